@@ -1,0 +1,54 @@
+// What users are told about runs and tasks: these shapes are printed by `--json`, so their names are fixed.
+
+/** What was asked for. `retry` works only what is waiting or failed, and `add` only what was added. */
+export type RunKind = 'run' | 'full' | 'backfill' | 'retry' | 'add';
+
+export interface RunProgress {
+  source: string;
+  id: string;
+  kind: RunKind;
+  status: 'open';
+  start: string;
+  /** These four are estimates, and move a batch at a time. */
+  requests: number;
+  done: number;
+  queued: number;
+  failed: number;
+}
+
+export interface RunSummary {
+  source: string;
+  id: string;
+  kind: RunKind;
+  /** `refused` did no work, for the reason given: the config no longer fits what is stored. */
+  status: 'complete' | 'partial' | 'cancelled' | 'refused';
+  /** Why it is not complete. */
+  reasons: string[];
+  mode?: 'full' | 'incremental' | 'backfill' | 'added' | undefined;
+  start: string;
+  end: string;
+  requests: number;
+  /** Tries that went wrong, whether or not a later one went well. */
+  errors: number;
+  /** Tasks that ended `done`, `failed` and `waiting`. */
+  successes: number;
+  failures: number;
+  waiting: number;
+  rows: number;
+  inserts: number;
+  updates: number;
+  deletes: number;
+  shards: number;
+  /** Whatever else was counted, such as `notFound`, `robots`, `conflicts` or `drift`. */
+  counts: Record<string, number>;
+}
+
+export interface FailedTask {
+  source: string;
+  url: string;
+  state: 'waiting' | 'failed';
+  attempts: number;
+  error: string;
+  /** When a waiting task is tried next. */
+  due?: string | undefined;
+}

@@ -1,0 +1,21 @@
+import type { Blobs } from './blobs.js';
+import type { Clock, Random } from './clock.js';
+import type { Queue } from './queue.js';
+import type { Table } from './table.js';
+
+/** A back end, as much of it as a command needs to look at a source or to ask for work. */
+export interface Store {
+  table: Table;
+  blobs: Blobs;
+  queue: Queue;
+  deadLetters: Queue;
+  clock: Clock;
+  random: Random;
+}
+
+/** Who is working, so that leases can name their holder. */
+export interface Worker {
+  id: string;
+  /** True only if that worker is known to be gone. Where nobody can know, its leases run out instead. */
+  isDead(id: string): boolean;
+}

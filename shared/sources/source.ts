@@ -1,0 +1,101 @@
+// What the engine asks of a source. A source is pure: it touches no port, reads no clock and keeps no state between
+// calls, since each call may come in another worker. What it must remember travels in a task's `data`.
+import type { HttpRequest, HttpResponse } from '../http/exchange.js';
+import type { JsonObject } from '../records/json.js';
+
+/** One pass over a source. It is one run long, unless a budget, a delay tier or `retry` carries it into later ones. */
+export interface Walk {
+  number: number;
+  /** Epoch milliseconds at which its first run began. */
+  startedAt: number;
+  /** `added` is a walk of just the URLs given to `weir add`. */
+  mode: 'full' | 'incremental' | 'backfill' | 'added';
+  /** What the last whole walk's `review` gave, as plain JSON. It is here in a full walk too. */
+  cursor?: unknown;
+  /** A backfill's bounds, as the user wrote them. */
+  range?: { from?: string | undefined; to?: string | undefined } | undefined;
+  /** The share of requests that failed in the last ten runs. */
+  errorRate: number;
+}
+
+/** `Data` is plain JSON, and at most 300 kB of it. */
+export interface TaskSpec<Data = unknown> {
+  /** Two tasks of one walk with the same identity are one, and the first one's URL and data stand. */
+  identity: string;
+  url: string;
+  /** Steps from an opening task, which has 0. */
+  depth: number;
+  data?: Data;
+}
+
+export interface SourceRecord {
+  value: JsonObject;
+  /** Used if the config has no `key`. Without either, the key is the record's `id`. */
+  key?: string | undefined;
+}
+
+export interface Reading<Data = unknown, Evidence = unknown> {
+  records: SourceRecord[];
+  tasks: TaskSpec<Data>[];
+  /** The page that gave the records, normalised. With it, a key belongs to the page that gave it first. */
+  owner?: string | undefined;
+  /** Added up in the run's summary. `cutOff` (links beyond `maxDepth` or a limit) also rules out deletions. */
+  counts?: Record<string, number> | undefined;
+  /** Why the walk can no longer be trusted to be whole. The records are kept, and the run is partial. */
+  doubt?: string | undefined;
+  /** Plain JSON, kept for `review`. With a task's `data`, it shares the 300 kB. */
+  evidence?: Evidence | undefined;
+}
+
+export interface Verdict<Data = unknown> {
+  /** Tasks with new identities keep the walk going, and `review` is called again when they are done. */
+  tasks?: TaskSpec<Data>[] | undefined;
+  doubt?: string | undefined;
+  /** Plain JSON of at most 100 kB. It is stored once the rows are sealed, unless there is doubt or it was a backfill. */
+  cursor?: unknown;
+  counts?: Record<string, number> | undefined;
+}
+
+/** A row of another source, as it was sealed. */
+export interface SealedRow {
+  seq: number;
+  key: string;
+  op: 'insert' | 'update' | 'delete';
+  value: JsonObject;
+}
+
+export interface OpenInputs {
+  /** The sealed rows of a source with a `seq` above `afterSeq`, in order. */
+  rowsOf(source: string, afterSeq: number): AsyncIterable<SealedRow>;
+}
+
+export interface Source<Data = unknown, Evidence = unknown> {
+  /** The origins that the config gave its credentials to. Their hosts may be private addresses. */
+  readonly origins: readonly string[];
+  /**
+   * True if a task means the same in any walk, as a page does: then one that is still waiting or failed is carried
+   * into later walks. Otherwise a new walk replaces everything that is left of the last.
+   */
+  readonly lasting: boolean;
+  /** The depth at which the walk stops. With one, a task that is found again nearer the start is read again. */
+  readonly maxDepth?: number | undefined;
+  readonly order?: 'breadth' | 'depth' | undefined;
+  /** True if one whole walk can miss a live record, so that a key is deleted only when two in a row lack it. */
+  readonly confirmsDeletes?: boolean | undefined;
+  /** With a cursor, a walk is incremental until the last full one is this old. Without this, every walk is full. */
+  readonly reconcileMs?: number | undefined;
+  /** The source whose run must end before this one's opens. */
+  readonly parent?: string | undefined;
+
+  /** The opening tasks. It may be called again for the same walk. A `Failure` ends the run with its message. */
+  open(walk: Walk, inputs: OpenInputs): Iterable<TaskSpec<Data>> | AsyncIterable<TaskSpec<Data>>;
+  /** The task for a URL given to `weir add`, if the source takes any. */
+  added?(url: string): TaskSpec<Data>;
+  request(task: TaskSpec<Data>, walk: Walk): HttpRequest;
+  /** Whether a redirect to `url` is followed. By default every one is. */
+  follows?(task: TaskSpec<Data>, url: string): boolean;
+  /** Reads the final response, whatever its status, or throws what `http/failures.ts` defines. */
+  read(task: TaskSpec<Data>, response: HttpResponse, walk: Walk): Promise<Reading<Data, Evidence>>;
+  /** Called when every task of the walk is done and none raised a doubt, with their evidence in no order. */
+  review?(walk: Walk, evidence: AsyncIterable<Evidence>): Promise<Verdict<Data>>;
+}
