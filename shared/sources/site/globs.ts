@@ -1,0 +1,58 @@
+import picomatch from 'picomatch';
+
+/** Why a pattern could never match a path, if it could not. */
+export function pathGlobFault(glob: string): string | undefined {
+  if (/^[a-z]+:\/\//i.test(glob))
+    return 'a pattern is matched against the path alone, so leave out the scheme and host';
+  if (/\?.*=/.test(glob)) return 'a pattern is matched against the path alone, so leave out the query';
+  if (!/^[/*{]/.test(glob)) return 'a pattern starts with / or *, as in /products/**';
+  if (glob.split('{').length !== glob.split('}').length) return 'its braces do not pair up';
+  if (glob.split('[').length !== glob.split(']').length) return 'its brackets do not pair up';
+  return undefined;
+}
+
+export interface HostPattern {
+  /** As a URL writes it, perhaps with `*`. */
+  hostname: string;
+  /** Without these, any. */
+  port: string | undefined;
+  protocol: string | undefined;
+}
+
+/** Reads `shop.example`, `*.shop.example`, `shop.example:8080` or `https://shop.example`. */
+export function parseHostPattern(text: string): HostPattern | undefined {
+  const [, scheme, name = '', port] = /^(?:(https?):\/\/)?(\[[^\]]+\]|[^/:?#@\s]+)(?::(\d+))?\/?$/i.exec(text) ?? [];
+  const hostname = URL.parse(`http://${name}/`)?.hostname;
+  return name && hostname ? { hostname, port, protocol: scheme && `${scheme.toLowerCase()}:` } : undefined;
+}
+
+export function hostPatternFault(text: string): string | undefined {
+  return parseHostPattern(text) ? undefined : 'expected a host, such as shop.example or *.shop.example';
+}
+
+/** Tests a URL's path, as it is sent and with its escapes decoded, against any of the patterns. */
+export function pathMatcher(globs: readonly string[]): (path: string) => boolean {
+  const patterns = globs.map((glob) => toRegExp(glob.includes('/') ? glob : `**/${glob.replace(/^\*+/, '*')}`));
+  const matches = (path: string): boolean => patterns.some((pattern) => pattern.test(path));
+  return (path) => matches(path) || (path.includes('%') && matches(decoded(path)));
+}
+
+/** Tests a host or parameter name, in any case, against any of the patterns. */
+export function nameMatcher(globs: readonly string[]): (name: string) => boolean {
+  const patterns = globs.map((glob) => toRegExp(glob.toLowerCase().replace(/[[\]]/g, '\\$&')));
+  return (name) => patterns.some((pattern) => pattern.test(name.toLowerCase()));
+}
+
+function toRegExp(glob: string): RegExp {
+  // These are common in URLs, and picomatch would give them their meaning in a regular expression.
+  const literal = glob.replace(/[()|+]/g, '\\$&');
+  return picomatch.makeRe(literal, { dot: true, noextglob: true, nonegate: true, windows: false });
+}
+
+function decoded(path: string): string {
+  try {
+    return decodeURI(path);
+  } catch {
+    return path;
+  }
+}
