@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { count, oneOrMore, textOf } from './values.js';
+
+function matching(pattern: RegExp, expected: string): z.ZodType<string, string> {
+  return textOf(expected, (text) => (pattern.test(text) ? text : undefined));
+}
+
+/** The `aws` key of a config. */
+export const awsOptions = z.strictObject({
+  stage: matching(/^[a-z\d][a-z\d-]{0,19}$/i, 'up to 20 letters, digits and hyphens, such as prod').optional(),
+  account: z
+    .union([z.string(), z.number()])
+    .transform(String)
+    .pipe(matching(/^\d{12}$/, "an account's 12 digits, in quotes"))
+    .optional(),
+  region: matching(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'a region such as eu-west-1').optional(),
+  bucket: matching(/^[a-z\d][a-z\d.-]{1,61}[a-z\d]$/, "a bucket's name, such as my-data").optional(),
+  prefix: matching(/^[\w=.-]+(\/[\w=.-]+)*\/?$/, 'a folder such as raw/weir').optional(),
+  kmsKey: matching(/^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/\S+$/, "a KMS key's ARN").optional(),
+  vpc: z
+    .strictObject({
+      subnets: oneOrMore(matching(/^subnet-\w+$/, "a subnet's id")),
+      securityGroups: oneOrMore(matching(/^sg-\w+$/, "a security group's id")),
+    })
+    .optional(),
+  permissionsBoundary: z.string().min(1).optional(),
+  maxConcurrency: count.refine((value) => value >= 2 && value <= 1000, 'expected a number from 2 to 1000').optional(),
+  alarmTopic: matching(/^arn:[\w-]+:sns:\S+$/, "an SNS topic's ARN").optional(),
+});
+
+export type AwsOptions = z.output<typeof awsOptions>;

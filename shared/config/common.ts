@@ -1,0 +1,135 @@
+// The keys that every source has. Defaults that hang on another key or on the source's type are in `source-config.ts`.
+import { z } from 'zod';
+import { VERSION } from '../version.js';
+import type { Hooks, ShardBy } from './options.js';
+import { schedule } from './schedule.js';
+import {
+  count,
+  duration,
+  headerName,
+  headers,
+  headerValue,
+  httpUrl,
+  oneOrMore,
+  path,
+  positiveDuration,
+  rate,
+  size,
+  textOf,
+  timeZone,
+} from './values.js';
+
+const DEFAULT_MAX_DELETES = 0.2;
+
+const text = z.string().min(1);
+
+/** A key of the manual that this release cannot honour: ignoring it would be worse than refusing it. */
+const notYet = z.never({ error: 'this is not available yet; remove it' }).optional();
+
+const share = textOf('a percentage such as 20%', (written) => {
+  const percent = Number(/^(\d+(?:\.\d+)?) ?%$/.exec(written)?.[1]);
+  return percent <= 100 ? percent / 100 : undefined;
+});
+
+const deletes = z.union([
+  z.boolean().transform((on) => on && { max: DEFAULT_MAX_DELETES }),
+  z.strictObject({ max: share.default(DEFAULT_MAX_DELETES) }),
+]);
+
+const auth = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('bearer'), token: text.pipe(headerValue) }),
+  z.strictObject({ type: z.literal('basic'), username: z.string(), password: z.string().default('') }),
+  z
+    .strictObject({
+      type: z.literal('apiKey'),
+      header: headerName.optional(),
+      param: text.optional(),
+      value: text.pipe(headerValue),
+    })
+    .refine((key) => (key.header === undefined) !== (key.param === undefined), 'give either `header` or `param`'),
+  z.strictObject({
+    type: z.literal('oauth2'),
+    tokenUrl: httpUrl,
+    clientId: text,
+    clientSecret: text.optional(),
+    scope: text.optional(),
+    refreshToken: text.optional(),
+  }),
+]);
+
+const proxies = z.union([
+  oneOrMore(httpUrl).refine((urls) => urls.length > 0, 'list at least one proxy'),
+  z.strictObject({ from: httpUrl }),
+]);
+
+const delays = (...written: string[]): z.ZodType<number[], string[] | undefined> => z.array(duration).prefault(written);
+
+const retry = z.strictObject({
+  network: delays('1s', '2s', '4s'),
+  server: delays('5s', '5s', '5s'),
+  parse: delays('0s'),
+  empty: delays('10s', '30s'),
+  tiers: delays('1m', '15m', '6h'),
+});
+
+const shardBy = z.union([
+  z.enum(['day', 'hour']).transform((every): ShardBy => ({ kind: 'fetch', every })),
+  z
+    .strictObject({
+      field: path,
+      every: z.union([z.int().min(1), positiveDuration.transform((ms) => ({ ms }))]),
+    })
+    .transform(
+      ({ field, every }): ShardBy =>
+        typeof every === 'number' ? { kind: 'id', field, every } : { kind: 'time', field, everyMs: every.ms },
+    ),
+]);
+
+const shards = z.strictObject({
+  rows: count.default(10_000),
+  by: shardBy.prefault('day'),
+  compression: z.enum(['gzip', 'none']).default('gzip'),
+  maxAge: positiveDuration.prefault('5m'),
+});
+
+const backlog = z
+  .strictObject({ warn: count.optional(), max: count.default(5_000_000) })
+  .transform(({ warn, max }) => ({ warn: warn ?? Math.min(1_000_000, max), max }));
+
+function hook<Name extends keyof Hooks>(): z.ZodOptional<z.ZodType<Hooks[Name], Hooks[Name]>> {
+  return z
+    .custom<Hooks[Name]>((value) => typeof value === 'function', 'expected a function, in a .ts or .js config')
+    .optional();
+}
+
+export const priority = z.enum(['high', 'normal', 'low']);
+
+export const commonOptions = {
+  key: oneOrMore(path)
+    .refine((paths) => paths.length > 0, 'name at least one field')
+    .optional(),
+  ignore: oneOrMore(path).default([]),
+  deletes: deletes.default(false),
+  rate: rate.prefault('2/s'),
+  burst: count.optional(),
+  concurrency: count.default(8),
+  priority: priority.default('normal'),
+  schedule: schedule.optional(),
+  timeZone: timeZone.default('UTC'),
+  headers: headers
+    .transform((given): Record<string, string> => ({ 'user-agent': `weir/${VERSION}`, ...given }))
+    .prefault({}),
+  cookies: z.boolean().default(true),
+  auth: auth.optional(),
+  proxies: proxies.optional(),
+  robots: z.boolean().optional(),
+  timeout: positiveDuration.prefault('30s'),
+  maxBodySize: size.prefault('32MB'),
+  retry: retry.prefault({}),
+  shards: shards.prefault({}),
+  archive: z.literal(false, { error: 'this is not available yet; remove it' }).optional(),
+  retention: notYet,
+  budget: z.strictObject({ requests: count.optional(), duration: positiveDuration.optional(), usd: notYet }).optional(),
+  backlog: backlog.prefault({}),
+  hooks: z.strictObject({ request: hook<'request'>(), parse: hook<'parse'>(), record: hook<'record'>() }).prefault({}),
+};

@@ -1,0 +1,36 @@
+import { distance } from 'fastest-levenshtein';
+
+const LONGEST_NAME = 100;
+
+const fold = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
+
+const letters = (name: string): string => [...name].sort().join('');
+
+function gap(typed: string, name: string): number {
+  const edits = distance(typed, name);
+  // Two letters swapped are one slip of the hand, though two edits.
+  return edits === 2 && letters(typed) === letters(name) ? 1 : edits;
+}
+
+function closest<Name extends string>(typed: string, names: readonly Name[]): { name: Name; gap: number } | undefined {
+  const folded = fold(typed.slice(0, LONGEST_NAME));
+  return names.map((name) => ({ name, gap: gap(folded, fold(name)) })).sort((a, b) => a.gap - b.gap)[0];
+}
+
+/** The name that `typed` is a slip for, if there is one. */
+export function nearest<Name extends string>(typed: string, names: readonly Name[]): Name | undefined {
+  const best = closest(typed, names);
+  return best && best.gap <= Math.max(1, Math.floor(typed.length / 3)) ? best.name : undefined;
+}
+
+/** The end of a message about a name that does not exist: a guess at a slip, or else all names, the nearest first. */
+export function suggest(typed: string, names: readonly string[]): string {
+  const folded = fold(typed);
+  const guess =
+    nearest(typed, names) ??
+    names.find((name) => Math.min(folded.length, name.length) >= 3 && fold(name).includes(folded)) ??
+    names.find((name) => name.length >= 3 && folded.includes(fold(name)));
+  if (guess) return `did you mean "${guess}"?`;
+  const first = closest(typed, names)?.name;
+  return first ? `choose from ${[first, ...names.filter((name) => name !== first)].join(', ')}` : 'there are none';
+}

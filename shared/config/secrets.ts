@@ -1,0 +1,51 @@
+// `${env:NAME}`, `${ssm:/path}` and `${secret:name}` in the strings of a config. `$${` is a literal `${`.
+import { nearest } from './nearest.js';
+import { type KeyPath, mapStrings } from './tree.js';
+
+const KINDS = ['env', 'ssm', 'secret'] as const;
+
+export interface SecretRef {
+  kind: (typeof KINDS)[number];
+  name: string;
+}
+
+/** Gives `undefined` for a secret that does not exist. */
+export type SecretLookup = (ref: SecretRef) => Promise<string | undefined>;
+
+/** A reference where it stands, or what was surely meant as one and would otherwise be sent as it is. */
+export type SecretUse = { path: KeyPath; ref: SecretRef } | { path: KeyPath; mistake: string };
+
+const REFERENCE = /\$\$\{|\$\{([^${}]*)(\}?)/g;
+
+export function formatRef({ kind, name }: SecretRef): string {
+  return `\${${kind}:${name}}`;
+}
+
+function readRef(inside = '', closing = ''): { ref: SecretRef } | { mistake: string } | undefined {
+  const [, word, name = ''] = /^\s*([a-z]+)\s*[:.](.*)$/is.exec(inside) ?? [];
+  const kind = word && nearest(word, KINDS);
+  if (!kind) return /^[A-Z][A-Z\d_]*$/.test(inside) ? { mistake: `write \${env:${inside}}` } : undefined;
+  const ref = { kind, name: name.trim() };
+  const fits = kind === 'env' ? /^[a-z_]\w*$/i : /^\S+$/;
+  if (!fits.test(ref.name)) return { mistake: `write \${${kind}:NAME}, with nothing but a name after the colon` };
+  return closing && inside === `${kind}:${ref.name}` ? { ref } : { mistake: `write ${formatRef(ref)}` };
+}
+
+export function findSecrets(tree: unknown): SecretUse[] {
+  const uses: SecretUse[] = [];
+  mapStrings(tree, (text, path) => {
+    for (const [, inside, closing] of text.matchAll(REFERENCE)) {
+      const read = readRef(inside, closing);
+      if (read) uses.push({ path, ...read });
+    }
+    return text;
+  });
+  return uses;
+}
+
+/** Puts in the values, which are keyed by `formatRef`, in one pass: what a value holds is never expanded. */
+export function expandSecrets(tree: unknown, values: ReadonlyMap<string, string>): unknown {
+  return mapStrings(tree, (text) =>
+    text.replace(REFERENCE, (match) => (match === '$${' ? '${' : (values.get(match) ?? match))),
+  );
+}
