@@ -1,0 +1,110 @@
+import { join } from 'node:path';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import Sqlite from 'better-sqlite3';
+import { explainFault, isBusy } from './faults.js';
+import { DATABASE_FILE } from './layout.js';
+import { ensureSchema } from './schema.js';
+
+/**
+ * One connection, shared by the table and the queues. Changes asked for in one turn of the event loop are committed
+ * together, so that they share one sync. While another process holds the write lock, this one waits on timers and not
+ * inside SQLite, so its open requests go on.
+ */
+export interface Database {
+  readonly isOpen: boolean;
+  prepare<Result = unknown>(sql: string): Sqlite.Statement<unknown[], Result>;
+  /** Runs queries on one snapshot. */
+  read<T>(query: () => T): Promise<T>;
+  /** Resolves once committed. Only a `durable` change is sure to outlive a power cut. */
+  write<T>(change: () => T, options: { durable: boolean }): Promise<T>;
+  /** Changes that have not resolved yet are refused. */
+  close(): void;
+}
+
+interface Group {
+  changes: (() => unknown)[];
+  durable: boolean;
+}
+
+const LOCK_PATIENCE_MS = 60_000;
+const LONGEST_LOCK_POLL_MS = 10;
+const CACHE_KB = 32 * 1024;
+const CHECKPOINT_PAGES = 8192;
+const KEPT_LOG_BYTES = 64 * 1024 * 1024;
+
+function connect(dir: string): Sqlite.Database {
+  const deadline = Date.now() + LOCK_PATIENCE_MS;
+  for (;;) {
+    const db = new Sqlite(join(dir, DATABASE_FILE), { timeout: LOCK_PATIENCE_MS });
+    try {
+      db.pragma('synchronous = FULL');
+      ensureSchema(db, dir);
+      db.pragma(`cache_size = -${CACHE_KB}`);
+      db.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+      db.pragma(`journal_size_limit = ${KEPT_LOG_BYTES}`);
+      return db;
+    } catch (error) {
+      db.close();
+      // When two processes switch a new database to WAL at once, SQLite refuses one of them without waiting.
+      if (!isBusy(error) || Date.now() > deadline) throw error;
+    }
+  }
+}
+
+export function openDatabase(dir: string): Database {
+  const db = connect(dir);
+  const transact = db.transaction((work: () => unknown) => work());
+  let forming: { group: Group; results: Promise<unknown[]> } | undefined;
+  let syncing = true;
+  let waitsInSqlite = true;
+
+  async function whenUnlocked<T>(attempt: () => T): Promise<T> {
+    // Statements are prepared first and synchronously, which needs SQLite's own waiting.
+    if (waitsInSqlite) db.pragma('busy_timeout = 0');
+    waitsInSqlite = false;
+    for (let waited = 0; ; ) {
+      try {
+        return attempt();
+      } catch (error) {
+        if (!isBusy(error) || waited > LOCK_PATIENCE_MS) throw explainFault(error, dir);
+      }
+      const pause = Math.min(1 + waited / 10, LONGEST_LOCK_POLL_MS);
+      waited += pause;
+      await sleep(pause);
+    }
+  }
+
+  async function commit(group: Group): Promise<unknown[]> {
+    await nextTurn();
+    try {
+      return await whenUnlocked(() => {
+        if (syncing !== group.durable) db.pragma(`synchronous = ${group.durable ? 'FULL' : 'NORMAL'}`);
+        syncing = group.durable;
+        return transact.immediate(() => {
+          forming = undefined;
+          return group.changes.map((change) => change());
+        }) as unknown[];
+      });
+    } finally {
+      if (forming?.group === group) forming = undefined;
+    }
+  }
+
+  return {
+    get isOpen() {
+      return db.open;
+    },
+    prepare: (sql) => db.prepare(sql),
+    read: <T>(query: () => T) => whenUnlocked(() => transact.deferred(query) as T),
+    async write<T>(change: () => T, { durable }: { durable: boolean }) {
+      if (!forming) {
+        const group: Group = { changes: [], durable };
+        forming = { group, results: commit(group) };
+      }
+      forming.group.durable ||= durable;
+      const position = forming.group.changes.push(change) - 1;
+      return (await forming.results)[position] as T;
+    },
+    close: () => void db.close(),
+  };
+}

@@ -1,0 +1,62 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Database } from 'better-sqlite3';
+import { WeirError } from '../../errors.js';
+import { checkFormat, STORE_FORMAT } from '../format.js';
+import { DAMAGE_ADVICE } from './faults.js';
+import { DATABASE_FILE } from './layout.js';
+
+const SCHEMA = `
+  CREATE TABLE rows (
+    pk TEXT NOT NULL,
+    sk TEXT NOT NULL,
+    rev TEXT NOT NULL,
+    list TEXT,
+    list_order TEXT,
+    expires_at INTEGER,
+    value TEXT NOT NULL,
+    PRIMARY KEY (pk, sk)
+  ) WITHOUT ROWID;
+  CREATE INDEX rows_listed ON rows (list, list_order) WHERE list IS NOT NULL;
+  CREATE INDEX rows_expiring ON rows (expires_at) WHERE expires_at IS NOT NULL;
+
+  CREATE TABLE messages (
+    id INTEGER PRIMARY KEY,
+    queue TEXT NOT NULL,
+    digest BLOB NOT NULL,
+    due_at INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    receipt TEXT,
+    body TEXT NOT NULL,
+    UNIQUE (queue, digest)
+  );
+  CREATE INDEX messages_due ON messages (queue, due_at);
+  CREATE INDEX messages_expiring ON messages (expires_at);
+  CREATE INDEX messages_received ON messages (receipt) WHERE receipt IS NOT NULL;
+
+  PRAGMA user_version = ${STORE_FORMAT};
+`;
+
+function isStamped(db: Database, dir: string): boolean {
+  const format = Number(db.pragma('user_version', { simple: true }));
+  checkFormat(format, `The store in ${dir}`);
+  return format > 0;
+}
+
+/** A blank database beside earlier output would write every row again, under numbers that are already taken. */
+function refuseOrphanedOutput(dir: string): void {
+  const commits = join(dir, 'commits');
+  if (!existsSync(commits) || readdirSync(commits).every((name) => name.startsWith('.'))) return;
+  throw new WeirError(`The store in ${dir} has output, but its database ${DATABASE_FILE} is lost. ${DAMAGE_ADVICE}`);
+}
+
+/** Checks the format of an existing store without writing to it, or sets up a new one. */
+export function ensureSchema(db: Database, dir: string): void {
+  if (isStamped(db, dir)) return;
+  db.pragma('journal_mode = WAL');
+  db.transaction(() => {
+    if (isStamped(db, dir)) return;
+    refuseOrphanedOutput(dir);
+    db.exec(SCHEMA);
+  }).immediate();
+}

@@ -1,0 +1,87 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import type { Worker } from '../../ports/store.js';
+import { explainFault } from './faults.js';
+import { WORKERS_FOLDER } from './layout.js';
+
+/**
+ * A worker holds an exclusive lock on an empty SQLite file of its own. The system releases it when the process ends,
+ * however that happens, so neither a reused process id nor another container's process ids can mislead.
+ */
+export interface LockedWorker extends Worker {
+  /** A folder for half-written files, which the next worker removes if this one dies. */
+  scratchFolder(): string;
+  close(): void;
+}
+
+const WORKER_ID = /^\d+-[0-9a-f]{12}$/;
+
+function takeLock(file: string): Sqlite.Database {
+  const lock = new Sqlite(file);
+  lock.pragma('journal_mode = MEMORY');
+  lock.exec('BEGIN EXCLUSIVE');
+  return lock;
+}
+
+function isReleased(file: string): boolean {
+  let probe: Sqlite.Database | undefined;
+  try {
+    probe = new Sqlite(file, { readonly: true, timeout: 0 });
+    probe.pragma('user_version');
+    return true;
+  } catch {
+    // Locked, or not ours to open: only a missing file is proof.
+    return !existsSync(file);
+  } finally {
+    probe?.close();
+  }
+}
+
+export function lockedWorker(dir: string): LockedWorker {
+  const folder = join(dir, WORKERS_FOLDER);
+  const ownId = `${process.pid}-${randomBytes(6).toString('hex')}`;
+  const lockFile = (id: string): string => join(folder, `${id}.lock`);
+  const isDead = (id: string): boolean => id !== ownId && WORKER_ID.test(id) && isReleased(lockFile(id));
+  let lock: Sqlite.Database | undefined;
+
+  function clearAfter(id: string): void {
+    try {
+      rmSync(lockFile(id), { force: true });
+      rmSync(join(folder, id), { recursive: true, force: true });
+    } catch {
+      // Leftovers harm nothing, and the next worker tries again.
+    }
+  }
+
+  /** Put off until first needed, so that a command that only reads leaves no trace. */
+  function enrol(): string {
+    if (lock) return ownId;
+    try {
+      mkdirSync(folder, { recursive: true });
+      lock = takeLock(lockFile(ownId));
+      // The lock comes before the folder and the sweep goes by folders, so it cannot take a newcomer for dead.
+      mkdirSync(join(folder, ownId));
+      readdirSync(folder).filter(isDead).forEach(clearAfter);
+      return ownId;
+    } catch (error) {
+      lock?.close();
+      lock = undefined;
+      throw explainFault(error, dir);
+    }
+  }
+
+  return {
+    get id() {
+      return enrol();
+    },
+    isDead,
+    scratchFolder: () => join(folder, enrol()),
+    close() {
+      if (!lock?.open) return;
+      lock.close();
+      clearAfter(ownId);
+    },
+  };
+}
