@@ -1,3 +1,5 @@
+// JSON whose numbers keep their digits. The native parser and writer are several times faster than the exact ones, so
+// they do the work whenever they would give the same result.
 import { LosslessNumber, parse, stringify } from 'lossless-json';
 
 /** A number that a JavaScript number would not write back digit for digit. */
@@ -9,6 +11,11 @@ export interface JsonObject {
   [key: string]: JsonValue;
 }
 
+/** Levels of arrays and objects in one document. */
+export const MAX_NESTING = 256;
+
+export class NestingError extends RangeError {}
+
 export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof LosslessNumber);
 }
@@ -18,11 +25,83 @@ export function exactNumber(digits: string): number | LosslessNumber {
   return String(number) === digits ? number : new LosslessNumber(digits);
 }
 
-/** Parses JSON so that every number keeps its digits. */
+/** Throws a `SyntaxError` or a `NestingError`. Of two equal keys in one object, the later stands. */
 export function parseJson(text: string): JsonValue {
-  return parse(text, null, exactNumber) as JsonValue;
+  if (survey(text) === 'native') return JSON.parse(text);
+  return parse(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue }) as JsonValue;
 }
 
 export function stringifyJson(value: JsonValue): string {
-  return stringify(value) ?? 'null';
+  return (holdsExact(value) ? stringify(value) : JSON.stringify(value)) ?? 'null';
+}
+
+/** What a hook or a config gave, as it would be written: a date becomes text, a bigint a number, and `undefined` goes. */
+export function toJson(value: unknown): JsonValue {
+  return parseJson(stringifyJson(value as JsonValue));
+}
+
+/** A copy with the nearest JavaScript number for each exact one, for code that compares but never writes. */
+export function approximate(value: JsonValue): JsonValue {
+  if (value instanceof LosslessNumber) return Number(value.value);
+  if (Array.isArray(value)) return value.map(approximate);
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, approximate(inner)]));
+}
+
+/** A string as it is, and anything else as JSON. */
+export function textOf(value: JsonValue): string {
+  return typeof value === 'string' ? value : stringifyJson(value);
+}
+
+function holdsExact(value: unknown): boolean {
+  if (typeof value !== 'object') return typeof value === 'bigint';
+  if (value === null) return false;
+  if (value instanceof LosslessNumber) return true;
+  if (Array.isArray(value)) return value.some(holdsExact);
+  for (const key in value) if (holdsExact((value as JsonObject)[key])) return true;
+  return false;
+}
+
+const [QUOTE, BACKSLASH, MINUS, PLUS, DOT, ZERO, NINE] = [0x22, 0x5c, 0x2d, 0x2b, 0x2e, 0x30, 0x39];
+const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT, LOWER_E, UPPER_E] = [0x5b, 0x5d, 0x7b, 0x7d, 0x65, 0x45];
+const SAFE_DIGITS = 15;
+
+/** Says which parser the text needs, and refuses deep nesting before either spends memory on it. */
+function survey(text: string): 'native' | 'exact' {
+  let exact = false;
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) depth--;
+    else if (code === OPEN_ARRAY || code === OPEN_OBJECT) {
+      if (++depth > MAX_NESTING)
+        throw new NestingError(`JSON is nested deeper than the limit of ${MAX_NESTING} levels`);
+    } else if (!exact && (code === MINUS || isDigit(code))) {
+      const start = at;
+      while (isDigit(text.charCodeAt(at + 1))) at++;
+      if (code !== MINUS && at - start < SAFE_DIGITS && !inNumber(text.charCodeAt(at + 1))) continue;
+      while (inNumber(text.charCodeAt(at + 1))) at++;
+      const digits = text.slice(start, at + 1);
+      exact = String(Number(digits)) !== digits;
+    }
+  }
+  return exact ? 'exact' : 'native';
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
+}
+
+function isDigit(code: number): boolean {
+  return code >= ZERO && code <= NINE;
+}
+
+function inNumber(code: number): boolean {
+  return isDigit(code) || code === DOT || code === LOWER_E || code === UPPER_E || code === PLUS || code === MINUS;
 }

@@ -1,0 +1,21 @@
+import type { Auth } from '../config/options.js';
+import type { Layer } from '../http/exchange.js';
+import { withQuery } from '../sources/rest/query.js';
+import { withHeader } from './bearer.js';
+
+export function apiKey({ header = 'x-api-key', param, value }: Extract<Auth, { type: 'apiKey' }>): Layer {
+  if (param === undefined) return (next) => (request) => next(withHeader(request, header, value));
+  return (next) => async (request) => {
+    const response = await next({ ...request, url: withQuery(request.url, [[param, [value]]]) });
+    // A redirect often repeats the query, and may lead to another origin.
+    const { location } = response.headers;
+    const echoed = location !== undefined && new URLSearchParams(/\?([^#]*)/.exec(location)?.[1]).get(param) === value;
+    const headers = echoed ? { ...response.headers, location: withQuery(location, [[param, []]]) } : response.headers;
+    return { ...response, url: request.url, headers };
+  };
+}
+
+/** A URL that a server gave, less the key that it may have copied into it. The key is added again on the way out. */
+export function withoutApiKey(url: string, auth: Auth | undefined): string {
+  return auth?.type === 'apiKey' && auth.param !== undefined ? withQuery(url, [[auth.param, []]]) : url;
+}

@@ -1,0 +1,58 @@
+import type { Redactor, SourceOptions } from '../config/options.js';
+import type { Layer, Send } from '../http/exchange.js';
+import type { RowStore } from '../ports/change-row.js';
+import { apiKey } from './api-key.js';
+import { basic } from './basic.js';
+import { bearer } from './bearer.js';
+import { oauth2 } from './oauth2.js';
+
+interface CredentialsOptions {
+  options: Pick<SourceOptions, 'headers' | 'auth'>;
+  origins: readonly string[];
+  store: RowStore;
+  redactor: Redactor;
+  /** For requests to a token endpoint: the layers beneath this one. */
+  fetch: Send;
+}
+
+/** Any other header may be a credential under a name that we do not know. */
+const HARMLESS = /^(user-agent|from|accept(-\w+)?|content-(type|language)|cache-control|pragma|dnt|if-[\w-]+)$/;
+
+export function harmlessHeaders(headers: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => HARMLESS.test(name)));
+}
+
+/** Adds the source's `headers` and `auth` to requests for its own origins. It sits beneath redirects, so sees each hop. */
+export function credentials(setup: CredentialsOptions): Layer {
+  const { headers } = setup.options;
+  const origins = new Set(setup.origins);
+  const harmless = harmlessHeaders(headers);
+  const authorize = authLayer(setup);
+  return (next) => {
+    const authorized = authorize(next);
+    return (request) =>
+      origins.has(new URL(request.url).origin)
+        ? authorized({ ...request, headers: { ...headers, ...request.headers } })
+        : next({ ...request, headers: { ...harmless, ...request.headers } });
+  };
+}
+
+function authLayer({ options: { auth, headers }, store, redactor, fetch }: CredentialsOptions): Layer {
+  switch (auth?.type) {
+    case undefined:
+      return (next) => next;
+    case 'bearer':
+      return bearer(auth);
+    case 'basic':
+      return basic(auth, redactor);
+    case 'apiKey':
+      return apiKey(auth);
+    case 'oauth2':
+      return oauth2({
+        auth,
+        store,
+        redactor,
+        fetch: (request) => fetch({ ...request, headers: { ...harmlessHeaders(headers), ...request.headers } }),
+      });
+  }
+}

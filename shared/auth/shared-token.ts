@@ -1,0 +1,107 @@
+// One refresh for the whole fleet. A worker that finds no usable token in the row takes its lease, asks the server,
+// and stores the answer before anyone uses it; the others wait for that write.
+//
+//   no usable token ──take──► leased ──store──► usable
+//          ▲                    │ renewed while the server is slow
+//          └── released, or run out because its holder died
+//
+// A crash between the server's answer and the write loses a rotated refresh token, which no client can prevent. The
+// next holder presents the previous one, which is why most servers honour it for a short while.
+import { changeRow, type RowStore, readRow, swapRow } from '../ports/change-row.js';
+import { type Client, type Grant, requestGrant } from './token-endpoint.js';
+import { type AccessToken, type Tokens, vaultFor } from './token-vault.js';
+
+interface TokenRow {
+  locked?: string | undefined;
+  lease?: { holder: string; until: number } | undefined;
+}
+
+const LEASE_MS = 10_000;
+const POLL_MS = 100;
+const MAX_EARLY_MS = 60_000;
+
+export function isFresh(access: AccessToken | undefined, now: number): access is AccessToken {
+  return access !== undefined && now < (access.renewAt ?? Number.POSITIVE_INFINITY);
+}
+
+/** Gives a function that finds or obtains a token other than `rejected`. Call it once at a time. */
+export function sharedToken(client: Client, store: RowStore): (rejected?: string) => Promise<AccessToken> {
+  const { clock } = store;
+  const vault = vaultFor(client.auth);
+  const scope = `scope ${client.auth.scope ?? ''}`;
+  /** An answer that is not yet in the table. It may hold the only live refresh token, so it outlasts a failed write. */
+  let unsaved: { grant: Grant; access: AccessToken; holder: string; spent: string | undefined } | undefined;
+
+  function learn(...secrets: (string | undefined)[]): void {
+    for (const secret of secrets) if (secret) client.redactor.learn(secret);
+  }
+
+  function setLease(holder: string, until: number | undefined): Promise<unknown> {
+    const lease = until === undefined ? undefined : { holder, until };
+    return changeRow<TokenRow>(store, vault.key, (row) =>
+      row?.lease?.holder === holder ? { ...row, lease } : undefined,
+    );
+  }
+
+  async function holdLease(holder: string, signal: AbortSignal): Promise<void> {
+    for (await clock.sleep(LEASE_MS / 4, signal); !signal.aborted; await clock.sleep(LEASE_MS / 4, signal)) {
+      // A renewal that fails is made good by the next.
+      await setLease(holder, clock.now() + LEASE_MS).catch(() => undefined);
+    }
+  }
+
+  async function save(): Promise<void> {
+    if (!unsaved) return;
+    const { grant, access, holder, spent } = unsaved;
+    await changeRow<TokenRow>(store, vault.key, (row) => {
+      const tokens = vault.unlock(row?.locked);
+      // Another worker took over and has moved the chain on.
+      if (tokens.refresh !== spent) return undefined;
+      const refresh = spent === undefined ? undefined : (grant.refreshToken ?? spent);
+      const locked = vault.lock({ access: { ...tokens.access, [scope]: access }, refresh, basic: grant.basic });
+      return { locked, lease: row?.lease?.holder === holder ? undefined : row?.lease };
+    });
+    unsaved = undefined;
+  }
+
+  async function refresh(tokens: Tokens, holder: string): Promise<AccessToken> {
+    const done = new AbortController();
+    const holding = holdLease(holder, done.signal);
+    try {
+      const grant = await requestGrant(client, tokens.refresh, tokens.basic);
+      learn(grant.accessToken, grant.refreshToken);
+      const life = grant.lifetimeMs;
+      const access = {
+        token: grant.accessToken,
+        renewAt: life && clock.now() + life - Math.min(MAX_EARLY_MS, life / 10),
+      };
+      unsaved = { grant, access, holder, spent: tokens.refresh };
+      await save().catch(save);
+      return access;
+    } catch (error) {
+      // With an answer still to save, the lease keeps the others from presenting a spent refresh token.
+      if (!unsaved) await setLease(holder, undefined);
+      throw error;
+    } finally {
+      done.abort();
+      await holding;
+    }
+  }
+
+  return async (rejected) => {
+    await save();
+    for (;;) {
+      const row = await readRow<TokenRow>(store, vault.key);
+      const tokens = vault.unlock(row?.value.locked);
+      const access = tokens.access[scope];
+      learn(access?.token, tokens.refresh);
+      if (isFresh(access, clock.now()) && access.token !== rejected) return access;
+      if (clock.now() < (row?.value.lease?.until ?? 0)) {
+        await clock.sleep(POLL_MS);
+        continue;
+      }
+      const lease = { holder: store.random.token(), until: clock.now() + LEASE_MS };
+      if (await swapRow(store, vault.key, row, { ...row?.value, lease })) return refresh(tokens, lease.holder);
+    }
+  };
+}

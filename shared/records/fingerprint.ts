@@ -1,0 +1,69 @@
+// Format v1: the first 128 bits of the SHA-256 of the record's JSON, with no white space, each object's keys in UTF-16
+// order, numbers as they were written, and ignored fields left out. Stored fingerprints depend on every word of that.
+import { hash } from 'node:crypto';
+import { Failure } from '../http/failures.js';
+import { ExactNumber, type JsonObject, type JsonValue } from './json.js';
+import { compilePath, type Step } from './path.js';
+
+/** Under the limit for a document, so that a record can always be read back from inside one. */
+export const MAX_RECORD_NESTING = 200;
+
+/** The places to leave out, as a tree. */
+type Omitted = Map<Step, Omitted | 'all'>;
+
+export function fingerprinter(ignore: readonly string[]): (record: JsonObject) => string {
+  const paths = ignore.map(compilePath);
+  const places = paths.flatMap(({ steps }) => (steps?.every((step) => typeof step === 'string') ? [steps] : []));
+  const always = places.length === paths.length ? treeOf(places) : undefined;
+  return (record) => {
+    const omitted = always ?? treeOf(paths.flatMap((path) => path.locate(record)));
+    return `v1:${hash('sha256', canonical(record, omitted, 1)).slice(0, 32)}`;
+  };
+}
+
+/** Equal for two values that differ only in the order of their keys. */
+export function canonicalJson(value: JsonValue): string {
+  return canonical(value, undefined, 1);
+}
+
+function treeOf(places: readonly (readonly Step[])[]): Omitted {
+  const root: Omitted = new Map();
+  for (const steps of places) {
+    let node: Omitted | 'all' = root;
+    for (const [at, step] of steps.entries()) {
+      if (node === 'all') break;
+      const inner: Omitted | 'all' = at === steps.length - 1 ? 'all' : (node.get(step) ?? new Map());
+      node.set(step, inner);
+      node = inner;
+    }
+  }
+  return root;
+}
+
+const NEEDS_ESCAPE = /["\\\p{Cc}\p{Cs}]/u;
+
+function quoted(text: string): string {
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
+
+function canonical(value: JsonValue | undefined, omitted: Omitted | undefined, depth: number): string {
+  if (typeof value === 'string') return quoted(value);
+  if (typeof value !== 'object' || value === null || value instanceof ExactNumber) return String(value ?? null);
+  if (depth > MAX_RECORD_NESTING) {
+    throw new Failure('fatal', `A record is nested deeper than the limit of ${MAX_RECORD_NESTING} levels.`);
+  }
+  let text = '';
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index++) {
+      const inner = omitted?.get(index);
+      if (inner !== 'all') text += `${text && ','}${canonical(value[index], inner, depth + 1)}`;
+    }
+    return `[${text}]`;
+  }
+  for (const key of Object.keys(value).sort()) {
+    const inner = omitted?.get(key);
+    if (inner === 'all' || value[key] === undefined) continue;
+    text += `${text && ','}${quoted(key)}:${canonical(value[key], inner, depth + 1)}`;
+  }
+  return `{${text}}`;
+}

@@ -1,0 +1,180 @@
+import { z } from 'zod';
+import { count, duration, headerName, path, positiveDuration, timeZone } from '../../config/values.js';
+import { messageOf } from '../../errors.js';
+import { textOf } from '../../records/json.js';
+import { compilePath } from '../../records/path.js';
+import { parseTime } from '../../records/time.js';
+import { placeholdersIn } from '../rest/placeholders.js';
+import { complain, json, request, responses } from '../rest/schema.js';
+import { isTimeFormat } from './incremental/time-format.js';
+
+const param = z.string().min(1);
+const place = z.enum(['query', 'json']).default('query');
+
+const paging = { in: place, totalPath: path.optional(), sizeParam: param.optional(), size: count.optional() };
+const numbered = { ...paging, stable: z.boolean().default(false), hasMorePath: path.optional() };
+
+const paginate = z.discriminatedUnion('type', [
+  z.strictObject({
+    type: z.literal('offset'),
+    ...numbered,
+    param: param.default('offset'),
+    first: z.int().min(0).default(0),
+  }),
+  z.strictObject({
+    type: z.literal('page'),
+    ...numbered,
+    param: param.default('page'),
+    first: z.int().min(0).default(1),
+  }),
+  z
+    .strictObject({
+      type: z.literal('token'),
+      ...paging,
+      path: path.optional(),
+      header: headerName.optional(),
+      param: param.optional(),
+      hasMorePath: path.optional(),
+      initial: json.optional(),
+    })
+    .refine((token) => (token.path === undefined) !== (token.header === undefined), 'give either `path` or `header`'),
+  z.strictObject({
+    type: z.literal('after'),
+    ...paging,
+    field: path.default('id'),
+    param,
+    hasMorePath: path.optional(),
+    initial: json.optional(),
+  }),
+  z.strictObject({ type: z.literal('link'), ...paging, path: path.optional(), hasMorePath: path.optional() }),
+]);
+
+const cursor = {
+  in: place,
+  start: json.optional(),
+  reconcile: z.union([z.literal(false).transform(() => Number.POSITIVE_INFINITY), positiveDuration]).prefault('7d'),
+};
+const windows = { endParam: param.optional(), maxResults: count.optional() };
+
+const incremental = z.discriminatedUnion('type', [
+  z.strictObject({
+    type: z.literal('time').optional(),
+    ...cursor,
+    ...windows,
+    field: path,
+    param,
+    idField: path.optional(),
+    idParam: param.optional(),
+    format: z
+      .string()
+      .refine(isTimeFormat, 'expected iso, unix, unix-ms or a pattern such as yyyy-MM-dd HH:mm:ss')
+      .default('iso'),
+    timeZone: timeZone.default('UTC'),
+    lookback: duration.prefault('5m'),
+    step: positiveDuration.optional(),
+  }),
+  z.strictObject({
+    type: z.literal('id'),
+    ...cursor,
+    ...windows,
+    field: path.default('id'),
+    param,
+    lookback: z.int({ error: 'expected a number of ids, such as 100' }).min(0).default(0),
+    step: count.optional(),
+  }),
+  z.strictObject({ type: z.literal('token'), ...cursor, field: path.optional(), param: param.optional() }),
+]);
+
+export const apiOptions = {
+  type: z.literal('api'),
+  request,
+  records: path.optional(),
+  paginate: paginate.optional(),
+  incremental: incremental.optional(),
+  parent: z.string().min(1).optional(),
+  responses,
+};
+
+export type ApiOptions = z.output<z.ZodObject<typeof apiOptions>>;
+export type ApiInput = z.input<z.ZodObject<typeof apiOptions>>;
+
+type Paginate = z.output<typeof paginate>;
+export type PagingOptions<Type extends Paginate['type'] = Paginate['type']> = Extract<Paginate, { type: Type }>;
+export type IncrementalOptions = z.output<typeof incremental>;
+export type IdCursorOptions = Extract<IncrementalOptions, { type: 'id' }>;
+export type TokenCursorOptions = Extract<IncrementalOptions, { type: 'token' }>;
+export type TimeCursorOptions = Exclude<IncrementalOptions, IdCursorOptions | TokenCursorOptions>;
+
+/** The rules that span several keys. */
+export function checkApi(options: ApiOptions, context: z.RefinementCtx): void {
+  checkParent(options, context);
+  checkBodyParams(options, context);
+  const { paginate, incremental } = options;
+  if (paginate?.sizeParam !== undefined && paginate.size === undefined) {
+    complain(context, 'paginate.size', '`sizeParam` needs `size`, the number of records to ask for');
+  }
+  if (incremental?.type === 'token') {
+    const pagedByToken = paginate?.type === 'token' || paginate?.type === 'after' || paginate?.type === 'link';
+    if (incremental.field === undefined && !pagedByToken) {
+      complain(context, 'incremental.field', 'give the path of the token in the response');
+    }
+  } else if (incremental) {
+    checkRange(incremental, context);
+  }
+}
+
+function checkRange(options: TimeCursorOptions | IdCursorOptions, context: z.RefinementCtx): void {
+  const { start, step, endParam, maxResults } = options;
+  const needs = (key: string, other: string): void => complain(context, `incremental.${key}`, `needs \`${other}\` too`);
+  if (step !== undefined && endParam === undefined) needs('step', 'endParam');
+  if (maxResults !== undefined && endParam === undefined) needs('maxResults', 'endParam');
+  if (options.type === 'id') {
+    if (step !== undefined && !/^\d+$/.test(textOf(start ?? 0))) {
+      complain(context, 'incremental.start', 'expected a whole number, since `step` counts from it');
+    }
+    return;
+  }
+  if (options.idParam !== undefined && options.idField === undefined) needs('idParam', 'idField');
+  if (options.idField !== undefined && options.idParam === undefined) needs('idField', 'idParam');
+  if (start !== undefined && parseTime(start, options.timeZone) === undefined) {
+    complain(context, 'incremental.start', 'expected a time such as 2026-01-31 or 2026-01-31T12:00:00Z');
+  }
+}
+
+function checkParent({ request, parent, incremental }: ApiOptions, context: z.RefinementCtx): void {
+  const names = placeholdersIn(request).filter((name) => name.startsWith('parent'));
+  if (parent === undefined) {
+    if (names[0]) complain(context, 'request', `{${names[0]}} needs \`parent\`, the source whose records fill it`);
+    return;
+  }
+  if (names.length === 0) complain(context, 'parent', 'the request has no {parent.id} or the like for it to fill');
+  if (/^\w+:\/\/[^/?]*\{/.test(request.url)) complain(context, 'request.url', 'a record cannot choose the host');
+  if (incremental?.type === 'token' || incremental?.type === 'id') {
+    complain(
+      context,
+      'incremental.type',
+      'a source with a `parent` can keep only a time, which all its requests share',
+    );
+  }
+  for (const name of names) checkPath(name, 'request', context);
+}
+
+function checkBodyParams(options: ApiOptions, context: z.RefinementCtx): void {
+  for (const section of ['paginate', 'incremental'] as const) {
+    if (options[section]?.in !== 'json') continue;
+    if (options.request.method === 'GET') {
+      complain(context, `${section}.in`, 'a GET has no body: give `request.json`, or set `request.method` to POST');
+    }
+    for (const [key, value] of Object.entries(options[section])) {
+      if (/param$/i.test(key) && typeof value === 'string') checkPath(value, `${section}.${key}`, context);
+    }
+  }
+}
+
+function checkPath(text: string, key: string, context: z.RefinementCtx): void {
+  try {
+    if (!compilePath(text).steps) complain(context, key, 'expected a path that names one place');
+  } catch (error) {
+    complain(context, key, messageOf(error));
+  }
+}

@@ -1,0 +1,7 @@
+import { z } from 'zod';
+import { httpUrl } from '../../config/values.js';
+
+export const feedOptions = { type: z.literal('feed'), url: httpUrl };
+
+export type FeedOptions = z.output<z.ZodObject<typeof feedOptions>>;
+export type FeedInput = z.input<z.ZodObject<typeof feedOptions>>;

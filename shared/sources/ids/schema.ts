@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { count, duration, httpUrl, path } from '../../config/values.js';
+import { textOf } from '../../records/json.js';
+import { placeholdersIn } from '../rest/placeholders.js';
+import { complain, json, request, responses } from '../rest/schema.js';
+
+/** As a bigint, since ids pass 2^53. One that large is written in quotes. */
+const id = json
+  .transform(textOf)
+  .refine((digits) => /^\d{1,30}$/.test(digits), { message: 'expected a whole number, 0 or more', abort: true })
+  .transform((digits) => BigInt(digits));
+
+export const idsOptions = {
+  type: z.literal('ids'),
+  request,
+  from: id.prefault(1),
+  to: id.optional(),
+  latest: z.strictObject({ url: httpUrl, path: path.optional() }).optional(),
+  step: count.optional(),
+  records: path.optional(),
+  recheck: duration.prefault('1d'),
+  responses,
+};
+
+export type IdsOptions = z.output<z.ZodObject<typeof idsOptions>>;
+export type IdsInput = z.input<z.ZodObject<typeof idsOptions>>;
+
+/** The rules that span several keys. */
+export function checkIds({ request, from, to, latest, step }: IdsOptions, context: z.RefinementCtx): void {
+  const names = placeholdersIn(request);
+  const ranged = names.includes('from') && names.includes('to');
+  if (!ranged && !names.includes('id'))
+    complain(context, 'request.url', 'put {id}, or {from} and {to}, in the request');
+  if (ranged && step === undefined) complain(context, 'step', 'say how many ids go between {from} and {to}');
+  if (!ranged && step !== undefined) complain(context, 'step', 'needs {from} and {to} in the request');
+  if (/^\w+:\/\/[^/?]*\{/.test(request.url)) complain(context, 'request.url', 'an id cannot be part of the host');
+  if (to === undefined && latest === undefined) complain(context, 'to', 'give `to` or `latest`, to say where ids end');
+  if (to !== undefined && to < from) complain(context, 'to', 'expected an id that is not below `from`');
+}

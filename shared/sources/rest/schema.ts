@@ -1,0 +1,65 @@
+// The config that `api` and `ids` sources share.
+import { z } from 'zod';
+import { duration, headers, httpUrl, oneOrMore, path } from '../../config/values.js';
+import { type JsonValue, toJson } from '../../records/json.js';
+
+/** Checked by writing it, since a config's own JSON may hold exact numbers, bigints and dates. */
+export const json: z.ZodType<JsonValue, unknown> = z.unknown().transform((value, context) => {
+  try {
+    return toJson(value);
+  } catch {
+    context.addIssue({ code: 'custom', message: 'expected a value that can be written as JSON' });
+    return null;
+  }
+});
+
+const METHODS = ['GET', 'POST', 'PUT', 'PATCH'] as const;
+
+export const request = z
+  .strictObject({
+    url: httpUrl,
+    method: z.enum([...METHODS, 'get', 'post', 'put', 'patch']).optional(),
+    params: z.record(z.string().min(1), json).default({}),
+    headers: headers.default({}),
+    json: json.optional(),
+  })
+  .transform(({ method, ...rest }) => ({
+    ...rest,
+    method: method?.toUpperCase() ?? (rest.json === undefined ? 'GET' : 'POST'),
+  }))
+  .refine(({ method, json }) => method !== 'GET' || json === undefined, {
+    path: ['method'],
+    message: 'a GET has no body: use POST, or remove `json`',
+  });
+
+export type RequestOptions = z.output<typeof request>;
+
+const rule = z
+  .strictObject({
+    status: oneOrMore(z.int().min(100).max(599)).optional(),
+    path: path.optional(),
+    equals: json.optional(),
+    contains: z.string().min(1).optional(),
+    means: z.enum(['throttled', 'end', 'error', 'retry', 'expired']),
+    wait: duration.optional(),
+  })
+  .refine(
+    ({ status, path, contains }) => [status, path, contains].some((test) => test !== undefined),
+    'say which responses the rule is for, by `status`, `path` or `contains`',
+  )
+  .refine(({ path, equals }) => equals === undefined || path !== undefined, {
+    path: ['equals'],
+    message: 'needs `path`, to say which value is compared',
+  })
+  .refine(({ means, wait }) => wait === undefined || means === 'throttled', {
+    path: ['wait'],
+    message: 'is only for a rule that means throttled',
+  });
+
+export const responses = z.array(rule).default([]);
+
+export type ResponseRule = z.output<typeof rule>;
+
+export function complain(context: z.RefinementCtx, key: string, message: string): void {
+  context.addIssue({ code: 'custom', path: key.split('.'), message });
+}
