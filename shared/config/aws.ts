@@ -7,7 +7,7 @@ function matching(pattern: RegExp, expected: string): z.ZodType<string, string> 
 
 /** The `aws` key of a config. */
 export const awsOptions = z.strictObject({
-  stage: matching(/^[a-z\d][a-z\d-]{0,19}$/i, 'up to 20 letters, digits and hyphens, such as prod').optional(),
+  stage: matching(/^[a-z\d][a-z\d-]{0,19}$/i, 'up to 20 letters, digits and hyphens, such as prod').default('prod'),
   account: z
     .union([z.string(), z.number()])
     .transform(String)
@@ -15,7 +15,9 @@ export const awsOptions = z.strictObject({
     .optional(),
   region: matching(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'a region such as eu-west-1').optional(),
   bucket: matching(/^[a-z\d][a-z\d.-]{1,61}[a-z\d]$/, "a bucket's name, such as my-data").optional(),
-  prefix: matching(/^[\w=.-]+(\/[\w=.-]+)*\/?$/, 'a folder such as raw/weir').optional(),
+  prefix: matching(/^[\w=.-]+(\/[\w=.-]+)*\/?$/, 'a folder such as raw/weir')
+    .transform((folder) => folder.replace(/\/?$/, '/'))
+    .default(''),
   kmsKey: matching(/^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/\S+$/, "a KMS key's ARN").optional(),
   vpc: z
     .strictObject({
@@ -25,6 +27,12 @@ export const awsOptions = z.strictObject({
     .optional(),
   permissionsBoundary: z.string().min(1).optional(),
   maxConcurrency: count.refine((value) => value >= 2 && value <= 1000, 'expected a number from 2 to 1000').optional(),
+  memory: count.refine((value) => value >= 128 && value <= 10_240, 'expected megabytes from 128 to 10240').optional(),
+  publicEnv: oneOrMore(matching(/^[a-z_]\w*$/i, "an environment variable's name")).optional(),
+  /** In MB. */
+  memory: count.refine((value) => value >= 128 && value <= 10_240, 'expected a number from 128 to 10240').optional(),
+  /** Variables that hold no secret, and that a .ts or .js config may read from `process.env`. */
+  publicEnv: z.array(matching(/^[a-z_]\w*$/i, "a variable's name")).default([]),
   alarmTopic: matching(/^arn:[\w-]+:sns:\S+$/, "an SNS topic's ARN").optional(),
 });
 

@@ -38,3 +38,21 @@ export function formatPath(path: KeyPath): string {
   );
   return steps.join('').replace(/^\./, '');
 }
+
+/** True if one path leads through the other, or they are the same. */
+export function overlap(a: KeyPath, b: KeyPath): boolean {
+  return a.every((key, index) => index >= b.length || key === b[index]);
+}
+
+/** Also true of a tree that holds itself, as a YAML alias or a script can make it. */
+export function isDeeperThan(tree: unknown, levels: number): boolean {
+  if (!Array.isArray(tree) && !isMapping(tree)) return false;
+  return levels === 0 || Object.values(tree).some((child) => isDeeperThan(child, levels - 1));
+}
+
+export function mapValues<From, To>(
+  mapping: Record<string, From>,
+  change: (value: From, key: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(mapping).map(([key, value]) => [key, change(value, key)]));
+}

@@ -1,0 +1,125 @@
+import { z } from 'zod';
+import { messageOf } from '../errors.js';
+import type { AwsOptions } from './aws.js';
+import { commonOptions } from './common.js';
+import { withCredentialMasks } from './credential-masks.js';
+import { draftConfig, inspect, type Use } from './draft.js';
+import type { Redactor, Schedule } from './options.js';
+import type { Problem } from './problems.js';
+import { createRedactor, type Mask } from './redactor.js';
+import { formatRef, type SecretLookup, type SecretRef } from './secrets.js';
+import { type SourceConfig, type SourceType, sourceType } from './source-config.js';
+import { mapValues } from './tree.js';
+
+export type { AwsOptions, SourceConfig };
+
+export interface Config {
+  name: string;
+  aws: AwsOptions;
+  sources: Record<string, SourceConfig>;
+  redactor: Redactor;
+}
+
+export interface SourceOutline {
+  name: string;
+  type: SourceType;
+  schedule?: Schedule | undefined;
+  timeZone: string;
+  timeout: number;
+  parent?: string | undefined;
+}
+
+/** What a stack and the commands that fetch nothing need to know, which is no secret's value. */
+export interface ConfigOutline {
+  name: string;
+  aws: AwsOptions;
+  sources: Record<string, SourceOutline>;
+  /** Each reference once. */
+  secrets: SecretRef[];
+}
+
+const sourceOutline = z.object({
+  type: sourceType,
+  schedule: commonOptions.schedule,
+  timeZone: commonOptions.timeZone,
+  timeout: commonOptions.timeout,
+  parent: z.string().optional(),
+});
+
+/** What is in the outline ends up in a template, so a variable there is a setting and not a secret. */
+const isInOutline = ({ path }: Use): boolean => path[0] !== 'sources' || String(path[2]) in sourceOutline.shape;
+
+const distinctRefs = (uses: readonly Use[]): SecretRef[] => [
+  ...new Map(uses.map(({ ref }) => [formatRef(ref), ref])).values(),
+];
+
+const MISSING = { env: 'is not set', ssm: 'is not in Parameter Store', secret: 'is not in Secrets Manager' };
+
+type Answer = { ref: SecretRef; value?: string | undefined; failure?: string };
+
+/** An empty value counts as none: that is what a CI system gives for a secret that it does not have. */
+function sortAnswers(
+  answers: readonly Answer[],
+  uses: readonly Use[],
+): { values: Map<string, string>; problems: Problem[] } {
+  const values = new Map(answers.flatMap(({ ref, value }) => (value ? [[formatRef(ref), value] as const] : [])));
+  const problems = answers.flatMap(({ ref, value, failure }) => {
+    if (value) return [];
+    const message = `${formatRef(ref)} ${failure ?? (value === '' ? 'is empty' : MISSING[ref.kind])}`;
+    return uses.filter((use) => formatRef(use.ref) === formatRef(ref)).map(({ path }) => ({ path, message }));
+  });
+  return { values, problems };
+}
+
+const misplaced = (uses: readonly Use[]): Problem[] =>
+  uses
+    .filter((use) => use.ref.kind !== 'env' && isInOutline(use))
+    .map(({ path }) => ({ path, message: 'this is needed before secrets are read; write it out, or use ${env:NAME}' }));
+
+/** Checks the config as far as it can be with no secret's value. */
+export function outlineConfig(
+  raw: unknown,
+  { file, env = process.env }: { file: string; env?: NodeJS.ProcessEnv },
+): ConfigOutline {
+  const draft = draftConfig(raw, file);
+  const settings = draft.uses.filter((use) => use.ref.kind === 'env' && isInOutline(use));
+  const answers = distinctRefs(settings).map((ref) => ({ ref, value: env[ref.name] }));
+  const { values, problems } = sortAnswers(answers, settings);
+  const { head, written } = inspect(draft, values, [...misplaced(draft.uses), ...problems]);
+  const sources = mapValues(written, (source, name) => ({ name, ...sourceOutline.parse(source) }));
+  return { ...head, sources, secrets: distinctRefs(draft.uses) };
+}
+
+export interface ResolveOptions {
+  /** Named in errors. */
+  file: string;
+  lookup: SecretLookup;
+  /** The sources wanted, if not all. The others are checked, but their secrets are not read. */
+  only?: readonly string[] | undefined;
+}
+
+export async function resolveConfig(raw: unknown, { file, lookup, only }: ResolveOptions): Promise<Config> {
+  const draft = draftConfig(raw, file);
+  const isWanted = (name: PropertyKey | undefined): boolean => only?.includes(String(name)) ?? true;
+  const uses = draft.uses.filter((use) => (isInOutline(use) ? use.ref.kind === 'env' : isWanted(use.path[1])));
+  const answers = await Promise.all(distinctRefs(uses).map((ref) => ask(lookup, ref)));
+  const { values, problems } = sortAnswers(answers, uses);
+  const inspection = inspect(draft, values, [...misplaced(draft.uses), ...problems]);
+  const sources = Object.entries(inspection.sources).filter(([name]) => isWanted(name));
+  const references = distinctRefs(uses.filter((use) => !isInOutline(use)))
+    .map(formatRef)
+    .map((label): Mask => [values.get(label)?.trim() ?? '', label]);
+  const masks = withCredentialMasks(
+    references,
+    sources.map(([, source]) => source),
+  );
+  return { ...inspection.head, sources: Object.fromEntries(sources), redactor: createRedactor(masks) };
+}
+
+async function ask(lookup: SecretLookup, ref: SecretRef): Promise<Answer> {
+  try {
+    return { ref, value: await lookup(ref) };
+  } catch (error) {
+    return { ref, failure: `could not be read: ${messageOf(error)}` };
+  }
+}

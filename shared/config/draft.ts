@@ -1,0 +1,118 @@
+// A config between reading and resolving: its defaults are applied, and its secrets are still references.
+import { z } from 'zod';
+import { awsOptions } from './aws.js';
+import { check, configError, type Problem, withWritten } from './problems.js';
+import { createRedactor, type Mask } from './redactor.js';
+import { expandSecrets, findSecrets, formatRef, type SecretRef } from './secrets.js';
+import { applyDefaults, checkSource, defaultsKeys, type SourceConfig } from './source-config.js';
+import { nameProblems, parentProblems } from './source-names.js';
+import { isDeeperThan, isMapping, type KeyPath, type Mapping, mapValues, overlap, valueAt } from './tree.js';
+import { textOf } from './values.js';
+
+const DEEPEST = 64;
+
+/** Values under these keys are not repeated in an error, since they may be credentials written in place. */
+const PRIVATE_KEYS = new Set<PropertyKey>(['auth', 'proxies', 'headers']);
+
+const head = z.strictObject({
+  name: textOf('up to 32 letters, digits and hyphens, starting with a letter', (text) =>
+    /^[a-z][a-z\d-]{0,31}$/i.test(text) ? text : undefined,
+  ).default('weir'),
+  aws: awsOptions.prefault({}),
+  defaults: z.unknown().optional(),
+  sources: z
+    .record(z.string(), z.unknown())
+    .refine((sources) => Object.keys(sources).length > 0, 'add at least one source'),
+});
+
+export type Head = Pick<z.output<typeof head>, 'name' | 'aws'>;
+
+export interface Use {
+  path: KeyPath;
+  ref: SecretRef;
+}
+
+export interface Draft {
+  file: string;
+  raw: Mapping;
+  /** `raw` with `defaults` moved into the sources. */
+  tree: Mapping;
+  uses: Use[];
+  problems: Problem[];
+}
+
+const mappingOf = (value: unknown): Mapping => (isMapping(value) ? value : {});
+
+/** `$schema` is for editors, an `x-` key is a place for YAML anchors, and `null` is a heading with nothing under it. */
+const isSetting = ([key, value]: [string, unknown]): boolean =>
+  value !== null && key !== '$schema' && !key.startsWith('x-');
+
+export function draftConfig(raw: unknown, file: string): Draft {
+  if (!isMapping(raw)) throw configError(file, [{ path: [], message: 'expected a mapping that has `sources`' }]);
+  if (isDeeperThan(raw, DEEPEST)) {
+    throw configError(file, [{ path: [], message: `it nests deeper than ${DEEPEST} levels, or holds itself` }]);
+  }
+  const { defaults = {}, ...tree } = Object.fromEntries(Object.entries(raw).filter(isSetting));
+  if (isMapping(tree.sources)) tree.sources = mapValues(tree.sources, (own) => applyDefaults(mappingOf(defaults), own));
+  const found = findSecrets(tree);
+  const problems = [
+    ...check(defaultsKeys, defaults, ['defaults']).problems,
+    ...nameProblems(Object.keys(mappingOf(tree.sources))),
+    ...found.flatMap((use) =>
+      'mistake' in use
+        ? [{ path: use.path, message: `for a secret, ${use.mistake}; for the text itself, start with $\${` }]
+        : [],
+    ),
+  ];
+  return { file, raw, tree, uses: found.filter((use) => 'ref' in use), problems };
+}
+
+/** Moves a problem to where its cause was written, which may be in `defaults`, and adds what stands there. */
+function locate({ raw }: Draft, problem: Problem): Problem {
+  // One value may stand for a list of one.
+  const path = problem.path.filter(
+    (key, at) => key !== 0 || typeof valueAt(raw, problem.path.slice(0, at)) !== 'string',
+  );
+  const places = path[0] === 'sources' && path.length > 2 ? [path, ['defaults', ...path.slice(2)]] : [path];
+  const place = places.find((candidate) => valueAt(raw, candidate) !== undefined) ?? path;
+  const isPrivate = place.at(-1) !== 'type' && place.some((key) => PRIVATE_KEYS.has(key));
+  return withWritten({ ...problem, path: place }, valueAt(raw, place), isPrivate);
+}
+
+export interface Inspection {
+  head: Head;
+  /** With the known secrets in place. */
+  written: Mapping;
+  /** Those that could be checked in full. */
+  sources: Record<string, SourceConfig>;
+}
+
+/** Throws every problem at once. A value is not judged while it holds a secret that `values` lacks. */
+export function inspect(draft: Draft, values: ReadonlyMap<string, string>, found: readonly Problem[]): Inspection {
+  const tree = mappingOf(expandSecrets(draft.tree, values));
+  const written = mappingOf(tree.sources);
+  const top = check(head, tree);
+  const checked = Object.entries(written).map(([name, source]) => ({ name, ...checkSource(name, source) }));
+  const parents = new Map(
+    Object.entries(written).map(([name, source]) => {
+      const { parent } = mappingOf(source);
+      return [name, typeof parent === 'string' ? parent : undefined];
+    }),
+  );
+  const unknown = draft.uses.filter(({ ref }) => !values.has(formatRef(ref)));
+  const isSure = ({ path, inName }: Problem): boolean => inName || !unknown.some((use) => overlap(use.path, path));
+  const judged = [...top.problems, ...checked.flatMap(({ problems }) => problems), ...parentProblems(parents)];
+  const problems = [...draft.problems, ...judged.filter(isSure), ...found];
+  if (problems.length > 0 || !top.value) {
+    const { text } = createRedactor([...values].map(([label, value]): Mask => [value, label]));
+    throw configError(
+      draft.file,
+      problems.map((problem) => locate(draft, { ...problem, message: text(problem.message) })),
+    );
+  }
+  return {
+    head: { name: top.value.name, aws: top.value.aws },
+    written,
+    sources: Object.fromEntries(checked.flatMap(({ name, value }) => (value ? [[name, value]] : []))),
+  };
+}

@@ -1,0 +1,67 @@
+// Finds and reads a config file. Each format's parser is imported only for a file of that format.
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { extname, isAbsolute, join, relative, resolve } from 'node:path';
+import { messageOf, UsageError } from '../errors.js';
+import { decodeSaved, unreadable } from './saved-text.js';
+
+const EXTENSIONS = ['.ts', '.mts', '.js', '.mjs', '.cjs', '.yaml', '.yml', '.json', '.jsonc'];
+
+const LARGEST_BYTES = 16 * 2 ** 20;
+
+export interface ConfigFile {
+  /** Absolute. */
+  file: string;
+  raw: unknown;
+}
+
+/** How a message names a file: from the working folder, if it is inside that. */
+export function shortName(file: string, cwd: string): string {
+  const path = relative(cwd, file);
+  return path === '' || path.startsWith('..') || isAbsolute(path) ? file : path;
+}
+
+export async function findConfigFile(folder: string): Promise<string | undefined> {
+  const present = new Set(await readdir(folder));
+  const found = EXTENSIONS.map((extension) => `weir.config${extension}`).filter((name) => present.has(name));
+  if (found.length > 1) {
+    throw new UsageError(`${folder} has ${found.join(' and ')}; remove all but one, or choose with --config`);
+  }
+  return found[0] && join(folder, found[0]);
+}
+
+async function locate(path: string): Promise<string> {
+  if (!(await stat(path)).isDirectory()) return path;
+  const file = await findConfigFile(path);
+  if (file) return file;
+  throw new UsageError(
+    `${path} has no weir.config.ts, .js, .yaml or .json; write one with \`weir init\`, or name one with --config`,
+  );
+}
+
+async function read(file: string, name: string): Promise<unknown> {
+  const extension = extname(file).toLowerCase();
+  if (!EXTENSIONS.includes(extension))
+    throw new UsageError(`${name}: a config's name ends in .ts, .js, .yaml or .json`);
+  if ((await stat(file)).size > LARGEST_BYTES)
+    throw new UsageError(`${name}: a config is at most 16MB; give long lists of URLs to \`weir add\``);
+  const text = decodeSaved(await readFile(file), name);
+  if (text.trim() === '') throw new UsageError(`${name} is empty`);
+  if (extension.startsWith('.json')) return (await import('./formats/json.js')).readJson(text, name);
+  if (extension.startsWith('.y')) return (await import('./formats/yaml.js')).readYaml(text, name);
+  return (await import('./formats/script.js')).readScript(file, name);
+}
+
+/** `path` is a file, or a folder that has a `weir.config.*`. Without it, that folder is `cwd`. */
+export async function loadConfigFile(path: string | undefined, cwd: string): Promise<ConfigFile> {
+  let file = resolve(cwd, path ?? '.');
+  try {
+    file = await locate(file);
+    return { file, raw: await read(file, shortName(file, cwd)) };
+  } catch (error) {
+    if (error instanceof UsageError) throw error;
+    const name = shortName(file, cwd);
+    throw error instanceof Error && 'syscall' in error
+      ? unreadable(name, error)
+      : new UsageError(`${name}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,80 @@
+// One source: the keys that every source has, and those of its type.
+import { z } from 'zod';
+import { type ApiOptions, apiOptions } from '../sources/api/schema.js';
+import { type FeedOptions, feedOptions } from '../sources/feed/schema.js';
+import { type IdsOptions, idsOptions } from '../sources/ids/schema.js';
+import { type SiteOptions, siteOptions } from '../sources/site/schema.js';
+import { commonOptions } from './common.js';
+import { withDefaults } from './defaults.js';
+import type { SourceOptions } from './options.js';
+import { type Checked, check, type Problem } from './problems.js';
+import { isMapping, type Mapping } from './tree.js';
+
+export type SourceConfig = SourceOptions & (SiteOptions | ApiOptions | IdsOptions | FeedOptions);
+
+const SCHEMAS = {
+  site: z.strictObject({ ...commonOptions, ...siteOptions }),
+  api: z.strictObject({ ...commonOptions, ...apiOptions }),
+  ids: z.strictObject({ ...commonOptions, ...idsOptions }),
+  feed: z.strictObject({ ...commonOptions, ...feedOptions }),
+};
+
+export type SourceType = keyof typeof SCHEMAS;
+
+type Parsed = z.output<(typeof SCHEMAS)[SourceType]>;
+
+/** Any key may be left to `defaults`, or be `null` to do without a default. */
+type Written<Options> = { [Key in keyof Options]?: Options[Key] | null };
+
+export type SourceInput = { [Type in SourceType]: Written<z.input<(typeof SCHEMAS)[Type]>> }[SourceType];
+
+const TYPES = Object.keys(SCHEMAS) as SourceType[];
+
+export const sourceType = z.enum(TYPES);
+
+const hasKey = (type: SourceType, key: string): boolean => Object.hasOwn(SCHEMAS[type].shape, key);
+
+const anyKey = Object.fromEntries(
+  TYPES.flatMap((type) => Object.keys(SCHEMAS[type].shape)).map((key) => [key, z.unknown().optional()]),
+);
+
+/** What can be said of a source whose type is not known. */
+const untyped = z.strictObject({ ...anyKey, ...commonOptions, type: sourceType });
+
+/** A source may complete what `defaults` begins, so only the names of its keys can be checked alone. */
+export const defaultsKeys = z.strictObject(anyKey);
+
+/** A default that the source's type does not have, such as `follow` for an `api`, is left out. */
+export function applyDefaults(defaults: Mapping, own: unknown): unknown {
+  if (!isMapping(own)) return own;
+  const type = sourceType.safeParse(own.type ?? defaults.type).data;
+  const fitting = Object.entries(defaults).filter(([key]) => (type ? hasKey(type, key) : key in anyKey));
+  const merged = Object.entries(withDefaults(Object.fromEntries(fitting), own));
+  return Object.fromEntries(merged.filter(([key, value]) => value !== null || !(key in anyKey)));
+}
+
+function withOtherTypesNamed(problem: Problem, type: SourceType): Problem {
+  const owners =
+    problem.inName && problem.path.length === 3 ? TYPES.filter((other) => hasKey(other, String(problem.path[2]))) : [];
+  if (owners.length === 0) return problem;
+  return { ...problem, message: `this is a key of ${owners.join(' and ')} sources, and this one's type is ${type}` };
+}
+
+function complete(name: string, { archive, retention, ...options }: Parsed): SourceConfig {
+  return {
+    ...options,
+    name,
+    burst: options.burst ?? (Number.isFinite(options.rate) ? Math.max(1, Math.floor(options.rate)) : 1),
+    robots: options.robots ?? (options.type === 'site' || options.type === 'feed'),
+  };
+}
+
+/** `source` has had its defaults applied. */
+export function checkSource(name: string, source: unknown): Checked<SourceConfig> {
+  const path = ['sources', name];
+  const type = sourceType.safeParse(isMapping(source) && source.type).data;
+  if (!type) return { problems: check(untyped, source, path).problems };
+  const { value, problems } = check<Parsed>(SCHEMAS[type], source, path);
+  if (value) return { value: complete(name, value), problems };
+  return { problems: problems.map((problem) => withOtherTypesNamed(problem, type)) };
+}
