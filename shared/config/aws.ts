@@ -27,8 +27,6 @@ export const awsOptions = z.strictObject({
     .optional(),
   permissionsBoundary: z.string().min(1).optional(),
   maxConcurrency: count.refine((value) => value >= 2 && value <= 1000, 'expected a number from 2 to 1000').optional(),
-  memory: count.refine((value) => value >= 128 && value <= 10_240, 'expected megabytes from 128 to 10240').optional(),
-  publicEnv: oneOrMore(matching(/^[a-z_]\w*$/i, "an environment variable's name")).optional(),
   /** In MB. */
   memory: count.refine((value) => value >= 128 && value <= 10_240, 'expected a number from 128 to 10240').optional(),
   /** Variables that hold no secret, and that a .ts or .js config may read from `process.env`. */
