@@ -1,0 +1,21 @@
+import { type Account, describeAccount, findAccount } from '../infra/deploy/account.js';
+import { readLocation } from '../infra/deploy/parameters.js';
+import type { AwsLocation } from '../shared/backends/aws/layout.js';
+import { openAws } from '../shared/backends/aws/open.js';
+import type { ConfigOutline } from '../shared/config/config.js';
+import { WeirError } from '../shared/errors.js';
+import type { Store } from '../shared/ports/store.js';
+
+/** The store of this config's name and stage, whether `weir deploy` made it or the construct in some other app. */
+export async function openDeployed(outline: ConfigOutline): Promise<Store & { close(): void }> {
+  return openAws(await locateDeployed(await findAccount(outline.aws), outline));
+}
+
+export async function locateDeployed(account: Account, outline: ConfigOutline): Promise<AwsLocation> {
+  const location = await readLocation(account, outline);
+  if (location) return location;
+  throw new WeirError(
+    `${outline.name} (stage ${outline.aws.stage}) is not deployed in ${describeAccount(account)}. ` +
+      'Run `weir deploy`, or check name, aws.stage and aws.region in the config.',
+  );
+}

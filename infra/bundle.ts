@@ -1,0 +1,46 @@
+import { copyFile, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { build } from 'esbuild';
+import type { ConfigFile } from '../shared/config/load.js';
+import { CONFIG_MODULE, writeConfigModule } from './bundle/config-module.js';
+import { LAMBDA_BUILD, ownModule } from './bundle/esbuild-options.js';
+import { refuseLiteralCredentials } from './bundle/literal-credentials.js';
+
+/** Folders whose `index.mjs` exports `handler`. */
+export interface Bundles {
+  fetcher: string;
+  scheduler: string;
+}
+
+const FETCHER_ENTRY = `
+  import config from './${CONFIG_MODULE}';
+  import { fetcherHandler } from './fetcher.js';
+  export const handler = fetcherHandler(config);`;
+
+const SCHEDULER_ENTRY = `export { handler } from './scheduler.js';`;
+
+/** Builds both functions below `outdir`. The same code and config give the same bytes, wherever they are built. */
+export async function bundleFunctions(config: ConfigFile, outdir: string): Promise<Bundles> {
+  refuseLiteralCredentials(config);
+  const configModule = await writeConfigModule(config, outdir);
+  const bundles = { fetcher: resolve(outdir, 'fetcher'), scheduler: resolve(outdir, 'scheduler') };
+  await Promise.all([bundleHandler(FETCHER_ENTRY, bundles.fetcher), bundleHandler(SCHEDULER_ENTRY, bundles.scheduler)]);
+  await copyFile(configModule, join(bundles.fetcher, CONFIG_MODULE));
+  return bundles;
+}
+
+async function bundleHandler(entry: string, outdir: string): Promise<void> {
+  await rm(outdir, { recursive: true, force: true });
+  await build({
+    ...LAMBDA_BUILD,
+    stdin: { contents: entry, resolveDir: ownModule('functions') },
+    // Chunk names are hashed from paths relative to this.
+    absWorkingDir: ownModule('.'),
+    external: [`./${CONFIG_MODULE}`],
+    // What the engine imports lazily, such as a source type that is not used, is then never parsed at a cold start.
+    splitting: true,
+    entryNames: 'index',
+    outExtension: { '.js': '.mjs' },
+    outdir,
+  });
+}

@@ -1,0 +1,109 @@
+import { ArnFormat, Duration, Stack, Validations } from 'aws-cdk-lib';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
+import type { CfnFunction } from 'aws-cdk-lib/aws-lambda';
+import type { Construct } from 'constructs';
+import { ENVIRONMENT } from '../../shared/backends/aws/layout.js';
+import type { AwsOptions } from '../../shared/config/aws.js';
+import type { ConfigOutline } from '../../shared/config/config.js';
+import { FETCHER_TIMEOUT_MS } from '../limits.js';
+import { envParameterPath } from '../names.js';
+import { Handler } from './handler.js';
+import type { Queues } from './queues.js';
+import type { Storage } from './storage.js';
+
+export interface FetcherProps {
+  outline: ConfigOutline;
+  code: string;
+  environment: Record<string, string>;
+  envRevision: string | undefined;
+  storage: Storage;
+  queues: Queues;
+  key: IKey | undefined;
+}
+
+/** Leaves two of a new account's ten for the scheduler and whatever else runs there, so nothing is throttled. */
+const DEFAULT_MAX_CONCURRENCY = 8;
+const DEFAULT_MEMORY_MB = 512;
+
+/** The function that works every message of the queue: it fetches, and it keeps the runs. */
+export class Fetcher extends Handler {
+  constructor(scope: Construct, id: string, props: FetcherProps) {
+    const { outline, envRevision, storage, queues } = props;
+    super(scope, id, {
+      description: `Fetches and seals the sources of ${outline.name}`,
+      code: props.code,
+      timeout: Duration.millis(FETCHER_TIMEOUT_MS),
+      memorySize: outline.aws.memory ?? DEFAULT_MEMORY_MB,
+      environment: {
+        ...props.environment,
+        // Nothing reads the revision: changing it replaces the warm instances, which hold the old values.
+        ...(envRevision ? { [ENVIRONMENT.envPrefix]: envParameterPath(outline), WEIR_ENV_REVISION: envRevision } : {}),
+      },
+      key: props.key,
+      recursive: true,
+    });
+    this.function.addEventSourceMapping('Work', {
+      eventSourceArn: queues.work.queueArn,
+      // One message is already a batch of pages, or a whole turn of the keeper.
+      batchSize: 1,
+      reportBatchItemFailures: true,
+      maxConcurrency: outline.aws.maxConcurrency ?? DEFAULT_MAX_CONCURRENCY,
+    });
+    this.allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], [queues.work.queueArn]);
+    this.allow(['sqs:SendMessage'], [queues.work.queueArn, queues.deadLetters.queueArn]);
+    storage.grantTable(this.role, ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem', 'BatchWriteItem']);
+    storage.grantObjects(this.role);
+    this.allowSecrets(outline);
+    if (outline.aws.vpc) this.joinVpc(outline.aws.vpc);
+    Validations.of(this.role).acknowledge({
+      id: 'AwsSolutions-IAM5',
+      reason:
+        "Objects are named at run time, below the prefix. Secrets Manager ends a secret's ARN with six random " +
+        'characters. In a VPC, Lambda needs its network interface actions on every resource.',
+    });
+  }
+
+  private allowSecrets(outline: ConfigOutline): void {
+    const stack = Stack.of(this);
+    const parameters: string[] = [];
+    const secrets: string[] = [];
+    for (const { kind, name } of outline.secrets) {
+      if (kind === 'secret') secrets.push(...secretArns(stack, name));
+      else parameters.push(parameterArn(stack, kind === 'env' ? `${envParameterPath(outline)}/${name}` : name));
+    }
+    this.allow(['ssm:GetParameter'], parameters);
+    this.allow(['secretsmanager:GetSecretValue'], secrets);
+  }
+
+  /** By ids alone, so that a synth needs no look-up and no credentials. */
+  private joinVpc({ subnets, securityGroups }: NonNullable<AwsOptions['vpc']>): void {
+    const resource = this.function.node.defaultChild as CfnFunction;
+    resource.vpcConfig = { subnetIds: subnets, securityGroupIds: securityGroups };
+    this.allow(
+      [
+        'ec2:CreateNetworkInterface',
+        'ec2:DeleteNetworkInterface',
+        'ec2:DescribeNetworkInterfaces',
+        'ec2:DescribeSubnets',
+        'ec2:AssignPrivateIpAddresses',
+        'ec2:UnassignPrivateIpAddresses',
+      ],
+      ['*'],
+    );
+  }
+}
+
+function parameterArn(stack: Stack, name: string): string {
+  if (name.startsWith('arn:')) return name;
+  // A version or a label may follow a colon, and is no part of the ARN.
+  return stack.formatArn({ service: 'ssm', resource: 'parameter', resourceName: name.replace(/^\/|:.*$/g, '') });
+}
+
+function secretArns(stack: Stack, name: string): string[] {
+  // An ARN may be given with or without its random ending.
+  if (name.startsWith('arn:')) return [name, `${name}-??????`];
+  const arnFormat = ArnFormat.COLON_RESOURCE_NAME;
+  return [
+    stack.formatArn({ service: 'secretsmanager', resource: 'secret', resourceName: `${name}-??????`, arnFormat }),
+  ];
+}

@@ -1,0 +1,91 @@
+import { Duration, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
+import { AttributeType, BillingMode, ProjectionType, Table, TableEncryption } from 'aws-cdk-lib/aws-dynamodb';
+import { type IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
+import { BlockPublicAccess, Bucket, BucketEncryption, type IBucket } from 'aws-cdk-lib/aws-s3';
+import { Construct } from 'constructs';
+import { ATTRIBUTES, INDEX_NAME } from '../../shared/backends/aws/layout.js';
+import { bucketName, type Deployment, stackName } from '../names.js';
+
+export interface StorageProps {
+  deployment: Deployment;
+  key: IKey | undefined;
+}
+
+/** The table and the bucket. Both outlive the stack, and their fixed names let a later one import them. */
+export class Storage extends Construct {
+  readonly table: Table;
+  readonly bucket: IBucket;
+  readonly prefix: string;
+
+  constructor(scope: Construct, id: string, props: StorageProps) {
+    super(scope, id);
+    const existing = props.deployment.aws.bucket;
+    this.table = this.createTable(props);
+    this.bucket = existing ? Bucket.fromBucketName(this, 'Bucket', existing) : this.createBucket(props);
+    this.prefix = props.deployment.aws.prefix;
+  }
+
+  /** `actions` are DynamoDB's, without their prefix. */
+  grantTable(role: IRole, actions: readonly string[]): void {
+    role.addToPrincipalPolicy(
+      new PolicyStatement({
+        actions: actions.map((action) => `dynamodb:${action}`),
+        resources: [this.table.tableArn, `${this.table.tableArn}/index/${INDEX_NAME}`],
+        conditions: { Bool: { 'aws:SecureTransport': 'true' } },
+      }),
+    );
+  }
+
+  grantObjects(role: IRole): void {
+    role.addToPrincipalPolicy(
+      new PolicyStatement({
+        actions: ['s3:GetObject', 's3:PutObject', 's3:DeleteObject'],
+        resources: [this.bucket.arnForObjects(`${this.prefix}*`)],
+      }),
+    );
+    // Not narrowed to the prefix: unless it may list, a reader of an absent key is told 403 and not 404.
+    role.addToPrincipalPolicy(new PolicyStatement({ actions: ['s3:ListBucket'], resources: [this.bucket.bucketArn] }));
+  }
+
+  private createTable({ deployment, key }: StorageProps): Table {
+    const text = (name: string) => ({ name, type: AttributeType.STRING });
+    const table = new Table(this, 'Table', {
+      tableName: stackName(deployment),
+      partitionKey: text(ATTRIBUTES.pk),
+      sortKey: text(ATTRIBUTES.sk),
+      timeToLiveAttribute: ATTRIBUTES.expires,
+      billingMode: BillingMode.PAY_PER_REQUEST,
+      pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+      encryption: key ? TableEncryption.CUSTOMER_MANAGED : TableEncryption.DEFAULT,
+      encryptionKey: key,
+      deletionProtection: true,
+      removalPolicy: RemovalPolicy.RETAIN,
+    });
+    table.addGlobalSecondaryIndex({
+      indexName: INDEX_NAME,
+      partitionKey: text(ATTRIBUTES.list),
+      sortKey: text(ATTRIBUTES.order),
+      projectionType: ProjectionType.KEYS_ONLY,
+    });
+    return table;
+  }
+
+  private createBucket({ deployment, key }: StorageProps): Bucket {
+    const { account, region } = Stack.of(this);
+    const bucket = new Bucket(this, 'Bucket', {
+      bucketName: bucketName(deployment, account, region),
+      blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
+      enforceSSL: true,
+      minimumTLSVersion: 1.2,
+      ...(key ? { encryptionKey: key, bucketKeyEnabled: true } : { encryption: BucketEncryption.S3_MANAGED }),
+      lifecycleRules: [{ abortIncompleteMultipartUploadAfter: Duration.days(1) }],
+      removalPolicy: RemovalPolicy.RETAIN,
+    });
+    Validations.of(bucket).acknowledge({
+      id: 'AwsSolutions-S1',
+      reason: 'Access logs need a second bucket and a line for every staged batch. To have them, set aws.bucket.',
+    });
+    return bucket;
+  }
+}

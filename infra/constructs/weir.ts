@@ -1,0 +1,113 @@
+import { join } from 'node:path';
+import { Stack, Stage, Token } from 'aws-cdk-lib';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import { ManagedPolicy, PermissionsBoundary } from 'aws-cdk-lib/aws-iam';
+import { Key } from 'aws-cdk-lib/aws-kms';
+import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { StringParameter } from 'aws-cdk-lib/aws-ssm';
+import { Construct } from 'constructs';
+import { type AwsLocation, ENVIRONMENT } from '../../shared/backends/aws/layout.js';
+import { formatRef } from '../../shared/config/secrets.js';
+import { UsageError } from '../../shared/errors.js';
+import { locationParameter } from '../names.js';
+import { buildProjectSync, type Project } from '../project.js';
+import { Fetcher } from './fetcher.js';
+import { Queues } from './queues.js';
+import { Schedules } from './schedules.js';
+import { Storage } from './storage.js';
+
+export interface WeirProps {
+  /** The config file. By default, the `weir.config.*` of the working folder. */
+  config?: string | undefined;
+  /**
+   * From `weir deploy`, which has built the project and copied its `${env:}` values.
+   * @internal
+   */
+  prepared?: { project: Project; envRevision: string | undefined };
+}
+
+/** Everything that runs one config on AWS. The config is checked and bundled when this is constructed. */
+export class Weir extends Construct {
+  readonly table: ITable;
+  readonly bucket: IBucket;
+  /** The folder of the bucket that holds `data/` and `commits/`: empty, or ending in a slash. */
+  readonly prefix: string;
+  readonly queue: IQueue;
+  readonly deadLetterQueue: IQueue;
+  /** Runs the hooks, so grant it whatever they use. */
+  readonly fetcher: LambdaFunction;
+
+  constructor(scope: Construct, id: string, { config, prepared }: WeirProps = {}) {
+    super(scope, id);
+    const project = prepared?.project ?? buildProjectSync(config, buildFolder(this));
+    const { outline, bundles } = project;
+    const { kmsKey, permissionsBoundary } = outline.aws;
+    const envRevision = prepared?.envRevision;
+    if (!envRevision) refuseEnvSecrets(project);
+    refuseOtherEnvironment(project, Stack.of(this));
+
+    const key = kmsKey ? Key.fromKeyArn(this, 'Key', kmsKey) : undefined;
+    const storage = new Storage(this, 'Storage', { deployment: outline, key });
+    const queues = new Queues(this, 'Queues', { key });
+    const location = {
+      table: storage.table.tableName,
+      bucket: storage.bucket.bucketName,
+      prefix: storage.prefix,
+      queueUrl: queues.work.queueUrl,
+      deadLetterUrl: queues.deadLetters.queueUrl,
+    } satisfies AwsLocation;
+    const shared = { outline, storage, queues, key, environment: environmentOf(location) };
+    const fetcher = new Fetcher(this, 'Fetcher', { ...shared, code: bundles.fetcher, envRevision });
+    new Schedules(this, 'Schedules', { ...shared, code: bundles.scheduler });
+    new StringParameter(this, 'Location', {
+      parameterName: locationParameter(outline),
+      description: 'Tells weir --aws where the table, the bucket and the queues are',
+      stringValue: JSON.stringify(location),
+    });
+    if (permissionsBoundary) {
+      const boundary = permissionsBoundary.startsWith('arn:')
+        ? ManagedPolicy.fromManagedPolicyArn(this, 'Boundary', permissionsBoundary)
+        : ManagedPolicy.fromManagedPolicyName(this, 'Boundary', permissionsBoundary);
+      PermissionsBoundary.of(this).apply(boundary);
+    }
+
+    this.table = storage.table;
+    this.bucket = storage.bucket;
+    this.prefix = storage.prefix;
+    this.queue = queues.work;
+    this.deadLetterQueue = queues.deadLetters;
+    this.fetcher = fetcher.function;
+  }
+}
+
+function buildFolder(weir: Construct): string {
+  return join(Stage.of(weir)?.outdir ?? 'cdk.out', `.weir-${weir.node.addr}`);
+}
+
+function environmentOf(location: Omit<AwsLocation, 'region'>): Record<string, string> {
+  const settings = Object.entries(location).filter(([, value]) => value);
+  return Object.fromEntries(settings.map(([name, value]) => [ENVIRONMENT[name as keyof typeof location], value]));
+}
+
+function refuseEnvSecrets({ file, outline }: Project): void {
+  const refs = outline.secrets.filter(({ kind }) => kind === 'env').map(formatRef);
+  if (refs.length === 0) return;
+  throw new UsageError(
+    `${file} uses ${refs.join(', ')}, and a template cannot carry a secret. Store each value as an SSM ` +
+      'SecureString and write ${ssm:/path} in its place, or use `weir deploy`, which copies them.',
+  );
+}
+
+/** `--aws` looks where the config says, so the stack must be there. */
+function refuseOtherEnvironment({ file, outline }: Project, stack: Stack): void {
+  for (const key of ['account', 'region'] as const) {
+    const wanted = outline.aws[key];
+    if (wanted === undefined || wanted === stack[key]) continue;
+    const actual = Token.isUnresolved(stack[key]) ? `has no ${key}` : `is in ${stack[key]}`;
+    throw new UsageError(
+      `${file}: aws.${key} is ${wanted}, but the stack ${stack.stackName} ${actual}. Set the stack's env to match.`,
+    );
+  }
+}

@@ -1,0 +1,30 @@
+import { GetParameterCommand, type Parameter, ParameterNotFound, SSMClient } from '@aws-sdk/client-ssm';
+import type { AwsLocation } from '../../shared/backends/aws/layout.js';
+import { type Deployment, locationParameter } from '../names.js';
+import { type Account, attempt, CLIENT_TIMEOUTS } from './account.js';
+
+export async function withSsm<T>(account: Account, action: string, use: (ssm: SSMClient) => Promise<T>): Promise<T> {
+  const ssm = new SSMClient({ ...CLIENT_TIMEOUTS, region: account.region, credentials: account.credentials });
+  try {
+    return await attempt(action, use(ssm));
+  } finally {
+    ssm.destroy();
+  }
+}
+
+export function readParameter(account: Account, name: string): Promise<Parameter | undefined> {
+  return withSsm(account, `read the SSM parameter ${name}`, async (ssm) => {
+    try {
+      return (await ssm.send(new GetParameterCommand({ Name: name, WithDecryption: true }))).Parameter;
+    } catch (error) {
+      if (error instanceof ParameterNotFound) return undefined;
+      throw error;
+    }
+  });
+}
+
+/** Where the deployed store is, if there is one. */
+export async function readLocation(account: Account, deployment: Deployment): Promise<AwsLocation | undefined> {
+  const parameter = await readParameter(account, locationParameter(deployment));
+  return parameter?.Value ? { ...JSON.parse(parameter.Value), region: account.region } : undefined;
+}

@@ -1,0 +1,37 @@
+// What CloudFormation would accept, and what would then go wrong only when a function ran.
+import { HeadBucketCommand, S3Client, S3ServiceException } from '@aws-sdk/client-s3';
+import { messageOf, UsageError } from '../../shared/errors.js';
+import { bucketName, type Deployment } from '../names.js';
+import { type Account, CLIENT_TIMEOUTS, describeAccount } from './account.js';
+import { readLocation } from './parameters.js';
+
+/** The table says which rows are written already, so output that moved would lack them for good. */
+export async function refuseMovedOutput(account: Account, deployment: Deployment): Promise<void> {
+  const current = await readLocation(account, deployment);
+  if (!current) return;
+  const { bucket = bucketName(deployment, account.id, account.region), prefix } = deployment.aws;
+  const [from, to] = [`s3://${current.bucket}/${current.prefix ?? ''}`, `s3://${bucket}/${prefix}`];
+  if (from === to) return;
+  throw new UsageError(
+    `aws.bucket and aws.prefix would move the output from ${from} to ${to}, away from the rows written so far. ` +
+      'Deploy under another aws.stage to start afresh, or run `weir destroy`, copy the objects over and deploy again.',
+  );
+}
+
+export async function refuseMissingBucket(account: Account, { aws }: Deployment): Promise<void> {
+  if (!aws.bucket) return;
+  const s3 = new S3Client({ ...CLIENT_TIMEOUTS, region: account.region, credentials: account.credentials });
+  try {
+    await s3.send(new HeadBucketCommand({ Bucket: aws.bucket }));
+  } catch (error) {
+    const status = error instanceof S3ServiceException ? error.$metadata.httpStatusCode : undefined;
+    // Whoever deploys need not be allowed to read the data.
+    if (status === 403) return;
+    throw new UsageError(
+      `aws.bucket: ${aws.bucket} was not found in ${describeAccount(account)} (${status ?? messageOf(error)}). ` +
+        'Create it there, or leave aws.bucket out and Weir makes one.',
+    );
+  } finally {
+    s3.destroy();
+  }
+}

@@ -1,0 +1,1 @@
+export { Weir, type WeirProps } from './constructs/weir.js';

@@ -1,0 +1,27 @@
+// Every name that must be the same in a later deploy, or that a command must find. No CDK is imported here.
+import { createHash } from 'node:crypto';
+import type { ConfigOutline } from '../shared/config/config.js';
+
+export type Deployment = Pick<ConfigOutline, 'name' | 'aws'>;
+
+/** The table's name, and that of the stack which `weir deploy` makes. */
+export function stackName({ name, aws }: Deployment): string {
+  return `weir-${name}-${aws.stage}`;
+}
+
+/** At most 63 characters for any region. The digest keeps apart names that differ only in case or past the cut. */
+export function bucketName(deployment: Deployment, account: string, region: string): string {
+  const name = stackName(deployment);
+  const digest = createHash('sha256').update(name).digest('hex').slice(0, 6);
+  return `${name.toLowerCase().slice(0, 26)}-${digest}-${account}-${region}`;
+}
+
+/** Holds the store's `AwsLocation` as JSON, so that a command finds it whichever stack the construct is in. */
+export function locationParameter(deployment: Deployment): string {
+  return `/weir/${stackName(deployment)}/location`;
+}
+
+/** `weir deploy` copies `${env:NAME}` to the parameter `<this>/NAME`. */
+export function envParameterPath(deployment: Deployment): string {
+  return `/weir/${stackName(deployment)}/env`;
+}

@@ -1,0 +1,36 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type ConfigOutline, outlineConfig } from '../shared/config/config.js';
+import type { ConfigFile } from '../shared/config/load.js';
+import { UsageError } from '../shared/errors.js';
+import { ownModule } from './bundle/esbuild-options.js';
+import { type Bundles, bundleFunctions } from './bundle.js';
+import { refuseBeyondLimits } from './limits.js';
+
+/** All that the constructs need to know of a config, as plain JSON. */
+export interface Project {
+  file: string;
+  outline: ConfigOutline;
+  bundles: Bundles;
+}
+
+export type BuildOutcome = { project: Project } | { refusal: string };
+
+export const OUTCOME_FILE = 'outcome.json';
+
+export async function buildProject({ file, raw }: ConfigFile, outdir: string): Promise<Project> {
+  const outline = outlineConfig(raw, { file });
+  refuseBeyondLimits(file, outline);
+  return { file, outline, bundles: await bundleFunctions({ file, raw }, outdir) };
+}
+
+/** A constructor cannot wait for a config to be imported, so another process does it. */
+export function buildProjectSync(configPath: string | undefined, outdir: string): Project {
+  mkdirSync(outdir, { recursive: true });
+  const args = [ownModule('infra/project-process.js'), outdir, ...(configPath === undefined ? [] : [configPath])];
+  execFileSync(process.execPath, args, { stdio: ['ignore', 'ignore', 'inherit'] });
+  const outcome: BuildOutcome = JSON.parse(readFileSync(join(outdir, OUTCOME_FILE), 'utf8'));
+  if ('refusal' in outcome) throw new UsageError(outcome.refusal);
+  return outcome.project;
+}
