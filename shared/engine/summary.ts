@@ -8,6 +8,7 @@ export interface RunProgress {
   id: string;
   kind: RunKind;
   status: 'open';
+  paused: boolean;
   start: string;
   /** These four are estimates, and move a batch at a time. */
   requests: number;

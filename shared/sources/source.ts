@@ -26,12 +26,16 @@ export interface TaskSpec<Data = unknown> {
   /** Steps from an opening task, which has 0. */
   depth: number;
   data?: Data;
+  /** When the page says it last changed. If that is what it said at the last reading, no request is sent. */
+  modified?: string | undefined;
 }
 
 export interface SourceRecord {
   value: JsonObject;
   /** Used if the config has no `key`. Without either, the key is the record's `id`. */
   key?: string | undefined;
+  /** An incremental walk would not have asked for it, so if it is new or changed the cursor had `missed` it. */
+  late?: boolean | undefined;
 }
 
 export interface Reading<Data = unknown, Evidence = unknown> {
@@ -69,6 +73,14 @@ export interface OpenInputs {
   rowsOf(source: string, afterSeq: number): AsyncIterable<SealedRow>;
 }
 
+export interface CursorTools {
+  /** The cursor for what a user typed. It throws if that is none. */
+  parse(text: string): unknown;
+  rebuild(rows: AsyncIterable<SealedRow>, now: number): Promise<unknown>;
+  /** The epoch milliseconds that a cursor stands at, if it is a time. */
+  time?(cursor: unknown): number | undefined;
+}
+
 export interface Source<Data = unknown, Evidence = unknown> {
   /** The origins that the config gave its credentials to. Their hosts may be private addresses. */
   readonly origins: readonly string[];
@@ -79,6 +91,11 @@ export interface Source<Data = unknown, Evidence = unknown> {
   readonly lasting: boolean;
   /** The depth at which the walk stops. With one, a task that is found again nearer the start is read again. */
   readonly maxDepth?: number | undefined;
+  /** How many tasks a walk may have. */
+  readonly maxPages?: number | undefined;
+  /** Changes whenever `read` could give something else for the same page. With it, later walks send validators. */
+  readonly rules?: string | undefined;
+  readonly cursors?: CursorTools | undefined;
   readonly order?: 'breadth' | 'depth' | undefined;
   /** True if one whole walk can miss a live record, so that a key is deleted only when two in a row lack it. */
   readonly confirmsDeletes?: boolean | undefined;
