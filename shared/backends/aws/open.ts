@@ -1,0 +1,33 @@
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { S3Client } from '@aws-sdk/client-s3';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import { systemClock, systemRandom } from '../../ports/clock.js';
+import type { Store } from '../../ports/store.js';
+import { s3Blobs } from './blobs.js';
+import { type Connection, clientConfig } from './calls.js';
+import type { AwsLocation } from './layout.js';
+import { sqsQueue } from './queue.js';
+import { stampedTable } from './stamped-table.js';
+import { dynamoTable } from './table.js';
+
+export interface AwsStore extends Store {
+  close(): void;
+}
+
+/** Makes no call until the store is used. */
+export function openAws(options: AwsLocation & Connection): AwsStore {
+  const dynamo = new DynamoDBClient(clientConfig(options));
+  const s3 = new S3Client(clientConfig(options));
+  const sqs = new SQSClient({ ...clientConfig(options), useQueueUrlAsEndpoint: false });
+  return {
+    table: stampedTable(dynamoTable(dynamo, options.table), `The DynamoDB table ${options.table}`),
+    blobs: s3Blobs(s3, options.bucket, options.prefix ?? ''),
+    queue: sqsQueue(sqs, options.queueUrl),
+    deadLetters: sqsQueue(sqs, options.deadLetterUrl),
+    clock: systemClock,
+    random: systemRandom(),
+    close() {
+      for (const client of [dynamo, s3, sqs]) client.destroy();
+    },
+  };
+}
