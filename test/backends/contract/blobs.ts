@@ -81,14 +81,17 @@ export function blobsContract(open: () => Promise<Store>): void {
       expect(await pathsIn(blobs, 's/')).toEqual(['s/kept']);
     });
 
-    test.each(['../out', '/absolute', 'a//b', 'a/./b', 'a\\..\\b', 'a/', 'a\0'])('refuses the path %j', async (path) => {
-      const { blobs } = await open();
-      const refusal = /is not a path inside the store/;
-      await expect(blobs.put(path, Buffer.from('x'))).rejects.toThrow(refusal);
-      await expect(blobs.get(path)).rejects.toThrow(refusal);
-      await expect(blobs.copy('a/b', path)).rejects.toThrow(refusal);
-      await expect(blobs.remove([path])).rejects.toThrow(refusal);
-      await expect(collect(blobs.list(`${path}/`))).rejects.toThrow(refusal);
-    });
+    test.each(['../out', '/absolute', 'a//b', 'a/./b', 'a\\..\\b', 'a/', 'a\0'])(
+      'refuses the path %j',
+      async (path) => {
+        const { blobs } = await open();
+        const refusal = /is not a path inside the store/;
+        await expect(blobs.put(path, Buffer.from('x'))).rejects.toThrow(refusal);
+        await expect(blobs.get(path)).rejects.toThrow(refusal);
+        await expect(blobs.copy('a/b', path)).rejects.toThrow(refusal);
+        await expect(blobs.remove([path])).rejects.toThrow(refusal);
+        await expect(collect(blobs.list(`${path}/`))).rejects.toThrow(refusal);
+      },
+    );
   });
 }
