@@ -62,7 +62,8 @@ const proxies = z.union([
   z.strictObject({ from: httpUrl }),
 ]);
 
-const delays = (...written: string[]): z.ZodType<number[], string[] | undefined> => z.array(duration).prefault(written);
+const delays = (...written: string[]): z.ZodPrefault<z.ZodArray<typeof duration>> =>
+  z.array(duration).prefault(written);
 
 const retry = z.strictObject({
   network: delays('1s', '2s', '4s'),

@@ -76,14 +76,18 @@ const misplaced = (uses: readonly Use[]): Problem[] =>
     .filter((use) => use.ref.kind !== 'env' && isInOutline(use))
     .map(({ path }) => ({ path, message: 'this is needed before secrets are read; write it out, or use ${env:NAME}' }));
 
+export interface OutlineOptions {
+  /** Named in errors. */
+  file: string;
+  /** Also check the values of all `${env:}` references, and not just those that the outline needs. */
+  withEnv?: boolean;
+}
+
 /** Checks the config as far as it can be with no secret's value. */
-export function outlineConfig(
-  raw: unknown,
-  { file, env = process.env }: { file: string; env?: NodeJS.ProcessEnv },
-): ConfigOutline {
+export function outlineConfig(raw: unknown, { file, withEnv }: OutlineOptions): ConfigOutline {
   const draft = draftConfig(raw, file);
-  const settings = draft.uses.filter((use) => use.ref.kind === 'env' && isInOutline(use));
-  const answers = distinctRefs(settings).map((ref) => ({ ref, value: env[ref.name] }));
+  const settings = draft.uses.filter((use) => use.ref.kind === 'env' && (withEnv || isInOutline(use)));
+  const answers = distinctRefs(settings).map((ref) => ({ ref, value: process.env[ref.name] }));
   const { values, problems } = sortAnswers(answers, settings);
   const { head, written } = inspect(draft, values, [...misplaced(draft.uses), ...problems]);
   const sources = mapValues(written, (source, name) => ({ name, ...sourceOutline.parse(source) }));

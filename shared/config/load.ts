@@ -1,7 +1,7 @@
 // Finds and reads a config file. Each format's parser is imported only for a file of that format.
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { extname, isAbsolute, join, relative, resolve } from 'node:path';
-import { messageOf, UsageError } from '../errors.js';
+import { UsageError } from '../errors.js';
 import { decodeSaved, unreadable } from './saved-text.js';
 
 const EXTENSIONS = ['.ts', '.mts', '.js', '.mjs', '.cjs', '.yaml', '.yml', '.json', '.jsonc'];
@@ -58,10 +58,6 @@ export async function loadConfigFile(path: string | undefined, cwd: string): Pro
     file = await locate(file);
     return { file, raw: await read(file, shortName(file, cwd)) };
   } catch (error) {
-    if (error instanceof UsageError) throw error;
-    const name = shortName(file, cwd);
-    throw error instanceof Error && 'syscall' in error
-      ? unreadable(name, error)
-      : new UsageError(`${name}: ${messageOf(error)}`);
+    throw error instanceof UsageError ? error : unreadable(shortName(file, cwd), error);
   }
 }

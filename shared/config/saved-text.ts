@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { UsageError } from '../errors.js';
+import { messageOf, UsageError } from '../errors.js';
 
 /** Without a byte order mark, UTF-16 shows in the zero half of a first character that is ASCII. */
 function encodingOf(bytes: Buffer): 'utf-8' | 'utf-16le' | 'utf-16be' {
@@ -33,6 +33,8 @@ const READ_FAULTS: Record<string, string> = {
   EACCES: 'permission is denied',
 };
 
-export function unreadable(name: string, error: NodeJS.ErrnoException): UsageError {
-  return new UsageError(`Cannot read ${name}: ${READ_FAULTS[error.code ?? ''] ?? error.message}`);
+export function unreadable(name: string, error: unknown): UsageError {
+  return new UsageError(
+    `Cannot read ${name}: ${READ_FAULTS[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error)}`,
+  );
 }

@@ -1,8 +1,8 @@
 // One source: the keys that every source has, and those of its type.
 import { z } from 'zod';
-import { type ApiOptions, apiOptions } from '../sources/api/schema.js';
+import { type ApiOptions, apiOptions, checkApi } from '../sources/api/schema.js';
 import { type FeedOptions, feedOptions } from '../sources/feed/schema.js';
-import { type IdsOptions, idsOptions } from '../sources/ids/schema.js';
+import { checkIds, type IdsOptions, idsOptions } from '../sources/ids/schema.js';
 import { type SiteOptions, siteOptions } from '../sources/site/schema.js';
 import { commonOptions } from './common.js';
 import { withDefaults } from './defaults.js';
@@ -14,8 +14,8 @@ export type SourceConfig = SourceOptions & (SiteOptions | ApiOptions | IdsOption
 
 const SCHEMAS = {
   site: z.strictObject({ ...commonOptions, ...siteOptions }),
-  api: z.strictObject({ ...commonOptions, ...apiOptions }),
-  ids: z.strictObject({ ...commonOptions, ...idsOptions }),
+  api: z.strictObject({ ...commonOptions, ...apiOptions }).superRefine(checkApi),
+  ids: z.strictObject({ ...commonOptions, ...idsOptions }).superRefine(checkIds),
   feed: z.strictObject({ ...commonOptions, ...feedOptions }),
 };
 

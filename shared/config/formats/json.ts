@@ -1,7 +1,7 @@
 import jsonc, { type Node, type ParseError } from 'jsonc-parser';
 import { UsageError } from '../../errors.js';
 import { positionOf } from '../saved-text.js';
-import { staysText } from './numbers.js';
+import { numberAsWritten } from './numbers.js';
 
 const FAULTS: Record<string, string> = {
   InvalidSymbol: 'this is not JSON; keys and text go in straight double quotes',
@@ -36,7 +36,7 @@ export function readJson(text: string, name: string): unknown {
     if (node.type === 'object') return readObject(node.children ?? [], key);
     if (node.type === 'array') return node.children?.map((item) => read(item, key, under));
     const written = text.slice(node.offset, node.offset + node.length);
-    return node.type === 'number' && staysText(written, node.value, under) ? written : node.value;
+    return node.type === 'number' ? numberAsWritten(written, node.value, under) : node.value;
   }
 
   const errors: ParseError[] = [];

@@ -1,8 +1,11 @@
+import { type ExactNumber, exactNumber } from '../../records/json.js';
+
 /**
- * Whether what looks like a number must stay text, since it would not be sent as it was written: an id too long for a
- * JavaScript number, a leading zero, or `2.0` as a header or a parameter. `under` is the key of the mapping that has it.
+ * Keeps what a JavaScript number would lose: the last digits of a long id, a leading zero, or the `.0` of a version in
+ * a header or a parameter. `under` is the key of the mapping that holds the number.
  */
-export function staysText(written: string, value: number, under: unknown): boolean {
-  if (String(value) === written) return false;
-  return under === 'headers' || under === 'params' || /^0\d+$|^-?\d{16,}$/.test(written);
+export function numberAsWritten(written: string, value: number, under: unknown): number | ExactNumber | string {
+  if (String(value) === written) return value;
+  if (under === 'headers' || under === 'params' || /^0\d+$/.test(written)) return written;
+  return /^-?[1-9]\d*$/.test(written) ? exactNumber(written) : value;
 }

@@ -1,7 +1,7 @@
 import { isPair, isScalar, parseDocument, visit, type YAMLError } from 'yaml';
 import { UsageError } from '../../errors.js';
 import { positionOf } from '../saved-text.js';
-import { staysText } from './numbers.js';
+import { numberAsWritten } from './numbers.js';
 
 /** Enough for any config written by hand, and few enough that aliases of aliases cannot fill the memory. */
 const MOST_ALIASES = 10_000;
@@ -38,7 +38,7 @@ export function readYaml(text: string, name: string): unknown {
       anchors.add(node.anchor);
       if (!isScalar(node) || typeof node.value !== 'number' || node.source === undefined) return;
       const under = ancestors.filter(isPair).at(-2)?.key;
-      if (staysText(node.source, node.value, isScalar(under) && under.value)) node.value = node.source;
+      node.value = numberAsWritten(node.source, node.value, isScalar(under) && under.value);
     },
   });
   return document.toJS({ maxAliasCount: MOST_ALIASES });

@@ -1,0 +1,13 @@
+import type { Flags } from './context.js';
+
+/** The flags that lead another command to the same config and store. */
+export function placeFlags({ aws, config, dir }: Flags): string[] {
+  return [...(aws ? ['--aws'] : []), ...(config ? ['--config', config] : []), ...(dir ? ['--dir', dir] : [])];
+}
+
+const quoted = (word: string): string => (/^[\w./:=+@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** A command to suggest, in backquotes, that works when it is pasted. */
+export function commandLine(flags: Flags, ...words: string[]): string {
+  return `\`${['weir', ...words, ...placeFlags(flags)].map(quoted).join(' ')}\``;
+}

@@ -1,0 +1,17 @@
+import { listFailed } from '../../shared/engine/failed-tasks.js';
+import type { CommandContext } from '../context.js';
+import { formatTime } from '../format.js';
+import { printListing } from '../listing.js';
+
+export default function failed(context: CommandContext, { sources }: { sources: string[] }): Promise<void> {
+  return printListing(context, sources, {
+    read: listFailed,
+    columns: {
+      STATE: (task) => (task.due ? `${task.state} until ${formatTime(task.due)}` : task.state),
+      ATTEMPTS: (task) => task.attempts,
+      URL: (task) => task.url,
+      ERROR: (task) => task.error,
+    },
+    empty: 'No task is waiting or failed.',
+  });
+}

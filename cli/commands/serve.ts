@@ -1,0 +1,74 @@
+import { listRuns } from '../../shared/engine/run-history.js';
+import { fireSchedule } from '../../shared/engine/run-requests.js';
+import type { Store } from '../../shared/ports/store.js';
+import { chooseSources } from '../choose-sources.js';
+import { type CommandContext, refuseAws } from '../context.js';
+import { formatTime } from '../format.js';
+import { createProgress, type Progress, showProgress } from '../progress.js';
+import { keepSchedules, nextFire } from '../schedules.js';
+import { stopOnSignals } from '../signals.js';
+import { reportRun } from '../summary-text.js';
+import { workBeside } from '../worker.js';
+
+const POLL_MS = 500;
+
+/** More runs than one source can end between two polls. */
+const RECENT_RUNS = 10;
+
+/** Reports each run that ends from now on, whoever asked for it. */
+async function watchRuns(
+  context: CommandContext,
+  store: Store,
+  source: string,
+  progress: Progress,
+  signal: AbortSignal,
+): Promise<void> {
+  let reported: Set<string> | undefined;
+  while (!signal.aborted) {
+    const ended = [];
+    for await (const run of listRuns(store, source, { limit: RECENT_RUNS })) {
+      if (run.status === 'open') progress.update(run);
+      else ended.unshift(run);
+    }
+    for (const run of ended.filter(({ id }) => reported && !reported.has(id))) {
+      progress.remove(run);
+      await reportRun(context, run);
+    }
+    reported = new Set(ended.map(({ id }) => id));
+    await store.clock.sleep(POLL_MS, signal);
+  }
+}
+
+export default async function serve(
+  context: CommandContext,
+  options: { sources: string[] },
+): Promise<number | undefined> {
+  const { out } = context;
+  refuseAws(context, 'a deployed stack runs its own schedules.');
+  const project = await context.project({ needsSecrets: true });
+  const names = chooseSources(project.outline, options.sources);
+  const config = await project.resolve(names);
+  const sources = names.flatMap((name) => config.sources[name] ?? []);
+  const store = await context.store();
+  const stop = stopOnSignals(out, true);
+  for (const source of sources) {
+    const next = source.schedule ? `next run at ${formatTime(nextFire(source, store.clock.now()))}` : 'no schedule';
+    out.note(`${source.name}: serving, ${next}`);
+  }
+
+  async function fire(source: string, scheduledAt: number): Promise<void> {
+    const outcome = await fireSchedule(store, source, scheduledAt);
+    if (outcome === 'skipped')
+      out.note(`${source}: the run of ${formatTime(scheduledAt)} is skipped, as the last is still open`);
+  }
+
+  const progress = createProgress();
+  const hide = showProgress(progress, out);
+  await workBeside(context, { config, signal: stop.signal, unattended: true, onTask: progress.taskEnded }, (signal) =>
+    Promise.all([
+      keepSchedules(sources, store.clock, signal, fire),
+      ...names.map((name) => watchRuns(context, store, name, progress, signal)),
+    ]),
+  ).finally(hide);
+  return stop.exitCode;
+}

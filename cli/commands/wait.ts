@@ -1,0 +1,36 @@
+import { listRuns } from '../../shared/engine/run-history.js';
+import type { RunProgress, RunSummary } from '../../shared/engine/summary.js';
+import { UsageError } from '../../shared/errors.js';
+import type { Store } from '../../shared/ports/store.js';
+import { chooseSources } from '../choose-sources.js';
+import { commandLine } from '../command-line.js';
+import type { CommandContext } from '../context.js';
+import { seeThrough } from '../see-through.js';
+
+interface WaitOptions {
+  id: string;
+  sources: string[];
+  wait?: boolean;
+}
+
+async function findRun(store: Store, source: string, id: string): Promise<RunProgress | RunSummary | undefined> {
+  for await (const run of listRuns(store, source, {})) if (run.id === id) return run;
+  return undefined;
+}
+
+/** On a laptop it works too, so that it cannot wait for ever on a run whose process has died. */
+export default async function waitFor(context: CommandContext, { id, sources, wait }: WaitOptions): Promise<number> {
+  const project = await context.project();
+  const chosen = chooseSources(project.outline, sources);
+  const store = await context.existingStore();
+  const found = store ? await Promise.all(chosen.map((source) => findRun(store, source, id))) : [];
+  const runs = found.filter((run) => run !== undefined);
+  if (runs.length === 0)
+    throw new UsageError(`There is no run "${id}"; ${commandLine(context.flags, 'runs')} lists them.`);
+  const unfinished = runs.filter((run) => run.status === 'open' || (wait && run.waiting > 0));
+  const config =
+    context.flags.aws || unfinished.length === 0
+      ? undefined
+      : await project.resolve(unfinished.map((run) => run.source));
+  return seeThrough(context, runs, { config, wait });
+}

@@ -1,0 +1,69 @@
+import { resolve } from 'node:path';
+import { loadConfigFile } from '../shared/config/load.js';
+import { UsageError } from '../shared/errors.js';
+import type { Store, Worker } from '../shared/ports/store.js';
+import { createOutput, type Output } from './output.js';
+import type { Project } from './project.js';
+import { savedCrawl } from './saved-crawl.js';
+
+/** The flags that every command takes. */
+export interface Flags {
+  aws?: boolean;
+  json?: boolean;
+  config?: string;
+  dir?: string;
+}
+
+/** With `--aws` there is no worker: the stack's functions do the work. */
+export type OpenStore = Store & { worker?: Worker; close(): void };
+
+export interface CommandContext {
+  flags: Flags;
+  out: Output;
+  /** The embedded store's folder, absolute. */
+  dir: string;
+  project(options?: { needsSecrets: boolean }): Promise<Project>;
+  store(): Promise<OpenStore>;
+  /** For commands that only look, and so must not leave a new folder behind. */
+  existingStore(): Promise<OpenStore | undefined>;
+}
+
+export function refuseAws({ flags }: CommandContext, reason: string): void {
+  if (flags.aws) throw new UsageError(`--aws does not apply here: ${reason}`);
+}
+
+/** The config and the store are opened when they are first asked for, and the store is closed at the end. */
+export async function withContext<T>(flags: Flags, command: (context: CommandContext) => Promise<T>): Promise<T> {
+  const dir = resolve(flags.dir ?? '.weir');
+  let project: Promise<Project> | undefined;
+  let store: OpenStore | undefined;
+
+  async function loadProject(needsSecrets: boolean): Promise<Project> {
+    const file = (await savedCrawl(flags, dir)) ?? (await loadConfigFile(flags.config, process.cwd()));
+    return (await import('./project.js')).openProject(file, needsSecrets);
+  }
+
+  async function openStore(): Promise<OpenStore> {
+    if (!flags.aws) return (await import('../shared/backends/embedded/open.js')).openEmbedded(dir);
+    const { outline } = await context.project();
+    return (await import('./deployed-stack.js')).openDeployed(outline);
+  }
+
+  const context: CommandContext = {
+    flags,
+    dir,
+    out: createOutput(flags.json ?? false),
+    project: (options) => (project ??= loadProject(options?.needsSecrets ?? false)),
+    store: async () => (store ??= await openStore()),
+    async existingStore() {
+      const { embeddedStoreExists } = await import('../shared/backends/embedded/layout.js');
+      return flags.aws || embeddedStoreExists(dir) ? context.store() : undefined;
+    },
+  };
+  try {
+    return await command(context);
+  } finally {
+    context.out.live([]);
+    store?.close();
+  }
+}

@@ -1,0 +1,68 @@
+import type { Config } from '../shared/config/config.js';
+import { followRun } from '../shared/engine/follow-run.js';
+import type { RunSummary } from '../shared/engine/summary.js';
+import { commandLine } from './command-line.js';
+import type { CommandContext } from './context.js';
+import { exitCodeOf } from './exit-codes.js';
+import { createProgress, showProgress } from './progress.js';
+import { stopOnSignals } from './signals.js';
+import { reportRun } from './summary-text.js';
+
+export interface RunRef {
+  source: string;
+  id: string;
+}
+
+export interface Attendance {
+  /** Given if this process is to do the work. Otherwise it only watches. */
+  config?: Config | undefined;
+  /** Whether to stay for the delay tiers. */
+  wait?: boolean | undefined;
+}
+
+const POLL_MS = { embedded: 50, aws: 2000 };
+
+/** Follows runs to their end, printing their progress and their summaries, and gives the exit code. */
+export async function seeThrough(
+  context: CommandContext,
+  runs: readonly RunRef[],
+  { config, wait = false }: Attendance,
+): Promise<number> {
+  const { flags, out } = context;
+  const store = await context.store();
+  const progress = createProgress();
+  const stop = stopOnSignals(out, config !== undefined);
+  let reported = Promise.resolve();
+
+  function followAll(signal: AbortSignal): Promise<(RunSummary | undefined)[]> {
+    const pollMs = flags.aws ? POLL_MS.aws : POLL_MS.embedded;
+    const onSummary = (summary: RunSummary): void => {
+      progress.remove(summary);
+      out.live(progress.lines(performance.now()));
+      reported = reported.then(() => reportRun(context, summary));
+      // A failure to print is thrown below, once the work has stopped.
+      reported.catch(() => {});
+    };
+    return Promise.all(
+      runs.map(({ source, id }) =>
+        followRun(store, source, id, { signal, wait, pollMs, onProgress: progress.update, onSummary }),
+      ),
+    );
+  }
+
+  const hide = showProgress(progress, out);
+  const following = config
+    ? import('./worker.js').then(({ workBeside }) =>
+        workBeside(context, { config, signal: stop.signal, onTask: progress.taskEnded }, followAll),
+      )
+    : followAll(stop.signal);
+  const ends = await following.finally(hide);
+  await reported;
+
+  const open = runs.filter((_, index) => !ends[index]);
+  for (const { source, id } of open) {
+    const state = config ? 'stopped, with its work kept; go on' : `run ${id} goes on; follow it`;
+    out.note(`${source}: ${state} with ${commandLine(flags, 'wait', id, source)}`);
+  }
+  return stop.exitCode ?? exitCodeOf(ends.filter((end) => end !== undefined));
+}

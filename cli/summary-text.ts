@@ -1,0 +1,44 @@
+import type { RunSummary } from '../shared/engine/summary.js';
+import { commandLine } from './command-line.js';
+import type { CommandContext, Flags } from './context.js';
+import { counted, formatCount, formatDuration } from './format.js';
+import { oneLine } from './terminal-text.js';
+
+function headline(run: RunSummary): string {
+  const changes = [
+    [run.inserts, 'new'],
+    [run.updates, 'changed'],
+    [run.deletes, 'deleted'],
+  ] as const;
+  const kinds = changes.flatMap(([count, kind]) => (count > 0 ? [`${formatCount(count)} ${kind}`] : []));
+  const rows =
+    run.rows > 0
+      ? `${counted(run.rows, 'row')} (${kinds.join(', ')}) in ${counted(run.shards, 'shard')}`
+      : 'no new rows';
+  const took = formatDuration(Date.parse(run.end) - Date.parse(run.start));
+  const counts = Object.entries(run.counts).flatMap(([name, count]) =>
+    count ? [`, ${name}: ${formatCount(count)}`] : [],
+  );
+  return `${run.source}: ${run.status} in ${took}, ${rows}, ${counted(run.requests, 'request')}${counts.join('')}`;
+}
+
+function nextSteps({ source, status, failures, waiting }: RunSummary, flags: Flags): string[] {
+  if (status === 'complete') return [];
+  const weir = (command: string): string => commandLine(flags, command, source);
+  if (status === 'cancelled' || failures + waiting === 0)
+    return [`Its rows are kept. Run it again with ${weir('run')}.`];
+  const tried = flags.aws ? 'when they are due' : 'by the next run';
+  return [
+    `See why with ${weir('failed')}, and try again now with ${weir('retry')}.`,
+    ...(waiting > 0 ? [`Waiting tasks are also tried ${tried}; --wait waits for them.`] : []),
+  ];
+}
+
+/** Prints a run's end, and for one that is not complete, why and what to do. */
+export async function reportRun({ flags, out }: CommandContext, run: RunSummary): Promise<void> {
+  const reasons = run.reasons.map(oneLine);
+  const isRefused = run.status === 'refused';
+  if (flags.json || !isRefused) await out.result(run, headline(run));
+  if (isRefused) return out.note(`weir: ${run.source} was not run: ${reasons.join('; ')}`);
+  for (const line of [...reasons, ...nextSteps(run, flags)]) out.note(`  ${line}`);
+}
