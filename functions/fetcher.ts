@@ -1,0 +1,43 @@
+import type { Context, SQSBatchItemFailure, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
+import { decodeBody } from '../shared/backends/aws/message-body.js';
+import type { Engine } from '../shared/engine/engine.js';
+import { handleMessage } from '../shared/engine/handle-message.js';
+import { messageOf } from '../shared/errors.js';
+import { logUnder } from './environment.js';
+import { warmEngine } from './warm-engine.js';
+
+/** For staging a batch's records, creating its links and marking its tasks done. */
+const COMMIT_MS = 60_000;
+/** However short the function's time, this much of it is for work, or nothing would ever be fetched. */
+const LEAST_WORKING_SHARE = 0.2;
+
+/** How long new requests may start, so that the slowest still ends, and is kept, before Lambda stops the function. */
+export function workingTime({ config }: Pick<Engine, 'config'>, remainingMs: number): number {
+  const slowest = Math.max(0, ...Object.values(config.sources).map(({ timeout }) => timeout));
+  return Math.max(remainingMs - slowest - COMMIT_MS, remainingMs * LEAST_WORKING_SHARE);
+}
+
+async function handleRecord(engine: Engine, record: SQSRecord, signal: AbortSignal): Promise<SQSBatchItemFailure[]> {
+  const { messageId, body } = record;
+  try {
+    await handleMessage(engine, decodeBody(body), signal);
+    return [];
+  } catch (error) {
+    engine.log('error', 'A message failed, and will come again.', { messageId, error: messageOf(error) });
+    return [{ itemIdentifier: messageId }];
+  }
+}
+
+export function fetcherHandler(rawConfig: unknown): (event: SQSEvent, context: Context) => Promise<SQSBatchResponse> {
+  const currentEngine = warmEngine(rawConfig);
+
+  return async ({ Records }, context) => {
+    logUnder(context);
+    const engine = await currentEngine();
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), workingTime(engine, context.getRemainingTimeInMillis()));
+    const failures = await Promise.all(Records.map((record) => handleRecord(engine, record, deadline.signal)));
+    clearTimeout(timer);
+    return { batchItemFailures: failures.flat() };
+  };
+}

@@ -1,0 +1,28 @@
+import { fireSchedule } from '../shared/engine/run-requests.js';
+import { WeirError } from '../shared/errors.js';
+import { log, openOwnStore } from './environment.js';
+
+export interface ScheduleEvent {
+  source: string;
+  /** ISO 8601: the time that was scheduled, which every repeat of the event shares. */
+  time: string;
+}
+
+const ZONED_TIME = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
+
+export async function handler(event: ScheduleEvent): Promise<void> {
+  const { source, time } = event ?? {};
+  const scheduledAt = ZONED_TIME.test(time) ? Date.parse(time) : Number.NaN;
+  if (typeof source !== 'string' || source === '' || Number.isNaN(scheduledAt)) {
+    const example: ScheduleEvent = { source: 'products', time: '2026-12-25T02:00:00Z' };
+    throw new WeirError(`The scheduler needs ${JSON.stringify(example)}, and got ${JSON.stringify({ source, time })}.`);
+  }
+
+  const store = openOwnStore();
+  try {
+    const outcome = await fireSchedule(store, source, scheduledAt);
+    log(outcome === 'skipped' ? 'warn' : 'info', 'A schedule fired.', { source, time, outcome });
+  } finally {
+    store.close();
+  }
+}

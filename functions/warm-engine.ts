@@ -1,0 +1,49 @@
+import { ENVIRONMENT } from '../shared/backends/aws/layout.js';
+import { awsSecrets } from '../shared/backends/aws/secrets.js';
+import { resolveConfig } from '../shared/config/config.js';
+import type { SecretLookup, SecretRef } from '../shared/config/secrets.js';
+import { createEngine, type Engine } from '../shared/engine/engine.js';
+import { AWS_TUNING } from '../shared/engine/tuning.js';
+import { messageOf } from '../shared/errors.js';
+import type { Store } from '../shared/ports/store.js';
+import { log, openOwnStore } from './environment.js';
+
+interface Started {
+  engine: Engine;
+  secrets: Map<SecretRef, string | undefined>;
+}
+
+async function start(rawConfig: unknown, store: Store, lookup: SecretLookup): Promise<Started> {
+  const secrets: Started['secrets'] = new Map();
+  const noting: SecretLookup = async (ref) => secrets.set(ref, await lookup(ref)).get(ref);
+  const config = await resolveConfig(rawConfig, { file: 'the deployed config', lookup: noting });
+  // One Lambda cannot see whether another lives.
+  const worker = { id: store.random.token(), isDead: () => false };
+  return { engine: createEngine({ store, worker, config, log, tuning: AWS_TUNING }), secrets };
+}
+
+async function hasRotated({ engine, secrets }: Started, lookup: SecretLookup): Promise<boolean> {
+  try {
+    return (await Promise.all([...secrets].map(async ([ref, value]) => (await lookup(ref)) !== value))).includes(true);
+  } catch (error) {
+    engine.log('warn', 'Going on with the secrets that were read earlier.', { error: messageOf(error) });
+    return false;
+  }
+}
+
+/** Keeps one engine, with its sockets and caches, from invocation to invocation until one of its secrets changes. */
+export function warmEngine(rawConfig: unknown): () => Promise<Engine> {
+  const lookup = awsSecrets({ envPrefix: process.env[ENVIRONMENT.envPrefix] });
+  let store: Store | undefined;
+  let started: Started | undefined;
+
+  return async () => {
+    if (started && !(await hasRotated(started, lookup))) return started.engine;
+    const outdated = started;
+    started = undefined;
+    await outdated?.engine.close();
+    store ??= openOwnStore();
+    started = await start(rawConfig, store, lookup);
+    return started.engine;
+  };
+}
