@@ -33,7 +33,7 @@ function checkSelector(css: string | undefined, context: z.RefinementCtx): void 
   try {
     if (css !== undefined) compileSelector(css);
   } catch (error) {
-    const message = `${JSON.stringify(css)} is not a CSS selector: ${messageOf(error).trim()}`;
+    const message = `expected a CSS selector (${messageOf(error).trim()})`;
     context.addIssue({ code: 'custom', message });
   }
 }
@@ -52,17 +52,19 @@ const selectorWithAttribute = z
   .string()
   .superRefine((text, context) => checkSelector(splitAttribute(text).css, context));
 
+const DEFAULTS = { type: 'text', locale: 'en', many: false, required: false } as const;
+
+const shortField = selectorWithAttribute.transform((text): FieldOptions => ({ ...DEFAULTS, ...splitAttribute(text) }));
+
 const longField = z
   .strictObject({
     css: selectorWithAttribute.optional(),
     attr: z.string().min(1).optional(),
-    type: z.enum(FIELD_TYPES).default('text'),
-    locale: z.string().refine(isLocale, 'expected a known locale, such as en, de or fr-CH').default('en'),
-    many: z.boolean().default(false),
-    required: z.boolean().default(false),
-    get fields(): z.ZodOptional<typeof fields> {
-      return fields.optional();
-    },
+    type: z.enum(FIELD_TYPES).default(DEFAULTS.type),
+    locale: z.string().refine(isLocale, 'expected a known locale, such as en, de or fr-CH').default(DEFAULTS.locale),
+    many: z.boolean().default(DEFAULTS.many),
+    required: z.boolean().default(DEFAULTS.required),
+    fields: z.lazy(() => fields).optional(),
   })
   .transform((options, context): FieldOptions => {
     const { css, attr } = options.css === undefined ? { css: undefined, attr: undefined } : splitAttribute(options.css);
@@ -74,16 +76,13 @@ const longField = z
     return { ...options, css, attr: attr ?? options.attr };
   });
 
-const shortField = selectorWithAttribute.transform((css) => longField.parse({ css }));
-
-// A union would answer every fault with "invalid input", so the value's form picks the schema.
-const field = z.unknown().transform((value, context): FieldOptions => {
-  const result = (typeof value === 'string' ? shortField : longField).safeParse(value);
-  if (result.success) return result.data;
-  for (const issue of result.error.issues) context.addIssue({ ...issue });
-  return z.NEVER;
-});
-
 export const fields: z.ZodType<Record<string, FieldOptions>, Record<string, FieldInput>> = z
-  .record(z.string(), field)
-  .refine((record) => Object.keys(record).length > 0, 'expected at least one field') as never;
+  .record(z.string(), z.union([shortField, longField]))
+  .refine((record) => Object.keys(record).length > 0, 'there must be at least one field');
+
+export interface RuleOptions {
+  each?: string | undefined;
+  fields: Record<string, FieldOptions>;
+  /** A page on which the rule finds nothing gives no record, and is not retried. */
+  allowEmpty: boolean;
+}

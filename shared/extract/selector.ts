@@ -1,44 +1,45 @@
-import { compile, type Options } from 'css-select';
+import { compile } from 'css-select';
 import { isTraversal, parse, SelectorType, type Selector as Token } from 'css-what';
 import type { AnyNode, Element } from 'domhandler';
 
 /** A CSS selector, compiled once and used on every page. */
 export interface Selector {
-  readonly css: string;
-  /** True if it can match the scope itself or the scope's siblings, as `:scope` and `+ dd` do. */
-  readonly looksAround: boolean;
-  /** The test for elements within `scope`, good until the next call. In quirks mode, classes and ids ignore case. */
-  matcher(scope: Element | undefined, quirksMode: boolean): (element: Element) => boolean;
+  /** Where a match can be: inside the scope, the scope itself too, or also in that many of its later siblings. */
+  readonly reach: 'inside' | 'self' | number;
+  /** With a scope, the selector is relative to it, as in `> li` or `+ dd`. In quirks mode, classes and ids ignore case. */
+  matches(element: Element, scope: Element | undefined, quirksMode: boolean): boolean;
 }
+
+type Test = (element: Element) => boolean;
 
 const SCOPE: Token = { type: SelectorType.Pseudo, name: 'scope', data: null };
 const DESCENDANT: Token = { type: SelectorType.Descendant };
 
 /** Throws if `css` is not a selector. */
 export function compileSelector(css: string): Selector {
-  const chains = parse(css);
-  if (chains.length === 0) throw new Error('it is empty');
-  if (chains.some((chain) => isTraversal(chain.at(-1) as Token))) throw new Error('it ends in a combinator');
+  const chains = parse(css.trim());
+  if (chains.length === 0) throw new Error('this one is empty');
+  if (chains.some((chain) => isTraversal(chain.at(-1) as Token))) throw new Error('this one ends in a combinator');
 
   // css-select reads this array at each match, so one compiled test serves every scope.
   const context: Element[] = [undefined as never];
-  const build = (scoped: boolean, quirksMode: boolean): ((element: Element) => boolean) => {
-    // Cached ancestor matches would be wrong in the next scope.
-    const options: Options<AnyNode, Element> = scoped
-      ? { quirksMode, context, cacheResults: false, relativeSelector: false }
-      : { quirksMode };
-    return compile(scoped ? parse(css).map(withinScope) : parse(css), options);
+  const build = (scoped: boolean, quirksMode: boolean): Test => {
+    // It rearranges the tokens that it is given, and what it caches about ancestors would be wrong in the next scope.
+    const tokens = parse(css.trim());
+    if (!scoped) return compile<AnyNode, Element>(tokens, { quirksMode });
+    const options = { quirksMode, context, cacheResults: false, relativeSelector: false };
+    return compile<AnyNode, Element>(tokens.map(withinScope), options);
   };
-  const variants = [build(false, false)];
+  const variants: (Test | undefined)[] = [build(false, false)];
+  const siblings = Math.max(...chains.map(siblingsReached));
 
   return {
-    css,
-    looksAround: chains.some((chain) => chain.some(isScope) || startsWithSibling(chain)),
-    matcher(scope, quirksMode) {
+    reach: siblings || (chains.some((chain) => chain.some(isScope)) ? 'self' : 'inside'),
+    matches(element, scope, quirksMode) {
       if (scope) context[0] = scope;
       const variant = (scope ? 2 : 0) + (quirksMode ? 1 : 0);
       variants[variant] ??= build(scope !== undefined, quirksMode);
-      return variants[variant];
+      return variants[variant](element);
     },
   };
 }
@@ -52,6 +53,13 @@ function isScope(token: Token): boolean {
   return token.type === SelectorType.Pseudo && token.name === 'scope';
 }
 
-function startsWithSibling([first]: Token[]): boolean {
-  return first?.type === SelectorType.Adjacent || first?.type === SelectorType.Sibling;
+function siblingsReached(chain: Token[]): number {
+  const scoped = withinScope(chain);
+  let siblings = 0;
+  for (const { type } of scoped.slice(scoped.findIndex(isScope)).filter(isTraversal)) {
+    if (type === SelectorType.Sibling) return Number.POSITIVE_INFINITY;
+    if (type !== SelectorType.Adjacent) break;
+    siblings++;
+  }
+  return siblings;
 }

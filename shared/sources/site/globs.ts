@@ -2,12 +2,11 @@ import picomatch from 'picomatch';
 
 /** Why a pattern could never match a path, if it could not. */
 export function pathGlobFault(glob: string): string | undefined {
-  if (/^[a-z]+:\/\//i.test(glob))
-    return 'a pattern is matched against the path alone, so leave out the scheme and host';
-  if (/\?.*=/.test(glob)) return 'a pattern is matched against the path alone, so leave out the query';
-  if (!/^[/*{]/.test(glob)) return 'a pattern starts with / or *, as in /products/**';
-  if (glob.split('{').length !== glob.split('}').length) return 'its braces do not pair up';
-  if (glob.split('[').length !== glob.split(']').length) return 'its brackets do not pair up';
+  if (/^[a-z]+:\/\//i.test(glob)) return 'expected a pattern over the path alone, with no scheme or host';
+  if (/\?.*=/.test(glob)) return 'expected a pattern over the path alone, with no query';
+  if (!/^[/*{]/.test(glob)) return 'expected a pattern that starts with / or *, such as /products/**';
+  if (glob.split('{').length !== glob.split('}').length) return 'expected a pattern whose braces pair up';
+  if (glob.split('[').length !== glob.split(']').length) return 'expected a pattern whose brackets pair up';
   return undefined;
 }
 

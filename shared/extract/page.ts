@@ -1,0 +1,87 @@
+// The one way in to the HTML parser: text goes in, and plain data comes out. No tree is seen outside this folder.
+import type { JsonObject } from '../records/json.js';
+import { compileRule, type PageState } from './fields.js';
+import { type Links, linksOf } from './links.js';
+import { type ResolveUrl, urlResolver } from './resolve-url.js';
+import type { RuleOptions } from './schema.js';
+import { compileSelector } from './selector.js';
+import { parseTree, type Tree } from './tree.js';
+
+/** `default` is the rule that gives a page's title, description, Markdown and JSON-LD. */
+export type Rule = RuleOptions | 'default';
+
+export interface PagePlan {
+  rules: readonly Rule[];
+  /** `false` for no links, `true` for the usual ones, or a selector. */
+  links: boolean | string;
+  timeZone: string;
+}
+
+export interface PageText {
+  html: string;
+  url: string;
+  encoding: string;
+}
+
+export interface Extraction {
+  rule: Rule;
+  records: JsonObject[];
+  /** The required fields that had no value. */
+  missing: string[];
+}
+
+export interface PageContent {
+  /** One for each rule that was asked for. */
+  extractions: Extraction[];
+  /** How many values did not fit their type. */
+  unreadable: number;
+  links: Links;
+  /** Against the page's `<base>`. */
+  resolve: ResolveUrl;
+  /** The `content` of each `<meta name>`, by its name in lower case, joined by commas. */
+  meta: Map<string, string>;
+}
+
+/** Applies those of the plan's rules that it is given. Throws a `Failure` for a page beyond the parser's limits. */
+export type PageReader = (page: PageText, rules: readonly Rule[]) => PageContent;
+
+export async function pageReader(plan: PagePlan): Promise<PageReader> {
+  const compiled = new Map<Rule, (page: PageState) => JsonObject[]>();
+  for (const rule of plan.rules) compiled.set(rule, await compile(rule, plan.timeZone));
+  const linkSelector = typeof plan.links === 'string' ? compileSelector(plan.links) : undefined;
+
+  return ({ html, url, encoding }, rules) => {
+    const tree = parseTree(html);
+    const resolve = urlResolver(baseOf(tree, url, encoding), encoding);
+    const state: PageState = { tree, resolve, missing: new Set(), unreadable: 0 };
+    const extractions = rules.map((rule) => {
+      state.missing.clear();
+      return { rule, records: compiled.get(rule)?.(state) ?? [], missing: [...state.missing] };
+    });
+    const links = plan.links
+      ? linksOf(tree, linkSelector)
+      : { followed: new Set<string>(), nofollow: new Set<string>() };
+    return { extractions, unreadable: state.unreadable, links, resolve, meta: metaOf(tree) };
+  };
+}
+
+async function compile(rule: Rule, timeZone: string): Promise<(page: PageState) => JsonObject[]> {
+  if (rule !== 'default') return compileRule(rule, timeZone);
+  const { defaultRecord } = await import('./default-record.js');
+  return (page) => [defaultRecord(page)];
+}
+
+function baseOf({ elements }: Tree, url: string, encoding: string): string {
+  const href = elements.find(({ name, attribs }) => name === 'base' && attribs.href !== undefined)?.attribs.href;
+  const base = href === undefined ? undefined : urlResolver(url, encoding)(href);
+  return base && base.protocol !== 'data:' && base.protocol !== 'javascript:' ? base.href : url;
+}
+
+function metaOf({ elements }: Tree): Map<string, string> {
+  const meta = new Map<string, string>();
+  for (const { name, attribs } of elements) {
+    const key = name === 'meta' ? attribs.name?.trim().toLowerCase() : undefined;
+    if (key) meta.set(key, (meta.has(key) ? `${meta.get(key)},` : '') + (attribs.content ?? ''));
+  }
+  return meta;
+}

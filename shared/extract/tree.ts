@@ -1,0 +1,109 @@
+// A page's tree, built by the HTML standard's algorithm, so that a selector copied from a browser finds the same here.
+import { type AnyNode, type Element, isTag, isText, type ParentNode } from 'domhandler';
+import { Parser, serialize } from 'parse5';
+import { adapter, type Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
+import { Failure } from '../http/failures.js';
+import type { Selector } from './selector.js';
+
+// Past these, the standard's algorithm takes time or memory out of all proportion to the page.
+export const MAX_NESTING = 1024;
+export const MAX_ELEMENTS = 500_000;
+export const MAX_ATTRIBUTES = 1000;
+
+/** What these hold is code, or is not shown. */
+export const UNSHOWN = new Set(['script', 'style', 'noscript', 'template', 'iframe', 'noembed', 'noframes']);
+
+export interface Tree {
+  /** All of them in document order, `<html>` first. */
+  elements: Element[];
+  quirksMode: boolean;
+}
+
+/** The two members of parse5's tokenizer that the limit on attributes needs. */
+interface AttributeReader {
+  currentToken: { attrs: unknown[] };
+  _leaveAttrName(): void;
+}
+
+export function parseTree(html: string): Tree {
+  let depth = 0;
+  let elements = 0;
+  const treeAdapter: typeof adapter = {
+    ...adapter,
+    onItemPush() {
+      if (++depth > MAX_NESTING) throw overLimit(MAX_NESTING, 'levels of nesting');
+    },
+    onItemPop() {
+      depth--;
+    },
+    createElement(name, namespace, attributes) {
+      if (++elements > MAX_ELEMENTS) throw overLimit(MAX_ELEMENTS, 'elements');
+      return adapter.createElement(name, namespace, attributes);
+    },
+  };
+  const parser = new Parser<Htmlparser2TreeAdapterMap>({ treeAdapter });
+  const tokenizer = parser.tokenizer as unknown as AttributeReader;
+  const leaveAttrName = tokenizer._leaveAttrName.bind(tokenizer);
+  tokenizer._leaveAttrName = () => {
+    if (tokenizer.currentToken.attrs.length >= MAX_ATTRIBUTES) throw overLimit(MAX_ATTRIBUTES, 'attributes on a tag');
+    leaveAttrName();
+  };
+  parser.tokenizer.write(html, true);
+  return { elements: descendants(parser.document), quirksMode: parser.document['x-mode'] === 'quirks' };
+}
+
+function overLimit(limit: number, what: string): Failure {
+  return new Failure('fatal', `The page is over Weir's limit of ${limit.toLocaleString('en')} ${what}.`);
+}
+
+/** A template's content is not among them, as in a browser. */
+export function descendants(parent: ParentNode, found: Element[] = []): Element[] {
+  for (const child of parent.children) {
+    if (!isTag(child)) continue;
+    found.push(child);
+    descendants(child, found);
+  }
+  return found;
+}
+
+/** The matches in document order, lazily, so that a caller who wants the first pays for no more. */
+export function* select(tree: Tree, selector: Selector, scope?: Element): Generator<Element> {
+  for (const element of scope ? candidates(selector, scope) : tree.elements) {
+    if (selector.matches(element, scope, tree.quirksMode)) yield element;
+  }
+}
+
+function* candidates({ reach }: Selector, scope: Element): Generator<Element> {
+  if (reach !== 'inside') yield scope;
+  yield* descendants(scope);
+  let siblings = typeof reach === 'number' ? reach : 0;
+  for (let node = scope.next; node && siblings > 0; node = node.next) {
+    if (!isTag(node)) continue;
+    siblings--;
+    yield node;
+    yield* descendants(node);
+  }
+}
+
+/** Like `textContent`, without the scripts and styles inside, and with a line feed for a `<br>`. */
+export function textOf(element: Element): string {
+  let text = '';
+  for (const child of element.children) {
+    if (isText(child)) text += child.data;
+    else if (isTag(child) && !UNSHOWN.has(child.name)) text += child.name === 'br' ? '\n' : textOf(child);
+  }
+  return text;
+}
+
+export function attributeOf({ attribs }: Element, name: string): string | undefined {
+  return attribs[name] ?? attribs[name.toLowerCase()];
+}
+
+export function innerHtml(element: Element): string {
+  return serialize<Htmlparser2TreeAdapterMap>(element, { treeAdapter: adapter });
+}
+
+export function isInside(node: AnyNode, test: (ancestor: Element) => boolean): boolean {
+  for (let parent = node.parent; parent; parent = parent.parent) if (isTag(parent) && test(parent)) return true;
+  return false;
+}

@@ -1,0 +1,53 @@
+import robotsParser from 'robots-parser';
+
+/** RFC 9309 asks a crawler to read at least this much. */
+const MAX_ROBOTS_BYTES = 500 * 1024;
+
+export interface RobotsRules {
+  allows(url: URL): boolean;
+  crawlDelayMs: number | undefined;
+}
+
+// The package's types describe an ES module, and it is a CommonJS one.
+const parse = robotsParser as unknown as typeof robotsParser.default;
+
+/** The name that a robots.txt knows us by: `weir` in `weir/1.0`, `acme` in `Mozilla/5.0 (compatible; Acme/2)`. */
+export function productToken(userAgent = 'weir'): string {
+  return (/\(compatible; *([\w-]+)/i.exec(userAgent)?.[1] ?? /[\w-]+/.exec(userAgent)?.[0] ?? 'weir').toLowerCase();
+}
+
+/** The part of a robots.txt that counts. A line that the limit cuts is dropped, since it would say something else. */
+export function robotsText(body: Buffer): string {
+  const head = body.subarray(0, MAX_ROBOTS_BYTES + 1);
+  const end = body.length > MAX_ROBOTS_BYTES ? Math.max(0, head.lastIndexOf(10), head.lastIndexOf(13)) : body.length;
+  return new TextDecoder(body[0] === 0xff && body[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(body.subarray(0, end));
+}
+
+export function sitemapsOf(text: string): string[] {
+  return parse('/robots.txt', text).getSitemaps();
+}
+
+export function robotsRules(text: string, token: string): RobotsRules {
+  // The library lets any line end a run of user agents, and overlooks a last group that has no rules. The RFC does neither.
+  const lines = text.split(/[\r\n]+/).filter((line) => /^\s*(user-agent|allow|disallow|crawl-delay)\s*:/i.test(line));
+  const rules = [...lines, 'disallow:'].map((line) => unifyEscapes(line).replace(/\$(?=[^\s#])/g, '%24'));
+  const parsed = parse('/robots.txt', rules.join('\n'));
+  const seconds = parsed.getCrawlDelay(token) ?? 0;
+  return {
+    allows({ pathname, search, href }) {
+      const target = unifyEscapes(pathname + (search || (href.endsWith('?') ? '?' : '')));
+      const literal = target.replace(/[*$[\]^`{|}\\]/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
+      // The dot keeps a path that starts with two slashes from being read as a host.
+      return parsed.isAllowed(`/.${literal}`, token) !== false;
+    },
+    crawlDelayMs: seconds > 0 && Number.isFinite(seconds) ? seconds * 1000 : undefined,
+  };
+}
+
+/** `%7E` and `~` are one character to a rule (RFC 9309, section 2.2.2). */
+function unifyEscapes(text: string): string {
+  return text.replace(/%([0-7][0-9a-f])/gi, (escaped, hex: string) => {
+    const char = String.fromCharCode(Number.parseInt(hex, 16));
+    return /[\w.~'-]/.test(char) ? char : escaped;
+  });
+}

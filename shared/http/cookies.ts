@@ -1,0 +1,48 @@
+import { LRUCache } from 'lru-cache';
+import { CookieJar, getPublicSuffix } from 'tough-cookie';
+import type { Layer } from './exchange.js';
+
+// Browsers' limits, without which a site that sets a cookie on each page would grow every request until it fails.
+const MAX_COOKIE_LENGTH = 4096;
+const MAX_COOKIES_A_SITE = 180;
+const MAX_SITES = 2000;
+
+/** Sends back the cookies that responses set. One in the request's own `cookie` header stays until it is replaced. */
+export function cookies(): Layer {
+  const jars = new LRUCache<string, CookieJar>({ max: MAX_SITES });
+
+  async function keep(url: string, setCookie: string): Promise<void> {
+    const site = siteOf(url);
+    const jar = jars.get(site) ?? new CookieJar(undefined, { looseMode: true });
+    jars.set(site, jar);
+    for (const line of setCookie.split('\n')) {
+      if (line.length <= MAX_COOKIE_LENGTH) jar.setCookieSync(line, url, { ignoreError: true });
+    }
+    for (const { domain, path, key } of (await jar.store.getAllCookies()).slice(0, -MAX_COOKIES_A_SITE)) {
+      await jar.store.removeCookie(domain, path, key);
+    }
+  }
+
+  return (next) => async (request) => {
+    const stored = jars.size > 0 && jars.get(siteOf(request.url))?.getCookieStringSync(request.url);
+    const response = await next(
+      stored ? { ...request, headers: { ...request.headers, cookie: merge(request.headers.cookie, stored) } } : request,
+    );
+    const setCookie = response.headers['set-cookie'];
+    if (setCookie) await keep(request.url, setCookie);
+    return response;
+  };
+}
+
+/** The widest domain that a cookie from this URL can have. */
+function siteOf(url: string): string {
+  const hostname = URL.parse(url)?.hostname ?? '';
+  return getPublicSuffix(hostname, { allowSpecialUseDomain: true, ignoreError: true }) ?? hostname;
+}
+
+function merge(given: string | undefined, stored: string): string {
+  if (!given) return stored;
+  const nameOf = (pair: string): string | undefined => pair.split('=', 1)[0];
+  const replaced = new Set(stored.split('; ').map(nameOf));
+  return [...given.split(/;\s*/).filter((pair) => pair && !replaced.has(nameOf(pair))), stored].join('; ');
+}

@@ -1,0 +1,62 @@
+import { harmlessHeaders } from '../auth/credentials.js';
+import type { HttpRequest, Layer, ResponseHead } from './exchange.js';
+import { Failure, Skipped } from './failures.js';
+
+const MAX_REDIRECTS = 20;
+const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
+
+/** A validator says nothing about another URL, whose 304 would hide a page that was never read. */
+const VALIDATORS = new Set(['if-none-match', 'if-modified-since']);
+
+export class TooManyRedirects extends Failure {
+  constructor(last: string) {
+    super('fatal', `More than ${MAX_REDIRECTS} redirects, the last to ${last}`);
+  }
+}
+
+/** A repeated URL is no proof of a loop, since a cookie may have been set on the way: only the count ends one. */
+export function redirects(follows: (url: string) => boolean = () => true): Layer {
+  return (next) => async (first) => {
+    const wantsBody = (head: ResponseHead): boolean => !isRedirect(head) && (first.wantsBody?.(head) ?? true);
+    let request: HttpRequest = { ...first, wantsBody };
+    for (let followed = 0; ; followed++) {
+      const response = await next(request);
+      if (!isRedirect(response)) return response;
+      const target = targetOf(response, request.url);
+      if (!follows(target.href)) throw new Skipped('outOfScope');
+      if (target.protocol !== 'http:' && target.protocol !== 'https:') {
+        throw new Failure('fatal', `A redirect leads to a ${target.protocol} URL, which Weir does not fetch.`);
+      }
+      if (followed === MAX_REDIRECTS) throw new TooManyRedirects(target.href);
+      request = redirected(request, response.status, target);
+    }
+  };
+}
+
+function isRedirect({ status, headers }: ResponseHead): boolean {
+  return REDIRECT_STATUSES.has(status) && Boolean(headers.location);
+}
+
+function targetOf({ headers }: ResponseHead, from: string): URL {
+  // Headers are read as Latin-1. Escaping each byte gives the server its own bytes back, whatever their encoding.
+  const location = (headers.location as string).replace(
+    /[\x80-\xff]/g,
+    (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+  const target = URL.parse(location, from);
+  if (!target)
+    throw new Failure('fatal', `A redirect's Location is not a URL: ${JSON.stringify(location.slice(0, 200))}`);
+  target.hash = '';
+  target.username = '';
+  target.password = '';
+  return target;
+}
+
+function redirected(request: HttpRequest, status: number, target: URL): HttpRequest {
+  const becomesGet = status === 303 ? request.method !== 'HEAD' : status <= 302 && request.method === 'POST';
+  const carried = target.origin === new URL(request.url).origin ? request.headers : harmlessHeaders(request.headers);
+  const keeps = (name: string): boolean =>
+    !(VALIDATORS.has(name) && target.href !== request.url) && !(becomesGet && name.startsWith('content-'));
+  const headers = Object.fromEntries(Object.entries(carried).filter(([name]) => keeps(name)));
+  return { ...request, url: target.href, headers, ...(becomesGet && { method: 'GET', body: undefined }) };
+}

@@ -1,0 +1,51 @@
+import type { SourceOptions } from '../../config/options.js';
+import type { PageContent } from '../../extract/page.js';
+import { productToken } from '../../fleet/robots-rules.js';
+import type { ResponseHead } from '../../http/exchange.js';
+import { forbidsFollowing } from './nofollow.js';
+import type { SiteOptions } from './schema.js';
+import type { Scope } from './scope.js';
+import { type Counts, count, type SiteTask } from './task.js';
+import { isGrowing, MAX_DEPTH, MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from './traps.js';
+
+export interface LinkingPage {
+  head: ResponseHead;
+  content: PageContent;
+  identity: string;
+  depth: number;
+  /** Where its start URL redirected to. */
+  origin: string | undefined;
+}
+
+/** Gives the tasks for a page's links, and counts those that it leaves. */
+export function linkFollower(
+  { follow, start, robots, headers }: SourceOptions & SiteOptions,
+  scope: Scope,
+): (page: LinkingPage, counts: Counts) => SiteTask[] {
+  if (!follow) return () => [];
+  const maxDepth = follow.maxDepth ?? MAX_DEPTH[follow.order];
+  const token = productToken(headers['user-agent']);
+  const starts = new Set(start.map((url) => scope.identity(new URL(url))));
+
+  return ({ head, content: { links, meta, resolve }, identity, depth, origin }, counts) => {
+    if (robots && forbidsFollowing(head.headers['x-robots-tag'], meta, token)) {
+      count(counts, 'nofollow', links.followed.size + links.nofollow.size);
+      return [];
+    }
+    if (robots) count(counts, 'nofollow', links.nofollow.size);
+    const data = origin ? { origin } : undefined;
+    const seen = new Set([identity]);
+    const tasks: SiteTask[] = [];
+    for (const href of robots ? links.followed : new Set([...links.followed, ...links.nofollow])) {
+      const url = resolve(href);
+      if (!url || !scope.includes(url, origin)) continue;
+      const task = scope.task(url, depth + 1, data);
+      if (seen.has(task.identity)) continue;
+      seen.add(task.identity);
+      const tooFar = depth >= maxDepth || tasks.length >= MAX_LINKS_A_PAGE;
+      if (!tooFar && task.url.length <= MAX_URL_LENGTH && !isGrowing(url)) tasks.push(task);
+      else if (!starts.has(task.identity)) count(counts, 'cutOff');
+    }
+    return tasks;
+  };
+}

@@ -1,0 +1,75 @@
+import type { SourceOptions } from '../../config/options.js';
+import { messageOf } from '../../errors.js';
+import type { Extraction, Rule } from '../../extract/page.js';
+import type { HttpResponse } from '../../http/exchange.js';
+import { Failure } from '../../http/failures.js';
+import { fingerprinter } from '../../records/fingerprint.js';
+import { isJsonObject, type JsonObject, toJson } from '../../records/json.js';
+import type { SourceRecord } from '../source.js';
+import { pathMatcher } from './globs.js';
+import type { SiteOptions } from './schema.js';
+
+const SHOWN_CHARACTERS = 200;
+
+/** Turns what was read on a page into records with their default keys. `page` is its normalised URL. */
+export interface PageRecords {
+  readonly rules: readonly Rule[];
+  rulesFor(path: string): Rule[];
+  /** Throws the `empty` failure. */
+  extracted(extractions: Extraction[], page: string, text: string): SourceRecord[];
+  /** `undefined` if there is no `parse` hook, or it leaves this page to the rules. */
+  hooked(response: HttpResponse & { text: string }, taskUrl: string, page: string): Promise<SourceRecord[] | undefined>;
+}
+
+export function pageRecords({ name, key, ignore, hooks, extract }: SourceOptions & SiteOptions): PageRecords {
+  const matchers = extract?.map((rule) => ({ rule, fits: rule.match ? pathMatcher(rule.match) : () => true }));
+  const fingerprint = fingerprinter(ignore);
+  const oneOfMany = (value: JsonObject): SourceRecord => ({ value, key: key ? undefined : fingerprint(value) });
+
+  return {
+    rules: extract ?? ['default'],
+
+    rulesFor(path) {
+      if (!matchers) return ['default'];
+      const fitting = matchers.filter(({ fits }) => fits(path)).map(({ rule }) => rule);
+      // Two records of the whole page would have the same key, so only the first such rule applies.
+      const whole = fitting.find((rule) => rule.each === undefined);
+      return fitting.filter((rule) => rule.each !== undefined || rule === whole);
+    },
+
+    extracted(extractions, page, text) {
+      const missing = extractions.flatMap((extraction) => extraction.missing);
+      if (missing.length > 0) throw empty(`the required field ${missing.join(', ')} has no value`, text);
+      const records = extractions.flatMap(({ rule, records: values }) =>
+        values.map((value) => {
+          if (rule === 'default') return { value: { url: page, ...value }, key: page };
+          return rule.each === undefined ? { value, key: page } : oneOfMany(value);
+        }),
+      );
+      const expected = extractions.some(({ rule }) => rule === 'default' || !rule.allowEmpty);
+      if (expected && records.length === 0)
+        throw empty('a rule matches the page, but none of its fields has a value', text);
+      return records;
+    },
+
+    async hooked(response, url, page) {
+      let result: unknown;
+      try {
+        result = await hooks.parse?.(response, { source: name, url });
+        if (result === undefined) return undefined;
+        result = toJson(result);
+      } catch (error) {
+        throw new Failure('parse', `The parse hook failed: ${messageOf(error)}`);
+      }
+      if (result === null) return [];
+      if (isJsonObject(result)) return [{ value: result, key: page }];
+      if (Array.isArray(result) && result.every(isJsonObject)) return result.map(oneOfMany);
+      throw new Failure('fatal', 'The parse hook must return an object, a list of objects, null or undefined.');
+    },
+  };
+}
+
+function empty(reason: string, text: string): Failure {
+  const start = [...text.slice(0, 2 * SHOWN_CHARACTERS)].slice(0, SHOWN_CHARACTERS).join('');
+  return new Failure('empty', `The extraction is empty: ${reason}. The body starts: ${start}`);
+}

@@ -1,0 +1,53 @@
+import { type HostPattern, nameMatcher, parseHostPattern, pathMatcher } from './globs.js';
+import { normaliser, sentUrl } from './identity.js';
+import type { SiteOptions } from './schema.js';
+import type { SiteData, SiteTask } from './task.js';
+
+/** Which URLs belong to a site, and what their tasks look like. */
+export interface Scope {
+  /** Those of the start URLs, or with none, of the sitemaps. */
+  readonly origins: readonly string[];
+  /** Every other host that the config names in full. */
+  readonly hostnames: readonly string[];
+  identity(url: URL): string;
+  hasOrigin(url: URL): boolean;
+  /** `origin` is one more that counts as the site's. */
+  includes(url: URL, origin: string | undefined): boolean;
+  task(url: URL, depth: number, data?: SiteData): SiteTask;
+}
+
+export function siteScope({ start, sitemaps, follow }: SiteOptions): Scope {
+  const { include, exclude = [], hosts = [], ignoreParams = [] } = follow || {};
+  const listed = Array.isArray(sitemaps) ? sitemaps : [];
+  const origins = new Set((start.length > 0 ? start : listed).map((url) => new URL(url).origin));
+  const patterns = hosts.flatMap((host) => parseHostPattern(host) ?? []);
+  const hostTests = patterns.map(hostTest);
+  const isIncluded = include ? pathMatcher(include) : () => true;
+  const isExcluded = pathMatcher(exclude);
+  const identity = normaliser(ignoreParams);
+  const hasOrigin = (url: URL): boolean => origins.has(url.origin) || hostTests.some((test) => test(url));
+
+  return {
+    origins: [...origins],
+    hostnames: [...patterns, ...listed.map((url) => new URL(url))]
+      .map(({ hostname }) => hostname)
+      .filter((name) => !name.includes('*')),
+    identity,
+    hasOrigin,
+    includes: (url, origin) =>
+      isHttp(url) && (url.origin === origin || hasOrigin(url)) && isIncluded(url.pathname) && !isExcluded(url.pathname),
+    task: (url, depth, data) => ({ identity: identity(url), url: sentUrl(url), depth, ...(data && { data }) }),
+  };
+}
+
+export function isHttp({ protocol }: URL): boolean {
+  return protocol === 'http:' || protocol === 'https:';
+}
+
+function hostTest({ hostname, port, protocol }: HostPattern): (url: URL) => boolean {
+  const isHostname = nameMatcher([hostname]);
+  return (url) =>
+    isHostname(url.hostname) &&
+    (!protocol || protocol === url.protocol) &&
+    (!port || port === (url.port || (url.protocol === 'https:' ? '443' : '80')));
+}

@@ -1,0 +1,72 @@
+import { createHash } from 'node:crypto';
+import type { SourceOptions } from '../../config/options.js';
+import type { ResponseHead } from '../../http/exchange.js';
+import { VERSION } from '../../version.js';
+import type { Source } from '../source.js';
+import { sitePages } from './pages.js';
+import type { SiteOptions } from './schema.js';
+import { siteScope } from './scope.js';
+import { MAX_SITEMAP_BYTES } from './sitemap-entries.js';
+import { fileTask, readRobots, readSitemapTask, robotsTask } from './sitemaps.js';
+import type { SiteData, SiteTask } from './task.js';
+
+const ACCEPT_PAGES = 'text/html,application/xhtml+xml,*/*;q=0.8';
+
+export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData> {
+  const { start, sitemaps } = config;
+  const follow = config.follow || undefined;
+  const scope = siteScope(config);
+  const pages = sitePages(config, scope);
+
+  return {
+    origins: scope.origins,
+    hostnames: scope.hostnames,
+    lasting: true,
+    maxDepth: follow?.maxDepth,
+    maxPages: follow?.maxPages,
+    order: follow?.order,
+    rules: rulesHash(config),
+
+    *open() {
+      for (const url of start) yield scope.task(new URL(url), 0, { kind: 'start' });
+      if (sitemaps === true) yield* scope.origins.map((origin) => robotsTask(origin));
+      else if (sitemaps) yield* sitemaps.map((url) => fileTask(new URL(url), { kind: 'sitemap' }));
+    },
+
+    added: (url) => scope.task(new URL(url), 0, { kind: 'added' }),
+
+    request(task) {
+      const { url } = task;
+      if (!isPage(task))
+        return { url, method: 'GET', headers: {}, maxBodySize: MAX_SITEMAP_BYTES, wantsBody: isSuccess };
+      const headers: Record<string, string> = config.headers.accept ? {} : { accept: ACCEPT_PAGES };
+      return { url, method: 'GET', headers, wantsBody: pages.wantsBody };
+    },
+
+    // Only a link is held to the scope: what the user or a robots.txt named may have moved anywhere.
+    follows: ({ data }, url) => data?.kind !== undefined || scope.includes(new URL(url), data?.origin),
+
+    async read(task, response) {
+      if (isPage(task)) return pages.read(task, response);
+      return (task.data?.kind === 'robots' ? readRobots : readSitemapTask)(task, response, scope);
+    },
+  };
+}
+
+function isPage({ data }: SiteTask): boolean {
+  return data?.kind === undefined || data.kind === 'start' || data.kind === 'added';
+}
+
+function isSuccess({ status }: ResponseHead): boolean {
+  return status < 300;
+}
+
+/** A release may read a page differently, so it counts too. Credentials do not: they are secret, and they rotate. */
+function rulesHash(config: SourceOptions & SiteOptions): string {
+  const { start, sitemaps, follow, extract, key, ignore, robots, timeZone, hooks, headers } = config;
+  const { maxPages: _maxPages, ...following } = follow || {};
+  const asked = [headers['user-agent'], headers.accept, headers['accept-language']];
+  const code = [hooks.request, hooks.parse, hooks.record].map(String);
+  const parts = [VERSION, start, sitemaps, following, extract, key, ignore, robots, timeZone, asked, code];
+  return createHash('sha256').update(JSON.stringify(parts)).digest('base64url').slice(0, 16);
+}

@@ -1,0 +1,23 @@
+import type { TaskSpec } from '../source.js';
+
+/** A link on a start URL's own origin, which is nearly every task, carries none. */
+export interface SiteData {
+  /** Without it, a page that a link or a sitemap led to. A `guess` is a /sitemap.xml that nothing named. */
+  kind?: 'start' | 'added' | 'robots' | 'sitemap' | 'guess';
+  /** Where a start URL redirected to, which is in scope for all that is found from there. */
+  origin?: string;
+  /** How many files led to this sitemap; none if the config names it. */
+  level?: number;
+}
+
+export type SiteTask = TaskSpec<SiteData>;
+
+export type Counts = Record<string, number>;
+
+export function count(counts: Counts, outcome: string, times = 1): void {
+  if (times > 0) counts[outcome] = (counts[outcome] ?? 0) + times;
+}
+
+export function isGone(status: number): boolean {
+  return status === 404 || status === 410;
+}

@@ -1,0 +1,20 @@
+// Some sites have no last page. These limits end a walk through one, and what they cut off is counted.
+
+export const MAX_URL_LENGTH = 4096;
+export const MAX_LINKS_A_PAGE = 50_000;
+/** Without `maxDepth`. Depth-first, an ordinary page can be as many links from the start as the site has pages. */
+export const MAX_DEPTH = { breadth: 1000, depth: 100_000 };
+
+const MAX_SEGMENTS = 32;
+const MAX_REPEATS = 3;
+
+/** True of `/a/b/a/b/a/b/a/b` and `?x=1&x=1&x=1&x=1`, which relative links make on a server that answers any URL. */
+export function isGrowing({ pathname, search }: URL): boolean {
+  const segments = pathname.split('/').slice(1);
+  return segments.length > MAX_SEGMENTS || repeats(segments) || repeats(search.slice(1).split('&'));
+}
+
+function repeats(parts: string[]): boolean {
+  if (parts.length <= MAX_REPEATS) return false;
+  return parts.sort().some((part, at) => part === parts[at + MAX_REPEATS]);
+}
