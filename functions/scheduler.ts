@@ -6,17 +6,20 @@ export interface ScheduleEvent {
   source: string;
   /** ISO 8601: the time that was scheduled, which every repeat of the event shares. */
   time: string;
+  /** For an interval that no cron can say: its schedule fires more often, and only multiples of this count. */
+  everyMs?: number | undefined;
 }
 
 const ZONED_TIME = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
 
 export async function handler(event: ScheduleEvent): Promise<void> {
-  const { source, time } = event ?? {};
+  const { source, time, everyMs } = event ?? {};
   const scheduledAt = ZONED_TIME.test(time) ? Date.parse(time) : Number.NaN;
   if (typeof source !== 'string' || source === '' || Number.isNaN(scheduledAt)) {
     const example: ScheduleEvent = { source: 'products', time: '2026-12-25T02:00:00Z' };
     throw new WeirError(`The scheduler needs ${JSON.stringify(example)}, and got ${JSON.stringify({ source, time })}.`);
   }
+  if (everyMs && scheduledAt % everyMs !== 0) return;
 
   const store = openOwnStore();
   try {
