@@ -22,7 +22,7 @@ const MAX_PARAMETER_BYTES = 8192;
 
 /** Nothing in the account changes until every check has passed. */
 export default async function deploy(context: CommandContext, options: DeployOptions): Promise<void> {
-  const config = await context.project();
+  const config = await context.project({ needsSecrets: true });
   await config.resolve();
   const outdir = await mkdtemp(join(tmpdir(), 'weir-'));
   try {

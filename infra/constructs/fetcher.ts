@@ -36,7 +36,7 @@ export class Fetcher extends Handler {
       memorySize: outline.aws.memory ?? DEFAULT_MEMORY_MB,
       environment: {
         ...props.environment,
-        // Nothing reads the revision: changing it replaces the warm instances, which hold the old values.
+        // Nothing reads the revision: changing it replaces the warm instances, which may hold the old values.
         ...(envRevision ? { [ENVIRONMENT.envPrefix]: envParameterPath(outline), WEIR_ENV_REVISION: envRevision } : {}),
       },
       key: props.key,

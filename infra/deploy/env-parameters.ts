@@ -3,9 +3,12 @@ import { createHash } from 'node:crypto';
 import { DeleteParameterCommand, PutParameterCommand, paginateGetParametersByPath } from '@aws-sdk/client-ssm';
 import { type Deployment, envParameterPath } from '../names.js';
 import type { Account } from './account.js';
-import { readParameter, withSsm } from './parameters.js';
+import { withSsm } from './parameters.js';
 
-/** Writes the values that have changed. The revision changes with any of them, and says nothing about them. */
+/**
+ * Writes unchanged values too, since the key that encrypts them may have changed. The revision is made from the
+ * parameters' versions, so it says nothing about their values.
+ */
 export async function copyEnvValues(
   account: Account,
   deployment: Deployment,
@@ -14,7 +17,6 @@ export async function copyEnvValues(
   const versions = createHash('sha256');
   for (const [name, value] of values) {
     const path = `${envParameterPath(deployment)}/${name}`;
-    const current = await readParameter(account, path);
     const put = new PutParameterCommand({
       Name: path,
       Value: value,
@@ -24,10 +26,7 @@ export async function copyEnvValues(
       Tier: 'Intelligent-Tiering',
       Overwrite: true,
     });
-    const { Version } =
-      current?.Value === value
-        ? current
-        : await withSsm(account, `copy \${env:${name}} to ${path}`, (ssm) => ssm.send(put));
+    const { Version } = await withSsm(account, `copy \${env:${name}} to ${path}`, (ssm) => ssm.send(put));
     versions.update(`${name}:${Version}\n`);
   }
   return { revision: versions.digest('hex').slice(0, 16) };

@@ -15,7 +15,7 @@ export async function withSsm<T>(account: Account, action: string, use: (ssm: SS
 export function readParameter(account: Account, name: string): Promise<Parameter | undefined> {
   return withSsm(account, `read the SSM parameter ${name}`, async (ssm) => {
     try {
-      return (await ssm.send(new GetParameterCommand({ Name: name, WithDecryption: true }))).Parameter;
+      return (await ssm.send(new GetParameterCommand({ Name: name }))).Parameter;
     } catch (error) {
       if (error instanceof ParameterNotFound) return undefined;
       throw error;

@@ -1,0 +1,29 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { awsEnvironment } from '../../support/emulators.js';
+
+export const ROOT = join(import.meta.dirname, '../../..');
+
+/** A whole environment, with nothing of the developer's but the path, in which AWS and the CDK reach only `url`. */
+export function toolEnvironment(url: string, home: string): NodeJS.ProcessEnv {
+  return {
+    ...awsEnvironment({ dynamodb: url, others: url }),
+    PATH: process.env.PATH,
+    HOME: home,
+    CDK_HOME: join(home, '.cdk'),
+    CDK_DISABLE_CLI_TELEMETRY: 'true',
+  };
+}
+
+export function runNode(args: string[], cwd: string, env: NodeJS.ProcessEnv) {
+  return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
+    const options = { cwd, env, timeout: 180_000, killSignal: 'SIGKILL', maxBuffer: 2 ** 28 } as const;
+    execFile(process.execPath, args, options, (error, stdout, stderr) =>
+      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
+    );
+  });
+}
+
+export function runWeir(args: string[], cwd: string, env: NodeJS.ProcessEnv) {
+  return runNode([join(ROOT, 'dist/cli/main.js'), ...args], cwd, env);
+}

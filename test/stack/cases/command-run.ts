@@ -1,0 +1,40 @@
+import { expect } from 'vitest';
+import { html, links, routes } from '../../support/origin.js';
+import type { StackCase } from '../support/stack-case.js';
+
+const TOKEN = 'planted-token-5f1c9e7a';
+
+export default {
+  title: '`weir run --aws` crawls a site with a hook and an ${env:} secret',
+  async prepare(serve) {
+    // A chain longer than the 16 invocations at which Lambda would stop a function that feeds itself.
+    const paths = Array.from({ length: 20 }, (_, index) => `/p/${index}`);
+    const pages = routes(
+      Object.fromEntries(paths.map((path, at) => [path, `<h1>item ${at}</h1>${links(paths.slice(0, at + 2))}`])),
+    );
+    const origin = await serve((request, ...rest) =>
+      (request.headers.authorization === `Bearer ${TOKEN}` ? pages : html('who?', 401))(request, ...rest),
+    );
+    return {
+      env: { SHOP_TOKEN: TOKEN },
+      sources: {
+        shop: {
+          type: 'site',
+          start: [`${origin.url}/p/0`],
+          rate: 'unlimited',
+          auth: { type: 'bearer', token: '${env:SHOP_TOKEN}' },
+          extract: [{ fields: { title: 'h1' } }],
+          hooks: { record: (record: { title: string }) => ({ ...record, shouted: record.title.toUpperCase() }) },
+        },
+      },
+      async check(stack) {
+        const [summary] = await stack.json(['run', 'shop', '--aws']);
+        expect(summary).toMatchObject({ source: 'shop', status: 'complete', rows: 20, failures: 0 });
+        const rows = await stack.rows('shop');
+        expect(rows.map((row) => row.shouted).sort()).toEqual(paths.map((_, at) => `ITEM ${at}`).sort());
+        expect(origin.hits.map((hit) => hit.path).sort()).toEqual(paths.toSorted());
+        expect(await stack.json(['cat', 'shop', '--aws'])).toEqual(rows);
+      },
+    };
+  },
+} satisfies StackCase;

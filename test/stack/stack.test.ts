@@ -1,0 +1,189 @@
+// One deployment serves every test here, so they run in order: deploy, the cases, the audits, destroy, deploy again.
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import { DescribeTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { GetParametersByPathCommand, SSMClient } from '@aws-sdk/client-ssm';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { runNode } from '../infra/support/weir-command.js';
+import { awsEnvironment } from '../support/emulators.js';
+import { type Handler, type Origin, routes, serve } from '../support/origin.js';
+import { createDeployment, type Deployment } from './support/deployment.js';
+import { type StackEmulator, useEmulator } from './support/emulator.js';
+import { describeFunctions, logLines, statementsOf, templateOf } from './support/functions.js';
+import { deniedCalls, readCalls } from './support/policy-check.js';
+import type { PreparedCase, StackCase } from './support/stack-case.js';
+
+const cases = Object.values(import.meta.glob<StackCase>('./cases/*.ts', { eager: true, import: 'default' }));
+const prepared = new Map<StackCase, PreparedCase>();
+const origins: Origin[] = [];
+let scratch: string;
+let emulator: StackEmulator | undefined;
+let stack: Deployment;
+let unbootstrapped: Awaited<ReturnType<Deployment['weir']>> | undefined;
+
+async function serveForSuite(handler: Handler) {
+  const origin = await serve(handler, { keepOpen: true });
+  origins.push(origin);
+  return origin;
+}
+
+async function envParameters() {
+  const read = new GetParametersByPathCommand({ Path: `/weir/${stack.deployed.stack}/env`, WithDecryption: true });
+  return (await new SSMClient().send(read)).Parameters ?? [];
+}
+
+beforeAll(async () => {
+  scratch = await mkdtemp(join(tmpdir(), 'weir-stack-'));
+  emulator = await useEmulator(scratch);
+  Object.assign(process.env, awsEnvironment({ dynamodb: emulator.url, others: emulator.url }));
+  for (const each of cases) if (!each.missing) prepared.set(each, await each.prepare(serveForSuite));
+  const all = (part: 'sources' | 'env') => Object.assign({}, ...[...prepared.values()].map((each) => each[part]));
+  stack = await createDeployment(scratch, emulator, all('sources'), all('env'));
+  if (emulator.isOwn) unbootstrapped = await stack.weir(['deploy'], stack.secrets);
+  await stack.deploy();
+});
+
+afterEach(async ({ task }) => {
+  if (task.result?.state !== 'fail') return;
+  const lines = await logLines(stack.deployed.stack).catch(() => []);
+  console.error(
+    `The functions logged:\n${lines
+      .filter((line) => /error|warn/i.test(line))
+      .slice(-20)
+      .join('\n')}`,
+  );
+});
+
+afterAll(async () => {
+  await Promise.all([emulator?.stop(), ...origins.map((origin) => origin.close())]);
+  await rm(scratch, { recursive: true, force: true });
+});
+
+describe('weir deploy', () => {
+  test('prints the bootstrap command when it may not run it', ({ skip }) => {
+    skip(!unbootstrapped, 'this emulator may be bootstrapped already');
+    expect(unbootstrapped?.code).toBe(2);
+    expect(unbootstrapped?.stderr).toContain(`npx aws-cdk bootstrap aws://${stack.deployed.account}/us-east-1`);
+  });
+
+  test('copies ${env:} values to SecureStrings', async () => {
+    const copies = (await envParameters()).map(({ Name = '', Type, Value }) => [Name.split('/').at(-1), Type, Value]);
+    const wanted = Object.entries(stack.secrets).map(([name, value]) => [name, 'SecureString', value]);
+    expect(copies.sort()).toEqual(wanted.sort());
+  });
+});
+
+describe('the deployed stack', () => {
+  for (const each of cases) {
+    test(each.title, async ({ skip }) => {
+      skip(Boolean(each.missing) && !process.env.CI, each.missing);
+      expect(each.missing).toBeUndefined();
+      await prepared.get(each)?.check(stack);
+    });
+  }
+});
+
+describe('after those runs', () => {
+  async function audits() {
+    const calls = await readCalls(stack.emulator.callsFolder);
+    const functions = await describeFunctions(stack.deployed.stack);
+    expect(functions).toHaveLength(2);
+    return Promise.all(
+      functions.map(async ({ FunctionName, Role }) => ({
+        calls: calls.filter((call) => call.function === FunctionName),
+        statements: await statementsOf(Role),
+      })),
+    );
+  }
+
+  test("every call that a handler made is allowed by its role's policy", async () => {
+    for (const { calls, statements } of await audits()) {
+      expect(calls.length).toBeGreaterThan(0);
+      expect(deniedCalls(calls, statements, stack.deployed)).toEqual([]);
+    }
+  });
+
+  test('that check fails when any action on the store or the secrets is taken away, so none is spare', async () => {
+    for (const { calls, statements } of await audits()) {
+      const actions = new Set(statements.flatMap(({ Action }) => Action));
+      // Lambda itself makes the calls to the logs, and those that read the queue.
+      const own = [...actions].filter((action) => /^(dynamodb|s3|ssm|secretsmanager):|^sqs:Send/.test(action));
+      const spare = own.filter((action) => {
+        const without = statements.map((statement) => ({
+          ...statement,
+          Action: [statement.Action].flat().filter((other) => other !== action),
+        }));
+        return deniedCalls(calls, without, stack.deployed).length === 0;
+      });
+      expect(own).toContain('dynamodb:PutItem');
+      expect(spare).toEqual([]);
+    }
+  });
+
+  test('no secret is in the template, a log or an object', async () => {
+    const StackName = stack.deployed.stack;
+    const logs = await logLines(StackName);
+    expect(logs.length).toBeGreaterThan(0);
+    const everything = [JSON.stringify(await templateOf(StackName)), ...logs, ...(await stack.objects(''))].join('\n');
+    expect(Object.values(stack.secrets).filter((secret) => everything.includes(secret))).toEqual([]);
+  });
+});
+
+describe('changing the stack', () => {
+  test('a deploy with a changed secret replaces the warm fetchers', async () => {
+    const revisions = async () =>
+      (await describeFunctions(stack.deployed.stack)).flatMap(
+        (each) => each.Environment?.Variables?.WEIR_ENV_REVISION ?? [],
+      );
+    const before = await revisions();
+    await stack.deploy({ SHOP_TOKEN: 'a-rotated-token' });
+    expect((await envParameters()).map(({ Value }) => Value)).toContain('a-rotated-token');
+    expect(await revisions()).not.toEqual(before);
+  });
+
+  test('destroy keeps the table and the bucket, and a later deploy takes them up', async () => {
+    const { stack: StackName, table, bucket } = stack.deployed;
+    await stack.deploy();
+    await stack.json(['run', 'shop', '--aws']);
+    const rows = await stack.rows('shop');
+    expect(rows).toHaveLength(20);
+
+    expect(await stack.json(['destroy', '--yes'])).toMatchObject([{ destroyed: true, table, bucket }]);
+    const describeStack = new CloudFormationClient().send(new DescribeStacksCommand({ StackName }));
+    await expect(describeStack).rejects.toThrow(/does not exist/);
+    expect(await envParameters()).toEqual([]);
+    expect(await stack.rows('shop')).toEqual(rows);
+    const { Table } = await new DynamoDBClient().send(new DescribeTableCommand({ TableName: table }));
+    expect(Table?.TableStatus).toBe('ACTIVE');
+    expect(await stack.weir(['runs', '--aws'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('not deployed'),
+    });
+    expect(await stack.json(['destroy', '--yes'])).toMatchObject([{ destroyed: false }]);
+
+    await stack.deploy();
+    expect(stack.deployed).toMatchObject({ table, bucket });
+    // A new table would not know these records, and would write them again.
+    expect(await stack.json(['run', 'shop', '--aws'])).toMatchObject([{ status: 'complete', successes: 20, rows: 0 }]);
+    expect(await stack.json(['cat', 'shop', '--aws'])).toEqual(rows);
+  });
+});
+
+test("--aws finds the bare construct in someone's own stack, and destroy leaves that stack alone", async () => {
+  const origin = await serve(routes({ '/': '<title>theirs</title>' }));
+  const name = `own-${Date.now().toString(36)}`;
+  const folder = join(scratch, name);
+  await mkdir(folder);
+  const sources = { home: { type: 'site', start: [origin.url] } };
+  await writeFile(join(folder, 'weir.config.json'), JSON.stringify({ name, sources }));
+  const app = join(import.meta.dirname, 'support/own-app.mjs');
+  const deployed = await runNode([app, `Platform-${name}`], folder, stack.environment);
+  expect(deployed.code, deployed.stderr).toBe(0);
+
+  const refusal = { code: 1, stderr: expect.stringContaining('Remove the Weir construct') };
+  expect(await stack.weir(['destroy', '--yes', '--config', folder])).toMatchObject(refusal);
+  await stack.json(['run', '--aws', '--config', folder]);
+  expect(await stack.json(['cat', 'home', '--aws', '--config', folder])).toMatchObject([{ title: 'theirs' }]);
+});

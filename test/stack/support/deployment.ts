@@ -1,0 +1,94 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { GetObjectCommand, paginateListObjectsV2, S3Client } from '@aws-sdk/client-s3';
+import { expect } from 'vitest';
+import { runWeir, toolEnvironment } from '../../infra/support/weir-command.js';
+import type { StackEmulator } from './emulator.js';
+import { fireSchedule } from './functions.js';
+
+/** What `weir deploy --json` prints. */
+export interface Deployed {
+  stack: string;
+  account: string;
+  region: string;
+  table: string;
+  bucket: string;
+  prefix: string;
+  queueUrl: string;
+  deadLetterUrl: string;
+}
+
+export type Deployment = Awaited<ReturnType<typeof createDeployment>>;
+
+function literal(value: unknown): string {
+  if (typeof value === 'function') return String(value);
+  if (Array.isArray(value)) return `[${value.map(literal)}]`;
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  return `{${Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)}: ${literal(inner)}`)}}`;
+}
+
+/** A project in a folder with no node_modules, as someone with a global install has it. */
+export async function createDeployment(
+  scratch: string,
+  emulator: StackEmulator,
+  sources: Record<string, object>,
+  secrets: Record<string, string>,
+) {
+  const folder = join(scratch, 'project');
+  await mkdir(folder);
+  // An emulator that outlives this suite keeps each run's table.
+  const config = { name: 'suite', aws: { stage: `t${Date.now().toString(36)}`, prefix: 'raw/weir' }, sources };
+  await writeFile(
+    join(folder, 'weir.config.ts'),
+    `import { defineConfig } from '@weir-data/weir';\nexport default defineConfig(${literal(config)});\n`,
+  );
+  const environment = toolEnvironment(emulator.url, scratch);
+  const weir = (args: string[], env: Record<string, string> = {}) => runWeir(args, folder, { ...environment, ...env });
+  const s3 = new S3Client({ forcePathStyle: true });
+  const deployed = {} as Deployed;
+
+  /** Runs a command with `--json`, expects its exit code, and gives the lines that it printed. */
+  async function json(args: string[], { code = 0, env = {} } = {}) {
+    const result = await weir([...args, '--json'], env);
+    expect(result.code, `weir ${args.join(' ')}\n${result.stdout}${result.stderr}`).toBe(code);
+    return result.stdout
+      .split('\n')
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
+  }
+
+  /** Every object below a folder of the store, unzipped. */
+  async function objects(path: string) {
+    const texts: string[] = [];
+    const Bucket = deployed.bucket;
+    for await (const page of paginateListObjectsV2({ client: s3 }, { Bucket, Prefix: deployed.prefix + path })) {
+      for (const { Key } of page.Contents ?? []) {
+        const { Body } = await s3.send(new GetObjectCommand({ Bucket, Key }));
+        const bytes = Buffer.from((await Body?.transformToByteArray()) ?? []);
+        texts.push((Key?.endsWith('.gz') ? gunzipSync(bytes) : bytes).toString());
+      }
+    }
+    return texts;
+  }
+
+  return {
+    emulator,
+    environment,
+    secrets,
+    deployed,
+    weir,
+    json,
+    objects,
+    fireSchedule: (source: string, time: string) => fireSchedule(deployed.stack, source, time),
+    async deploy(env: Record<string, string> = {}) {
+      const [result] = await json(['deploy', '--yes'], { env: { ...secrets, ...env } });
+      Object.assign(deployed, result);
+    },
+    /** A source's rows in `seq` order, read from its shards in S3 with none of Weir's code. */
+    async rows(source: string) {
+      const lines = (await objects(`data/${source}/`)).flatMap((text) => text.split('\n').filter(Boolean));
+      return lines.map((line) => JSON.parse(line)).sort((a, b) => a._weir.seq - b._weir.seq);
+    },
+  };
+}

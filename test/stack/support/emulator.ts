@@ -1,0 +1,106 @@
+import { execFile, spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, openSync, readFileSync } from 'node:fs';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { type AddressInfo, createServer } from 'node:net';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { vi } from 'vitest';
+import { awsEnvironment } from '../../support/emulators.js';
+
+export interface StackEmulator {
+  url: string;
+  /** Where record-calls.cjs writes. */
+  callsFolder: string;
+  /** Whether this suite started it, and so knows it to be an empty MiniStack. */
+  isOwn: boolean;
+  stop(): Promise<void>;
+}
+
+const run = promisify(execFile);
+const beside = (name: string) => join(import.meta.dirname, name);
+
+export async function useEmulator(scratch: string): Promise<StackEmulator> {
+  const url = process.env.AWS_ENDPOINT_URL;
+  if (!url) return startMiniStack(scratch);
+  // compose.yaml mounts this folder into the functions.
+  const callsFolder = process.env.WEIR_TEST_CALLS ?? beside('../../../.cache/stack-calls');
+  await mkdir(callsFolder, { recursive: true });
+  return { url, callsFolder, isOwn: false, stop: async () => {} };
+}
+
+async function installMiniStack() {
+  const requirements = beside('requirements.txt');
+  const digest = createHash('sha256')
+    .update(await readFile(requirements))
+    .digest('hex')
+    .slice(0, 12);
+  const home = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'weir', `ministack-${digest}`);
+  const python = join(home, 'bin', 'python');
+  // Written last, so that an install that was interrupted is done again.
+  const stamp = join(home, 'installed');
+  if (!existsSync(stamp)) {
+    await run(process.env.PYTHON ?? 'python3', ['-m', 'venv', '--clear', home]);
+    await run(python, ['-m', 'pip', 'install', '--quiet', '--no-compile', '--requirement', requirements]);
+    await writeFile(stamp, '');
+  }
+  return python;
+}
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+async function startMiniStack(scratch: string): Promise<StackEmulator> {
+  const python = await installMiniStack();
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  const callsFolder = join(scratch, 'calls');
+  const logFile = join(scratch, 'ministack.log');
+  await mkdir(callsFolder);
+  const log = openSync(logFile, 'w');
+  // The functions inherit this environment, so it holds none of the test's secrets.
+  const env = {
+    ...awsEnvironment({ dynamodb: url, others: url }),
+    PATH: process.env.PATH,
+    HOME: scratch,
+    TMPDIR: scratch,
+    BIND_HOST: '127.0.0.1',
+    MINISTACK_HOST: '127.0.0.1',
+    GATEWAY_PORT: String(port),
+    LAMBDA_EXECUTOR: 'local',
+    SFTP_ENABLED: '0',
+    IOT_MTLS_ENABLED: '0',
+    NODE_OPTIONS: `--require ${JSON.stringify(beside('record-calls.cjs'))}`,
+    WEIR_TEST_CALLS: callsFolder,
+  };
+  // In a process group of its own, so that stopping it stops its functions.
+  const server = spawn(python, [beside('run-ministack.py')], { env, detached: true, stdio: ['ignore', log, log] });
+  const exited = once(server, 'exit');
+  const kill = () => {
+    if (server.pid && server.exitCode === null && server.signalCode === null) process.kill(-server.pid, 'SIGKILL');
+  };
+  // Its group gets no Ctrl-C from the terminal.
+  for (const event of ['exit', 'SIGINT', 'SIGTERM']) process.once(event, kill);
+  try {
+    await vi.waitFor(() => fetch(`${url}/_ministack/health`), { timeout: 60_000, interval: 200 });
+  } catch {
+    kill();
+    throw new Error(`MiniStack did not start:\n${readFileSync(logFile, 'utf8')}`);
+  }
+  return {
+    url,
+    callsFolder,
+    isOwn: true,
+    async stop() {
+      kill();
+      await exited;
+    },
+  };
+}
