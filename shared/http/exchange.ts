@@ -17,7 +17,7 @@ export interface ResponseHead {
   /** The URL that gave this response: the last one, after redirects. */
   url: string;
   status: number;
-  /** Names in lower case. Repeated headers are joined by a comma, but for `set-cookie`, by a line feed. */
+  /** Names in lower case. Repeated headers are joined by a comma, but for `set-cookie` and `x-robots-tag`, by a line feed. */
   headers: Record<string, string | undefined>;
 }
 

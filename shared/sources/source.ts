@@ -84,6 +84,8 @@ export interface CursorTools {
 export interface Source<Data = unknown, Evidence = unknown> {
   /** The origins that the config gave its credentials to. Their hosts may be private addresses. */
   readonly origins: readonly string[];
+  /** Further hostnames that the config names. They may be private too, but get no credentials. */
+  readonly hostnames?: readonly string[] | undefined;
   /**
    * True if a task means the same in any walk, as a page does: then one that is still waiting or failed is carried
    * into later walks. Otherwise a new walk replaces everything that is left of the last.

@@ -1,0 +1,21 @@
+/** Groups items into arrays of at most `size`. */
+export async function* batchesOf<T>(items: Iterable<T> | AsyncIterable<T>, size: number): AsyncIterable<T[]> {
+  let batch: T[] = [];
+  for await (const item of items) {
+    if (batch.push(item) < size) continue;
+    yield batch;
+    batch = [];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** Everything in a paged result. */
+export async function allOf<T>(pages: AsyncIterable<readonly T[]>): Promise<T[]> {
+  const items: T[] = [];
+  for await (const page of pages) for (const item of page) items.push(item);
+  return items;
+}
+
+export function addCounts(into: Record<string, number>, counts: Record<string, number> = {}): void {
+  for (const [name, count] of Object.entries(counts)) if (count !== 0) into[name] = (into[name] ?? 0) + count;
+}

@@ -1,0 +1,57 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Config } from '../config/config.js';
+import type { Log } from '../ports/log.js';
+import type { Store, Worker } from '../ports/store.js';
+import { createNetwork, type Network } from './fetcher/network.js';
+import { readHead, workOf } from './head.js';
+import { type Host, hostTable } from './hosts.js';
+import { loadSource, type SourceRuntime } from './source-runtime.js';
+import type { Tuning } from './tuning.js';
+
+export interface EngineParts {
+  store: Store;
+  worker: Worker;
+  config: Config;
+  log: Log;
+  tuning: Tuning;
+}
+
+/** One worker: a back end, a config, and what it caches between messages. */
+export interface Engine extends Store, Omit<EngineParts, 'store'> {
+  network: Network;
+  /** Tasks that may kill their worker go through here one at a time, so that only the guilty one takes the blame. */
+  quarantine: LimitFunction;
+  host(name: string): Host;
+  runtime(source: string): Promise<SourceRuntime>;
+  close(): Promise<void>;
+}
+
+export function createEngine({ store, worker, config, log, tuning }: EngineParts): Engine {
+  const { table, blobs, queue, deadLetters, clock, random } = store;
+  const ports: Store = { table, blobs, queue, deadLetters, clock, random };
+  const runtimes = new Map<string, Promise<SourceRuntime>>();
+  const isRunning = async (source: string): Promise<boolean> => workOf(await readHead(ports, source)) !== undefined;
+  const host = hostTable({ ...ports, worker, tuning, isRunning });
+  const network = createNetwork({ store: ports, config, host });
+  const mask = <T>(value: T): T | string => (typeof value === 'string' ? config.redactor.text(value) : value);
+
+  return {
+    ...ports,
+    worker,
+    config,
+    tuning,
+    host,
+    network,
+    quarantine: pLimit(1),
+    log: (level, message, fields = {}) =>
+      log(level, mask(message), Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, mask(value)]))),
+    runtime(source) {
+      const options = config.sources[source];
+      if (options === undefined) throw new Error(`The config has no source ${source}.`);
+      const runtime = runtimes.get(source) ?? loadSource(options);
+      runtimes.set(source, runtime);
+      return runtime;
+    },
+    close: () => network.close(),
+  };
+}

@@ -1,0 +1,170 @@
+// Works a batch of claimed tasks, and keeps what it gave. The order is what makes a crash at any point harmless:
+//
+//   fetch ─► stage the records ─► create the tasks found ─► mark these tasks
+//
+// A task is `done` only after all that it gave is durable. Until then another worker may do it again, and the sealer
+// and the frontier drop the repeats.
+import { addCounts } from '../../batches.js';
+import { Postponed } from '../../http/failures.js';
+import { type Entry, stage } from '../../output/staging.js';
+import type { Allowance } from '../allowance.js';
+import { sendDeadLetters } from '../dead-letters.js';
+import type { Engine } from '../engine.js';
+import { admit, type Found, type Job, unknownFinds } from '../frontier.js';
+import { RANK } from '../hosts.js';
+import { setAside } from '../inbox.js';
+import { laneParts } from '../lanes.js';
+import { addProgress, openTasks, readProgress } from '../progress.js';
+import { givenBack, isClaimable } from '../task.js';
+import { type TaskRow, writeTasks } from '../task-table.js';
+import { memoShelf } from './memo.js';
+import { type Outcome, tryTask } from './try-task.js';
+
+/** A batch starts no more tasks once it holds this much. */
+const MAX_HELD_BYTES = 16 * 2 ** 20;
+const MAX_HELD_FINDS = 100_000;
+
+export interface Batch {
+  job: Job;
+  lane: string;
+  host: string;
+  rows: TaskRow[];
+  /** The run's budget of requests, and how many of them this batch has drawn. */
+  budget: Allowance;
+  drawn: number;
+  lastFull: number;
+  signal: AbortSignal;
+  onTask?: ((source: string) => void) | undefined;
+}
+
+export interface BatchResult {
+  /** Tasks that now wait in this lane: found, or given back. */
+  waiting: string[];
+  notBefore: number | undefined;
+  /** When the first quick retry or tier is due. */
+  firstDue: number | undefined;
+}
+
+interface Fetched {
+  outcomes: Outcome[];
+  requests: number;
+  save(): Promise<void>;
+}
+
+function logTry({ log, clock }: Engine, { job }: Batch, { task, erred, status }: Outcome, began: number): void {
+  const ended = task.state === 'failed' || task.state === 'waiting';
+  const fields = { source: job.runtime.name, run: job.run.id, url: task.url, status, durationMs: clock.now() - began };
+  if (erred)
+    log(ended ? 'warn' : 'debug', `task ${ended ? task.state : 'to be retried'}`, { ...fields, error: task.error });
+  else log('debug', task.state === 'done' ? 'task done' : 'task given back', fields);
+}
+
+async function fetchAll(engine: Engine, batch: Batch): Promise<Fetched> {
+  const { job, rows, budget, signal } = batch;
+  const { runtime } = job;
+  const { priority } = laneParts(batch.lane);
+  let [unspent, requests, heldBytes, heldFinds] = [batch.drawn, 0, 0, 0];
+  let startBy: number | undefined;
+
+  const send = engine.network.sender({
+    runtime,
+    walk: job.walk.startedAt,
+    priority,
+    signal,
+    async beforeRequest() {
+      if (unspent > 0) unspent--;
+      else if ((await budget.take(1)) === 0) throw new Postponed(engine.clock.now(), 'the budget is spent');
+    },
+    onRequest: () => void requests++,
+  });
+  const shelf = memoShelf(engine, runtime.name);
+
+  const one = async (row: TaskRow): Promise<Outcome> => {
+    const began = engine.clock.now();
+    startBy ??= began + 2 * engine.tuning.batchMs;
+    if (signal.aborted || began >= startBy || heldBytes > MAX_HELD_BYTES || heldFinds > MAX_HELD_FINDS) {
+      return { task: givenBack(row.value) };
+    }
+    const outcome = await tryTask({ engine, job, send, shelf, lastFull: batch.lastFull }, row);
+    if (outcome.notBefore !== undefined) startBy = 0;
+    for (const entry of outcome.entries ?? []) heldBytes += entry.kind === 'record' ? entry.json.length : 0;
+    outcome.finds &&= unknownFinds(job, outcome.finds);
+    heldFinds += outcome.finds?.length ?? 0;
+    logTry(engine, batch, outcome, began);
+    if (outcome.task.state === 'done') batch.onTask?.(runtime.name);
+    return outcome;
+  };
+
+  const { slots } = engine.host(batch.host);
+  const alone = slots.size + slots.pending === 0;
+  slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
+  const outcomes = await Promise.all(rows.map((row) => slots.add(() => one(row), { priority: RANK[priority] })));
+  await budget.giveBack(unspent);
+  return { outcomes, requests, save: shelf.save };
+}
+
+/** Past `backlog.max`, finds wait in the inbox, and the keeper lets them in as the frontier drains. */
+async function discover(engine: Engine, { job, lane }: Batch, finds: Found[]): ReturnType<typeof admit> {
+  const { runtime, run, walk } = job;
+  const unknown = unknownFinds(job, finds);
+  const open = unknown.length > 0 ? openTasks(await readProgress(engine, runtime.name, run.number)) : 0;
+  const room = Math.max(0, runtime.options.backlog.max - open);
+  if (unknown.length > room) await setAside(engine, runtime.name, walk.number, unknown.slice(room));
+  return admit(engine, job, unknown.slice(0, room), lane);
+}
+
+export async function workBatch(engine: Engine, batch: Batch): Promise<BatchResult> {
+  const { job, rows, lane } = batch;
+  const { runtime, run } = job;
+  const { outcomes, requests, save } = await fetchAll(engine, batch);
+
+  await Promise.all([
+    stage(
+      engine,
+      runtime.name,
+      outcomes.flatMap(({ entries }): Entry[] => entries ?? []),
+    ),
+    save(),
+  ]);
+  const found = await discover(
+    engine,
+    batch,
+    outcomes.flatMap(({ finds }) => finds ?? []),
+  );
+
+  const changes = rows.map((old, i) => ({ id: old.sk, old, ...(outcomes[i] as Outcome) }));
+  const finder = changes.find(({ finds }) => finds?.length);
+  if (finder && found.cutOff > 0) {
+    finder.task = { ...finder.task, counts: { ...finder.task.counts } };
+    addCounts(finder.task.counts ?? {}, { cutOff: found.cutOff });
+  }
+  const count = (test: (outcome: Outcome) => unknown): number => outcomes.filter(test).length;
+  await Promise.all([
+    sendDeadLetters(
+      engine,
+      runtime.name,
+      changes.filter(({ dead }) => dead),
+    ),
+    addProgress(engine, runtime.name, run.number, {
+      requests,
+      errors: count(({ erred }) => erred),
+      opened: found.opened,
+      done: count(({ task }) => task.state === 'done'),
+      failed: count(({ task }) => task.state === 'failed' || task.state === 'waiting'),
+    }),
+  ]);
+  const settled = await writeTasks(engine, runtime, changes);
+
+  const times = (of: (outcome: Outcome) => number | undefined): number[] =>
+    outcomes.flatMap((outcome) => of(outcome) ?? []);
+  const [holds, dues] = [times(({ notBefore }) => notBefore), times(({ task }) => task.due)];
+  return {
+    // A task whose write was outrun has been opened again by someone else, perhaps in this lane.
+    waiting: [
+      ...rows.filter((_, i) => !settled[i] || isClaimable(settled[i].value, lane)),
+      ...found.rows.filter(({ value }) => value.lane === lane),
+    ].map(({ sk }) => sk),
+    notBefore: holds.length > 0 ? Math.max(...holds) : undefined,
+    firstDue: dues.length > 0 ? Math.min(...dues) : undefined,
+  };
+}

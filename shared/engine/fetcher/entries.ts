@@ -1,0 +1,102 @@
+// Makes a reading's records ready for the sealer: hook, secrets, key, fingerprint, version.
+import type { Redactor } from '../../config/options.js';
+import { messageOf } from '../../errors.js';
+import { Failure } from '../../http/failures.js';
+import { type RecordEntry, versionOf } from '../../output/staging.js';
+import { isJsonObject, type JsonObject, type JsonValue, stringifyJson, toJson } from '../../records/json.js';
+import type { SourceRecord } from '../../sources/source.js';
+import type { Job } from '../frontier.js';
+
+const MAX_KEY_CHARS = 16_384;
+
+export interface Provenance {
+  task: string;
+  claim: string;
+  /** Where the records came from, and when they were asked for. */
+  url: string;
+  at: number;
+  owner: string | undefined;
+}
+
+export async function inHook<T>(name: string, call: () => T | Promise<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    throw new Failure('fatal', `The ${name} hook threw: ${messageOf(error)}`);
+  }
+}
+
+function masked(value: JsonValue, redactor: Redactor): JsonValue {
+  if (typeof value === 'string') return redactor.data(value);
+  if (Array.isArray(value)) return value.map((item) => masked(item, redactor));
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [redactor.data(name), masked(item, redactor)]));
+}
+
+/** `_weir` is ours. Each name of that family gains an underscore, so that none overwrites another. */
+function withoutOurField(record: JsonObject): JsonObject {
+  if (!Object.hasOwn(record, '_weir')) return record;
+  return Object.fromEntries(
+    Object.entries(record).map(([name, item]) => [/^_+weir$/.test(name) ? `_${name}` : name, item]),
+  );
+}
+
+async function throughHook({ runtime }: Job, records: SourceRecord[], url: string): Promise<SourceRecord[]> {
+  const hook = runtime.options.hooks.record;
+  if (hook === undefined) return records;
+  const kept: SourceRecord[] = [];
+  for (const record of records) {
+    const result: unknown = await inHook('record', () => hook(record.value, { source: runtime.name, url }));
+    if (result === null) continue;
+    const value = result === undefined ? null : await inHook('record', () => toJson(result));
+    if (!isJsonObject(value))
+      throw new Failure('fatal', 'The record hook must return an object, or null to drop the record.');
+    kept.push({ ...record, value });
+  }
+  return kept;
+}
+
+export async function recordEntries(
+  job: Job,
+  redactor: Redactor,
+  records: SourceRecord[],
+  from: Provenance,
+): Promise<RecordEntry[]> {
+  const { runtime, run, walk } = job;
+  const { at, owner } = from;
+  const url = redactor.text(from.url);
+  const task = owner === undefined ? undefined : from.task;
+  const version = versionOf({ walk: walk.number, at, claim: from.claim });
+
+  return (await throughHook(job, records, from.url)).map((record, position): RecordEntry => {
+    let value = withoutOurField(record.value);
+    let json = stringifyJson(value);
+    if (redactor.data(json) !== json) {
+      value = masked(value, redactor) as JsonObject;
+      json = stringifyJson(value);
+    }
+    const { key, hash } = runtime.identify({ value, key: record.key && redactor.data(record.key) });
+    if (key.length > MAX_KEY_CHARS) {
+      throw new Failure(
+        'fatal',
+        `A record's key has ${key.length} characters, and the limit is ${MAX_KEY_CHARS}. Choose another \`key\`.`,
+      );
+    }
+    const folder = runtime.folderOf(value, at);
+    return {
+      kind: 'record',
+      key,
+      walk: walk.number,
+      version: version(position),
+      hash,
+      url,
+      run: run.id,
+      at,
+      folder,
+      json,
+      owner,
+      task,
+      late: record.late || undefined,
+    };
+  });
+}

@@ -1,0 +1,169 @@
+// One try at one task: ask, or recall, and turn the answer into entries and finds.
+import { digest } from '../../digest.js';
+import { messageOf } from '../../errors.js';
+import type { HttpRequest, HttpResponse, Send } from '../../http/exchange.js';
+import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
+import { redirects } from '../../http/redirects.js';
+import type { Entry } from '../../output/staging.js';
+import type { Reading, TaskSpec } from '../../sources/source.js';
+import type { Engine } from '../engine.js';
+import type { Job } from '../frontier.js';
+import type { Task } from '../task.js';
+import type { TaskRow } from '../task-table.js';
+import { inHook, recordEntries } from './entries.js';
+import { type Memo, type MemoShelf, rulesDigest, usableMemo, validator } from './memo.js';
+
+export interface TaskContext {
+  engine: Engine;
+  job: Job;
+  send: Send;
+  shelf: MemoShelf;
+  lastFull: number;
+}
+
+export interface Read extends Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo'> {
+  entries: Entry[];
+  tasks: TaskSpec[];
+  status?: number;
+}
+
+/** With a task's other fields, this keeps its row within the table's limit. */
+const MAX_CARRIED_CHARS = 300_000;
+
+function specOf({ sk, value: { url, depth, data, modified } }: TaskRow): TaskSpec {
+  return { identity: sk, url, depth, data, modified };
+}
+
+/** A source is pure, so an error that it did not mean would only come again. */
+async function inSource<T>(call: () => T | Promise<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    const meant = [Failure, Postponed, Skipped, Throttled].some((kind) => error instanceof kind);
+    throw meant ? error : new Failure('fatal', messageOf(error));
+  }
+}
+
+async function requestFor({ job: { runtime, walk } }: TaskContext, spec: TaskSpec): Promise<HttpRequest> {
+  const request = await inSource(() => runtime.source.request(spec, walk));
+  const hook = runtime.options.hooks.request;
+  if (hook === undefined) return request;
+  const draft = { ...request, headers: { ...request.headers } };
+  const changed = (await inHook('request', () => hook(draft, { source: runtime.name, url: spec.url }))) ?? draft;
+  if (!URL.canParse(changed.url))
+    throw new Failure('fatal', `The request hook gave a url that is none: ${changed.url}`);
+  const headers = Object.entries(changed.headers ?? {}).map(([name, value]) => [name.toLowerCase(), String(value)]);
+  return { ...request, ...changed, headers: Object.fromEntries(headers) };
+}
+
+function conditional(request: HttpRequest, memo: Memo | undefined): HttpRequest {
+  if (!memo?.etag && !memo?.lastModified) return request;
+  const validators = {
+    ...(memo.etag && { 'if-none-match': memo.etag }),
+    ...(memo.lastModified && { 'if-modified-since': memo.lastModified }),
+  };
+  return { ...request, headers: { ...request.headers, ...validators } };
+}
+
+async function recalled({ job: { walk }, shelf }: TaskContext, row: TaskRow, memo: Memo): Promise<Read | undefined> {
+  const gave = await shelf.recall(row.sk, memo);
+  if (gave === undefined) return undefined;
+  const { depth, modified } = row.value;
+  const again = memo.walk === walk.number;
+  return {
+    entries: gave.keys.map((key) => ({ kind: 'seen', key, walk: walk.number, owner: memo.owner })),
+    tasks: gave.tasks.map((task) => ({ ...task, depth: task.depth + depth })),
+    counts: again ? memo.counts : { ...memo.counts, unchanged: 1 },
+    memo: { ...memo, walk: walk.number, depth, modified },
+  };
+}
+
+function memoOf(
+  context: TaskContext,
+  row: TaskRow,
+  response: HttpResponse,
+  direct: boolean,
+  read: Read,
+  owner: string | undefined,
+): Memo | undefined {
+  const { runtime, walk } = context.job;
+  const { depth, modified } = row.value;
+  if (runtime.rules === undefined || read.doubt !== undefined || response.status !== 200) return undefined;
+  // Behind a redirect, a validator would be sent to another URL than the one that gave it.
+  const etag = direct ? validator(response.headers.etag) : undefined;
+  const lastModified = direct ? validator(response.headers['last-modified']) : undefined;
+  if (!etag && !lastModified && !modified && runtime.source.maxDepth === undefined) return undefined;
+  const gave = context.shelf.keep(row.sk, {
+    keys: read.entries.map(({ key }) => key),
+    tasks: read.tasks.map((task) => ({ ...task, depth: task.depth - depth })),
+  });
+  return {
+    rules: rulesDigest(runtime.rules, row.value),
+    walk: walk.number,
+    depth,
+    etag,
+    lastModified,
+    modified,
+    owner,
+    counts: read.counts,
+    gave,
+  };
+}
+
+function checkSizes({ tasks, evidence }: Reading, own: unknown): void {
+  for (const carried of [evidence === undefined ? undefined : [own, evidence], ...tasks.map(({ data }) => data)]) {
+    if (carried !== undefined && Buffer.byteLength(JSON.stringify(carried)) > MAX_CARRIED_CHARS) {
+      throw new Failure(
+        'fatal',
+        `The response gives more than ${MAX_CARRIED_CHARS} bytes to carry to the next request. Ask for smaller pages.`,
+      );
+    }
+  }
+}
+
+/** Throws what `http/failures.ts` defines. */
+export async function readTask(context: TaskContext, row: TaskRow): Promise<Read> {
+  const { engine, job, lastFull } = context;
+  const { runtime, run, walk } = job;
+  const { source } = runtime;
+  const spec = specOf(row);
+
+  const memo = usableMemo(row.value, { rules: runtime.rules, maxDepth: source.maxDepth, lastFull });
+  // Open again only because it was found nearer the start, rather than because somebody asked for it.
+  const justRead = memo?.walk === walk.number && row.value.run === run.number && row.value.depth < memo.depth;
+  const undisputed = justRead || (spec.modified !== undefined && memo?.modified === spec.modified);
+  const known = memo && undisputed ? await recalled(context, row, memo) : undefined;
+  if (known) return known;
+
+  if (row.value.named) engine.network.trust(runtime, row.value.named);
+  const request = await requestFor(context, spec);
+  let [hops, at] = [0, 0];
+  const send = redirects((url) => source.follows?.(spec, url) ?? true)((hop) => {
+    [hops, at] = [hops + 1, engine.clock.now()];
+    return context.send(hop);
+  });
+
+  let response = await send(conditional(request, memo));
+  if (response.status === 304 && memo) {
+    const unchanged = await recalled(context, row, memo);
+    if (unchanged) return { ...unchanged, status: 304 };
+    hops = 0;
+    response = await send(request);
+  }
+
+  const reading = await inSource(() => source.read(spec, response, walk));
+  checkSizes(reading, spec.data);
+  const owner = reading.owner && digest(reading.owner).slice(0, 12);
+  const from = { task: row.sk, claim: row.rev, url: response.url, at, owner };
+  const entries = await inSource(() => recordEntries(job, engine.config.redactor, reading.records, from));
+  const { tasks, counts, doubt, evidence } = reading;
+  const read: Read = {
+    entries,
+    tasks,
+    counts,
+    doubt: doubt && engine.config.redactor.text(doubt),
+    evidence,
+    status: response.status,
+  };
+  return { ...read, memo: memoOf(context, row, response, hops === 1, read, owner) };
+}

@@ -1,0 +1,66 @@
+// Whatever a try comes to, it becomes the task's next state here.
+import { messageOf } from '../../errors.js';
+import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
+import type { Entry } from '../../output/staging.js';
+import type { Found } from '../frontier.js';
+import { afterFailure, done, givenBack, showable, type Task } from '../task.js';
+import type { TaskRow } from '../task-table.js';
+import { readTask, type TaskContext } from './read-task.js';
+
+const MAX_ERROR_CHARS = 1_000;
+/** A host that has refused one task this often, and for this long, is not throttling but broken. */
+const THROTTLED_TOO_OFTEN = { times: 10, ms: 3_600_000 };
+
+export interface Outcome {
+  task: Task;
+  entries?: Entry[];
+  finds?: Found[];
+  /** The try went wrong. */
+  erred?: boolean;
+  dead?: boolean;
+  /** Nothing in the lane can go before this. */
+  notBefore?: number;
+  status?: number | undefined;
+}
+
+function spendTry({ engine, job }: TaskContext, task: Task, { kind, message }: Failure): Outcome {
+  const error = engine.config.redactor.text(message).slice(0, MAX_ERROR_CHARS);
+  const context = {
+    retry: job.runtime.options.retry,
+    run: job.run.number,
+    now: engine.clock.now(),
+    chance: engine.random.fraction(),
+  };
+  return { ...afterFailure(showable(task, engine.config.redactor), new Failure(kind, error), context), erred: true };
+}
+
+async function heldBack(context: TaskContext, task: Task, { url, waitMs, message }: Throttled): Promise<Outcome> {
+  const { engine } = context;
+  const now = engine.clock.now();
+  const notBefore = await engine.host(new URL(url).host).pacer.hold(waitMs);
+  const throttled = { times: (task.throttled?.times ?? 0) + 1, since: task.throttled?.since ?? now };
+  if (throttled.times < THROTTLED_TOO_OFTEN.times || now - throttled.since < THROTTLED_TOO_OFTEN.ms) {
+    return { task: givenBack({ ...task, throttled }), notBefore };
+  }
+  return {
+    ...spendTry(context, task, new Failure('server', `${message}, ${throttled.times} times in over an hour`)),
+    notBefore,
+  };
+}
+
+export async function tryTask(context: TaskContext, row: TaskRow): Promise<Outcome> {
+  const task = row.value;
+  const run = context.job.run.number;
+  try {
+    const { entries, tasks, status, ...result } = await readTask(context, row);
+    const { named, leaf } = task;
+    const finds = leaf ? [] : named ? tasks.map((found) => ({ ...found, named })) : tasks;
+    return { task: done(task, run, result), entries, finds, status };
+  } catch (error) {
+    if (error instanceof Skipped) return { task: done(task, run, { counts: { [error.outcome]: 1 } }) };
+    if (error instanceof Postponed) return { task: givenBack(task), notBefore: error.until };
+    if (error instanceof Throttled) return heldBack(context, task, error);
+    // What is left is trouble on our side of the wire, such as a table that was throttled. It may well pass.
+    return spendTry(context, task, error instanceof Failure ? error : new Failure('network', messageOf(error)));
+  }
+}

@@ -1,0 +1,115 @@
+// A fetcher's turn at a lane: lease it, work a batch, and let it go.
+import { allowance } from '../allowance.js';
+import type { Engine } from '../engine.js';
+import { readHead, stopRun, workOf } from '../head.js';
+import { askKeeper } from '../keeper/ticks.js';
+import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../lanes.js';
+import { newLease, whileLeased } from '../lease.js';
+import { askerFor } from '../source-runtime.js';
+import { LOST_TO_RUN_ALONE, lostClaims } from '../task.js';
+import { type BatchResult, workBatch } from './batch.js';
+import { claimTasks, findCandidates } from './claim.js';
+
+export interface LaneCall {
+  source: string;
+  lane: string;
+  tasks?: string[] | undefined;
+  onTask?: ((source: string) => void) | undefined;
+}
+
+interface Step {
+  release: Release;
+  /** It was so small, as in a chain of pages, that queueing again would cost more than going on. */
+  goOn?: boolean;
+}
+
+async function step(engine: Engine, call: LaneCall, host: string, signal: AbortSignal): Promise<Step> {
+  const { clock, tuning } = engine;
+  const { source, lane } = call;
+  // Read after the lease is won, so that a keeper that stops the run either sees the lease or is seen here.
+  const head = await readHead(engine, source);
+  const work = workOf(head);
+  if (work === undefined) return { release: { next: 'parked' } };
+  const runtime = await engine.runtime(source);
+  const { options } = runtime;
+  const job = { runtime, ...work };
+
+  const { intervalMs, readyAt } = await engine
+    .host(host)
+    .pacer.outlook(askerFor(runtime, host, laneParts(lane).priority));
+  const fitting = intervalMs > tuning.maxWaitMs ? 1 : Math.floor(tuning.batchMs / intervalMs);
+  const size = Math.max(
+    1,
+    Math.min(MAX_BATCH, fitting, runtime.source.order === 'depth' ? options.concurrency : MAX_BATCH),
+  );
+  const { rows: candidates, more } = await findCandidates(engine, job, lane, call.tasks ?? [], size);
+  if (candidates.length === 0) {
+    return { release: more ? { next: 'more', dueAt: clock.now() + tuning.indexLagMs } : { next: 'nothing' } };
+  }
+  if (readyAt > clock.now() + tuning.maxWaitMs) return { release: { next: 'more', dueAt: readyAt, tasks: call.tasks } };
+
+  const budget = allowance(engine, source, 'requests', work.run.number, options.budget?.requests);
+  const drawn = await budget.take(candidates.length);
+  if (drawn === 0) {
+    const reason = `The budget of ${options.budget?.requests} requests is spent.`;
+    await stopRun(engine, source, work.run.id, { why: 'requests', reason });
+    return { release: { next: 'parked' } };
+  }
+
+  const suspect = candidates.some(({ value }) => lostClaims(value) >= LOST_TO_RUN_ALONE);
+  const claimAndWork = async (): Promise<BatchResult> => {
+    const rows = await claimTasks(engine, job, candidates.slice(0, drawn));
+    return workBatch(engine, {
+      job,
+      lane,
+      host,
+      rows,
+      budget,
+      drawn,
+      lastFull: head.lastFull?.walk ?? 0,
+      signal,
+      onTask: call.onTask,
+    });
+  };
+  const { waiting, notBefore, firstDue } = await (suspect ? engine.quarantine(claimAndWork) : claimAndWork());
+  if (firstDue !== undefined) await askKeeper(engine, source, firstDue);
+
+  if (!more && drawn === candidates.length && waiting.length === 0) return { release: { next: 'nothing' } };
+  const soon = (notBefore ?? 0) <= clock.now();
+  const small = suspect || (intervalMs <= tuning.maxWaitMs && candidates.length <= options.concurrency);
+  return { release: { next: 'more', dueAt: notBefore, tasks: waiting }, goOn: soon && small };
+}
+
+export async function workLane(engine: Engine, call: LaneCall, stop: AbortSignal): Promise<void> {
+  const { source, lane } = call;
+  const lease = newLease(engine);
+  const host = await leaseLane(engine, source, lane, lease);
+  if (host === undefined) return;
+
+  // A spent budget of requests stops a run without stopping a batch that has drawn on it already.
+  const isWanted = async (): Promise<boolean> => {
+    const { open, paused } = await readHead(engine, source);
+    return open !== undefined && !paused && (!open.stop || open.stop.why === 'requests');
+  };
+  let release: Release = { next: 'parked' };
+  try {
+    release = await whileLeased(
+      engine,
+      { key: laneKey(source, lane), lease, signal: stop, isWanted },
+      async (signal) => {
+        const turnEnds = engine.clock.now() + engine.tuning.batchMs;
+        let last: Step = { release: { next: 'more', tasks: call.tasks }, goOn: true };
+        while (last.goOn && last.release.next === 'more' && !signal.aborted && engine.clock.now() < turnEnds) {
+          last = await step(engine, { ...call, tasks: last.release.tasks }, host, signal);
+        }
+        return last.release;
+      },
+    );
+  } finally {
+    await releaseLane(engine, source, lane, lease, release);
+  }
+  const mayBeLast =
+    release.next === 'parked' ||
+    (release.next === 'nothing' && engine.tuning.ticks && (await listLanes(engine, source, 1)).length === 0);
+  if (mayBeLast) await askKeeper(engine, source, engine.clock.now());
+}

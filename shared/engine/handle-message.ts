@@ -1,0 +1,41 @@
+import pMap from 'p-map';
+import type { Engine } from './engine.js';
+import { workLane } from './fetcher/work-lane.js';
+import { keep } from './keeper/keep.js';
+import { askKeeper, takeTick } from './keeper/ticks.js';
+import { parseMessage } from './messages.js';
+import { requestRun } from './run-requests.js';
+
+/** How soon a keeper that threw is tried again. Its message would come back only after the visibility time-out. */
+const RECOVER_MS = 10_000;
+
+async function keepAndRearm(engine: Engine, source: string, signal: AbortSignal): Promise<void> {
+  let next: number | undefined = engine.clock.now() + RECOVER_MS;
+  try {
+    next = await keep(engine, source, signal);
+  } finally {
+    if (next !== undefined) await askKeeper(engine, source, next);
+  }
+}
+
+/** Acts on one message. Once the signal aborts it starts no request, keeps what it has, and returns. */
+export async function handleMessage(engine: Engine, body: string, signal: AbortSignal): Promise<void> {
+  const message = parseMessage(body);
+  if (message === undefined)
+    return engine.log('warn', 'a message was dropped: it is none of ours', { bytes: body.length });
+  const { source } = message;
+  if (source === undefined) {
+    await pMap(Object.keys(engine.config.sources), (name) => keepAndRearm(engine, name, signal), {
+      concurrency: 4,
+      stopOnError: false,
+    });
+  } else if (!Object.hasOwn(engine.config.sources, source)) {
+    engine.log('warn', 'a message was dropped: the config has no such source', { source });
+  } else if (message.type === 'lane') {
+    await workLane(engine, message, signal);
+  } else if (message.type === 'dead') {
+    await requestRun(engine, source, { kind: 'retry' });
+  } else if (message.tick === undefined || (await takeTick(engine, source, message.tick))) {
+    await keepAndRearm(engine, source, signal);
+  }
+}

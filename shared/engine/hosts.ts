@@ -1,0 +1,30 @@
+import PQueue from 'p-queue';
+import type { Priority } from '../config/options.js';
+import { type HostPacer, hostPacer, type PacerContext } from '../fleet/host-pacer.js';
+
+export const RANK: Record<Priority, number> = { low: 0, normal: 1, high: 2 };
+
+/** One worker's dealings with one host, shared by its sources. */
+export interface Host {
+  pacer: HostPacer;
+  /** The tasks that are open or in line. */
+  slots: PQueue;
+}
+
+const IDLE_HOSTS_KEPT = 1_000;
+
+export function hostTable(context: PacerContext): (name: string) => Host {
+  const hosts = new Map<string, Host>();
+  let sweepAt = IDLE_HOSTS_KEPT;
+  return (name) => {
+    const known = hosts.get(name);
+    if (known) return known;
+    if (hosts.size >= sweepAt) {
+      for (const [other, { slots }] of hosts) if (slots.size + slots.pending === 0) hosts.delete(other);
+      sweepAt = hosts.size + IDLE_HOSTS_KEPT;
+    }
+    const host = { pacer: hostPacer(context, name), slots: new PQueue() };
+    hosts.set(name, host);
+    return host;
+  };
+}

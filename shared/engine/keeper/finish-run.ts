@@ -1,0 +1,132 @@
+// What follows a proven end: seal, settle rivals, infer deletions, seal, and only then move the cursor. Every step may
+// be repeated, and the last is the one write that takes the run out of the head.
+import { partition } from '../../layout.js';
+import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
+import { recordCursor } from '../cursor-history.js';
+import type { Engine } from '../engine.js';
+import type { Job } from '../frontier.js';
+import { advanceRun, type Ending, type Head, isStillAt, readHead } from '../head.js';
+import { readProgress } from '../progress.js';
+import { closeRun, emptySummary } from '../run-history.js';
+import type { RunSummary } from '../summary.js';
+import { isOpen, retired } from '../task.js';
+import { changeTasks, visitTasks } from '../task-table.js';
+import { countGone, deletionGuard, stageDeletions } from './deletions.js';
+import { settleRivals } from './rivals.js';
+import { sealAll } from './seal.js';
+import { sweepTasks } from './seed-run.js';
+
+const RECENT_RUNS = 10;
+
+const plural = (count: number): string => (count === 1 ? '1 task' : `${count} tasks`);
+
+function reasonsOf({ run }: Job, ending: Ending): string[] {
+  const cutShort = run.stop && (ending.open > 0 || run.stop.why === 'cancelled' || run.stop.why === 'failed');
+  return [
+    ...(cutShort && run.stop ? [run.stop.reason] : []),
+    ...(ending.failed > 0 ? [`${plural(ending.failed)} failed.`] : []),
+    ...(ending.waiting > 0 ? [`${plural(ending.waiting)} will be tried again later.`] : []),
+    ...ending.doubts,
+  ];
+}
+
+/** Closes what a cancelled run left open. */
+async function abandon(engine: Engine, { runtime, walk }: Job): Promise<void> {
+  await visitTasks(engine, runtime.name, (rows) =>
+    changeTasks(engine, runtime, rows, (task) =>
+      (isOpen(task) || task.state === 'waiting') && task.walk <= walk.number ? retired(task) : undefined,
+    ),
+  );
+  for await (const lanes of engine.table.scan(partition(runtime.name, 'lanes'))) await engine.table.remove(lanes);
+}
+
+async function summarize(
+  engine: Engine,
+  job: Job,
+  ending: Ending,
+  reasons: string[],
+  conflicts: number,
+): Promise<RunSummary> {
+  const { runtime, run, walk } = job;
+  const { requests, errors } = await readProgress(engine, runtime.name, run.number);
+  const [before, after] = [
+    run.before ?? NO_TOTALS,
+    (await lastCommit(engine, runtime.name))?.value.totals ?? NO_TOTALS,
+  ];
+  const missed = after.missed - before.missed;
+  const cancelled = run.stop?.why === 'cancelled';
+  return {
+    ...emptySummary(runtime.name, run, engine.clock.now()),
+    status: cancelled ? 'cancelled' : reasons.length > 0 ? 'partial' : 'complete',
+    reasons,
+    mode: run.request.kind === 'add' ? 'added' : walk.mode,
+    requests,
+    errors,
+    successes: ending.successes + (run.earlier ?? 0),
+    failures: ending.failed,
+    waiting: cancelled ? 0 : ending.waiting,
+    rows: after.rows - before.rows,
+    inserts: after.inserts - before.inserts,
+    updates: after.updates - before.updates,
+    deletes: after.deletes - before.deletes,
+    shards: after.shards - before.shards,
+    counts: { ...ending.counts, ...(conflicts > 0 && { conflicts }), ...(missed > 0 && { missed }) },
+  };
+}
+
+export async function finishRun(engine: Engine, job: Job, ending: Ending, signal: AbortSignal): Promise<void> {
+  const { runtime, run, walk } = job;
+  const { name, options, source } = runtime;
+  const cancelled = run.stop?.why === 'cancelled' || run.stop?.why === 'failed';
+  const reasons = reasonsOf(job, cancelled ? { ...ending, waiting: 0 } : ending);
+  const concludes = ending.whole && !cancelled && !walk.settled;
+  const isFull = concludes && walk.mode === 'full';
+
+  if (cancelled) await abandon(engine, job);
+  if (!(await sealAll(engine, job, signal))) return;
+  const conflicts = await settleRivals(engine, job, isFull);
+
+  let guarded = false;
+  const walkedItself = run.request.kind !== 'retry' && run.request.kind !== 'add';
+  if (isFull && walkedItself && options.deletes && !ending.cutOff) {
+    const gone = await countGone(engine, job);
+    const refusal = deletionGuard(job, options.deletes.max, gone);
+    if (gone > 0 && source.confirmsDeletes && walk.number === walk.first) {
+      const again = { ...walk, number: walk.number + 1, openedBy: run.number, moved: false };
+      return advanceRun(
+        engine,
+        name,
+        run,
+        { phase: 'seeding', earlier: ending.successes },
+        { walk: again, walks: again.number },
+      );
+    }
+    guarded = refusal !== undefined;
+    if (refusal !== undefined) reasons.push(refusal);
+    else if (gone > 0) await stageDeletions(engine, job);
+  }
+  if (!(await sealAll(engine, job, signal))) return;
+
+  const summary = await summarize(engine, job, ending, reasons, conflicts);
+  const cursor = concludes && walk.mode !== 'backfill' ? ending.cursor : undefined;
+  if (!isStillAt(await readHead(engine, name), run)) return;
+  if (cursor !== undefined) await recordCursor(engine, name, { cursor, by: run.id, at: run.startedAt });
+  await closeRun(
+    engine,
+    run,
+    summary,
+    (head): Partial<Head> => ({
+      walk: {
+        ...walk,
+        unfinished: !cancelled && ending.open > 0 ? { open: ending.open } : undefined,
+        settled: walk.settled || concludes || cancelled,
+      },
+      cursor: cursor ?? head.cursor,
+      // While the guard holds deletions back, runs stay full, and so stay partial until someone has looked.
+      lastFull: isFull && !guarded ? { walk: walk.first, startedAt: walk.startedAt } : head.lastFull,
+      recent: [...head.recent, [summary.requests, summary.errors] as [number, number]].slice(-RECENT_RUNS),
+    }),
+  );
+  engine.log('info', 'run finished', { source: name, run: run.id, status: summary.status, rows: summary.rows });
+  if (concludes && !source.lasting) await sweepTasks(engine, name, walk.number);
+}

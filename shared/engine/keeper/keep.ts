@@ -1,0 +1,147 @@
+// The keeper takes a source's run through its phases. Any number may run at once, and any may die at any point.
+import { folder } from '../../layout.js';
+import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
+import type { Engine } from '../engine.js';
+import type { Job } from '../frontier.js';
+import { advanceRun, type Head, isStillAt, type Run, type RunRequest, readHead } from '../head.js';
+import { firstParcel } from '../inbox.js';
+import { listLanes } from '../lanes.js';
+import { ifNobodyElse } from '../lease.js';
+import { closeRun, emptySummary } from '../run-history.js';
+import { openIfIdle } from '../run-requests.js';
+import type { SourceRuntime } from '../source-runtime.js';
+import { firstListed } from '../task-table.js';
+import { finishRun } from './finish-run.js';
+import { identityChanged, identityOf, planWalk, refusal } from './plan-run.js';
+import { proveEnd } from './prove-end.js';
+import { keeperKey, sealDue } from './seal.js';
+import { seedRun } from './seed-run.js';
+import { tendRun } from './tend-run.js';
+
+/** A young run is looked at every second, an old one every minute. */
+const TICK_MS = { least: 1_000, most: 60_000, shareOfAge: 0.1 };
+
+/** `again` if the run has moved on; otherwise when to come back, if ever. */
+type Next = 'again' | number | undefined;
+
+function nextTick({ clock }: Engine, run: Run, due = Number.POSITIVE_INFINITY): number {
+  const now = clock.now();
+  const wait = Math.min(TICK_MS.most, Math.max(TICK_MS.least, (now - run.startedAt) * TICK_MS.shareOfAge));
+  return Math.min(now + wait, Math.max(due, now + 1));
+}
+
+/** With no run open, added URLs and due tiers get one of their own. */
+async function keepIdle(engine: Engine, source: string, head: Head): Promise<Next> {
+  if (!engine.tuning.unattended || head.paused || head.resetting) return undefined;
+  const open = async (request: RunRequest): Promise<Next> => {
+    // It would only be refused, again and again.
+    if (identityChanged(head, await engine.runtime(source)) && (await lastCommit(engine, source))?.value.totals.rows)
+      return undefined;
+    await openIfIdle(engine, source, head, request);
+    return 'again';
+  };
+  if (await firstParcel(engine, source, 'added')) return open({ kind: 'add' });
+  // What a budget left is for the next scheduled run, or the budget would bound nothing.
+  if (head.walk === undefined || head.walk.unfinished) return undefined;
+  const due = (await listLanes(engine, source, 1)).length > 0 ? 0 : (await firstListed(engine, source, 'waiting'))?.due;
+  if (due === undefined || due > engine.clock.now()) return due;
+  return open({ kind: 'retry', dueOnly: true });
+}
+
+/** A parent's run that nobody here keeps, or that is paused, might never end. Its rows are for the child's next run. */
+async function awaitsParent(engine: Engine, parent: string): Promise<boolean> {
+  const { open, paused } = await readHead(engine, parent);
+  return open !== undefined && !paused && engine.config.sources[parent] !== undefined;
+}
+
+async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntime): Promise<Next> {
+  const { name, source } = runtime;
+  const before = (await lastCommit(engine, name))?.value.totals ?? NO_TOTALS;
+  const reason = run.stop?.reason ?? refusal(head, run, runtime, before.rows);
+  if (reason !== undefined) {
+    await closeRun(engine, run, {
+      ...emptySummary(name, run, engine.clock.now()),
+      status: run.stop ? 'cancelled' : 'refused',
+      reasons: [reason],
+    });
+    return 'again';
+  }
+  if (source.parent !== undefined && (await awaitsParent(engine, source.parent))) return nextTick(engine, run);
+  const walk = planWalk(head, run, runtime);
+  const identity = run.request.rekey ? head.identity : identityOf(runtime);
+  await advanceRun(
+    engine,
+    name,
+    run,
+    { phase: 'seeding', before },
+    { walk, walks: Math.max(head.walks, walk.number), identity },
+  );
+  return 'again';
+}
+
+/** Objects of links that no page's memo names any more. */
+async function dropUnusedMemos({ blobs }: Engine, source: string, used: Set<string>): Promise<void> {
+  const unused: string[] = [];
+  for await (const { path } of blobs.list(folder(source, 'links'))) if (!used.has(path)) unused.push(path);
+  await blobs.remove(unused);
+}
+
+async function longStep(engine: Engine, head: Head, job: Job, signal: AbortSignal): Promise<void> {
+  const { runtime, run } = job;
+  if (run.phase === 'seeding') {
+    await seedRun(engine, head, job, signal);
+    if (!signal.aborted)
+      await advanceRun(engine, runtime.name, run, { phase: 'working' }, { identity: identityOf(runtime) });
+  } else if (run.phase === 'closing') {
+    const proof = await proveEnd(engine, job);
+    if (proof && runtime.rules !== undefined) await dropUnusedMemos(engine, runtime.name, proof.memos);
+    await advanceRun(
+      engine,
+      runtime.name,
+      run,
+      proof ? { phase: 'finishing', ending: proof.ending } : { phase: 'working' },
+    );
+  } else if (run.ending) {
+    await finishRun(engine, job, run.ending, signal);
+  }
+}
+
+async function step(engine: Engine, source: string, signal: AbortSignal, mayClose: boolean): Promise<Next | 'closing'> {
+  const head = await readHead(engine, source);
+  const { open: run, walk } = head;
+  if (run === undefined) return keepIdle(engine, source, head);
+  if (head.paused && !run.stop) return undefined;
+  const runtime = await engine.runtime(source);
+  if (run.phase === 'requested' || walk === undefined) return begin(engine, head, run, runtime);
+  const job = { runtime, run, walk };
+
+  if (run.phase !== 'working') {
+    const ran = await ifNobodyElse(engine, keeperKey(source), signal, async (stop) => {
+      if (isStillAt(await readHead(engine, source), run)) await longStep(engine, head, job, stop);
+    });
+    return ran ? 'again' : engine.clock.now() + TICK_MS.least;
+  }
+
+  const { quiet, nextDue } = await tendRun(engine, job, signal);
+  if (quiet && mayClose) {
+    await advanceRun(engine, source, run, { phase: 'closing' });
+    return 'closing';
+  }
+  return nextTick(
+    engine,
+    run,
+    (await sealDue(engine, job, signal)) || quiet || run.stop ? engine.clock.now() + TICK_MS.least : nextDue,
+  );
+}
+
+/** Does all that is due for a source, and says when to come back, if ever. */
+export async function keep(engine: Engine, source: string, signal: AbortSignal): Promise<number | undefined> {
+  // One try at closing for each call: a stale index must not set off one reading of every task after another.
+  let mayClose = true;
+  while (!signal.aborted) {
+    const next = await step(engine, source, signal, mayClose);
+    if (next === 'closing') mayClose = false;
+    else if (next !== 'again') return next;
+  }
+  return engine.clock.now();
+}

@@ -1,0 +1,113 @@
+// Proves that a run is over. Queues and the index only suggest it, and a read of many rows is no snapshot: a task can
+// be created behind the reader by one that is done by the time it is read. So every task is read twice. If both reads
+// find the same revisions, the table stood still between them, and a table with no open task stays that way.
+import { crc32 } from 'node:zlib';
+import { addCounts } from '../../batches.js';
+import { spreadPartitions } from '../../layout.js';
+import type { Verdict } from '../../sources/source.js';
+import type { Engine } from '../engine.js';
+import { admit, type Job } from '../frontier.js';
+import type { Ending } from '../head.js';
+import { firstParcel } from '../inbox.js';
+import { wakeLanes } from '../lanes.js';
+import { addProgress } from '../progress.js';
+import { isOpen, type Task } from '../task.js';
+import { visitTasks } from '../task-table.js';
+
+const DOUBTS_KEPT = 5;
+
+interface Census {
+  /** Stands for every row and its revision. */
+  checksum: string;
+  ending: Ending;
+  /** The objects under `links/` that some page still needs. */
+  memos: Set<string>;
+}
+
+async function takeCensus(engine: Engine, { runtime, run, walk }: Job): Promise<Census> {
+  const ending: Ending = {
+    successes: 0,
+    open: 0,
+    waiting: 0,
+    failed: 0,
+    doubts: [],
+    cutOff: false,
+    counts: {},
+    whole: true,
+  };
+  const memos = new Set<string>();
+  let [count, sum] = [0, 0];
+
+  const tally = (task: Task): void => {
+    if (typeof task.memo?.gave === 'string') memos.add(task.memo.gave);
+    if (isOpen(task)) ending.open++;
+    if (task.walk !== walk.number) return;
+    const ofThisRun = task.run === run.number;
+    if (task.state !== 'done' || task.doubt !== undefined) ending.whole = false;
+    if (task.counts?.cutOff) ending.cutOff = true;
+    if (!ofThisRun && run.request.kind === 'add') return;
+    if (task.state === 'waiting' || task.state === 'failed') ending[task.state]++;
+    if (task.doubt !== undefined && ending.doubts.length < DOUBTS_KEPT && !ending.doubts.includes(task.doubt))
+      ending.doubts.push(task.doubt);
+    if (task.state === 'done' && ofThisRun) {
+      ending.successes++;
+      addCounts(ending.counts, task.counts);
+    }
+  };
+
+  await visitTasks(engine, runtime.name, async (rows) => {
+    for (const { sk, rev, value } of rows) {
+      count++;
+      sum += crc32(sk + rev);
+      tally(value);
+    }
+    // A crash between writing a task and waking its lane, or a stale index, can leave it with nobody to work it.
+    if (!run.stop)
+      await wakeLanes(
+        engine,
+        runtime.name,
+        rows.filter(({ value }) => isOpen(value) && value.due === undefined),
+      );
+  });
+  return { checksum: `${count}:${sum}`, ending, memos };
+}
+
+async function* evidenceOf(engine: Engine, { runtime, walk }: Job): AsyncIterable<unknown> {
+  for (const pk of spreadPartitions(runtime.name, 'tasks')) {
+    for await (const rows of engine.table.scan<Task>(pk)) {
+      for (const { value } of rows)
+        if (value.walk === walk.number && value.evidence !== undefined) yield value.evidence;
+    }
+  }
+}
+
+async function review(engine: Engine, job: Job): Promise<Verdict> {
+  const { runtime, run, walk } = job;
+  const verdict = (await runtime.source.review?.(walk, evidenceOf(engine, job))) ?? {};
+  const { opened } = await admit(engine, job, verdict.tasks ?? []);
+  await addProgress(engine, runtime.name, run.number, { opened });
+  return verdict;
+}
+
+/** How the run ended, or nothing if it has not. */
+export async function proveEnd(engine: Engine, job: Job): Promise<Pick<Census, 'ending' | 'memos'> | undefined> {
+  const { runtime, run, walk } = job;
+  const { checksum, ending, memos } = await takeCensus(engine, job);
+  const stopped = { ending: { ...ending, whole: false }, memos };
+  if (ending.open > 0) return run.stop ? stopped : undefined;
+  if (run.stop?.why === 'cancelled' || run.stop?.why === 'failed') return stopped;
+
+  // Between the two reads, so that tasks which it adds, for this keeper or for a twin, show as a difference.
+  const verdict = ending.whole && !walk.settled && walk.mode !== 'added' ? await review(engine, job) : {};
+  const second = await takeCensus(engine, job);
+  const parcel = await firstParcel(engine, runtime.name, run.stop ? 'overflow' : undefined);
+  if (second.checksum !== checksum || parcel) {
+    return run.stop
+      ? { ...second, ending: { ...second.ending, open: Math.max(1, second.ending.open), whole: false } }
+      : undefined;
+  }
+
+  addCounts(ending.counts, verdict.counts);
+  if (verdict.doubt !== undefined) ending.doubts.push(engine.config.redactor.text(verdict.doubt));
+  return { ending: { ...ending, whole: ending.whole && verdict.doubt === undefined, cursor: verdict.cursor }, memos };
+}

@@ -1,0 +1,67 @@
+// After a change of `key` or `ignore`, brings the stored keys in line, from the shards and with no request. A record
+// whose key stays gets its new fingerprint and no row; one whose key changes is deleted, and inserted under the new one.
+import { batchesOf } from '../../batches.js';
+import { Failure } from '../../http/failures.js';
+import { type KeyState, keyRowKey } from '../../output/key-state.js';
+import { type ReadRow, readRows } from '../../output/read-rows.js';
+import { type Entry, stage, versionOf } from '../../output/staging.js';
+import { stringifyJson } from '../../records/json.js';
+import type { Engine } from '../engine.js';
+import type { Job } from '../frontier.js';
+import type { Head } from '../head.js';
+
+const REKEY_BATCH = 5_000;
+
+function rekeyed({ runtime, run, walk }: Job, row: ReadRow, state: KeyState, keyChanged: boolean): Entry[] {
+  // Older than anything that this walk fetches, and deletions before inserts, since one record may take another's key.
+  const version = (step: number): string => versionOf({ walk: walk.number, at: step, claim: 'rekey' })(row.seq);
+  const { value } = row;
+  const about = { walk: walk.number, run: run.id };
+  const gone: Entry = {
+    kind: 'delete',
+    key: row.key,
+    ...about,
+    version: version(0),
+    at: run.startedAt,
+    folder: runtime.folderOf(undefined, run.startedAt),
+  };
+
+  let identity: { key: string; hash: string };
+  try {
+    // A source's own default key cannot be told from a row, so under it the walk has to insert the record.
+    identity = runtime.identify({ value, key: keyChanged ? undefined : row.key });
+    if (keyChanged && runtime.options.key === undefined && runtime.source.lasting) return [gone];
+  } catch (error) {
+    if (error instanceof Failure) return [gone];
+    throw error;
+  }
+  const { key, hash } = identity;
+  if (key === row.key)
+    return hash === state.hash ? [] : [{ kind: 'rehash', key, walk: walk.number, version: version(0), hash }];
+  const at = Date.parse(row.fetchedAt);
+  const record = {
+    key,
+    hash,
+    version: version(1),
+    url: row.url ?? '',
+    at,
+    folder: runtime.folderOf(value, at),
+    json: stringifyJson(value),
+  };
+  // As of the last walk, so that this one still has to find it.
+  return [gone, { kind: 'record', ...about, walk: walk.number - 1, ...record, owner: state.owner }];
+}
+
+/** Nothing is sealed while a run is seeded, so after a crash this reads the same state and stages the same entries. */
+export async function stageRekeying(engine: Engine, head: Head, job: Job): Promise<void> {
+  const { name, options } = job.runtime;
+  const keyChanged = JSON.stringify(head.identity?.key) !== JSON.stringify(options.key);
+  for await (const rows of batchesOf(readRows(engine, name), REKEY_BATCH)) {
+    const states = await engine.table.read<KeyState>(rows.map(({ key }) => keyRowKey(name, key)));
+    const entries = rows.flatMap((row, i) => {
+      const state = states[i]?.value;
+      return row.op !== 'delete' && state?.seq === row.seq ? rekeyed(job, row, state, keyChanged) : [];
+    });
+    await stage(engine, name, entries);
+  }
+}

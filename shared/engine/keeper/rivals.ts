@@ -1,0 +1,39 @@
+// When two pages give one key, the sealer keeps the later page's record under `rivals/`. They are settled here.
+import { folder } from '../../layout.js';
+import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
+import type { Engine } from '../engine.js';
+import type { Job } from '../frontier.js';
+import type { Task } from '../task.js';
+import { changeTasks, taskKey } from '../task-table.js';
+
+/** A rival must be fetched in full every time, or it would have no record to offer when the owner lets go. */
+async function forgetValidators(engine: Engine, { runtime }: Job, rivals: RecordEntry[]): Promise<void> {
+  const ids = new Set(rivals.flatMap(({ task }) => task ?? []));
+  const rows = await engine.table.read<Task>([...ids].map((id) => taskKey(runtime.name, id)));
+  await changeTasks(
+    engine,
+    runtime,
+    rows.filter((row) => row !== undefined),
+    (task) => task.memo && { ...task, memo: undefined },
+  );
+}
+
+/** Counts this run's conflicts. With `offer`, stages the walk's rivals again, to take the keys whose owners are gone. */
+export async function settleRivals(engine: Engine, job: Job, offer: boolean): Promise<number> {
+  const { runtime, run, walk } = job;
+  const conflicts = new Set<string>();
+  for await (const { path } of engine.blobs.list(folder(runtime.name, 'rivals'))) {
+    const all = decodeEntries((await engine.blobs.get(path)) ?? Buffer.alloc(0)) as RecordEntry[];
+    const rivals = all.filter((rival) => rival.walk >= walk.first);
+    await forgetValidators(engine, job, all);
+    for (const rival of rivals) if (rival.run === run.id) conflicts.add(rival.owner + rival.key);
+    if (offer)
+      await stage(
+        engine,
+        runtime.name,
+        rivals.map((rival) => ({ ...rival, takeover: true })),
+      );
+    if (rivals.length === 0) await engine.blobs.remove([path]);
+  }
+  return conflicts.size;
+}

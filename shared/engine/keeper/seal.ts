@@ -1,0 +1,37 @@
+import { rowKey } from '../../layout.js';
+import { dueInputs, type SealJob, sealOnce } from '../../output/sealer.js';
+import type { RowKey } from '../../ports/table.js';
+import type { Engine } from '../engine.js';
+import type { Job } from '../frontier.js';
+import { ifNobodyElse } from '../lease.js';
+
+/** After this long a keeper goes back to its other duties, even if more is staged. */
+const SEALING_TURN_MS = 20_000;
+
+/** Held for a keeper's long steps: seeding, sealing, closing and finishing. */
+export function keeperKey(source: string): RowKey {
+  return rowKey(source, 'state', 'keeper');
+}
+
+function sealJob({ runtime, run }: Job, flush: boolean): SealJob {
+  return { source: runtime.name, run: run.id, options: runtime.options.shards, flush };
+}
+
+/** Seals what fills a shard or has waited for `maxAge`. Says whether more is due. */
+export async function sealDue(engine: Engine, job: Job, signal: AbortSignal): Promise<boolean> {
+  const sealing = sealJob(job, false);
+  if ((await dueInputs(engine, sealing)) === undefined) return false;
+  const stopAt = engine.clock.now() + SEALING_TURN_MS;
+  let more = false;
+  await ifNobodyElse(engine, keeperKey(job.runtime.name), signal, async (stop) => {
+    do more = await sealOnce(engine, sealing);
+    while (more && !stop.aborted && engine.clock.now() < stopAt);
+  });
+  return more;
+}
+
+/** Seals everything that is staged. False if the signal cut that short. */
+export async function sealAll(engine: Engine, job: Job, signal: AbortSignal): Promise<boolean> {
+  while (await sealOnce(engine, sealJob(job, true))) if (signal.aborted) return false;
+  return true;
+}

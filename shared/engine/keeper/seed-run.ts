@@ -1,0 +1,95 @@
+// Gives a run its first tasks. After a crash it is simply done again.
+import { batchesOf } from '../../batches.js';
+import { messageOf } from '../../errors.js';
+import { Failure } from '../../http/failures.js';
+import { readRows } from '../../output/read-rows.js';
+import type { Engine } from '../engine.js';
+import { admit, type Job } from '../frontier.js';
+import { type Head, stopRun } from '../head.js';
+import { wakeLanes } from '../lanes.js';
+import { addProgress } from '../progress.js';
+import { askerFor, type SourceRuntime } from '../source-runtime.js';
+import { isOpen, promoted, reopened, retired, type Task } from '../task.js';
+import { changeTasks, listedTasks, type TaskList, type TaskRow, visitTasks } from '../task-table.js';
+import { stageRekeying } from './rekey.js';
+
+const SEED_BATCH = 1_000;
+
+/** Tells the fleet of the source's rate, so that a quicker source on the same host slows down before either starts. */
+export async function announceRate(engine: Engine, runtime: SourceRuntime): Promise<void> {
+  for (const host of new Set(runtime.source.origins.map((origin) => new URL(origin).host))) {
+    await engine.host(host).pacer.announce(askerFor(runtime, host, runtime.options.priority));
+  }
+}
+
+/** Deletes the rows of a source whose tasks mean nothing outside their walk. */
+export async function sweepTasks(engine: Engine, source: string, upToWalk: number): Promise<void> {
+  await visitTasks(engine, source, (rows) =>
+    engine.table.write(
+      rows.filter(({ value }) => value.walk <= upToWalk).map(({ pk, sk, rev }) => ({ delete: { pk, sk }, over: rev })),
+    ),
+  );
+}
+
+/** Puts tasks back in their lanes, and counts those that were not open. */
+export async function requeue(
+  engine: Engine,
+  { runtime, run }: Job,
+  rows: TaskRow[],
+  change: (task: Task) => Task | undefined,
+): Promise<void> {
+  const wasOpen = new Set(rows.filter(({ value }) => isOpen(value)).map(({ sk }) => sk));
+  const written = (await changeTasks(engine, runtime, rows, change)).filter(({ value }) => isOpen(value));
+  await addProgress(engine, runtime.name, run.number, { opened: written.filter(({ sk }) => !wasOpen.has(sk)).length });
+  await wakeLanes(engine, runtime.name, written);
+}
+
+async function requeueList(engine: Engine, job: Job, list: TaskList, change: (task: Task) => Task): Promise<void> {
+  for await (const rows of listedTasks(engine, job.runtime.name, list)) await requeue(engine, job, rows, change);
+}
+
+async function openWalk(engine: Engine, job: Job, signal: AbortSignal): Promise<void> {
+  const { runtime, run, walk } = job;
+  const opening = runtime.source.open(walk, { rowsOf: (source, afterSeq) => readRows(engine, source, { afterSeq }) });
+  for await (const specs of batchesOf(opening, SEED_BATCH)) {
+    if (signal.aborted) return;
+    await addProgress(engine, runtime.name, run.number, { opened: (await admit(engine, job, specs)).opened });
+  }
+}
+
+export async function seedRun(engine: Engine, head: Head, job: Job, signal: AbortSignal): Promise<void> {
+  const { runtime, run, walk } = job;
+  const { kind, dueOnly } = run.request;
+  await announceRate(engine, runtime);
+
+  if (kind === 'add' || (kind === 'retry' && dueOnly)) return;
+  if (kind === 'retry') {
+    for (const list of ['waiting', 'failed'] as const)
+      await requeueList(engine, job, list, (task) => reopened(task, walk.number));
+    return;
+  }
+
+  const isNew = walk.openedBy === run.number;
+  if (isNew && !runtime.source.lasting) await sweepTasks(engine, runtime.name, walk.number - 1);
+  if (isNew && walk.moved) {
+    await visitTasks(engine, runtime.name, (rows) =>
+      changeTasks(engine, runtime, rows, (task) =>
+        task.walk < walk.number && task.state !== 'done' ? retired(task) : undefined,
+      ),
+    );
+  }
+  // A tier's try is made now, and the task keeps its place among the tiers.
+  await requeueList(engine, job, 'waiting', (task) => promoted(task, walk.number));
+  if (run.request.rekey && isNew && walk.number === walk.first) await stageRekeying(engine, head, job);
+  if (!isNew) return addProgress(engine, runtime.name, run.number, { opened: walk.unfinished?.open ?? 0 });
+
+  try {
+    await openWalk(engine, job, signal);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    await stopRun(engine, runtime.name, run.id, {
+      why: 'failed',
+      reason: engine.config.redactor.text(messageOf(error)),
+    });
+  }
+}

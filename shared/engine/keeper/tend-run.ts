@@ -1,0 +1,106 @@
+// What a keeper does for a run while its fetchers work.
+import type { Engine } from '../engine.js';
+import { admit, type Found, type Job } from '../frontier.js';
+import { isStillAt, readHead, stopRun } from '../head.js';
+import { firstParcel, type Parcel } from '../inbox.js';
+import { listLanes, reviveLanes } from '../lanes.js';
+import { isHeld } from '../lease.js';
+import { addProgress, openTasks, readProgress } from '../progress.js';
+import { promoted } from '../task.js';
+import { dueBy, firstListed, listedTasks } from '../task-table.js';
+import { requeue } from './seed-run.js';
+
+function findsIn(engine: Engine, { runtime, run, walk }: Job, parcel: Parcel): Found[] {
+  if (parcel.kind === 'overflow') return parcel.walk === walk.number ? parcel.finds : [];
+  const { source, name } = runtime;
+  const leaf = run.request.kind === 'add' || undefined;
+  return parcel.urls.flatMap((url) => {
+    try {
+      if (source.added === undefined) throw new Error(`${name} takes no URLs`);
+      return {
+        ...source.added(url),
+        added: true,
+        leaf,
+        priority: parcel.priority,
+        named: parcel.named ? new URL(url).hostname : undefined,
+      };
+    } catch (error) {
+      engine.log('error', 'an added URL was refused', { source: name, url, error: String(error) });
+      return [];
+    }
+  });
+}
+
+/** Says whether anything is left in the inbox. */
+async function emptyInbox(engine: Engine, job: Job, signal: AbortSignal): Promise<boolean> {
+  const { runtime, run } = job;
+  for (;;) {
+    const parcel = await firstParcel(engine, runtime.name);
+    if (parcel === undefined) return false;
+    if (signal.aborted) return true;
+    if (parcel.value.kind === 'overflow') {
+      const open = openTasks(await readProgress(engine, runtime.name, run.number));
+      if (open >= runtime.options.backlog.max && (await listLanes(engine, runtime.name, 1)).length > 0) return true;
+    }
+    const { opened } = await admit(engine, job, findsIn(engine, job, parcel.value));
+    await addProgress(engine, runtime.name, run.number, { opened });
+    // If the run began to close meanwhile, its closing reads may have missed these tasks, so the parcel stays.
+    if (!isStillAt(await readHead(engine, runtime.name), run)) return true;
+    await engine.table.remove([parcel]);
+  }
+}
+
+async function warnOfBacklog(engine: Engine, { runtime, run }: Job): Promise<void> {
+  if (runtime.warnedOf === run.id) return;
+  const open = openTasks(await readProgress(engine, runtime.name, run.number));
+  const { warn, max } = runtime.options.backlog;
+  if (open < warn) return;
+  runtime.warnedOf = run.id;
+  engine.log('warn', `${open} tasks are open; at ${max} (backlog.max) new links wait until some are done`, {
+    source: runtime.name,
+    run: run.id,
+  });
+}
+
+export interface Tended {
+  /** The run looks over. Only the closing reads can prove it. */
+  quiet: boolean;
+  nextDue?: number | undefined;
+}
+
+export async function tendRun(engine: Engine, job: Job, signal: AbortSignal): Promise<Tended> {
+  const { runtime, run, walk } = job;
+  const { name, options } = runtime;
+  if (run.stop) return { quiet: !(await listLanes(engine, name)).some(({ value }) => isHeld(value, engine)) };
+
+  const deadline = run.startedAt + (options.budget?.duration ?? Number.POSITIVE_INFINITY);
+  if (engine.clock.now() >= deadline) {
+    const reason = `The budget of ${(options.budget?.duration ?? 0) / 1000} s is spent.`;
+    await stopRun(engine, name, run.id, { why: 'time', reason });
+    return { quiet: false, nextDue: deadline };
+  }
+
+  const hasParcels = await emptyInbox(engine, job, signal);
+  const now = engine.clock.now();
+  for (const list of ['retrying', 'waiting'] as const) {
+    for await (const rows of listedTasks(engine, name, list, dueBy(now))) {
+      await requeue(engine, job, rows, (task) =>
+        (task.due ?? 0) <= now
+          ? promoted(task, Math.max(task.walk, runtime.source.lasting ? walk.number : 0))
+          : undefined,
+      );
+    }
+  }
+  const lanes = await listLanes(engine, name);
+  await reviveLanes(engine, name, lanes);
+  await warnOfBacklog(engine, job);
+
+  const [retry, tier] = await Promise.all([
+    firstListed(engine, name, 'retrying'),
+    firstListed(engine, name, 'waiting'),
+  ]);
+  return {
+    quiet: !hasParcels && lanes.length === 0 && retry === undefined,
+    nextDue: Math.min(deadline, retry?.due ?? deadline, tier?.due ?? deadline),
+  };
+}

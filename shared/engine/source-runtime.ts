@@ -1,0 +1,58 @@
+// What a worker keeps for each source: its compiled rules, and its caches.
+import { LRUCache } from 'lru-cache';
+import type { SourceConfig } from '../config/config.js';
+import type { Priority, SourceOptions } from '../config/options.js';
+import { digest } from '../digest.js';
+import type { Asker } from '../fleet/host-pacer.js';
+import { shardFolders } from '../output/shard-folder.js';
+import { identifier } from '../records/identify.js';
+import { createSource } from '../sources/create-source.js';
+import type { Source } from '../sources/source.js';
+import { RANK } from './hosts.js';
+
+const KNOWN_TASKS = 50_000;
+
+export interface SourceRuntime {
+  name: string;
+  options: SourceOptions;
+  source: Source;
+  identify: ReturnType<typeof identifier>;
+  folderOf: ReturnType<typeof shardFolders>;
+  /** Stands for everything that decides what a page gives. Without it, pages are never remembered. */
+  rules: string | undefined;
+  /** The depth of each task that this worker knows the walk to have, by identity. */
+  knownIn(walk: number): LRUCache<string, number>;
+  /** What robots.txt asks for, in milliseconds, by host. */
+  crawlDelays: LRUCache<string, number>;
+  /** The last run whose backlog this worker has warned of. */
+  warnedOf?: string;
+}
+
+export async function loadSource(options: SourceConfig): Promise<SourceRuntime> {
+  const source = await createSource(options);
+  const { name, key, ignore, hooks, headers, shards, timeZone } = options;
+  let known = { walk: 0, tasks: new LRUCache<string, number>({ max: 1 }) };
+  return {
+    name,
+    options,
+    source,
+    identify: identifier({ key, ignore }),
+    folderOf: shardFolders(shards.by, timeZone),
+    rules:
+      source.rules &&
+      digest(
+        JSON.stringify([source.rules, key, ignore, `${hooks.record}`, `${hooks.request}`, headers['accept-language']]),
+      ).slice(0, 10),
+    knownIn(walk) {
+      if (known.walk !== walk) known = { walk, tasks: new LRUCache({ max: KNOWN_TASKS }) };
+      return known.tasks;
+    },
+    crawlDelays: new LRUCache({ max: 10_000 }),
+  };
+}
+
+export function askerFor({ name, options, crawlDelays }: SourceRuntime, host: string, priority: Priority): Asker {
+  const delay = crawlDelays.get(host);
+  const limit = delay ? { rate: Math.min(options.rate, 1000 / delay), burst: 1 } : options;
+  return { source: name, rate: limit.rate, burst: limit.burst, rank: RANK[priority] };
+}

@@ -1,0 +1,67 @@
+// Carries out a commit's manifest. Anyone may do that, any number of times, even long after someone else has.
+import pMap from 'p-map';
+import { sortable } from '../digest.js';
+import { WeirError } from '../errors.js';
+import { folder } from '../layout.js';
+import { readRow, swapRow } from '../ports/change-row.js';
+import type { Store } from '../ports/store.js';
+import type { Row } from '../ports/table.js';
+import { keyRowKey } from './key-state.js';
+import type { KeyUpdate } from './plan-commit.js';
+import type { Commit } from './shard-index.js';
+
+export const COMMIT_FORMAT = 1;
+
+export interface Manifest {
+  /** Files under `pending/`, and where each goes. */
+  moves: [from: string, to: string][];
+  keys: KeyUpdate[];
+  inputs: string[];
+}
+
+export function pendingFolder(source: string, number: number, token: string): string {
+  return `${folder(source, 'pending')}${sortable(number, 12)}-${token}/`;
+}
+
+/** Once commit N is sealed nothing needs its pending files, nor those of sealers that lost or died before it. */
+async function clearPending({ blobs }: Store, source: string, sealed: number): Promise<void> {
+  const next = folder(source, 'pending') + sortable(sealed + 1, 12);
+  const paths: string[] = [];
+  for await (const { path } of blobs.list(folder(source, 'pending'))) if (path < next) paths.push(path);
+  await blobs.remove(paths);
+}
+
+function commitFile(source: string, { number, run, at, shards }: Commit): Buffer {
+  const facts = { format: COMMIT_FORMAT, source, commit: number, run, sealedAt: new Date(at).toISOString(), shards };
+  return Buffer.from(`${JSON.stringify(facts)}\n`);
+}
+
+export async function finishCommit(store: Store, source: string, row: Row<Commit>, known?: Manifest): Promise<void> {
+  const { blobs, table } = store;
+  const commit = row.value;
+  if (commit.manifest === undefined) return;
+
+  // Pending files go only after the commit is sealed, so one that is gone means that someone else has finished.
+  const checkSealed = async (path: string): Promise<void> => {
+    if ((await readRow<Commit>(store, row))?.value.manifest === undefined) return;
+    throw new WeirError(
+      `Commit ${commit.number} of ${source} cannot be finished: ${blobs.locate(path)} is missing. Put it back, or start over with \`weir reset ${source}\`.`,
+    );
+  };
+
+  const manifest = known ?? (JSON.parse((await blobs.get(commit.manifest))?.toString() ?? 'null') as Manifest | null);
+  if (manifest === null) return checkSealed(commit.manifest);
+  const copied = await pMap(manifest.moves, ([from, to]) => blobs.copy(from, to), { concurrency: 8 });
+  const gone = manifest.moves[copied.indexOf(false)];
+  if (gone) return checkSealed(gone[0]);
+
+  // A key's row is written by one commit after another, so an update that fails here has been made already.
+  const rev = `commit-${commit.number}`;
+  await table.write(
+    manifest.keys.map(([key, over, value]) => ({ put: { ...keyRowKey(source, key), rev, value }, over })),
+  );
+  await blobs.put(`${folder(source, 'commits')}${commit.number}.json`, commitFile(source, commit));
+  await blobs.remove(manifest.inputs);
+  await swapRow(store, row, row, { ...commit, manifest: undefined });
+  await clearPending(store, source, commit.number);
+}

@@ -1,0 +1,101 @@
+// What is known of each key, and what staged entries do to it. Only commits write these rows.
+import { digest } from '../digest.js';
+import { spreadKey, spreadPartitions } from '../layout.js';
+import type { Store } from '../ports/store.js';
+import type { Row, RowKey } from '../ports/table.js';
+import type { DeleteEntry, Entry, RecordEntry } from './staging.js';
+
+export interface KeyState {
+  /** The fingerprint of the newest row; `null` once the key is deleted. */
+  hash: string | null;
+  version: string;
+  /** The `seq` of the newest row. */
+  seq: number;
+  /** The last walk in which anything gave the key. */
+  seen: number;
+  owner?: string | undefined;
+  /** The last walk in which its owner did. */
+  ownerSeen?: number | undefined;
+  /** Only where the row's `sk` cannot hold it. */
+  key?: string | undefined;
+}
+
+const PLAIN_KEY = /^[ -~]{0,200}$/;
+
+export function keyRowKey(source: string, key: string): RowKey {
+  return spreadKey(source, 'keys', PLAIN_KEY.test(key) ? `=${key}` : `#${digest(JSON.stringify(key))}`);
+}
+
+export function keyOf(row: Row<KeyState>): string {
+  return row.value.key ?? row.sk.slice(1);
+}
+
+export async function* scanKeys({ table }: Store, source: string): AsyncIterable<Row<KeyState>[]> {
+  for (const pk of spreadPartitions(source, 'keys')) yield* table.scan<KeyState>(pk);
+}
+
+export interface Resolution {
+  /** The key's next state, or the one given if nothing moved. A new row's `seq` is still to be filled in. */
+  state: KeyState | undefined;
+  change?: { op: 'insert' | 'update'; entry: RecordEntry } | { op: 'delete'; entry: DeleteEntry };
+  /** Records from pages that do not own the key. */
+  rivals: RecordEntry[];
+}
+
+const isLive = (state: KeyState | undefined): state is KeyState & { hash: string } => typeof state?.hash === 'string';
+
+function belongsToAnother(state: KeyState, entry: RecordEntry): boolean {
+  if (state.owner === undefined || entry.owner === undefined || state.owner === entry.owner) return false;
+  const ownerLetGo = entry.takeover === true && (state.ownerSeen ?? 0) < entry.walk;
+  return !ownerLetGo;
+}
+
+/** Sightings have no version, and come after the records that they may speak of. */
+function byVersion(a: Entry, b: Entry): number {
+  const [first, second] = [a.kind === 'seen' ? '~' : a.version, b.kind === 'seen' ? '~' : b.version];
+  return first < second ? -1 : first > second ? 1 : 0;
+}
+
+/** Applies one key's entries, oldest first. It gives at most one row: the difference between the two ends. */
+export function resolveKey(stored: KeyState | undefined, entries: Entry[]): Resolution {
+  let state = stored;
+  let writtenHash = stored?.hash ?? null;
+  let newest: RecordEntry | DeleteEntry | undefined;
+  const rivals: RecordEntry[] = [];
+
+  for (const entry of entries.sort(byVersion)) {
+    if (entry.kind === 'seen' || (entry.kind === 'record' && isLive(state) && belongsToAnother(state, entry))) {
+      if (entry.kind === 'record' && !entry.takeover) rivals.push(entry);
+      if (!isLive(state)) continue;
+      if (state.seen < entry.walk) state = { ...state, seen: entry.walk };
+      if (state.owner === entry.owner && (state.ownerSeen ?? 0) < entry.walk)
+        state = { ...state, ownerSeen: entry.walk };
+      continue;
+    }
+    const isNewer = state === undefined || entry.version > state.version;
+    if (!isNewer) continue;
+
+    if (entry.kind === 'record') {
+      newest = entry;
+      state = {
+        hash: entry.hash,
+        version: entry.version,
+        seq: state?.seq ?? 0,
+        seen: Math.max(entry.walk, state?.seen ?? 0),
+        owner: entry.owner,
+        ownerSeen: entry.owner === undefined ? undefined : entry.walk,
+        key: PLAIN_KEY.test(entry.key) ? undefined : entry.key,
+      };
+    } else if (entry.kind === 'rehash' && isLive(state)) {
+      state = { ...state, hash: entry.hash, version: entry.version };
+      writtenHash = entry.hash;
+    } else if (entry.kind === 'delete' && isLive(state) && state.seen < entry.walk) {
+      newest = entry;
+      state = { ...state, hash: null, version: entry.version, owner: undefined, ownerSeen: undefined };
+    }
+  }
+
+  if (newest === undefined || state?.hash === writtenHash) return { state, rivals };
+  if (newest.kind === 'delete') return { state, rivals, change: { op: 'delete', entry: newest } };
+  return { state, rivals, change: { op: writtenHash === null ? 'insert' : 'update', entry: newest } };
+}

@@ -1,0 +1,106 @@
+// Decides, without touching any port, what a commit writes: which rows, in which shards, and what is left over.
+import type { ShardOptions } from '../config/options.js';
+import { sortable } from '../digest.js';
+import { folder } from '../layout.js';
+import type { Row } from '../ports/table.js';
+import { type KeyState, type Resolution, resolveKey } from './key-state.js';
+import { type Change, shardLine } from './shard-file.js';
+import type { Totals } from './shard-index.js';
+import type { Entry, RecordEntry } from './staging.js';
+
+/** So that a commit's index row stays far below the table's size limit. */
+const MAX_SHARDS = 400;
+/** Rows that fill no shard wait for more, up to these bounds on memory; past them they are written as they are. */
+const MAX_LEFT_ROWS = 50_000;
+const MAX_LEFT_BYTES = 32 * 2 ** 20;
+
+export interface StagedKey {
+  key: string;
+  entries: Entry[];
+  stored: Row<KeyState> | undefined;
+}
+
+/** The key, the revision that its row must still have, and its next state. */
+export type KeyUpdate = [key: string, over: string | null, state: KeyState];
+
+export interface CommitPlan {
+  shards: { path: string; lines: string[]; firstSeq: number }[];
+  keys: KeyUpdate[];
+  remainder: Entry[];
+  rivals: RecordEntry[];
+  totals: Totals;
+}
+
+export interface PlanInputs {
+  source: string;
+  run: string;
+  options: ShardOptions;
+  before: Totals;
+  staged: StagedKey[];
+  /** Write shards that are not full, too. */
+  drain: boolean;
+}
+
+interface Changed {
+  staged: StagedKey;
+  resolution: Resolution;
+  change: Change;
+}
+
+function cutShards(changed: Changed[], rows: number, drain: boolean): { cut: Changed[][]; left: Changed[] } {
+  const filling = new Map<string, Changed[]>();
+  const cut: Changed[][] = [];
+  for (const item of changed) {
+    const name = item.change.entry.folder;
+    const shard = filling.get(name) ?? [];
+    filling.set(name, shard);
+    if (shard.push(item) < rows) continue;
+    cut.push(shard);
+    filling.delete(name);
+  }
+  const short = [...filling.values()].flat();
+  const bytes = short.reduce(
+    (sum, { change: { entry } }) => sum + (entry.kind === 'record' ? entry.json.length : 0),
+    0,
+  );
+  const crowded = short.length >= Math.max(rows, MAX_LEFT_ROWS) || bytes >= MAX_LEFT_BYTES;
+  const all = drain || crowded ? [...cut, ...filling.values()] : cut;
+  return { cut: all.slice(0, MAX_SHARDS), left: [...all.slice(MAX_SHARDS).flat(), ...(all === cut ? short : [])] };
+}
+
+export function planCommit({ source, run, options, before, staged, drain }: PlanInputs): CommitPlan {
+  const plan: CommitPlan = { shards: [], keys: [], remainder: [], rivals: [], totals: { ...before } };
+  const settle = ({ key, stored }: StagedKey, state: KeyState | undefined, rivals: RecordEntry[]): void => {
+    if (state !== undefined && state !== stored?.value) plan.keys.push([key, stored?.rev ?? null, state]);
+    for (const rival of rivals) plan.rivals.push(rival);
+  };
+
+  const changed: Changed[] = [];
+  for (const item of staged) {
+    const resolution = resolveKey(item.stored?.value, item.entries);
+    if (resolution.change) changed.push({ staged: item, resolution, change: resolution.change });
+    else settle(item, resolution.state, resolution.rivals);
+  }
+
+  const { cut, left } = cutShards(changed, options.rows, drain);
+  // A key whose row is not written keeps its state, and all its entries are resolved again by a later commit.
+  plan.remainder = left.flatMap((item) => item.staged.entries);
+
+  const { totals } = plan;
+  // Readers skip files that start with `.` or `_`, and stumble over `:` and `=`.
+  const stem = run.replace(/^[._]|[^\w.-]/g, '-');
+  const extension = options.compression === 'gzip' ? 'jsonl.gz' : 'jsonl';
+  for (const shard of cut) {
+    const firstSeq = totals.rows + 1;
+    const lines = shard.map(({ staged: item, resolution: { state, rivals }, change }) => {
+      const seq = ++totals.rows;
+      totals[`${change.op}s`]++;
+      if (change.op !== 'delete' && change.entry.late) totals.missed++;
+      settle(item, state && { ...state, seq }, rivals);
+      return shardLine(change, seq);
+    });
+    const name = `${shard[0]?.change.entry.folder}/${stem}-${sortable(++totals.shards, 8)}.${extension}`;
+    plan.shards.push({ path: folder(source, 'data') + name, lines, firstSeq });
+  }
+  return plan;
+}

@@ -1,0 +1,149 @@
+// Turns staged entries into shards, exactly once. Fetching repeats itself, and this is where repeats end.
+//
+//   finish N-1 ─► read inputs and their keys ─► write pending/ ─► create index row N ─► finish N
+//                                                                 └─ the commit point
+//
+// Before the commit point nothing is visible, and a crash leaves only litter. After it, the manifest says all that
+// must still happen. Of two racing sealers one creates row N; the other's work, planned on the same keys, is dropped.
+import pMap from 'p-map';
+import type { ShardOptions } from '../config/options.js';
+import { sortable } from '../digest.js';
+import { folder } from '../layout.js';
+import { swapRow } from '../ports/change-row.js';
+import type { Store } from '../ports/store.js';
+import { finishCommit, type Manifest, pendingFolder } from './finish-commit.js';
+import { type KeyState, keyRowKey } from './key-state.js';
+import { type CommitPlan, planCommit, type StagedKey } from './plan-commit.js';
+import { checksumOf, packShard } from './shard-file.js';
+import { type Commit, commitKey, lastCommit, NO_TOTALS, type Shard } from './shard-index.js';
+import { decodeEntries, type Entry, encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
+
+/** A commit reads new objects until it has this many entries (or a shard's worth, if that is more) or bytes. */
+const ENOUGH_ENTRIES = 10_000;
+const ENOUGH_BYTES = 32 * 2 ** 20;
+
+export interface SealJob {
+  source: string;
+  /** The run that names the shards. */
+  run: string;
+  options: ShardOptions;
+  /** Seal everything, whether or not it fills a shard. */
+  flush: boolean;
+}
+
+interface Inputs {
+  objects: StagedObject[];
+  drain: boolean;
+}
+
+/** What the next commit should read, if one is due. */
+export async function dueInputs(store: Store, { source, options, flush }: SealJob): Promise<Inputs | undefined> {
+  const objects: StagedObject[] = [];
+  let [left, fresh, bytes] = [0, 0, 0];
+  for await (const object of listStaged(store, source)) {
+    if (fresh >= Math.max(options.rows, ENOUGH_ENTRIES) || bytes >= ENOUGH_BYTES) return { objects, drain: false };
+    objects.push(object);
+    if (object.remainder) left += object.entries;
+    else [fresh, bytes] = [fresh + object.entries, bytes + object.bytes];
+  }
+  const oldEnough = store.clock.now() - options.maxAge;
+  if (objects.some(({ since }) => flush || since <= oldEnough)) return { objects, drain: true };
+  return (left % options.rows) + fresh >= options.rows ? { objects, drain: false } : undefined;
+}
+
+/** Nothing, if another sealer has taken an input meanwhile. */
+async function readInputs(store: Store, source: string, objects: StagedObject[]): Promise<StagedKey[] | undefined> {
+  const byKey = new Map<string, Entry[]>();
+  for (const content of await pMap(objects, ({ path }) => store.blobs.get(path), { concurrency: 16 })) {
+    if (content === undefined) return undefined;
+    for (const entry of decodeEntries(content)) {
+      const entries = byKey.get(entry.key);
+      if (entries) entries.push(entry);
+      else byKey.set(entry.key, [entry]);
+    }
+  }
+  const stored = await store.table.read<KeyState>([...byKey.keys()].map((key) => keyRowKey(source, key)));
+  return [...byKey].map(([key, entries], i) => ({ key, entries, stored: stored[i] }));
+}
+
+interface Pending {
+  shards: Shard[];
+  manifest: Manifest;
+  manifestPath: string;
+}
+
+async function writePending(
+  store: Store,
+  source: string,
+  number: number,
+  plan: CommitPlan,
+  inputs: StagedObject[],
+): Promise<Pending> {
+  const token = store.random.token();
+  const pending = pendingFolder(source, number, token);
+  const manifest: Manifest = { moves: [], keys: plan.keys, inputs: inputs.map(({ path }) => path) };
+  const write = (to: string, content: Buffer): Promise<void> => {
+    const from = `${pending}${manifest.moves.length}`;
+    manifest.moves.push([from, to]);
+    return store.blobs.put(from, content);
+  };
+
+  const shards = await pMap(
+    plan.shards,
+    async ({ path, lines, firstSeq }): Promise<Shard> => {
+      const content = await packShard(path, lines);
+      await write(path, content);
+      const rows = lines.length;
+      return {
+        path,
+        rows,
+        bytes: content.length,
+        checksum: checksumOf(content),
+        firstSeq,
+        lastSeq: firstSeq + rows - 1,
+      };
+    },
+    { concurrency: 4 },
+  );
+  if (plan.remainder.length > 0) {
+    const since = Math.min(...inputs.map((object) => object.since));
+    await write(
+      stagedPath(source, { remainder: true, since, entries: plan.remainder.length }, token),
+      encodeEntries(plan.remainder),
+    );
+  }
+  if (plan.rivals.length > 0)
+    await write(`${folder(source, 'rivals')}${sortable(number, 12)}.tsv`, encodeEntries(plan.rivals));
+
+  const manifestPath = `${pending}manifest.json`;
+  await store.blobs.put(manifestPath, Buffer.from(JSON.stringify(manifest)));
+  return { shards, manifest, manifestPath };
+}
+
+/** Tries one commit. False means that none was due, and that the last one is finished. */
+export async function sealOnce(store: Store, job: SealJob): Promise<boolean> {
+  const { source, run, options } = job;
+  const last = await lastCommit(store, source);
+  if (last) await finishCommit(store, source, last);
+  const number = (last?.value.number ?? 0) + 1;
+
+  const inputs = await dueInputs(store, job);
+  // Another sealer may have committed since, and emptied `staging/` without having sealed yet.
+  if (inputs === undefined) return ((await lastCommit(store, source))?.value.number ?? 0) >= number;
+  const staged = await readInputs(store, source, inputs.objects);
+  if (staged === undefined) return true;
+
+  const plan = planCommit({
+    source,
+    run,
+    options,
+    before: last?.value.totals ?? NO_TOTALS,
+    staged,
+    drain: inputs.drain,
+  });
+  const { shards, manifest, manifestPath } = await writePending(store, source, number, plan, inputs.objects);
+  const commit: Commit = { number, run, at: store.clock.now(), shards, totals: plan.totals, manifest: manifestPath };
+  const row = await swapRow(store, commitKey(source, number), undefined, commit);
+  if (row) await finishCommit(store, source, row, manifest);
+  return true;
+}

@@ -1,0 +1,115 @@
+// Staged objects: what fetchers leave for the sealer. Each is immutable, and its name tells its age and its size.
+import { sortable } from '../digest.js';
+import { folder } from '../layout.js';
+import type { Store } from '../ports/store.js';
+
+interface About {
+  key: string;
+  /** The walk that saw the key, or that lacked it. */
+  walk: number;
+}
+
+export interface RecordEntry extends About {
+  kind: 'record';
+  version: string;
+  hash: string;
+  url: string;
+  run: string;
+  /** Epoch milliseconds of the request. */
+  at: number;
+  /** The shard's folder. */
+  folder: string;
+  /** The record as JSON, which the sealer copies without parsing. */
+  json: string;
+  /** For a site: a digest of the page, and the task that fetched it. */
+  owner?: string | undefined;
+  task?: string | undefined;
+  /** A rival's record, offered again now that the walk is whole: it takes the key if the owner did not give it. */
+  takeover?: boolean | undefined;
+  late?: boolean | undefined;
+}
+
+export interface DeleteEntry extends About {
+  kind: 'delete';
+  version: string;
+  run: string;
+  at: number;
+  folder: string;
+}
+
+/** An unchanged page still gives this key. */
+export interface SeenEntry extends About {
+  kind: 'seen';
+  owner?: string | undefined;
+}
+
+/** The stored record has this fingerprint under a changed `ignore`. */
+export interface RehashEntry extends About {
+  kind: 'rehash';
+  version: string;
+  hash: string;
+}
+
+export type Entry = RecordEntry | DeleteEntry | SeenEntry | RehashEntry;
+
+/** Versions sort as text. The walk comes first, so that a clock that steps back between runs reorders nothing. */
+export function versionOf(parts: {
+  walk: number;
+  at: number;
+  replay?: number;
+  claim: string;
+}): (position: number) => string {
+  const stem = `${sortable(parts.walk, 8)}.${sortable(parts.at, 13)}.${sortable(parts.replay ?? 0, 4)}.${parts.claim}.`;
+  return (position) => stem + sortable(position, 10);
+}
+
+/** One entry a line: its facts as JSON, then a tab and the record. JSON never holds a raw tab. */
+export function encodeEntries(entries: readonly Entry[]): Buffer {
+  let text = '';
+  for (const entry of entries) {
+    text +=
+      entry.kind === 'record'
+        ? `${JSON.stringify({ ...entry, json: undefined })}\t${entry.json}\n`
+        : `${JSON.stringify(entry)}\t\n`;
+  }
+  return Buffer.from(text);
+}
+
+export function decodeEntries(content: Buffer): Entry[] {
+  const lines = content.toString().split('\n');
+  lines.pop();
+  return lines.map((line) => {
+    const tab = line.indexOf('\t');
+    const entry = JSON.parse(line.slice(0, tab)) as Entry;
+    if (entry.kind === 'record') entry.json = line.slice(tab + 1);
+    return entry;
+  });
+}
+
+export interface StagedObject {
+  path: string;
+  bytes: number;
+  /** Left over from a commit, because its rows filled no shard. */
+  remainder: boolean;
+  since: number;
+  entries: number;
+}
+
+/** Remainders sort first, then the oldest. */
+export function stagedPath(source: string, object: Omit<StagedObject, 'path' | 'bytes'>, token: string): string {
+  const name = [object.remainder ? 0 : 1, sortable(object.since, 13), object.entries, token].join('-');
+  return `${folder(source, 'staging')}${name}.tsv`;
+}
+
+export async function stage({ blobs, clock, random }: Store, source: string, entries: readonly Entry[]): Promise<void> {
+  if (entries.length === 0) return;
+  const path = stagedPath(source, { remainder: false, since: clock.now(), entries: entries.length }, random.token());
+  await blobs.put(path, encodeEntries(entries));
+}
+
+export async function* listStaged({ blobs }: Store, source: string): AsyncIterable<StagedObject> {
+  for await (const { path, bytes } of blobs.list(folder(source, 'staging'))) {
+    const name = /\/([01])-(\d+)-(\d+)-[^/]+\.tsv$/.exec(path);
+    if (name) yield { path, bytes, remainder: name[1] === '0', since: Number(name[2]), entries: Number(name[3]) };
+  }
+}
