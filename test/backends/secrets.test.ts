@@ -1,8 +1,8 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { awsSecrets, SECRET_CACHE_MS } from '../../shared/backends/aws/secrets.js';
 import { useEmulators } from '../support/emulators.js';
-import { jsonError } from '../support/fault-proxy.js';
-import { serveSecrets } from '../support/secret-server.js';
+import { faultProxy, jsonError } from '../support/fault-proxy.js';
+import { answerSecrets } from '../support/secret-server.js';
 
 const endpoints = useEmulators();
 const TOKEN = { kind: 'ssm', name: '/shop/token' } as const;
@@ -15,7 +15,7 @@ afterEach(() => {
 test('reads each kind from its own place', async () => {
   vi.stubEnv('SHOP_KEY', 'local');
   const values = { '/shop/token': 'one', text: 'two', bytes: Buffer.from('três'), '/weir/env/SHOP_KEY': 'deployed' };
-  const { url: endpoint } = await serveSecrets(endpoints, values);
+  const { url: endpoint } = answerSecrets(await faultProxy(endpoints), values);
   const lookup = awsSecrets({ endpoint, envPrefix: '/weir/env' });
   expect(await lookup(TOKEN)).toBe('one');
   expect(await lookup({ kind: 'secret', name: 'text' })).toBe('two');
@@ -27,7 +27,7 @@ test('reads each kind from its own place', async () => {
 
 test('asks once for a secret, until its time is up', async () => {
   const values = { '/shop/token': 'old' };
-  const server = await serveSecrets(endpoints, values);
+  const server = answerSecrets(await faultProxy(endpoints), values);
   const lookup = awsSecrets({ endpoint: server.url });
   expect(await Promise.all([lookup(TOKEN), lookup(TOKEN)])).toEqual(['old', 'old']);
   values['/shop/token'] = 'new';
@@ -39,7 +39,7 @@ test('asks once for a secret, until its time is up', async () => {
 
 test('remembers neither a missing secret nor a failure', async () => {
   const values = {};
-  const lookup = awsSecrets({ endpoint: (await serveSecrets(endpoints, values)).url });
+  const lookup = awsSecrets({ endpoint: answerSecrets(await faultProxy(endpoints), values).url });
   expect(await lookup(TOKEN)).toBeUndefined();
   values[TOKEN.name] = jsonError('AccessDeniedException');
   await expect(lookup(TOKEN)).rejects.toThrow(/the secret \$\{ssm:\/shop\/token\}.*Grant the permission/);

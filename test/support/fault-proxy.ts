@@ -75,6 +75,8 @@ function relay(endpoint: string, { url, method, headers: given }: IncomingMessag
   });
 }
 
+export type FaultProxy = Awaited<ReturnType<typeof faultProxy>>;
+
 export async function faultProxy(endpoints: Endpoints) {
   const calls: AwsCall[] = [];
   const faults: { operation: string; fault: Fault; left: number }[] = [];
@@ -105,6 +107,5 @@ export async function faultProxy(endpoints: Endpoints) {
     callsOf: (operation: string) => calls.filter((call) => call.operation === operation),
     /** Applies the fault to the next calls of an operation, or with `*` of any. */
     inject: (operation: string, fault: Fault, times = 1) => void faults.push({ operation, fault, left: times }),
-    heal: () => void faults.splice(0),
   };
 }

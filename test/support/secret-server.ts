@@ -1,9 +1,7 @@
-import type { Endpoints } from './emulators.js';
-import { type Fault, faultProxy, jsonError, jsonReply } from './fault-proxy.js';
+import { type Fault, type FaultProxy, jsonError, jsonReply } from './fault-proxy.js';
 
-/** Answers for SSM and Secrets Manager, which no emulator on npm has, from a table that the test may change. */
-export async function serveSecrets(endpoints: Endpoints, values: Record<string, string | Buffer | Fault>) {
-  const proxy = await faultProxy(endpoints);
+/** Makes the proxy answer for SSM and Secrets Manager, which fauxqs lacks, from a table that the test may change. */
+export function answerSecrets(proxy: FaultProxy, values: Record<string, string | Buffer | Fault>): FaultProxy {
   const answer: Fault = (call) => {
     const { Name, SecretId, WithDecryption } = call.input;
     const value = values[Name ?? SecretId] ?? jsonError(Name ? 'ParameterNotFound' : 'ResourceNotFoundException');
