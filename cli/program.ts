@@ -10,7 +10,7 @@ const runs = (load: () => Promise<{ default: Handler }>) =>
   async function action(this: Command): Promise<void> {
     const [{ withContext }, { default: handler }] = await Promise.all([import('./context.js'), load()]);
     const named = this.registeredArguments.map((argument, index) => [argument.name(), this.processedArgs[index]]);
-    const options = { ...this.opts(), ...Object.fromEntries(named) } as never;
+    const options = { ...this.opts<object>(), ...Object.fromEntries(named) } as never;
     const code = await withContext(this.optsWithGlobals<Flags>(), (context) => handler(context, options));
     if (typeof code === 'number') process.exitCode = code;
   };

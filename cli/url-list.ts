@@ -86,7 +86,9 @@ export function checkUrls(entries: readonly Entry[]): string[] {
     ({ text }) => !isHttpUrl(text) || /[\s][,;]?https?:\/\/|^[^?]*[,;]https?:\/\//i.test(text),
   );
   if (bad.length === 0) return [...new Set(entries.map(({ text }) => text))];
-  const shown = bad.slice(0, MOST_SHOWN).map(({ text, place }) => `\n  ${place()}: "${oneLine(text.slice(0, 100))}"`);
+  const shown = bad
+    .slice(0, MOST_SHOWN)
+    .map(({ text, place }) => `\n  ${place()}: ${oneLine(text.slice(0, 100)) || '(empty)'}`);
   const more = bad.length > MOST_SHOWN ? `\n  and ${counted(bad.length - MOST_SHOWN, 'other')}` : '';
   throw new UsageError(
     `Nothing was added. Expected one URL that starts with http:// or https:// at:${shown.join('')}${more}`,

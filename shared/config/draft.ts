@@ -4,7 +4,7 @@ import { awsOptions } from './aws.js';
 import { check, configError, type Problem, withWritten } from './problems.js';
 import { createRedactor, type Mask } from './redactor.js';
 import { expandSecrets, findSecrets, formatRef, type SecretRef } from './secrets.js';
-import { applyDefaults, checkSource, defaultsKeys, type SourceConfig } from './source-config.js';
+import { applyDefaults, checkSource, defaultsAlone, type SourceConfig } from './source-config.js';
 import { nameProblems, parentProblems } from './source-names.js';
 import { isDeeperThan, isMapping, type KeyPath, type Mapping, mapValues, overlap, valueAt } from './tree.js';
 import { textOf } from './values.js';
@@ -19,6 +19,7 @@ const head = z.strictObject({
     /^[a-z][a-z\d-]{0,31}$/i.test(text) ? text : undefined,
   ).default('weir'),
   aws: awsOptions.prefault({}),
+  // It is gone by the time of the check, but is here to be suggested for a misspelling.
   defaults: z.unknown().optional(),
   sources: z
     .record(z.string(), z.unknown())
@@ -47,6 +48,16 @@ const mappingOf = (value: unknown): Mapping => (isMapping(value) ? value : {});
 const isSetting = ([key, value]: [string, unknown]): boolean =>
   value !== null && key !== '$schema' && !key.startsWith('x-');
 
+/** Finds what is wrong even with a default that every source overrides. */
+function defaultsProblems(defaults: unknown): Problem[] {
+  const path = ['defaults'];
+  const uses = findSecrets({ defaults });
+  const isJudged = (problem: Problem): boolean =>
+    problem.inName ||
+    (valueAt({ defaults }, problem.path) !== null && !uses.some((use) => overlap(use.path, problem.path)));
+  return check(defaultsAlone, defaults, path).problems.filter(isJudged);
+}
+
 export function draftConfig(raw: unknown, file: string): Draft {
   if (!isMapping(raw)) throw configError(file, [{ path: [], message: 'expected a mapping that has `sources`' }]);
   if (isDeeperThan(raw, DEEPEST)) {
@@ -56,7 +67,7 @@ export function draftConfig(raw: unknown, file: string): Draft {
   if (isMapping(tree.sources)) tree.sources = mapValues(tree.sources, (own) => applyDefaults(mappingOf(defaults), own));
   const found = findSecrets(tree);
   const problems = [
-    ...check(defaultsKeys, defaults, ['defaults']).problems,
+    ...defaultsProblems(defaults),
     ...nameProblems(Object.keys(mappingOf(tree.sources))),
     ...found.flatMap((use) =>
       'mistake' in use

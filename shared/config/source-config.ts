@@ -41,8 +41,8 @@ const anyKey = Object.fromEntries(
 /** What can be said of a source whose type is not known. */
 const untyped = z.strictObject({ ...anyKey, ...commonOptions, type: sourceType });
 
-/** A source may complete what `defaults` begins, so only the names of its keys can be checked alone. */
-export const defaultsKeys = z.strictObject(anyKey);
+/** A source may complete an `auth`, or a type's own mapping, that `defaults` begins, so those cannot be checked alone. */
+export const defaultsAlone = z.strictObject({ ...anyKey, ...commonOptions, auth: z.unknown().optional() });
 
 /** A default that the source's type does not have, such as `follow` for an `api`, is left out. */
 export function applyDefaults(defaults: Mapping, own: unknown): unknown {

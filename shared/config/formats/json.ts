@@ -4,7 +4,7 @@ import { positionOf } from '../saved-text.js';
 import { numberAsWritten } from './numbers.js';
 
 const FAULTS: Record<string, string> = {
-  InvalidSymbol: 'this is not JSON; keys and text go in straight double quotes',
+  InvalidSymbol: 'this is not JSON, which has only numbers, true, false, null and text in straight double quotes',
   InvalidNumberFormat: 'this is not a JSON number',
   PropertyNameExpected: 'expected a key in double quotes',
   ValueExpected: 'expected a value',

@@ -12,8 +12,10 @@ const FAULTS: Partial<Record<YAMLError['code'], string>> = {
   MULTIPLE_DOCS: 'a config is one YAML document; remove this "---"',
 };
 
-/** Values that configs often have, and that YAML reads as its own syntax. */
+/** What a paste brings along, and values that configs often have but that YAML reads as its own syntax. */
 function hintFor(line: string): string {
+  if (line.startsWith('```')) return '; remove the ``` lines';
+  if (line.includes('\u00a0')) return '; this line has a no-break space, so type its spaces again';
   if (/[{[].*[^"']\$\{/.test(line)) return '; inside { } or [ ], put ${...} in quotes';
   return /(:\s+|-\s+|[[,]\s*)[*@]/.test(line) ? '; put a value that starts with * or @ in quotes' : '';
 }

@@ -1,0 +1,24 @@
+import { expect, test } from 'vitest';
+import { keepSchedules } from '../../cli/schedules.js';
+
+const MINUTE = 60_000;
+
+test('schedules fire at their times, and those missed in a sleep once', async () => {
+  const stop = new AbortController();
+  let now = 0;
+  const clock = {
+    now: () => now,
+    async sleep(ms: number) {
+      now = now === 2 * MINUTE ? 10.5 * MINUTE : now + ms;
+      if (now > 11 * MINUTE) stop.abort();
+    },
+  };
+  const sources = [
+    { name: 'a', timeZone: 'UTC', schedule: { kind: 'every', ms: MINUTE } as const },
+    { name: 'b', timeZone: 'UTC', schedule: { kind: 'cron', expression: '*/2 * * * *' } as const },
+    { name: 'never', timeZone: 'UTC' },
+  ];
+  const fired: string[] = [];
+  await keepSchedules(sources, clock, stop.signal, async (source, at) => void fired.push(`${source}${at / MINUTE}`));
+  expect(fired).toEqual(['a1', 'a2', 'b2', 'a3', 'b4', 'a11']);
+});
