@@ -38,7 +38,8 @@ export function throttling({ clock, onQuiet }: ThrottlingOptions): Layer {
 }
 
 /** The wait that a response names, for one that is known to be throttled by other means than its status. */
-export function askedWait(response: ResponseHead, now: number): number | undefined {
+export function askedWait(response: ResponseHead): number | undefined {
+  const now = parseDate(response.headers.date ?? '');
   return waitFor(response.headers['retry-after'], response, now) ?? spentQuota(response, now)?.waitMs;
 }
 

@@ -53,7 +53,7 @@ export function textOf(value: JsonValue): string {
   return typeof value === 'string' ? value : stringifyJson(value);
 }
 
-function holdsExact(value: unknown): boolean {
+export function holdsExact(value: unknown): boolean {
   if (typeof value !== 'object') return typeof value === 'bigint';
   if (value === null) return false;
   if (value instanceof LosslessNumber) return true;

@@ -1,11 +1,10 @@
 import { z } from 'zod';
 import { count, duration, headerName, path, positiveDuration, timeZone } from '../../config/values.js';
 import { messageOf } from '../../errors.js';
-import { textOf } from '../../records/json.js';
 import { compilePath } from '../../records/path.js';
 import { parseTime } from '../../records/time.js';
 import { placeholdersIn } from '../rest/placeholders.js';
-import { complain, json, request, responses } from '../rest/schema.js';
+import { complain, json, reconcile, request, responses } from '../rest/schema.js';
 import { isTimeFormat } from './incremental/time-format.js';
 
 const param = z.string().min(1);
@@ -52,7 +51,7 @@ const paginate = z.discriminatedUnion('type', [
 const cursor = {
   in: place,
   start: json.optional(),
-  reconcile: z.union([z.literal(false).transform(() => Number.POSITIVE_INFINITY), positiveDuration]).prefault('7d'),
+  reconcile: reconcile.prefault('7d'),
 };
 const windows = { endParam: param.optional(), maxResults: count.optional() };
 
@@ -92,6 +91,7 @@ export const apiOptions = {
   paginate: paginate.optional(),
   incremental: incremental.optional(),
   parent: z.string().min(1).optional(),
+  fromParent: z.record(z.string().min(1), path).optional(),
   responses,
 };
 
@@ -124,16 +124,10 @@ export function checkApi(options: ApiOptions, context: z.RefinementCtx): void {
 }
 
 function checkRange(options: TimeCursorOptions | IdCursorOptions, context: z.RefinementCtx): void {
-  const { start, step, endParam, maxResults } = options;
+  const { start, step, endParam } = options;
   const needs = (key: string, other: string): void => complain(context, `incremental.${key}`, `needs \`${other}\` too`);
   if (step !== undefined && endParam === undefined) needs('step', 'endParam');
-  if (maxResults !== undefined && endParam === undefined) needs('maxResults', 'endParam');
-  if (options.type === 'id') {
-    if (step !== undefined && !/^\d+$/.test(textOf(start ?? 0))) {
-      complain(context, 'incremental.start', 'expected a whole number, since `step` counts from it');
-    }
-    return;
-  }
+  if (options.type === 'id') return;
   if (options.idParam !== undefined && options.idField === undefined) needs('idParam', 'idField');
   if (options.idField !== undefined && options.idParam === undefined) needs('idField', 'idParam');
   if (start !== undefined && parseTime(start, options.timeZone) === undefined) {
@@ -141,9 +135,10 @@ function checkRange(options: TimeCursorOptions | IdCursorOptions, context: z.Ref
   }
 }
 
-function checkParent({ request, parent, incremental }: ApiOptions, context: z.RefinementCtx): void {
+function checkParent({ request, parent, fromParent, incremental }: ApiOptions, context: z.RefinementCtx): void {
   const names = placeholdersIn(request).filter((name) => name.startsWith('parent'));
   if (parent === undefined) {
+    if (fromParent) complain(context, 'fromParent', 'needs `parent` too');
     if (names[0]) complain(context, 'request', `{${names[0]}} needs \`parent\`, the source whose records fill it`);
     return;
   }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { count, duration, httpUrl, path } from '../../config/values.js';
 import { textOf } from '../../records/json.js';
 import { placeholdersIn } from '../rest/placeholders.js';
-import { complain, json, request, responses } from '../rest/schema.js';
+import { complain, json, reconcile, request, responses } from '../rest/schema.js';
 
 /** As a bigint, since ids pass 2^53. One that large is written in quotes. */
 const id = json
@@ -19,6 +19,7 @@ export const idsOptions = {
   step: count.optional(),
   records: path.optional(),
   recheck: duration.prefault('1d'),
+  reconcile: reconcile.prefault(false),
   responses,
 };
 

@@ -1,6 +1,6 @@
 // The config that `api` and `ids` sources share.
 import { z } from 'zod';
-import { duration, headers, httpUrl, oneOrMore, path } from '../../config/values.js';
+import { duration, headers, httpUrl, oneOrMore, path, positiveDuration } from '../../config/values.js';
 import { type JsonValue, toJson } from '../../records/json.js';
 
 /** Checked by writing it, since a config's own JSON may hold exact numbers, bigints and dates. */
@@ -59,6 +59,9 @@ const rule = z
 export const responses = z.array(rule).default([]);
 
 export type ResponseRule = z.output<typeof rule>;
+
+/** How often a run is full. `false` is never. */
+export const reconcile = z.union([z.literal(false).transform(() => Number.POSITIVE_INFINITY), positiveDuration]);
 
 export function complain(context: z.RefinementCtx, key: string, message: string): void {
   context.addIssue({ code: 'custom', path: key.split('.'), message });

@@ -7,8 +7,6 @@ export interface TimeFormat {
   floor(ms: number): number;
   /** The earliest time after `ms` that can be written exactly. */
   after(ms: number): number;
-  /** False if the server must guess the offset, which in the hour that a clock change repeats it cannot. */
-  absolute: boolean;
 }
 
 type Unit = 'millisecond' | 'second' | 'minute' | 'hour' | 'day' | 'month' | 'year';
@@ -41,21 +39,19 @@ export function isTimeFormat(format: string): boolean {
 export function timeFormat(format: string, zone: string): TimeFormat {
   if (format === 'unix-ms') return evenly(1, (ms) => ms);
   if (format === 'unix') return evenly(1000, (ms) => Math.floor(ms / 1000));
-  if (format === 'iso') return evenly(1000, (ms) => new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z'));
-  const fields = fieldsOf(format);
-  const unit = fields[0]?.unit ?? 'second';
+  if (format === 'iso') return evenly(1000, (ms) => new Date(ms).toISOString().replace('.000Z', 'Z'));
+  const unit = fieldsOf(format)[0]?.unit ?? 'second';
   const local = (ms: number): DateTime => DateTime.fromMillis(ms, { zone, locale: 'en-US' });
   return {
     write: (ms) => format.replace(PARTS, (run, text?: string) => text ?? writeRun(run, local(ms))),
     floor: (ms) => local(ms).startOf(unit).toMillis(),
     after: (ms) => local(ms).endOf(unit).toMillis() + 1,
-    absolute: zone === 'UTC' || fields.some((field) => field.unit === undefined),
   };
 }
 
 function evenly(grain: number, write: TimeFormat['write']): TimeFormat {
   const floor = (ms: number): number => Math.floor(ms / grain) * grain;
-  return { write, floor, after: (ms) => floor(ms) + grain, absolute: true };
+  return { write, floor, after: (ms) => floor(ms) + grain };
 }
 
 function fieldsOf(pattern: string): typeof FIELDS {

@@ -1,0 +1,49 @@
+import { Failure } from '../../http/failures.js';
+import { dataOf } from '../rest/task-data.js';
+import type { OpenInputs, Source, TaskSpec, Walk } from '../source.js';
+import { cursorTools } from './cursor-tools.js';
+import { type ApiConfig, listsOf, type PageData, type PageEvidence } from './lists.js';
+import { parentRows } from './parent.js';
+import { pageReader } from './read-page.js';
+import { review } from './review.js';
+
+const PARENT_RECONCILE_MS = 7 * 86_400_000;
+
+export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
+  const lists = listsOf(config);
+  const { incremental } = lists;
+  const filters = (walk: Walk): Iterable<unknown> => incremental?.filters(walk) ?? [undefined];
+
+  async function* open(walk: Walk, inputs: OpenInputs): AsyncIterable<TaskSpec<PageData>> {
+    if (walk.mode === 'backfill' && !incremental) {
+      throw new Failure('fatal', `--from and --to need \`incremental\`, which "${config.name}" does not have.`);
+    }
+    const parents =
+      config.parent === undefined ? [{ row: undefined, isNew: false }] : await parentRows(config, walk, inputs);
+    for (const { row, isNew } of parents) {
+      // A new parent's records may be older than the cursor.
+      for (const filter of filters(isNew && walk.mode === 'incremental' ? { ...walk, mode: 'full' } : walk)) {
+        yield lists.task({ list: { filter, parent: row }, step: 0 });
+      }
+    }
+  }
+
+  return {
+    origins: [new URL(config.request.url).origin],
+    lasting: false,
+    confirmsDeletes: editsCanHide(config),
+    reconcileMs: config.incremental?.reconcile ?? (config.parent === undefined ? undefined : PARENT_RECONCILE_MS),
+    parent: config.parent,
+    cursors: cursorTools(lists),
+    open,
+    request: (task) => lists.request(dataOf(task)),
+    read: pageReader(lists),
+    review: (walk, evidence) => review(lists, walk, evidence),
+  };
+}
+
+/** Whenever a list takes several requests, an edit can move an unread record into a part that has been read. */
+function editsCanHide({ paginate, incremental }: ApiConfig): boolean {
+  if (incremental && 'endParam' in incremental && incremental.endParam !== undefined) return true;
+  return paginate !== undefined && !('stable' in paginate && paginate.stable);
+}

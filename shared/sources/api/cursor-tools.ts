@@ -1,0 +1,43 @@
+import { UsageError } from '../../errors.js';
+import { isJsonObject, parseJson, stringifyJson, textOf } from '../../records/json.js';
+import { unpack } from '../rest/packed.js';
+import type { CursorTools } from '../source.js';
+import type { Cursor } from './incremental/incremental.js';
+import type { Lists } from './lists.js';
+
+export function cursorTools({ config, incremental }: Lists): CursorTools | undefined {
+  if (!incremental && config.parent === undefined) return undefined;
+  const own = incremental ? (config.incremental?.type ?? 'time') : undefined;
+
+  function parseValue(text: string): Cursor {
+    if (incremental) return incremental.parse(text);
+    if (/^\d{1,15}$/.test(text)) return { parent: { seq: Number(text) } };
+    throw new UsageError(`The cursor is the \`seq\` of a row of "${config.parent}", not "${text}".`);
+  }
+
+  /** The JSON that `weir cursor show` prints. */
+  function parseWhole(text: string): Cursor {
+    let cursor: Cursor;
+    try {
+      const value = parseJson(text);
+      cursor = isJsonObject(value) ? JSON.parse(stringifyJson(value)) : {};
+    } catch {
+      throw new UsageError('The cursor starts like JSON, but is not.');
+    }
+    parseValue(textOf(own ? unpack(cursor[own] ?? '') : (cursor.parent?.seq ?? '')));
+    return cursor;
+  }
+
+  return {
+    parse: (text) => (text.trim().startsWith('{') ? parseWhole(text) : parseValue(text.trim())),
+    async rebuild(rows, now) {
+      if (!incremental?.placeOf) {
+        throw new UsageError(`The cursor of "${config.name}" is not in its rows. A run with --full makes a new one.`);
+      }
+      let latest: Cursor | undefined;
+      for await (const { value } of rows) latest = incremental.later(latest, incremental.placeOf(value));
+      return latest && incremental.settle(latest, now);
+    },
+    time: (cursor) => incremental?.timeOf?.((cursor ?? {}) as Cursor),
+  };
+}

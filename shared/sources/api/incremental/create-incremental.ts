@@ -1,0 +1,16 @@
+import type { SourceOptions } from '../../../config/options.js';
+import type { ApiOptions } from '../schema.js';
+import { idCursor } from './id-cursor.js';
+import type { Incremental } from './incremental.js';
+import { timeCursor } from './time-cursor.js';
+import { tokenCursor } from './token-cursor.js';
+
+export function createIncremental({
+  incremental,
+  paginate,
+  auth,
+}: SourceOptions & ApiOptions): Incremental | undefined {
+  if (!incremental) return undefined;
+  if (incremental.type === 'token') return tokenCursor(incremental, paginate, auth);
+  return incremental.type === 'id' ? idCursor(incremental) : timeCursor(incremental);
+}

@@ -1,0 +1,45 @@
+import type { JsonObject } from '../../../records/json.js';
+import type { Packed } from '../../rest/packed.js';
+import type { SourceRecord, Walk } from '../../source.js';
+import type { Page, Paginator } from '../paging/paginator.js';
+
+/** A place in a source's history, with values as the server wrote them. It is stored, and `weir cursor` shows it. */
+export interface Cursor {
+  time?: Packed | undefined;
+  id?: Packed | undefined;
+  token?: Packed | undefined;
+  /** The last row of the parent source that has been followed. */
+  parent?: { seq: number; key?: string | undefined } | undefined;
+}
+
+export interface Observation {
+  records: SourceRecord[];
+  newest?: Cursor | undefined;
+  /** Records whose field is absent or unreadable. They are kept, as are those where it is null. */
+  unread: number;
+}
+
+/** One kind of cursor. A `Filter` is the part of the history that one list covers, as plain JSON. */
+export interface Incremental<Filter = unknown> {
+  /** The lists that together cover what the walk must read. */
+  filters(walk: Walk): Iterable<Filter>;
+  ask(filter: Filter): ReturnType<Paginator['ask']>;
+  /** Narrower filters that cover this one, if it can be cut. */
+  split?(filter: Filter, newest: Cursor | undefined, walk: Walk): Filter[] | undefined;
+  /** What to ask instead if the server no longer knows the filter's token. */
+  afterExpiry?(filter: Filter): Filter | undefined;
+  /** `lastToken` is the paginator's, at the end of its list. */
+  observe(page: Page, walk: Walk, lastToken: Packed | undefined): Observation;
+  later(earlier: Cursor | undefined, next: Cursor | undefined): Cursor | undefined;
+  /** The cursor to store, given the latest of the old one and all that was seen by a walk that began at `startedAt`. */
+  settle(latest: Cursor, startedAt: number): Cursor;
+  /** A record's own place, where a cursor can be rebuilt from records. */
+  placeOf?(record: JsonObject): Cursor | undefined;
+  /** Throws a `UsageError` if the text is no cursor. */
+  parse(text: string): Cursor;
+  timeOf?(cursor: Cursor): number | undefined;
+}
+
+export function cursorOf(walk: Pick<Walk, 'cursor'>): Cursor {
+  return (walk.cursor ?? {}) as Cursor;
+}

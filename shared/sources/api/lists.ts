@@ -1,0 +1,84 @@
+// A walk reads one or more *lists*: the request, narrowed by a filter and filled in from a parent's record. A list's
+// pages are a chain of tasks, and each hands the next all that has been learnt so far.
+import { hash } from 'node:crypto';
+import type { SourceOptions } from '../../config/options.js';
+import type { HttpRequest } from '../../http/exchange.js';
+import { Failure } from '../../http/failures.js';
+import { canonicalJson } from '../../records/fingerprint.js';
+import type { JsonValue } from '../../records/json.js';
+import { buildRequest, identityOf } from '../rest/build-request.js';
+import type { TaskSpec } from '../source.js';
+import { createIncremental } from './incremental/create-incremental.js';
+import type { Cursor, Incremental } from './incremental/incremental.js';
+import { createPaginator, standingParams } from './paging/create-paginator.js';
+import type { Paginator, Turn } from './paging/paginator.js';
+import { type ParentRow, requestFor } from './parent.js';
+import type { ApiOptions } from './schema.js';
+
+export type ApiConfig = SourceOptions & ApiOptions;
+
+export interface List {
+  filter?: unknown;
+  parent?: ParentRow | undefined;
+}
+
+export interface PageData {
+  list: List;
+  /** Counts the list's requests, so that none is taken for an earlier one to the same URL. */
+  step: number;
+  /** The paginator's, and absent on a list's first page. */
+  state?: unknown;
+  newest?: Cursor | undefined;
+  /** The lowest count that the server has given: rows that came or went during the walk are not owed. */
+  total?: number | undefined;
+  /** Times that an expired token has sent the list back to its start. */
+  restarts?: number | undefined;
+}
+
+export interface PageEvidence {
+  /** Names the list. */
+  id: string;
+  swept?: Turn<unknown>['swept'];
+  /** From the last page of a list, or of a later sweep of it. */
+  end?: { list: List; step: number; newest?: Cursor | undefined; rows: number } | undefined;
+}
+
+export interface Lists {
+  config: ApiConfig;
+  paginator: Paginator;
+  incremental: Incremental | undefined;
+  request(data: PageData): HttpRequest;
+  task(data: PageData): TaskSpec<PageData>;
+}
+
+/** A back end may hand a task's data back with its keys in another order. */
+export function listId(list: List): string {
+  return hash('sha256', canonicalJson(list as JsonValue), 'base64url').slice(0, 12);
+}
+
+export function listsOf(config: ApiConfig): Lists {
+  const incremental = createIncremental(config);
+  const paginator = createPaginator(config, incremental);
+
+  function request({ list, state }: PageData): HttpRequest {
+    const filter = incremental?.ask(list.filter);
+    const page = paginator.ask(state ?? paginator.first);
+    const params = [...standingParams(config.paginate, state === undefined), ...(filter?.params ?? []), ...page.params];
+    const link = page.link ?? (state === undefined ? filter?.link : undefined);
+    return buildRequest(list.parent ? requestFor(config.request, list.parent) : config.request, params, link);
+  }
+
+  function task(data: PageData): TaskSpec<PageData> {
+    let made: HttpRequest;
+    try {
+      made = request(data);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      // It throws again when the task is worked, and so fails that task alone.
+      made = buildRequest(config.request);
+    }
+    return { identity: identityOf(made, [listId(data.list), data.step]), url: made.url, depth: 0, data };
+  }
+
+  return { config, paginator, incremental, request, task };
+}

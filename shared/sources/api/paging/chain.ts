@@ -1,0 +1,96 @@
+// What `token`, `after` and `link` share: each page names the next, and the chain must be shown to end.
+import { canonicalJson } from '../../../records/fingerprint.js';
+import type { JsonValue } from '../../../records/json.js';
+import { type Packed, pack, unpack } from '../../rest/packed.js';
+import { MARK_LENGTH, type Marks, markOf, splitMarks } from './marks.js';
+import type { Page, Paginator, Turn } from './paginator.js';
+
+export interface ChainState {
+  /** What the last page gave. The first request has none. */
+  token?: Packed | undefined;
+  pages: number;
+  rows: number;
+  longest: number;
+  /** Marks of the latest tokens, and of one at the last power of two: a cycle of any length comes round to that. */
+  recent: string;
+  landmark: string;
+  /** The last page's mark, and how many times in a row it has come again. */
+  page: string;
+  repeats: number;
+  /** The token has stayed the same while its pages changed, so it names a snapshot that the server steps through. */
+  snapshot?: true | undefined;
+}
+
+export interface Chain {
+  /** For messages. */
+  noun: string;
+  /** The token is also the cursor, so the server may give one even when there is nothing more for now. */
+  kept: boolean;
+  tokenOf(page: Page): JsonValue | undefined;
+  ask(token: JsonValue | undefined): ReturnType<Paginator['ask']>;
+  /** Whether the list ends here although the page gave a token. `stuck`: it gave the one that it was asked with. */
+  ends?(page: Page, stuck: boolean, longest: number): boolean;
+}
+
+const RECENT_TOKENS = 8;
+const MAX_REPEATS = 3;
+const MAX_EMPTY_PAGES = 1000;
+const MAX_TOKEN_LENGTH = 65_536;
+
+export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState> {
+  function turn(state: ChainState, page: Page): Turn<ChainState> {
+    const reached = state.rows + page.length;
+    const longest = Math.max(state.longest, page.length);
+    const token = chain.tokenOf(page);
+    const text = token === undefined ? '' : canonicalJson(token);
+    const blank = token === undefined || ['null', 'false', '""', '{}', '[]'].includes(text);
+    const end = { reached, token: blank ? state.token : pack(token) };
+    const stuck = state.token !== undefined && text === canonicalJson(unpack(state.token));
+    const mark = marks.page(page.records);
+    const repeats = mark === state.page ? state.repeats + 1 : 0;
+    const doubt = (cause: string): Turn<ChainState> => ({ reached, doubt: `At page ${state.pages + 1}, ${cause}` });
+
+    if (page.more === false || chain.ends?.(page, stuck, longest)) return end;
+    if (blank) return page.more ? doubt(`the server says there is more, but gives no ${chain.noun}.`) : end;
+    if (text.length > MAX_TOKEN_LENGTH)
+      return doubt(`the ${chain.noun} is over the limit of ${MAX_TOKEN_LENGTH} characters.`);
+    if (page.length === 0 && page.more === undefined) {
+      const caughtUp = chain.kept && (stuck || repeats + 1 >= MAX_REPEATS);
+      if (caughtUp || (stuck && state.snapshot)) return end;
+    }
+    const link = markOf(stuck ? text + mark : text);
+    if (link === state.landmark || splitMarks(state.recent).includes(link)) {
+      return doubt(`the ${chain.noun}s form a cycle: the server gave one that it had given before. ${ADVICE}`);
+    }
+    if (page.length === 0 && repeats + 1 >= MAX_EMPTY_PAGES) {
+      return doubt(
+        `the server has given ${MAX_EMPTY_PAGES} empty pages in a row, each with a new ${chain.noun}. ${ADVICE}`,
+      );
+    }
+    if (page.length > 0 && repeats >= MAX_REPEATS) {
+      return doubt(`the server has given the same records four times: it ignores the ${chain.noun}. ${ADVICE}`);
+    }
+    const pages = state.pages + 1;
+    const next = {
+      token: end.token,
+      pages,
+      rows: reached,
+      longest,
+      recent: (state.recent + link).slice(-RECENT_TOKENS * MARK_LENGTH),
+      landmark: Number.isInteger(Math.log2(pages)) ? link : state.landmark,
+      page: mark,
+      repeats,
+      snapshot: state.snapshot || (stuck && page.length > 0 && repeats === 0) || undefined,
+    };
+    return { next, reached };
+  }
+
+  return {
+    first: { pages: 0, rows: 0, longest: 0, recent: '', landmark: '', page: '', repeats: 0 },
+    ask: ({ token }) => chain.ask(token === undefined ? undefined : unpack(token)),
+    turn,
+    holdsToken: ({ token }) => token !== undefined,
+  };
+}
+
+const ADVICE = 'Check `paginate`, or say how the list ends with `hasMorePath` or a `responses` rule.';

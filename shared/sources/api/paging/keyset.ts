@@ -1,0 +1,30 @@
+// A time and an id together name a row, so with no `paginate` they page the list too: each request starts just past
+// the newest row of the last.
+import type { Cursor, Incremental } from '../incremental/incremental.js';
+import type { Paginator } from './paginator.js';
+
+interface KeysetState {
+  after?: Cursor | undefined;
+  rows: number;
+  longest: number;
+}
+
+export function keysetPaginator(cursor: Incremental): Paginator<KeysetState> {
+  return {
+    first: { rows: 0, longest: 0 },
+    ask: ({ after }) => cursor.ask({ after }),
+    turn: ({ after, rows, longest }, page) => {
+      const places = page.records.flatMap((record) => cursor.placeOf?.(record) ?? []);
+      const newest = places.filter(({ id }) => id !== undefined).reduce(cursor.later, after);
+      const reached = rows + page.length;
+      if (page.more === false) return { reached };
+      if (newest !== after)
+        return { next: { after: newest, rows: reached, longest: Math.max(longest, page.length) }, reached };
+      if (places.length < Math.max(2, longest)) return { reached };
+      const doubt =
+        'A full page held nothing past the time and id that were asked for. Check `incremental.idField`, `idParam` and ' +
+        '`format`, or add `paginate`.';
+      return { reached, doubt };
+    },
+  };
+}

@@ -1,0 +1,41 @@
+import { withoutApiKey } from '../../../auth/api-key.js';
+import type { Auth } from '../../../config/options.js';
+import { isHttpUrl } from '../../../config/values.js';
+import { Failure } from '../../../http/failures.js';
+import { type JsonValue, textOf } from '../../../records/json.js';
+import { compilePath } from '../../../records/path.js';
+import { excerpt } from '../../excerpt.js';
+import type { PagingOptions } from '../schema.js';
+import type { Chain } from './chain.js';
+
+const LINK_PART = /<([^<>]*)>|;\s*([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*))/g;
+
+export function linkChain(options: PagingOptions<'link'>, kept: boolean, auth: Auth | undefined): Chain {
+  const path = options.path === undefined ? undefined : compilePath(options.path);
+  return {
+    noun: 'next link',
+    kept,
+    tokenOf: ({ body, response }) =>
+      resolveLink(path ? path.get(body) : nextLink(response.headers.link), response.url, auth),
+    ask: (link) => ({ params: [], link: link === undefined ? undefined : textOf(link) }),
+  };
+}
+
+export function resolveLink(link: JsonValue | undefined, base: string, auth: Auth | undefined): string | undefined {
+  if (link === undefined || link === null || link === false || link === '') return undefined;
+  const resolved = typeof link === 'string' && URL.canParse(link, base) ? new URL(link, base).href : '';
+  if (!isHttpUrl(resolved)) throw new Failure('fatal', `The next link is not an HTTP URL: ${excerpt(textOf(link))}`);
+  // Parsing changes some escapes, which a URL that needs no resolving can do without.
+  const asGiven = typeof link === 'string' && isHttpUrl(link) && /^[!-~]+$/.test(link);
+  return withoutApiKey(asGiven ? link : resolved, auth);
+}
+
+/** RFC 8288. Commas and semicolons may be inside a URL or a quoted title, and `rel` may hold several words. */
+function nextLink(header = ''): string | undefined {
+  let target: string | undefined;
+  for (const [, url, name, quoted, bare] of header.matchAll(LINK_PART)) {
+    target = url ?? target;
+    if (name?.toLowerCase() === 'rel' && /(^|[\s'])next($|[\s'])/i.test(quoted ?? bare ?? '')) return target;
+  }
+  return undefined;
+}

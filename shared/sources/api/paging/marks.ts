@@ -1,0 +1,45 @@
+// A mark is 36 bits of a hash, as six characters: enough to tell rows apart, and small enough to carry in a task.
+import { hash } from 'node:crypto';
+import type { SourceOptions } from '../../../config/options.js';
+import { fingerprinter } from '../../../records/fingerprint.js';
+import { keyReader } from '../../../records/identify.js';
+import type { JsonObject } from '../../../records/json.js';
+
+export const MARK_LENGTH = 6;
+
+export interface Marks {
+  /** Changes with any edit that the fingerprint sees. */
+  version(record: JsonObject): string;
+  key(record: JsonObject): string;
+  /** Equal for pages of one length that start and end with the same keys. */
+  page(records: readonly JsonObject[]): string;
+}
+
+export function markOf(text: string): string {
+  return hash('sha1', text, 'base64url').slice(0, MARK_LENGTH);
+}
+
+export function splitMarks(joined: string): string[] {
+  return Array.from({ length: joined.length / MARK_LENGTH }, (_, at) =>
+    joined.slice(at * MARK_LENGTH, (at + 1) * MARK_LENGTH),
+  );
+}
+
+export function marksFor(options: Pick<SourceOptions, 'key' | 'ignore'>): Marks {
+  const fingerprint = fingerprinter(options.ignore);
+  const keyOf = keyReader(options.key);
+  const version = (record: JsonObject): string => markOf(fingerprint(record));
+  const key = (record: JsonObject): string => {
+    try {
+      return markOf(keyOf({ value: record }));
+    } catch {
+      // The `record` hook may yet supply the key, or drop the record.
+      return version(record);
+    }
+  };
+  return {
+    version,
+    key,
+    page: (records) => markOf(`${records.length} ${[records[0], records.at(-1)].map((end) => end && key(end))}`),
+  };
+}

@@ -1,0 +1,154 @@
+// Offsets over a list that moves. Each page is asked for so that it overlaps the last, and the overlap is the proof:
+//
+//   An *anchor* is a row that was on a proven page and has not been edited since, for an edit may have moved it.
+//   A page is *proven* if it is at offset 0 or holds an anchor. Every row that has stood still, up to the end of a
+//   proven page, has then been read.
+//
+//   proven ──► go on from its end, less the overlap
+//   unproven, even if empty ──► widen the overlap, and step back twice as far each time until a page is proven
+//
+// *Short* means shorter than the longest page received, since a server may cap the size that was asked for.
+import type { JsonObject } from '../../../records/json.js';
+import type { PagingOptions } from '../schema.js';
+import { type Marks, splitMarks } from './marks.js';
+import { isLastPage, type Page, type Paginator, type Turn } from './paginator.js';
+
+interface OffsetState {
+  offset: number;
+  overlap: number;
+  longest: number;
+  /** Marks, oldest first, of which the last `fresh` have not yet been met again. */
+  anchors: string;
+  fresh: number;
+  /** The last proven page: the marks of its first and last rows, its length, and the offset just past it. */
+  proven?: { head: string; tail: string; length: number; end: number } | undefined;
+  /** The last step back, or 0 when going forward. */
+  step: number;
+  /** In a row: short proven pages, and full ones that stayed put while the offset rose. */
+  shorts: number;
+  repeats: number;
+  /** Steps back since the walk last gained ground, and the times that it fell back to the start. */
+  backs: number;
+  restarts: number;
+  /** This request looks past a growing tail, to see that nothing is there. */
+  probing?: true | undefined;
+}
+
+const MAX_ANCHORS = 200;
+/** A long page gives its last rows and as many spread over the rest, so that the anchors span several pages. */
+const ANCHORS_AT_END = 20;
+const MAX_REPEATS = 3;
+const MAX_STEPS_BACK = 30;
+const MAX_RESTARTS = 5;
+
+export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks): Paginator<OffsetState> {
+  function turn(before: OffsetState, page: Page): Turn<OffsetState> {
+    const state = { ...before, longest: Math.max(before.longest, page.length), probing: undefined };
+    const known = splitMarks(state.anchors);
+    const anchors = new Set(known);
+    const anchorAt = anchors.size > 0 ? page.records.findIndex((row) => anchors.has(marks.version(row))) : -1;
+    if (anchorAt >= 0 || (state.offset === 0 && page.length > 0)) return goOn(state, page, known, anchorAt);
+    if (page.length === 0 && endsEmpty(before, page)) return { reached: state.offset && (state.proven?.end ?? 0) };
+    return stepBack(state, options.param);
+  }
+
+  function goOn(state: OffsetState, page: Page, known: string[], anchorAt: number): Turn<OffsetState> {
+    const { offset, longest, proven: last } = state;
+    const markAt = (index: number): string => (page.records[index] ? marks.version(page.records[index]) : '');
+    const end = offset + page.length;
+    const proven = { head: markAt(0), tail: markAt(page.records.length - 1), length: page.length, end };
+    const short = page.length < longest;
+    const moved = last !== undefined && state.step === 0 && markAt(last.end - 1 - offset) !== last.tail;
+    const counts = moved && last.end > offset ? { drift: 1 } : undefined;
+    const nothingNew = short && proven.tail === last?.tail && page.more !== true;
+    if (nothingNew || isLastPage(page, end, Math.max(longest, options.size ?? 0))) return { reached: end, counts };
+
+    const stayed = !short && state.step === 0 && (proven.head === last?.head || proven.tail === last?.tail);
+    const repeats = stayed ? state.repeats + 1 : 0;
+    const restarts = state.restarts + (last && anchorAt < 0 ? 1 : 0);
+    if (repeats >= MAX_REPEATS) return { reached: end, doubt: ignored(options.param, offset) };
+    if (restarts > MAX_RESTARTS) return { reached: end, doubt: unprovable(state, options.param) };
+
+    const seen = sample(page.records, anchorAt).map(marks.version);
+    const places = seen.map((mark) => known.indexOf(mark));
+    const added = seen.slice(places.findLastIndex((place) => place >= 0) + 1);
+    const gained = places.some((place) => place >= 0 && place >= known.length - state.fresh);
+    const shorts = short && page.more !== true ? state.shorts + 1 : 0;
+    const probing = shorts >= 2 || undefined;
+    const next = {
+      ...state,
+      offset: probing ? end + longest : end - Math.min(state.overlap, page.length - 1),
+      anchors: [...known, ...added].slice(-MAX_ANCHORS).join(''),
+      fresh: added.length + (gained || added.length > 0 ? 0 : state.fresh),
+      backs: gained ? 0 : state.backs,
+      step: 0,
+    };
+    return { next: { ...next, proven, shorts, repeats, restarts, probing }, reached: end, counts };
+  }
+
+  return {
+    first: {
+      offset: 0,
+      overlap: 1,
+      longest: 0,
+      anchors: '',
+      fresh: 0,
+      step: 0,
+      shorts: 0,
+      repeats: 0,
+      backs: 0,
+      restarts: 0,
+    },
+    ask: ({ offset }) => ({ params: [{ in: options.in, name: options.param, value: options.first + offset }] }),
+    turn: (state, page) => {
+      // Rows where there should be none: the short pages were not the end, so go on from the last of them.
+      if (!state.probing || page.length === 0 || !state.proven) return turn(state, page);
+      const { end } = state.proven;
+      return { next: { ...state, offset: end - 1, shorts: 0, probing: undefined }, reached: end };
+    },
+  };
+}
+
+/** An empty page proves nothing, but for one at the start, past a lone row, past a growing tail, or at a server's stated limit. */
+function endsEmpty({ offset, probing, proven, step, backs }: OffsetState, page: Page): boolean {
+  if (offset === 0 || probing) return true;
+  if (step > 0) return false;
+  return (proven?.length === 1 && proven.end === 1) || (page.more === false && page.body === null && backs > 1);
+}
+
+function stepBack(state: OffsetState, param: string): Turn<OffsetState> {
+  const reached = state.proven?.end ?? 0;
+  if (state.backs >= MAX_STEPS_BACK) return { reached, doubt: unprovable(state, param) };
+  const step = state.step > 0 ? state.step * 2 : Math.ceil(state.longest / 2);
+  const overlap = Math.max(1, Math.min(state.overlap * 2, Math.floor(state.longest / 4)));
+  return {
+    next: { ...state, offset: Math.max(0, state.offset - step), overlap, step, backs: state.backs + 1 },
+    reached,
+    counts: state.step === 0 ? { drift: 1, stepsBack: 1 } : { stepsBack: 1 },
+  };
+}
+
+/** The rows from the first anchor on that are worth a mark. */
+function sample(records: readonly JsonObject[], anchorAt: number): JsonObject[] {
+  const stride = Math.ceil(records.length / ANCHORS_AT_END);
+  return records.filter((_, index) => {
+    const fromEnd = records.length - 1 - index;
+    return index === anchorAt || (index > anchorAt && (fromEnd < ANCHORS_AT_END || fromEnd % stride === 0));
+  });
+}
+
+export function ignored(param: string, position: number): string {
+  return (
+    `The server gave the same page for four values of "${param}" in a row, up to ${position}: it ignores or clamps ` +
+    'the offset or page number. Check `paginate.param`, or narrow the list with `incremental` windows.'
+  );
+}
+
+function unprovable({ longest, proven }: OffsetState, param: string): string {
+  const cause =
+    longest === 1
+      ? 'Pages of one record cannot overlap: ask for more, or set `paginate.stable`.'
+      : `The list moves faster than it is read, the server ignores, rounds or clamps the offset "${param}", or a field ` +
+        'changes with every request and belongs in `ignore`.';
+  return `No page after offset ${proven?.end ?? 0} could be shown to overlap the one before. ${cause}`;
+}

@@ -1,0 +1,52 @@
+import type { HttpResponse } from '../../../http/exchange.js';
+import type { JsonValue } from '../../../records/json.js';
+import type { Param } from '../../rest/build-request.js';
+import type { Packed } from '../../rest/packed.js';
+import type { Found } from '../../rest/records.js';
+
+export interface Page extends Found {
+  response: HttpResponse;
+  body: JsonValue;
+  /** Whether another page follows, if `hasMorePath` or a rule says. */
+  more: boolean | undefined;
+  /** The count at `totalPath`. */
+  total: number | undefined;
+}
+
+export interface Turn<State> {
+  /** Absent at the end of the list. */
+  next?: State | undefined;
+  /** How many of the list's records lie at or before the end of this page. */
+  reached: number;
+  doubt?: string | undefined;
+  counts?: Record<string, number> | undefined;
+  /** For a list that is swept until it holds still: this page's sweep, and the marks of its keys. */
+  swept?: { sweep: number; keys: string } | undefined;
+  /** At the end of the list, the token that would go on from there. */
+  token?: Packed | undefined;
+}
+
+/** Reads one list, a page after another. `State` travels in each task, so it is plain JSON and small. */
+export interface Paginator<State = unknown> {
+  first: State;
+  ask(state: State): { params: Param[]; link?: string | undefined };
+  turn(state: State, page: Page): Turn<State>;
+  /** Whether the request carries something from the server that may expire. */
+  holdsToken?(state: State): boolean;
+  /** Whether a 404 here can only mean that the list is over. */
+  isPastEnd?(state: State): boolean;
+  /** The first state of a later sweep. */
+  sweep?(number: number): State;
+}
+
+/** A list that comes whole in one response. */
+export const unpaged: Paginator<null> = {
+  first: null,
+  ask: () => ({ params: [] }),
+  turn: (_state, page) => ({ reached: page.length }),
+};
+
+/** Whether the server's own word puts the end of the list on this page. A count alone may be capped or stale. */
+export function isLastPage(page: Page, reached: number, fullLength: number): boolean {
+  return page.more === false || (page.more === undefined && page.total === reached && page.length < fullLength);
+}

@@ -1,0 +1,91 @@
+// A source whose requests are filled in from another's records. Its cursor keeps the last row that it followed.
+import { Failure } from '../../http/failures.js';
+import { isJsonObject, type JsonObject } from '../../records/json.js';
+import { compilePath } from '../../records/path.js';
+import { type Packed, pack, unpack } from '../rest/packed.js';
+import { fillRequest, placeholdersIn } from '../rest/placeholders.js';
+import type { RequestOptions } from '../rest/schema.js';
+import type { OpenInputs, Walk } from '../source.js';
+import { type Cursor, cursorOf } from './incremental/incremental.js';
+import type { ApiOptions } from './schema.js';
+
+export interface ParentRow {
+  seq: number;
+  key: string;
+  /** By placeholder. */
+  values: Packed;
+  /** For `fromParent`. */
+  fields?: Packed | undefined;
+  /** A placeholder that the record has no field for. */
+  lacks?: string | undefined;
+}
+
+export interface Followed {
+  row: ParentRow;
+  /** No earlier walk has asked with these values. */
+  isNew: boolean;
+}
+
+/**
+ * The parent's live records that the walk must follow, one for each different request. With `incremental` that is all
+ * of them, since one time is kept for all: it must not move past the children of a parent that was not asked.
+ */
+export async function parentRows(config: ApiOptions, walk: Walk, inputs: OpenInputs): Promise<Followed[]> {
+  const source = config.parent ?? '';
+  const slots = placeholdersIn(config.request)
+    .filter((name) => name.startsWith('parent'))
+    .map(compilePath);
+  const extras = Object.entries(config.fromParent ?? {}).map(([name, path]) => ({ name, path: compilePath(path) }));
+  const followed = walk.mode === 'incremental' ? await followedSeq(source, cursorOf(walk).parent, inputs) : 0;
+  const live = new Map<string, Followed & { request: string }>();
+  for await (const { seq, key, op, value } of inputs.rowsOf(source, config.incremental ? 0 : followed)) {
+    const found = slots.map((slot) => [slot.text, slot.get({ parent: value })] as const);
+    // A null, such as an issue's absent assignee, leaves nothing to ask for.
+    if (op === 'delete' || found.some(([, filling]) => filling === null || filling === '')) {
+      live.delete(key);
+      continue;
+    }
+    const lacks = found.find(([, filling]) => filling === undefined)?.[0];
+    const values = pack(Object.fromEntries(found.map(([name, filling]) => [name, filling ?? null])));
+    const fields =
+      config.fromParent && pack(Object.fromEntries(extras.map(({ name, path }) => [name, path.get(value) ?? null])));
+    const request = JSON.stringify([values, fields]);
+    const before = live.get(key);
+    const isNew = seq > followed && (before?.request !== request || before.isNew);
+    live.set(key, { row: { seq, key, values, fields, lacks }, isNew, request });
+  }
+  const requests = new Map<string, Followed>();
+  for (const { row, isNew, request } of live.values()) {
+    const twin = requests.get(request);
+    requests.set(request, {
+      row: twin && twin.row.seq > row.seq ? twin.row : row,
+      isNew: isNew && (twin?.isNew ?? true),
+    });
+  }
+  return [...requests.values()];
+}
+
+/** After `weir reset` the parent counts from 1 again, and the row that the cursor names is gone or another. */
+async function followedSeq(source: string, last: Cursor['parent'], inputs: OpenInputs): Promise<number> {
+  if (!last?.seq) return 0;
+  for await (const { seq, key } of inputs.rowsOf(source, last.seq - 1)) {
+    return seq === last.seq && key === (last.key ?? key) ? seq : 0;
+  }
+  return 0;
+}
+
+export function requestFor(request: RequestOptions, { key, values, lacks }: ParentRow): RequestOptions {
+  if (lacks !== undefined) throw new Failure('fatal', `The parent's record "${key}" has no field to fill {${lacks}}.`);
+  return fillRequest(request, objectOf(values));
+}
+
+export function withParentFields(records: JsonObject[], parent: ParentRow | undefined): JsonObject[] {
+  if (parent?.fields === undefined) return records;
+  const fields = objectOf(parent.fields);
+  return records.map((record) => ({ ...record, ...fields }));
+}
+
+function objectOf(packed: Packed): JsonObject {
+  const value = unpack(packed);
+  return isJsonObject(value) ? value : {};
+}

@@ -1,0 +1,32 @@
+// A token that has expired sends its list back to the start. Fingerprints silence the rows that come again.
+import type { Refusal } from '../rest/read-reply.js';
+import type { Reading } from '../source.js';
+import type { Lists, PageData, PageEvidence } from './lists.js';
+
+const MAX_RESTARTS = 3;
+/** How servers refuse a token. Since they refuse a bad request the same way, a bare one of these earns one restart. */
+const SUSPECT_STATUSES = [400, 404, 409, 422];
+
+/** Throws the reply's own failure if it is not about a token. */
+export function afterExpiry(
+  { paginator, incremental, task }: Lists,
+  { list, state, step, restarts = 0 }: PageData,
+  reply: Refusal,
+  status: number,
+): Reading<PageData, PageEvidence> {
+  const suspect = SUSPECT_STATUSES.includes(status);
+  const certain = reply.expired || status === 410 || (suspect && /expir/i.test(reply.text));
+  if (!certain && !(suspect && restarts === 0)) throw reply.failure;
+
+  const paged = state !== undefined && (reply.expired || paginator.holdsToken?.(state));
+  const filter = paged ? list.filter : incremental?.afterExpiry?.(list.filter);
+  if (!paged && filter === undefined) throw reply.failure;
+  if (restarts >= MAX_RESTARTS) {
+    const doubt =
+      `The token expired in each of ${restarts + 1} walks of the list (${reply.failure.message}). ` +
+      'Raise `rate` or the page size, or narrow the list with `incremental` windows.';
+    return { records: [], tasks: [], doubt };
+  }
+  const again = task({ list: { ...list, filter }, step: step + 1, restarts: restarts + 1 });
+  return { records: [], tasks: [again], counts: { restarts: 1 } };
+}

@@ -1,0 +1,78 @@
+import { UsageError } from '../../errors.js';
+import { wholeNumber } from '../../records/ids.js';
+import type { JsonObject } from '../../records/json.js';
+import type { CursorTools, Walk } from '../source.js';
+import { type GapGroup, type IdsCursor, readGaps, writeGaps } from './gaps.js';
+import { greatest, merge, outside, type Range, readRanges, within } from './ranges.js';
+import type { IdsOptions } from './schema.js';
+
+/** What one task found out. */
+export interface IdsEvidence {
+  highest?: string | undefined;
+  gaps?: string | undefined;
+}
+
+/** The id after which an incremental walk starts. */
+export function highestAsked(options: IdsOptions, walk: Walk): bigint {
+  return greatest(options.from - 1n, wholeNumber((walk.cursor as IdsCursor | undefined)?.highest) ?? -1n);
+}
+
+export function youngGaps(options: IdsOptions, walk: Walk): GapGroup[] {
+  return readGaps((walk.cursor ?? {}) as IdsCursor).filter(({ since }) => walk.startedAt - since < options.recheck);
+}
+
+export async function nextCursor(
+  options: IdsOptions,
+  walk: Walk,
+  evidence: AsyncIterable<IdsEvidence>,
+): Promise<IdsCursor | undefined> {
+  const before = highestAsked(options, walk);
+  let highest = before;
+  const found: Range[] = [];
+  for await (const task of evidence) {
+    highest = greatest(highest, wholeNumber(task.highest) ?? highest);
+    for (const range of readRanges(task.gaps ?? '')) found.push(range);
+  }
+  if (highest < options.from) return undefined;
+  const gaps = merge(found);
+  // A gap that is still there keeps its age.
+  const old = youngGaps(options, walk).map(({ since, ranges }) => ({
+    since,
+    ranges: ranges.flatMap((range) => within(gaps, range)),
+  }));
+  const fresh = options.recheck > 0 ? within(gaps, [before + 1n, highest]) : [];
+  return { highest: String(highest), gaps: writeGaps([...old, { since: walk.startedAt, ranges: fresh }]) };
+}
+
+export function cursorTools(options: IdsOptions, idOf: (record: JsonObject) => bigint | undefined): CursorTools {
+  return {
+    parse(text) {
+      try {
+        const cursor: IdsCursor = text.trim().startsWith('{') ? JSON.parse(text) : { highest: text.trim() };
+        const highest = wholeNumber(cursor.highest);
+        if (highest !== undefined) return { highest: String(highest), gaps: writeGaps(readGaps(cursor)) };
+      } catch {
+        // Whatever is wrong with it, the advice is the same.
+      }
+      throw new UsageError(
+        'The cursor is the highest id already asked for, or the JSON that `weir cursor show` prints.',
+      );
+    },
+    async rebuild(rows, now): Promise<IdsCursor | undefined> {
+      const seen: Range[] = [];
+      for await (const { value } of rows) {
+        const id = idOf(value);
+        const last = seen.at(-1);
+        if (last && id === last[1] + 1n) last[1] = id;
+        else if (id !== undefined) seen.push([id, id]);
+      }
+      const held = merge(seen);
+      const highest = held.at(-1)?.[1];
+      if (highest === undefined) return undefined;
+      return {
+        highest: String(highest),
+        gaps: writeGaps([{ since: now, ranges: outside(held, [options.from, highest]) }]),
+      };
+    },
+  };
+}

@@ -1,0 +1,90 @@
+import type { SourceOptions } from '../../config/options.js';
+import type { HttpResponse } from '../../http/exchange.js';
+import { Failure } from '../../http/failures.js';
+import { wholeNumber } from '../../records/ids.js';
+import type { JsonObject } from '../../records/json.js';
+import { compilePath } from '../../records/path.js';
+import { excerpt } from '../excerpt.js';
+import { type Reply, replyReader } from '../rest/read-reply.js';
+import { recordFinder } from '../rest/records.js';
+import { dataOf } from '../rest/task-data.js';
+import type { Reading, Source, TaskSpec, Walk } from '../source.js';
+import { cursorTools, highestAsked, type IdsEvidence, nextCursor, youngGaps } from './cursor.js';
+import { block, type IdsData, openingTasks, requestOf, span } from './plan.js';
+import { least, merge, outside, type Range, readRanges, within, writeRanges } from './ranges.js';
+import type { IdsOptions } from './schema.js';
+
+type IdsReading = Reading<IdsData, IdsEvidence>;
+
+export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, IdsEvidence> {
+  const readReply = replyReader(config);
+  const findRecords = recordFinder(config.records, config.step !== undefined);
+  const latestAt = compilePath(config.latest?.path ?? '$');
+  const idFields = ['id', ...(config.key?.length === 1 ? config.key : [])].reverse().map(compilePath);
+  const idOf = (record: JsonObject): bigint | undefined =>
+    idFields.map((field) => wholeNumber(field.get(record))).find((id) => id !== undefined);
+  const rechecked = new WeakMap<Walk, Range[]>();
+
+  function readLatest(reply: Reply, walk: Walk): IdsReading {
+    if (reply.kind === 'refusal') throw reply.failure;
+    const latest = wholeNumber(latestAt.get(reply.body));
+    if (latest === undefined) {
+      const where = config.latest?.path === undefined ? 'The body of `latest`' : `\`latest.path\` (${latestAt.text})`;
+      throw new Failure('fatal', `${where} is not a whole number. The body starts: ${excerpt(reply.text)}`);
+    }
+    const last = least(latest, config.to ?? latest);
+    return {
+      records: [],
+      tasks: block(config, [span(config, walk).first, last], 0),
+      evidence: { highest: String(last) },
+    };
+  }
+
+  function gapsIn(range: Range, records: readonly JsonObject[]): Range[] {
+    if (range[0] === range[1] && records.length > 0) return [];
+    const ids = records.map(idOf).filter((id) => id !== undefined);
+    // Records that do not show their ids can only be counted.
+    if (ids.length === 0 && BigInt(records.length) > range[1] - range[0]) return [];
+    return outside(merge(ids.map((id) => [id, id])), range);
+  }
+
+  /** Whether an incremental walk would have left these ids alone. */
+  function isBehind(walk: Walk, range: Range): boolean {
+    if (walk.mode !== 'full' || range[1] > highestAsked(config, walk)) return false;
+    const gaps = rechecked.get(walk) ?? merge(youngGaps(config, walk).flatMap(({ ranges }) => ranges));
+    rechecked.set(walk, gaps);
+    return within(gaps, range).length === 0;
+  }
+
+  async function read(task: TaskSpec<IdsData>, response: HttpResponse, walk: Walk): Promise<IdsReading> {
+    const { ids = '', opens = '' } = dataOf(task);
+    const reply = await readReply(response, task.url);
+    const [range] = readRanges(ids);
+    if (!range) return readLatest(reply, walk);
+    if (reply.kind === 'refusal' && response.status !== 404 && response.status !== 410) throw reply.failure;
+    // Here a rule that means `end` says that there is nothing at these ids.
+    const records = reply.kind === 'refusal' || reply.ended ? [] : findRecords(reply).records;
+    const gaps = gapsIn(range, records);
+    const late = isBehind(walk, range);
+    const highest = config.latest === undefined && range[1] === config.to ? String(range[1]) : undefined;
+    const missing = gaps.reduce((sum, [first, last]) => sum + Number(last - first) + 1, 0);
+    return {
+      records: records.map((value) => (late ? { value, late } : { value })),
+      tasks: readRanges(opens).flatMap((rest) => block(config, rest, task.depth + 1)),
+      counts: missing > 0 ? { gaps: missing } : undefined,
+      evidence: missing > 0 || highest ? { highest, gaps: writeRanges(gaps) } : undefined,
+    };
+  }
+
+  const urls = [config.request.url, ...(config.latest ? [config.latest.url] : [])];
+  return {
+    origins: [...new Set(urls.map((url) => new URL(url).origin))],
+    lasting: false,
+    reconcileMs: config.reconcile,
+    cursors: cursorTools(config, idOf),
+    open: (walk) => openingTasks(config, walk),
+    request: (task) => requestOf(config, dataOf(task)),
+    read,
+    review: async (walk, evidence) => ({ cursor: await nextCursor(config, walk, evidence) }),
+  };
+}

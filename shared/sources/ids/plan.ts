@@ -1,0 +1,69 @@
+// Which ids a walk asks for. A long range opens a block at a time, so that forty million ids are never forty million
+// open tasks: a few tasks of each block open the next, and any one of them is enough.
+import type { HttpRequest } from '../../http/exchange.js';
+import { Failure } from '../../http/failures.js';
+import { wholeNumber } from '../../records/ids.js';
+import { exactNumber } from '../../records/json.js';
+import { buildRequest, identityOf } from '../rest/build-request.js';
+import { fillRequest } from '../rest/placeholders.js';
+import type { TaskSpec, Walk } from '../source.js';
+import { highestAsked, youngGaps } from './cursor.js';
+import { cover, least, merge, type Range, readRanges, writeRanges } from './ranges.js';
+import type { IdsOptions } from './schema.js';
+
+export interface IdsData {
+  /** The ids of this request. The one that asks for `latest` has none. */
+  ids?: string | undefined;
+  /** The ids after this block. */
+  opens?: string | undefined;
+}
+
+export const BLOCK_REQUESTS = 1000;
+const OPENERS = new Set([0, BLOCK_REQUESTS / 2, BLOCK_REQUESTS - 1]);
+
+export function requestOf(options: IdsOptions, { ids }: IdsData): HttpRequest {
+  const [range] = readRanges(ids ?? '');
+  if (!range) return { url: options.latest?.url ?? '', method: 'GET', headers: headersForLatest(options) };
+  const [from = 0, to = 0] = range.map((id) => exactNumber(String(id)));
+  return buildRequest(fillRequest(options.request, options.step === undefined ? { id: from } : { from, to }));
+}
+
+function headersForLatest({ request, latest }: IdsOptions): Record<string, string> {
+  return new URL(request.url).origin === new URL(latest?.url ?? request.url).origin ? request.headers : {};
+}
+
+export function taskOf(options: IdsOptions, data: IdsData, depth: number): TaskSpec<IdsData> {
+  const request = requestOf(options, data);
+  return { identity: identityOf(request, [data.ids, data.opens]), url: request.url, depth, data };
+}
+
+/** The walk's new ids. With no end, that is for `latest` to say. */
+export function span(options: IdsOptions, walk: Walk): { first: bigint; last: bigint | undefined } {
+  const bound = (name: 'from' | 'to'): bigint | undefined => {
+    const text = walk.mode === 'backfill' ? walk.range?.[name] : undefined;
+    if (text === undefined || wholeNumber(text) !== undefined) return wholeNumber(text);
+    throw new Failure('fatal', `--${name} is "${text}", which is not an id: give a whole number.`);
+  };
+  const first = walk.mode === 'incremental' ? highestAsked(options, walk) + 1n : (bound('from') ?? options.from);
+  const last = bound('to');
+  if (last !== undefined && last < first)
+    throw new Failure('fatal', 'The backfill ends before it starts: check --from and --to.');
+  return { first, last: last ?? (options.latest ? undefined : options.to) };
+}
+
+export function block(options: IdsOptions, [first, last]: Range, depth: number): TaskSpec<IdsData>[] {
+  const step = BigInt(options.step ?? 1);
+  const end = least(last, first + step * BigInt(BLOCK_REQUESTS) - 1n);
+  const rest = end < last ? writeRanges([[end + 1n, last]]) : undefined;
+  return [...cover([[first, end]], step)].map((range, index) =>
+    taskOf(options, { ids: writeRanges([range]), opens: OPENERS.has(index) ? rest : undefined }, depth),
+  );
+}
+
+export function* openingTasks(options: IdsOptions, walk: Walk): Iterable<TaskSpec<IdsData>> {
+  const { first, last } = span(options, walk);
+  yield* last === undefined ? [taskOf(options, {}, 0)] : block(options, [first, last], 0);
+  if (walk.mode !== 'incremental') return;
+  const gaps = merge(youngGaps(options, walk).flatMap(({ ranges }) => ranges));
+  for (const range of cover(gaps, BigInt(options.step ?? 1))) yield taskOf(options, { ids: writeRanges([range]) }, 0);
+}

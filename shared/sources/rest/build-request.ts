@@ -1,0 +1,46 @@
+import { hash } from 'node:crypto';
+import { harmlessHeaders } from '../../auth/credentials.js';
+import type { HttpRequest } from '../../http/exchange.js';
+import { isJsonObject, type JsonValue, stringifyJson, textOf } from '../../records/json.js';
+import { compilePath, withValueAt } from '../../records/path.js';
+import { withQuery } from './query.js';
+import type { RequestOptions } from './schema.js';
+
+export interface Param {
+  in: 'query' | 'json';
+  /** In a body, a path. */
+  name: string;
+  value: JsonValue;
+}
+
+/** The configured request with `params` set in it, the later over the earlier. A `link` stands in for the whole URL. */
+export function buildRequest(options: RequestOptions, params: readonly Param[] = [], link?: string): HttpRequest {
+  const query = Object.entries(options.params).flatMap(([name, value]) => queryPairs(name, value));
+  let json = options.json;
+  for (const { in: place, name, value } of params) {
+    if (place === 'query') query.push(...queryPairs(name, value));
+    else json = withValueAt(json, compilePath(name).steps ?? [], value);
+  }
+  const headers = {
+    ...(json === undefined ? {} : { 'content-type': 'application/json' }),
+    ...options.headers,
+  };
+  const elsewhere = link !== undefined && new URL(link).origin !== new URL(options.url).origin;
+  return {
+    url: link ?? withQuery(options.url, query),
+    method: options.method,
+    headers: elsewhere ? harmlessHeaders(headers) : headers,
+    body: json === undefined ? undefined : stringifyJson(json),
+  };
+}
+
+/** Short, free of secrets, and different for requests that differ in method, URL or body, or in their `place` in a walk. */
+export function identityOf({ method, url, body }: HttpRequest, place: unknown): string {
+  return hash('sha256', JSON.stringify([method, url, body, place]), 'base64url').slice(0, 22);
+}
+
+/** A list repeats the name, an object nests it as `created[gte]`, and `null` leaves it out. */
+function queryPairs(name: string, value: JsonValue): [string, string[]][] {
+  if (isJsonObject(value)) return Object.entries(value).flatMap(([key, inner]) => queryPairs(`${name}[${key}]`, inner));
+  return [[name, (Array.isArray(value) ? value : [value]).filter((item) => item !== null).map(textOf)]];
+}

@@ -1,0 +1,85 @@
+// From a response to its parsed body, by way of the `parse` hook and the `responses` rules.
+import { isUtf8 } from 'node:buffer';
+import type { SourceOptions } from '../../config/options.js';
+import { messageOf } from '../../errors.js';
+import type { HttpResponse } from '../../http/exchange.js';
+import { Failure, statusFailure, Throttled } from '../../http/failures.js';
+import { askedWait } from '../../http/throttling.js';
+import { type JsonValue, NestingError, parseJson } from '../../records/json.js';
+import { excerpt } from '../excerpt.js';
+import { runParseHook } from '../parse-hook.js';
+import { ruleMatcher } from './rules.js';
+import type { ResponseRule } from './schema.js';
+
+export interface Body {
+  kind: 'body';
+  body: JsonValue;
+  text: string;
+  /** A rule said that nothing follows, and the body may then hold no records. */
+  ended: boolean;
+}
+
+/** A status other than 2xx, or a rule that means `expired`. The source throws `failure` unless it knows better. */
+export interface Refusal {
+  kind: 'refusal';
+  failure: Failure;
+  text: string;
+  expired: boolean;
+}
+
+export type Reply = Body | Refusal;
+
+type ReplyOptions = Pick<SourceOptions, 'name' | 'hooks'> & { responses: readonly ResponseRule[] };
+
+export function replyReader(options: ReplyOptions): (response: HttpResponse, url: string) => Promise<Reply> {
+  const matchRule = ruleMatcher(options.responses);
+  const { parse } = options.hooks;
+  return async (response, url) => {
+    const { status } = response;
+    const ok = status >= 200 && status < 300;
+    const text = await jsonText(response);
+    let body: JsonValue | undefined;
+    let unparsed: unknown;
+    try {
+      if (status === 204) body = null;
+      else body = ok && parse ? await runParseHook(parse, { ...response, text }, options.name, url) : parseBody(text);
+    } catch (error) {
+      unparsed = error;
+    }
+    const match = matchRule({ status, text, body });
+    if (match) {
+      const { means, wait } = match.rule;
+      const message = `HTTP ${status}, which responses[${match.index}] says means ${means}: ${excerpt(match.said)}`;
+      if (means === 'throttled') throw new Throttled(response.url, message, askedWait(response) ?? wait);
+      if (means === 'end') return { kind: 'body', body: ok ? (body ?? null) : null, text, ended: true };
+      const failure = new Failure(means === 'retry' ? 'server' : 'fatal', message);
+      if (means === 'expired') return { kind: 'refusal', failure, text, expired: true };
+      throw failure;
+    }
+    if (!ok) return { kind: 'refusal', failure: refusalOf(response, text), text, expired: false };
+    if (body === undefined) throw unparsed;
+    return { kind: 'body', body, text, ended: status === 204 };
+  };
+}
+
+/** JSON is UTF-8 whatever the content type claims, so the label is believed only when the bytes are not. */
+async function jsonText(response: HttpResponse): Promise<string> {
+  if (!isUtf8(response.body)) return (await import('../../http/decode.js')).decodeText(response);
+  const text = response.body.toString();
+  return text.startsWith('\uFEFF') ? text.slice(1) : text;
+}
+
+function parseBody(text: string): JsonValue {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (error instanceof NestingError) throw new Failure('fatal', `${messageOf(error)}.`);
+    throw new Failure('parse', `The body is not JSON. It starts: ${excerpt(text)}`);
+  }
+}
+
+function refusalOf(response: HttpResponse, text: string): Failure {
+  const { kind, message } = statusFailure(response);
+  const advice = response.status === 401 ? ' (check `auth`)' : '';
+  return new Failure(kind, `${message}${advice}${text.trim() && `: ${excerpt(text)}`}`);
+}

@@ -1,0 +1,30 @@
+import { Failure } from '../../http/failures.js';
+import { isJsonObject, type JsonObject, type JsonValue } from '../../records/json.js';
+import { compilePath } from '../../records/path.js';
+import { excerpt } from '../excerpt.js';
+import type { Body } from './read-reply.js';
+
+export interface Found {
+  records: JsonObject[];
+  /** Places in the server's list, which is more than the records if some were `null`. */
+  length: number;
+}
+
+/** Finds the records at `path`. Unless `listOnly`, an object there is one record. */
+export function recordFinder(path: string | undefined, listOnly: boolean): (reply: Body) => Found {
+  const at = compilePath(path ?? '$');
+  const where = path === undefined ? 'The body, since `records` is not set,' : `\`records\` (${path})`;
+  return ({ body, text, ended }) => {
+    const found = body === null ? null : at.select(body);
+    if (Array.isArray(found)) return { records: recordsOf(found), length: found.length };
+    if (isJsonObject(found) && !listOnly && !(ended && path === undefined)) return { records: [found], length: 1 };
+    if (found === null || ended) return { records: [], length: 0 };
+    const fault = found === undefined ? 'is not in the response' : 'is not a list of records';
+    throw new Failure('fatal', `${where} ${fault}. The body starts: ${excerpt(text)}`);
+  };
+}
+
+/** An item that is no object becomes `{ value }`, so that a list of ids can be a source, with `key: value`. */
+export function recordsOf(items: readonly JsonValue[]): JsonObject[] {
+  return items.filter((item) => item !== null).map((item) => (isJsonObject(item) ? item : { value: item }));
+}
