@@ -28,7 +28,9 @@ export async function compileRule(rule: RuleOptions, timeZone: string): Promise<
   const readRecord = await compileFields(rule.fields, timeZone, '');
   const each = rule.each === undefined ? undefined : compileSelector(rule.each);
   return (page) =>
-    (each ? [...select(page.tree, each)] : [undefined]).flatMap((scope) => readRecord(page, scope) ?? []);
+    (each ? [...select(page.tree, each)] : [undefined])
+      .map((scope) => readRecord(page, scope))
+      .filter((record) => record !== null);
 }
 
 async function compileFields(

@@ -13,18 +13,7 @@ interface DomNode {
   getAttribute(name: string): string | null;
 }
 
-const NOT_PROSE = new Set([
-  ...UNSHOWN,
-  'head',
-  'svg',
-  'canvas',
-  'object',
-  'select',
-  'input',
-  'textarea',
-  'button',
-  'dialog',
-]);
+const NOT_PROSE = new Set([...UNSHOWN, 'head', 'svg', 'canvas', 'object', 'select', 'input', 'textarea', 'dialog']);
 const KEPT_TAGS = /^(h[1-6]|p|blockquote|[uo]l|li|em|i|strong|b|code|del|s|br|hr)$/;
 const BLOCKS =
   /^(address|article|aside|body|caption|center|d[dlt]|details|div|fieldset|fig(ure|caption)|footer|form|header|main|nav|section|summary|t(able|[rdh]))$/;
@@ -94,6 +83,8 @@ function cleanElement(element: Element, cleaning: Cleaning, depth: number): stri
     return url && /^(https?|ftp|mailto|tel):$/.test(url.protocol) ? escapeHtml(url.href) : undefined;
   };
 
+  // A button is a control, but for the one that an accordion puts in its heading.
+  if (name === 'button' && !isInside(element, (parent) => /^h[1-6]$/.test(parent.name))) return '';
   if (name === 'br' || name === 'hr') return `<${name}>`;
   if (name === 'pre')
     return `<pre><code class="language-${languageOf(element)}">${escapeHtml(textOf(element))}</code></pre>`;

@@ -5,7 +5,7 @@ import { type ExactNumber, exactNumber } from '../records/json.js';
 const RUN = /\d(?:[.,'’٫٬\s]?\d)*/g;
 const SCIENTIFIC = /^-?(0|[1-9]\d*)(\.\d+)?e[+-]?\d+$/i;
 const NO_BREAK_SPACES = '\u00a0\u2009\u202f';
-const CURRENCY = String.raw`(?:[A-Z]{0,3}\p{Sc}|[A-Z]{3})`;
+const CURRENCY = String.raw`(?:[A-Z]{0,3}\p{Sc}|${Intl.supportedValuesOf('currency').join('|')})`;
 const DASH = String.raw`[\p{Pd}−]`;
 const MINUS = new RegExp(String.raw`(?:(?:^|${CURRENCY})\s*${DASH}\s?|[\s:(=]${DASH})(?:${CURRENCY}\s?)?$`, 'u');
 const STRAY_DASH = new RegExp(String.raw`${DASH}\s*(?:${CURRENCY}\s*)?$`, 'u');

@@ -26,8 +26,9 @@ export function compileSelector(css: string): Selector {
   const build = (scoped: boolean, quirksMode: boolean): Test => {
     // It rearranges the tokens that it is given, and what it caches about ancestors would be wrong in the next scope.
     const tokens = parse(css.trim());
-    if (!scoped) return compile<AnyNode, Element>(tokens, { quirksMode });
-    const options = { quirksMode, context, cacheResults: false, relativeSelector: false };
+    lowerTagNames(tokens);
+    if (!scoped) return compile<AnyNode, Element>(tokens, { quirksMode, lowerCaseTags: false });
+    const options = { quirksMode, lowerCaseTags: false, context, cacheResults: false, relativeSelector: false };
     return compile<AnyNode, Element>(tokens.map(withinScope), options);
   };
   const variants: (Test | undefined)[] = [build(false, false)];
@@ -42,6 +43,14 @@ export function compileSelector(css: string): Selector {
       return variants[variant](element);
     },
   };
+}
+
+/** All but those like SVG's `textPath`, which keep their case in the tree. */
+function lowerTagNames(chains: Token[][]): void {
+  for (const token of chains.flat()) {
+    if (token.type === SelectorType.Tag && !/^[a-z]{2,}[A-Z]/.test(token.name)) token.name = token.name.toLowerCase();
+    if (token.type === SelectorType.Pseudo && Array.isArray(token.data)) lowerTagNames(token.data);
+  }
 }
 
 function withinScope(chain: Token[]): Token[] {

@@ -35,7 +35,8 @@ export function robotsRules(text: string, token: string): RobotsRules {
   const seconds = parsed.getCrawlDelay(token) ?? 0;
   return {
     allows({ pathname, search, href }) {
-      const target = unifyEscapes(pathname + (search || (href.endsWith('?') ? '?' : '')));
+      // The library would drop a question mark with nothing after it.
+      const target = unifyEscapes(pathname + (search || (href.endsWith('?') ? '?&' : '')));
       const literal = target.replace(/[*$[\]^`{|}\\]/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
       // The dot keeps a path that starts with two slashes from being read as a host.
       return parsed.isAllowed(`/.${literal}`, token) !== false;
@@ -46,8 +47,8 @@ export function robotsRules(text: string, token: string): RobotsRules {
 
 /** `%7E` and `~` are one character to a rule (RFC 9309, section 2.2.2). */
 function unifyEscapes(text: string): string {
-  return text.replace(/%([0-7][0-9a-f])/gi, (escaped, hex: string) => {
+  return text.replaceAll("'", '%27').replace(/%([0-7][0-9a-f])/gi, (escaped, hex: string) => {
     const char = String.fromCharCode(Number.parseInt(hex, 16));
-    return /[\w.~'-]/.test(char) ? char : escaped;
+    return /[\w.~-]/.test(char) ? char : escaped;
   });
 }

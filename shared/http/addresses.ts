@@ -21,9 +21,10 @@ export function bareHostname(url: URL): string {
 }
 
 /** Refuses what is private on its face. A socket looks up no literal address, and a proxy does its own look-ups. */
-export function refusePrivateLiteral(url: URL): void {
+export function refusePrivateLiteral(url: URL, proxied: boolean): void {
   const hostname = bareHostname(url);
-  if (isIP(hostname) ? !isPublicAddress(hostname) : /(^|\.)localhost\.?$/.test(hostname)) throw refusal(hostname);
+  if (isIP(hostname) ? !isPublicAddress(hostname) : proxied && /(^|\.)localhost\.?$/.test(hostname))
+    throw refusal(hostname);
 }
 
 /** The socket connects to the very addresses that were checked, so a name cannot change its answer in between. */

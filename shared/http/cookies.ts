@@ -16,7 +16,8 @@ export function cookies(): Layer {
     const jar = jars.get(site) ?? new CookieJar(undefined, { looseMode: true });
     jars.set(site, jar);
     for (const line of setCookie.split('\n')) {
-      if (line.length <= MAX_COOKIE_LENGTH) jar.setCookieSync(line, url, { ignoreError: true });
+      const isBlank = /^[\s=]*(;|$)/.test(line);
+      if (!isBlank && line.length <= MAX_COOKIE_LENGTH) jar.setCookieSync(line, url, { ignoreError: true });
     }
     for (const { domain, path, key } of (await jar.store.getAllCookies()).slice(0, -MAX_COOKIES_A_SITE)) {
       await jar.store.removeCookie(domain, path, key);

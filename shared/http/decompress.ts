@@ -18,7 +18,8 @@ const DECODERS = new Map<string, Decoder>([
 
 export class BodyTooLarge extends Failure {
   constructor(limit: number) {
-    super('fatal', `The body is larger than maxBodySize (${limit.toLocaleString('en')} bytes).`);
+    const size = limit % 2 ** 20 === 0 ? `${limit / 2 ** 20} MB` : `${limit} bytes`;
+    super('fatal', `The body is larger than maxBodySize (${size}).`);
   }
 }
 

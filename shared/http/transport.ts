@@ -35,7 +35,7 @@ export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: num
       throw new Failure('fatal', `${request.url} is not an http: or https: URL.`);
     }
     const named = options.isNamed(url.hostname);
-    if (!named) refusePrivateLiteral(url);
+    if (!named) refusePrivateLiteral(url, request.proxy !== undefined);
     const limits = { timeout: options.timeout, maxBodySize: request.maxBodySize ?? options.maxBodySize };
     const loan = await pool.borrow({ url, proxy: request.proxy, named }, unanswered.delete(request.url));
     try {

@@ -83,7 +83,9 @@ export async function serve(
 
 /** For answers that Node's own server would refuse to write. `answer` is called with the text of each request. */
 export async function serveBytes(answer: (socket: Socket, request: string) => unknown) {
-  const server = createTcpServer((socket) => socket.on('data', (data) => answer(socket, data.toString('latin1'))));
+  const server = createTcpServer({ noDelay: true }, (socket) =>
+    socket.on('data', (data) => answer(socket, data.toString('latin1'))),
+  );
   const listening = await listen(server, '127.0.0.1');
   onTestFinished(listening.close);
   return listening;

@@ -31,7 +31,7 @@ export function hostPatternFault(text: string): string | undefined {
 
 /** Tests a URL's path, as it is sent and with its escapes decoded, against any of the patterns. */
 export function pathMatcher(globs: readonly string[]): (path: string) => boolean {
-  const patterns = globs.map((glob) => toRegExp(glob.includes('/') ? glob : `**/${glob.replace(/^\*+/, '*')}`));
+  const patterns = globs.map((glob) => toRegExp(acrossFolders(glob)));
   const matches = (path: string): boolean => patterns.some((pattern) => pattern.test(path));
   return (path) => matches(path) || (path.includes('%') && matches(decoded(path)));
 }
@@ -40,6 +40,11 @@ export function pathMatcher(globs: readonly string[]): (path: string) => boolean
 export function nameMatcher(globs: readonly string[]): (name: string) => boolean {
   const patterns = globs.map((glob) => toRegExp(glob.toLowerCase().replace(/[[\]]/g, '\\$&')));
   return (name) => patterns.some((pattern) => pattern.test(name.toLowerCase()));
+}
+
+/** `*.pdf` and `/docs/**.pdf` are meant to match at any depth, which a shell's glob would not do. */
+function acrossFolders(glob: string): string {
+  return (glob.includes('/') ? glob : `**/${glob}`).replace(/(?<=\/)\*\*(?=[^/*])/g, '**/*');
 }
 
 function toRegExp(glob: string): RegExp {

@@ -21,14 +21,12 @@ export function normaliser(ignoreParams: readonly string[]): (url: URL) => strin
     const path = pathname.includes(';')
       ? pathname.replace(/;([^;/]*)/g, (all, pair) => (matters(pair) ? all : ''))
       : pathname;
-    const query =
-      search &&
-      search
-        .slice(1)
-        .split('&')
-        .filter((pair) => pair && matters(pair))
-        .sort()
-        .join('&');
+    if (!search) return origin + path;
+    const pairs = search.slice(1).split('&');
+    const query = pairs
+      .filter((pair) => pair && matters(pair))
+      .sort()
+      .join('&');
     return query ? `${origin}${path}?${query}` : origin + path;
   };
 }

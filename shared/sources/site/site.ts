@@ -61,12 +61,20 @@ function isSuccess({ status }: ResponseHead): boolean {
   return status < 300;
 }
 
-/** A release may read a page differently, so it counts too. Credentials do not: they are secret, and they rotate. */
+/** A release may read a page differently, so it counts too. */
 function rulesHash(config: SourceOptions & SiteOptions): string {
-  const { start, sitemaps, follow, extract, key, ignore, robots, timeZone, hooks, headers } = config;
+  const { start, sitemaps, follow, extract, robots, timeZone, hooks, headers } = config;
   const { maxPages: _maxPages, ...following } = follow || {};
-  const asked = [headers['user-agent'], headers.accept, headers['accept-language']];
-  const code = [hooks.request, hooks.parse, hooks.record].map(String);
-  const parts = [VERSION, start, sitemaps, following, extract, key, ignore, robots, timeZone, asked, code];
+  const parts = [
+    VERSION,
+    start,
+    sitemaps,
+    following,
+    extract,
+    robots,
+    timeZone,
+    headers['user-agent'],
+    `${hooks.parse}`,
+  ];
   return createHash('sha256').update(JSON.stringify(parts)).digest('base64url').slice(0, 16);
 }
