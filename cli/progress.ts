@@ -34,11 +34,12 @@ function paceOf(meter: Meter, now: number): number | undefined {
 }
 
 function lineOf(meter: Meter, now: number): string {
-  const { source, done, queued, failed } = meter.stored;
+  const { source, done, queued, failed, paused } = meter.stored;
   const ahead = meter.ended - done - failed;
   const left = Math.max(0, queued - ahead);
-  const pace = paceOf(meter, now);
+  const pace = paused ? undefined : paceOf(meter, now);
   const parts = [`${formatCount(done + ahead)} done`, `${formatCount(left)} queued`, `${formatCount(failed)} failed`];
+  if (paused) parts.push('paused');
   if (pace !== undefined) parts.push(`${pace < 10 ? pace.toFixed(1) : formatCount(pace)} pages/s`);
   if (pace && left > 0) parts.push(`${formatDuration((left / pace) * 1000)} left`);
   return `${source}: ${parts.join(', ')}`;

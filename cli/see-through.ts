@@ -1,6 +1,6 @@
 import type { Config } from '../shared/config/config.js';
 import { followRun } from '../shared/engine/follow-run.js';
-import type { RunSummary } from '../shared/engine/summary.js';
+import type { RunProgress, RunSummary } from '../shared/engine/summary.js';
 import { commandLine } from './command-line.js';
 import type { CommandContext } from './context.js';
 import { exitCodeOf } from './exit-codes.js';
@@ -32,21 +32,26 @@ export async function seeThrough(
   const store = await context.store();
   const progress = createProgress();
   const stop = stopOnSignals(out, config !== undefined);
-  let reported = Promise.resolve();
+
+  const paused = new Set<string>();
+  function onProgress(run: RunProgress): void {
+    progress.update(run);
+    if (!run.paused) paused.delete(run.source);
+    else if (!paused.has(run.source)) {
+      paused.add(run.source);
+      out.note(`${run.source}: paused, and waiting for ${commandLine(flags, 'resume', run.source)}`);
+    }
+  }
 
   function followAll(signal: AbortSignal): Promise<(RunSummary | undefined)[]> {
     const pollMs = flags.aws ? POLL_MS.aws : POLL_MS.embedded;
-    const onSummary = (summary: RunSummary): void => {
+    const onSummary = (summary: RunSummary): Promise<void> => {
       progress.remove(summary);
       out.live(progress.lines(performance.now()));
-      reported = reported.then(() => reportRun(context, summary));
-      // A failure to print is thrown below, once the work has stopped.
-      reported.catch(() => {});
+      return reportRun(context, summary);
     };
     return Promise.all(
-      runs.map(({ source, id }) =>
-        followRun(store, source, id, { signal, wait, pollMs, onProgress: progress.update, onSummary }),
-      ),
+      runs.map(({ source, id }) => followRun(store, source, id, { signal, wait, pollMs, onProgress, onSummary })),
     );
   }
 
@@ -57,7 +62,6 @@ export async function seeThrough(
       )
     : followAll(stop.signal);
   const ends = await following.finally(hide);
-  await reported;
 
   const open = runs.filter((_, index) => !ends[index]);
   for (const { source, id } of open) {

@@ -38,7 +38,9 @@ function nextSteps({ source, status, failures, waiting }: RunSummary, flags: Fla
 export async function reportRun({ flags, out }: CommandContext, run: RunSummary): Promise<void> {
   const reasons = run.reasons.map(oneLine);
   const isRefused = run.status === 'refused';
-  if (flags.json || !isRefused) await out.result(run, headline(run));
-  if (isRefused) return out.note(`weir: ${run.source} was not run: ${reasons.join('; ')}`);
-  for (const line of [...reasons, ...nextSteps(run, flags)]) out.note(`  ${line}`);
+  // Not awaited yet, so that another run's lines cannot come between this one's.
+  const printed = flags.json || !isRefused ? out.result(run, headline(run)) : undefined;
+  if (isRefused) out.note(`weir: ${run.source} was not run: ${reasons.join(' ')}`);
+  else for (const line of [...reasons, ...nextSteps(run, flags)]) out.note(`  ${line}`);
+  await printed;
 }

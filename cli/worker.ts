@@ -9,7 +9,7 @@ import { createLog } from './log.js';
 export interface Shift {
   /** Its sources are the ones that are worked. */
   config: Config;
-  signal: AbortSignal;
+  signal?: AbortSignal;
   unattended?: boolean;
   onTask?: (source: string) => void;
 }
@@ -27,8 +27,8 @@ export async function workBeside<T>(
   const over = new AbortController();
   setMaxListeners(0, over.signal);
   const end = (): void => over.abort();
-  if (signal.aborted) end();
-  signal.addEventListener('abort', end);
+  if (signal?.aborted) end();
+  signal?.addEventListener('abort', end);
   const working = work(engine, { sources: Object.keys(config.sources), signal: over.signal, onTask }).finally(end);
   const result = beside(over.signal).finally(end);
   await Promise.allSettled([working, result]);

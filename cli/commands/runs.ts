@@ -12,13 +12,13 @@ export default function runs(
     columns: {
       ID: (run) => run.id,
       KIND: (run) => run.kind,
-      STATUS: (run) => run.status,
+      STATUS: (run) => (run.status === 'open' && run.paused ? 'paused' : run.status),
       START: (run) => formatTime(run.start),
       TOOK: (run) => formatDuration((run.status === 'open' ? Date.now() : Date.parse(run.end)) - Date.parse(run.start)),
       REQUESTS: (run) => run.requests,
       FAILED: (run) => (run.status === 'open' ? run.failed : run.failures),
       ROWS: (run) => (run.status === 'open' ? '-' : run.rows),
-      WHY: (run) => (run.status === 'open' ? '' : run.reasons.join('; ')),
+      WHY: (run) => (run.status === 'open' ? '' : run.reasons.join(' ')),
     },
     empty: 'There has been no run yet.',
   });

@@ -1,7 +1,5 @@
-import { listRuns } from '../../shared/engine/run-history.js';
-import type { RunProgress, RunSummary } from '../../shared/engine/summary.js';
+import { findRun } from '../../shared/engine/run-history.js';
 import { UsageError } from '../../shared/errors.js';
-import type { Store } from '../../shared/ports/store.js';
 import { chooseSources } from '../choose-sources.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
@@ -11,11 +9,6 @@ interface WaitOptions {
   id: string;
   sources: string[];
   wait?: boolean;
-}
-
-async function findRun(store: Store, source: string, id: string): Promise<RunProgress | RunSummary | undefined> {
-  for await (const run of listRuns(store, source, {})) if (run.id === id) return run;
-  return undefined;
 }
 
 /** On a laptop it works too, so that it cannot wait for ever on a run whose process has died. */

@@ -76,3 +76,16 @@ test('crawl needs no config, and nor does reading what it found', async () => {
   await project.ok('crawl', origin.url, '--rate', 'unlimited', '--max-pages', '1', '--dir', 'other');
   expect(titlesOf(project.rows('crawl', 'other'))).toEqual(['home']);
 });
+
+test('cancel closes a run whose process has gone, and seals its rows', async () => {
+  const site = await titledSite(200, { rate: '5/s' });
+  const project = createProject({ sources: { s: site.source } });
+  const running = project.start('run');
+  await expect.poll(() => site.hits.length, SOON).toBeGreaterThan(2);
+  running.child.kill('SIGINT');
+  await running.done;
+  const fetched = site.hits.length - 1;
+  await project.ok('cancel', 's');
+  expect(await project.json('runs')).toMatchObject([{ status: 'cancelled', rows: fetched }]);
+  expect([project.rows('s').length, site.hits.length - 1]).toEqual([fetched, fetched]);
+});

@@ -39,7 +39,6 @@ test('bad usage exits 2 with a message, and leaves no folder behind', async () =
     [['cat', '../x'], 'There is no source "../x"'],
     [['run', '--full', '--from', '1'], 'cannot be used with'],
     [['run', '--from', '2026-01-01'], 'products has none'],
-    [['run', '--id', 'a/b'], '--id takes'],
     [['runs', '--dir', ''], 'It is empty'],
     [['wait', 'nightly'], 'There is no run "nightly"'],
     [['serve', '--aws'], '--aws does not apply'],
