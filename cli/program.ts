@@ -122,6 +122,35 @@ function addControls(program: Command): void {
     .action(runs(() => import('./commands/reset.js')));
 }
 
+function addCursor(program: Command): void {
+  const part = (name: 'show' | 'set' | 'history' | 'rebuild') =>
+    runs(async () => ({ default: (await import('./commands/cursor.js'))[name] }));
+  const cursor = program.command('cursor').description("see, set, restore or rebuild a source's cursor");
+  cursor
+    .command('show')
+    .description('print the cursor')
+    .argument('[sources...]', 'by default, all')
+    .action(part('show'));
+  cursor
+    .command('set')
+    .description('say where the next incremental run starts')
+    .argument('<source>')
+    .argument('[value]', 'a time, an id or a token, or the JSON that `show` prints')
+    .option('--run <id>', 'restore the cursor that this run left', filled)
+    .option('--clear', 'forget the cursor, so that the next run is full')
+    .action(part('set'));
+  cursor
+    .command('history')
+    .description('list the cursors of the last seven days')
+    .argument('[sources...]', 'by default, all')
+    .action(part('history'));
+  cursor
+    .command('rebuild')
+    .description('derive the cursor from the shards')
+    .argument('<source>')
+    .action(part('rebuild'));
+}
+
 function addReading(program: Command): void {
   program.commandsGroup('Read:');
   program
@@ -153,11 +182,13 @@ function addStack(program: Command): void {
     .command('deploy')
     .description('put the stack up, or bring it up to date')
     .option('-y, --yes', 'do not ask')
+    .setOptionValue('aws', true)
     .action(runs(() => import('./commands/deploy.js')));
   program
     .command('destroy')
     .description('take the stack down, keeping the bucket and the table')
     .option('-y, --yes', 'do not ask')
+    .setOptionValue('aws', true)
     .action(runs(() => import('./commands/destroy.js')));
 }
 
@@ -175,6 +206,6 @@ export function createProgram(): Command {
     })
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'weir:')) })
     .exitOverride();
-  for (const add of [addSetup, addWork, addControls, addReading, addStack]) add(program);
+  for (const add of [addSetup, addWork, addControls, addCursor, addReading, addStack]) add(program);
   return program.commandsGroup('Help:').helpCommand(true);
 }

@@ -2,7 +2,7 @@
 // be repeated, and the last is the one write that takes the run out of the head.
 import { partition } from '../../layout.js';
 import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
-import { recordCursor } from '../cursor-history.js';
+import { recordCursor } from '../cursors.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
 import { advanceRun, type Ending, type Head, isStillAt, readHead } from '../head.js';

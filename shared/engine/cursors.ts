@@ -1,7 +1,9 @@
 import { sortable } from '../digest.js';
+import { UsageError } from '../errors.js';
 import { partition, rowKey } from '../layout.js';
 import { swapRow } from '../ports/change-row.js';
 import type { Store } from '../ports/store.js';
+import { changeHead } from './head.js';
 
 const KEPT_MS = 7 * 86_400_000;
 
@@ -22,4 +24,20 @@ export async function* cursorHistory({ table, clock }: Store, source: string): A
   for await (const rows of table.scan<CursorMove>(partition(source, 'cursors'), { descending: true })) {
     for (const { value, expiresAt = 0 } of rows) if (expiresAt > clock.now()) yield value;
   }
+}
+
+/** Puts the cursor where a user wants it; `undefined` makes the next run start from the beginning. */
+export async function setCursor(store: Store, source: string, cursor: unknown, by: string): Promise<void> {
+  const at = store.clock.now();
+  await changeHead(store, source, (head) => {
+    if (head.open) {
+      throw new UsageError(
+        `The run ${head.open.id} of ${source} is open, and would move the cursor again. Wait for it, or end it with \`weir cancel ${source}\`.`,
+      );
+    }
+    // The last walk began at the old cursor, so a retry that completes it must not store its own.
+    const walk = head.walk && { ...head.walk, settled: true, unfinished: undefined };
+    return { ...head, walk, cursor, cursorSetAt: at };
+  });
+  await recordCursor(store, source, { cursor: cursor ?? null, by, at });
 }
