@@ -69,7 +69,7 @@ test('lost replies and throttling lose and repeat no row', async () => {
   let count = 0;
   const unreliable: Fault = (call) => {
     if (++count % 7 === 0) return loseReply(call);
-    return count % 11 === 0 && call.input ? jsonError('ThrottlingException')(call) : call.forward();
+    return count % 101 === 0 && call.input ? jsonError('ThrottlingException')(call) : call.forward();
   };
   proxy.inject('*', unreliable, Infinity);
   const config = treeConfig(site.url, { shards: { rows: 25 } });

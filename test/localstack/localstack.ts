@@ -1,22 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { vi } from 'vitest';
 import { type Emulator, type Endpoints, useEmulators } from '../support/emulators.js';
+import { freePort } from '../support/python-emulator.js';
 import { installLocalStack } from './install.js';
 
 const START_MS = 120_000;
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** These keep it on loopback and off the internet: its default server listens everywhere, and other services download. */
 function settings(address: string, scratch: string): NodeJS.ProcessEnv {

@@ -38,10 +38,15 @@ function connect(dir: string): Sqlite.Database {
     const db = new Sqlite(join(dir, DATABASE_FILE), { timeout: LOCK_PATIENCE_MS });
     try {
       db.pragma('synchronous = FULL');
+      // On macOS a plain sync leaves the data in the drive's cache.
+      db.pragma('fullfsync = ON');
       ensureSchema(db, dir);
       db.pragma(`cache_size = -${CACHE_KB}`);
       db.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
       db.pragma(`journal_size_limit = ${KEPT_LOG_BYTES}`);
+      // Loads the schema while SQLite may still wait for a lock. Preparing a statement needs none after that.
+      db.prepare('SELECT 1 FROM rows');
+      db.pragma('busy_timeout = 0');
       return db;
     } catch (error) {
       db.close();
@@ -56,12 +61,8 @@ export function openDatabase(dir: string): Database {
   const transact = db.transaction((work: () => unknown) => work());
   let forming: { group: Group; results: Promise<unknown[]> } | undefined;
   let syncing = true;
-  let waitsInSqlite = true;
 
   async function whenUnlocked<T>(attempt: () => T): Promise<T> {
-    // Statements are prepared first and synchronously, which needs SQLite's own waiting.
-    if (waitsInSqlite) db.pragma('busy_timeout = 0');
-    waitsInSqlite = false;
     for (let waited = 0; ; ) {
       try {
         return attempt();

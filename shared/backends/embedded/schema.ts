@@ -52,8 +52,10 @@ function refuseOrphanedOutput(dir: string): void {
 
 /** Checks the format of an existing store without writing to it, or sets up a new one. */
 export function ensureSchema(db: Database, dir: string): void {
-  if (isStamped(db, dir)) return;
+  const stamped = isStamped(db, dir);
+  // Also for a stamped one, since a copy made with VACUUM INTO has lost its mode.
   db.pragma('journal_mode = WAL');
+  if (stamped) return;
   db.transaction(() => {
     if (isStamped(db, dir)) return;
     refuseOrphanedOutput(dir);
