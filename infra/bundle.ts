@@ -29,18 +29,15 @@ export async function bundleFunctions(config: ConfigFile, outdir: string): Promi
   return bundles;
 }
 
+/** One file: split into chunks, a CommonJS package that is imported lazily loses its named exports. */
 async function bundleHandler(entry: string, outdir: string): Promise<void> {
   await rm(outdir, { recursive: true, force: true });
   await build({
     ...LAMBDA_BUILD,
     stdin: { contents: entry, resolveDir: ownModule('functions') },
-    // Chunk names are hashed from paths relative to this.
-    absWorkingDir: ownModule('.'),
     external: [`./${CONFIG_MODULE}`],
-    // What the engine imports lazily, such as a source type that is not used, is then never parsed at a cold start.
-    splitting: true,
-    entryNames: 'index',
-    outExtension: { '.js': '.mjs' },
-    outdir,
+    // The SDK's ES modules let the commands that are never called be left out.
+    mainFields: ['module', 'main'],
+    outfile: join(outdir, 'index.mjs'),
   });
 }

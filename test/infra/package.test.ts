@@ -2,6 +2,8 @@
 import { cpSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { ENVIRONMENT } from '../../shared/backends/aws/layout.js';
+import { reply, serve } from '../support/origin.js';
 import { filesOf, SITE, scratch } from './support/scratch.js';
 import { ROOT, runNode, toolEnvironment } from './support/weir-command.js';
 
@@ -60,14 +62,17 @@ test('the bundles hold no SQLite, CDK or compiler, and no path of this machine',
   }
 });
 
-test('each bundle loads with nothing installed, the SDK included', async () => {
-  const bundles = Object.values(assets(theirs));
-  expect(bundles).toHaveLength(2);
-  for (const files of bundles) {
-    const imports = Object.keys(files).map((name) => `await import('./${name}');`);
-    const code = `${imports.join('')} console.log(typeof (await import('./index.mjs')).handler)`;
+test('each bundle runs with nothing installed, as far as its first call through the SDK', async () => {
+  const aws = await serve(reply(JSON.stringify({ __type: 'AccessDeniedException' }), {}, 400));
+  const settings = Object.fromEntries(Object.values(ENVIRONMENT).map((name) => [name, aws.url]));
+  const code = `
+    const { handler } = await import('./index.mjs');
+    await handler({ Records: [], source: 'a', time: '2030-01-01T00:00:00Z' }, {}).catch(() => console.log('denied'));`;
+  for (const files of Object.values(assets(theirs))) {
     const folder = scratch(files);
-    const env = toolEnvironment('http://127.0.0.1:9', folder);
-    expect(await runNode(['--input-type=module', '--eval', code], folder, env)).toMatchObject({ stdout: 'function\n' });
+    const env = { ...toolEnvironment(aws.url, folder), ...settings };
+    expect(await runNode(['--input-type=module', '--eval', code], folder, env)).toMatchObject({ stdout: 'denied\n' });
   }
+  const services = new Set(aws.hits.map(({ headers }) => String(headers['x-amz-target']).split('.')[0]));
+  expect([...services].sort()).toEqual(['AmazonSSM', 'DynamoDB_20120810']);
 });

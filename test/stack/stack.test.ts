@@ -51,7 +51,7 @@ afterEach(async ({ task }) => {
   console.error(
     `The functions logged:\n${lines
       .filter((line) => /error|warn/i.test(line))
-      .slice(-20)
+      .slice(-8)
       .join('\n')}`,
   );
 });
