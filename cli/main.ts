@@ -15,6 +15,9 @@ function report(error: unknown): number {
   return error instanceof UsageError ? EXIT.usage : EXIT.error;
 }
 
+// The SDK is pinned to releases that run on Node 20, so its warning about later ones would only be noise.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
 // A failed write is told to its callback as well. Without a listener, it would also end the process with a stack.
 const streams = [process.stdout, process.stderr].map((stream) => stream.on('error', () => {}));
 

@@ -11,6 +11,8 @@ import { reportRun } from './summary-text.js';
 export interface RunRef {
   source: string;
   id: string;
+  /** Set if this command asked for the run: whether it was there already. */
+  joined?: boolean;
 }
 
 export interface Attendance {
@@ -32,6 +34,8 @@ export async function seeThrough(
   const store = await context.store();
   const progress = createProgress();
   const stop = stopOnSignals(out, config !== undefined);
+  for (const { source, id, joined } of runs)
+    if (joined !== undefined) out.note(`${source}: ${joined ? 'joined' : 'started'} run ${id}`);
 
   const paused = new Set<string>();
   function onProgress(run: RunProgress): void {

@@ -22,11 +22,12 @@ function headline(run: RunSummary): string {
   return `${run.source}: ${run.status} in ${took}, ${rows}, ${counted(run.requests, 'request')}${counts.join('')}`;
 }
 
-function nextSteps({ source, status, failures, waiting }: RunSummary, flags: Flags): string[] {
+function nextSteps({ source, kind, status, failures, waiting }: RunSummary, flags: Flags): string[] {
   if (status === 'complete') return [];
   const weir = (command: string): string => commandLine(flags, command, source);
+  const again = kind === 'backfill' ? 'the same command' : weir('run');
   if (status === 'cancelled' || failures + waiting === 0)
-    return [`Its rows are kept. Run it again with ${weir('run')}.`];
+    return [`Any rows that it wrote are kept. Run it again with ${again}.`];
   const tried = flags.aws ? 'when they are due' : 'by the next run';
   return [
     `See why with ${weir('failed')}, and try again now with ${weir('retry')}.`,

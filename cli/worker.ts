@@ -33,6 +33,10 @@ export async function workBeside<T>(
   const result = beside(over.signal).finally(end);
   await Promise.allSettled([working, result]);
   await engine.close();
-  await working;
+  await working.catch((error: unknown) => {
+    if (!(error instanceof Error)) throw error;
+    const { text } = config.redactor;
+    throw Object.assign(error, { message: text(error.message), stack: text(error.stack ?? '') });
+  });
   return result;
 }

@@ -57,8 +57,8 @@ export default async function crawl(
     out.note(`The unfinished crawl of ${last} is cancelled; its rows are kept.`);
   }
   await saveCrawl(project);
-  const { id } = await requestRun(store, CRAWL_SOURCE, { kind: 'run' });
-  const code = await seeThrough(context, [{ source: CRAWL_SOURCE, id }], { config });
+  const run = await requestRun(store, CRAWL_SOURCE, { kind: 'run' });
+  const code = await seeThrough(context, [{ source: CRAWL_SOURCE, ...run }], { config });
   out.note(`Read the pages with ${commandLine(flags, 'cat', CRAWL_SOURCE)}.`);
   return code;
 }

@@ -63,9 +63,11 @@ export default async function run(context: CommandContext, options: RunOptions):
   const id = options.id ?? (detach ? runId(store.clock.now(), randomInt(1_000_000)) : undefined);
   const runs: RunRef[] = [];
   for (const source of sources) {
-    const placed = await requestRun(store, source, { kind, id, range, rekey, allowDeletes });
-    out.note(`${source}: ${placed.joined ? 'joined' : 'started'} run ${placed.id}`);
-    runs.push({ source, id: placed.id });
+    const placed = await requestRun(store, source, { kind, id, range, rekey, allowDeletes }).catch((error: unknown) => {
+      for (const run of runs) if (!run.joined) out.note(`${run.source}: run ${run.id} was started, and stays open`);
+      throw error;
+    });
+    runs.push({ source, ...placed });
   }
   if (!detach || id === undefined) return seeThrough(context, runs, { config, wait });
 

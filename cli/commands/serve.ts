@@ -59,7 +59,9 @@ export default async function serve(
   async function fire(source: string, scheduledAt: number): Promise<void> {
     const outcome = await fireSchedule(store, source, scheduledAt);
     if (outcome === 'skipped')
-      out.note(`${source}: the run of ${formatTime(scheduledAt)} is skipped, as the last is still open`);
+      out.note(
+        `${source}: the run of ${formatTime(scheduledAt)} is skipped, as the last is still open or the source is paused`,
+      );
   }
 
   const progress = createProgress();

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { awsEnvironment } from '../support/emulators.js';
 import { links, routes, serve } from '../support/origin.js';
 import { createProject, jsonLines } from '../support/project.js';
 import { heldPage, SOON, titledSite, titlesOf } from '../support/titled-site.js';
@@ -73,6 +74,8 @@ test('crawl needs no config, and nor does reading what it found', async () => {
   const project = createProject();
   await project.ok('crawl', origin.url.replace('http://', ''), '--rate', 'unlimited', '--depth', '1');
   expect(titlesOf(await project.json('cat', 'crawl'))).toEqual(['a', 'home']);
+  Object.assign(project.env, awsEnvironment({ dynamodb: origin.url, others: origin.url }));
+  expect((await project.exits(2, 'deploy')).stderr).toContain('has no weir.config');
   await project.ok('crawl', origin.url, '--rate', 'unlimited', '--max-pages', '1', '--dir', 'other');
   expect(titlesOf(project.rows('crawl', 'other'))).toEqual(['home']);
 });

@@ -43,6 +43,13 @@ test('a partial run says why and what to do, and retry mends it', async () => {
   expect((await project.ok('retry')).stderr).toBe('No task is waiting or failed.\n');
 });
 
+test('a site that refuses every page does not flood the log', async () => {
+  const site = await titledSite(Object.fromEntries(Array.from({ length: 30 }, (_, n) => [n, html('no', 403)])));
+  const { stderr } = await createProject({ sources: { s: site.source } }).exits(3, 'run');
+  expect(stderr.match(/^s: task failed: http.*: HTTP 403$/gm)).toHaveLength(10);
+  expect(stderr).toContain('more of these are not shown');
+});
+
 test('--wait stays for the delay tiers', async () => {
   const site = await titledSite({}, { retry: { ...NO_RETRIES, tiers: ['500ms'] } });
   site.table['/'] = '<a href="/t/late">late</a>';
