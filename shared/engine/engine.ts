@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Config } from '../config/config.js';
+import type { Transport } from '../http/transport.js';
 import type { Log } from '../ports/log.js';
 import type { Store, Worker } from '../ports/store.js';
 import { createNetwork, type Network } from './fetcher/network.js';
@@ -14,10 +15,12 @@ export interface EngineParts {
   config: Config;
   log: Log;
   tuning: Tuning;
+  /** The wire, if it is not to be the real one. */
+  transport?: Transport | undefined;
 }
 
 /** One worker: a back end, a config, and what it caches between messages. */
-export interface Engine extends Store, Omit<EngineParts, 'store'> {
+export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> {
   network: Network;
   /** Tasks that may kill their worker go through here one at a time, so that only the guilty one takes the blame. */
   quarantine: LimitFunction;
@@ -26,13 +29,13 @@ export interface Engine extends Store, Omit<EngineParts, 'store'> {
   close(): Promise<void>;
 }
 
-export function createEngine({ store, worker, config, log, tuning }: EngineParts): Engine {
+export function createEngine({ store, worker, config, log, tuning, transport }: EngineParts): Engine {
   const { table, blobs, queue, deadLetters, clock, random } = store;
   const ports: Store = { table, blobs, queue, deadLetters, clock, random };
   const runtimes = new Map<string, Promise<SourceRuntime>>();
   const isRunning = async (source: string): Promise<boolean> => workOf(await readHead(ports, source)) !== undefined;
   const host = hostTable({ ...ports, worker, tuning, isRunning });
-  const network = createNetwork({ store: ports, config, host });
+  const network = createNetwork({ store: ports, config, host, transport });
   const mask = <T>(value: T): T | string => (typeof value === 'string' ? config.redactor.text(value) : value);
 
   return {

@@ -8,7 +8,7 @@ import { cookies } from '../../http/cookies.js';
 import type { Layer, Send } from '../../http/exchange.js';
 import { Throttled } from '../../http/failures.js';
 import { throttling } from '../../http/throttling.js';
-import { createTransport } from '../../http/transport.js';
+import { createTransport, type Transport } from '../../http/transport.js';
 import type { Store } from '../../ports/store.js';
 import type { Host } from '../hosts.js';
 import { askerFor, type SourceRuntime } from '../source-runtime.js';
@@ -37,6 +37,7 @@ interface Parts {
   store: Store;
   config: Config;
   host(name: string): Host;
+  transport?: Transport | undefined;
 }
 
 /** A source's layers that keep state: they last as long as the worker. */
@@ -54,8 +55,7 @@ function hostnamesOf({ source, options }: SourceRuntime): string[] {
   return [...urls.map((url) => new URL(url).hostname), ...(source.hostnames ?? [])];
 }
 
-export function createNetwork({ store, config, host }: Parts): Network {
-  const transport = createTransport();
+export function createNetwork({ store, config, host, transport = createTransport() }: Parts): Network {
   const stacks = new Map<string, Stack>();
   const pacerOf = (url: string): Host['pacer'] => host(new URL(url).host).pacer;
   const watchThrottling = throttling({
