@@ -14,7 +14,8 @@ import { refuseEnvironmentReads } from './environment-reads.js';
 import { DEFINE_REQUIRE, LAMBDA_BUILD, ownModule } from './esbuild-options.js';
 import { leaves } from './leaves.js';
 
-export const CONFIG_MODULE = 'config.mjs';
+/** esbuild leaves every import of this name unbundled, so it must be one that no package has. */
+export const CONFIG_MODULE = 'weir.config.mjs';
 
 const CODE_FILE = /\.[cm]?[jt]s$/;
 const showBigints = (_key: string, value: unknown): unknown => (typeof value === 'bigint' ? `${value}` : value);
