@@ -1,0 +1,97 @@
+// What goes wrong, and how often. A seed turns on only some kinds, and aims them at one sort of call: a race that needs
+// three faults of one kind would hardly ever show in an even mix of them all.
+import type { Chance } from './chance.js';
+import type { Verb } from './memory/ports.js';
+
+export const CALL_FAULTS = [
+  'crash before a call',
+  'crash after a call',
+  'call throttled',
+  'reply lost',
+  'reply lost and call resent',
+  'batch failed in part',
+  'call stalled',
+  'worker frozen',
+  'worker told to stop',
+] as const;
+
+/** The odds of each, for one message, one write to the index or one request. */
+const OTHER_FAULTS = {
+  'message lost': 0.08,
+  'message late': 0.1,
+  'message repeated': 0.15,
+  'message reordered': 0.5,
+  'index stale': 0.3,
+  'source changed in a walk': 0.25,
+  'connection reset': 0.06,
+  'server error': 0.06,
+  'server down for a while': 0.05,
+  'server throttled': 0.05,
+  'server slow': 0.1,
+};
+
+export type CallFault = (typeof CALL_FAULTS)[number];
+type OtherFault = keyof typeof OTHER_FAULTS;
+export type Fault = CallFault | OtherFault | 'clock skewed';
+
+export const FAULTS = [...CALL_FAULTS, ...Object.keys(OTHER_FAULTS), 'clock skewed'] as Fault[];
+
+const AIMS = [
+  /#t\d/,
+  /#k\d/,
+  /#commits/,
+  / head$/,
+  /#lanes/,
+  /#inbox|#runs/,
+  /^staging/,
+  /^pending|^data/,
+  /^#host|^http/,
+];
+const READS = new Set<string>(['read', 'scan', 'list', 'get', 'receive']);
+
+export class Injected extends Error {}
+
+export interface Faults {
+  /** No more are injected once this is set. */
+  over: boolean;
+  readonly counts: Partial<Record<Fault, number>>;
+  count(fault: Fault): void;
+  strikes(fault: OtherFault): boolean;
+  forCall(verb: Verb | 'request', subject: string, items: number): CallFault | undefined;
+}
+
+export function planFaults(chance: Chance, share: number, note: (what: string) => void): Faults {
+  const ofCalls = CALL_FAULTS.filter(() => chance.odds(share));
+  const others = new Set(Object.keys(OTHER_FAULTS).filter(() => chance.odds(share)));
+  const aim = chance.pick(AIMS);
+  const odds = chance.pick([0.01, 0.02, 0.04]);
+  let left = chance.between(2, 10);
+
+  const faults: Faults = {
+    over: false,
+    counts: {},
+    count(fault) {
+      faults.counts[fault] = (faults.counts[fault] ?? 0) + 1;
+      note(fault);
+    },
+    strikes(fault) {
+      if (faults.over || !others.has(fault) || !chance.odds(OTHER_FAULTS[fault])) return false;
+      faults.count(fault);
+      return true;
+    },
+    forCall(verb, subject, items) {
+      if (faults.over || left === 0 || ofCalls.length === 0) return undefined;
+      const isRead = READS.has(verb);
+      const draw = chance.fraction() / (isRead ? odds / 10 : odds);
+      if (draw >= 8 || (draw >= 1 && !aim.test(subject))) return undefined;
+      const fault = chance.pick(ofCalls);
+      if (fault === 'batch failed in part' && (items < 2 || isRead)) return undefined;
+      if (fault.startsWith('reply lost') && isRead) return undefined;
+      if (verb === 'request' && /^(reply|call)/.test(fault)) return undefined;
+      left--;
+      faults.count(fault);
+      return fault;
+    },
+  };
+  return faults;
+}

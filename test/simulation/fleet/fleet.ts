@@ -1,0 +1,29 @@
+import { createEngine, type Engine } from '../../../shared/engine/engine.js';
+import type { Tuning } from '../../../shared/engine/tuning.js';
+import type { Wire } from '../origins/wire.js';
+import type { World } from '../world.js';
+import type { Process } from './process.js';
+
+export interface Fleet {
+  /** A message has come due. */
+  poll(): void;
+  /** No worker is frozen, nor in the middle of something that it began long ago. */
+  isSettled(): boolean;
+}
+
+export function engineIn(
+  world: World,
+  wire: Wire,
+  process: Process,
+  tuning: Tuning,
+  isDead: (id: string) => boolean,
+): Engine {
+  return createEngine({
+    store: process.store,
+    worker: { id: process.id, isDead },
+    config: world.config,
+    log: (_level, message, fields) => world.trace?.(`${process.id} logs ${message} ${JSON.stringify(fields)}`),
+    tuning,
+    transport: wire(process),
+  });
+}

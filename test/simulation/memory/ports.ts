@@ -1,0 +1,111 @@
+// The ports over a store in memory. Each call goes through a `Line`, which decides when and whether it takes effect.
+import { checkFolder, checkKey, checkMessage, checkPath, checkWrites } from '../../../shared/backends/limits.js';
+import type { Blobs } from '../../../shared/ports/blobs.js';
+import type { Clock, Random } from '../../../shared/ports/clock.js';
+import type { Queue } from '../../../shared/ports/queue.js';
+import type { Store } from '../../../shared/ports/store.js';
+import type { Row, RowKey, ScanOptions, Table } from '../../../shared/ports/table.js';
+import type { MemoryBlobs } from './blobs.js';
+import type { MemoryQueue } from './queue.js';
+import type { MemoryTable } from './table.js';
+
+export interface Memory {
+  table: MemoryTable;
+  blobs: MemoryBlobs;
+  queue: MemoryQueue;
+  deadLetters: MemoryQueue;
+  /** How many rows or objects a page of a listing has. */
+  pageSize: number;
+}
+
+export type Verb = 'read' | 'scan' | 'list' | 'get' | 'receive' | 'write' | 'put' | 'copy' | 'remove' | 'send';
+
+/** Applies `effect` to each item. One item's effect is atomic, and a call's is not. */
+export type Line = <Item, Result>(
+  verb: Verb,
+  subject: string,
+  items: readonly Item[],
+  effect: (item: Item) => Result,
+) => Promise<Result[]>;
+
+const EMPTY_RECEIVE_MS = 400;
+
+function subjectOf(key: RowKey | undefined): string {
+  return key ? `${key.pk} ${key.sk}` : '';
+}
+
+function tablePort({ table, pageSize }: Memory, line: Line): Table {
+  return {
+    read: <T>(keys: readonly RowKey[]) => line('read', subjectOf(keys[0]), keys, table.read<T>),
+    async write(writes) {
+      const [first] = writes;
+      return line(
+        'write',
+        subjectOf(first && ('put' in first ? first.put : first.delete)),
+        checkWrites(writes),
+        table.write,
+      );
+    },
+    async remove(keys) {
+      keys.forEach(checkKey);
+      await line('remove', subjectOf(keys[0]), keys, table.remove);
+    },
+    async *scan<T>(pk: string, { prefix, descending, after, limit: left = Infinity }: ScanOptions = {}) {
+      while (left > 0) {
+        const options = { prefix, descending, after, limit: Math.min(left, pageSize) };
+        const [page]: Row<T>[][] = await line('scan', pk, [pk], () => table.scan<T>(pk, options));
+        if (page.length > 0) yield page;
+        if (page.length < options.limit) return;
+        left -= page.length;
+        after = page[page.length - 1].sk;
+      }
+    },
+    async *list(list, options) {
+      const [keys] = await line('list', list, [list], () => table.list(list, options));
+      for (let at = 0; at < keys.length; at += pageSize) yield keys.slice(at, at + pageSize);
+    },
+  };
+}
+
+function blobsPort({ blobs, pageSize }: Memory, line: Line): Blobs {
+  return {
+    put: async (path, content) => void (await line('put', path, [checkPath(path)], () => blobs.set(path, content))),
+    get: async (path) => (await line('get', path, [checkPath(path)], blobs.get))[0],
+    copy: async (from, to) => (await line('copy', checkPath(to), [checkPath(from)], () => blobs.copy(from, to)))[0],
+    async *list(folder) {
+      for (let after = ''; ; ) {
+        const [page] = await line('list', folder, [checkFolder(folder)], () => blobs.list(folder, after, pageSize));
+        yield* page;
+        if (page.length < pageSize) return;
+        after = page[page.length - 1].path;
+      }
+    },
+    async remove(paths) {
+      await line('remove', paths[0], paths.map(checkPath), (path) => blobs.set(path, undefined));
+    },
+    locate: (path) => `memory:${path}`,
+  };
+}
+
+function queuePort(queue: MemoryQueue, line: Line, clock: Clock): Queue {
+  return {
+    send: async (messages) => void (await line('send', messages[0]?.body, messages.map(checkMessage), queue.send)),
+    async receive(options) {
+      const [messages] = await line('receive', 'queue', [options], queue.receive);
+      if (messages.length === 0) await clock.sleep(EMPTY_RECEIVE_MS);
+      return messages;
+    },
+    remove: async (receipts) => void (await line('remove', 'queue', receipts, queue.remove)),
+  };
+}
+
+export function memoryPorts(memory: Memory, line: Line, clock: Clock, random: Random): Store {
+  return {
+    table: tablePort(memory, line),
+    blobs: blobsPort(memory, line),
+    queue: queuePort(memory.queue, line, clock),
+    deadLetters: queuePort(memory.deadLetters, line, clock),
+    clock,
+    random,
+  };
+}

@@ -1,0 +1,96 @@
+import { type CheckedWrite, keyId } from '../../../shared/backends/limits.js';
+import type { ListOptions, Row, RowKey, ScanOptions } from '../../../shared/ports/table.js';
+
+/** Its value is JSON text, so that no reader shares an object with a writer. */
+type Stored = Row<string>;
+
+export interface TableHooks {
+  now(): number;
+  /** How long the index takes to show a write. */
+  indexLag(): number;
+  onWrite?(key: RowKey, value: unknown, old: () => unknown): void;
+}
+
+export type MemoryTable = ReturnType<typeof memoryTable>;
+
+const inUtf8 = (text: string) => (/^[ -~]*$/.test(text) ? text : Buffer.from(text).toString('latin1'));
+const compare = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
+const parsed = <T>(row: Stored): Row<T> => ({ ...row, value: JSON.parse(row.value) });
+
+export function memoryTable({ now, indexLag, onWrite }: TableHooks) {
+  const partitions = new Map<string, Map<string, Stored>>();
+  const index = new Map<string, Stored>();
+  let unindexed: { at: number; id: string; row: Stored | undefined }[] = [];
+
+  function set(key: RowKey, row: Stored | undefined) {
+    const partition = partitions.get(key.pk) ?? new Map<string, Stored>();
+    partitions.set(key.pk, partition);
+    const old = partition.get(key.sk);
+    if (row) partition.set(key.sk, row);
+    else partition.delete(key.sk);
+    if (row?.listing?.list !== old?.listing?.list || row?.listing?.order !== old?.listing?.order) {
+      // One row's changes reach the index in order; those of two rows need not.
+      const id = keyId(key);
+      const at = Math.max(now() + indexLag(), unindexed.findLast((change) => change.id === id)?.at ?? 0);
+      unindexed.push({ at, id, row });
+    }
+    return () => old && JSON.parse(old.value);
+  }
+
+  function catchUp() {
+    const time = now();
+    for (const { at, id, row } of unindexed) {
+      if (at > time) continue;
+      if (row?.listing) index.set(id, row);
+      else index.delete(id);
+    }
+    unindexed = unindexed.filter(({ at }) => at > time);
+  }
+
+  function remove(key: RowKey) {
+    const old = set(key, undefined);
+    onWrite?.(key, undefined, old);
+  }
+
+  return {
+    remove,
+    read<T>({ pk, sk }: RowKey): Row<T> | undefined {
+      const row = partitions.get(pk)?.get(sk);
+      return row && parsed(row);
+    },
+    write(write: CheckedWrite): boolean {
+      const key = 'put' in write ? write.put : write.delete;
+      const rev = partitions.get(key.pk)?.get(key.sk)?.rev ?? null;
+      if (rev === ('put' in write ? write.put.rev : null)) return true;
+      if (rev !== write.over) return false;
+      if ('put' in write) {
+        const { pk, sk, rev, listing, expiresAt, value } = write.put;
+        const old = set(key, { pk, sk, rev, value: write.json, listing, expiresAt });
+        onWrite?.(key, value, old);
+      } else {
+        remove(key);
+      }
+      return true;
+    },
+    scan<T>(pk: string, { prefix = '', after, descending, limit }: ScanOptions = {}): Row<T>[] {
+      const partition = partitions.get(pk);
+      if (!partition?.size) return [];
+      const direction = descending ? -1 : 1;
+      const order = (a: string, b: string) => direction * compare(inUtf8(a), inUtf8(b));
+      return [...partition.values()]
+        .filter(({ sk }) => sk.startsWith(prefix) && (after === undefined || order(sk, after) > 0))
+        .sort((a, b) => order(a.sk, b.sk))
+        .slice(0, limit)
+        .map(parsed<T>);
+    },
+    list(list: string, { before, limit }: ListOptions = {}): RowKey[] {
+      if (unindexed.length > 0) catchUp();
+      const orderOf = ({ listing }: Stored) => inUtf8(listing?.order ?? '');
+      return [...index.values()]
+        .filter((row) => row.listing?.list === list && (before === undefined || orderOf(row) < inUtf8(before)))
+        .sort((a, b) => compare(orderOf(a), orderOf(b)))
+        .slice(0, limit)
+        .map(({ pk, sk }) => ({ pk, sk }));
+    },
+  };
+}

@@ -1,0 +1,79 @@
+// A small site on two hosts, with redirects, validators, dead links, and keys that two pages give or that move.
+import type { Chance } from '../chance.js';
+import { historyOf, type Origin, type Page } from './origin.js';
+
+const ISLANDS_FROM = 100;
+const HTML = { 'content-type': 'text/html; charset=utf-8' };
+
+export function siteOrigin(name: string, chance: Chance, now: () => number): Origin {
+  const size = chance.between(2, 8);
+  const hosts = chance.pick([['a.test'], ['a.test', 'b.test']]);
+  const maxDepth = chance.odds(0.25) ? chance.between(1, 3) : undefined;
+  const [sharesKeys, redirects, validates] = [chance.odds(0.4), chance.odds(0.4), chance.odds(0.75)];
+  let [edits, islands] = [0, ISLANDS_FROM];
+
+  const urlOf = (id: number, kind = 'p') => `http://${hosts[id % hosts.length]}/${name}/${kind}/${id}`;
+  const anyPage = () => chance.between(0, size - 1);
+  const keyFor = (id: number) =>
+    sharesKeys && chance.odds(0.5) ? `s${chance.between(0, 1)}` : `k${id}.${chance.between(0, 1)}`;
+  const newPage = (id: number, links: number[]): Page => ({
+    links,
+    items: { [keyFor(id)]: ++edits, [keyFor(id)]: ++edits },
+  });
+
+  const links = Array.from({ length: size }, () => (chance.odds(0.5) ? [anyPage()] : []));
+  for (let id = 1; id < size; id++) links[chance.between(Math.max(0, id - 3), id - 1)].push(id);
+  const history = historyOf(new Map(links.map((to, id) => [id, newPage(id, to)])), now, maxDepth);
+  const tags = new Map<Page, string>();
+
+  function edited(id: number, page: Page | undefined): Page | undefined {
+    if (!page) return newPage(id, [anyPage()]);
+    const { [chance.pick(Object.keys(page.items))]: _dropped, ...fewer } = page.items;
+    return chance.pick([
+      () => ({ ...page, items: Object.fromEntries(Object.keys(page.items).map((key) => [key, ++edits])) }),
+      () => ({ ...page, items: Object.fromEntries(Object.keys(page.items).map((key) => [key, ++edits])) }),
+      () => ({ ...page, items: { ...page.items, [keyFor(id)]: ++edits } }),
+      () => ({ ...page, items: fewer }),
+      () => ({ ...page, links: [...page.links, anyPage()] }),
+      () => ({ ...page, links: page.links.slice(1) }),
+      () => (id === 0 ? page : undefined),
+    ])();
+  }
+
+  return {
+    name,
+    history,
+    options: {
+      type: 'site',
+      start: urlOf(0),
+      robots: chance.odds(0.2),
+      follow: { hosts, ignoreParams: 'via', maxDepth, order: chance.pick(['breadth', 'breadth', 'depth']) },
+      extract: [{ each: 'li', allowEmpty: true, fields: { id: 'b', v: 'i', served: 'u' } }],
+      key: 'id',
+    },
+    answer({ headers }, url, served) {
+      const [, , kind, number] = url.pathname.split('/');
+      const id = Number(number);
+      if (kind === 'r') return { status: 302, headers: { location: `${urlOf(id)}?via=redirect` } };
+      const page = history.latest().get(id);
+      if (!page) return { status: 404 };
+      const etag = tags.get(page) ?? `"${tags.size}"`;
+      tags.set(page, etag);
+      if (headers['if-none-match'] === etag) return { status: 304 };
+      const items = Object.entries(page.items).map(([key, v]) => `<li><b>${key}</b><i>${v}</i><u>${served}</u></li>`);
+      const anchors = page.links.map(
+        (to) => `<a href="${urlOf(to, redirects && (id + to) % 3 === 0 ? 'r' : 'p')}"></a>`,
+      );
+      const body = items.join('') + anchors.join('');
+      return { status: 200, headers: validates ? { ...HTML, etag } : HTML, body, records: items.length };
+    },
+    change() {
+      const id = anyPage();
+      history.set(id, edited(id, history.latest().get(id)));
+    },
+    island() {
+      history.set(++islands, newPage(islands, []));
+      return urlOf(islands);
+    },
+  };
+}

@@ -1,0 +1,60 @@
+// The network between the workers and the origins.
+import type { HttpRequest } from '../../../shared/http/exchange.js';
+import { Failure } from '../../../shared/http/failures.js';
+import type { Transport } from '../../../shared/http/transport.js';
+import type { Process } from '../fleet/process.js';
+import type { World } from '../world.js';
+import type { Answer } from './origin.js';
+
+export type Wire = (process: Process) => Transport;
+
+export interface WireWatch {
+  /** A request has left for this host, from a worker that did not freeze after it had got its turn. */
+  onRequest(host: string): void;
+  /** Gives the response its number. */
+  onAnswer(): number;
+  onRecords(worker: string, url: string, served: number): void;
+}
+
+export function createWire(world: World, watch: WireWatch): Wire {
+  const { chance, faults, scheduler, origins } = world;
+  const downUntil = new Map<string, number>();
+
+  function answer(request: HttpRequest, url: URL, served: number): Answer | undefined {
+    if (faults.strikes('connection reset')) return undefined;
+    if (faults.strikes('server down for a while')) downUntil.set(url.href, scheduler.now + chance.span(2_000, 60_000));
+    if (!faults.over && (downUntil.get(url.href) ?? 0) > scheduler.now) return { status: 503 };
+    if (faults.strikes('server error')) return { status: 500 };
+    if (faults.strikes('server throttled'))
+      return { status: 429, headers: chance.pick([{}, { 'retry-after': '1' }, { 'retry-after': '20' }]) };
+    const origin = origins.find(({ name }) => url.pathname.startsWith(`/${name}/`));
+    if (origin && faults.strikes('source changed in a walk')) origin.change();
+    return origin?.answer(request, url, served) ?? { status: 404 };
+  }
+
+  const delay = () => (faults.strikes('server slow') ? chance.span(500, 10_000) : chance.between(5, 150));
+
+  return (process) => ({
+    close: async () => {},
+    sender: () => (request) =>
+      new Promise((resolve, reject) => {
+        if (process.dead) return;
+        const url = new URL(request.url);
+        const fault = faults.forCall('request', request.url, 1);
+        if (fault) process.suffer(fault);
+        if (fault !== 'worker frozen' && fault !== 'crash before a call') watch.onRequest(url.host);
+
+        process.after(delay(), () => {
+          const served = watch.onAnswer();
+          const given = answer(request, url, served);
+          world.trace?.(`${process.id} GET ${request.url} is answer ${served}: ${given?.status} ${given?.body ?? ''}`);
+          process.after(delay(), () => {
+            if (!given) return reject(new Failure('network', 'The connection was reset.'));
+            if (given.records) watch.onRecords(process.id, request.url, served);
+            const { status, headers = {}, body = '' } = given;
+            resolve({ url: request.url, status, headers, body: Buffer.from(body) });
+          });
+        });
+      }),
+  });
+}

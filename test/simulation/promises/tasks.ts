@@ -1,0 +1,51 @@
+// Nothing lost: a task takes only the steps of its diagram, and is `done` only once its records are durable.
+import type { Task } from '../../../shared/engine/task.js';
+import { Broken, type World } from '../world.js';
+
+export interface TaskWatch {
+  onRecords(worker: string, url: string, served: number): void;
+  onStaged(content: Buffer): void;
+  onTask(id: string, task: Task | undefined, old: Task | undefined): void;
+  /** The tasks that are neither `done` nor `failed`, by id. */
+  unfinished: Map<string, Task>;
+  /** The URLs of the tasks that have ended in some run. */
+  ended: Set<string>;
+}
+
+export function watchTasks(world: World): TaskWatch {
+  /** The last response with records that each worker got from each URL, since it claimed that. */
+  const received = new Map<string, number>();
+  const staged = new Set<number>();
+  const unfinished = new Map<string, Task>();
+  const ended = new Set<string>();
+
+  function judge(task: Task, old: Task | undefined) {
+    const lost = (what: string) => new Broken('nothing lost', `the task for ${task.url} ${what}.`);
+    const held = `${world.actor} ${task.url}`;
+    if (old && task.walk < old.walk) throw lost(`went back from walk ${old.walk} to ${task.walk}`);
+    if (task.state === 'failed' && !task.error) throw lost('failed with no reason');
+    if (task.state === 'fetching') {
+      if (old?.state !== 'pending' && old?.state !== 'fetching') throw lost(`was claimed while ${old?.state}`);
+      received.delete(held);
+    }
+    if (task.state !== 'done' || task.run === undefined || old?.state === 'done') return;
+    if (old?.state !== 'fetching') throw lost('is done, and was not claimed');
+    const served = received.get(held);
+    if (served !== undefined && !staged.has(served)) throw lost(`is done, and answer ${served} is not staged`);
+  }
+
+  return {
+    unfinished,
+    ended,
+    onRecords: (worker, url, served) => received.set(`${worker} ${url}`, served),
+    onStaged(content) {
+      for (const [, served] of content.toString().matchAll(/"served":"?(\d+)/g)) staged.add(Number(served));
+    },
+    onTask(id, task, old) {
+      if (task) judge(task, old);
+      if (task && task.state !== 'done' && task.state !== 'failed') unfinished.set(id, task);
+      else unfinished.delete(id);
+      if (task && !unfinished.has(id) && task.run !== undefined) ended.add(task.url);
+    },
+  };
+}

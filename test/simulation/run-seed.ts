@@ -1,0 +1,128 @@
+// Builds the world that a seed stands for, and runs it to its end.
+import { resolveConfig } from '../../shared/config/config.js';
+import { type Chance, seeded } from './chance.js';
+import { type Faults, planFaults } from './faults.js';
+import { lambdaFleet } from './fleet/lambda.js';
+import { laptopFleet } from './fleet/laptop.js';
+import { memoryBlobs } from './memory/blobs.js';
+import type { Memory } from './memory/ports.js';
+import { memoryQueue } from './memory/queue.js';
+import { memoryTable } from './memory/table.js';
+import { apiOrigin } from './origins/api.js';
+import type { Origin } from './origins/origin.js';
+import { siteOrigin } from './origins/site.js';
+import { createWire } from './origins/wire.js';
+import { type Watch, watchPromises } from './promises/watch.js';
+import { createScheduler, EPOCH } from './scheduler.js';
+import { tellStory } from './story.js';
+import type { World } from './world.js';
+
+const MAX_STEPS = 400_000;
+
+export interface SeedResult {
+  error?: unknown;
+  steps: number;
+  runs: number;
+  rows: number;
+  faults: Faults['counts'];
+}
+
+function sourcesOf(chance: Chance, origins: Origin[]) {
+  const pace = chance.pick([
+    { rate: 'unlimited' },
+    { rate: '10/s' },
+    { rate: '2/s' },
+    { rate: '2/s', burst: 1 },
+    { rate: '15/m' },
+  ]);
+  const optionsOf = ({ options }: Origin) => ({
+    ...options,
+    ...pace,
+    ignore: 'served',
+    deletes: chance.odds(0.7),
+    concurrency: chance.pick([1, 2, 8]),
+    retry: {
+      network: ['1s'],
+      server: chance.pick([[], ['0s'], ['2s']]),
+      tiers: chance.pick([[], ['3s'], ['5s', '30s']]),
+    },
+    shards: {
+      rows: chance.pick([2, 5, 1000]),
+      maxAge: chance.pick(['1s', '5m']),
+      compression: chance.odds(0.05) ? 'gzip' : 'none',
+    },
+    budget: chance.odds(0.12) ? chance.pick([{ requests: chance.between(4, 9) }, { duration: '15s' }]) : undefined,
+    backlog: chance.odds(0.1) ? { max: 2 } : undefined,
+  });
+  return JSON.parse(JSON.stringify(Object.fromEntries(origins.map((origin) => [origin.name, optionsOf(origin)]))));
+}
+
+function memoryOf({ chance, scheduler, faults }: World, watch: Watch, onAws: boolean, poll: () => void): Memory {
+  const now = () => scheduler.now;
+  const usualLag = chance.pick([0, 50, 900]);
+  const indexLag = () => (faults.strikes('index stale') ? chance.span(1_000, 40_000) : chance.between(0, usualLag));
+  function arrivals(delayMs: number) {
+    const due = onAws ? Math.ceil(delayMs / 1000) * 1000 + chance.between(5, 50) : delayMs;
+    if (faults.strikes('message lost')) return [];
+    if (faults.strikes('message late')) return [due + chance.span(500, 120_000)];
+    return faults.strikes('message repeated') ? [due, due + chance.span(1, 30_000)] : [due];
+  }
+  return {
+    table: memoryTable({ now, indexLag: onAws ? indexLag : () => 0, onWrite: watch.onRow }),
+    blobs: memoryBlobs(watch.onBlob),
+    queue: memoryQueue({
+      now,
+      arrivals,
+      choose: (count) => (count > 1 && faults.strikes('message reordered') ? chance.between(1, count - 1) : 0),
+      onDue: (ms) => onAws && scheduler.after(ms, poll),
+    }),
+    deadLetters: memoryQueue({ now }),
+    pageSize: chance.pick([2, 1000]),
+  };
+}
+
+export async function runSeed(seed: number, show?: (line: string) => void): Promise<SeedResult> {
+  const chance = seeded(seed);
+  const scheduler = createScheduler(MAX_STEPS);
+  const now = () => scheduler.now;
+  const trace = show && ((line: string) => show(`${((now() - EPOCH) / 1000).toFixed(3)} ${line}`));
+  const onAws = chance.odds(0.9);
+  const share = chance.odds(0.03) ? 0 : chance.pick([0.3, 0.5, 0.8]);
+  const faults = planFaults(chance, share, (fault) => trace?.(`FAULT ${fault}`));
+  const skewMs = onAws && chance.odds(share / 2) ? chance.pick([20, 2_000, 20_000, 90_000]) : 0;
+
+  const origins = (chance.odds(0.06) ? ['s', 't'] : ['s']).map((name) =>
+    chance.odds(0.6) ? siteOrigin(name, chance, now) : apiOrigin(name, chance, now, skewMs),
+  );
+  const sources = sourcesOf(chance, origins);
+  trace?.(JSON.stringify({ onAws, skewMs, sources }));
+  const config = await resolveConfig(
+    { name: 'simulated', sources },
+    { file: 'weir.json', lookup: async () => undefined },
+  );
+
+  const world = { chance, scheduler, faults, config, origins, skewMs, actor: '', trace } as World;
+  const watch = watchPromises(world);
+  world.memory = memoryOf(world, watch, onAws, () => fleet.poll());
+  const wire = createWire(world, watch);
+  const fleet = onAws ? lambdaFleet(world, wire, share > 0) : laptopFleet(world, wire);
+
+  let error: unknown;
+  const keep = (thrown: unknown) => {
+    error ??= thrown;
+  };
+  process.on('unhandledRejection', keep);
+  await scheduler.run(tellStory(world, fleet, watch.sources, onAws ? 90_000 : 10_000)).catch(keep);
+  await new Promise(setImmediate);
+  process.off('unhandledRejection', keep);
+
+  const total = (count: (source: Watch['sources'][number]) => number) =>
+    watch.sources.reduce((sum, source) => sum + count(source), 0);
+  return {
+    error,
+    steps: scheduler.steps,
+    runs: total(({ runs }) => runs.closed.length),
+    rows: total(({ output }) => output.rows),
+    faults: faults.counts,
+  };
+}

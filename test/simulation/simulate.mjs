@@ -1,0 +1,22 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { loadSimulation } from './bundle.mjs';
+import { GUARDS } from './guards.mjs';
+
+function count(text) {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number from 1.');
+}
+
+const options = new Command('npm run simulate --')
+  .description('Runs the engine under faults, on a virtual clock, and checks its promises after every step.')
+  .option('--seeds <count>', 'how many seeds to run', count, 1000)
+  .option('--from <seed>', 'the first seed', count, 1)
+  .option('--failures <count>', 'stop once so many seeds have failed', count, 10)
+  .option('--trace', 'print every step', false)
+  .option('--json', 'print the report as JSON', false)
+  .addOption(new Option('--without <guard>', 'remove a guard from the engine').choices(Object.keys(GUARDS)))
+  .parse()
+  .opts();
+
+const { runSeeds } = await loadSimulation(GUARDS[options.without]);
+process.exitCode = (await runSeeds(options)) ? 0 : 1;

@@ -1,0 +1,31 @@
+// What the parts of one simulation share.
+import type { Config } from '../../shared/config/config.js';
+import type { Chance } from './chance.js';
+import type { Faults } from './faults.js';
+import type { Memory } from './memory/ports.js';
+import type { Origin } from './origins/origin.js';
+import type { Scheduler } from './scheduler.js';
+
+export interface World {
+  chance: Chance;
+  scheduler: Scheduler;
+  faults: Faults;
+  config: Config;
+  origins: Origin[];
+  memory: Memory;
+  /** The most by which two workers' clocks differ. */
+  skewMs: number;
+  /** The process whose call is taking effect. */
+  actor: string;
+  /** Set when the steps are to be shown. */
+  trace: ((line: string) => void) | undefined;
+}
+
+export class Broken extends Error {
+  constructor(
+    readonly promise: 'nothing lost' | 'nothing repeated' | 'never green in doubt' | 'polite' | 'every run ends',
+    detail: string,
+  ) {
+    super(`${promise}: ${detail}`);
+  }
+}
