@@ -122,10 +122,18 @@ test.each([
   expect(await scanned(table)).toEqual(['a']);
 });
 
-test('a call that is never answered throws', async () => {
+const stillProcessing: Fault = ({ response }) => {
+  const timer = setInterval(() => response.writeProcessing(), 5);
+  response.on('close', () => clearInterval(timer));
+};
+
+test.each([
+  ['silent', silence],
+  ['kept alive', stillProcessing],
+])('a call that is %s and never answered throws', async (_, fault) => {
   const proxy = await faultProxy(endpoints);
   const { table } = await awsStore({ endpoint: proxy.url, timeoutMs: 50 });
-  proxy.inject('*', silence, Infinity);
+  proxy.inject('*', fault, Infinity);
   await expect(table.read([key('a')])).rejects.toThrow(/Could not use the DynamoDB table weir-\w+ \(TimeoutError/);
 });
 

@@ -28,7 +28,7 @@ export function clientConfig({ region, endpoint, timeoutMs = TIMEOUT_MS }: Conne
     requestHandler: {
       connectionTimeout: timeoutMs,
       socketTimeout: timeoutMs,
-      // Longer, since a large upload is not silent. It ends a call that trickles.
+      // For a call that is never silent and never answered. It is longer, so that a large upload can end.
       requestTimeout: 6 * timeoutMs,
       throwOnRequestTimeout: true,
     },
