@@ -11,6 +11,12 @@ import type { Source } from '../sources/source.js';
 import { RANK } from './hosts.js';
 
 const KNOWN_TASKS = 50_000;
+const KNOWN_HOSTS = 10_000;
+
+/** It grows as it fills, whereas `max` would allocate it whole for the smallest walk. */
+function cacheOf(entries: number): LRUCache<string, number> {
+  return new LRUCache({ maxSize: entries, sizeCalculation: () => 1 });
+}
 
 export interface SourceRuntime {
   name: string;
@@ -31,7 +37,7 @@ export interface SourceRuntime {
 export async function loadSource(options: SourceConfig): Promise<SourceRuntime> {
   const source = await createSource(options);
   const { name, key, ignore, hooks, headers, shards, timeZone } = options;
-  let known = { walk: 0, tasks: new LRUCache<string, number>({ max: 1 }) };
+  let known = { walk: 0, tasks: cacheOf(KNOWN_TASKS) };
   return {
     name,
     options,
@@ -44,10 +50,10 @@ export async function loadSource(options: SourceConfig): Promise<SourceRuntime> 
         JSON.stringify([source.rules, key, ignore, `${hooks.record}`, `${hooks.request}`, headers['accept-language']]),
       ).slice(0, 10),
     knownIn(walk) {
-      if (known.walk !== walk) known = { walk, tasks: new LRUCache({ max: KNOWN_TASKS }) };
+      if (known.walk !== walk) known = { walk, tasks: cacheOf(KNOWN_TASKS) };
       return known.tasks;
     },
-    crawlDelays: new LRUCache({ max: 10_000 }),
+    crawlDelays: cacheOf(KNOWN_HOSTS),
   };
 }
 
