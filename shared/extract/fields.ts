@@ -82,16 +82,24 @@ async function valueReader({ type, attr, locale }: FieldOptions, timeZone: strin
     const { markdownOf } = await import('./markdown.js');
     return (page, element) => markdownOf(element, page.resolve);
   }
+  const readText = type === 'number' ? numberText : textOf;
   const convert = await converter(type, locale, timeZone);
   return (page, element) => {
     const usual = USUAL_ATTRIBUTES[type]?.find((name) => name in element.attribs);
     const name = attr ?? usual;
-    const text = (name === undefined ? textOf(element) : attributeOf(element, name))?.trim();
+    const text = (name === undefined ? readText(element) : attributeOf(element, name))?.trim();
     if (text === undefined) return undefined;
     const value = convert(text, page);
     if (value === null && text !== '') page.unreadable++;
     return value;
   };
+}
+
+/** `12<sup>99</sup>` is not 1299, so digits that only a tag parts are kept apart. No text holds a NUL once parsed. */
+function numberText(element: Element): string {
+  return textOf(element, '\0')
+    .replace(/(?<=\d)\0+(?=\d)/g, '/')
+    .replaceAll('\0', '');
 }
 
 async function converter(

@@ -1,6 +1,7 @@
 import { compile } from 'css-select';
 import { isTraversal, parse, SelectorType, type Selector as Token } from 'css-what';
 import type { AnyNode, Element } from 'domhandler';
+import { formulaOf, pseudos } from './pseudo-classes.js';
 
 /** A CSS selector, compiled once and used on every page. */
 export interface Selector {
@@ -25,10 +26,9 @@ export function compileSelector(css: string): Selector {
   const context: Element[] = [undefined as never];
   const build = (scoped: boolean, quirksMode: boolean): Test => {
     // It rearranges the tokens that it is given, and what it caches about ancestors would be wrong in the next scope.
-    const tokens = parse(css.trim());
-    lowerTagNames(tokens);
-    if (!scoped) return compile<AnyNode, Element>(tokens, { quirksMode, lowerCaseTags: false });
-    const options = { quirksMode, lowerCaseTags: false, context, cacheResults: false, relativeSelector: false };
+    const tokens = prepare(parse(css.trim()));
+    if (!scoped) return compile<AnyNode, Element>(tokens, { quirksMode, pseudos });
+    const options = { quirksMode, pseudos, context, cacheResults: false, relativeSelector: false };
     return compile<AnyNode, Element>(tokens.map(withinScope), options);
   };
   const variants: (Test | undefined)[] = [build(false, false)];
@@ -45,12 +45,20 @@ export function compileSelector(css: string): Selector {
   };
 }
 
-/** All but those like SVG's `textPath`, which keep their case in the tree. */
-function lowerTagNames(chains: Token[][]): void {
-  for (const token of chains.flat()) {
-    if (token.type === SelectorType.Tag && !/^[a-z]{2,}[A-Z]/.test(token.name)) token.name = token.name.toLowerCase();
-    if (token.type === SelectorType.Pseudo && Array.isArray(token.data)) lowerTagNames(token.data);
-  }
+/** css-select puts every tag name in lower case, but those like SVG's `textPath` keep their case in the tree. */
+function prepare(chains: Token[][]): Token[][] {
+  return chains.map((chain) =>
+    chain.map((token): Token => {
+      if (token.type === SelectorType.Pseudo && Array.isArray(token.data))
+        return { ...token, data: prepare(token.data) };
+      // A formula is parsed at its first use, which must not be on a page.
+      if (token.type === SelectorType.Pseudo && token.name in pseudos) formulaOf(token.data as string);
+      const isCamelCase = token.type === SelectorType.Tag && /[a-z][A-Z]/.test(token.name);
+      return isCamelCase
+        ? { type: SelectorType.Pseudo, name: 'tag-in-any-case', data: token.name.toLowerCase() }
+        : token;
+    }),
+  );
 }
 
 function withinScope(chain: Token[]): Token[] {

@@ -1,5 +1,5 @@
 // A page's tree, built by the HTML standard's algorithm, so that a selector copied from a browser finds the same here.
-import { type AnyNode, type Element, isTag, isText, type ParentNode } from 'domhandler';
+import { type AnyNode, type ChildNode, type Element, isTag, isText, type ParentNode } from 'domhandler';
 import { Parser, serialize } from 'parse5';
 import { adapter, type Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
 import { Failure } from '../http/failures.js';
@@ -30,6 +30,11 @@ export function parseTree(html: string): Tree {
   let elements = 0;
   const treeAdapter: typeof adapter = {
     ...adapter,
+    insertBefore,
+    insertTextBefore(parent, text, next) {
+      if (next.prev && isText(next.prev)) next.prev.data += text;
+      else insertBefore(parent, adapter.createTextNode(text), next);
+    },
     onItemPush() {
       if (++depth > MAX_NESTING) throw overLimit(MAX_NESTING, 'levels of nesting');
     },
@@ -50,6 +55,14 @@ export function parseTree(html: string): Tree {
   };
   parser.tokenizer.write(html, true);
   return { elements: descendants(parser.document), quirksMode: parser.document['x-mode'] === 'quirks' };
+}
+
+/** Stray content is moved to before its table, which is its parent's last child. The adapter searches from the first. */
+function insertBefore(parent: ParentNode, node: ChildNode, next: ChildNode): void {
+  parent.children.splice(parent.children.lastIndexOf(next), 0, node);
+  Object.assign(node, { parent, prev: next.prev, next });
+  if (next.prev) next.prev.next = node;
+  next.prev = node;
 }
 
 function overLimit(limit: number, what: string): Failure {
@@ -85,12 +98,13 @@ function* candidates({ reach }: Selector, scope: Element): Generator<Element> {
   }
 }
 
-/** Like `textContent`, without the scripts and styles inside, and with a line feed for a `<br>`. */
-export function textOf(element: Element): string {
+/** Like `textContent`, without the scripts and styles inside, with a line feed for a `<br>` and `edge` for other tags. */
+export function textOf(element: Element, edge = ''): string {
   let text = '';
   for (const child of element.children) {
     if (isText(child)) text += child.data;
-    else if (isTag(child) && !UNSHOWN.has(child.name)) text += child.name === 'br' ? '\n' : textOf(child);
+    else if (isTag(child) && !UNSHOWN.has(child.name))
+      text += child.name === 'br' ? '\n' : edge + textOf(child, edge) + edge;
   }
   return text;
 }
@@ -106,4 +120,10 @@ export function innerHtml(element: Element): string {
 export function isInside(node: AnyNode, test: (ancestor: Element) => boolean): boolean {
   for (let parent = node.parent; parent; parent = parent.parent) if (isTag(parent) && test(parent)) return true;
   return false;
+}
+
+export function isHidden({ attribs }: Element): boolean {
+  return (
+    attribs.hidden !== undefined || attribs['aria-hidden'] === 'true' || /display\s*:\s*none/i.test(attribs.style ?? '')
+  );
 }

@@ -5,7 +5,7 @@ const MAX_ROBOTS_BYTES = 500 * 1024;
 
 export interface RobotsRules {
   allows(url: URL): boolean;
-  crawlDelayMs: number | undefined;
+  crawlDelayMs: number;
 }
 
 // The package's types describe an ES module, and it is a CommonJS one.
@@ -24,14 +24,12 @@ export function robotsText(body: Buffer): string {
 }
 
 export function sitemapsOf(text: string): string[] {
-  return parse('/robots.txt', text).getSitemaps();
+  return [...text.matchAll(/^[ \t]*sitemap[ \t]*:[ \t]*([^\s#]+)/gim)].map((match) => match[1] as string);
 }
 
 export function robotsRules(text: string, token: string): RobotsRules {
-  // The library lets any line end a run of user agents, and overlooks a last group that has no rules. The RFC does neither.
-  const lines = text.split(/[\r\n]+/).filter((line) => /^\s*(user-agent|allow|disallow|crawl-delay)\s*:/i.test(line));
-  const rules = [...lines, 'disallow:'].map((line) => unifyEscapes(line).replace(/\$(?=[^\s#])/g, '%24'));
-  const parsed = parse('/robots.txt', rules.join('\n'));
+  const rules = linesFor(text, token).map((line) => unifyEscapes(line).replace(/\$(?=[^\s#])/g, '%24'));
+  const parsed = parse('/robots.txt', ['user-agent: *', ...rules].join('\n'));
   const seconds = parsed.getCrawlDelay(token) ?? 0;
   return {
     allows({ pathname, search, href }) {
@@ -41,8 +39,32 @@ export function robotsRules(text: string, token: string): RobotsRules {
       // The dot keeps a path that starts with two slashes from being read as a host.
       return parsed.isAllowed(`/.${literal}`, token) !== false;
     },
-    crawlDelayMs: seconds > 0 && Number.isFinite(seconds) ? seconds * 1000 : undefined,
+    crawlDelayMs: seconds > 0 && Number.isFinite(seconds) ? seconds * 1000 : 0,
   };
+}
+
+/**
+ * The rules of the groups that name `token`, or with none, of those for `*`. The library would copy every rule for every
+ * agent, let any line end a run of agents, and overlook a last group that has no rules.
+ */
+function linesFor(text: string, token: string): string[] {
+  const groups = new Map<string, string[]>();
+  const agents = new Set<string>();
+  let inRules = false;
+  for (const line of text.split(/[\r\n]+/)) {
+    const agent = /^\s*user-agent\s*:\s*(\*|[\w-]*)/i.exec(line)?.[1]?.toLowerCase();
+    if (agent !== undefined) {
+      if (inRules) agents.clear();
+      inRules = false;
+      if (agent !== token && agent !== '*') continue;
+      agents.add(agent);
+      groups.set(agent, groups.get(agent) ?? []);
+    } else if (/^\s*(allow|disallow|crawl-delay)\s*:/i.test(line)) {
+      inRules = true;
+      for (const name of agents) groups.get(name)?.push(line);
+    }
+  }
+  return groups.get(token) ?? groups.get('*') ?? [];
 }
 
 /** `%7E` and `~` are one character to a rule (RFC 9309, section 2.2.2). */

@@ -7,7 +7,7 @@ import { productToken, type RobotsRules, robotsRules } from './robots-rules.js';
 
 export interface RobotsContext extends CopyContext {
   options: Pick<SourceOptions, 'name' | 'retry' | 'robots' | 'headers'>;
-  /** Called, and awaited, before the first request that the delay applies to. */
+  /** Called, and awaited, before the first request that the delay applies to. 0 lifts one that was there. */
   onCrawlDelay(host: string, ms: number): unknown;
 }
 
@@ -34,7 +34,7 @@ export function robots(context: RobotsContext): Layer {
   async function load({ origin, host }: URL): Promise<Known> {
     const copy = await copyOf(origin);
     const rules = robotsRules(copy.text, token);
-    if (rules.crawlDelayMs) await context.onCrawlDelay(host, rules.crawlDelayMs);
+    await context.onCrawlDelay(host, rules.crawlDelayMs);
     known.set(origin, { copy, rules });
     return { copy, rules };
   }

@@ -12,3 +12,6 @@ export class ProxyFailure extends Failure {
     super('network', `The proxy ${URL.parse(proxy)?.host ?? 'URL'} failed: ${reason}`);
   }
 }
+
+/** It took a request for an `http:` URL and closed the connection, which is also what it does when the origin does. */
+export class ProxyDrop extends ProxyFailure {}

@@ -63,7 +63,10 @@ export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Li
         body: request.body ?? null,
       },
       {
-        onRequestStart: () => connection.expectHead(),
+        onRequestStart() {
+          connection.expectHead();
+          request.onSent?.();
+        },
         onResponseStart(_controller, status, headers) {
           if (status === 407 && request.proxy && relayHeaders) {
             return fail(new ProxyFailure(request.proxy, 'it wants other credentials (HTTP 407).', status));

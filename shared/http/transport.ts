@@ -4,7 +4,7 @@ import { connectionPool, MAX_SOCKETS } from './connection-pool.js';
 import { decompress } from './decompress.js';
 import type { HttpRequest, HttpResponse, Send } from './exchange.js';
 import { Failure } from './failures.js';
-import { ProxyFailure } from './proxy-failure.js';
+import { ProxyDrop } from './proxy-failure.js';
 import { type Limits, roundTrip, Unanswered } from './round-trip.js';
 
 export interface SenderOptions extends Limits {
@@ -46,7 +46,7 @@ export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: num
       if (!(error instanceof Unanswered)) throw error;
       unanswered.set(request.url, true);
       if (request.method === 'GET' && (loan.idleMs ?? 0) >= STALE_AFTER_MS) return send(request, options);
-      throw request.proxy && loan.connection.relayHeaders ? new ProxyFailure(request.proxy, error.message) : error;
+      throw request.proxy && loan.connection.relayHeaders ? new ProxyDrop(request.proxy, error.message) : error;
     }
   }
 

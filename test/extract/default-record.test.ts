@@ -47,6 +47,8 @@ test.each([
     '<article><h2><button>Question</button></h2>a</article>',
     '## Question\n\na',
   ],
+  ['no menus known by their class', '<ul class="top nav"><li>x</ul><div class=navigation><h1>a</h1></div>', '# a'],
+  ['line breaks only between lines', '<p>a<br>b</p><br><p>c', 'a  \nb\n\nc'],
   ['emphasis and code', '<p><b>a </b><em>b</em> <code>c_d</code> <del>e</del>', '**a** *b* `c_d` ~~e~~'],
   ['lists', '<ol start=9><li>a<ul><li>b</ul><li>c</ol>', '9. a\n   - b\n10. c'],
   [

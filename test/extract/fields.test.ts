@@ -17,6 +17,8 @@ test.each([
   ['no match among many', { css: 'h2', many: true }, '<h1>a</h1>', null],
   ['many, in document order', { css: 'b, i', many: true }, '<i>1</i><b>2</b>', ['1', '2']],
   ['a number', { css: 'meta', attr: 'content', type: 'number', locale: 'de' }, '<meta content="1.299,5">', 1299.5],
+  ['a number across tags', { css: 'p', type: 'number' }, '<p><i>$</i>12.<sup>99</sup>', 12.99],
+  ['cents that only a tag sets apart', { css: 'p', type: 'number' }, '<p>$12<sup>99</sup>', null],
   ['a date from its datetime', { css: 'time', type: 'date' }, '<time datetime="2026-03-05">today</time>', '2026-03-05'],
   ['a url from its href', { css: 'a', type: 'url' }, '<a href="../x#y">', `${SITE}/x#y`],
   [
@@ -59,7 +61,7 @@ describe("the tree is a browser's", () => {
     ['an implied tbody', 'body > table > tbody > tr:nth-child(2) > td', '<table><tr><td>a<tr><td>found</table>'],
     ['a block that closes a paragraph', 'p + div', '<p>a<div>found</div>'],
     ['misnested formatting', 'p > b', '<b>a<p>found</b></p>'],
-    ['content moved out of a table', 'body > span', '<table><span>found</span></table>'],
+    ['content moved out of a table', 'body > i + span', '<table>a<i></i>b<tr>c<span>found</span></table>'],
     [
       'inert templates and noscripts',
       'h1',
@@ -69,6 +71,7 @@ describe("the tree is a browser's", () => {
     ['classes in standards mode', '.price', '<!doctype html><p class=Price>a<p class=price>found'],
     ['escapes', String.raw`#\31 23 > .md\:flex`, '<div id=123><p class="md:flex">found'],
     [':has and :contains', 'tr:has(> th:contains("UPC")) td', '<table><tr><th>Tax<td>a<tr><th>UPC<td>found</table>'],
+    ['positions', 'p:nth-of-type(2):not(:nth-child(even))', '<p>a</p> <hr><!-- --><p>found'],
     ['the root', 'html > body', 'found'],
     ['SVG names in mixed case', ':is(SVG) textPath', '<svg><text><textPath>found</textPath></text></svg>'],
   ])('%s', async (_name, css, html) => expect(await valueFor(css, html)).toBe('found'));

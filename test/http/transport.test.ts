@@ -156,6 +156,14 @@ describe('heads that browsers accept', () => {
     await fc.assert(property, { seed: 1, numRuns: 200 });
   });
 
+  test('junk after one response does not spoil the next', async () => {
+    const origin = await serveBytes((socket) =>
+      socket.write('HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok and more'),
+    );
+    const send = sender();
+    for (let turn = 0; turn < 5; turn++) expect((await send(get(origin.url))).body.toString()).toBe('ok');
+  });
+
   test('repeated headers are joined', async () => {
     const { headers } = await fetchBytes(
       'HTTP/1.1 200 OK\r\nVary: a\r\nVary: b\r\nSet-Cookie: a=1\r\nSet-Cookie: b=2\r\n\r\n',

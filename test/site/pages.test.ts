@@ -167,6 +167,13 @@ describe('responses', () => {
     expect((await read('/a', '%PDF-1.7', untyped)).counts).toEqual({ notHtml: 1 });
   });
 
+  test("an added URL's links are followed on the site, www or not, and nowhere else", async () => {
+    const { source, read } = await site();
+    const linksFrom = async (url: string) => pathsOf(await read(source.added(url), links(['/a'])));
+    expect(await linksFrom('https://www.shop.example/')).toEqual(['https://www.shop.example/a']);
+    expect(await linksFrom('https://other.example/')).toEqual([]);
+  });
+
   test('where a start URL redirects to is in scope from there on', async () => {
     const { source, read, opening } = await site();
     const moved = 'https://www.shop.example';

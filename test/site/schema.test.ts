@@ -8,6 +8,7 @@ test.each([
   [field('h1['), /extract\[0\]\.fields\.price: expected a CSS selector/],
   [field('ul >'), /fields\.price: expected a CSS selector/],
   [field('a::text'), /fields\.price: expected a CSS selector/],
+  [field('li:not(:nth-child(x))'), /fields\.price: expected a CSS selector/],
   [field(''), /fields\.price: expected a CSS selector/],
   [field({ css: 'b', fields: { a: { css: ':nope' } } }), /price\.fields\.a\.css: expected a CSS selector/],
   [field({ css: 'b', locale: 'de_DE' }), /price\.locale: expected a known locale/],

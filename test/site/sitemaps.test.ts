@@ -66,6 +66,7 @@ test('50,000 URLs are all read, wherever the slices fall', async () => {
 test.each([
   ['cut short', urlset(entry('/a')).slice(0, -4), 'parse', 'unfinished'],
   ['an HTML page', '<!doctype html><html>Please wait', 'parse', 'not a sitemap'],
+  ['empty', '', 'parse', 'not a sitemap'],
   ['an error in words', 'Database error', 'parse', 'not a sitemap'],
   ['over 50 MB unpacked', gzipSync(Buffer.alloc(50 * 2 ** 20 + 1, ' '), { level: 1 }), 'fatal', '50 MB'],
 ])('one that is %s fails', async (_name, body, kind, words) => {
@@ -108,4 +109,15 @@ test('a site that has moved is read from its new origin', async () => {
   const [robots] = (await read(opening[0], '<p>', { url: `${moved}/` })).tasks;
   const [sitemap] = (await read(robots, '', { status: 404 })).tasks;
   expect(pathsOf(await read(sitemap, `${moved}/a`))).toEqual([`${moved}/a`]);
+});
+
+test("a sitemap that the config names may list its own origin's pages, and those where the start URL moved", async () => {
+  const [files, moved] = ['https://files.example', 'https://new.example'];
+  const { read, opening } = await site({ sitemaps: [`${files}/map`] });
+  const [again] = (await read(opening[0], '<p>', { url: `${moved}/` })).tasks;
+  const body = `${files}/a\n${moved}/b`;
+  expect([pathsOf(await read(opening[1], body)), pathsOf(await read(again, body))]).toEqual([
+    [`${files}/a`],
+    [`${moved}/b`],
+  ]);
 });

@@ -9,7 +9,7 @@ import { linkFollower } from './page-links.js';
 import { pageRecords } from './page-records.js';
 import type { SiteOptions } from './schema.js';
 import type { Scope } from './scope.js';
-import { robotsTask } from './sitemaps.js';
+import { sitemapTasks } from './sitemaps.js';
 import { type Counts, count, isGone, type SiteData, type SiteTask } from './task.js';
 
 export interface Pages {
@@ -40,7 +40,9 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const url = new URL(response.url);
       const identity = scope.identity(url);
       const movedTo = data?.kind === 'start' && !scope.hasOrigin(url) ? url.origin : undefined;
-      const tasks = movedTo && sitemaps === true ? [robotsTask(movedTo, movedTo)] : [];
+      const tasks = movedTo ? sitemapTasks(sitemaps, [movedTo], movedTo) : [];
+      // An added URL takes the place of the link that would have carried this origin.
+      const origin = movedTo ?? (data?.kind === 'added' && scope.isAlias(url) ? url.origin : data?.origin);
       const contentType = contentTypeOf(response);
       const isPage = response.status !== 204 && isHtml(contentType, response.body);
       const isHooked = hooks.parse !== undefined && !MEDIA.test(contentType.type ?? '');
@@ -61,7 +63,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       );
       const counts: Counts = {};
       count(counts, 'unreadable', content.unreadable);
-      const found = followLinks({ head: response, content, identity, depth, origin: movedTo ?? data?.origin }, counts);
+      const found = followLinks({ head: response, content, identity, depth, origin }, counts);
       return {
         records: hooked ?? records.extracted(content.extractions, identity, text),
         tasks: tasks.concat(found),

@@ -11,6 +11,8 @@ export interface Scope {
   readonly hostnames: readonly string[];
   identity(url: URL): string;
   hasOrigin(url: URL): boolean;
+  /** Whether it is on one of `origins` but for `https` and `www`, where a start URL is likely to have moved. */
+  isAlias(url: URL): boolean;
   /** `origin` is one more that counts as the site's. */
   includes(url: URL, origin: string | undefined): boolean;
   task(url: URL, depth: number, data?: SiteData): SiteTask;
@@ -34,6 +36,7 @@ export function siteScope({ start, sitemaps, follow }: SiteOptions): Scope {
       .filter((name) => !name.includes('*')),
     identity,
     hasOrigin,
+    isAlias: (url) => !hasOrigin(url) && [...origins].some((origin) => withoutWww(new URL(origin)) === withoutWww(url)),
     includes: (url, origin) =>
       isHttp(url) && (url.origin === origin || hasOrigin(url)) && isIncluded(url.pathname) && !isExcluded(url.pathname),
     task: (url, depth, data) => ({ identity: identity(url), url: sentUrl(url), depth, ...(data && { data }) }),
@@ -42,6 +45,10 @@ export function siteScope({ start, sitemaps, follow }: SiteOptions): Scope {
 
 export function isHttp({ protocol }: URL): boolean {
   return protocol === 'http:' || protocol === 'https:';
+}
+
+function withoutWww({ host }: URL): string {
+  return host.replace(/^www\./, '');
 }
 
 function hostTest({ hostname, port, protocol }: HostPattern): (url: URL) => boolean {

@@ -7,7 +7,7 @@ import { sitePages } from './pages.js';
 import type { SiteOptions } from './schema.js';
 import { siteScope } from './scope.js';
 import { MAX_SITEMAP_BYTES } from './sitemap-entries.js';
-import { fileTask, readRobots, readSitemapTask, robotsTask } from './sitemaps.js';
+import { readRobots, readSitemapTask, sitemapTasks } from './sitemaps.js';
 import type { SiteData, SiteTask } from './task.js';
 
 const ACCEPT_PAGES = 'text/html,application/xhtml+xml,*/*;q=0.8';
@@ -29,8 +29,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
 
     *open() {
       for (const url of start) yield scope.task(new URL(url), 0, { kind: 'start' });
-      if (sitemaps === true) yield* scope.origins.map((origin) => robotsTask(origin));
-      else if (sitemaps) yield* sitemaps.map((url) => fileTask(new URL(url), { kind: 'sitemap' }));
+      yield* sitemapTasks(sitemaps, scope.origins);
     },
 
     added: (url) => scope.task(new URL(url), 0, { kind: 'added' }),

@@ -53,7 +53,8 @@ export function readSitemap(
     if (start) sink = (start.startsWith('<') ? xmlSink : linesSink)(start, onEntry);
     sink?.write(text);
   }
-  sink?.end();
+  if (!sink) throw new NotASitemap('');
+  sink.end();
 }
 
 function linesSink(start: string, onEntry: (entry: SitemapEntry) => void): TextSink {

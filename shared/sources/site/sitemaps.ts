@@ -3,6 +3,7 @@ import type { HttpResponse } from '../../http/exchange.js';
 import { statusFailure } from '../../http/failures.js';
 import type { Reading } from '../source.js';
 import { sentUrl } from './identity.js';
+import type { SiteOptions } from './schema.js';
 import { isHttp, type Scope } from './scope.js';
 import { NotASitemap, readSitemap } from './sitemap-entries.js';
 import { type Counts, count, isGone, type SiteData, type SiteTask } from './task.js';
@@ -15,31 +16,30 @@ const MAX_LEVELS = 5;
 const LONGEST_TIME = 40;
 
 /** Such a task is not the page of the same URL, and what it gives depends on the scope that it carries. */
-export function fileTask(url: URL, data: SiteData): SiteTask {
+function fileTask(url: URL, data: SiteData): SiteTask {
   const sent = sentUrl(url);
   return { identity: `sitemap ${sent} ${data.origin ?? ''}`.trimEnd(), url: sent, depth: 0, data };
 }
 
-export function robotsTask(site: string, origin?: string): SiteTask {
-  return fileTask(new URL('/robots.txt', site), { kind: 'robots', ...(origin && { origin }) });
+/** The tasks that lead to the sitemaps of `sites`. With `origin`, their pages there are in scope too. */
+export function sitemapTasks(sitemaps: SiteOptions['sitemaps'], sites: readonly string[], origin?: string): SiteTask[] {
+  const scope = origin ? { origin } : undefined;
+  if (sitemaps === true)
+    return sites.map((site) => fileTask(new URL('/robots.txt', site), { kind: 'robots', ...scope }));
+  return (sitemaps || []).map((url) => fileTask(new URL(url), { kind: 'sitemap', ...scope }));
 }
 
 export function readRobots(task: SiteTask, response: HttpResponse, scope: Scope): Reading<SiteData> {
   const { status } = response;
   if (status >= 500 || status === 408) throw statusFailure(response);
-  const [asked, answered] = [new URL(task.url), new URL(response.url)];
+  const answered = new URL(response.url);
   // A move to https or www is the start URL's too. Taking it up now saves reading each sitemap for both origins.
-  const moved = !scope.hasOrigin(answered) && withoutWww(asked) === withoutWww(answered);
-  const origin = task.data?.origin ?? (moved ? answered.origin : undefined);
+  const origin = task.data?.origin ?? (scope.isAlias(answered) ? answered.origin : undefined);
   const data = { level: 1, ...(origin && { origin }) };
   const named = sitemapsOf(robotsText(response.body)).flatMap((text) => URL.parse(text, response.url) ?? []);
   const tasks = named.filter(isHttp).map((url) => fileTask(url, { ...data, kind: 'sitemap' }));
-  if (tasks.length === 0) tasks.push(fileTask(new URL('/sitemap.xml', origin ?? asked), { ...data, kind: 'guess' }));
+  if (tasks.length === 0) tasks.push(fileTask(new URL('/sitemap.xml', origin ?? task.url), { ...data, kind: 'guess' }));
   return { records: [], tasks };
-}
-
-function withoutWww({ host }: URL): string {
-  return host.replace(/^www\./, '');
 }
 
 export function readSitemapTask(task: SiteTask, response: HttpResponse, scope: Scope): Reading<SiteData> {
@@ -63,8 +63,8 @@ export function readSitemapTask(task: SiteTask, response: HttpResponse, scope: S
 function listed(task: SiteTask, response: HttpResponse, scope: Scope): Reading<SiteData> {
   const { level = 0 } = task.data ?? {};
   const answered = new URL(response.url);
-  const moved = level === 0 && scope.hasOrigin(new URL(task.url)) && !scope.hasOrigin(answered);
-  const origin = moved ? answered.origin : task.data?.origin;
+  // The config vouches for the origin of a sitemap that it names, and robots.txt does not.
+  const origin = task.data?.origin ?? (level === 0 && !scope.hasOrigin(answered) ? answered.origin : undefined);
   const inherited = origin ? { origin } : undefined;
   const tasks = new Map<string, SiteTask>();
   const counts: Counts = { sitemaps: 1 };
