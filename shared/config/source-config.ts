@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type ApiOptions, apiOptions, checkApi } from '../sources/api/schema.js';
 import { type FeedOptions, feedOptions } from '../sources/feed/schema.js';
 import { checkIds, type IdsOptions, idsOptions } from '../sources/ids/schema.js';
-import { type SiteOptions, siteOptions } from '../sources/site/schema.js';
+import { checkSite, type SiteOptions, siteOptions } from '../sources/site/schema.js';
 import { commonOptions } from './common.js';
 import { withDefaults } from './defaults.js';
 import type { SourceOptions } from './options.js';
@@ -13,7 +13,7 @@ import { isMapping, type Mapping } from './tree.js';
 export type SourceConfig = SourceOptions & (SiteOptions | ApiOptions | IdsOptions | FeedOptions);
 
 const SCHEMAS = {
-  site: z.strictObject({ ...commonOptions, ...siteOptions }),
+  site: z.strictObject({ ...commonOptions, ...siteOptions }).superRefine(checkSite),
   api: z.strictObject({ ...commonOptions, ...apiOptions }).superRefine(checkApi),
   ids: z.strictObject({ ...commonOptions, ...idsOptions }).superRefine(checkIds),
   feed: z.strictObject({ ...commonOptions, ...feedOptions }),
@@ -60,7 +60,7 @@ function withOtherTypesNamed(problem: Problem, type: SourceType): Problem {
   return { ...problem, message: `this is a key of ${owners.join(' and ')} sources, and this one's type is ${type}` };
 }
 
-function complete(name: string, { archive, retention, ...options }: Parsed): SourceConfig {
+function complete(name: string, options: Parsed): SourceConfig {
   return {
     ...options,
     name,

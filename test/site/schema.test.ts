@@ -22,6 +22,7 @@ test.each([
   [{ follow: { exclude: ['/search?q=*'] } }, /follow\.exclude\[0\].*no query/],
   [{ follow: { hosts: ['shop.example/path'] } }, /follow\.hosts\[0\]: expected a host/],
   [{ follow: { maxdepth: 2 } }, /follow\.maxdepth.*maxDepth/],
+  [{ start: [], sitemaps: true }, /sitemaps: true needs a start URL/],
   [{ sitemaps: ['sitemap.xml'] }, /sitemaps\[0\]: expected a URL/],
   [{ start: ['https://me:hush@shop.example/'] }, /start\[0\]: a user name and password go in `auth`/],
 ])('%j is refused with its path', async (options, message) => {

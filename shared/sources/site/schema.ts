@@ -45,6 +45,11 @@ export const siteOptions = {
   extract: z.array(rule).optional(),
 };
 
+export function checkSite({ start, sitemaps }: SiteOptions, context: z.RefinementCtx): void {
+  if (sitemaps !== true || start.length > 0) return;
+  context.addIssue({ code: 'custom', path: ['sitemaps'], message: 'true needs a start URL; or list the sitemaps' });
+}
+
 export type SiteOptions = z.output<z.ZodObject<typeof siteOptions>>;
 export type SiteInput = z.input<z.ZodObject<typeof siteOptions>>;
 export type FollowOptions = z.output<typeof follow>;
