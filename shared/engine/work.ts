@@ -3,13 +3,15 @@ import { setMaxListeners } from 'node:events';
 import type { Engine } from './engine.js';
 import { workLane } from './fetcher/work-lane.js';
 import { keep } from './keeper/keep.js';
+import { sealOnLeaving } from './keeper/seal.js';
 import { announceRate } from './keeper/seed-run.js';
 import { laneParts } from './lanes.js';
 import { parseMessage } from './messages.js';
 
 /** Two, so that one batch's requests go on while the other's results are written. More are left to other processes. */
 const LANES_PER_HOST = 2;
-const MAX_LANES = 64;
+/** A lane mostly waits for its host, so hundreds of slow hosts must fit beside a quick one. */
+const MAX_LANES = 512;
 const KEEP_MS = { least: 40, idle: 250, perMsSpent: 5, most: 1_000 };
 
 export interface WorkOptions {
@@ -108,4 +110,5 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
   start(pump());
   while (jobs.size > 0) await Promise.all(jobs);
   if (failure.signal.aborted) throw failure.signal.reason;
+  for (const source of sources) await sealOnLeaving(engine, source);
 }

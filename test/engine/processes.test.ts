@@ -20,6 +20,7 @@ test.each([
   };
   site.table['/t/20'] = held;
   expect((await running.done).code).toBe(code);
+  expect(project.rows('s')).toHaveLength(site.hits.length - 1);
   await project.ok('run');
   expect([titlesOf(project.rows('s')), site.hits.length]).toEqual([numbers(300), 301]);
 });

@@ -11,11 +11,12 @@ import { closeRun, emptySummary } from '../run-history.js';
 import { openIfIdle } from '../run-requests.js';
 import type { SourceRuntime } from '../source-runtime.js';
 import { firstListed } from '../task-table.js';
+import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
 import { identityChanged, identityOf, planWalk, refusal } from './plan-run.js';
 import { proveEnd } from './prove-end.js';
 import { keeperKey, sealDue } from './seal.js';
-import { seedRun } from './seed-run.js';
+import { openingProblem, seedRun } from './seed-run.js';
 import { tendRun } from './tend-run.js';
 
 /** A young run is looked at every second, an old one every minute. */
@@ -31,8 +32,9 @@ function nextTick({ clock }: Engine, run: Run, due = Number.POSITIVE_INFINITY): 
 }
 
 /** With no run open, added URLs and due tiers get one of their own. */
-async function keepIdle(engine: Engine, source: string, head: Head): Promise<Next> {
+async function keepIdle(engine: Engine, source: string, head: Head, signal: AbortSignal): Promise<Next> {
   if (!engine.tuning.unattended || head.paused || head.resetting) return undefined;
+  await expireIfDue(engine, source, signal);
   const open = async (request: RunRequest): Promise<Next> => {
     // It would only be refused, again and again.
     if (identityChanged(head, await engine.runtime(source)) && (await lastCommit(engine, source))?.value.totals.rows)
@@ -57,7 +59,11 @@ async function awaitsParent(engine: Engine, parent: string): Promise<boolean> {
 async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntime): Promise<Next> {
   const { name, source } = runtime;
   const before = (await lastCommit(engine, name))?.value.totals ?? NO_TOTALS;
-  const reason = run.stop?.reason ?? refusal(head, run, runtime, before.rows);
+  const walk = planWalk(head, run, runtime);
+  const reason =
+    run.stop?.reason ??
+    refusal(head, run, runtime, before.rows) ??
+    (walk.mode === 'backfill' ? await openingProblem(engine, runtime, walk) : undefined);
   if (reason !== undefined) {
     await closeRun(engine, run, {
       ...emptySummary(name, run, engine.clock.now()),
@@ -67,7 +73,6 @@ async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntim
     return 'again';
   }
   if (source.parent !== undefined && (await awaitsParent(engine, source.parent))) return nextTick(engine, run);
-  const walk = planWalk(head, run, runtime);
   const identity = run.request.rekey ? head.identity : identityOf(runtime);
   await advanceRun(
     engine,
@@ -109,7 +114,7 @@ async function longStep(engine: Engine, head: Head, job: Job, signal: AbortSigna
 async function step(engine: Engine, source: string, signal: AbortSignal, mayClose: boolean): Promise<Next | 'closing'> {
   const head = await readHead(engine, source);
   const { open: run, walk } = head;
-  if (run === undefined) return keepIdle(engine, source, head);
+  if (run === undefined) return keepIdle(engine, source, head, signal);
   if (head.paused && !run.stop) return undefined;
   const runtime = await engine.runtime(source);
   if (run.phase === 'requested' || walk === undefined) return begin(engine, head, run, runtime);

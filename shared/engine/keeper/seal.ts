@@ -3,7 +3,9 @@ import { dueInputs, type SealJob, sealOnce } from '../../output/sealer.js';
 import type { RowKey } from '../../ports/table.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
-import { ifNobodyElse } from '../lease.js';
+import { readHead } from '../head.js';
+import { listLanes } from '../lanes.js';
+import { ifNobodyElse, isHeld } from '../lease.js';
 
 /** After this long a keeper goes back to its other duties, even if more is staged. */
 const SEALING_TURN_MS = 20_000;
@@ -34,4 +36,18 @@ export async function sealDue(engine: Engine, job: Job, signal: AbortSignal): Pr
 export async function sealAll(engine: Engine, job: Job, signal: AbortSignal): Promise<boolean> {
   while (await sealOnce(engine, sealJob(job, true))) if (signal.aborted) return false;
   return true;
+}
+
+/** The last worker to leave an open run seals what it has, so that its rows can be read while nobody works. */
+export async function sealOnLeaving(engine: Engine, source: string): Promise<void> {
+  const { open: run, walk } = await readHead(engine, source);
+  if (run?.phase !== 'working' || walk === undefined) return;
+  if ((await listLanes(engine, source)).some(({ value }) => isHeld(value, engine))) return;
+  const job = { runtime: await engine.runtime(source), run, walk };
+  await ifNobodyElse(
+    engine,
+    keeperKey(source),
+    new AbortController().signal,
+    async (lost) => void (await sealAll(engine, job, lost)),
+  );
 }

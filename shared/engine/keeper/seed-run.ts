@@ -3,6 +3,7 @@ import { batchesOf } from '../../batches.js';
 import { messageOf } from '../../errors.js';
 import { Failure } from '../../http/failures.js';
 import { readRows } from '../../output/read-rows.js';
+import type { Source, Walk } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
 import { admit, type Job } from '../frontier.js';
 import { type Head, stopRun } from '../head.js';
@@ -48,9 +49,24 @@ async function requeueList(engine: Engine, job: Job, list: TaskList, change: (ta
   for await (const rows of listedTasks(engine, job.runtime.name, list)) await requeue(engine, job, rows, change);
 }
 
+function openingTasks(engine: Engine, { source }: SourceRuntime, walk: Walk): ReturnType<Source['open']> {
+  return source.open(walk, { rowsOf: (parent, afterSeq) => readRows(engine, parent, { afterSeq }) });
+}
+
+/** Why the source cannot open this walk, such as bounds that it cannot read. Asked before the walk replaces the last. */
+export async function openingProblem(engine: Engine, runtime: SourceRuntime, walk: Walk): Promise<string | undefined> {
+  try {
+    for await (const _first of openingTasks(engine, runtime, walk)) break;
+    return undefined;
+  } catch (error) {
+    if (error instanceof Failure) return engine.config.redactor.text(error.message);
+    throw error;
+  }
+}
+
 async function openWalk(engine: Engine, job: Job, signal: AbortSignal): Promise<void> {
   const { runtime, run, walk } = job;
-  const opening = runtime.source.open(walk, { rowsOf: (source, afterSeq) => readRows(engine, source, { afterSeq }) });
+  const opening = openingTasks(engine, runtime, walk);
   for await (const specs of batchesOf(opening, SEED_BATCH)) {
     if (signal.aborted) return;
     await addProgress(engine, runtime.name, run.number, { opened: (await admit(engine, job, specs)).opened });
