@@ -1,5 +1,6 @@
 import { rowKey } from '../layout.js';
 import { changeRow, type RowStore } from '../ports/change-row.js';
+import type { Job } from './frontier.js';
 
 /** A limit that the whole fleet draws on. A crash can waste some of it, and never exceed it. */
 export interface Allowance {
@@ -42,4 +43,9 @@ export function allowance(
       );
     },
   };
+}
+
+/** When a run's `budget.duration` is spent. */
+export function budgetDeadline({ runtime, run }: Job): number {
+  return run.startedAt + (runtime.options.budget?.duration ?? Infinity);
 }

@@ -35,7 +35,7 @@ export function createEngine({ store, worker, config, log, tuning, transport }: 
   const runtimes = new Map<string, Promise<SourceRuntime>>();
   const isRunning = async (source: string): Promise<boolean> => workOf(await readHead(ports, source)) !== undefined;
   const host = hostTable({ ...ports, worker, tuning, isRunning });
-  const network = createNetwork({ store: ports, config, host, transport });
+  const network = createNetwork({ store: ports, config, host, worker, tuning, transport });
   const mask = <T>(value: T): T | string => (typeof value === 'string' ? config.redactor.text(value) : value);
 
   return {

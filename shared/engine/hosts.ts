@@ -23,7 +23,8 @@ export function hostTable(context: PacerContext): (name: string) => Host {
       for (const [other, { slots }] of hosts) if (slots.size + slots.pending === 0) hosts.delete(other);
       sweepAt = hosts.size + IDLE_HOSTS_KEPT;
     }
-    const host = { pacer: hostPacer(context, name), slots: new PQueue() };
+    const slots = new PQueue();
+    const host = { pacer: hostPacer(context, name, () => slots.size), slots };
     hosts.set(name, host);
     return host;
   };

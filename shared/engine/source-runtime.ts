@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { SourceConfig } from '../config/config.js';
 import type { Priority, SourceOptions } from '../config/options.js';
 import { digest } from '../digest.js';
-import type { Asker } from '../fleet/host-pacer.js';
+import type { Asker } from '../fleet/pace.js';
 import { shardFolders } from '../output/shard-folder.js';
 import { identifier } from '../records/identify.js';
 import { createSource } from '../sources/create-source.js';
@@ -47,7 +47,16 @@ export async function loadSource(options: SourceConfig): Promise<SourceRuntime> 
     rules:
       source.rules &&
       digest(
-        JSON.stringify([source.rules, key, ignore, `${hooks.record}`, `${hooks.request}`, headers['accept-language']]),
+        // With `archive` switched on, a page that would answer 304 is fetched in full once more.
+        JSON.stringify([
+          source.rules,
+          options.archive,
+          key,
+          ignore,
+          `${hooks.record}`,
+          `${hooks.request}`,
+          headers['accept-language'],
+        ]),
       ).slice(0, 10),
     knownIn(walk) {
       if (known.walk !== walk) known = { walk, tasks: cacheOf(KNOWN_TASKS) };

@@ -36,6 +36,8 @@ export interface Task {
   attempts?: number | undefined;
   /** How many of each class's delays are spent. */
   spent?: Partial<Record<keyof RetryOptions, number>> | undefined;
+  /** Tries that ended at a proxy, in a way that may be the origin's doing. */
+  dropped?: number | undefined;
   throttled?: { times: number; since: number } | undefined;
   error?: string | undefined;
   /** The URL without the secret that it holds, for commands that list failures and know no secrets. */

@@ -1,176 +1,176 @@
 // Keeps one worker's requests to one host within the fleet's rate.
 //
-// Each request uses up a slot of the host's time, one interval long, and may go as much as the burst allows before
-// its slot begins (GCRA). A worker reserves a stretch of that time in the host's row, and cuts slots from it:
+// Each request uses up a slot of the host's time, one interval long, and may go as much before or after the start of
+// its slot as the burst allows (GCRA). A worker reserves a stretch of that time in the host's row, and cuts slots
+// from it:
 //
 //   host's time   ──┤ worker A: 4 slots ├┤ worker B: 2 ├┤ A ├──► freeAt
 //
 // Stretches never overlap and a slot that has passed is not used, so the rate holds however many workers there are,
 // and whatever becomes of them. A handover wastes nothing, and a dead worker only the stretch that it had.
+import PQueue from 'p-queue';
 import { Postponed } from '../http/failures.js';
-import { changeRow, type RowStore, readRow } from '../ports/change-row.js';
-import { HOST_ROW_LIFE_MS, type HostRow, held, hostKey, type Limit } from './host-row.js';
+import { departures } from './departures.js';
+import type { HostRow } from './host-row.js';
+import { type HostView, hostView, VIEW_MS, type ViewContext } from './host-view.js';
+import { type Asker, LATENESS_MS, LIMIT_STALE_MS, type Pace, withLimit } from './pace.js';
 
-/** How stale a worker's view of a hold, or of another source's limit, may be. */
-const VIEW_MS = 400;
-/** Another source's limit counts at once while it is this fresh, and up to the second age if its run is open. */
-const LIMIT_FRESH_MS = 2_000;
-const LIMIT_STALE_MS = 60_000;
-/** Requests do not all take equally long to reach the host, and it is the host's log that must show the rate. */
-const MARGIN = 1.02;
-const MAX_JITTER_MS = 250;
-/** Timers fire late by about this much. */
-const LATENESS_MS = 2;
+/** Beyond the longest wait in a worker, how long a host is kept for urgent work that is on its way from the queue. */
+const DELIVERY_MS = 2_000;
 
-export interface PacerContext extends RowStore {
+export interface PacerContext extends ViewContext {
   worker: { id: string };
   tuning: { maxWaitMs: number; reserveMs: number };
-  isRunning(source: string): Promise<boolean>;
 }
 
-export interface Asker extends Limit {
-  source: string;
-  /** Higher goes first. */
-  rank: number;
+/** The wait is for this host, which after a redirect need not be the task's own. */
+export class HostBusy extends Postponed {
+  constructor(
+    readonly host: string,
+    until: number,
+  ) {
+    super(until, `${host} cannot be asked yet`);
+  }
 }
 
-export interface Pace {
-  intervalMs: number;
-  /** How long before its slot a request may go. */
-  earlyMs: number;
+export interface Turn {
+  signal: AbortSignal;
+  /** It follows a request that would have to be repeated, as a redirect does, so it waits out any line. */
+  patient: boolean;
 }
 
-export interface HostPacer {
-  /** Resolves when a request may go. It throws `Postponed` if that is far off, or if the signal aborts first. */
-  acquire(asker: Asker, signal: AbortSignal): Promise<void>;
-  /** The pace that applies now, and when it is worth asking. */
-  outlook(asker: Asker): Promise<Pace & { readyAt: number }>;
+export interface HostPacer extends Pick<HostView, 'observe' | 'hold'> {
+  /**
+   * Resolves when a request may go, with a function to call once it has left. It throws `Postponed` if that is far
+   * off, or if the signal aborts first.
+   */
+  acquire(asker: Asker, turn: Turn): Promise<() => void>;
+  /** The length of a slot and, if the wait is cheaper on the queue, when to come back. */
+  outlook(asker: Asker): Promise<{ intervalMs: number; dueAt: number | undefined }>;
   /** Tells the fleet of a source's limit before its first request. */
   announce(asker: Asker): Promise<void>;
-  /** Gives the time at which the hold ends. */
-  hold(waitMs: number | undefined): Promise<number>;
+  /** Writes what this worker has seen of the host, unless the row is fresh enough without it. */
+  report(): Promise<void>;
 }
 
-function paceOf({ rate, burst }: Limit): Pace {
-  const intervalMs = (1000 / rate) * MARGIN;
-  const spare = (burst - 1) * intervalMs;
-  return { intervalMs, earlyMs: Math.max(LATENESS_MS, spare - Math.min(spare / 2, MAX_JITTER_MS)) };
-}
-
-function withLimit(row: HostRow, { source, rate, burst }: Asker, at: number): HostRow {
-  const others = Object.entries(row.limits ?? {}).filter(
-    ([name, limit]) => name !== source && limit.at > at - LIMIT_STALE_MS,
-  );
-  const own = Number.isFinite(rate) ? [[source, { rate, burst, at }] as const] : [];
-  return { ...row, limits: Object.fromEntries([...others, ...own]) };
-}
-
-export function hostPacer(context: PacerContext, host: string): HostPacer {
+/** `backlog` says how many of this worker's tasks for the host have not begun. */
+export function hostPacer(context: PacerContext, host: string, backlog: () => number): HostPacer {
   const { clock, tuning, worker } = context;
-  const key = hostKey(host);
-  let row: HostRow = {};
-  let seenAt = Number.NEGATIVE_INFINITY;
-  const running = new Map<string, boolean>();
-  let stretch = { from: 0, to: 0 };
+  const reportMs = 2 * tuning.reserveMs;
+  const view = hostView(context, host);
+  const leaving = departures(clock);
+  const line = new PQueue({ concurrency: 1 });
+  let stretch = { from: 0, to: 0, slots: 0, used: 0 };
   let writeMs = 0;
-  let waiting = 0;
-  let line: Promise<unknown> = Promise.resolve();
-
-  async function change(to: (current: HostRow) => HostRow | undefined): Promise<void> {
-    row =
-      (await changeRow<HostRow>(context, key, (current) => to(current ?? {}), clock.now() + HOST_ROW_LIFE_MS)) ?? {};
-  }
-
-  /** The lowest limit among the sources that are running. */
-  async function look(asker: Asker): Promise<Pace> {
-    if (Math.abs(clock.now() - seenAt) > VIEW_MS) {
-      row = (await readRow<HostRow>(context, key))?.value ?? {};
-      seenAt = clock.now();
-      running.clear();
-    }
-    let lowest: Limit = asker;
-    for (const [source, limit] of Object.entries(row.limits ?? {})) {
-      const age = clock.now() - limit.at;
-      const isLower = limit.rate < lowest.rate || (limit.rate === lowest.rate && limit.burst < lowest.burst);
-      if (source === asker.source || !isLower || age > LIMIT_STALE_MS) continue;
-      if (age > LIMIT_FRESH_MS && !running.has(source)) running.set(source, await context.isRunning(source));
-      if (age <= LIMIT_FRESH_MS || running.get(source)) lowest = limit;
-    }
-    return Number.isFinite(lowest.rate) ? paceOf(lowest) : { intervalMs: 0, earlyMs: 0 };
-  }
 
   function yieldsUntil({ urgent }: HostRow, asker: Asker): number {
     return urgent && urgent.rank > asker.rank && urgent.worker !== worker.id ? urgent.until : 0;
   }
 
-  async function reserve(asker: Asker, { intervalMs, earlyMs }: Pace): Promise<void> {
-    const slots = Math.min(waiting, Math.ceil(tuning.reserveMs / intervalMs));
-    const length = slots * (intervalMs + (earlyMs > LATENESS_MS ? 0 : LATENESS_MS / 2));
-    const began = clock.now();
-    let won: typeof stretch | undefined;
-    await change((current) => {
-      const now = clock.now();
-      won = undefined;
-      if (yieldsUntil(current, asker) > now) return undefined;
-      const from = Math.max(current.freeAt ?? 0, now);
-      // The stretch must outlast the write that wins it.
-      won = { from, to: Math.max(from, now + 2 * writeMs) + length + LATENESS_MS };
-      const outranked = current.urgent !== undefined && current.urgent.rank > asker.rank && current.urgent.until > now;
-      const urgent = outranked ? current.urgent : { rank: asker.rank, worker: worker.id, until: won.to };
-      return { ...withLimit(current, asker, Math.max(now, won.to - earlyMs)), freeAt: won.to, urgent };
-    });
-    writeMs = Math.min(1_000, clock.now() - began);
-    if (won) stretch = { from: won.from === stretch.to ? stretch.from : won.from, to: won.to };
+  /** When a worker with no stretch should ask for one. */
+  function opensAt(row: HostRow, asker: Asker, { intervalMs, earlyMs }: Pace): number {
+    if (intervalMs === 0) return 0;
+    const free = (row.freeAt ?? 0) - earlyMs;
+    // On a quick host, a worker that would not wait out one other's stretch would never get a turn.
+    const worthWaiting = intervalMs > tuning.maxWaitMs ? 0 : tuning.maxWaitMs + tuning.reserveMs;
+    return Math.max(yieldsUntil(row, asker), free > clock.now() + worthWaiting ? free : 0);
   }
 
-  async function takeSlot(asker: Asker, signal: AbortSignal): Promise<void> {
-    for (;;) {
-      const pace = await look(asker);
+  /** Work that goes back to the queue keeps its limit in force, and its place ahead of lower priorities. */
+  async function keepPlace(asker: Asker, dueAt: number): Promise<void> {
+    const outranks = ({ urgent }: HostRow): boolean => urgent !== undefined && urgent.rank < asker.rank;
+    const lapses = ({ limits }: HostRow): boolean =>
+      Number.isFinite(asker.rate) && (limits?.[asker.source]?.at ?? 0) < dueAt - LIMIT_STALE_MS / 2;
+    if (!outranks(view.row) && !lapses(view.row)) return;
+    const claim = { rank: asker.rank, until: dueAt + tuning.maxWaitMs + DELIVERY_MS };
+    await view.change((row) => ({
+      ...withLimit(row, asker, clock.now(), dueAt),
+      urgent: outranks(row) ? claim : row.urgent,
+    }));
+  }
+
+  /** Few writes and little waste: twice the last stretch if that was used up, and otherwise what was used of it. */
+  function slotsWanted({ intervalMs }: Pace): number {
+    const waiting = line.size + 1;
+    const likely = stretch.used >= stretch.slots ? 2 * stretch.used : stretch.used;
+    return Math.min(
+      Math.max(waiting, likely),
+      waiting + backlog(),
+      Math.max(1, Math.round(tuning.reserveMs / intervalMs)),
+    );
+  }
+
+  async function reserve(asker: Asker, pace: Pace, patient: boolean): Promise<void> {
+    const { intervalMs, earlyMs, lateMs } = pace;
+    const slots = slotsWanted(pace);
+    const length = slots * intervalMs + (lateMs > LATENESS_MS ? 0 : LATENESS_MS + slots / 2);
+    const began = clock.now();
+    let won: typeof stretch | undefined;
+    await view.change((row) => {
       const now = clock.now();
-      const slot = Math.max(now, stretch.from);
-      const fits = slot + pace.intervalMs <= stretch.to;
-      const closedUntil = Math.max(row.hold?.until ?? 0, fits || pace.intervalMs === 0 ? 0 : yieldsUntil(row, asker));
-      if (closedUntil > now + tuning.maxWaitMs) throw new Postponed(closedUntil, `${host} is held back`);
-      if (closedUntil <= now && pace.intervalMs === 0) return;
-      if (closedUntil <= now && fits && slot - pace.earlyMs <= now) {
+      won = undefined;
+      if (!patient && opensAt(row, asker, pace) > now + (yieldsUntil(row, asker) > now ? 0 : tuning.maxWaitMs))
+        return undefined;
+      // With nobody behind it, what is left of the last stretch is not lost.
+      const from = row.freeAt === stretch.to ? stretch.from : (row.freeAt ?? 0);
+      // The stretch must outlast the write that wins it.
+      const to = Math.max(Math.max(from, now + Math.max(0, 2 * writeMs - lateMs)) + length, row.freeAt ?? 0);
+      won = { from: Math.max(from, now), to, slots, used: 0 };
+      const outranked = row.urgent !== undefined && row.urgent.rank > asker.rank && row.urgent.until > now;
+      const urgent = outranked ? row.urgent : { rank: asker.rank, worker: worker.id, until: to };
+      return { ...withLimit(row, asker, now, Math.max(now, to - earlyMs)), freeAt: to, intervalMs, urgent };
+    });
+    writeMs = Math.min(1_000, clock.now() - began);
+    stretch = won ?? stretch;
+  }
+
+  async function takeSlot(asker: Asker, { signal, patient }: Turn): Promise<() => void> {
+    if (view.unreportedMs > reportMs) await view.change(() => undefined);
+    for (;;) {
+      const pace = await view.look(asker);
+      const now = clock.now();
+      const slot = Math.max(stretch.from, now - pace.lateMs);
+      const fits = slot + pace.leastMs <= stretch.to;
+      const closedUntil = Math.max(view.heldUntil, fits || patient ? 0 : opensAt(view.row, asker, pace));
+      if (closedUntil > now + tuning.maxWaitMs) throw new HostBusy(host, closedUntil);
+      if (closedUntil <= now && pace.intervalMs === 0) return () => {};
+
+      const goAt = closedUntil > now ? closedUntil : Math.max(slot - pace.earlyMs, leaving.nextAt(pace));
+      if (fits && goAt <= clock.now()) {
         stretch.from = slot + pace.intervalMs;
-        return;
+        stretch.used++;
+        return leaving.expect(pace);
       }
       if (signal.aborted) throw new Postponed(now, 'the worker is stopping');
-      if (closedUntil <= now && !fits) await reserve(asker, pace);
-      else await clock.sleep(Math.min(VIEW_MS, Math.ceil(Math.max(closedUntil, slot - pace.earlyMs) - now)), signal);
+      // Time is reserved before it comes, so that the write delays nothing.
+      const mustWait = view.heldUntil > now || (!patient && yieldsUntil(view.row, asker) > now);
+      if (!fits && !mustWait) await reserve(asker, pace, patient);
+      else await clock.sleep(Math.ceil(fits ? goAt - now : Math.min(VIEW_MS, closedUntil - now)), signal);
     }
   }
 
   return {
-    acquire(asker, signal) {
-      waiting++;
-      const turn = line.then(() => takeSlot(asker, signal)).finally(() => waiting--);
-      line = turn.catch(() => {});
-      return turn;
-    },
+    acquire: (asker, turn) => line.add(() => takeSlot(asker, turn), { priority: asker.rank }),
     async outlook(asker) {
-      const pace = await look(asker);
-      // On a quick host the time given out is only other workers' turns, and one gets a turn by waiting in line.
-      const slow = pace.intervalMs > tuning.maxWaitMs;
-      const free = slow ? (row.freeAt ?? 0) - pace.earlyMs : 0;
-      return {
-        ...pace,
-        readyAt: Math.max(row.hold?.until ?? 0, free, pace.intervalMs > 0 ? yieldsUntil(row, asker) : 0),
-      };
+      const own = await view.look(asker);
+      const { freeAt = 0, intervalMs: last = 0 } = view.row;
+      // A worker that has yet to read robots.txt learns of a Crawl-delay from those that have.
+      const intervalMs = Math.max(own.intervalMs, freeAt > clock.now() - tuning.maxWaitMs ? last : 0);
+      const dueAt = Math.max(view.heldUntil, opensAt(view.row, asker, { ...own, intervalMs }));
+      if (dueAt <= clock.now() + tuning.maxWaitMs) return { intervalMs, dueAt: undefined };
+      await keepPlace(asker, dueAt);
+      return { intervalMs, dueAt };
     },
-    async announce(asker) {
-      await change((current) =>
-        Number.isFinite(asker.rate) || current.limits?.[asker.source]
-          ? withLimit(current, asker, clock.now())
-          : undefined,
-      );
+    announce: (asker) =>
+      view.change((row) =>
+        Number.isFinite(asker.rate) || row.limits?.[asker.source] ? withLimit(row, asker, clock.now()) : undefined,
+      ),
+    async report() {
+      const { open, judged } = view.row.health ?? {};
+      const writtenAt = Math.max(open?.until ?? 0, judged?.until ?? 0);
+      if (view.unreportedMs > 0 && clock.now() - writtenAt > reportMs) await view.change(() => undefined);
     },
-    async hold(waitMs) {
-      const now = clock.now();
-      row = held(row, now, waitMs) ?? row;
-      await change((current) => held(current, now, waitMs));
-      return row.hold?.until ?? now;
-    },
+    observe: view.observe,
+    hold: (quiet) => view.hold(quiet),
   };
 }

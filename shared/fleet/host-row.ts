@@ -7,35 +7,55 @@ export interface Limit {
   burst: number;
 }
 
+/** Responses, summed so that any two tallies can be added. */
+export interface Tally {
+  requests: number;
+  errors: number;
+  /** The sum of the latencies' logarithms: their mean is not swayed by one slow page. */
+  logMs: number;
+  /** How long they took together, idle time left out, and when the last one ended. */
+  spanMs: number;
+  until: number;
+}
+
+export interface Health {
+  /** What has not been judged yet. */
+  open: Tally;
+  /** The last tally that was. */
+  judged?: Tally | undefined;
+  /** The latency of the host at ease. */
+  usualMs?: number | undefined;
+  /** Requests that it has answered, and not refused, since its last hold began. */
+  accepted: number;
+}
+
+/** A rate beneath the configured one. It stands at `rate` until `at`, and rises from there. */
+export interface Slowdown {
+  rate: number;
+  at: number;
+  /** The rate at which the trouble began. */
+  from: number;
+  /** The most that the host has lately accepted from one hold to the next. */
+  sustained?: number | undefined;
+  cause: 'throttled' | 'errors' | 'latency';
+}
+
 export interface HostRow {
-  /** The host's time is given out up to here. */
+  /** The host's time is given out up to here, last in slots of this length. */
   freeAt?: number | undefined;
-  /** It asked for quiet until `until`. `streak` counts holds that followed each other closely. */
-  hold?: { until: number; streak: number } | undefined;
+  intervalMs?: number | undefined;
+  /** It asked for quiet. `streak` counts the holds before this one with nothing accepted between them. */
+  hold?: { since: number; until: number; streak: number } | undefined;
   /** The limit of each source that has one, and when it last asked. */
   limits?: Record<string, Limit & { at: number }> | undefined;
-  /** Work of this priority has the host until then, and lower ones wait. */
-  urgent?: { rank: number; worker: string; until: number } | undefined;
+  /** Work of this priority has the host until then, and lower ones wait. With no worker, it is on the queue. */
+  urgent?: { rank: number; worker?: string | undefined; until: number } | undefined;
+  health?: Health | undefined;
+  slowdown?: Slowdown | undefined;
 }
 
 export const HOST_ROW_LIFE_MS = 30 * 86_400_000;
 
 export function hostKey(host: string): RowKey {
   return { pk: `#host#${host}`, sk: 'pace' };
-}
-
-const FIRST_HOLD_MS = 1_000;
-const LONGEST_GUESSED_HOLD_MS = 60_000;
-const SHORTEST_HOLD_MS = 100;
-const LONGEST_HOLD_MS = 86_400_000;
-
-/** Holds the host back for as long as it said, or else for twice as long as last time. */
-export function held(row: HostRow, now: number, waitMs: number | undefined): HostRow | undefined {
-  const { until: last, streak: lastStreak } = row.hold ?? { until: 0, streak: 0 };
-  // The answers to requests that were already open tell nothing new.
-  if (waitMs === undefined && last > now) return undefined;
-  const streak = now - last < LONGEST_GUESSED_HOLD_MS ? lastStreak + (last > now ? 0 : 1) : 0;
-  const guess = Math.min(LONGEST_GUESSED_HOLD_MS, FIRST_HOLD_MS * 2 ** streak);
-  const until = Math.ceil(now + Math.min(LONGEST_HOLD_MS, Math.max(SHORTEST_HOLD_MS, waitMs ?? guess)));
-  return until > last ? { ...row, hold: { until, streak } } : undefined;
 }

@@ -11,6 +11,8 @@ export interface HttpRequest {
   wantsBody?: ((head: ResponseHead) => boolean) | undefined;
   /** The proxy to go through. */
   proxy?: string | undefined;
+  /** Called as the request is written, once its connection is open. */
+  onSent?: (() => void) | undefined;
 }
 
 export interface ResponseHead {

@@ -27,7 +27,7 @@ export const GUARDS = {
   },
   'saved-pacing': {
     file: 'shared/fleet/host-pacer.ts',
-    find: 'freeAt: won.to',
+    find: 'freeAt: to',
     put: 'freeAt: undefined',
     breaks: 'polite',
   },

@@ -1,13 +1,14 @@
 // Works a batch of claimed tasks, and keeps what it gave. The order is what makes a crash at any point harmless:
 //
-//   fetch ─► stage the records ─► create the tasks found ─► mark these tasks
+//   fetch ─► stage the records, archive the responses ─► create the tasks found ─► mark these tasks
 //
 // A task is `done` only after all that it gave is durable. Until then another worker may do it again, and the sealer
 // and the frontier drop the repeats.
+import { createRecorder } from '../../archive/recorder.js';
 import { addCounts } from '../../batches.js';
 import { Postponed } from '../../http/failures.js';
 import { type Entry, stage } from '../../output/staging.js';
-import type { Allowance } from '../allowance.js';
+import { type Allowance, budgetDeadline } from '../allowance.js';
 import { sendDeadLetters } from '../dead-letters.js';
 import type { Engine } from '../engine.js';
 import { admit, type Found, type Job, unknownFinds } from '../frontier.js';
@@ -48,12 +49,25 @@ export interface BatchResult {
 interface Fetched {
   outcomes: Outcome[];
   requests: number;
-  save(): Promise<void>;
+  save(): Promise<unknown>;
 }
 
-function logTry({ log, clock }: Engine, { job }: Batch, { task, erred, status }: Outcome, began: number): void {
+function logTry(
+  { log, clock }: Engine,
+  { job }: Batch,
+  { task, erred, status }: Outcome,
+  began: number,
+  proxy?: string,
+): void {
   const ended = task.state === 'failed' || task.state === 'waiting';
-  const fields = { source: job.runtime.name, run: job.run.id, url: task.url, status, durationMs: clock.now() - began };
+  const fields = {
+    source: job.runtime.name,
+    run: job.run.id,
+    url: task.url,
+    status,
+    proxy,
+    durationMs: clock.now() - began,
+  };
   if (erred)
     log(ended ? 'warn' : 'debug', `task ${ended ? task.state : 'to be retried'}`, { ...fields, error: task.error });
   else log('debug', task.state === 'done' ? 'task done' : 'task given back', fields);
@@ -66,31 +80,47 @@ async function fetchAll(engine: Engine, batch: Batch): Promise<Fetched> {
   let [unspent, requests, heldBytes, heldFinds] = [batch.drawn, 0, 0, 0];
   let startBy: number | undefined;
 
-  const send = engine.network.sender({
-    runtime,
-    walk: job.walk.startedAt,
-    priority,
-    signal,
-    async beforeRequest() {
-      if (unspent > 0) unspent--;
-      else if ((await budget.take(1)) === 0) throw new Postponed(engine.clock.now(), 'the budget is spent');
-    },
-    onRequest: () => void requests++,
-  });
+  const deadline = budgetDeadline(job);
+  async function beforeRequest(): Promise<void> {
+    if (unspent > 0) unspent--;
+    else if ((await budget.take(1)) === 0) throw new Postponed(engine.clock.now(), 'the budget is spent');
+  }
   const shelf = memoShelf(engine, runtime.name);
+  const recorder = runtime.options.archive
+    ? createRecorder(engine, {
+        options: runtime.options,
+        redactor: engine.config.redactor,
+        run: job.run.id,
+        walk: job.walk,
+      })
+    : undefined;
 
   const one = async (row: TaskRow): Promise<Outcome> => {
     const began = engine.clock.now();
-    startBy ??= began + 2 * engine.tuning.batchMs;
-    if (signal.aborted || began >= startBy || heldBytes > MAX_HELD_BYTES || heldFinds > MAX_HELD_FINDS) {
+    startBy ??= Math.min(deadline, began + 2 * engine.tuning.batchMs);
+    const held = heldBytes + (recorder?.heldBytes() ?? 0);
+    if (signal.aborted || began >= startBy || held > MAX_HELD_BYTES || heldFinds > MAX_HELD_FINDS) {
       return { task: givenBack(row.value) };
     }
-    const outcome = await tryTask({ engine, job, send, shelf, lastFull: batch.lastFull }, row);
+    let proxy: string | undefined;
+    const send = engine.network.sender({
+      runtime,
+      walk: job.walk.startedAt,
+      priority,
+      signal,
+      isRetry: row.value.attempts !== undefined,
+      beforeRequest,
+      onRequest(through) {
+        requests++;
+        proxy = through;
+      },
+    });
+    const outcome = await tryTask({ engine, job, send, shelf, recorder, lastFull: batch.lastFull }, row);
     if (outcome.notBefore !== undefined) startBy = 0;
     for (const entry of outcome.entries ?? []) heldBytes += entry.kind === 'record' ? entry.json.length : 0;
     outcome.finds &&= unknownFinds(job, outcome.finds);
     heldFinds += outcome.finds?.length ?? 0;
-    logTry(engine, batch, outcome, began);
+    logTry(engine, batch, outcome, began, proxy);
     if (outcome.task.state === 'done') batch.onTask?.(runtime.name);
     return outcome;
   };
@@ -100,7 +130,7 @@ async function fetchAll(engine: Engine, batch: Batch): Promise<Fetched> {
   slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
   const outcomes = await Promise.all(rows.map((row) => slots.add(() => one(row), { priority: RANK[priority] })));
   await budget.giveBack(unspent);
-  return { outcomes, requests, save: shelf.save };
+  return { outcomes, requests, save: () => Promise.all([shelf.save(), recorder?.save()]) };
 }
 
 /** Past `backlog.max`, finds wait in the inbox, and the keeper lets them in as the frontier drains. */

@@ -1,18 +1,21 @@
 // Stacks the layers that a request passes through, outermost first: redirects, robots.txt, credentials, cookies,
-// throttling, pacing, the wire.
+// throttling, proxies, pacing, the wire.
 import { credentials } from '../../auth/credentials.js';
 import type { Config } from '../../config/config.js';
 import type { Priority } from '../../config/options.js';
+import { type PoolContext, type ProxyPool, proxyPool } from '../../fleet/proxy-pool.js';
 import { robots } from '../../fleet/robots.js';
 import { cookies } from '../../http/cookies.js';
-import type { Layer, Send } from '../../http/exchange.js';
-import { Throttled } from '../../http/failures.js';
+import type { Layer, ResponseHead, Send } from '../../http/exchange.js';
+import { Failure, Throttled } from '../../http/failures.js';
+import { ProxyFailure } from '../../http/proxy-failure.js';
 import { throttling } from '../../http/throttling.js';
 import { createTransport, type Transport } from '../../http/transport.js';
 import type { Store } from '../../ports/store.js';
 import type { Host } from '../hosts.js';
 import { askerFor, type SourceRuntime } from '../source-runtime.js';
 
+/** One try at one task. */
 export interface Errand {
   runtime: SourceRuntime;
   /** When the walk began: robots.txt is read afresh for each. */
@@ -20,30 +23,37 @@ export interface Errand {
   priority: Priority;
   /** Once it aborts, a request that would have to wait is not sent. */
   signal: AbortSignal;
-  /** Called for each hop before it is paced. It may refuse by throwing. */
+  /** The task has gone wrong before, so another error says nothing new of its host. */
+  isRetry: boolean;
+  /** Called for each request before it is paced. It may refuse by throwing. */
   beforeRequest(): Promise<void>;
-  onRequest(): void;
+  /** Called as each request goes, with the host of its proxy. */
+  onRequest(proxy: string | undefined): void;
 }
 
 export interface Network {
   /** Everything beneath redirects, which depend on the task. */
   sender(errand: Errand): Send;
+  proxies(runtime: SourceRuntime): ProxyPool | undefined;
   /** Lets a source reach a host that the command line named, even if it is private. */
   trust(runtime: SourceRuntime, hostname: string): void;
   close(): Promise<void>;
 }
 
-interface Parts {
+interface Parts extends Pick<PoolContext, 'worker' | 'tuning'> {
   store: Store;
   config: Config;
   host(name: string): Host;
   transport?: Transport | undefined;
 }
 
+type Trip = Omit<Errand, 'runtime' | 'walk'> & { patient?: boolean };
+
 /** A source's layers that keep state: they last as long as the worker. */
 interface Stack {
   named: Set<string>;
-  paced(errand: Omit<Errand, 'runtime' | 'walk'>): Send;
+  pool: ProxyPool | undefined;
+  paced(trip: Trip): Send;
   credentials: Layer;
   robots(walk: number): Layer;
 }
@@ -55,42 +65,79 @@ function hostnamesOf({ source, options }: SourceRuntime): string[] {
   return [...urls.map((url) => new URL(url).hostname), ...(source.hostnames ?? [])];
 }
 
-export function createNetwork({ store, config, host, transport = createTransport() }: Parts): Network {
+/** With `Retry-After` it is a refusal, and holds the host instead. */
+function isError({ status, headers }: ResponseHead): boolean {
+  return status === 408 || (status >= 500 && !(status === 503 && headers['retry-after']));
+}
+
+export function createNetwork({ store, config, host, worker, tuning, transport = createTransport() }: Parts): Network {
+  const { clock } = store;
   const stacks = new Map<string, Stack>();
   const pacerOf = (url: string): Host['pacer'] => host(new URL(url).host).pacer;
   const watchThrottling = throttling({
-    clock: store.clock,
-    onQuiet: async (url, until) => void (await pacerOf(url).hold(until - store.clock.now())),
+    clock,
+    onQuiet: async (url, until) => void (await pacerOf(url).hold({ waitMs: until - clock.now(), refused: false })),
   });
+
+  /** Sends each request in its turn, and tells the host's pacer how it went. */
+  function inTurn(runtime: SourceRuntime, wire: Send, pool: ProxyPool | undefined, trip: Trip): Send {
+    let patient = trip.patient ?? false;
+    return async (request) => {
+      const name = new URL(request.url).host;
+      const { pacer } = host(name);
+      let onSent = (): void => {};
+      const wait = async (): Promise<void> => {
+        await trip.beforeRequest();
+        onSent = await pacer.acquire(askerFor(runtime, name, trip.priority), { signal: trip.signal, patient });
+        patient = true;
+      };
+      const send: Send = async (routed) => {
+        const began = clock.now();
+        const observe = (erred: boolean): void => {
+          if (!erred || !trip.isRetry) pacer.observe(clock.now() - began, erred);
+        };
+        trip.onRequest(routed.proxy && new URL(routed.proxy).host);
+        try {
+          const response = await wire({ ...routed, onSent });
+          observe(isError(response));
+          return response;
+        } catch (error) {
+          if (error instanceof Failure && error.kind === 'network' && !(error instanceof ProxyFailure)) observe(true);
+          throw error;
+        } finally {
+          onSent();
+        }
+      };
+      if (pool) return pool.send(request, { wait, send });
+      await wait();
+      return send(request);
+    };
+  }
 
   function build(runtime: SourceRuntime): Stack {
     const { options, source } = runtime;
+    const { proxies } = options;
     const named = new Set(hostnamesOf(runtime));
     const wire = transport.sender({ ...options, isNamed: (hostname) => named.has(hostname) });
+    const provider = proxies && !Array.isArray(proxies) ? new URL(proxies.from).hostname : undefined;
+    const toProvider = transport.sender({ ...options, isNamed: (hostname) => hostname === provider });
+    const pool = proxies && proxyPool({ ...store, worker, tuning }, { ...options, proxies }, toProvider);
     const jar: Layer = options.cookies ? cookies() : (next) => next;
-
-    const paced: Stack['paced'] = ({ priority, signal, beforeRequest, onRequest }) =>
-      jar(
-        watchThrottling(async (request) => {
-          const name = new URL(request.url).host;
-          await beforeRequest();
-          await host(name).pacer.acquire(askerFor(runtime, name, priority), signal);
-          onRequest();
-          return wire(request);
-        }),
-      );
+    const paced: Stack['paced'] = (trip) => jar(watchThrottling(inTurn(runtime, wire, pool, trip)));
 
     // Requests for robots.txt and for tokens serve every task, so no one batch stops them or pays for them.
     const shared = paced({
       priority: options.priority,
       signal: NEVER,
+      isRetry: false,
+      patient: true,
       beforeRequest: async () => {},
       onRequest: () => {},
     });
     const fetch: Send = (request) =>
       shared(request).catch(async (error: unknown) => {
         if (!(error instanceof Throttled)) throw error;
-        await pacerOf(error.url).hold(error.waitMs);
+        await pacerOf(error.url).hold({ waitMs: error.waitMs, refused: true });
         throw error;
       });
     const authorize = credentials({ options, origins: source.origins, store, redactor: config.redactor, fetch });
@@ -98,6 +145,7 @@ export function createNetwork({ store, config, host, transport = createTransport
     let latest: { walk: number; layer: Layer } | undefined;
     return {
       named,
+      pool,
       paced,
       credentials: authorize,
       robots(walk) {
@@ -119,6 +167,7 @@ export function createNetwork({ store, config, host, transport = createTransport
       const stack = stackOf(errand.runtime);
       return stack.robots(errand.walk)(stack.credentials(stack.paced(errand)));
     },
+    proxies: (runtime) => stackOf(runtime).pool,
     trust: (runtime, hostname) => void stackOf(runtime).named.add(hostname),
     close: () => transport.close(),
   };

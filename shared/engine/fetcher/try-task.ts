@@ -1,6 +1,8 @@
 // Whatever a try comes to, it becomes the task's next state here.
 import { messageOf } from '../../errors.js';
+import { HostBusy } from '../../fleet/host-pacer.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
+import { ProxyFailure } from '../../http/proxy-failure.js';
 import type { Entry } from '../../output/staging.js';
 import type { Found } from '../frontier.js';
 import { afterFailure, done, givenBack, showable, type Task } from '../task.js';
@@ -10,6 +12,8 @@ import { readTask, type TaskContext } from './read-task.js';
 const MAX_ERROR_CHARS = 1_000;
 /** A host that has refused one task this often, and for this long, is not throttling but broken. */
 const THROTTLED_TOO_OFTEN = { times: 10, ms: 3_600_000 };
+/** A page that goes on failing through proxies that otherwise work is taken to be at fault after these. */
+const FREE_DELAYS_MS = [1_000, 2_000, 4_000, 8_000];
 
 export interface Outcome {
   task: Task;
@@ -34,13 +38,28 @@ function spendTry({ engine, job }: TaskContext, task: Task, { kind, message }: F
   return { ...afterFailure(showable(task, engine.config.redactor), new Failure(kind, error), context), erred: true };
 }
 
+/** A wait for another host than the task's own, as after a redirect, does not hold up the task's lane. */
+function waitFor(task: Task, host: string, until: number): Outcome {
+  return host === new URL(task.url).host
+    ? { task: givenBack(task), notBefore: until }
+    : { task: { ...givenBack(task), due: Math.ceil(until) } };
+}
+
+function droppedByProxy(context: TaskContext, task: Task, failure: ProxyFailure): Outcome {
+  const { dropped = 0 } = task;
+  const delay = FREE_DELAYS_MS[dropped];
+  if (delay === undefined) return spendTry(context, task, failure);
+  return { task: { ...givenBack(task), dropped: dropped + 1, due: context.engine.clock.now() + delay } };
+}
+
 async function heldBack(context: TaskContext, task: Task, { url, waitMs, message }: Throttled): Promise<Outcome> {
   const { engine } = context;
   const now = engine.clock.now();
-  const notBefore = await engine.host(new URL(url).host).pacer.hold(waitMs);
+  const { host } = new URL(url);
+  const notBefore = await engine.host(host).pacer.hold({ waitMs, refused: true });
   const throttled = { times: (task.throttled?.times ?? 0) + 1, since: task.throttled?.since ?? now };
   if (throttled.times < THROTTLED_TOO_OFTEN.times || now - throttled.since < THROTTLED_TOO_OFTEN.ms) {
-    return { task: givenBack({ ...task, throttled }), notBefore };
+    return waitFor({ ...task, throttled }, host, notBefore);
   }
   return {
     ...spendTry(context, task, new Failure('server', `${message}, ${throttled.times} times in over an hour`)),
@@ -58,6 +77,8 @@ export async function tryTask(context: TaskContext, row: TaskRow): Promise<Outco
     return { task: done(task, run, result), entries, finds, status };
   } catch (error) {
     if (error instanceof Skipped) return { task: done(task, run, { counts: { [error.outcome]: 1 } }) };
+    if (error instanceof HostBusy) return waitFor(task, error.host, error.until);
+    if (error instanceof ProxyFailure) return droppedByProxy(context, task, error);
     if (error instanceof Postponed) return { task: givenBack(task), notBefore: error.until };
     if (error instanceof Throttled) return heldBack(context, task, error);
     // What is left is trouble on our side of the wire, such as a table that was throttled. It may well pass.

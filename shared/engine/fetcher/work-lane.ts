@@ -1,6 +1,10 @@
 // A fetcher's turn at a lane: lease it, work a batch, and let it go.
-import { allowance } from '../allowance.js';
+import { noteHost } from '../../fleet/host-status.js';
+import { NoProxyWorks } from '../../fleet/proxy-supply.js';
+import { Postponed } from '../../http/failures.js';
+import { allowance, budgetDeadline } from '../allowance.js';
 import type { Engine } from '../engine.js';
+import type { Job } from '../frontier.js';
 import { readHead, stopRun, workOf } from '../head.js';
 import { askKeeper } from '../keeper/ticks.js';
 import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../lanes.js';
@@ -23,6 +27,24 @@ interface Step {
   goOn?: boolean;
 }
 
+/** Gets hold of the source's proxies before any task is claimed, or says how to let the lane go. */
+async function withoutProxies(
+  engine: Engine,
+  { runtime, run }: Job,
+  call: LaneCall,
+  host: string,
+): Promise<Release | undefined> {
+  try {
+    await engine.network.proxies(runtime)?.prepare(host, run.startedAt);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Postponed)) throw error;
+    if (!(error instanceof NoProxyWorks)) return { next: 'more', dueAt: error.until, tasks: call.tasks };
+    await stopRun(engine, runtime.name, run.id, { why: 'proxies', reason: engine.config.redactor.text(error.message) });
+    return { next: 'parked' };
+  }
+}
+
 async function step(engine: Engine, call: LaneCall, host: string, signal: AbortSignal): Promise<Step> {
   const { clock, tuning } = engine;
   const { source, lane } = call;
@@ -34,9 +56,10 @@ async function step(engine: Engine, call: LaneCall, host: string, signal: AbortS
   const { options } = runtime;
   const job = { runtime, ...work };
 
-  const { intervalMs, readyAt } = await engine
-    .host(host)
-    .pacer.outlook(askerFor(runtime, host, laneParts(lane).priority));
+  if (clock.now() >= budgetDeadline(job)) return { release: { next: 'parked' } };
+
+  const { pacer } = engine.host(host);
+  const { intervalMs, dueAt } = await pacer.outlook(askerFor(runtime, host, laneParts(lane).priority));
   const fitting = intervalMs > tuning.maxWaitMs ? 1 : Math.floor(tuning.batchMs / intervalMs);
   const size = Math.max(
     1,
@@ -46,7 +69,9 @@ async function step(engine: Engine, call: LaneCall, host: string, signal: AbortS
   if (candidates.length === 0) {
     return { release: more ? { next: 'more', dueAt: clock.now() + tuning.indexLagMs } : { next: 'nothing' } };
   }
-  if (readyAt > clock.now() + tuning.maxWaitMs) return { release: { next: 'more', dueAt: readyAt, tasks: call.tasks } };
+  if (dueAt !== undefined) return { release: { next: 'more', dueAt, tasks: call.tasks } };
+  const release = await withoutProxies(engine, job, call, host);
+  if (release) return { release };
 
   const budget = allowance(engine, source, 'requests', work.run.number, options.budget?.requests);
   const drawn = await budget.take(candidates.length);
@@ -73,6 +98,8 @@ async function step(engine: Engine, call: LaneCall, host: string, signal: AbortS
   };
   const { waiting, notBefore, firstDue } = await (suspect ? engine.quarantine(claimAndWork) : claimAndWork());
   if (firstDue !== undefined) await askKeeper(engine, source, firstDue);
+  await pacer.report();
+  await noteHost(engine, source, host, askerFor(runtime, host, options.priority).rate);
 
   if (!more && drawn === candidates.length && waiting.length === 0) return { release: { next: 'nothing' } };
   const soon = (notBefore ?? 0) <= clock.now();
@@ -105,6 +132,8 @@ export async function workLane(engine: Engine, call: LaneCall, stop: AbortSignal
         return last.release;
       },
     );
+    // Before the lane's next message is sent, so that whoever gets it finds them free.
+    await engine.network.proxies(await engine.runtime(source))?.release(host);
   } finally {
     await releaseLane(engine, source, lane, lease, release);
   }

@@ -1,4 +1,7 @@
 // What a keeper does for a run while its fetchers work.
+
+import { swapRow } from '../../ports/change-row.js';
+import { budgetDeadline } from '../allowance.js';
 import type { Engine } from '../engine.js';
 import { admit, type Found, type Job } from '../frontier.js';
 import { isStillAt, readHead, stopRun } from '../head.js';
@@ -31,6 +34,12 @@ function findsIn(engine: Engine, { runtime, run, walk }: Job, parcel: Parcel): F
   });
 }
 
+/** The count of open tasks is an estimate, and one that is too high must not stall a run whose lanes are empty. */
+async function roomInFrontier(engine: Engine, { runtime: { name, options }, run }: Job): Promise<number> {
+  if ((await listLanes(engine, name, 1)).length === 0) return options.backlog.max;
+  return Math.max(0, options.backlog.max - openTasks(await readProgress(engine, name, run.number)));
+}
+
 /** Says whether anything is left in the inbox. */
 async function emptyInbox(engine: Engine, job: Job, signal: AbortSignal): Promise<boolean> {
   const { runtime, run } = job;
@@ -38,15 +47,16 @@ async function emptyInbox(engine: Engine, job: Job, signal: AbortSignal): Promis
     const parcel = await firstParcel(engine, runtime.name);
     if (parcel === undefined) return false;
     if (signal.aborted) return true;
-    if (parcel.value.kind === 'overflow') {
-      const open = openTasks(await readProgress(engine, runtime.name, run.number));
-      if (open >= runtime.options.backlog.max && (await listLanes(engine, runtime.name, 1)).length > 0) return true;
-    }
-    const { opened } = await admit(engine, job, findsIn(engine, job, parcel.value));
+    const finds = findsIn(engine, job, parcel.value);
+    const room = parcel.value.kind === 'overflow' ? await roomInFrontier(engine, job) : finds.length;
+    if (room < Math.min(finds.length, runtime.options.backlog.max / 2)) return true;
+    const { opened } = await admit(engine, job, finds.slice(0, room));
     await addProgress(engine, runtime.name, run.number, { opened });
     // If the run began to close meanwhile, its closing reads may have missed these tasks, so the parcel stays.
     if (!isStillAt(await readHead(engine, runtime.name), run)) return true;
-    await engine.table.remove([parcel]);
+    if (finds.length > room)
+      await swapRow(engine, parcel, parcel, { kind: 'overflow', walk: job.walk.number, finds: finds.slice(room) });
+    else await engine.table.remove([parcel]);
   }
 }
 
@@ -73,7 +83,7 @@ export async function tendRun(engine: Engine, job: Job, signal: AbortSignal): Pr
   const { name, options } = runtime;
   if (run.stop) return { quiet: !(await listLanes(engine, name)).some(({ value }) => isHeld(value, engine)) };
 
-  const deadline = run.startedAt + (options.budget?.duration ?? Number.POSITIVE_INFINITY);
+  const deadline = budgetDeadline(job);
   if (engine.clock.now() >= deadline) {
     const reason = `The budget of ${(options.budget?.duration ?? 0) / 1000} s is spent.`;
     await stopRun(engine, name, run.id, { why: 'time', reason });

@@ -1,0 +1,96 @@
+// One worker's view of a host's row. What the worker has seen of the host rides on its next write.
+import pLimit from 'p-limit';
+import { changeRow, type RowStore, readRow } from '../ports/change-row.js';
+import { addTallies, ceilingOf, held, NO_TALLY, type Quiet, withResponses } from './adaptive-rate.js';
+import { HOST_ROW_LIFE_MS, type HostRow, hostKey } from './host-row.js';
+import { type Asker, lowestLimit, type Pace, paceOf } from './pace.js';
+
+/** How stale a worker's view of a hold, or of another source's limit, may be. */
+export const VIEW_MS = 400;
+
+export interface ViewContext extends RowStore {
+  isRunning(source: string): Promise<boolean>;
+}
+
+export interface HostView {
+  readonly row: HostRow;
+  /** Known here from the moment of the refusal, before the row has it. */
+  readonly heldUntil: number;
+  /** How long this worker has had responses that the row lacks; 0 with none. */
+  readonly unreportedMs: number;
+  /** Brings the view up to date, and gives the pace that applies. */
+  look(asker: Asker): Promise<Pace>;
+  change(to: (current: HostRow) => HostRow | undefined): Promise<void>;
+  observe(latencyMs: number, erred: boolean): void;
+  /** Gives the time at which the hold ends. */
+  hold(quiet: Quiet): Promise<number>;
+}
+
+export function hostView(context: ViewContext, host: string): HostView {
+  const { clock } = context;
+  const key = hostKey(host);
+  const inTurn = pLimit(1);
+  const running = new Map<string, Promise<boolean>>();
+  let row: HostRow = {};
+  let [seenAt, heldUntil, limit, intervalMs] = [-Infinity, 0, Infinity, 0];
+  let unreported = { tally: NO_TALLY, refused: 0, since: 0 };
+
+  const isStale = (): boolean => Math.abs(clock.now() - seenAt) > VIEW_MS;
+
+  function see(current: HostRow | undefined): void {
+    [row, seenAt] = [current ?? {}, clock.now()];
+    running.clear();
+  }
+
+  function isRunning(source: string): Promise<boolean> {
+    const answer = running.get(source) ?? context.isRunning(source);
+    running.set(source, answer);
+    return answer;
+  }
+
+  const change: HostView['change'] = (to) =>
+    inTurn(async () => {
+      const { tally, refused } = unreported;
+      unreported = { tally: NO_TALLY, refused: 0, since: 0 };
+      const apply = (stored: HostRow = {}): HostRow | undefined => {
+        const reported = withResponses(stored, tally, refused, clock.now(), limit);
+        return to(reported) ?? (reported === stored ? undefined : reported);
+      };
+      see(await changeRow<HostRow>(context, key, apply, clock.now() + HOST_ROW_LIFE_MS));
+    });
+
+  return {
+    get row() {
+      return row;
+    },
+    get heldUntil() {
+      return Math.max(heldUntil, row.hold?.until ?? 0);
+    },
+    get unreportedMs() {
+      return unreported.since && Math.max(1, clock.now() - unreported.since);
+    },
+    async look(asker) {
+      if (isStale()) await inTurn(async () => isStale() && see((await readRow<HostRow>(context, key))?.value));
+      const lowest = await lowestLimit(row, asker, clock.now(), isRunning);
+      const pace = paceOf(lowest, ceilingOf(row, clock.now()));
+      [limit, intervalMs] = [lowest.rate, pace.intervalMs];
+      return pace;
+    },
+    change,
+    observe(latencyMs, erred) {
+      const until = clock.now();
+      // The wait for its slot is not idle time.
+      const spanMs = latencyMs + intervalMs;
+      const one = { requests: 1, errors: erred ? 1 : 0, logMs: Math.log(Math.max(1, latencyMs)), spanMs, until };
+      unreported.tally = addTallies(unreported.tally, one);
+      unreported.since ||= until;
+    },
+    async hold(quiet) {
+      const now = clock.now();
+      if (quiet.refused) unreported.refused++;
+      heldUntil = Math.max(heldUntil, held({}, quiet, now, limit).hold?.until ?? 0);
+      await change((current) => held(current, quiet, now, limit));
+      return this.heldUntil;
+    },
+  };
+}
