@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ConfigOutline, outlineConfig } from '../shared/config/config.js';
 import type { ConfigFile } from '../shared/config/load.js';
+import { valueAt } from '../shared/config/tree.js';
 import { UsageError } from '../shared/errors.js';
 import { ownModule } from './bundle/esbuild-options.js';
 import { type Bundles, bundleFunctions } from './bundle.js';
@@ -21,6 +22,9 @@ export const OUTCOME_FILE = 'outcome.json';
 
 export async function buildProject({ file, raw }: ConfigFile, outdir: string): Promise<Project> {
   const outline = outlineConfig(raw, { file });
+  if (!valueAt(raw, ['name'])) {
+    throw new UsageError(`${file}: add a name, such as "name: shop". Without one, two projects would share a stack.`);
+  }
   refuseBeyondLimits(file, outline);
   return { file, outline, bundles: await bundleFunctions({ file, raw }, outdir) };
 }

@@ -265,6 +265,7 @@ test.each([
     { sources: { a: { ...SITE, timeout: '20m' } } },
     /sources.a.timeout must be 10m/,
   ],
+  ['a config with no name', { name: undefined, sources: SOURCES }, /add a name/],
   ['a misspelt key', { sources: { a: { ...SITE, shedule: 'every 1h' } } }, /shedule.*schedule/],
 ])('the construct refuses %s', (_, config, message) => {
   expect(() => construct(config)).toThrow(message);

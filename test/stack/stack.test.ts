@@ -131,44 +131,29 @@ describe('after those runs', () => {
   });
 });
 
-describe('changing the stack', () => {
-  test('a deploy with a changed secret replaces the warm fetchers', async () => {
-    const revisions = async () =>
-      (await describeFunctions(stack.deployed.stack)).flatMap(
-        (each) => each.Environment?.Variables?.WEIR_ENV_REVISION ?? [],
-      );
-    const before = await revisions();
-    await stack.deploy({ SHOP_TOKEN: 'a-rotated-token' });
-    expect((await envParameters()).map(({ Value }) => Value)).toContain('a-rotated-token');
-    expect(await revisions()).not.toEqual(before);
+test('destroy keeps the table and the bucket, and a later deploy takes them up', async () => {
+  const { stack: StackName, table, bucket } = stack.deployed;
+  const rows = await stack.rows('shop');
+  expect(rows).toHaveLength(20);
+
+  expect(await stack.json(['destroy', '--yes'])).toMatchObject([{ destroyed: true, table, bucket }]);
+  const describeStack = new CloudFormationClient().send(new DescribeStacksCommand({ StackName }));
+  await expect(describeStack).rejects.toThrow(/does not exist/);
+  expect(await envParameters()).toEqual([]);
+  expect(await stack.rows('shop')).toEqual(rows);
+  const { Table } = await new DynamoDBClient().send(new DescribeTableCommand({ TableName: table }));
+  expect(Table?.TableStatus).toBe('ACTIVE');
+  expect(await stack.weir(['runs', '--aws'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('not deployed'),
   });
+  expect(await stack.json(['destroy', '--yes'])).toMatchObject([{ destroyed: false }]);
 
-  test('destroy keeps the table and the bucket, and a later deploy takes them up', async () => {
-    const { stack: StackName, table, bucket } = stack.deployed;
-    await stack.deploy();
-    await stack.json(['run', 'shop', '--aws']);
-    const rows = await stack.rows('shop');
-    expect(rows).toHaveLength(20);
-
-    expect(await stack.json(['destroy', '--yes'])).toMatchObject([{ destroyed: true, table, bucket }]);
-    const describeStack = new CloudFormationClient().send(new DescribeStacksCommand({ StackName }));
-    await expect(describeStack).rejects.toThrow(/does not exist/);
-    expect(await envParameters()).toEqual([]);
-    expect(await stack.rows('shop')).toEqual(rows);
-    const { Table } = await new DynamoDBClient().send(new DescribeTableCommand({ TableName: table }));
-    expect(Table?.TableStatus).toBe('ACTIVE');
-    expect(await stack.weir(['runs', '--aws'])).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('not deployed'),
-    });
-    expect(await stack.json(['destroy', '--yes'])).toMatchObject([{ destroyed: false }]);
-
-    await stack.deploy();
-    expect(stack.deployed).toMatchObject({ table, bucket });
-    // A new table would not know these records, and would write them again.
-    expect(await stack.json(['run', 'shop', '--aws'])).toMatchObject([{ status: 'complete', successes: 20, rows: 0 }]);
-    expect(await stack.json(['cat', 'shop', '--aws'])).toEqual(rows);
-  });
+  await stack.deploy();
+  expect(stack.deployed).toMatchObject({ table, bucket });
+  // A new table would not know these records, and would write them again.
+  expect(await stack.json(['run', 'shop', '--aws'])).toMatchObject([{ status: 'complete', successes: 20, rows: 0 }]);
+  expect(await stack.json(['cat', 'shop', '--aws'])).toEqual(rows);
 });
 
 test("--aws finds the bare construct in someone's own stack, and destroy leaves that stack alone", async () => {

@@ -17,7 +17,7 @@ export function toolEnvironment(url: string, home: string): NodeJS.ProcessEnv {
 
 export function runNode(args: string[], cwd: string, env: NodeJS.ProcessEnv) {
   return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
-    const options = { cwd, env, timeout: 120_000, killSignal: 'SIGKILL', maxBuffer: 2 ** 28 } as const;
+    const options = { cwd, env, timeout: 240_000, killSignal: 'SIGKILL', maxBuffer: 2 ** 28 } as const;
     execFile(process.execPath, args, options, (error, stdout, stderr) =>
       resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );

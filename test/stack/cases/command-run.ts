@@ -5,15 +5,15 @@ import type { StackCase } from '../support/stack-case.js';
 const TOKEN = 'planted-token-5f1c9e7a';
 
 export default {
-  title: '`weir run --aws` crawls a site with a hook and an ${env:} secret',
+  title: '`weir run --aws` crawls a site with a hook and an ${env:} secret, which a deploy changes at once',
   async prepare(serve) {
-    // A chain longer than the 16 invocations at which Lambda would stop a function that feeds itself.
+    // Each page links to those before it, and to one more.
     const paths = Array.from({ length: 20 }, (_, index) => `/p/${index}`);
     const pages = routes(
       Object.fromEntries(paths.map((path, at) => [path, `<h1>item ${at}</h1>${links(paths.slice(0, at + 2))}`])),
     );
     const origin = await serve((request, ...rest) =>
-      (request.headers.authorization === `Bearer ${TOKEN}` ? pages : html('who?', 401))(request, ...rest),
+      (request.headers.authorization?.startsWith(`Bearer ${TOKEN}`) ? pages : html('who?', 401))(request, ...rest),
     );
     return {
       env: { SHOP_TOKEN: TOKEN },
@@ -34,6 +34,11 @@ export default {
         expect(rows.map((row) => row.shouted).sort()).toEqual(paths.map((_, at) => `ITEM ${at}`).sort());
         expect(origin.hits.map((hit) => hit.path).sort()).toEqual(paths.toSorted());
         expect(await stack.json(['cat', 'shop', '--aws'])).toEqual(rows);
+
+        await stack.deploy({ SHOP_TOKEN: `${TOKEN}-rotated` });
+        expect(await stack.json(['run', 'shop', '--aws'])).toMatchObject([{ rows: 0 }]);
+        const tokens = origin.hits.map((hit) => hit.headers.authorization);
+        expect(tokens).toEqual([...Array(20).fill(`Bearer ${TOKEN}`), ...Array(20).fill(`Bearer ${TOKEN}-rotated`)]);
       },
     };
   },

@@ -1,14 +1,11 @@
-import { execFile, spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, openSync, readFileSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
-import { homedir } from 'node:os';
+import { openSync, readFileSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { vi } from 'vitest';
 import { awsEnvironment } from '../../support/emulators.js';
+import { freePort, installPinned, run } from '../../support/python-emulator.js';
 
 export interface StackEmulator {
   url: string;
@@ -19,7 +16,6 @@ export interface StackEmulator {
   stop(): Promise<void>;
 }
 
-const run = promisify(execFile);
 const beside = (name: string) => join(import.meta.dirname, name);
 
 export async function useEmulator(scratch: string): Promise<StackEmulator> {
@@ -31,34 +27,10 @@ export async function useEmulator(scratch: string): Promise<StackEmulator> {
   return { url, callsFolder, isOwn: false, stop: async () => {} };
 }
 
-async function installMiniStack() {
-  const requirements = beside('requirements.txt');
-  const digest = createHash('sha256')
-    .update(await readFile(requirements))
-    .digest('hex')
-    .slice(0, 12);
-  const home = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'weir', `ministack-${digest}`);
-  const python = join(home, 'bin', 'python');
-  // Written last, so that an install that was interrupted is done again.
-  const stamp = join(home, 'installed');
-  if (!existsSync(stamp)) {
-    await run(process.env.PYTHON ?? 'python3', ['-m', 'venv', '--clear', home]);
-    await run(python, ['-m', 'pip', 'install', '--quiet', '--no-compile', '--requirement', requirements]);
-    await writeFile(stamp, '');
-  }
-  return python;
-}
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
-
 async function startMiniStack(scratch: string): Promise<StackEmulator> {
-  const python = await installMiniStack();
+  const python = await installPinned('ministack', beside('requirements.txt'), (prefix) =>
+    run(process.env.PYTHON ?? 'python3', '-m', 'venv', prefix),
+  );
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const callsFolder = join(scratch, 'calls');
