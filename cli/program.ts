@@ -1,33 +1,8 @@
 // Every command and flag. A command's code is imported only when it runs, so that `weir --help` loads next to nothing.
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { VERSION } from '../shared/version.js';
-import type { CommandContext, Flags } from './context.js';
-
-/** Takes the command's flags and arguments by name, and gives the exit code, or nothing for 0. */
-type Handler = (context: CommandContext, options: never) => Promise<unknown>;
-
-const runs = (load: () => Promise<{ default: Handler }>) =>
-  async function action(this: Command): Promise<void> {
-    const [{ withContext }, { default: handler }] = await Promise.all([import('./context.js'), load()]);
-    const named = this.registeredArguments.map((argument, index) => [argument.name(), this.processedArgs[index]]);
-    const options = { ...this.opts<object>(), ...Object.fromEntries(named) } as never;
-    const code = await withContext(this.optsWithGlobals<Flags>(), (context) => handler(context, options));
-    if (typeof code === 'number') process.exitCode = code;
-  };
-
-const wholeNumber =
-  (least: number) =>
-  (text: string): number => {
-    if (!/^\d{1,15}$/.test(text) || Number(text) < least)
-      throw new InvalidArgumentError(`Expected a whole number, ${least} or more.`);
-    return Number(text);
-  };
-
-/** An unset shell variable gives an empty value, which must not pass for the default. */
-function filled(text: string): string {
-  if (text.trim() === '') throw new InvalidArgumentError('It is empty.');
-  return text;
-}
+import { filled, runs, wholeNumber } from './declare.js';
+import { addUpkeep } from './upkeep-commands.js';
 
 const WAIT_HELP = 'also wait for the tasks in a delay tier';
 
@@ -44,6 +19,18 @@ function addSetup(program: Command): void {
     .command('check')
     .description('check the config and its secrets, and print its next run times')
     .action(runs(() => import('./commands/check.js')));
+  program
+    .command('preview')
+    .description('fetch one page, and show its records, its links and why a field is empty; store nothing')
+    .argument('<source>')
+    .argument('[url]', "by default, the source's first request")
+    .option('--diff', "compare today's rules with the stored rows")
+    .addOption(
+      new Option('--sample <pages>', 'compare this many pages (default: 10)')
+        .argParser(wholeNumber(1))
+        .implies({ diff: true }),
+    )
+    .action(runs(() => import('./commands/preview.js')));
   program
     .command('crawl')
     .description('crawl a site with no config, as the source "crawl"')
@@ -206,6 +193,6 @@ export function createProgram(): Command {
     })
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'weir:')) })
     .exitOverride();
-  for (const add of [addSetup, addWork, addControls, addCursor, addReading, addStack]) add(program);
+  for (const add of [addSetup, addWork, addControls, addCursor, addReading, addUpkeep, addStack]) add(program);
   return program.commandsGroup('Help:').helpCommand(true);
 }

@@ -10,8 +10,8 @@ function spreadOf(text: string): number {
   return sum % SPREAD;
 }
 
-type Partition = 'state' | 'lanes' | 'inbox' | 'runs' | 'commits' | 'cursors';
-const PARTITIONS: readonly Partition[] = ['state', 'lanes', 'inbox', 'runs', 'commits', 'cursors'];
+type Partition = 'state' | 'lanes' | 'inbox' | 'runs' | 'commits' | 'cursors' | 'erased';
+const PARTITIONS: readonly Partition[] = ['state', 'lanes', 'inbox', 'runs', 'commits', 'cursors', 'erased'];
 
 export function partition(source: string, name: Partition): string {
   return `${source}#${name}`;
@@ -41,9 +41,10 @@ export function allPartitions(source: string): string[] {
 
 /**
  * `data` and `commits` are the output. `staging` holds records on their way there, `pending` the files of a commit in
- * the making, `rivals` records whose key belongs to another page, and `links` what unchanged pages lead to.
+ * the making, `rivals` records whose key belongs to another page, `links` what unchanged pages lead to, and
+ * `archive` raw responses.
  */
-export const FOLDERS = ['data', 'commits', 'staging', 'pending', 'rivals', 'links'] as const;
+export const FOLDERS = ['data', 'commits', 'staging', 'pending', 'rivals', 'links', 'archive'] as const;
 
 export function folder(source: string, name: (typeof FOLDERS)[number]): string {
   return `${name}/${source}/`;

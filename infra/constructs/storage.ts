@@ -1,15 +1,38 @@
-import { Duration, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
+import { Annotations, Duration, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, ProjectionType, Table, TableEncryption } from 'aws-cdk-lib/aws-dynamodb';
 import { type IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
-import { BlockPublicAccess, Bucket, BucketEncryption, type IBucket } from 'aws-cdk-lib/aws-s3';
+import {
+  BlockPublicAccess,
+  Bucket,
+  BucketEncryption,
+  type IBucket,
+  type LifecycleRule,
+  StorageClass,
+} from 'aws-cdk-lib/aws-s3';
 import { Construct } from 'constructs';
 import { ATTRIBUTES, INDEX_NAME } from '../../shared/backends/aws/layout.js';
+import type { ConfigOutline } from '../../shared/config/config.js';
+import { folder } from '../../shared/layout.js';
 import { bucketName, type Deployment, stackName } from '../names.js';
 
 export interface StorageProps {
-  deployment: Deployment;
+  deployment: Deployment & Pick<ConfigOutline, 'sources'>;
   key: IKey | undefined;
+}
+
+const DAY_MS = 86_400_000;
+
+/** Glacier Instant Retrieval is the coldest class that a plain GET reads, so every command and reader still works. */
+function coldRules({ aws, sources }: StorageProps['deployment']): LifecycleRule[] {
+  return Object.values(sources).flatMap(({ name, retention: { coldAfter } }) => {
+    if (coldAfter === undefined) return [];
+    const transitionAfter = Duration.days(Math.ceil(coldAfter / DAY_MS));
+    return (['data', 'archive'] as const).map((kept) => ({
+      prefix: aws.prefix + folder(name, kept),
+      transitions: [{ storageClass: StorageClass.GLACIER_INSTANT_RETRIEVAL, transitionAfter }],
+    }));
+  });
 }
 
 /** The table and the bucket. Both outlive the stack, and their fixed names let a later one import them. */
@@ -24,6 +47,12 @@ export class Storage extends Construct {
     this.table = this.createTable(props);
     this.bucket = existing ? Bucket.fromBucketName(this, 'Bucket', existing) : this.createBucket(props);
     this.prefix = props.deployment.aws.prefix;
+    if (existing && coldRules(props.deployment).length > 0) {
+      Annotations.of(this).addWarningV2(
+        'weir:coldAfter',
+        `retention.coldAfter does nothing: ${existing} is not this stack's bucket, so add the lifecycle rule there.`,
+      );
+    }
   }
 
   /** `actions` are DynamoDB's, without their prefix. */
@@ -79,7 +108,7 @@ export class Storage extends Construct {
       enforceSSL: true,
       minimumTLSVersion: 1.2,
       ...(key ? { encryptionKey: key, bucketKeyEnabled: true } : { encryption: BucketEncryption.S3_MANAGED }),
-      lifecycleRules: [{ abortIncompleteMultipartUploadAfter: Duration.days(1) }],
+      lifecycleRules: [{ abortIncompleteMultipartUploadAfter: Duration.days(1) }, ...coldRules(deployment)],
       removalPolicy: RemovalPolicy.RETAIN,
     });
     Validations.of(bucket).acknowledge({

@@ -93,6 +93,12 @@ const shards = z.strictObject({
   maxAge: positiveDuration.prefault('5m'),
 });
 
+const retention = z.strictObject({
+  archive: positiveDuration.optional(),
+  shards: positiveDuration.optional(),
+  coldAfter: positiveDuration.optional(),
+});
+
 const backlog = z
   .strictObject({ warn: count.optional(), max: count.default(5_000_000) })
   .transform(({ warn, max }) => ({ warn: warn ?? Math.min(1_000_000, max), max }));
@@ -128,8 +134,8 @@ export const commonOptions = {
   maxBodySize: size.prefault('32MB'),
   retry: retry.prefault({}),
   shards: shards.prefault({}),
-  archive: z.literal(false, { error: 'this is not available yet; remove it' }).optional(),
-  retention: notYet,
+  archive: z.boolean().default(false),
+  retention: retention.prefault({}),
   budget: z.strictObject({ requests: count.optional(), duration: positiveDuration.optional(), usd: notYet }).optional(),
   backlog: backlog.prefault({}),
   hooks: z.strictObject({ request: hook<'request'>(), parse: hook<'parse'>(), record: hook<'record'>() }).prefault({}),

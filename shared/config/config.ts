@@ -4,7 +4,7 @@ import type { AwsOptions } from './aws.js';
 import { commonOptions } from './common.js';
 import { withCredentialMasks } from './credential-masks.js';
 import { draftConfig, inspect, type Use } from './draft.js';
-import type { Redactor, Schedule } from './options.js';
+import type { Redactor, Retention, Schedule } from './options.js';
 import type { Problem } from './problems.js';
 import { createRedactor, type Mask } from './redactor.js';
 import { formatRef, type SecretLookup, type SecretRef } from './secrets.js';
@@ -26,6 +26,7 @@ export interface SourceOutline {
   schedule?: Schedule | undefined;
   timeZone: string;
   timeout: number;
+  retention: Retention;
   parent?: string | undefined;
 }
 
@@ -43,6 +44,7 @@ const sourceOutline = z.object({
   schedule: commonOptions.schedule,
   timeZone: commonOptions.timeZone,
   timeout: commonOptions.timeout,
+  retention: commonOptions.retention,
   parent: z.string().optional(),
 });
 

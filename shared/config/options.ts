@@ -39,6 +39,13 @@ export type Auth =
 
 export type Schedule = { kind: 'every'; ms: number } | { kind: 'cron'; expression: string };
 
+/** Ages, from when a file was first written. */
+export interface Retention {
+  archive?: number | undefined;
+  shards?: number | undefined;
+  coldAfter?: number | undefined;
+}
+
 export interface Budget {
   requests?: number | undefined;
   duration?: number | undefined;
@@ -87,6 +94,8 @@ export interface SourceOptions {
   maxBodySize: number;
   retry: RetryOptions;
   shards: ShardOptions;
+  archive: boolean;
+  retention: Retention;
   budget?: Budget | undefined;
   /** Open tasks at which a run warns, and at which it stops discovering until some are done. */
   backlog: { warn: number; max: number };
@@ -99,6 +108,8 @@ export interface Redactor {
   text(text: string): string;
   /** For the text inside a record, where only a secret too long to be there by chance is replaced. */
   data(text: string): string;
+  /** Puts the config's secrets back in place of their references, in text that was stored without them. */
+  reveal(text: string): string;
   /** Adds a secret that was learnt at run time, such as an access token. */
   learn(secret: string): void;
 }

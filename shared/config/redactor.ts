@@ -59,6 +59,11 @@ export function createRedactor(masks: readonly Mask[] = []): Redactor {
   return {
     text: (text) => inText(text),
     data: (text) => inData(text),
+    reveal: (text) =>
+      masks.reduce(
+        (whole, [value, label]) => (label === REDACTED ? whole : whole.replaceAll(label, () => value)),
+        text,
+      ),
     learn(secret) {
       if (learnt.includes(secret)) return;
       learnt = [...learnt, secret].slice(-MOST_LEARNT);

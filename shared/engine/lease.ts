@@ -1,4 +1,4 @@
-import { changeRow } from '../ports/change-row.js';
+import { changeRow, type RowStore } from '../ports/change-row.js';
 import type { Clock } from '../ports/clock.js';
 import type { Worker } from '../ports/store.js';
 import type { RowKey } from '../ports/table.js';
@@ -14,7 +14,9 @@ export interface Leased {
   lease?: Lease | undefined;
 }
 
-export function newLease({ worker, random, clock, tuning }: Engine): Lease {
+export type Holder = RowStore & Pick<Engine, 'worker' | 'tuning'>;
+
+export function newLease({ worker, random, clock, tuning }: Holder): Lease {
   return { worker: worker.id, token: random.token(), until: clock.now() + tuning.leaseMs };
 }
 
@@ -30,7 +32,7 @@ export function isHeld(
  * says no.
  */
 export async function whileLeased<T>(
-  engine: Engine,
+  engine: Holder,
   {
     key,
     lease,
@@ -73,7 +75,7 @@ export async function whileLeased<T>(
 
 /** Runs `work` unless another worker is at it. That only saves effort: `work` must be safe beside its twin. */
 export async function ifNobodyElse(
-  engine: Engine,
+  engine: Holder,
   key: RowKey,
   signal: AbortSignal,
   work: (signal: AbortSignal) => Promise<void>,

@@ -1,7 +1,7 @@
 // What a worker keeps for each source: its compiled rules, and its caches.
 import { LRUCache } from 'lru-cache';
 import type { SourceConfig } from '../config/config.js';
-import type { Priority, SourceOptions } from '../config/options.js';
+import type { Priority } from '../config/options.js';
 import { digest } from '../digest.js';
 import type { Asker } from '../fleet/pace.js';
 import { shardFolders } from '../output/shard-folder.js';
@@ -20,7 +20,7 @@ function cacheOf(entries: number): LRUCache<string, number> {
 
 export interface SourceRuntime {
   name: string;
-  options: SourceOptions;
+  options: SourceConfig;
   source: Source;
   identify: ReturnType<typeof identifier>;
   folderOf: ReturnType<typeof shardFolders>;

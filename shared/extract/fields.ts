@@ -50,7 +50,7 @@ async function compileFields(
   };
 }
 
-async function compileField(
+export async function compileField(
   field: FieldOptions,
   timeZone: string,
   path: string,

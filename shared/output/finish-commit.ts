@@ -3,11 +3,12 @@ import pMap from 'p-map';
 import { sortable } from '../digest.js';
 import { WeirError } from '../errors.js';
 import { folder } from '../layout.js';
-import { readRow, swapRow } from '../ports/change-row.js';
+import { changeRow, readRow, swapRow } from '../ports/change-row.js';
 import type { Store } from '../ports/store.js';
 import type { Row } from '../ports/table.js';
 import { keyRowKey } from './key-state.js';
 import type { KeyUpdate } from './plan-commit.js';
+import { listedIn, type Replacement, reviseIndex } from './revise-index.js';
 import type { Commit } from './shard-index.js';
 
 export const COMMIT_FORMAT = 1;
@@ -16,7 +17,11 @@ export interface Manifest {
   /** Files under `pending/`, and where each goes. */
   moves: [from: string, to: string][];
   keys: KeyUpdate[];
+  /** Files that go once the commit holds. */
   inputs: string[];
+  /** For a rewrite: which shards it replaces, and digests of the keys that it erases. */
+  replaced?: Replacement[];
+  erased?: string[] | undefined;
 }
 
 export function pendingFolder(source: string, number: number, token: string): string {
@@ -31,9 +36,18 @@ async function clearPending({ blobs }: Store, source: string, sealed: number): P
   await blobs.remove(paths);
 }
 
-function commitFile(source: string, { number, run, at, shards }: Commit): Buffer {
+export function commitPath(source: string, number: number): string {
+  return `${folder(source, 'commits')}${number}.json`;
+}
+
+export async function readManifest({ blobs }: Store, path: string): Promise<Manifest | undefined> {
+  const content = await blobs.get(path);
+  return content && JSON.parse(content.toString());
+}
+
+function commitFile(source: string, { number, run, at, shards, kind }: Commit, { replaced, erased }: Manifest): Buffer {
   const facts = { format: COMMIT_FORMAT, source, commit: number, run, sealedAt: new Date(at).toISOString(), shards };
-  return Buffer.from(`${JSON.stringify(facts)}\n`);
+  return Buffer.from(`${JSON.stringify({ ...facts, kind, replaced: replaced && listedIn(replaced), erased })}\n`);
 }
 
 export async function finishCommit(store: Store, source: string, row: Row<Commit>, known?: Manifest): Promise<void> {
@@ -49,8 +63,8 @@ export async function finishCommit(store: Store, source: string, row: Row<Commit
     );
   };
 
-  const manifest = known ?? (JSON.parse((await blobs.get(commit.manifest))?.toString() ?? 'null') as Manifest | null);
-  if (manifest === null) return checkSealed(commit.manifest);
+  const manifest = known ?? (await readManifest(store, commit.manifest));
+  if (manifest === undefined) return checkSealed(commit.manifest);
   const copied = await pMap(manifest.moves, ([from, to]) => blobs.copy(from, to), { concurrency: 8 });
   const gone = manifest.moves[copied.indexOf(false)];
   if (gone) return checkSealed(gone[0]);
@@ -60,8 +74,18 @@ export async function finishCommit(store: Store, source: string, row: Row<Commit
   await table.write(
     manifest.keys.map(([key, over, value]) => ({ put: { ...keyRowKey(source, key), rev, value }, over })),
   );
-  await blobs.put(`${folder(source, 'commits')}${commit.number}.json`, commitFile(source, commit));
+  await blobs.put(commitPath(source, commit.number), commitFile(source, commit, manifest));
+
+  const mark = (marks: Partial<Commit>): Promise<unknown> =>
+    changeRow<Commit>(store, row, (now) => (now?.manifest === commit.manifest ? { ...commit, ...marks } : undefined));
+  if (manifest.replaced) {
+    await reviseIndex(store, source, commit.number, manifest.replaced);
+    await mark({ switched: true });
+    // From what an earlier commit left there, a finisher that slept could copy a replaced shard back.
+    await clearPending(store, source, commit.number - 1);
+  }
   await blobs.remove(manifest.inputs);
-  await swapRow(store, row, row, { ...commit, manifest: undefined });
+  const sealed = { manifest: undefined, switched: undefined };
+  await (manifest.replaced ? mark(sealed) : swapRow(store, row, row, { ...commit, ...sealed }));
   await clearPending(store, source, commit.number);
 }

@@ -18,7 +18,13 @@ export interface KeyState {
   ownerSeen?: number | undefined;
   /** Only where the row's `sk` cannot hold it. */
   key?: string | undefined;
+  /** The `seq` of a row whose fingerprint a changed `ignore` has replaced here. */
+  rehashed?: number | undefined;
+  /** Nothing gives the key a row again. */
+  erased?: boolean | undefined;
 }
+
+export const ERASED: KeyState = { hash: null, version: '', seq: 0, seen: 0, erased: true };
 
 const PLAIN_KEY = /^[ -~]{0,200}$/;
 
@@ -42,7 +48,8 @@ export interface Resolution {
   rivals: RecordEntry[];
 }
 
-const isLive = (state: KeyState | undefined): state is KeyState & { hash: string } => typeof state?.hash === 'string';
+export const isLive = (state: KeyState | undefined): state is KeyState & { hash: string } =>
+  typeof state?.hash === 'string';
 
 function belongsToAnother(state: KeyState, entry: RecordEntry): boolean {
   if (state.owner === undefined || entry.owner === undefined || state.owner === entry.owner) return false;
@@ -58,6 +65,7 @@ function byVersion(a: Entry, b: Entry): number {
 
 /** Applies one key's entries, oldest first. It gives at most one row: the difference between the two ends. */
 export function resolveKey(stored: KeyState | undefined, entries: Entry[]): Resolution {
+  if (stored?.erased) return { state: stored, rivals: [] };
   let state = stored;
   let writtenHash = stored?.hash ?? null;
   let newest: RecordEntry | DeleteEntry | undefined;
@@ -85,9 +93,10 @@ export function resolveKey(stored: KeyState | undefined, entries: Entry[]): Reso
         owner: entry.owner,
         ownerSeen: entry.owner === undefined ? undefined : entry.walk,
         key: PLAIN_KEY.test(entry.key) ? undefined : entry.key,
+        rehashed: state?.rehashed,
       };
     } else if (entry.kind === 'rehash' && isLive(state)) {
-      state = { ...state, hash: entry.hash, version: entry.version };
+      state = { ...state, hash: entry.hash, version: entry.version, rehashed: state.seq };
       writtenHash = entry.hash;
     } else if (entry.kind === 'delete' && isLive(state) && state.seen < entry.walk) {
       newest = entry;

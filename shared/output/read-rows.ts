@@ -1,30 +1,64 @@
+import pMap from 'p-map';
 import { WeirError } from '../errors.js';
 import type { Store } from '../ports/store.js';
 import { type JsonObject, parseJson } from '../records/json.js';
 import type { SealedRow } from '../sources/source.js';
-import { checksumOf, unpackShard } from './shard-file.js';
-import { listShards } from './shard-index.js';
+import { checksumOf, unpackShard, weirOf } from './shard-file.js';
+import { IndexMoved, listShards, type Shard } from './shard-index.js';
+import { stretchesOf } from './stretches.js';
 
 export interface ReadOptions {
   afterSeq?: number | undefined;
 }
 
-/** A source's sealed lines in `seq` order, a shard at a time. */
+class ShardFault extends WeirError {
+  constructor(
+    readonly path: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export async function readShard({ blobs }: Store, source: string, { path, checksum }: Shard): Promise<string[]> {
+  const content = await blobs.get(path);
+  if (content !== undefined && checksumOf(content) === checksum) return unpackShard(path, content);
+  const fault = content === undefined ? 'is missing' : 'has changed since it was sealed';
+  throw new ShardFault(
+    path,
+    `The shard ${blobs.locate(path)} ${fault}. Put it back, or start over with \`weir reset ${source}\`.`,
+  );
+}
+
+/** The lines of several shards, in `seq` order. */
+export function mergeLines(shards: readonly string[][]): string[] {
+  if (shards.length === 1) return shards[0] ?? [];
+  const numbered = shards.flat().map((line) => ({ line, seq: weirOf(line).seq }));
+  return numbered.sort((a, b) => a.seq - b.seq).map(({ line }) => line);
+}
+
+/** A source's live lines in `seq` order, about a shard at a time. */
 export async function* readLines(
   store: Store,
   source: string,
   { afterSeq = 0 }: ReadOptions = {},
 ): AsyncIterable<string[]> {
-  for await (const shard of listShards(store, source)) {
-    if (shard.lastSeq <= afterSeq) continue;
-    const content = await store.blobs.get(shard.path);
-    if (content === undefined || checksumOf(content) !== shard.checksum) {
-      const fault = content === undefined ? 'is missing' : 'has changed since it was sealed';
-      throw new WeirError(
-        `The shard ${store.blobs.locate(shard.path)} ${fault}. Put it back, or start over with \`weir reset ${source}\`.`,
-      );
+  let done = afterSeq;
+  let unreadable: string | undefined;
+  for (;;) {
+    try {
+      for await (const { shards, lastSeq } of stretchesOf(listShards(store, source))) {
+        if (lastSeq <= done) continue;
+        const lines = mergeLines(await pMap(shards, (shard) => readShard(store, source, shard), { concurrency: 8 }));
+        yield shards[0].firstSeq > done ? lines : lines.filter((line) => weirOf(line).seq > done);
+        done = lastSeq;
+      }
+      return;
+    } catch (error) {
+      // A rewrite may have replaced the shard since it was listed. It is lost only if the index still names it.
+      if (error instanceof ShardFault && error.path !== unreadable) unreadable = error.path;
+      else if (!(error instanceof IndexMoved)) throw error;
     }
-    yield (await unpackShard(shard.path, content)).slice(Math.max(0, afterSeq + 1 - shard.firstSeq));
   }
 }
 

@@ -21,6 +21,21 @@ export function shardLine({ op, entry }: Change, seq: number): string {
   return `${opening}"_weir":${weir}}\n`;
 }
 
+export interface RowFacts {
+  key: string;
+  op: Change['op'];
+  seq: number;
+  hash: string | null;
+  url: string | null;
+  run: string;
+  fetchedAt: string;
+}
+
+/** A line's `_weir`, without parsing the record. Inside a string its quotes would be escaped, so the last is ours. */
+export function weirOf(line: string): RowFacts {
+  return JSON.parse(line.slice(line.lastIndexOf('"_weir":{"key":') + '"_weir":'.length, -1));
+}
+
 export async function packShard(path: string, lines: readonly string[]): Promise<Buffer> {
   const text = Buffer.from(lines.join(''));
   return path.endsWith('.gz') ? promisify(gzip)(text) : text;

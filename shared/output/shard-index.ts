@@ -1,7 +1,12 @@
 // The shard index: one row for each commit, numbered from 1 without gaps. Creating row N is the commit point.
+//
+// A rewrite (`compact`, `erase`, retention) revises the rows of earlier commits, one at a time. So a reader first fixes
+// the commit that it reads at, and takes from each row what the row said then.
 import { allOf } from '../batches.js';
 import { sortable } from '../digest.js';
+import { WeirError } from '../errors.js';
 import { partition, rowKey } from '../layout.js';
+import { readRow } from '../ports/change-row.js';
 import type { Store } from '../ports/store.js';
 import type { Row, RowKey } from '../ports/table.js';
 
@@ -12,8 +17,11 @@ export interface Shard {
   bytes: number;
   /** `sha256:` and the hex digest of the file as it lies. */
   checksum: string;
+  /** Bounds. Only a rewritten shard may lack numbers within them. */
   firstSeq: number;
   lastSeq: number;
+  /** For a rewritten shard: when its newest row was first sealed. */
+  sealedAt?: string | undefined;
 }
 
 /** All that a source has written up to a commit. `rows` is also the last `seq`. */
@@ -24,16 +32,37 @@ export interface Totals {
   updates: number;
   deletes: number;
   missed: number;
+  /** Rows that `erase` and retention have taken out. */
+  removed?: number | undefined;
+  /** Keys that were live when they were erased. */
+  erased?: number | undefined;
+  /** Retention has dropped every row up to `seq`, and so all that was filed before `commit`. */
+  expired?: { seq: number; commit: number } | undefined;
+}
+
+export function liveKeys({ inserts, deletes, erased = 0 }: Totals): number {
+  return inserts - deletes - erased;
 }
 
 export const NO_TOTALS: Totals = { rows: 0, shards: 0, inserts: 0, updates: 0, deletes: 0, missed: 0 };
+
+export type RewriteKind = 'compact' | 'erase' | 'retention';
 
 export interface Commit {
   number: number;
   run: string;
   at: number;
+  /** Its own, until a rewrite puts others in their place. */
   shards: Shard[];
   totals: Totals;
+  /** For a rewrite, which brings no new row and so no shard of its own. */
+  kind?: RewriteKind | undefined;
+  /** The rewrite has revised the index, and only has old files left to remove. */
+  switched?: boolean | undefined;
+  /** The last rewrite to revise this row, what `shards` was until then, and since which rewrite (or 0). */
+  revised?: { by: number; was: Shard[]; before: number } | undefined;
+  /** A digest of what its file under `commits/` lists, where `shards` does not tell. */
+  listed?: string | undefined;
   /** The manifest's path, until every step in it is carried out and the commit is sealed. */
   manifest?: string | undefined;
 }
@@ -52,13 +81,47 @@ export interface ShardEntry extends Shard {
   sealedAt: string;
 }
 
-/** The sealed shards, in `seq` order. */
-export async function* listShards({ table }: Store, source: string): AsyncIterable<ShardEntry> {
-  for await (const page of table.scan<Commit>(partition(source, 'commits'))) {
+/** Two rewrites have passed over a row since the reader began, so it must begin again. */
+export class IndexMoved extends WeirError {}
+
+/** The newest commit whose shards are all in place, given the last. */
+export async function visibleCommit(
+  store: Store,
+  source: string,
+  row: Row<Commit> | undefined,
+): Promise<Commit | undefined> {
+  const last = row?.value;
+  if (last === undefined || last.manifest === undefined || last.switched) return last;
+  return (await readRow<Commit>(store, commitKey(source, last.number - 1)))?.value;
+}
+
+function shardsAsOf(source: string, { shards, revised }: Commit, number: number): Shard[] {
+  if (revised === undefined || revised.by <= number) return shards;
+  if (revised.before <= number) return revised.was;
+  throw new IndexMoved(`The shards of ${source} were rewritten while they were being listed. Try again.`);
+}
+
+/** The shards that were live at a commit, by `firstSeq`, from those filed under commit `from` onward. */
+export async function* shardsAt(
+  { table }: Store,
+  source: string,
+  at: Commit | undefined,
+  from = 1,
+): AsyncIterable<ShardEntry> {
+  if (at === undefined) return;
+  const after = commitKey(source, Math.max(from, at.totals.expired?.commit ?? 1) - 1).sk;
+  for await (const page of table.scan<Commit>(partition(source, 'commits'), { after })) {
     for (const { value: commit } of page) {
-      if (commit.manifest !== undefined) return;
-      const sealedAt = new Date(commit.at).toISOString();
-      for (const shard of commit.shards) yield { ...shard, commit: commit.number, run: commit.run, sealedAt };
+      if (commit.number > at.number) return;
+      for (const shard of shardsAsOf(source, commit, at.number)) {
+        const sealedAt = shard.sealedAt ?? new Date(commit.at).toISOString();
+        yield { ...shard, commit: commit.number, run: commit.run, sealedAt };
+      }
     }
   }
+}
+
+/** The live shards, in `seq` order. */
+export async function* listShards(store: Store, source: string): AsyncIterable<ShardEntry> {
+  yield* shardsAt(store, source, await visibleCommit(store, source, await lastCommit(store, source)));
 }

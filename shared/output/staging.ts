@@ -63,6 +63,21 @@ export function versionOf(parts: {
   return (position) => stem + sortable(position, 10);
 }
 
+/**
+ * A version that is made from stored rows, with no request, is followed by `+` and the version that it stems from. This
+ * gives the two parts, of which the first is empty for any other version.
+ */
+export function splitVersion(version: string): [made: string, origin: string] {
+  const at = version.lastIndexOf('+') + 1;
+  return [version.slice(0, at), version.slice(at)];
+}
+
+/** Names the response that a version stems from, in text that sorts as their versions do, and says in which replay. */
+export function responseOf(version: string): { response: string; replay: number } {
+  const [walk, at, replay, claim] = splitVersion(version)[1].split('.');
+  return { response: `${walk}.${at}.${claim}`, replay: Number(replay) };
+}
+
 /** One entry a line: its facts as JSON, then a tab and the record. JSON never holds a raw tab. */
 export function encodeEntries(entries: readonly Entry[]): Buffer {
   let text = '';

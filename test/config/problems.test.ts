@@ -32,8 +32,7 @@ test.each([
   [{ headers: { 'a b': 'c' } }, 'headers["a b"]: expected a header name such as x-api-key'],
   [{ headers: { a: 'b\r\nc: d' } }, 'headers.a: expected one line of Latin-1 text'],
   [{ hooks: { record: 'f' } }, 'hooks.record: expected a function, in a .ts or .js config, not "f"'],
-  [{ archive: true }, 'archive: this is not available yet; remove it'],
-  [{ retention: { shards: '7d' } }, 'retention: this is not available yet; remove it'],
+  [{ retention: { shard: '7d' } }, 'retention.shard: unknown key; did you mean "shards"?'],
   [{ budget: { usd: 1 } }, 'budget.usd: this is not available yet; remove it'],
 ])('%j is refused by name', async (own, message) => {
   expect(await refusal(resolve({ sources: { s: { ...SITE, ...own } } }))).toBe(`weir.yaml: sources.s.${message}`);

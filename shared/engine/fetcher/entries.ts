@@ -1,13 +1,20 @@
 // Makes a reading's records ready for the sealer: hook, secrets, key, fingerprint, version.
 import type { Redactor } from '../../config/options.js';
+import { digest } from '../../digest.js';
 import { messageOf } from '../../errors.js';
 import { Failure } from '../../http/failures.js';
 import { type RecordEntry, versionOf } from '../../output/staging.js';
 import { isJsonObject, type JsonObject, type JsonValue, stringifyJson, toJson } from '../../records/json.js';
-import type { SourceRecord } from '../../sources/source.js';
-import type { Job } from '../frontier.js';
+import type { Reading, SourceRecord } from '../../sources/source.js';
+import type { SourceRuntime } from '../source-runtime.js';
 
 const MAX_KEY_CHARS = 16_384;
+
+interface Extractor {
+  runtime: SourceRuntime;
+  run: { id: string };
+  walk: { number: number };
+}
 
 export interface Provenance {
   task: string;
@@ -16,6 +23,11 @@ export interface Provenance {
   url: string;
   at: number;
   owner: string | undefined;
+  replay?: number | undefined;
+}
+
+export function ownerOf({ owner }: Reading): string | undefined {
+  return owner && digest(owner).slice(0, 12);
 }
 
 export async function inHook<T>(name: string, call: () => T | Promise<T>): Promise<T> {
@@ -41,7 +53,7 @@ function withoutOurField(record: JsonObject): JsonObject {
   );
 }
 
-async function throughHook({ runtime }: Job, records: SourceRecord[], url: string): Promise<SourceRecord[]> {
+async function throughHook({ runtime }: Extractor, records: SourceRecord[], url: string): Promise<SourceRecord[]> {
   const hook = runtime.options.hooks.record;
   if (hook === undefined) return records;
   const kept: SourceRecord[] = [];
@@ -57,7 +69,7 @@ async function throughHook({ runtime }: Job, records: SourceRecord[], url: strin
 }
 
 export async function recordEntries(
-  job: Job,
+  job: Extractor,
   redactor: Redactor,
   records: SourceRecord[],
   from: Provenance,
@@ -66,7 +78,7 @@ export async function recordEntries(
   const { at, owner } = from;
   const url = redactor.text(from.url);
   const task = owner === undefined ? undefined : from.task;
-  const version = versionOf({ walk: walk.number, at, claim: from.claim });
+  const version = versionOf({ walk: walk.number, at, replay: from.replay ?? 0, claim: from.claim });
 
   return (await throughHook(job, records, from.url)).map((record, position): RecordEntry => {
     let value = withoutOurField(record.value);

@@ -13,6 +13,8 @@ export interface Memo {
   /** The last walk in which it was found to hold, and the page's depth then. */
   walk: number;
   depth: number;
+  /** With `archive`: when the response that it stands for was asked for. */
+  archived?: number | undefined;
   etag?: string | undefined;
   lastModified?: string | undefined;
   modified?: string | undefined;
@@ -45,12 +47,15 @@ export interface MemoTerms {
   maxDepth: number | undefined;
   /** The last whole, full walk. It may have deleted the keys of a page that it did not reach. */
   lastFull: number;
+  /** A page that was archived before this is fetched in full, so that retention never drops its only copy. */
+  archivedSince: number;
 }
 
-export function usableMemo(task: Task, { rules, maxDepth, lastFull }: MemoTerms): Memo | undefined {
+export function usableMemo(task: Task, { rules, maxDepth, lastFull, archivedSince }: MemoTerms): Memo | undefined {
   const { memo } = task;
   if (memo === undefined || rules === undefined || memo.rules !== rulesDigest(rules, task) || memo.walk < lastFull)
     return undefined;
+  if (memo.archived !== undefined && memo.archived < archivedSince) return undefined;
   const sameReach =
     maxDepth === undefined || task.depth === memo.depth || (task.depth < memo.depth && !memo.counts?.cutOff);
   return sameReach ? memo : undefined;

@@ -1,16 +1,17 @@
 // One try at one task: ask, or recall, and turn the answer into entries and finds.
-import { digest } from '../../digest.js';
+import type { Recorder } from '../../archive/recorder.js';
 import { messageOf } from '../../errors.js';
 import type { HttpRequest, HttpResponse, Send } from '../../http/exchange.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
 import { redirects } from '../../http/redirects.js';
 import type { Entry } from '../../output/staging.js';
-import type { Reading, TaskSpec } from '../../sources/source.js';
+import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
+import type { SourceRuntime } from '../source-runtime.js';
 import type { Task } from '../task.js';
 import type { TaskRow } from '../task-table.js';
-import { inHook, recordEntries } from './entries.js';
+import { inHook, ownerOf, recordEntries } from './entries.js';
 import { type Memo, type MemoShelf, rulesDigest, usableMemo, validator } from './memo.js';
 
 export interface TaskContext {
@@ -18,6 +19,8 @@ export interface TaskContext {
   job: Job;
   send: Send;
   shelf: MemoShelf;
+  /** With `archive`. */
+  recorder: Recorder | undefined;
   lastFull: number;
 }
 
@@ -44,7 +47,7 @@ async function inSource<T>(call: () => T | Promise<T>): Promise<T> {
   }
 }
 
-async function requestFor({ job: { runtime, walk } }: TaskContext, spec: TaskSpec): Promise<HttpRequest> {
+export async function requestFor(runtime: SourceRuntime, walk: Walk, spec: TaskSpec): Promise<HttpRequest> {
   const request = await inSource(() => runtime.source.request(spec, walk));
   const hook = runtime.options.hooks.request;
   if (hook === undefined) return request;
@@ -82,7 +85,7 @@ function memoOf(
   context: TaskContext,
   row: TaskRow,
   response: HttpResponse,
-  direct: boolean,
+  { direct, at }: { direct: boolean; at: number },
   read: Read,
   owner: string | undefined,
 ): Memo | undefined {
@@ -101,6 +104,7 @@ function memoOf(
     rules: rulesDigest(runtime.rules, row.value),
     walk: walk.number,
     depth,
+    archived: context.recorder && at,
     etag,
     lastModified,
     modified,
@@ -128,7 +132,8 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   const { source } = runtime;
   const spec = specOf(row);
 
-  const memo = usableMemo(row.value, { rules: runtime.rules, maxDepth: source.maxDepth, lastFull });
+  const archivedSince = engine.clock.now() - (runtime.options.retention.archive ?? Number.POSITIVE_INFINITY) / 2;
+  const memo = usableMemo(row.value, { rules: runtime.rules, maxDepth: source.maxDepth, lastFull, archivedSince });
   // Open again only because it was found nearer the start, rather than because somebody asked for it.
   const justRead = memo?.walk === walk.number && row.value.run === run.number && row.value.depth < memo.depth;
   const undisputed = justRead || (spec.modified !== undefined && memo?.modified === spec.modified);
@@ -136,12 +141,14 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   if (known) return known;
 
   if (row.value.named) engine.network.trust(runtime, row.value.named);
-  const request = await requestFor(context, spec);
+  const request = await requestFor(runtime, walk, spec);
   let [hops, at] = [0, 0];
-  const send = redirects((url) => source.follows?.(spec, url) ?? true)((hop) => {
+  const tape = context.recorder?.tape(spec, row.rev);
+  const follow = redirects((url) => source.follows?.(spec, url) ?? true)((hop) => {
     [hops, at] = [hops + 1, engine.clock.now()];
-    return context.send(hop);
+    return tape ? tape.hop(at, context.send(hop)) : context.send(hop);
   });
+  const send = tape ? tape.wholeBodies(follow) : follow;
 
   let response = await send(conditional(request, memo));
   if (response.status === 304 && memo) {
@@ -153,9 +160,10 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
 
   const reading = await inSource(() => source.read(spec, response, walk));
   checkSizes(reading, spec.data);
-  const owner = reading.owner && digest(reading.owner).slice(0, 12);
+  const owner = ownerOf(reading);
   const from = { task: row.sk, claim: row.rev, url: response.url, at, owner };
   const entries = await inSource(() => recordEntries(job, engine.config.redactor, reading.records, from));
+  tape?.gave(entries.map(({ key }) => key));
   const { tasks, counts, doubt, evidence } = reading;
   const read: Read = {
     entries,
@@ -165,5 +173,5 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     evidence,
     status: response.status,
   };
-  return { ...read, memo: memoOf(context, row, response, hops === 1, read, owner) };
+  return { ...read, memo: memoOf(context, row, response, { direct: hops === 1, at }, read, owner) };
 }

@@ -1,6 +1,7 @@
 // A key is gone if a whole, full walk did not see it.
 import { batchesOf } from '../../batches.js';
 import { type KeyState, keyOf, scanKeys } from '../../output/key-state.js';
+import { liveKeys, NO_TOTALS } from '../../output/shard-index.js';
 import { stage, versionOf } from '../../output/staging.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
@@ -21,7 +22,7 @@ export async function countGone(engine: Engine, job: Job): Promise<number> {
 /** Why so many must not be deleted, if so. */
 export function deletionGuard({ runtime, run }: Job, max: number, gone: number): string | undefined {
   // Counted when the run began: keys that it brought would dilute the share just when a source changes all its keys.
-  const before = (run.before?.inserts ?? 0) - (run.before?.deletes ?? 0);
+  const before = liveKeys(run.before ?? NO_TOTALS);
   if (run.request.allowDeletes || gone <= ALWAYS_ALLOWED || gone <= max * before) return undefined;
   return (
     `${gone} of ${before} keys are gone, which is more than deletes.max (${Number((max * 100).toFixed(4))}%), so none was deleted. ` +

@@ -12,6 +12,7 @@ import type { RunSummary } from '../summary.js';
 import { isOpen, retired } from '../task.js';
 import { changeTasks, visitTasks } from '../task-table.js';
 import { countGone, deletionGuard, stageDeletions } from './deletions.js';
+import { expire } from './expire.js';
 import { settleRivals } from './rivals.js';
 import { sealAll } from './seal.js';
 import { sweepTasks } from './seed-run.js';
@@ -106,6 +107,7 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
     else if (gone > 0) await stageDeletions(engine, job);
   }
   if (!(await sealAll(engine, job, signal))) return;
+  await expire(engine, name, signal);
 
   const summary = await summarize(engine, job, ending, reasons, conflicts);
   const cursor = concludes && walk.mode !== 'backfill' ? ending.cursor : undefined;

@@ -4,17 +4,24 @@ import { batchesOf } from '../../batches.js';
 import { Failure } from '../../http/failures.js';
 import { type KeyState, keyRowKey } from '../../output/key-state.js';
 import { type ReadRow, readRows } from '../../output/read-rows.js';
-import { type Entry, stage, versionOf } from '../../output/staging.js';
+import { type Entry, splitVersion, stage, versionOf } from '../../output/staging.js';
+import type { Store } from '../../ports/store.js';
 import { stringifyJson } from '../../records/json.js';
-import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
-import type { Head } from '../head.js';
+import type { Head, Run } from '../head.js';
+import type { SourceRuntime } from '../source-runtime.js';
 
 const REKEY_BATCH = 5_000;
 
-function rekeyed({ runtime, run, walk }: Job, row: ReadRow, state: KeyState, keyChanged: boolean): Entry[] {
+interface Rekeying {
+  runtime: SourceRuntime;
+  run: Pick<Run, 'id' | 'startedAt'>;
+  walk: { number: number };
+}
+
+function rekeyed({ runtime, run, walk }: Rekeying, row: ReadRow, state: KeyState, keyChanged: boolean): Entry[] {
   // Older than anything that this walk fetches, and deletions before inserts, since one record may take another's key.
-  const version = (step: number): string => versionOf({ walk: walk.number, at: step, claim: 'rekey' })(row.seq);
+  const version = (step: number): string =>
+    `${versionOf({ walk: walk.number, at: step, claim: 'rekey' })(row.seq)}+${splitVersion(state.version)[1]}`;
   const { value } = row;
   const about = { walk: walk.number, run: run.id };
   const gone: Entry = {
@@ -53,15 +60,15 @@ function rekeyed({ runtime, run, walk }: Job, row: ReadRow, state: KeyState, key
 }
 
 /** Nothing is sealed while a run is seeded, so after a crash this reads the same state and stages the same entries. */
-export async function stageRekeying(engine: Engine, head: Head, job: Job): Promise<void> {
+export async function stageRekeying(store: Store, head: Head, job: Rekeying): Promise<void> {
   const { name, options } = job.runtime;
   const keyChanged = JSON.stringify(head.identity?.key) !== JSON.stringify(options.key);
-  for await (const rows of batchesOf(readRows(engine, name), REKEY_BATCH)) {
-    const states = await engine.table.read<KeyState>(rows.map(({ key }) => keyRowKey(name, key)));
+  for await (const rows of batchesOf(readRows(store, name), REKEY_BATCH)) {
+    const states = await store.table.read<KeyState>(rows.map(({ key }) => keyRowKey(name, key)));
     const entries = rows.flatMap((row, i) => {
       const state = states[i]?.value;
       return row.op !== 'delete' && state?.seq === row.seq ? rekeyed(job, row, state, keyChanged) : [];
     });
-    await stage(engine, name, entries);
+    await stage(store, name, entries);
   }
 }

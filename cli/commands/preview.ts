@@ -1,0 +1,79 @@
+import { isHttpUrl } from '../../shared/config/values.js';
+import { UsageError, WeirError } from '../../shared/errors.js';
+import { lastCommit } from '../../shared/output/shard-index.js';
+import type { Store } from '../../shared/ports/store.js';
+import { diffPages } from '../../shared/preview/diff.js';
+import { showPage } from '../../shared/preview/show-page.js';
+import { type Visitor, visit } from '../../shared/preview/visit.js';
+import { openingTasks, withVisitor } from '../../shared/preview/visitor.js';
+import { stringifyJson, toJson } from '../../shared/records/json.js';
+import type { CommandContext } from '../context.js';
+import { EXIT } from '../exit-codes.js';
+import { counted, formatCount } from '../format.js';
+import { localSource } from '../local-source.js';
+import { diffLines, pageLines } from '../preview-text.js';
+
+const SAMPLE = 10;
+
+interface Options {
+  source: string;
+  url?: string | undefined;
+  diff?: boolean;
+  sample?: number;
+}
+
+/** Not `out.result`, since a record's numbers must keep their digits. */
+function print({ flags, out }: CommandContext, value: object, lines: string[]): Promise<boolean> {
+  return out.lines(flags.json ? [stringifyJson(toJson(value))] : lines);
+}
+
+async function showOne(
+  context: CommandContext,
+  visitor: Visitor,
+  stored: Store | undefined,
+  url: string | undefined,
+): Promise<number> {
+  const own = url === undefined ? undefined : visitor.runtime.source.added?.(url);
+  const visited = own
+    ? await visit(visitor, own)
+    : await visit(visitor, (await openingTasks(visitor, stored, 1))[0], url);
+  const page = await showPage(visitor, visited);
+  await print(context, page, pageLines(page));
+  if (page.error === undefined) return EXIT.complete;
+  return page.status !== undefined && page.status < 300 ? EXIT.partial : EXIT.error;
+}
+
+async function showDiff(
+  context: CommandContext,
+  visitor: Visitor,
+  stored: Store | undefined,
+  { source, url, sample = SAMPLE }: Options,
+): Promise<number> {
+  if (!stored || !(await lastCommit(stored, source))?.value.totals.rows)
+    throw new WeirError(`${source} has no rows to compare with. Run it first.`);
+  const total = { pages: 0, failed: 0, same: 0, new: 0, changed: 0, gone: 0 };
+  for await (const page of diffPages(visitor, stored, sample, url)) {
+    total.pages++;
+    total.same += page.same;
+    if (page.error !== undefined) total.failed++;
+    for (const { change } of page.differences) total[change]++;
+    if (!(await print(context, { source, ...page }, diffLines(page)))) break;
+  }
+  const records = (['same', 'changed', 'new', 'gone'] as const).map((name) => `${formatCount(total[name])} ${name}`);
+  context.out.note(
+    `${source}: ${counted(total.pages, 'page')}, of which ${formatCount(total.failed)} failed; records: ${records.join(', ')}`,
+  );
+  return total.failed > 0 ? EXIT.partial : EXIT.complete;
+}
+
+export default async function preview(context: CommandContext, options: Options): Promise<number> {
+  const { source, url, diff } = options;
+  if (url !== undefined && !isHttpUrl(url))
+    throw new UsageError(`Expected a URL that starts with http:// or https://, not "${url}".`);
+  const { config, runtime } = await localSource(context, source);
+  const stored = await context.existingStore();
+  return withVisitor({ config, runtime, stored }, (visitor) => {
+    if (url !== undefined) visitor.engine.network.trust(runtime, new URL(url).hostname);
+    return diff ? showDiff(context, visitor, stored, options) : showOne(context, visitor, stored, url);
+  });
+}

@@ -1,0 +1,56 @@
+import type { Tally } from '../../shared/engine/replay/ledger.js';
+import { type Replayed, replayArchive } from '../../shared/engine/replay/replay.js';
+import { upkeepTurn } from '../../shared/engine/upkeep-turn.js';
+import { WeirError } from '../../shared/errors.js';
+import { commandLine } from '../command-line.js';
+import type { CommandContext } from '../context.js';
+import { EXIT } from '../exit-codes.js';
+import { counted, formatCount } from '../format.js';
+import { localSource } from '../local-source.js';
+import { oneLine } from '../terminal-text.js';
+
+function remarks({ failures, holes }: Replayed, fullRun: string): string[] {
+  const about = ({ count, examples }: Tally, noun: string, what: string): string[] =>
+    count === 0 ? [] : [`  ${counted(count, noun)} ${what}`, ...examples.map((example) => `    ${oneLine(example)}`)];
+  return [
+    ...about(failures, 'response', "failed under today's rules:"),
+    ...about(holes.dropped, 'live key', 'kept the row that it had, since its response no longer gives it:'),
+    ...about(holes.keys, 'live key', 'kept the row that it had, since its newest response is not in the archive:'),
+    ...about(holes.pages, 'page', 'had no response in the archive:'),
+    ...(holes.keys.count + holes.pages.count > 0 ? [`  Fetch what the archive lacks with ${fullRun}.`] : []),
+  ];
+}
+
+export default async function replay(
+  context: CommandContext,
+  { source, rekey }: { source: string; rekey?: boolean },
+): Promise<number> {
+  const { flags, out } = context;
+  const { runtime, config } = await localSource(context, source);
+  const store = await context.existingStore();
+  const onProgress = (files: number, of: number): void =>
+    out.live([`${source}: ${formatCount(files)} of ${counted(of, 'archive file')}`]);
+  const done =
+    store &&
+    (await upkeepTurn(store, source, () =>
+      replayArchive(store, { runtime, redactor: config.redactor, rekey, onProgress }),
+    ));
+  const fullRun = commandLine(flags, 'run', source, '--full');
+  if (done === undefined) {
+    const first = runtime.options.archive ? 'Fill it' : 'Set `archive: true`, and fill it';
+    throw new WeirError(`The archive of ${source} is empty. ${first} with ${fullRun}.`);
+  }
+
+  const { failures, holes, ...counts } = done;
+  const lacking = { failures: failures.count, unarchivedKeys: holes.keys.count, unarchivedPages: holes.pages.count };
+  const status = Object.values(lacking).some((count) => count > 0) ? 'partial' : 'complete';
+  const changes = `${formatCount(done.inserts)} new, ${formatCount(done.updates)} changed, ${formatCount(done.deletes)} deleted`;
+  const rows = done.rows > 0 ? `${counted(done.rows, 'row')} (${changes})` : 'no new rows';
+  out.live([]);
+  await out.result(
+    { source, status, ...counts, ...lacking, droppedKeys: holes.dropped.count },
+    `${source}: ${status}, ${rows} from ${counted(done.responses, 'archived response')}`,
+  );
+  for (const line of remarks(done, fullRun)) out.note(line);
+  return EXIT[status];
+}

@@ -1,0 +1,75 @@
+// A record cannot be cut out of a page, so a response that holds an erased key is withheld from the archive whole.
+import { allOf } from '../batches.js';
+import { digest } from '../digest.js';
+import { partition, rowKey } from '../layout.js';
+import type { Store } from '../ports/store.js';
+import type { RowKey } from '../ports/table.js';
+import { type BatchFacts, type Capture, listArchive, packObject, readObject, withheld } from './objects.js';
+
+/** Up to this many erased keys are read as a list, which costs a batch less than asking for each of its own. */
+const SHORT_LIST = 500;
+
+const barKey = (source: string, key: string): RowKey => rowKey(source, 'erased', digest(JSON.stringify(key)));
+
+export async function barFromArchive({ table, random }: Store, source: string, keys: readonly string[]): Promise<void> {
+  const rev = random.token();
+  await table.write(keys.map((key) => ({ put: { ...barKey(source, key), rev, value: true }, over: null })));
+}
+
+export async function barredAmong({ table }: Store, source: string, keys: readonly string[]): Promise<Set<string>> {
+  if (keys.length === 0) return new Set();
+  const first = await allOf(table.scan(partition(source, 'erased'), { limit: SHORT_LIST }));
+  if (first.length === 0) return new Set();
+  const rows = first.length < SHORT_LIST ? first : await table.read(keys.map((key) => barKey(source, key)));
+  const barred = new Set(rows.map((row) => row?.sk));
+  return new Set(keys.filter((key) => barred.has(barKey(source, key).sk)));
+}
+
+/** What tells a response that holds an erased record. */
+export interface Traces {
+  keys: ReadonlySet<string>;
+  keyPaths: string[] | undefined;
+  /** The URLs that the keys' rows came from, and when each was asked for. */
+  requests: Map<string, Set<number>>;
+}
+
+/** The texts that a key is made of. */
+function partsOf(key: string, keyPaths: Traces['keyPaths']): string[] {
+  return (keyPaths?.length ?? 0) > 1
+    ? (key.match(/"(?:[^"\\]|\\.)*"|[^[\],]+/g) ?? []).map((part) => part.replace(/^"|"$/g, ''))
+    : [key];
+}
+
+function holdsTrace({ facts, responses }: Capture, batch: BatchFacts, { keys, keyPaths, requests }: Traces): boolean {
+  const last = responses.at(-1);
+  if (last === undefined) return false;
+  if (facts.keys?.some((key) => keys.has(key))) return true;
+  // A replay may have drawn the key from a response that gave others when it was fetched.
+  if (requests.get(last.fields['WARC-Target-URI'] ?? '')?.has(facts.at)) return true;
+  // Its own keys prove nothing if it could not be read, gave none, or was read under another `key`.
+  if (facts.keys?.length && JSON.stringify(batch.keyPaths) === JSON.stringify(keyPaths)) return false;
+  if (requests.has(last.fields['WARC-Target-URI'] ?? '')) return true;
+  if (facts.keys?.length === 0) return false;
+  return [...keys].some((key) => partsOf(key, keyPaths).every((part) => last.block.includes(part)));
+}
+
+/** Hands `replace` each file that must change, and gives the number of responses withheld. */
+export async function withholdFromArchive(
+  store: Store,
+  source: string,
+  traces: Traces,
+  replace: (path: string, content: Buffer) => Promise<void>,
+): Promise<number> {
+  let count = 0;
+  for await (const { path, at } of listArchive(store, source)) {
+    const object = await readObject(store, path);
+    if (object === undefined) continue;
+    const { batch } = object;
+    const tainted = new Set(object.captures.filter((capture) => holdsTrace(capture, batch, traces)));
+    if (tainted.size === 0) continue;
+    count += tainted.size;
+    const captures = object.captures.map((capture) => (tainted.has(capture) ? withheld(capture) : capture));
+    await replace(path, await packObject({ batch, captures }, at));
+  }
+  return count;
+}

@@ -1,0 +1,114 @@
+// Keeps the responses of one batch. It sits just beneath redirects, so it never sees a request's credentials or
+// cookies, nor the answers of robots.txt and of token endpoints.
+import type { Redactor, SourceOptions } from '../config/options.js';
+import { mapStrings } from '../config/tree.js';
+import type { HttpResponse, Layer, ResponseHead } from '../http/exchange.js';
+import { Failure } from '../http/failures.js';
+import type { Store } from '../ports/store.js';
+import type { TaskSpec, Walk } from '../sources/source.js';
+import { barredAmong } from './erasure.js';
+import { type Capture, objectPath, packObject, withheld } from './objects.js';
+import { type Exchange, responseRecord } from './responses.js';
+
+/** One try at one task. */
+export interface Tape {
+  hop(at: number, answer: Promise<HttpResponse>): Promise<HttpResponse>;
+  /** Goes around redirects, and asks for the bodies that the source would drop unread. */
+  wholeBodies: Layer;
+  gave(keys: string[]): void;
+}
+
+export interface Recorder {
+  /** `task.identity` is the task's id. */
+  tape(task: TaskSpec, claim: string): Tape;
+  heldBytes(): number;
+  save(): Promise<void>;
+}
+
+interface Setting {
+  options: SourceOptions;
+  redactor: Redactor;
+  run: string;
+  walk: Walk;
+}
+
+interface Try {
+  task: TaskSpec;
+  claim: string;
+  exchanges: Exchange[];
+  keys?: string[];
+}
+
+/** The source is given what it would be without an archive, and no task fails over a body that only the archive wants. */
+function wholeBodies(exchanges: Exchange[], maxBodySize: number): Layer {
+  return (next) => async (request) => {
+    const wanted = (head: ResponseHead): boolean => request.wantsBody?.(head) ?? true;
+    const fits = ({ headers }: ResponseHead): boolean => !(Number(headers['content-length']) > maxBodySize);
+    let onlyOurs = false;
+    const wantsBody = (head: ResponseHead): boolean => {
+      onlyOurs = !wanted(head) && fits(head);
+      return onlyOurs || wanted(head);
+    };
+    const response = await next({ ...request, wantsBody }).catch((error: unknown) => {
+      if (!onlyOurs || !(error instanceof Failure)) throw error;
+      onlyOurs = false;
+      return next(request);
+    });
+    if (wanted(response)) return response;
+    const last = exchanges.at(-1);
+    if (last?.response === response) last.truncated = !onlyOurs;
+    return { ...response, body: Buffer.alloc(0) };
+  };
+}
+
+export function createRecorder(store: Store, { options, redactor, run, walk }: Setting): Recorder {
+  const tries: Try[] = [];
+  let held = 0;
+  const masked = <T>(value: T): T =>
+    mapStrings(value, (text) => (/^https?:\/\//i.test(text) ? redactor.text(text) : redactor.data(text))) as T;
+
+  function captureOf({ task: { identity, ...spec }, claim, exchanges, keys }: Try): Capture[] {
+    const last = exchanges.at(-1);
+    if (last === undefined || last.response.status === 304) return [];
+    const facts = { task: identity, at: last.at, claim, status: last.response.status, spec: masked(spec), keys };
+    return [{ facts, responses: exchanges.map((exchange) => responseRecord(exchange, redactor)) }];
+  }
+
+  return {
+    heldBytes: () => held,
+
+    tape(task, claim) {
+      const attempt: Try = { task, claim, exchanges: [] };
+      tries.push(attempt);
+      return {
+        async hop(at, answer) {
+          const response = await answer;
+          attempt.exchanges.push({ response, at });
+          held += response.body.length;
+          return response;
+        },
+        wholeBodies: wholeBodies(attempt.exchanges, options.maxBodySize),
+        gave(keys) {
+          attempt.keys = keys;
+        },
+      };
+    },
+
+    async save() {
+      const all = tries.splice(0).flatMap(captureOf);
+      if (all.length === 0) return;
+      const keys = all.flatMap(({ facts }) => facts.keys ?? []);
+      const barred = await barredAmong(store, options.name, keys);
+      const captures = all.map((capture) =>
+        capture.facts.keys?.some((key) => barred.has(key)) ? withheld(capture) : capture,
+      );
+      const { number, startedAt, mode, cursor, range, errorRate } = walk;
+      const batch = { run, walk: masked({ number, startedAt, mode, cursor, range, errorRate }), keyPaths: options.key };
+      const now = store.clock.now();
+      await store.blobs.put(
+        objectPath(options.name, now, store.random.token()),
+        await packObject({ batch, captures }, now),
+      );
+    },
+  };
+}

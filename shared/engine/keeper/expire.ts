@@ -1,0 +1,35 @@
+// When retention is applied: as each run ends, and now and then while an unattended source is idle.
+import { rowKey } from '../../layout.js';
+import { applyRetention } from '../../output/upkeep/retention.js';
+import { readRow, swapRow } from '../../ports/change-row.js';
+import type { Engine } from '../engine.js';
+import { ifNobodyElse } from '../lease.js';
+import { keeperKey } from './seal.js';
+
+const IDLE_EVERY_MS = 3_600_000;
+
+/** Infinity if everything is kept. */
+function shortestRetention({ config }: Engine, source: string): number {
+  const { shards = Infinity, archive = Infinity } = config.sources[source]?.retention ?? {};
+  return Math.min(shards, archive);
+}
+
+/** For whoever holds the keeper's lease. */
+export async function expire(engine: Engine, source: string, signal: AbortSignal): Promise<void> {
+  if (shortestRetention(engine, source) === Infinity) return;
+  const files = await applyRetention(engine, source, engine.config.sources[source]?.retention ?? {}, signal);
+  if (files > 0) engine.log('info', 'files expired', { source, files });
+}
+
+export async function expireIfDue(engine: Engine, source: string, signal: AbortSignal): Promise<void> {
+  const shortest = shortestRetention(engine, source);
+  if (shortest === Infinity) return;
+  const key = rowKey(source, 'state', 'expired');
+  const last = await readRow<number>(engine, key);
+  const now = engine.clock.now();
+  if (last !== undefined && now - last.value < Math.min(IDLE_EVERY_MS, shortest)) return;
+  await ifNobodyElse(engine, keeperKey(source), signal, async (stop) => {
+    await expire(engine, source, stop);
+    if (!stop.aborted) await swapRow(engine, key, last, now);
+  });
+}

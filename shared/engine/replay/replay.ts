@@ -1,0 +1,176 @@
+// Extracts again from the archive. It only stages and seals, so a kill loses nothing and a second try repeats nothing.
+// The archive is read newest first, so that a key gets one row rather than its whole history again.
+import { type ArchiveObject, type Capture, listArchive, readObject } from '../../archive/objects.js';
+import { withScratch } from '../../backends/embedded/scratch.js';
+import type { Redactor } from '../../config/options.js';
+import { messageOf, UsageError, WeirError } from '../../errors.js';
+import { rowKey } from '../../layout.js';
+import { sealOnce } from '../../output/sealer.js';
+import { lastCommit, NO_TOTALS, type Totals } from '../../output/shard-index.js';
+import { type RecordEntry, responseOf, stage } from '../../output/staging.js';
+import { changeRow } from '../../ports/change-row.js';
+import type { Store } from '../../ports/store.js';
+import { isGone } from '../../sources/site/task.js';
+import { rulesDigest } from '../fetcher/memo.js';
+import { changeHead, type Head, readHead, runId } from '../head.js';
+import { identityChanged, identityOf } from '../keeper/plan-run.js';
+import { stageRekeying } from '../keeper/rekey.js';
+import type { SourceRuntime } from '../source-runtime.js';
+import { changeTasks, visitTasks } from '../task-table.js';
+import { createLedger, type Holes, LEDGER_SCHEMA, type Ledger, newTally, type Tally, tally } from './ledger.js';
+import { nameOf, type Replay, reread } from './reread.js';
+import { type Reread, readStates, sift } from './sift.js';
+
+/** A version has four digits for it. */
+const MAX_REPLAYS = 9_999;
+
+export interface ReplayOptions {
+  runtime: SourceRuntime;
+  redactor: Redactor;
+  rekey?: boolean | undefined;
+  onProgress?: ((files: number, of: number) => void) | undefined;
+}
+
+export interface Replayed extends Pick<Totals, 'rows' | 'inserts' | 'updates' | 'deletes' | 'shards'> {
+  id: string;
+  /** How many were read, and those that today's rules cannot read. */
+  responses: number;
+  failures: Tally;
+  holes: Holes;
+}
+
+type Count = Pick<Replayed, 'responses' | 'failures'>;
+
+async function seal({ store, runtime, id }: Replay, flush: boolean): Promise<void> {
+  while (await sealOnce(store, { source: runtime.name, run: id, options: runtime.options.shards, flush }));
+}
+
+async function replayObject(
+  replay: Replay,
+  { batch, captures }: ArchiveObject,
+  ledger: Ledger,
+  count: Count,
+): Promise<RecordEntry[]> {
+  const { runtime, redactor } = replay;
+  const readable: (Omit<Reread, 'entries'> & { capture: Capture })[] = [];
+  for (const capture of captures.toReversed()) {
+    const { facts } = capture;
+    const isSuccess = facts.status < 300;
+    if (!isSuccess && !isGone(facts.status)) continue;
+    const name = nameOf(batch, capture);
+    const newest = ledger.answered(facts.task, name);
+    if (!isSuccess || capture.responses.length === 0) continue;
+    ledger.holds(name);
+    // A page is all that there is at its URL, but a later answer of an API or a feed may hold other records.
+    const superseded = newest !== name && (runtime.options.type === 'site' || facts.keys === undefined);
+    readable.push({ capture, facts, name, superseded });
+  }
+
+  const stateOf = await readStates(
+    replay,
+    readable.flatMap(({ superseded, facts }) => (superseded && facts.keys) || []),
+  );
+  const rereads: Reread[] = [];
+  for (const { capture, ...about } of readable) {
+    const isLastToGive = (key: string): boolean => {
+      const state = stateOf(key);
+      return typeof state?.hash === 'string' && responseOf(state.version).response === about.name;
+    };
+    if (about.superseded && !about.facts.keys?.some(isLastToGive)) continue;
+    count.responses++;
+    try {
+      rereads.push({ ...about, entries: await reread(replay, batch, capture) });
+    } catch (error) {
+      // An API's answer that could not be read then either, such as an error with status 200, is no news.
+      if (about.facts.keys !== undefined || runtime.source.lasting)
+        tally(count.failures, redactor.text(`${about.facts.spec?.url}: ${messageOf(error)}`));
+    }
+  }
+  return sift(replay, batch, rereads);
+}
+
+/** Moves the stored rows to their new keys, as `run --rekey` does, under a walk number of its own. */
+async function rekeyRows(replay: Replay): Promise<void> {
+  const { store, runtime, head, id } = replay;
+  const { walks } = await changeHead(store, runtime.name, (now) => ({ ...now, walks: now.walks + 1 }));
+  await stageRekeying(store, head, { runtime, run: { id, startedAt: store.clock.now() }, walk: { number: walks } });
+  await seal(replay, true);
+  await changeHead(store, runtime.name, (now) => ({ ...now, identity: identityOf(runtime) }));
+}
+
+/** Were the old rules put back, a 304 would vouch for rows that these have replaced. */
+function outdateMemos({ store, runtime }: Replay): Promise<void> {
+  return visitTasks(store, runtime.name, (rows) =>
+    changeTasks(store, runtime, rows, (task) =>
+      task.memo?.rules && task.memo.rules !== rulesDigest(runtime.rules ?? '', task)
+        ? { ...task, memo: { ...task.memo, rules: '' } }
+        : undefined,
+    ),
+  );
+}
+
+function refuse(head: Head, { runtime, rekey }: ReplayOptions): void {
+  const { name } = runtime;
+  if (head.open) {
+    throw new UsageError(
+      `The run ${head.open.id} of ${name} is still open. Finish it with \`weir wait ${head.open.id}\`, or end it with \`weir cancel ${name}\`.`,
+    );
+  }
+  if (identityChanged(head, runtime) && !rekey) {
+    throw new UsageError(
+      `The rows of ${name} were written with another \`key\` or \`ignore\` than the config has now. ` +
+        `Change it back, or run \`weir replay ${name} --rekey\`.`,
+    );
+  }
+}
+
+async function nextNumber(store: Store, source: string): Promise<number> {
+  const number = (await changeRow<number>(store, rowKey(source, 'state', 'replays'), (last = 0) => last + 1)) ?? 1;
+  if (number > MAX_REPLAYS)
+    throw new WeirError(`${source} has been replayed ${MAX_REPLAYS} times, which is the limit.`);
+  return number;
+}
+
+/** For whoever holds the keeper's lease, which keeps a new run from starting. Nothing, if the archive is empty. */
+export async function replayArchive(store: Store, options: ReplayOptions): Promise<Replayed | undefined> {
+  const { runtime, redactor, onProgress } = options;
+  const { name } = runtime;
+  const head = await readHead(store, name);
+  refuse(head, options);
+  const paths: string[] = [];
+  const totals = async (): Promise<Totals> => (await lastCommit(store, name))?.value.totals ?? NO_TOTALS;
+  const before = await totals();
+  for await (const { path } of listArchive(store, name)) paths.push(path);
+  if (paths.length === 0) return undefined;
+
+  const number = await nextNumber(store, name);
+  const id = runId(store.clock.now(), number).replace('-', '-replay-');
+  const replay: Replay = { store, runtime, redactor, head, number, id };
+  await outdateMemos(replay);
+  await seal(replay, true);
+  if (identityChanged(head, runtime)) await rekeyRows(replay);
+
+  return withScratch(LEDGER_SCHEMA, async (db) => {
+    const ledger = createLedger(db, replay);
+    const count: Count = { responses: 0, failures: newTally() };
+    for (const [done, path] of paths.reverse().entries()) {
+      onProgress?.(done, paths.length);
+      const object = await readObject(store, path);
+      if (object) await stage(store, name, await replayObject(replay, object, ledger, count));
+      await seal(replay, false);
+    }
+    await seal(replay, true);
+    const after = await totals();
+    const added = (of: 'rows' | 'inserts' | 'updates' | 'deletes' | 'shards'): number => after[of] - before[of];
+    return {
+      id,
+      rows: added('rows'),
+      inserts: added('inserts'),
+      updates: added('updates'),
+      deletes: added('deletes'),
+      shards: added('shards'),
+      ...count,
+      holes: await ledger.holes(),
+    };
+  });
+}

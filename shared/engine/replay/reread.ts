@@ -1,0 +1,48 @@
+// Reads an archived response by today's rules, as the fetcher would have.
+import type { BatchFacts, Capture } from '../../archive/objects.js';
+import { responseIn } from '../../archive/responses.js';
+import type { Redactor } from '../../config/options.js';
+import { mapStrings } from '../../config/tree.js';
+import { type RecordEntry, responseOf, versionOf } from '../../output/staging.js';
+import type { Store } from '../../ports/store.js';
+import type { TaskSpec, Walk } from '../../sources/source.js';
+import { ownerOf, recordEntries } from '../fetcher/entries.js';
+import type { Head } from '../head.js';
+import type { SourceRuntime } from '../source-runtime.js';
+
+export interface Replay {
+  store: Store;
+  runtime: SourceRuntime;
+  redactor: Redactor;
+  head: Head;
+  /** Counts the source's replays. A response's records are newer in each, and never newer than a later response's. */
+  number: number;
+  id: string;
+}
+
+/** As `responseOf` names it. */
+export function nameOf({ walk }: BatchFacts, { facts: { at, claim } }: Capture): string {
+  return responseOf(versionOf({ walk: walk.number, at, claim })(0)).response;
+}
+
+/** Throws whatever would fail the task. */
+export async function reread(
+  { runtime, redactor, number, id }: Replay,
+  batch: BatchFacts,
+  { facts, responses }: Capture,
+): Promise<RecordEntry[]> {
+  const last = responses.at(-1);
+  if (last === undefined) return [];
+  const stored = responseIn(last);
+  const response = { ...stored, url: redactor.reveal(stored.url) };
+  const [spec, walk] = mapStrings([{ ...facts.spec, identity: facts.task }, batch.walk], redactor.reveal) as [
+    TaskSpec,
+    Walk,
+  ];
+  const reading = await runtime.source.read(spec, response, walk);
+  const { task, claim, at } = facts;
+  // No cursor has missed what only new rules bring out.
+  const records = reading.records.map(({ value, key }) => ({ value, key }));
+  const from = { task, claim, at, url: response.url, owner: ownerOf(reading), replay: number };
+  return recordEntries({ runtime, run: { id }, walk }, redactor, records, from);
+}

@@ -1,0 +1,48 @@
+// What a rewrite does to the index: each new shard is filed in the place of the first that it replaces, so that the
+// index stays in `seq` order and no row of it grows.
+import pMap from 'p-map';
+import { digest } from '../digest.js';
+import { changeRow } from '../ports/change-row.js';
+import type { Store } from '../ports/store.js';
+import { canonicalJson } from '../records/fingerprint.js';
+import { toJson } from '../records/json.js';
+import { type Commit, commitKey, type Shard } from './shard-index.js';
+
+export interface Replacement {
+  /** In `seq` order, each with the commit that it is filed under. */
+  old: { commit: number; path: string }[];
+  /** `null` if no row is left of them. */
+  by: Shard | null;
+}
+
+/** As a file under `commits/` has them. */
+export function listedIn(replaced: readonly Replacement[]): { paths: string[]; by: Shard | null }[] {
+  return replaced.map(({ old, by }) => ({ paths: old.map(({ path }) => path), by }));
+}
+
+export function digestOfListed({ shards, replaced = [] }: { shards: unknown; replaced?: unknown }): string {
+  return digest(canonicalJson(toJson([shards, replaced])));
+}
+
+export async function reviseIndex(
+  store: Store,
+  source: string,
+  rewrite: number,
+  replaced: readonly Replacement[],
+): Promise<void> {
+  const successors = new Map(
+    replaced.flatMap(({ old, by }) => old.map(({ path }, i) => [path, by && i === 0 ? [by] : []])),
+  );
+  const revise = (commit: Commit | undefined): Commit | undefined => {
+    const before = commit?.revised?.by ?? 0;
+    if (commit === undefined || before >= rewrite) return undefined;
+    return {
+      ...commit,
+      shards: commit.shards.flatMap((shard) => successors.get(shard.path) ?? shard),
+      revised: { by: rewrite, was: commit.shards, before },
+      listed: commit.listed ?? digestOfListed(commit),
+    };
+  };
+  const commits = new Set(replaced.flatMap(({ old }) => old.map(({ commit }) => commit)));
+  await pMap(commits, (number) => changeRow(store, commitKey(source, number), revise), { concurrency: 16 });
+}

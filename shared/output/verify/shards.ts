@@ -1,0 +1,84 @@
+// The live shards against the index: each is there, is what was sealed, and no `seq` is missing or repeated.
+import { pMapIterable } from 'p-map';
+import { checksumOf, type RowFacts, unpackShard, weirOf } from '../shard-file.js';
+import { NO_TOTALS, type ShardEntry, shardsAt } from '../shard-index.js';
+import { type Stretch, stretchesOf } from '../stretches.js';
+import type { Audit } from './audit.js';
+
+/** The rows of a shard, or what is wrong with it. */
+async function inspect({ store }: Audit, shard: ShardEntry): Promise<RowFacts[] | string> {
+  const content = await store.blobs.get(shard.path);
+  if (content === undefined) return 'is missing';
+  if (content.length !== shard.bytes)
+    return `has changed: it has ${content.length} bytes, and was sealed with ${shard.bytes}`;
+  if (checksumOf(content) !== shard.checksum) return 'has changed: its checksum is not the one that it was sealed with';
+  let rows: RowFacts[];
+  try {
+    rows = (await unpackShard(shard.path, content)).map(weirOf);
+  } catch {
+    return 'has a line that is no row';
+  }
+  if (rows.length !== shard.rows) return `has ${rows.length} rows, and the index says ${shard.rows}`;
+  const stray = rows.find(({ seq }, i) => !(seq > (rows[i - 1]?.seq ?? shard.firstSeq - 1) && seq <= shard.lastSeq));
+  return stray ? `has seq ${stray.seq} out of order, or outside ${shard.firstSeq}-${shard.lastSeq}` : rows;
+}
+
+export async function auditShards(audit: Audit): Promise<{ shards: number; rows: number }> {
+  const { store, source, at, db, report } = audit;
+  const totals = at?.totals ?? NO_TOTALS;
+  const addFact = db.prepare('INSERT INTO facts VALUES (?, ?, ?, ?, NULL)');
+  const addFile = db.prepare('INSERT OR IGNORE INTO files VALUES (?)');
+  const addUnread = db.prepare('INSERT INTO unread VALUES (?, ?)');
+  const count = { shards: 0, rows: 0 };
+  let last = totals.expired?.seq ?? 0;
+  // Which numbers `erase` took out is not kept, only how many.
+  let erased = (totals.removed ?? 0) - last;
+  const gapBefore = (seq: number): void => {
+    if (seq - last - 1 > erased) report({ fault: 'seq', message: `No shard has seq ${last + 1}-${seq - 1}.` });
+    else erased -= Math.max(0, seq - last - 1);
+  };
+
+  async function read(stretch: Stretch): Promise<[Stretch, (RowFacts[] | string)[]]> {
+    const results = [];
+    for (const shard of stretch.shards) results.push(await inspect(audit, shard));
+    return [stretch, results];
+  }
+
+  for await (const [{ shards, lastSeq }, results] of pMapIterable(stretchesOf(shardsAt(store, source, at)), read, {
+    concurrency: 4,
+  })) {
+    const seqs: number[] = [];
+    for (const [i, shard] of shards.entries()) {
+      const { path } = shard;
+      const result = results[i] ?? [];
+      count.shards++;
+      count.rows += shard.rows;
+      addFile.run(path);
+      if (typeof result === 'string') {
+        report({ fault: 'shard', path, message: `The shard ${store.blobs.locate(path)} ${result}.` });
+        addUnread.run(shard.firstSeq, shard.lastSeq);
+        continue;
+      }
+      for (const { key, seq, op, hash } of result) {
+        addFact.run(JSON.stringify(key), seq, op, hash);
+        seqs.push(seq);
+      }
+    }
+    if (results.some((result) => typeof result === 'string')) {
+      gapBefore(shards[0].firstSeq);
+      last = lastSeq;
+      continue;
+    }
+    for (const seq of seqs.sort((a, b) => a - b)) {
+      if (seq <= last) report({ fault: 'seq', message: `The row with seq ${seq} is there twice, or out of order.` });
+      else gapBefore(seq);
+      last = Math.max(last, seq);
+    }
+  }
+  gapBefore(totals.rows + 1);
+
+  const expected = totals.rows - (totals.removed ?? 0);
+  if (count.rows !== expected)
+    report({ fault: 'seq', message: `The index lists ${count.rows} rows, and its commits have left ${expected}.` });
+  return count;
+}

@@ -1,0 +1,95 @@
+// What `weir preview` says of one page. These names are printed by `--json`.
+import type { SourceConfig } from '../config/config.js';
+import type { EmptyField } from '../extract/explain.js';
+import { contentTypeOf, isHtml } from '../http/content-type.js';
+import type { HttpResponse } from '../http/exchange.js';
+import { type JsonObject, parseJson, stringifyJson } from '../records/json.js';
+import type { SourceRecord, TaskSpec } from '../sources/source.js';
+import type { Visit, Visitor } from './visit.js';
+
+export interface NextRequest {
+  method: string;
+  url: string;
+  body?: string | undefined;
+}
+
+export interface PagePreview {
+  source: string;
+  url: string;
+  status?: number | undefined;
+  /** A record has no key if that is what went wrong. */
+  records: { key?: string; record: JsonObject }[];
+  empty: EmptyField[];
+  /** For a site, the pages that would be followed. */
+  links: string[];
+  next?: NextRequest | undefined;
+  counts: Record<string, number>;
+  notes: string[];
+  error?: string | undefined;
+}
+
+type SiteConfig = Extract<SourceConfig, { type: 'site' }>;
+
+async function explainPage(options: SiteConfig, response: HttpResponse): Promise<Pick<PagePreview, 'empty' | 'notes'>> {
+  const contentType = contentTypeOf(response);
+  if (!isHtml(contentType, response.body))
+    return { empty: [], notes: [`It is ${contentType.type ?? 'of no stated type'}, and rules apply only to HTML.`] };
+  const [{ explainRules }, { pageRecords }, { decodeText, encodingOf }] = await Promise.all([
+    import('../extract/explain.js'),
+    import('../sources/site/page-records.js'),
+    import('../http/decode.js'),
+  ]);
+  const { pathname } = new URL(response.url);
+  const rules = pageRecords(options).rulesFor(pathname);
+  if (rules.length === 0) {
+    const patterns = options.extract?.flatMap(({ match }) => match ?? []).join(', ');
+    return { empty: [], notes: [`No rule matches the path ${pathname}; the rules match ${patterns}.`] };
+  }
+  const encoding = encodingOf(response);
+  const page = { html: decodeText(response, encoding), url: response.url, encoding };
+  const own = rules.filter((rule) => rule !== 'default');
+  return { empty: await explainRules(page, own, options.timeZone), notes: [] };
+}
+
+function nextRequest({ runtime, walk, engine }: Visitor, task: TaskSpec): NextRequest {
+  const { text } = engine.config.redactor;
+  const { method, url, body } = runtime.source.request(task, walk);
+  return { method, url: text(url), body: body && text(body) };
+}
+
+export async function showPage(
+  visitor: Visitor,
+  { url, response, reading, entries, error }: Visit,
+): Promise<PagePreview> {
+  const { name, options } = visitor.runtime;
+  const { redactor } = visitor.engine.config;
+  const keyless = ({ value }: SourceRecord): { record: JsonObject } => ({
+    record: parseJson(redactor.data(stringifyJson(value))) as JsonObject,
+  });
+  const records =
+    entries?.map(({ key, json }) => ({ key, record: parseJson(json) as JsonObject })) ??
+    reading?.records.map(keyless) ??
+    [];
+  const isRuled = options.type === 'site' && response !== undefined && response.status < 300;
+  const { empty, notes } =
+    isRuled && !(options.hooks.parse && records.length > 0)
+      ? await explainPage(options, response)
+      : { empty: [], notes: [] };
+  const dropped = (reading?.records.length ?? 0) - records.length;
+  if (dropped > 0) notes.push(`The record hook dropped ${dropped}.`);
+  if (reading?.doubt) notes.push(reading.doubt);
+
+  const tasks = reading?.tasks ?? [];
+  return {
+    source: name,
+    url: redactor.text(url),
+    status: response?.status,
+    records,
+    empty: empty.map((field) => ({ ...field, why: redactor.text(field.why) })),
+    links: options.type === 'site' ? tasks.map((task) => redactor.text(task.url)) : [],
+    next: tasks[0] && nextRequest(visitor, tasks[0]),
+    counts: reading?.counts ?? {},
+    notes: notes.map(redactor.text),
+    error,
+  };
+}

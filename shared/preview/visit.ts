@@ -1,0 +1,94 @@
+// One task, fetched through the fetcher's own layers and read by its own code, with nothing staged.
+import type { Engine } from '../engine/engine.js';
+import { ownerOf, recordEntries } from '../engine/fetcher/entries.js';
+import { requestFor } from '../engine/fetcher/read-task.js';
+import type { SourceRuntime } from '../engine/source-runtime.js';
+import { messageOf, WeirError } from '../errors.js';
+import type { HttpResponse } from '../http/exchange.js';
+import { Postponed, Skipped, Throttled } from '../http/failures.js';
+import { redirects } from '../http/redirects.js';
+import type { RecordEntry } from '../output/staging.js';
+import type { Reading, TaskSpec, Walk } from '../sources/source.js';
+
+/** Somebody is watching, and would rather be told than kept waiting for longer. */
+const PATIENCE_MS = 90_000;
+const LEAST_WAIT_MS = 100;
+const NEVER = new AbortController().signal;
+
+const SKIPPED: Record<string, string> = {
+  robots: 'robots.txt forbids it, so it was not fetched.',
+  outOfScope: "It redirects out of the site's scope.",
+  notFound: 'It is not there.',
+};
+
+export interface Visitor {
+  engine: Engine;
+  runtime: SourceRuntime;
+  walk: Walk;
+}
+
+export interface Visit {
+  task: TaskSpec;
+  url: string;
+  /** Each is there if the step before it went well. */
+  response?: HttpResponse;
+  reading?: Reading;
+  entries?: RecordEntry[];
+  /** Why a run would get no record from it. */
+  error?: string;
+}
+
+async function fetchPage(
+  { engine, runtime, walk }: Visitor,
+  task: TaskSpec,
+  url: string | undefined,
+): Promise<HttpResponse> {
+  const { clock, network } = engine;
+  const request = { ...(await requestFor(runtime, walk, task)), ...(url && { url }) };
+  const giveUpAt = clock.now() + PATIENCE_MS;
+  for (;;) {
+    const send = network.sender({
+      runtime,
+      walk: walk.startedAt,
+      priority: runtime.options.priority,
+      signal: NEVER,
+      isRetry: false,
+      beforeRequest: async () => {},
+      onRequest: () => {},
+    });
+    try {
+      return await redirects((to) => runtime.source.follows?.(task, to) ?? true)(send)(request);
+    } catch (error) {
+      if (!(error instanceof Postponed) || Math.max(error.until, clock.now()) > giveUpAt) throw error;
+      await clock.sleep(Math.max(LEAST_WAIT_MS, error.until - clock.now()));
+    }
+  }
+}
+
+/** With `url`, the task's request goes there instead. A host that asks for quiet ends the preview. */
+export async function visit(visitor: Visitor, task: TaskSpec, url?: string): Promise<Visit> {
+  const { engine, runtime, walk } = visitor;
+  const { redactor } = engine.config;
+  const result: Visit = { task, url: url ?? task.url };
+  try {
+    const response = await fetchPage(visitor, task, url);
+    Object.assign(result, { response, url: response.url });
+    const reading = await runtime.source.read(task, response, walk);
+    result.reading = reading;
+    const from = {
+      task: task.identity,
+      claim: 'preview',
+      url: response.url,
+      at: engine.clock.now(),
+      owner: ownerOf(reading),
+    };
+    result.entries = await recordEntries({ runtime, run: { id: 'preview' }, walk }, redactor, reading.records, from);
+  } catch (error) {
+    if (error instanceof Throttled) {
+      await engine.host(new URL(error.url).host).pacer.hold({ waitMs: error.waitMs, refused: true });
+      throw new WeirError(redactor.text(`${error.url} asked for a pause (${error.message}). Try again later.`));
+    }
+    result.error = redactor.text((error instanceof Skipped && SKIPPED[error.outcome]) || messageOf(error));
+  }
+  return result;
+}
