@@ -86,13 +86,18 @@ function bare({ url, depth, data, modified, named, priority, leaf, walk, lane, m
   return { url, depth, data, modified, named, priority, leaf, walk, lane, memo };
 }
 
+/** A lost claim's worker may live, and its older page outrank this one. Then only a full fetch puts that right. */
 export function done(task: Task, run: number, result: Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo'>): Task {
-  return { ...bare(task), state: 'done', run, memo: undefined, ...result };
+  return { ...bare(task), state: 'done', run, ...result, memo: task.lost ? undefined : result.memo };
 }
 
 /** Closed without a reading, because its run was cancelled or its walk replaced. It counts for no run. */
 export function retired(task: Task): Task {
   return { ...bare(task), state: 'done', memo: trustedMemo(task) };
+}
+
+export function wasRead({ state, run }: Task): boolean {
+  return state === 'done' && run !== undefined;
 }
 
 export function showable(task: Task, redactor: Redactor): Task {

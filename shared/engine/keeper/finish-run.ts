@@ -32,13 +32,15 @@ function reasonsOf({ run }: Job, ending: Ending): string[] {
 }
 
 /** Closes what a cancelled run left open. */
-async function abandon(engine: Engine, { runtime, walk }: Job): Promise<void> {
-  await visitTasks(engine, runtime.name, (rows) =>
-    changeTasks(engine, runtime, rows, (task) =>
-      (isOpen(task) || task.state === 'waiting') && task.walk <= walk.number ? retired(task) : undefined,
-    ),
-  );
-  for await (const lanes of engine.table.scan(partition(runtime.name, 'lanes'))) await engine.table.remove(lanes);
+async function abandon(engine: Engine, { runtime, run }: Job): Promise<void> {
+  // Asked after the rows are read, since to a keeper that was frozen they may be a later run's.
+  const isStillOpen = async (): Promise<boolean> => isStillAt(await readHead(engine, runtime.name), run);
+  await visitTasks(engine, runtime.name, async (rows) => {
+    const left = rows.filter(({ value }) => isOpen(value) || value.state === 'waiting');
+    if (left.length > 0 && (await isStillOpen())) await changeTasks(engine, runtime, left, retired);
+  });
+  for await (const lanes of engine.table.scan(partition(runtime.name, 'lanes')))
+    if (await isStillOpen()) await engine.table.remove(lanes);
 }
 
 async function summarize(
@@ -81,7 +83,9 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
   const cancelled = run.stop?.why === 'cancelled' || run.stop?.why === 'failed';
   const reasons = reasonsOf(job, cancelled ? { ...ending, waiting: 0 } : ending);
   const concludes = ending.whole && !cancelled && !walk.settled;
-  const isFull = concludes && walk.mode === 'full';
+  // A cancellation can come after a first try at finishing has staged the deletions, so the walk counts all the same.
+  const wasFull = ending.whole && !walk.settled && walk.mode === 'full';
+  const isFull = wasFull && !cancelled;
 
   if (cancelled) await abandon(engine, job);
   if (!(await sealAll(engine, job, signal))) return;
@@ -93,7 +97,9 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
     const gone = await countGone(engine, job);
     const refusal = deletionGuard(job, options.deletes.max, gone);
     if (gone > 0 && source.confirmsDeletes && walk.number === walk.first) {
-      const again = { ...walk, number: walk.number + 1, openedBy: run.number, moved: false };
+      // With a start of its own, since a window that ends at the first one's would miss the same edits.
+      const startedAt = Math.max(walk.startedAt, engine.clock.now());
+      const again = { ...walk, number: walk.number + 1, startedAt, openedBy: run.number, moved: false };
       return advanceRun(
         engine,
         name,
@@ -125,7 +131,7 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
       },
       cursor: cursor ?? head.cursor,
       // While the guard holds deletions back, runs stay full, and so stay partial until someone has looked.
-      lastFull: isFull && !guarded ? { walk: walk.first, startedAt: walk.startedAt } : head.lastFull,
+      lastFull: wasFull && !guarded ? { walk: walk.first, startedAt: walk.startedAt } : head.lastFull,
       recent: [...head.recent, [summary.requests, summary.errors] as [number, number]].slice(-RECENT_RUNS),
     }),
   );

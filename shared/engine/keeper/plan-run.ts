@@ -39,7 +39,8 @@ function modeOf(head: Head, { request, startedAt }: Run, { source }: SourceRunti
 
 function continues(last: WalkState, { request }: Run, mode: Walk['mode'], origins: string): boolean {
   if (request.kind === 'add' || request.kind === 'retry') return true;
-  if (!last.unfinished || request.rekey || last.origins !== origins) return false;
+  // What is unfinished in a settled walk is an errand's, and is no reason to leave the source unread.
+  if (!last.unfinished || last.settled || request.rekey || last.origins !== origins) return false;
   if (mode === 'backfill' || last.mode === 'backfill')
     return JSON.stringify(last.range) === JSON.stringify(request.range);
   return last.mode === 'full' || (last.mode === 'incremental' && request.kind === 'run');

@@ -11,7 +11,7 @@ import type { Ending } from '../head.js';
 import { firstParcel } from '../inbox.js';
 import { wakeLanes } from '../lanes.js';
 import { addProgress } from '../progress.js';
-import { isOpen, type Task } from '../task.js';
+import { isOpen, type Task, wasRead } from '../task.js';
 import { visitTasks } from '../task-table.js';
 
 const DOUBTS_KEPT = 5;
@@ -43,7 +43,7 @@ async function takeCensus(engine: Engine, { runtime, run, walk }: Job): Promise<
     if (isOpen(task)) ending.open++;
     if (task.walk !== walk.number) return;
     const ofThisRun = task.run === run.number;
-    if (task.state !== 'done' || task.doubt !== undefined) ending.whole = false;
+    if (!wasRead(task) || task.doubt !== undefined) ending.whole = false;
     if (task.counts?.cutOff) ending.cutOff = true;
     if (!ofThisRun && run.request.kind === 'add') return;
     if (task.state === 'waiting' || task.state === 'failed') ending[task.state]++;

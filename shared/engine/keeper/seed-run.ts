@@ -35,12 +35,14 @@ export async function sweepTasks(engine: Engine, source: string, upToWalk: numbe
 /** Puts tasks back in their lanes, and counts those that were not open. */
 export async function requeue(
   engine: Engine,
-  { runtime, run }: Job,
+  { runtime, run, walk }: Job,
   rows: TaskRow[],
   change: (task: Task) => Task | undefined,
 ): Promise<void> {
   const wasOpen = new Set(rows.filter(({ value }) => isOpen(value)).map(({ sk }) => sk));
-  const written = (await changeTasks(engine, runtime, rows, change)).filter(({ value }) => isOpen(value));
+  // A keeper that was frozen may be shown a later walk's.
+  const ours = rows.filter(({ value }) => value.walk <= walk.number);
+  const written = (await changeTasks(engine, runtime, ours, change)).filter(({ value }) => isOpen(value));
   await addProgress(engine, runtime.name, run.number, { opened: written.filter(({ sk }) => !wasOpen.has(sk)).length });
   await wakeLanes(engine, runtime.name, written);
 }

@@ -44,6 +44,7 @@ export function createWire(world: World, watch: WireWatch): Wire {
         if (fault) process.suffer(fault);
         if (fault !== 'worker frozen' && fault !== 'crash before a call') watch.onRequest(url.host);
 
+        process.after(0, () => request.onSent?.());
         process.after(delay(), () => {
           const served = watch.onAnswer();
           const given = answer(request, url, served);

@@ -1,0 +1,129 @@
+import { expect, test } from 'vitest';
+import { cancelRun } from '../../shared/engine/controls.js';
+import { listFailed } from '../../shared/engine/failed-tasks.js';
+import { addUrls } from '../../shared/engine/inbox.js';
+import { findRun } from '../../shared/engine/run-history.js';
+import { taskId, taskKey } from '../../shared/engine/task-table.js';
+import type { HttpRequest } from '../../shared/http/exchange.js';
+import { collect } from '../support/stores.js';
+import { createRig } from './rig.js';
+
+const SITE = { type: 'site', start: 'http://a.test/home', extract: [{ fields: { id: 'b', v: 'i' } }], key: 'id' };
+const API = { type: 'api', request: { url: 'http://a.test/list' } };
+const WINDOWS = { field: 'at', param: 'since', endParam: 'until', format: 'unix-ms', start: '2029-12-31T00:00:00Z' };
+const ONE_TIER = { retry: { server: [], tiers: ['6h'] } };
+
+function page({ pathname }: URL, request: HttpRequest, v: number, links: string[] = []) {
+  const etag = JSON.stringify([v, ...links].join());
+  if (request.headers['if-none-match'] === etag) return { status: 304 };
+  const body = `<b>${pathname.slice(1)}</b><i>${v}</i>${links.map((link) => `<a href="/${link}"></a>`).join('')}`;
+  return { status: 200, headers: { 'content-type': 'text/html', etag }, body };
+}
+
+const json = (value: unknown) => ({ status: 200, body: JSON.stringify(value) });
+
+test('a keeper that froze while seeding leaves the tasks of a later walk alone', async () => {
+  let down = false;
+  const rig = await createRig({ ...API, ...ONE_TIER }, () => (down ? { status: 500 } : json([{ id: 'a', v: 1 }])));
+  await rig.start();
+  const thaw = await rig.freezeAt(/^list s#waiting/);
+  await rig.idle();
+  down = true;
+  await rig.run();
+  await thaw();
+  down = false;
+  expect(await collect(listFailed(rig.store, 's'))).toMatchObject([{ state: 'waiting' }]);
+  expect(await rig.run('retry')).toMatchObject({ status: 'complete', successes: 1 });
+});
+
+test('a keeper that froze while cancelling a run leaves a URL that was added since', async () => {
+  const rig = await createRig(SITE, (url, request) => page(url, request, 1));
+  await rig.start();
+  await rig.until(async () => (await rig.head()).open?.phase === 'working');
+  await cancelRun(rig.store, 's');
+  const url = 'http://a.test/added';
+  const thaw = await rig.freezeAt(new RegExp(`^scan ${taskKey('s', taskId(url)).pk}$`), 'finishing');
+  await rig.idle();
+  await addUrls(rig.store, 's', [url], { named: true });
+  await rig.until(async () => (await rig.head()).open?.phase === 'working');
+  await thaw();
+  await rig.idle();
+  expect(await rig.rows()).toEqual(['insert added 1']);
+});
+
+test('a walk that lost tasks to a cancellation moves no cursor, even if its run closed unaware of that', async () => {
+  const source = { ...API, ...ONE_TIER, incremental: { ...WINDOWS, step: '1d' } };
+  const rig = await createRig(source, ({ searchParams }) => {
+    const since = Number(searchParams.get('since'));
+    return since === Date.parse(WINDOWS.start) ? { status: 500 } : json([{ id: 'a', at: since + 1 }]);
+  });
+  await rig.start();
+  const thawUnaware = await rig.freezeAt(/^read s#runs/, 'finishing');
+  await cancelRun(rig.store, 's');
+  await rig.freezeAt(/^read s#runs/, 'finishing');
+  await thawUnaware();
+  await rig.run('retry');
+  expect(await rig.rows()).toEqual(['insert a']);
+  expect((await rig.head()).cursor).toBeUndefined();
+});
+
+test('a run that was cancelled after its deletions lets no page answer 304 for a deleted key', async () => {
+  let links = ['other'];
+  const rig = await createRig({ ...SITE, deletes: true }, (url, request) =>
+    page(url, request, 1, url.pathname === '/home' ? links : []),
+  );
+  await rig.run();
+  links = [];
+  await rig.start();
+  await rig.freezeAt(/^read s#runs/, 'finishing');
+  await cancelRun(rig.store, 's');
+  await rig.idle();
+  links = ['other'];
+  await rig.run();
+  expect((await rig.rows()).slice(2)).toEqual(['delete other', 'insert other 1']);
+});
+
+test('a run walks afresh after a budget has stopped a run of added URLs', async () => {
+  let v = 1;
+  const rig = await createRig({ ...SITE, budget: { requests: 2 } }, (url, request) => page(url, request, v));
+  await rig.run();
+  await addUrls(
+    rig.store,
+    's',
+    ['x', 'y', 'z'].map((name) => `http://a.test/${name}`),
+    { named: true },
+  );
+  await rig.until(async () => (await rig.head()).walk?.unfinished);
+  v = 2;
+  expect(await rig.run()).toMatchObject({ status: 'complete', inserts: 1, updates: 1 });
+});
+
+test('a page whose two requests overtook each other is not stuck behind a 304', async () => {
+  let v = 1;
+  const rig = await createRig(SITE, (url, request) => page(url, request, v));
+  await rig.start();
+  const thawFirstClaim = await rig.freezeAt(/^after write s#t/, 'working');
+  const thawSecondClaim = await rig.freezeAt(/^GET/);
+  await rig.store.clock.sleep(1_000);
+  await thawFirstClaim();
+  v = 2;
+  await thawSecondClaim();
+  await rig.idle();
+  await rig.run();
+  expect(await rig.rows()).toEqual(['insert home 1', 'update home 2']);
+});
+
+test('the walk that confirms deletions asks for the rows that were edited during the first', async () => {
+  let row = { id: 'a', v: 1, at: Date.parse(WINDOWS.start) };
+  const rig = await createRig({ ...API, incremental: WINDOWS, deletes: true }, ({ searchParams }) =>
+    json(row.at <= Number(searchParams.get('until')) ? [row] : []),
+  );
+  await rig.run();
+  const id = await rig.start('full');
+  await rig.store.clock.sleep(1_000);
+  row = { ...row, v: 2, at: rig.store.clock.now() };
+  await rig.store.clock.sleep(1_000);
+  await rig.idle();
+  expect(await findRun(rig.store, 's', id)).toMatchObject({ status: 'complete' });
+  expect(await rig.rows()).toEqual(['insert a 1', 'update a 2']);
+});
