@@ -4,6 +4,7 @@ import { VERSION } from '../shared/version.js';
 import { filled, runs, wholeNumber } from './declare.js';
 import { addUpkeep } from './upkeep-commands.js';
 
+const LATEST_HELP = "only each live key's newest row";
 const WAIT_HELP = 'also wait for the tasks in a delay tier';
 
 function addSetup(program: Command): void {
@@ -144,6 +145,7 @@ function addReading(program: Command): void {
     .command('cat')
     .description("print a source's rows as JSON lines, oldest first")
     .argument('<source>')
+    .option('--latest', LATEST_HELP)
     .action(runs(() => import('./commands/cat.js')));
   program
     .command('runs')
