@@ -148,6 +148,14 @@ function addReading(program: Command): void {
     .option('--latest', LATEST_HELP)
     .action(runs(() => import('./commands/cat.js')));
   program
+    .command('export')
+    .description("write a source's rows to a CSV, Parquet or SQLite file")
+    .argument('<source>')
+    .requiredOption('--out <path>', 'the file to write, or to replace', filled)
+    .addOption(new Option('--format <format>', "by default, from the file's name").choices(['csv', 'parquet', 'sqlite']))
+    .option('--latest', LATEST_HELP)
+    .action(runs(() => import('./commands/export.js')));
+  program
     .command('runs')
     .description('list runs, newest first')
     .argument('[sources...]', 'by default, all')
