@@ -64,7 +64,7 @@ export function sharedToken(client: Client, store: RowStore): (rejected?: string
     unsaved = undefined;
   }
 
-  async function refresh(tokens: Tokens, holder: string): Promise<AccessToken> {
+  async function refresh(tokens: Tokens, holder: string): Promise<AccessToken | undefined> {
     const done = new AbortController();
     const holding = holdLease(holder, done.signal);
     try {
@@ -80,7 +80,11 @@ export function sharedToken(client: Client, store: RowStore): (rejected?: string
       return access;
     } catch (error) {
       // With an answer still to save, the lease keeps the others from presenting a spent refresh token.
-      if (!unsaved) await setLease(holder, undefined);
+      if (unsaved) throw error;
+      await setLease(holder, undefined);
+      // A worker that took over from this one may have spent the refresh token, and left a new one.
+      const row = await readRow<TokenRow>(store, vault.key);
+      if (vault.unlock(row?.value.locked).refresh !== tokens.refresh) return undefined;
       throw error;
     } finally {
       done.abort();
@@ -101,7 +105,9 @@ export function sharedToken(client: Client, store: RowStore): (rejected?: string
         continue;
       }
       const lease = { holder: store.random.token(), until: clock.now() + LEASE_MS };
-      if (await swapRow(store, vault.key, row, { ...row?.value, lease })) return refresh(tokens, lease.holder);
+      const leased = await swapRow(store, vault.key, row, { ...row?.value, lease });
+      const granted = leased && (await refresh(tokens, lease.holder));
+      if (granted) return granted;
     }
   };
 }

@@ -50,7 +50,7 @@ function spentQuota(response: ResponseHead, now: number): { waitMs: number | und
     const remaining = headers[`${prefix}remaining`];
     if (isSpent(remaining)) resets.push(headers[`${prefix}reset-after`] ?? headers[`${prefix}reset`]);
     // With no count to say otherwise, a refusal that names a reset is about the quota.
-    else if (remaining === undefined && response.status >= 400 && headers[`${prefix}reset`]) {
+    else if (remaining === undefined && [403, 429].includes(response.status) && headers[`${prefix}reset`]) {
       resets.push(headers[`${prefix}reset`]);
     }
   }

@@ -14,3 +14,6 @@ export function compareIds(a: JsonValue, b: JsonValue): number {
   const byValue = typeof a !== 'string' && typeof b !== 'string' ? Number(left) - Number(right) : 0;
   return byValue || left.length - right.length || Number(left > right) - Number(left < right);
 }
+
+export const least = (a: bigint, b: bigint): bigint => (a < b ? a : b);
+export const greatest = (a: bigint, b: bigint): bigint => (a > b ? a : b);

@@ -1,7 +1,8 @@
 // A walk reads one or more *lists*: the request, narrowed by a filter and filled in from a parent's record. A list's
 // pages are a chain of tasks, and each hands the next all that has been learnt so far.
-import { hash } from 'node:crypto';
+
 import type { SourceOptions } from '../../config/options.js';
+import { digest } from '../../digest.js';
 import type { HttpRequest } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
 import { canonicalJson } from '../../records/fingerprint.js';
@@ -29,6 +30,8 @@ export interface PageData {
   /** The paginator's, and absent on a list's first page. */
   state?: unknown;
   newest?: Cursor | undefined;
+  /** Some record had no readable value for the cursor. */
+  unread?: true | undefined;
   /** The lowest count that the server has given: rows that came or went during the walk are not owed. */
   total?: number | undefined;
   /** Times that an expired token has sent the list back to its start. */
@@ -40,7 +43,7 @@ export interface PageEvidence {
   id: string;
   swept?: Turn<unknown>['swept'];
   /** From the last page of a list, or of a later sweep of it. */
-  end?: { list: List; step: number; newest?: Cursor | undefined; rows: number } | undefined;
+  end?: { list: List; step: number; newest?: Cursor | undefined; unread?: true | undefined } | undefined;
 }
 
 export interface Lists {
@@ -53,7 +56,7 @@ export interface Lists {
 
 /** A back end may hand a task's data back with its keys in another order. */
 export function listId(list: List): string {
-  return hash('sha256', canonicalJson(list as JsonValue), 'base64url').slice(0, 12);
+  return digest(canonicalJson(list as JsonValue)).slice(0, 12);
 }
 
 export function listsOf(config: ApiConfig): Lists {

@@ -47,6 +47,7 @@ export function pageReader(lists: Lists): ReadPage {
     const { next, reached, swept, token, ...turn } = paginator.turn(data.state ?? paginator.first, page);
     const seen = incremental?.observe(page, walk, token);
     const newest = incremental?.later(data.newest, seen?.newest);
+    const unread = data.unread || Boolean(seen?.unread) || undefined;
     // Some servers count only on the first page, and give 0 on the rest.
     const total = page.total && page.total < (data.total ?? Infinity) ? page.total : (data.total ?? page.total);
     const followed = walk.mode === 'full' && list.parent && list.parent.seq <= (cursorOf(walk).parent?.seq ?? 0);
@@ -68,8 +69,8 @@ export function pageReader(lists: Lists): ReadPage {
     if (doubt !== undefined) return { ...reading, doubt };
 
     const id = listId(list);
-    if (next === undefined) return { ...reading, evidence: { id, swept, end: { list, step, newest, rows: reached } } };
-    const tasks = [lists.task({ ...data, step: step + 1, state: next, newest, total })];
+    if (next === undefined) return { ...reading, evidence: { id, swept, end: { list, step, newest, unread } } };
+    const tasks = [lists.task({ ...data, step: step + 1, state: next, newest, unread, total })];
     return { ...reading, tasks, evidence: swept && { id, swept } };
   }
 

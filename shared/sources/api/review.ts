@@ -15,7 +15,7 @@ export async function review(
   const swept = new Map<string, { keys: Sweeps; end: End | undefined }>();
   let newest: Cursor | undefined;
   let parent: Cursor['parent'];
-  let rows = 0;
+  let unread = false;
   for await (const page of evidence) {
     const { end } = page;
     if (page.swept) {
@@ -24,7 +24,7 @@ export async function review(
       swept.set(page.id, end && end.step > (list.end?.step ?? -1) ? { ...list, end } : list);
     }
     newest = incremental?.later(newest, end?.newest);
-    rows += end?.rows ?? 0;
+    unread ||= end?.unread === true;
     const row = end?.list.parent;
     if (row && row.seq > (parent?.seq ?? 0)) parent = { seq: row.seq, key: row.key };
   }
@@ -46,7 +46,8 @@ export async function review(
 
   const old = cursorOf(walk);
   const latest = incremental?.later(old, newest);
-  if (config.incremental && !latest && rows > 0) return { counts, doubt: noCursor(config.incremental) };
+  if (config.incremental && !latest && (unread || config.incremental.type === 'token'))
+    return { counts, doubt: noCursor(config.incremental) };
   const cursor = {
     ...(latest && incremental?.settle(latest, walk.startedAt)),
     ...(config.parent === undefined ? {} : { parent: parent ?? old.parent }),

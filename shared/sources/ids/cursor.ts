@@ -1,9 +1,9 @@
 import { UsageError } from '../../errors.js';
-import { wholeNumber } from '../../records/ids.js';
+import { greatest, wholeNumber } from '../../records/ids.js';
 import type { JsonObject } from '../../records/json.js';
 import type { CursorTools, Walk } from '../source.js';
 import { type GapGroup, type IdsCursor, readGaps, writeGaps } from './gaps.js';
-import { greatest, merge, outside, type Range, readRanges, within } from './ranges.js';
+import { merge, outside, type Range, readRanges, within } from './ranges.js';
 import type { IdsOptions } from './schema.js';
 
 /** What one task found out. */

@@ -1,7 +1,7 @@
 import type { SourceOptions } from '../../config/options.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
-import { wholeNumber } from '../../records/ids.js';
+import { least, wholeNumber } from '../../records/ids.js';
 import type { JsonObject } from '../../records/json.js';
 import { compilePath } from '../../records/path.js';
 import { excerpt } from '../excerpt.js';
@@ -11,7 +11,7 @@ import { dataOf } from '../rest/task-data.js';
 import type { Reading, Source, TaskSpec, Walk } from '../source.js';
 import { cursorTools, highestAsked, type IdsEvidence, nextCursor, youngGaps } from './cursor.js';
 import { block, type IdsData, openingTasks, requestOf, span } from './plan.js';
-import { least, merge, outside, type Range, readRanges, within, writeRanges } from './ranges.js';
+import { merge, outside, type Range, readRanges, within, writeRanges } from './ranges.js';
 import type { IdsOptions } from './schema.js';
 
 type IdsReading = Reading<IdsData, IdsEvidence>;
@@ -63,7 +63,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
     if (!range) return readLatest(reply, walk);
     if (reply.kind === 'refusal' && response.status !== 404 && response.status !== 410) throw reply.failure;
     // Here a rule that means `end` says that there is nothing at these ids.
-    const records = reply.kind === 'refusal' || reply.ended ? [] : findRecords(reply).records;
+    const records = reply.kind === 'refusal' || reply.ended || reply.body === null ? [] : findRecords(reply).records;
     const gaps = gapsIn(range, records);
     const late = isBehind(walk, range);
     const highest = config.latest === undefined && range[1] === config.to ? String(range[1]) : undefined;

@@ -2,13 +2,13 @@
 // open tasks: a few tasks of each block open the next, and any one of them is enough.
 import type { HttpRequest } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
-import { wholeNumber } from '../../records/ids.js';
+import { least, wholeNumber } from '../../records/ids.js';
 import { exactNumber } from '../../records/json.js';
 import { buildRequest, identityOf } from '../rest/build-request.js';
 import { fillRequest } from '../rest/placeholders.js';
 import type { TaskSpec, Walk } from '../source.js';
 import { highestAsked, youngGaps } from './cursor.js';
-import { cover, least, merge, type Range, readRanges, writeRanges } from './ranges.js';
+import { cover, merge, type Range, readRanges, writeRanges } from './ranges.js';
 import type { IdsOptions } from './schema.js';
 
 export interface IdsData {

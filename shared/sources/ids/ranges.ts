@@ -1,8 +1,7 @@
+import { greatest, least } from '../../records/ids.js';
+
 /** Both ends are included. A list of ranges is in order, and no two of them touch. */
 export type Range = [first: bigint, last: bigint];
-
-export const least = (a: bigint, b: bigint): bigint => (a < b ? a : b);
-export const greatest = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 
 /** Joins ranges, in any order, that have at most `slack` ids between them. */
 export function merge(ranges: readonly Range[], slack = 0n): Range[] {

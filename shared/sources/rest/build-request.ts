@@ -1,5 +1,5 @@
-import { hash } from 'node:crypto';
 import { harmlessHeaders } from '../../auth/credentials.js';
+import { digest } from '../../digest.js';
 import type { HttpRequest } from '../../http/exchange.js';
 import { isJsonObject, type JsonValue, stringifyJson, textOf } from '../../records/json.js';
 import { compilePath, withValueAt } from '../../records/path.js';
@@ -36,7 +36,7 @@ export function buildRequest(options: RequestOptions, params: readonly Param[] =
 
 /** Short, free of secrets, and different for requests that differ in method, URL or body, or in their `place` in a walk. */
 export function identityOf({ method, url, body }: HttpRequest, place: unknown): string {
-  return hash('sha256', JSON.stringify([method, url, body, place]), 'base64url').slice(0, 22);
+  return digest(JSON.stringify([method, url, body, place]));
 }
 
 /** A list repeats the name, an object nests it as `created[gte]`, and `null` leaves it out. */

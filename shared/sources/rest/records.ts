@@ -15,7 +15,7 @@ export function recordFinder(path: string | undefined, listOnly: boolean): (repl
   const at = compilePath(path ?? '$');
   const where = path === undefined ? 'The body, since `records` is not set,' : `\`records\` (${path})`;
   return ({ body, text, ended }) => {
-    const found = body === null ? null : at.select(body);
+    const found = at.select(body);
     if (Array.isArray(found)) return { records: recordsOf(found), length: found.length };
     if (isJsonObject(found) && !listOnly && !(ended && path === undefined)) return { records: [found], length: 1 };
     if (found === null || ended) return { records: [], length: 0 };

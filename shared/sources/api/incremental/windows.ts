@@ -1,6 +1,7 @@
 // Windows over a range of times or ids. APIs differ on whether a bound is inclusive, so neighbours overlap by the
 // smallest step that can be written, and a row on the seam is inside one of them either way.
 import { Failure } from '../../../http/failures.js';
+import { greatest, least } from '../../../records/ids.js';
 
 export interface Grid {
   /** The nearest values that can be written: at or before, and after. */
@@ -22,9 +23,8 @@ export function* windowsOver([from, to]: Window, step: bigint, grid: Grid): Iter
     );
   }
   for (let start = from; ; ) {
-    const least = grid.after(start + grid.overlap);
-    const end = grid.floor(start + step) > least ? grid.floor(start + step) : least;
-    yield [start, end < to ? end : to];
+    const end = greatest(grid.floor(start + step), grid.after(start + grid.overlap));
+    yield [start, least(end, to)];
     if (end >= to) return;
     start = end - grid.overlap;
   }

@@ -30,26 +30,46 @@ interface OffsetState {
   /** Steps back since the walk last gained ground, and the times that it fell back to the start. */
   backs: number;
   restarts: number;
-  /** This request looks past a growing tail, to see that nothing is there. */
-  probing?: true | undefined;
+  /** The furthest offset stepped back from, and the steps back since: new rows may come only as fast as old ones go. */
+  furthest: number;
+  treading: number;
+  /**
+   * A request that is no part of the walk. `beyond` looks past a growing tail, to see that nothing is there. `size`
+   * asks for the start again: a small list that grows can fill each page alike, and only a longer page tells it from
+   * a capped one.
+   */
+  probe?: 'beyond' | 'size' | undefined;
+  /** Full pages since `longest` last rose. */
+  fulls: number;
 }
 
 const MAX_ANCHORS = 200;
 /** A long page gives its last rows and as many spread over the rest, so that the anchors span several pages. */
 const ANCHORS_AT_END = 20;
+const FULLS_BEFORE_SIZING = 5;
 const MAX_REPEATS = 3;
 const MAX_STEPS_BACK = 30;
+const MAX_TREADING = 200;
 const MAX_RESTARTS = 5;
 
 export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks): Paginator<OffsetState> {
   function turn(before: OffsetState, page: Page): Turn<OffsetState> {
-    const state = { ...before, longest: Math.max(before.longest, page.length), probing: undefined };
+    const longest = Math.max(before.longest, page.length);
+    const state = { ...before, longest, fulls: longest > before.longest ? 0 : before.fulls, probe: undefined };
+    const reached = state.proven?.end ?? 0;
+    if (before.probe === 'size') return { next: state, reached };
+    if (before.probe === 'beyond') {
+      // If rows are there, the short pages were not the end.
+      return page.length === 0 ? { reached } : { next: { ...state, shorts: 0 }, reached };
+    }
     const known = splitMarks(state.anchors);
     const anchors = new Set(known);
     const anchorAt = anchors.size > 0 ? page.records.findIndex((row) => anchors.has(marks.version(row))) : -1;
     if (anchorAt >= 0 || (state.offset === 0 && page.length > 0)) return goOn(state, page, known, anchorAt);
-    if (page.length === 0 && endsEmpty(before, page)) return { reached: state.offset && (state.proven?.end ?? 0) };
-    return stepBack(state, options.param);
+    if (page.length === 0 && endsEmpty(state, page)) return { reached: state.offset && reached };
+    const further = state.offset > state.furthest;
+    const tally = further ? { furthest: state.offset, treading: 0 } : { treading: state.treading + 1 };
+    return stepBack({ ...state, ...tally }, options.param);
   }
 
   function goOn(state: OffsetState, page: Page, known: string[], anchorAt: number): Turn<OffsetState> {
@@ -73,17 +93,19 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
     const places = seen.map((mark) => known.indexOf(mark));
     const added = seen.slice(places.findLastIndex((place) => place >= 0) + 1);
     const gained = places.some((place) => place >= 0 && place >= known.length - state.fresh);
-    const shorts = short && page.more !== true ? state.shorts + 1 : 0;
-    const probing = shorts >= 2 || undefined;
+    const shorts = short && page.more !== true ? state.shorts + 1 : state.step && state.shorts;
+    const fulls = state.fulls + (short ? 0 : 1);
+    const mayBeGrowing = !short && fulls === FULLS_BEFORE_SIZING && longest < (options.size ?? Infinity);
+    const probe = short && shorts >= 2 ? 'beyond' : mayBeGrowing ? 'size' : undefined;
     const next = {
       ...state,
-      offset: probing ? end + longest : end - Math.min(state.overlap, page.length - 1),
+      offset: end - Math.min(state.overlap, page.length - 1),
       anchors: [...known, ...added].slice(-MAX_ANCHORS).join(''),
       fresh: added.length + (gained || added.length > 0 ? 0 : state.fresh),
       backs: gained ? 0 : state.backs,
       step: 0,
     };
-    return { next: { ...next, proven, shorts, repeats, restarts, probing }, reached: end, counts };
+    return { next: { ...next, proven, shorts, repeats, restarts, fulls, probe }, reached: end, counts };
   }
 
   return {
@@ -98,27 +120,31 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
       repeats: 0,
       backs: 0,
       restarts: 0,
+      furthest: 0,
+      treading: 0,
+      fulls: 0,
     },
-    ask: ({ offset }) => ({ params: [{ in: options.in, name: options.param, value: options.first + offset }] }),
-    turn: (state, page) => {
-      // Rows where there should be none: the short pages were not the end, so go on from the last of them.
-      if (!state.probing || page.length === 0 || !state.proven) return turn(state, page);
-      const { end } = state.proven;
-      return { next: { ...state, offset: end - 1, shorts: 0, probing: undefined }, reached: end };
-    },
+    ask: (state) => ({ params: [{ in: options.in, name: options.param, value: options.first + offsetToAsk(state) }] }),
+    turn,
   };
 }
 
-/** An empty page proves nothing, but for one at the start, past a lone row, past a growing tail, or at a server's stated limit. */
-function endsEmpty({ offset, probing, proven, step, backs }: OffsetState, page: Page): boolean {
-  if (offset === 0 || probing) return true;
+function offsetToAsk({ offset, probe, proven, longest }: OffsetState): number {
+  if (probe === undefined) return offset;
+  return probe === 'size' ? 0 : (proven?.end ?? 0) + longest;
+}
+
+/** An empty page proves nothing, but for one at the start, past a lone row, or at a server's stated limit. */
+function endsEmpty({ offset, proven, step, backs }: OffsetState, page: Page): boolean {
+  if (offset === 0) return true;
   if (step > 0) return false;
   return (proven?.length === 1 && proven.end === 1) || (page.more === false && page.body === null && backs > 1);
 }
 
 function stepBack(state: OffsetState, param: string): Turn<OffsetState> {
   const reached = state.proven?.end ?? 0;
-  if (state.backs >= MAX_STEPS_BACK) return { reached, doubt: unprovable(state, param) };
+  if (state.backs >= MAX_STEPS_BACK || state.treading >= MAX_TREADING)
+    return { reached, doubt: unprovable(state, param) };
   const step = state.step > 0 ? state.step * 2 : Math.ceil(state.longest / 2);
   const overlap = Math.max(1, Math.min(state.overlap * 2, Math.floor(state.longest / 4)));
   return {
