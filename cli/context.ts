@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { loadConfigFile } from '../shared/config/load.js';
 import { UsageError } from '../shared/errors.js';
+import type { LogLevel } from '../shared/ports/log.js';
 import type { Store, Worker } from '../shared/ports/store.js';
 import { createOutput, type Output } from './output.js';
 import type { Project } from './project.js';
@@ -12,6 +13,8 @@ export interface Flags {
   json?: boolean;
   config?: string;
   dir?: string;
+  logLevel?: LogLevel;
+  logFormat?: 'text' | 'json';
 }
 
 /** With `--aws` there is no worker: the stack's functions do the work. */
@@ -52,7 +55,7 @@ export async function withContext<T>(flags: Flags, command: (context: CommandCon
   const context: CommandContext = {
     flags,
     dir,
-    out: createOutput(flags.json ?? false),
+    out: createOutput(flags.json ?? false, flags.logFormat === 'json'),
     project: (options) => (project ??= loadProject(options?.needsSecrets ?? false)),
     store: async () => (store ??= await openStore()),
     async existingStore() {

@@ -1,4 +1,4 @@
-import type { Log, LogFields, LogLevel } from '../shared/ports/log.js';
+import { LOG_LEVELS, type Log, type LogFields, type LogLevel } from '../shared/ports/log.js';
 import type { CommandContext } from './context.js';
 import { oneLine } from './terminal-text.js';
 
@@ -21,9 +21,11 @@ function sentence(
   return oneLine(parts.join(': ') + details.join(''));
 }
 
-/** Warnings and errors on standard error. With `WEIR_DEBUG` set, it is everything. */
+/** On standard error: warnings and errors, unless `--log-level` or `WEIR_DEBUG` asks for more. */
 export function createLog({ flags, out }: CommandContext): Log {
-  const isVerbose = Boolean(process.env.WEIR_DEBUG);
+  const least = LOG_LEVELS.indexOf(flags.logLevel ?? (process.env.WEIR_DEBUG ? 'debug' : 'warn'));
+  const isVerbose = least < LOG_LEVELS.indexOf('warn');
+  const isJson = flags.logFormat ? flags.logFormat === 'json' : flags.json;
   const alike = new Map<string, number>();
   let since = performance.now();
 
@@ -38,8 +40,8 @@ export function createLog({ flags, out }: CommandContext): Log {
   }
 
   return (level, message, fields = {}) => {
-    if (!isVerbose && (level === 'debug' || level === 'info')) return;
-    if (flags.json) return out.note(JSON.stringify({ time: new Date().toISOString(), level, message, ...fields }));
+    if (LOG_LEVELS.indexOf(level) < least) return;
+    if (isJson) return out.entry(level, message, fields);
     const count = isVerbose ? 0 : countAlike(`${fields.source} ${message}`);
     if (count <= MOST_ALIKE) out.note(sentence(level, message, fields, isVerbose));
     else if (count === MOST_ALIKE + 1)

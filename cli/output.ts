@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import { UsageError, WeirError } from '../shared/errors.js';
+import type { LogFields, LogLevel } from '../shared/ports/log.js';
 import { printable } from './terminal-text.js';
 
 /** Results go to standard output, and all else to standard error. */
@@ -9,6 +10,8 @@ export interface Output {
   /** Resolves once they have left, so a slow reader slows the writer: to false if the reader has gone. */
   lines(lines: readonly string[]): Promise<boolean>;
   note(text: string): void;
+  /** A line of JSON on standard error. */
+  entry(level: LogLevel, message: string, fields?: LogFields): void;
   /** Whether there is a terminal for `live`. */
   readonly isLive: boolean;
   /** Replaces the lines that stay beneath everything else. */
@@ -30,9 +33,9 @@ async function confirm(question: string): Promise<boolean> {
   return /^y(es)?$/i.test(answer.trim());
 }
 
-export function createOutput(json: boolean): Output {
+export function createOutput(json: boolean, jsonNotes = false): Output {
   const { stdout, stderr } = process;
-  const isLive = stderr.isTTY === true && process.env.TERM !== 'dumb';
+  const isLive = !jsonNotes && stderr.isTTY === true && process.env.TERM !== 'dumb';
   let shown: readonly string[] = [];
   let isRead = true;
 
@@ -67,10 +70,15 @@ export function createOutput(json: boolean): Output {
     return isRead;
   }
 
+  const say = (text: string): void => void aboveLive(() => stderr.write(`${printable(text)}\n`));
+  const entry: Output['entry'] = (level, message, fields) =>
+    say(JSON.stringify({ time: new Date().toISOString(), level, message, ...fields }));
+
   return {
     result: async (value, text) => void (await lines([json || text === undefined ? JSON.stringify(value) : text])),
     lines,
-    note: (text) => void aboveLive(() => stderr.write(`${printable(text)}\n`)),
+    note: jsonNotes ? (text) => entry('info', text.trim()) : say,
+    entry,
     isLive,
     live,
     confirm,

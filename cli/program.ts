@@ -3,6 +3,7 @@ import { Command, Option } from 'commander';
 import { VERSION } from '../shared/version.js';
 import { filled, runs, wholeNumber } from './declare.js';
 import { addUpkeep } from './upkeep-commands.js';
+import { address, addWatching } from './watch-commands.js';
 
 const LATEST_HELP = "only each live key's newest row";
 const WAIT_HELP = 'also wait for the tasks in a delay tier';
@@ -68,6 +69,7 @@ function addWork(program: Command): void {
     .command('serve')
     .description('run the schedules and the delay tiers on this machine')
     .argument('[sources...]', 'by default, all')
+    .option('--metrics <[host:]port>', 'serve Prometheus metrics, by default on 127.0.0.1', address)
     .action(runs(() => import('./commands/serve.js')));
   program
     .command('add')
@@ -152,7 +154,9 @@ function addReading(program: Command): void {
     .description("write a source's rows to a CSV, Parquet or SQLite file")
     .argument('<source>')
     .requiredOption('--out <path>', 'the file to write, or to replace', filled)
-    .addOption(new Option('--format <format>', "by default, from the file's name").choices(['csv', 'parquet', 'sqlite']))
+    .addOption(
+      new Option('--format <format>', "by default, from the file's name").choices(['csv', 'parquet', 'sqlite']),
+    )
     .option('--latest', LATEST_HELP)
     .action(runs(() => import('./commands/export.js')));
   program
@@ -203,6 +207,7 @@ export function createProgram(): Command {
     })
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'weir:')) })
     .exitOverride();
-  for (const add of [addSetup, addWork, addControls, addCursor, addReading, addUpkeep, addStack]) add(program);
+  for (const add of [addSetup, addWork, addControls, addCursor, addWatching, addReading, addUpkeep, addStack])
+    add(program);
   return program.commandsGroup('Help:').helpCommand(true);
 }

@@ -1,4 +1,5 @@
 import type { RunSummary } from '../shared/engine/summary.js';
+import { describeEmptied, emptiedAdvice } from '../shared/health/emptied-text.js';
 import { commandLine } from './command-line.js';
 import type { CommandContext, Flags } from './context.js';
 import { counted, formatCount, formatDuration } from './format.js';
@@ -19,7 +20,8 @@ function headline(run: RunSummary): string {
   const counts = Object.entries(run.counts).flatMap(([name, count]) =>
     count ? [`, ${name}: ${formatCount(count)}`] : [],
   );
-  return `${run.source}: ${run.status} in ${took}, ${rows}, ${counted(run.requests, 'request')}${counts.join('')}`;
+  const emptied = run.emptiedFields ? `, ${counted(run.emptiedFields.length, 'field')} mostly null` : '';
+  return `${run.source}: ${run.status} in ${took}, ${rows}, ${counted(run.requests, 'request')}${counts.join('')}${emptied}`;
 }
 
 function nextSteps({ source, kind, status, failures, waiting }: RunSummary, flags: Flags): string[] {
@@ -35,6 +37,11 @@ function nextSteps({ source, kind, status, failures, waiting }: RunSummary, flag
   ];
 }
 
+function fieldWarning({ source, emptiedFields }: RunSummary, flags: Flags): string[] {
+  if (!emptiedFields) return [];
+  return [oneLine(describeEmptied(emptiedFields)), emptiedAdvice(source, (...words) => commandLine(flags, ...words))];
+}
+
 /** Prints a run's end, and for one that is not complete, why and what to do. */
 export async function reportRun({ flags, out }: CommandContext, run: RunSummary): Promise<void> {
   const reasons = run.reasons.map(oneLine);
@@ -42,6 +49,6 @@ export async function reportRun({ flags, out }: CommandContext, run: RunSummary)
   // Not awaited yet, so that another run's lines cannot come between this one's.
   const printed = flags.json || !isRefused ? out.result(run, headline(run)) : undefined;
   if (isRefused) out.note(`weir: ${run.source} was not run: ${reasons.join(' ')}`);
-  else for (const line of [...reasons, ...nextSteps(run, flags)]) out.note(`  ${line}`);
+  else for (const line of [...reasons, ...nextSteps(run, flags), ...fieldWarning(run, flags)]) out.note(`  ${line}`);
   await printed;
 }

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Config } from '../shared/config/config.js';
-import { createEngine } from '../shared/engine/engine.js';
+import { createEngine, type Engine } from '../shared/engine/engine.js';
 import { LOCAL_TUNING } from '../shared/engine/tuning.js';
 import { work } from '../shared/engine/work.js';
 import type { CommandContext } from './context.js';
@@ -18,7 +18,7 @@ export interface Shift {
 export async function workBeside<T>(
   context: CommandContext,
   { config, signal, unattended = false, onTask }: Shift,
-  beside: (signal: AbortSignal) => Promise<T>,
+  beside: (signal: AbortSignal, engine: Engine) => Promise<T>,
 ): Promise<T> {
   const store = await context.store();
   if (!store.worker) throw new Error('Only the embedded store is worked by a command.');
@@ -30,7 +30,7 @@ export async function workBeside<T>(
   if (signal?.aborted) end();
   signal?.addEventListener('abort', end);
   const working = work(engine, { sources: Object.keys(config.sources), signal: over.signal, onTask }).finally(end);
-  const result = beside(over.signal).finally(end);
+  const result = beside(over.signal, engine).finally(end);
   await Promise.allSettled([working, result]);
   await engine.close();
   await working.catch((error: unknown) => {

@@ -2,8 +2,10 @@ import type { Context, SQSBatchItemFailure, SQSBatchResponse, SQSEvent, SQSRecor
 import { decodeBody } from '../shared/backends/aws/message-body.js';
 import type { Engine } from '../shared/engine/engine.js';
 import { handleMessage } from '../shared/engine/handle-message.js';
+import { parseMessage } from '../shared/engine/messages.js';
 import { messageOf } from '../shared/errors.js';
 import { logUnder } from './environment.js';
+import { metered, publishHealth } from './metrics.js';
 import { warmEngine } from './warm-engine.js';
 
 /** For staging a batch's records, creating its links and marking its tasks done. */
@@ -17,9 +19,19 @@ export function workingTime({ config }: Pick<Engine, 'config'>, remainingMs: num
   return Math.max(remainingMs - slowest - COMMIT_MS, remainingMs * LEAST_WORKING_SHARE);
 }
 
+/** The five-minute schedule's message also takes the stack's pulse: first, since the keepers may take long. */
+async function checkHealth(engine: Engine, body: string): Promise<void> {
+  const message = parseMessage(body);
+  if (message === undefined || message.source !== undefined) return;
+  await publishHealth(engine).catch((error: unknown) =>
+    engine.log('error', 'The health of the sources could not be read.', { error: messageOf(error) }),
+  );
+}
+
 async function handleRecord(engine: Engine, record: SQSRecord, signal: AbortSignal): Promise<SQSBatchItemFailure[]> {
   const { messageId, body } = record;
   try {
+    await checkHealth(engine, decodeBody(body));
     await handleMessage(engine, decodeBody(body), signal);
     return [];
   } catch (error) {
@@ -36,7 +48,9 @@ export function fetcherHandler(rawConfig: unknown): (event: SQSEvent, context: C
     const engine = await currentEngine();
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), workingTime(engine, context.getRemainingTimeInMillis()));
-    const failures = await Promise.all(Records.map((record) => handleRecord(engine, record, deadline.signal)));
+    const failures = await metered(engine, () =>
+      Promise.all(Records.map((record) => handleRecord(engine, record, deadline.signal))),
+    );
     clearTimeout(timer);
     return { batchItemFailures: failures.flat() };
   };

@@ -1,13 +1,18 @@
+import type { Engine } from '../../shared/engine/engine.js';
 import { listRuns } from '../../shared/engine/run-history.js';
 import { fireSchedule } from '../../shared/engine/run-requests.js';
+import { noteSchedule } from '../../shared/health/schedule-note.js';
 import type { Store } from '../../shared/ports/store.js';
 import { chooseSources } from '../choose-sources.js';
 import { type CommandContext, refuseAws } from '../context.js';
 import { formatTime } from '../format.js';
+import { type Listening, LOOPBACK } from '../listen.js';
 import { createProgress, type Progress, showProgress } from '../progress.js';
 import { keepSchedules, nextFire } from '../schedules.js';
 import { stopOnSignals } from '../signals.js';
+import { readStatuses } from '../source-statuses.js';
 import { reportRun } from '../summary-text.js';
+import type { Address } from '../watch-commands.js';
 import { workBeside } from '../worker.js';
 
 const POLL_MS = 500;
@@ -39,9 +44,17 @@ async function watchRuns(
   }
 }
 
+async function exposeMetrics(context: CommandContext, engine: Engine, { host, port }: Address): Promise<Listening> {
+  const { serveMetrics } = await import('../prometheus.js');
+  const statuses = (): ReturnType<typeof readStatuses> => readStatuses(context, Object.keys(engine.config.sources));
+  const listening = await serveMetrics({ host: host ?? LOOPBACK, port, statuses, efforts: engine.watch.efforts });
+  context.out.note(`Metrics are at ${listening.url}/metrics`);
+  return listening;
+}
+
 export default async function serve(
   context: CommandContext,
-  options: { sources: string[] },
+  options: { sources: string[]; metrics?: Address },
 ): Promise<number | undefined> {
   const { out } = context;
   refuseAws(context, 'a deployed stack runs its own schedules.');
@@ -52,6 +65,7 @@ export default async function serve(
   const store = await context.store();
   const stop = stopOnSignals(out, true);
   for (const source of sources) {
+    await noteSchedule(store, source);
     const next = source.schedule ? `next run at ${formatTime(nextFire(source, store.clock.now()))}` : 'no schedule';
     out.note(`${source.name}: serving, ${next}`);
   }
@@ -66,11 +80,16 @@ export default async function serve(
 
   const progress = createProgress();
   const hide = showProgress(progress, out);
-  await workBeside(context, { config, signal: stop.signal, unattended: true, onTask: progress.taskEnded }, (signal) =>
-    Promise.all([
-      keepSchedules(sources, store.clock, signal, fire),
-      ...names.map((name) => watchRuns(context, store, name, progress, signal)),
-    ]),
+  await workBeside(
+    context,
+    { config, signal: stop.signal, unattended: true, onTask: progress.taskEnded },
+    async (signal, engine) => {
+      const metrics = options.metrics && (await exposeMetrics(context, engine, options.metrics));
+      await Promise.all([
+        keepSchedules(sources, store.clock, signal, fire),
+        ...names.map((name) => watchRuns(context, store, name, progress, signal)),
+      ]).finally(metrics?.close);
+    },
   ).finally(hide);
   return stop.exitCode;
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Stack, Stage, Token } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import { ManagedPolicy, PermissionsBoundary } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
@@ -11,9 +12,12 @@ import { Construct } from 'constructs';
 import { type AwsLocation, ENVIRONMENT } from '../../shared/backends/aws/layout.js';
 import { formatRef } from '../../shared/config/secrets.js';
 import { UsageError } from '../../shared/errors.js';
-import { locationParameter } from '../names.js';
+import { locationParameter, stackName } from '../names.js';
 import { buildProjectSync, type Project } from '../project.js';
+import { Catalog } from './catalog.js';
+import { Events } from './events.js';
 import { Fetcher } from './fetcher.js';
+import { Monitoring } from './monitoring.js';
 import { Queues } from './queues.js';
 import { Schedules } from './schedules.js';
 import { Storage } from './storage.js';
@@ -38,12 +42,19 @@ export class Weir extends Construct {
   readonly deadLetterQueue: IQueue;
   /** Runs the hooks, so grant it whatever they use. */
   readonly fetcher: LambdaFunction;
+  /** `weir-<name>-<stage>`, which is the `stack` of its events. */
+  readonly deployment: string;
+  /** Unless `aws.events` is false. */
+  readonly eventBus?: IEventBus;
+  /** The database's name, unless `aws.glue` is false. */
+  readonly glueDatabase?: string;
 
   constructor(scope: Construct, id: string, { config, prepared }: WeirProps = {}) {
     super(scope, id);
     const project = prepared?.project ?? buildProjectSync(config, buildFolder(this));
     const { outline, bundles } = project;
-    const { kmsKey, permissionsBoundary } = outline.aws;
+    const { kmsKey, permissionsBoundary, events, eventBus, glue } = outline.aws;
+    this.deployment = stackName(outline);
     const envRevision = prepared?.envRevision;
     if (!envRevision) refuseEnvSecrets(project);
     refuseOtherEnvironment(project, Stack.of(this));
@@ -57,10 +68,22 @@ export class Weir extends Construct {
       prefix: storage.prefix,
       queueUrl: queues.work.queueUrl,
       deadLetterUrl: queues.deadLetters.queueUrl,
+      ...(events && { eventBus, stack: this.deployment }),
     } satisfies AwsLocation;
-    const shared = { outline, storage, queues, key, environment: environmentOf(location) };
+    const { logLevel } = outline.aws;
+    const environment = {
+      ...environmentOf(location),
+      ...(logLevel && { POWERTOOLS_LOG_LEVEL: logLevel.toUpperCase() }),
+    };
+    const shared = { outline, storage, queues, key, environment };
     const fetcher = new Fetcher(this, 'Fetcher', { ...shared, code: bundles.fetcher, envRevision });
     new Schedules(this, 'Schedules', { ...shared, code: bundles.scheduler });
+    new Monitoring(this, 'Monitoring', { outline, queues, fetcher: fetcher.function });
+    if (events) {
+      const names = { busName: eventBus, stack: this.deployment };
+      this.eventBus = new Events(this, 'Events', { ...names, sender: fetcher.role, queues, key }).bus;
+    }
+    if (glue) this.glueDatabase = new Catalog(this, 'Catalog', { outline, storage }).databaseName;
     new StringParameter(this, 'Location', {
       parameterName: locationParameter(outline),
       description: 'Tells weir --aws where the table, the bucket and the queues are',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LOG_LEVELS } from '../ports/log.js';
 import { count, oneOrMore, textOf } from './values.js';
 
 function matching(pattern: RegExp, expected: string): z.ZodType<string, string> {
@@ -31,7 +32,17 @@ export const awsOptions = z.strictObject({
   memory: count.refine((value) => value >= 128 && value <= 10_240, 'expected a number from 128 to 10240').optional(),
   /** Variables that hold no secret, and that a .ts or .js config may read from `process.env`. */
   publicEnv: z.array(matching(/^[a-z_]\w*$/i, "a variable's name")).default([]),
+  events: z.boolean().default(true),
+  eventBus: matching(/^[\w.-]{1,256}$/, "an event bus's name").default('default'),
+  glue: z.boolean().default(true),
   alarmTopic: matching(/^arn:[\w-]+:sns:\S+$/, "an SNS topic's ARN").optional(),
+  monitoring: z
+    .union([
+      z.boolean().transform((on) => ({ alarms: on, dashboard: on })),
+      z.strictObject({ alarms: z.boolean().default(true), dashboard: z.boolean().default(true) }),
+    ])
+    .prefault(true),
+  logLevel: z.enum(LOG_LEVELS).optional(),
 });
 
 export type AwsOptions = z.output<typeof awsOptions>;

@@ -103,6 +103,16 @@ const backlog = z
   .strictObject({ warn: count.optional(), max: count.default(5_000_000) })
   .transform(({ warn, max }) => ({ warn: warn ?? Math.min(1_000_000, max), max }));
 
+const orOff = <Limit extends z.ZodType>(limit: Limit): z.ZodUnion<[z.ZodLiteral<false>, Limit]> =>
+  z.union([z.literal(false), limit]);
+
+const health = z.strictObject({
+  maxLag: orOff(positiveDuration).optional(),
+  maxErrors: orOff(share).prefault('20%'),
+  stalledAfter: orOff(positiveDuration).prefault('15m'),
+  emptyRuns: orOff(count).optional(),
+});
+
 function hook<Name extends keyof Hooks>(): z.ZodOptional<z.ZodType<Hooks[Name], Hooks[Name]>> {
   return z
     .custom<Hooks[Name]>((value) => typeof value === 'function', 'expected a function, in a .ts or .js config')
@@ -138,5 +148,6 @@ export const commonOptions = {
   retention: retention.prefault({}),
   budget: z.strictObject({ requests: count.optional(), duration: positiveDuration.optional(), usd: notYet }).optional(),
   backlog: backlog.prefault({}),
+  health: health.prefault({}),
   hooks: z.strictObject({ request: hook<'request'>(), parse: hook<'parse'>(), record: hook<'record'>() }).prefault({}),
 };

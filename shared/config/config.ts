@@ -4,7 +4,7 @@ import type { AwsOptions } from './aws.js';
 import { commonOptions } from './common.js';
 import { withCredentialMasks } from './credential-masks.js';
 import { draftConfig, inspect, type Use } from './draft.js';
-import type { Redactor, Retention, Schedule } from './options.js';
+import type { HealthLimits, Redactor, Retention, Schedule, SourceOptions, ShardOptions } from './options.js';
 import type { Problem } from './problems.js';
 import { createRedactor, type Mask } from './redactor.js';
 import { formatRef, type SecretLookup, type SecretRef } from './secrets.js';
@@ -26,7 +26,10 @@ export interface SourceOutline {
   schedule?: Schedule | undefined;
   timeZone: string;
   timeout: number;
+  shards: ShardOptions;
   retention: Retention;
+  backlog: SourceOptions['backlog'];
+  health: HealthLimits;
   parent?: string | undefined;
 }
 
@@ -44,7 +47,10 @@ const sourceOutline = z.object({
   schedule: commonOptions.schedule,
   timeZone: commonOptions.timeZone,
   timeout: commonOptions.timeout,
+  shards: commonOptions.shards,
   retention: commonOptions.retention,
+  backlog: commonOptions.backlog,
+  health: commonOptions.health,
   parent: z.string().optional(),
 });
 

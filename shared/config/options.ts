@@ -51,6 +51,15 @@ export interface Budget {
   duration?: number | undefined;
 }
 
+/** When `weir status` and the alarms call a source unhealthy. `false` switches a check off. */
+export interface HealthLimits {
+  maxLag?: number | false | undefined;
+  /** A share of the requests. */
+  maxErrors: number | false;
+  stalledAfter: number | false;
+  emptyRuns?: number | false | undefined;
+}
+
 export interface HookContext {
   source: string;
   /** The task's URL. */
@@ -99,6 +108,7 @@ export interface SourceOptions {
   budget?: Budget | undefined;
   /** Open tasks at which a run warns, and at which it stops discovering until some are done. */
   backlog: { warn: number; max: number };
+  health: HealthLimits;
   hooks: Hooks;
 }
 

@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Config } from '../config/config.js';
+import { type WorkerWatch, workerWatch } from '../health/worker-watch.js';
 import type { Transport } from '../http/transport.js';
 import type { Log } from '../ports/log.js';
 import type { Store, Worker } from '../ports/store.js';
@@ -22,6 +23,7 @@ export interface EngineParts {
 /** One worker: a back end, a config, and what it caches between messages. */
 export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> {
   network: Network;
+  watch: WorkerWatch;
   /** Tasks that may kill their worker go through here one at a time, so that only the guilty one takes the blame. */
   quarantine: LimitFunction;
   host(name: string): Host;
@@ -30,8 +32,8 @@ export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> 
 }
 
 export function createEngine({ store, worker, config, log, tuning, transport }: EngineParts): Engine {
-  const { table, blobs, queue, deadLetters, clock, random } = store;
-  const ports: Store = { table, blobs, queue, deadLetters, clock, random };
+  const { table, blobs, queue, deadLetters, events, clock, random } = store;
+  const ports: Store = { table, blobs, queue, deadLetters, events, clock, random };
   const runtimes = new Map<string, Promise<SourceRuntime>>();
   const isRunning = async (source: string): Promise<boolean> => workOf(await readHead(ports, source)) !== undefined;
   const host = hostTable({ ...ports, worker, tuning, isRunning });
@@ -45,9 +47,13 @@ export function createEngine({ store, worker, config, log, tuning, transport }: 
     tuning,
     host,
     network,
+    watch: workerWatch(ports, worker),
     quarantine: pLimit(1),
     log: (level, message, fields = {}) =>
-      log(level, mask(message), Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, mask(value)]))),
+      log(level, mask(message), {
+        worker: worker.id,
+        ...Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, mask(value)])),
+      }),
     runtime(source) {
       const options = config.sources[source];
       if (options === undefined) throw new Error(`The config has no source ${source}.`);

@@ -4,6 +4,7 @@
 //                   ▲          ▲──────────┘           │
 //                   └──── a second walk confirms deletions
 import { sortable } from '../digest.js';
+import type { Track } from '../health/run-record.js';
 import { rowKey } from '../layout.js';
 import type { Totals } from '../output/shard-index.js';
 import { changeRow, type RowStore, readRow } from '../ports/change-row.js';
@@ -88,6 +89,7 @@ export interface Head {
   recent: [requests: number, errors: number][];
   /** Times that a schedule fired while a run was open or the source paused, and the last of them. */
   skipped?: { count: number; at: number } | undefined;
+  track?: Track | undefined;
   paused?: boolean | undefined;
   resetting?: boolean | undefined;
 }

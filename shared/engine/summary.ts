@@ -17,6 +17,14 @@ export interface RunProgress {
   failed: number;
 }
 
+/** A field that was nearly always filled, and now mostly is not. The shares run from 0 to 1. */
+export interface EmptiedField {
+  field: string;
+  fill: number;
+  usualFill: number;
+  sinceRun: string;
+}
+
 export interface RunSummary {
   source: string;
   id: string;
@@ -42,6 +50,10 @@ export interface RunSummary {
   shards: number;
   /** Whatever else was counted, such as `notFound`, `robots`, `conflicts` or `drift`. */
   counts: Record<string, number>;
+  /** Absent if there are none. */
+  emptiedFields?: EmptiedField[] | undefined;
+  /** Where the run moved the cursor to, if that is a time. */
+  cursorTime?: string | undefined;
 }
 
 export interface FailedTask {

@@ -6,6 +6,8 @@
 // and the frontier drop the repeats.
 import { createRecorder } from '../../archive/recorder.js';
 import { addCounts } from '../../batches.js';
+import { type FillTally, fillCounter } from '../../health/fill-tally.js';
+import type { Send } from '../../http/exchange.js';
 import { Postponed } from '../../http/failures.js';
 import { type Entry, stage } from '../../output/staging.js';
 import { type Allowance, budgetDeadline } from '../allowance.js';
@@ -49,6 +51,7 @@ export interface BatchResult {
 interface Fetched {
   outcomes: Outcome[];
   requests: number;
+  fill: FillTally | undefined;
   save(): Promise<unknown>;
 }
 
@@ -86,6 +89,7 @@ async function fetchAll(engine: Engine, batch: Batch): Promise<Fetched> {
     else if ((await budget.take(1)) === 0) throw new Postponed(engine.clock.now(), 'the budget is spent');
   }
   const shelf = memoShelf(engine, runtime.name);
+  const fill = fillCounter();
   const recorder = runtime.options.archive
     ? createRecorder(engine, {
         options: runtime.options,
@@ -102,8 +106,10 @@ async function fetchAll(engine: Engine, batch: Batch): Promise<Fetched> {
     if (signal.aborted || began >= startBy || held > MAX_HELD_BYTES || heldFinds > MAX_HELD_FINDS) {
       return { task: givenBack(row.value) };
     }
+    engine.watch.trying(runtime.name);
     let proxy: string | undefined;
-    const send = engine.network.sender({
+    let status: number | undefined;
+    const sender = engine.network.sender({
       runtime,
       walk: job.walk.startedAt,
       priority,
@@ -115,12 +121,19 @@ async function fetchAll(engine: Engine, batch: Batch): Promise<Fetched> {
         proxy = through;
       },
     });
-    const outcome = await tryTask({ engine, job, send, shelf, recorder, lastFull: batch.lastFull }, row);
+    const send: Send = async (request) => {
+      status = undefined;
+      const response = await sender(request);
+      status = response.status;
+      return response;
+    };
+    const outcome = await tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull }, row);
     if (outcome.notBefore !== undefined) startBy = 0;
     for (const entry of outcome.entries ?? []) heldBytes += entry.kind === 'record' ? entry.json.length : 0;
     outcome.finds &&= unknownFinds(job, outcome.finds);
     heldFinds += outcome.finds?.length ?? 0;
-    logTry(engine, batch, outcome, began, proxy);
+    logTry(engine, batch, { status, ...outcome }, began, proxy);
+    engine.watch.tried(runtime.name, { succeeded: outcome.task.state === 'done', error: outcome.task.error });
     if (outcome.task.state === 'done') batch.onTask?.(runtime.name);
     return outcome;
   };
@@ -130,7 +143,7 @@ async function fetchAll(engine: Engine, batch: Batch): Promise<Fetched> {
   slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
   const outcomes = await Promise.all(rows.map((row) => slots.add(() => one(row), { priority: RANK[priority] })));
   await budget.giveBack(unspent);
-  return { outcomes, requests, save: () => Promise.all([shelf.save(), recorder?.save()]) };
+  return { outcomes, requests, fill: fill.tally(), save: () => Promise.all([shelf.save(), recorder?.save()]) };
 }
 
 /** Past `backlog.max`, finds wait in the inbox, and the keeper lets them in as the frontier drains. */
@@ -146,7 +159,7 @@ async function discover(engine: Engine, { job, lane }: Batch, finds: Found[]): R
 export async function workBatch(engine: Engine, batch: Batch): Promise<BatchResult> {
   const { job, rows, lane } = batch;
   const { runtime, run } = job;
-  const { outcomes, requests, save } = await fetchAll(engine, batch);
+  const { outcomes, requests, fill, save } = await fetchAll(engine, batch);
 
   await Promise.all([
     stage(
@@ -169,19 +182,17 @@ export async function workBatch(engine: Engine, batch: Batch): Promise<BatchResu
     addCounts(finder.task.counts ?? {}, { cutOff: found.cutOff });
   }
   const count = (test: (outcome: Outcome) => unknown): number => outcomes.filter(test).length;
+  const effort = { requests, errors: count(({ erred }) => erred), done: count(({ task }) => task.state === 'done') };
+  const failed = count(({ task }) => task.state === 'failed' || task.state === 'waiting');
+  engine.watch.count(runtime.name, effort);
   await Promise.all([
     sendDeadLetters(
       engine,
       runtime.name,
       changes.filter(({ dead }) => dead),
     ),
-    addProgress(engine, runtime.name, run.number, {
-      requests,
-      errors: count(({ erred }) => erred),
-      opened: found.opened,
-      done: count(({ task }) => task.state === 'done'),
-      failed: count(({ task }) => task.state === 'failed' || task.state === 'waiting'),
-    }),
+    addProgress(engine, runtime.name, run.number, { ...effort, opened: found.opened, failed }, fill),
+    engine.watch.report(runtime.name),
   ]);
   const settled = await writeTasks(engine, runtime, changes);
 

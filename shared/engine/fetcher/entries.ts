@@ -2,6 +2,7 @@
 import type { Redactor } from '../../config/options.js';
 import { digest } from '../../digest.js';
 import { messageOf } from '../../errors.js';
+import type { FillCounter } from '../../health/fill-tally.js';
 import { Failure } from '../../http/failures.js';
 import { type RecordEntry, versionOf } from '../../output/staging.js';
 import { isJsonObject, type JsonObject, type JsonValue, stringifyJson, toJson } from '../../records/json.js';
@@ -73,6 +74,7 @@ export async function recordEntries(
   redactor: Redactor,
   records: SourceRecord[],
   from: Provenance,
+  fill?: FillCounter,
 ): Promise<RecordEntry[]> {
   const { runtime, run, walk } = job;
   const { at, owner } = from;
@@ -80,7 +82,7 @@ export async function recordEntries(
   const task = owner === undefined ? undefined : from.task;
   const version = versionOf({ walk: walk.number, at, replay: from.replay ?? 0, claim: from.claim });
 
-  return (await throughHook(job, records, from.url)).map((record, position): RecordEntry => {
+  return (await throughHook(job, records, from.url)).map((record, position, { length }): RecordEntry => {
     let value = withoutOurField(record.value);
     let json = stringifyJson(value);
     if (redactor.data(json) !== json) {
@@ -94,6 +96,7 @@ export async function recordEntries(
         `A record's key has ${key.length} characters, and the limit is ${MAX_KEY_CHARS}. Choose another \`key\`.`,
       );
     }
+    fill?.note(value, position, length);
     const folder = runtime.folderOf(value, at);
     return {
       kind: 'record',

@@ -1,6 +1,7 @@
 // One try at one task: ask, or recall, and turn the answer into entries and finds.
 import type { Recorder } from '../../archive/recorder.js';
 import { messageOf } from '../../errors.js';
+import type { FillCounter } from '../../health/fill-tally.js';
 import type { HttpRequest, HttpResponse, Send } from '../../http/exchange.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
 import { redirects } from '../../http/redirects.js';
@@ -19,6 +20,7 @@ export interface TaskContext {
   job: Job;
   send: Send;
   shelf: MemoShelf;
+  fill: FillCounter;
   /** With `archive`. */
   recorder: Recorder | undefined;
   lastFull: number;
@@ -162,7 +164,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   checkSizes(reading, spec.data);
   const owner = ownerOf(reading);
   const from = { task: row.sk, claim: row.rev, url: response.url, at, owner };
-  const entries = await inSource(() => recordEntries(job, engine.config.redactor, reading.records, from));
+  const entries = await inSource(() => recordEntries(job, engine.config.redactor, reading.records, from, context.fill));
   tape?.gave(entries.map(({ key }) => key));
   const { tasks, counts, doubt, evidence } = reading;
   const read: Read = {

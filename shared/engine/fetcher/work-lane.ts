@@ -115,6 +115,8 @@ export async function workLane(engine: Engine, call: LaneCall, stop: AbortSignal
 
   // A spent budget of requests stops a run without stopping a batch that has drawn on it already.
   const isWanted = async (): Promise<boolean> => {
+    // Here, since a batch that hangs reaches no other place.
+    await engine.watch.report(source);
     const { open, paused } = await readHead(engine, source);
     return open !== undefined && !paused && (!open.stop || open.stop.why === 'requests');
   };

@@ -1,5 +1,6 @@
 // What follows a proven end: seal, settle rivals, infer deletions, seal, and only then move the cursor. Every step may
 // be repeated, and the last is the one write that takes the run out of the head.
+import { healthOfRun, nextTrack } from '../../health/run-record.js';
 import { partition } from '../../layout.js';
 import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
 import { recordCursor } from '../cursors.js';
@@ -115,8 +116,11 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
   if (!(await sealAll(engine, job, signal))) return;
   await expire(engine, name, signal);
 
-  const summary = await summarize(engine, job, ending, reasons, conflicts);
   const cursor = concludes && walk.mode !== 'backfill' ? ending.cursor : undefined;
+  const summary = {
+    ...(await summarize(engine, job, ending, reasons, conflicts)),
+    ...(await healthOfRun(engine, job, cursor)),
+  };
   if (!isStillAt(await readHead(engine, name), run)) return;
   if (cursor !== undefined) await recordCursor(engine, name, { cursor, by: run.id, at: run.startedAt });
   await closeRun(
@@ -133,8 +137,15 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
       // While the guard holds deletions back, runs stay full, and so stay partial until someone has looked.
       lastFull: wasFull && !guarded ? { walk: walk.first, startedAt: walk.startedAt } : head.lastFull,
       recent: [...head.recent, [summary.requests, summary.errors] as [number, number]].slice(-RECENT_RUNS),
+      track: nextTrack(head.track, summary, concludes),
     }),
   );
-  engine.log('info', 'run finished', { source: name, run: run.id, status: summary.status, rows: summary.rows });
+  engine.log('info', 'run finished', {
+    source: name,
+    run: run.id,
+    outcome: summary.status,
+    rows: summary.rows,
+    durationMs: engine.clock.now() - run.startedAt,
+  });
   if (concludes && !source.lasting) await sweepTasks(engine, name, walk.number);
 }

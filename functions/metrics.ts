@@ -1,0 +1,66 @@
+// Embedded metrics: lines in the log, so that they cost no call and need no permission.
+import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
+import pMap from 'p-map';
+import type { Config } from '../shared/config/config.js';
+import type { Engine } from '../shared/engine/engine.js';
+import { CHECK_METRICS, NAMESPACE, serviceOf, WORK_METRICS, wantsMetrics } from '../shared/health/metrics.js';
+import { lagOf, type SourceStatus } from '../shared/health/report.js';
+import { noteSchedule } from '../shared/health/schedule-note.js';
+import { readStatus } from '../shared/health/status.js';
+
+const ON_CALL = { isAws: true, weir: (...words: string[]): string => `\`weir ${words.join(' ')} --aws\`` };
+
+function publish(config: Config, values: [name: string, value: number][]): void {
+  const metrics = new Metrics({ namespace: NAMESPACE, serviceName: serviceOf(config) });
+  for (const [name, value] of values)
+    metrics.addMetric(name, name === WORK_METRICS.lag ? MetricUnit.Seconds : MetricUnit.Count, value);
+  metrics.publishStoredMetrics();
+}
+
+function totalEffort({ watch }: Engine): { requests: number; errors: number } {
+  const efforts = [...watch.efforts.values()];
+  const total = (name: 'requests' | 'errors'): number => efforts.reduce((sum, effort) => sum + effort[name], 0);
+  return { requests: total('requests'), errors: total('errors') };
+}
+
+/** Publishes the requests that `work` makes. A turn of the keeper makes none, and so adds no line. */
+export async function metered<T>(engine: Engine, work: () => Promise<T>): Promise<T> {
+  const before = totalEffort(engine);
+  const result = await work();
+  const { requests, errors } = totalEffort(engine);
+  if (engine.config.aws.monitoring.dashboard && requests + errors > before.requests + before.errors) {
+    publish(engine.config, [
+      [WORK_METRICS.requests, requests - before.requests],
+      [WORK_METRICS.errors, errors - before.errors],
+    ]);
+  }
+  return result;
+}
+
+function workFigures(statuses: SourceStatus[]): [string, number][] {
+  return [
+    [WORK_METRICS.rows, statuses.reduce((sum, { rows }) => sum + rows, 0)],
+    [WORK_METRICS.backlog, statuses.reduce((sum, { backlog }) => sum + backlog, 0)],
+    [WORK_METRICS.lag, Math.round(Math.max(0, ...statuses.map((status) => lagOf(status) ?? 0)) / 1000)],
+  ];
+}
+
+/** The metrics say that something is wrong, and the log says what and where. */
+export async function publishHealth(engine: Engine): Promise<void> {
+  const { config } = engine;
+  await pMap(Object.values(config.sources), (source) => noteSchedule(engine, source), { concurrency: 4 });
+  if (!wantsMetrics(config.aws)) return;
+  const statuses = await pMap(Object.values(config.sources), (source) => readStatus(engine, source, ON_CALL), {
+    concurrency: 4,
+  });
+  const problems = statuses.flatMap(({ source, findings }) =>
+    findings.filter(({ level }) => level === 'problem').map((finding) => ({ source, ...finding })),
+  );
+  for (const { source, check, message, advice } of problems)
+    engine.log('warn', 'source unhealthy', { source, check, problem: message, advice });
+  const counts = Object.entries(CHECK_METRICS).map(([check, name]): [string, number] => [
+    name,
+    problems.filter((problem) => problem.check === check).length,
+  ]);
+  publish(config, [...counts, ...(config.aws.monitoring.dashboard ? workFigures(statuses) : [])]);
+}

@@ -1,0 +1,102 @@
+// Reads what is stored about a source. Every read is bounded, since a page and an alarm repeat it all day.
+import { allOf } from '../batches.js';
+import { type Head, readHead } from '../engine/head.js';
+import type { Parcel } from '../engine/inbox.js';
+import { listLanes } from '../engine/lanes.js';
+import { type RunningTotals, readProgress } from '../engine/progress.js';
+import { listRuns } from '../engine/run-history.js';
+import type { RunSummary } from '../engine/summary.js';
+import { listName } from '../engine/task-table.js';
+import { type HostStatus, listHosts } from '../fleet/host-status.js';
+import { partition } from '../layout.js';
+import { lastCommit } from '../output/shard-index.js';
+import { listStaged } from '../output/staging.js';
+import type { Store, Worker } from '../ports/store.js';
+import { type FieldFill, readFill } from './fill-history.js';
+import { readScheduleNote, type ScheduleNote } from './schedule-note.js';
+import { listStuck, type Stuck } from './worker-watch.js';
+
+export const MOST = { tasks: 10_000, runs: 10, hosts: 200, lanes: 200, parcels: 20, stagedObjects: 5_000 };
+
+export interface Facts {
+  now: number;
+  head: Head;
+  progress?: RunningTotals | undefined;
+  /** The open run stands still for a reason: its hosts asked for quiet, or its parent is running. */
+  isWaiting: boolean;
+  runs: RunSummary[];
+  added: number;
+  waiting: number;
+  failed: number;
+  staged: number;
+  rows: number;
+  hosts: HostStatus[];
+  stuck: Stuck[];
+  fill: FieldFill[];
+  scheduleNote?: ScheduleNote | undefined;
+}
+
+export function noFacts(now: number): Facts {
+  const head = { runs: 0, walks: 0, recent: [] };
+  const counts = { added: 0, waiting: 0, failed: 0, staged: 0, rows: 0 };
+  return { now, head, isWaiting: false, ...counts, runs: [], hosts: [], stuck: [], fill: [] };
+}
+
+export async function firstOf<T>(items: AsyncIterable<T>, most: number): Promise<T[]> {
+  const first: T[] = [];
+  for await (const item of items) if (first.push(item) === most) break;
+  return first;
+}
+
+async function isWaiting(store: Store, source: string, { open }: Head, parent: string | undefined): Promise<boolean> {
+  if (open === undefined) return false;
+  if (open.phase === 'requested') return parent !== undefined && (await readHead(store, parent)).open !== undefined;
+  const lanes = await listLanes(store, source, MOST.lanes);
+  return lanes.length > 0 && lanes.every(({ value }) => (value.dueAt ?? 0) > store.clock.now());
+}
+
+async function countAdded({ table }: Store, source: string): Promise<number> {
+  const parcels = await allOf(table.scan<Parcel>(partition(source, 'inbox'), { prefix: 'added', limit: MOST.parcels }));
+  return parcels.reduce((sum, { value }) => sum + (value.kind === 'added' ? value.urls.length : 0), 0);
+}
+
+export async function readFacts(
+  store: Store & { worker?: Worker | undefined },
+  { name, parent }: { name: string; parent?: string | undefined },
+): Promise<Facts> {
+  const head = await readHead(store, name);
+  const count = async (list: 'waiting' | 'failed'): Promise<number> =>
+    (await allOf(store.table.list(listName(name, list), { limit: MOST.tasks }))).length;
+  const [progress, waits, runs, added, waiting, failed, staged, commit, hosts, stuck, fill, scheduleNote] =
+    await Promise.all([
+      head.open && readProgress(store, name, head.open.number),
+      isWaiting(store, name, head, parent),
+      firstOf(listRuns(store, name, { limit: MOST.runs + 2 }), MOST.runs + 2),
+      countAdded(store, name),
+      count('waiting'),
+      count('failed'),
+      // Only a run stages anything, and a listing is the dearest read here.
+      head.open ? firstOf(listStaged(store, name), MOST.stagedObjects) : [],
+      lastCommit(store, name),
+      firstOf(listHosts(store, name), MOST.hosts),
+      head.open ? listStuck(store, name) : [],
+      readFill(store, name),
+      readScheduleNote(store, name),
+    ]);
+  return {
+    now: store.clock.now(),
+    head,
+    progress,
+    isWaiting: waits,
+    runs: runs.filter((run) => run.status !== 'open').slice(0, MOST.runs),
+    added,
+    waiting,
+    failed,
+    staged: staged.reduce((sum, { entries }) => sum + entries, 0),
+    rows: commit?.value.totals.rows ?? 0,
+    hosts,
+    stuck,
+    fill,
+    scheduleNote,
+  };
+}

@@ -1,0 +1,32 @@
+// The CloudWatch metrics of a stack. Each is billed, so there is one of each for all sources together.
+import type { AwsOptions } from '../config/aws.js';
+import type { Check } from './report.js';
+
+export const NAMESPACE = 'Weir';
+
+/** The value of the one dimension, `service`. */
+export const serviceOf = ({ name, aws }: { name: string; aws: Pick<AwsOptions, 'stage'> }): string =>
+  `weir-${name}-${aws.stage}`;
+
+export const wantsMetrics = ({ monitoring }: AwsOptions): boolean => monitoring.alarms || monitoring.dashboard;
+
+/** Each counts the sources that have this problem, and has an alarm. */
+export const CHECK_METRICS = {
+  'stalled-run': 'StalledRun',
+  'missed-schedule': 'MissedSchedule',
+  'incomplete-run': 'IncompleteRun',
+  'emptied-fields': 'EmptiedFields',
+  'error-rate': 'ErrorRate',
+  lag: 'Lag',
+  backlog: 'Backlog',
+  'empty-runs': 'EmptyRuns',
+} as const satisfies Partial<Record<Check, string>>;
+
+/** Only the dashboard shows these. */
+export const WORK_METRICS = {
+  requests: 'Requests',
+  errors: 'Errors',
+  rows: 'TotalRows',
+  backlog: 'OpenTasks',
+  lag: 'LagSeconds',
+} as const;
