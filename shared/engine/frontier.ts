@@ -11,6 +11,8 @@ import { type TaskChange, type TaskRow, taskId, taskKey, writeTasks } from './ta
 
 /** New tasks go to a host's buckets this many at a time, so that a small site stays in one lane and in order. */
 const CHUNK = 50;
+/** Finds are read and written this many at a time, since one sitemap gives 50,000. */
+const SLICE = 1_000;
 const MAX_BUCKETS = 32;
 /** What one open request gets through in a second, on a slowish host. */
 const ASSUMED_RATE_PER_REQUEST = 2;
@@ -36,11 +38,20 @@ export interface Admission {
   cutOff: number;
 }
 
+/** Such a task is never fetched. Its row only says that the walk was cut off there, unless a shorter way turns up. */
+export function isTooDeep({ source }: SourceRuntime, { depth }: { depth: number }): boolean {
+  return source.maxDepth !== undefined && depth > source.maxDepth;
+}
+
 /** The task that a find makes of the row that is there, if it changes anything. Its lane is still to be chosen. */
 function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: Job): Omit<Task, 'lane'> | undefined {
   const { url, depth, data, modified, named, priority, leaf } = found;
   const fresh = { url, depth, data, modified, named, priority, leaf, walk: walk.number, state: 'pending' as const };
-  if (old === undefined || old.walk < walk.number) return { ...fresh, memo: trustedMemo(old) };
+  const isFirst = old === undefined || old.walk < walk.number;
+  if (isTooDeep(runtime, found)) {
+    return isFirst ? { ...fresh, state: 'done', run: run.number, counts: { cutOff: 1 } } : undefined;
+  }
+  if (isFirst || (old.walk === walk.number && isTooDeep(runtime, old))) return { ...fresh, memo: trustedMemo(old) };
   if (old.walk > walk.number) return undefined;
 
   if (found.added) {
@@ -95,11 +106,18 @@ export async function admit(engine: Engine, job: Job, finds: Iterable<Found>, fr
   const deal = laneDealer(runtime, from);
   const result: Admission = { rows: [], opened: 0, cutOff: 0 };
 
-  let undecided = unknownFinds(job, finds).map((found) => ({ found, id: taskId(found.identity) }));
-  while (undecided.length > 0) {
+  const line = unknownFinds(job, finds);
+  let outrun: Found[] = [];
+  for (let next = 0; next < line.length || outrun.length > 0; next += SLICE) {
+    const undecided = [...outrun, ...line.slice(next, next + SLICE)].map((found) => ({
+      found,
+      id: taskId(found.identity),
+    }));
     const olds = await engine.table.read<Task>(undecided.map(({ id }) => taskKey(runtime.name, id)));
     const isNew = (old: TaskRow | undefined, found: Found): boolean =>
-      !found.added && (old?.value.walk ?? 0) < walk.number;
+      !found.added &&
+      !isTooDeep(runtime, found) &&
+      (!old || old.value.walk < walk.number || isTooDeep(runtime, old.value));
     let room = await pages.take(undecided.filter(({ found }, i) => isNew(olds[i], found)).length);
 
     const changes: (TaskChange & { found: Found })[] = [];
@@ -124,9 +142,9 @@ export async function admit(engine: Engine, job: Job, finds: Iterable<Found>, fr
       if (row.value.state === 'pending' && row.value.due === undefined) result.rows.push(row);
       if (isOpen(row.value) && !(old && isOpen(old.value))) result.opened++;
     }
-    const outrun = changes.filter((_, i) => rows[i] === undefined);
-    await pages.giveBack(outrun.filter(({ old, found }) => isNew(old, found)).length);
-    undecided = outrun;
+    const lost = changes.filter((_, i) => rows[i] === undefined);
+    await pages.giveBack(lost.filter(({ old, found }) => isNew(old, found)).length);
+    outrun = lost.map(({ found }) => found);
   }
 
   await wakeLanes(

@@ -91,7 +91,7 @@ export interface Source<Data = unknown, Evidence = unknown> {
    * into later walks. Otherwise a new walk replaces everything that is left of the last.
    */
   readonly lasting: boolean;
-  /** The depth at which the walk stops. With one, a task that is found again nearer the start is read again. */
+  /** Tasks beyond it are counted, not fetched. With one, a task that is found again nearer the start is read again. */
   readonly maxDepth?: number | undefined;
   /** How many tasks a walk may have. */
   readonly maxPages?: number | undefined;

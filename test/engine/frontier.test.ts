@@ -29,21 +29,24 @@ test.each([
   ).toBe(expected);
 });
 
-test('a page first found by a long way round still leads as far as maxDepth allows', async () => {
-  const site = await titledSite({}, { concurrency: 1, follow: { order: 'depth', maxDepth: 3 } });
-  Object.assign(site.table, {
-    '/': page('', 'long', 'short'),
-    '/t/long': page('long', 'longer'),
-    '/t/longer': page('longer', 'hub'),
-    '/t/short': page('short', 'hub'),
-    '/t/hub': page('hub', 'end'),
-    '/t/end': page('end', 'beyond'),
-    '/t/beyond': page('beyond'),
-  });
-  const bench = testBench(site.source);
-  expect(await bench.run()).toMatchObject({ status: 'complete', counts: { cutOff: 1 } });
-  expect(titlesOf(await bench.rows())).toEqual(['end', 'hub', 'long', 'longer', 'short']);
-});
+test.each([false, true])(
+  'a page first found by a long way round leads as far as maxDepth allows (deletes: %s)',
+  async (deletes) => {
+    const site = await titledSite({}, { deletes, concurrency: 1, follow: { order: 'depth', maxDepth: 3 } });
+    Object.assign(site.table, {
+      '/': page('', 'long', 'short'),
+      '/t/long': page('long', 'longer'),
+      '/t/longer': page('longer', 'hub'),
+      '/t/short': page('short', 'hub'),
+      '/t/hub': page('hub', 'end'),
+      '/t/end': page('end', 'beyond'),
+      '/t/beyond': page('beyond'),
+    });
+    const bench = testBench(site.source);
+    expect(await bench.run()).toMatchObject({ status: 'complete', counts: { cutOff: 1 } });
+    expect(titlesOf(await bench.rows())).toEqual(['end', 'hub', 'long', 'longer', 'short']);
+  },
+);
 
 test('a page that was cut off by nothing is not fetched again when it is found nearer', async () => {
   const site = await titledSite({}, { concurrency: 1, follow: { order: 'depth', maxDepth: 9 } });

@@ -105,7 +105,17 @@ describe('deletions', () => {
     const bench = testBench(site.source);
     await bench.run();
     Object.assign(site.table, { '/': links(['/t/0']), '/t/0': `<h1>0</h1>${links(['/t/1'])}` });
-    expect(await bench.run()).toMatchObject({ status: 'complete', deletes: 0 });
+    expect(await bench.run()).toMatchObject({ status: 'complete', successes: 2, deletes: 0, counts: { cutOff: 1 } });
+    expect(site.hitsOf('/t/1')).toHaveLength(1);
+  });
+
+  test('a link at maxDepth to a page that the walk has is no cut', async () => {
+    const pages = { 0: `<h1>0</h1>${links(['/t/1'])}`, 1: '<h1>1</h1>', 2: '<h1>2</h1>' };
+    const site = await titledSite(pages, { ...FIELDS, deletes: true, follow: { maxDepth: 1 } });
+    const bench = testBench(site.source);
+    await bench.run();
+    site.table['/'] = links(['/t/0', '/t/1']);
+    expect(await bench.run()).toMatchObject({ status: 'complete', successes: 3, deletes: 1 });
   });
 
   test('the guard holds back more than 100 keys and a fifth, until they are allowed', async () => {

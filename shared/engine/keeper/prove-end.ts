@@ -6,7 +6,7 @@ import { addCounts } from '../../batches.js';
 import { spreadPartitions } from '../../layout.js';
 import type { Verdict } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
-import { admit, type Job } from '../frontier.js';
+import { admit, isTooDeep, type Job } from '../frontier.js';
 import type { Ending } from '../head.js';
 import { firstParcel } from '../inbox.js';
 import { wakeLanes } from '../lanes.js';
@@ -50,7 +50,7 @@ async function takeCensus(engine: Engine, { runtime, run, walk }: Job): Promise<
     if (task.doubt !== undefined && ending.doubts.length < DOUBTS_KEPT && !ending.doubts.includes(task.doubt))
       ending.doubts.push(task.doubt);
     if (task.state === 'done' && ofThisRun) {
-      ending.successes++;
+      if (!isTooDeep(runtime, task)) ending.successes++;
       addCounts(ending.counts, task.counts);
     }
   };

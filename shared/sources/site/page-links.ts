@@ -19,11 +19,12 @@ export interface LinkingPage {
 
 /** Gives the tasks for a page's links, and counts those that it leaves. */
 export function linkFollower(
-  { follow, start, robots, headers }: SourceOptions & SiteOptions,
+  { follow, start, robots, headers, deletes }: SourceOptions & SiteOptions,
   scope: Scope,
 ): (page: LinkingPage, counts: Counts) => SiteTask[] {
   if (!follow) return () => [];
-  const maxDepth = follow.maxDepth ?? MAX_DEPTH[follow.order];
+  // A cut rules out deletions, and only the frontier knows whether a link beyond `maxDepth` leads anywhere new.
+  const maxDepth = follow.maxDepth === undefined ? MAX_DEPTH[follow.order] : follow.maxDepth + (deletes ? 1 : 0);
   const token = productToken(headers['user-agent']);
   const starts = new Set(start.map((url) => scope.identity(new URL(url))));
 

@@ -69,6 +69,7 @@ function rulesHash(config: SourceOptions & SiteOptions): string {
     start,
     sitemaps,
     following,
+    Boolean(config.deletes),
     extract,
     robots,
     timeZone,
