@@ -7,6 +7,8 @@ export interface Allowance {
   /** Gives as many as are left, up to `wanted`. */
   take(wanted: number): Promise<number>;
   giveBack(unused: number): Promise<void>;
+  /** What the last `take` left. */
+  left(): number;
 }
 
 interface Drawn {
@@ -15,7 +17,7 @@ interface Drawn {
   used: number;
 }
 
-const BOUNDLESS: Allowance = { take: async (wanted) => wanted, giveBack: async () => {} };
+const BOUNDLESS: Allowance = { take: async (wanted) => wanted, giveBack: async () => {}, left: () => Infinity };
 
 export function allowance(
   store: RowStore,
@@ -26,12 +28,15 @@ export function allowance(
 ): Allowance {
   if (limit === undefined) return BOUNDLESS;
   const key = rowKey(source, 'state', `allowance#${of}`);
+  let left = limit;
   return {
+    left: () => left,
     async take(wanted) {
       let granted = 0;
       await changeRow<Drawn>(store, key, (row) => {
         const used = row === undefined || row.period < period ? 0 : row.period > period ? limit : row.used;
         granted = Math.max(0, Math.min(wanted, limit - used));
+        left = limit - used - granted;
         return granted === 0 ? undefined : { period, used: used + granted };
       });
       return granted;

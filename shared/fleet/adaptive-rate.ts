@@ -11,7 +11,8 @@ const SLOW = { floorMs: 500, timesUsual: 2 };
 /** So that a part of a site that is simply slower soon passes for usual. */
 const USUAL_DRIFT = 1.15;
 const KEPT = { afterOneHold: 0.8, atLeast: 0.5, whenSlow: 0.7, ofSustained: 0.7, ofFirstRate: 0.25 };
-const SUSTAINED_FADES = 0.97;
+/** When this few requests get through between two holds, the host no longer sustains what it did. */
+const FADES = { beneath: 10, to: 0.8 };
 
 const HOLD_MS = { shortest: 100, firstGuess: 1_000, longestGuess: 60_000, longest: 86_400_000 };
 /** A host that names a short wait, and then refuses again this often, is given longer than it says. */
@@ -94,7 +95,8 @@ function slowedByRefusal(row: HostRow, now: number, until: number, limit: number
   if (accepted <= 0) return before && { ...before, rate: allowed, at: until };
 
   const current = Math.min(allowed, ((accepted + 1) * 1000) / Math.max(1, now - row.hold.until));
-  const sustained = Math.max((accepted * 1000) / (now - row.hold.since), SUSTAINED_FADES * (before?.sustained ?? 0));
+  const earlier = (before?.sustained ?? 0) * (accepted < FADES.beneath ? FADES.to : 1);
+  const sustained = Math.max((accepted * 1000) / (now - row.hold.since), earlier);
   const rate = Math.min(allowed, Math.max(current * KEPT.atLeast, sustained * KEPT.ofSustained, slowest(limit)));
   return { ...slowed, rate, from: before?.from ?? Math.max(current, rate), sustained };
 }

@@ -17,10 +17,10 @@ export function departures(clock: Clock): Departures {
   const connecting = new Set<{ at: number }>();
   let clearAt = 0;
   return {
-    nextAt({ leastMs, earlyMs, lateMs }) {
+    nextAt({ leastMs, toleranceMs }) {
       const now = clock.now();
       for (const request of connecting) if (now - request.at > LONGEST_CONNECT_MS) connecting.delete(request);
-      return Math.max(clearAt, now) + connecting.size * leastMs - earlyMs - lateMs;
+      return Math.max(clearAt, now) + connecting.size * leastMs - toleranceMs;
     },
     expect({ leastMs }) {
       const request = { at: clock.now() };

@@ -17,6 +17,7 @@ import { type Asker, LATENESS_MS, LIMIT_STALE_MS, type Pace, withLimit } from '.
 
 /** Beyond the longest wait in a worker, how long a host is kept for urgent work that is on its way from the queue. */
 const DELIVERY_MS = 2_000;
+const ROUNDING_MS = 0.5;
 
 export interface PacerContext extends ViewContext {
   worker: { id: string };
@@ -103,7 +104,7 @@ export function hostPacer(context: PacerContext, host: string, backlog: () => nu
   async function reserve(asker: Asker, pace: Pace, patient: boolean): Promise<void> {
     const { intervalMs, earlyMs, lateMs } = pace;
     const slots = slotsWanted(pace);
-    const length = slots * intervalMs + (lateMs > LATENESS_MS ? 0 : LATENESS_MS + slots / 2);
+    const length = slots * intervalMs + (lateMs > 2 * LATENESS_MS ? ROUNDING_MS : LATENESS_MS + slots / 4);
     const began = clock.now();
     let won: typeof stretch | undefined;
     await view.change((row) => {
@@ -124,13 +125,19 @@ export function hostPacer(context: PacerContext, host: string, backlog: () => nu
     stretch = won ?? stretch;
   }
 
+  /** The row is read during the last of the wait, since a request that waited for the read would miss its slot. */
+  async function wait(ms: number, signal: AbortSignal): Promise<void> {
+    if (ms > VIEW_MS / 2) await clock.sleep(ms - VIEW_MS / 4, signal);
+    else await Promise.all([clock.sleep(ms, signal), view.freshen(ms + 2 * LATENESS_MS)]);
+  }
+
   async function takeSlot(asker: Asker, { signal, patient }: Turn): Promise<() => void> {
     if (view.unreportedMs > reportMs) await view.change(() => undefined);
     for (;;) {
       const pace = await view.look(asker);
       const now = clock.now();
       const slot = Math.max(stretch.from, now - pace.lateMs);
-      const fits = slot + pace.leastMs <= stretch.to;
+      const fits = slot + pace.intervalMs <= stretch.to;
       const closedUntil = Math.max(view.heldUntil, fits || patient ? 0 : opensAt(view.row, asker, pace));
       if (closedUntil > now + tuning.maxWaitMs) throw new HostBusy(host, closedUntil);
       if (closedUntil <= now && pace.intervalMs === 0) return () => {};
@@ -145,7 +152,7 @@ export function hostPacer(context: PacerContext, host: string, backlog: () => nu
       // Time is reserved before it comes, so that the write delays nothing.
       const mustWait = view.heldUntil > now || (!patient && yieldsUntil(view.row, asker) > now);
       if (!fits && !mustWait) await reserve(asker, pace, patient);
-      else await clock.sleep(Math.ceil(fits ? goAt - now : Math.min(VIEW_MS, closedUntil - now)), signal);
+      else await wait(Math.ceil(fits ? goAt - now : Math.min(VIEW_MS, closedUntil - now)), signal);
     }
   }
 

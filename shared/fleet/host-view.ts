@@ -20,6 +20,8 @@ export interface HostView {
   readonly unreportedMs: number;
   /** Brings the view up to date, and gives the pace that applies. */
   look(asker: Asker): Promise<Pace>;
+  /** Reads the row if the view would be stale after this long. */
+  freshen(forMs: number): Promise<void>;
   change(to: (current: HostRow) => HostRow | undefined): Promise<void>;
   observe(latencyMs: number, erred: boolean): void;
   /** Gives the time at which the hold ends. */
@@ -35,11 +37,14 @@ export function hostView(context: ViewContext, host: string): HostView {
   let [seenAt, heldUntil, limit, intervalMs] = [-Infinity, 0, Infinity, 0];
   let unreported = { tally: NO_TALLY, refused: 0, since: 0 };
 
-  const isStale = (): boolean => Math.abs(clock.now() - seenAt) > VIEW_MS;
-
   function see(current: HostRow | undefined): void {
     [row, seenAt] = [current ?? {}, clock.now()];
     running.clear();
+  }
+
+  async function freshen(forMs: number): Promise<void> {
+    const isStale = (): boolean => Math.abs(clock.now() - seenAt) + forMs > VIEW_MS;
+    if (isStale()) await inTurn(async () => isStale() && see((await readRow<HostRow>(context, key))?.value));
   }
 
   function isRunning(source: string): Promise<boolean> {
@@ -70,12 +75,13 @@ export function hostView(context: ViewContext, host: string): HostView {
       return unreported.since && Math.max(1, clock.now() - unreported.since);
     },
     async look(asker) {
-      if (isStale()) await inTurn(async () => isStale() && see((await readRow<HostRow>(context, key))?.value));
+      await freshen(0);
       const lowest = await lowestLimit(row, asker, clock.now(), isRunning);
       const pace = paceOf(lowest, ceilingOf(row, clock.now()));
       [limit, intervalMs] = [lowest.rate, pace.intervalMs];
       return pace;
     },
+    freshen,
     change,
     observe(latencyMs, erred) {
       const until = clock.now();

@@ -23,27 +23,26 @@ export interface Asker extends Limit {
 export interface Pace {
   /** The length of a slot; 0 for no limit. */
   intervalMs: number;
-  /** The same without most of the margin: no two slots may begin closer than this. */
-  leastMs: number;
   /** How long before, and after, the start of its slot a request may go. */
   earlyMs: number;
   lateMs: number;
+  /** The interval, and the two together, for spacing by the times at which requests really left. */
+  leastMs: number;
+  toleranceMs: number;
 }
 
 export function paceOf(limit: Limit, ceiling: number): Pace {
   const rate = Math.min(limit.rate, ceiling);
-  if (rate === Infinity) return { intervalMs: 0, leastMs: 0, earlyMs: 0, lateMs: 0 };
+  if (rate === Infinity) return { intervalMs: 0, leastMs: 0, earlyMs: 0, lateMs: 0, toleranceMs: 0 };
   const burst = ceiling < limit.rate ? Math.min(limit.burst, Math.ceil(ceiling / 2)) : limit.burst;
   const exactMs = 1000 / rate;
   const spare = (burst - 1) * exactMs;
   const usable = spare - Math.min(spare / 2, MAX_JITTER_MS);
   const short = exactMs < SHORT_SLOT_MS;
-  return {
-    intervalMs: exactMs * (burst > 1 || short ? MARGIN.usual : MARGIN.noBurst),
-    leastMs: exactMs * MARGIN.usual,
-    earlyMs: usable / 2,
-    lateMs: Math.max(usable / 2, short ? LATENESS_MS : 0),
-  };
+  const leastMs = exactMs * MARGIN.usual;
+  const intervalMs = burst > 1 || short ? leastMs : exactMs * MARGIN.noBurst;
+  const lateMs = Math.max(usable / 2, short ? LATENESS_MS : intervalMs - leastMs);
+  return { intervalMs, earlyMs: usable / 2, lateMs, leastMs, toleranceMs: Math.max(usable, short ? LATENESS_MS : 0) };
 }
 
 /** Nobody asks during a hold, so a limit does not age in one. */

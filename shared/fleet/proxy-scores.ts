@@ -14,7 +14,7 @@ const WEIGHT = 0.2;
 /** Differences in latency beneath this are noise. */
 const QUICK_MS = 50;
 /** So that a proxy that did badly still gets the odd request, and can do better. */
-const LEAST_SUCCESS = 0.1;
+const LEAST_SUCCESS = { always: 0.1, afterRest: 0.4 };
 const VIEW_MS = 1_000;
 
 export interface Score {
@@ -40,15 +40,16 @@ export function restsUntil({ rests, at }: Score, longestMs = REST_MS.longest): n
 }
 
 /** Its share of the requests is in proportion to this. An untried one is hoped to be quick. */
-export function meritOf({ success, ms = 0 }: Score): number {
-  return Math.max(LEAST_SUCCESS, success) ** 2 / Math.max(QUICK_MS, ms);
+export function meritOf({ success, ms = 0, rests }: Score): number {
+  return Math.max(rests > 0 ? LEAST_SUCCESS.afterRest : LEAST_SUCCESS.always, success) ** 2 / Math.max(QUICK_MS, ms);
 }
 
 function scored(score: Score, finding: Finding, at: number): Score {
   const success = Number((score.success * (1 - WEIGHT) + (finding.kind === 'answer' ? WEIGHT : 0)).toFixed(3));
   if (finding.kind === 'answer') {
     const ms = Math.round((score.ms ?? finding.ms) * (1 - WEIGHT) + finding.ms * WEIGHT);
-    return at < score.at ? { ...score, success, ms } : { success, ms, rests: 0, at };
+    if (at < score.at) return { ...score, success, ms };
+    return { success: Math.max(success, score.rests > 0 ? LEAST_SUCCESS.afterRest : 0), ms, rests: 0, at };
   }
   if (finding.kind === 'doubt' || at < score.at) return { ...score, success };
   // Requests that were open together fail together, and earn one rest.

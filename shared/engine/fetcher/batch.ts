@@ -4,6 +4,8 @@
 //
 // A task is `done` only after all that it gave is durable. Until then another worker may do it again, and the sealer
 // and the frontier drop the repeats.
+
+import pLimit from 'p-limit';
 import { createRecorder } from '../../archive/recorder.js';
 import { addCounts } from '../../batches.js';
 import { type FillTally, fillCounter } from '../../health/fill-tally.js';
@@ -26,6 +28,7 @@ import { type Outcome, tryTask } from './try-task.js';
 /** A batch starts no more tasks once it holds this much. */
 const MAX_HELD_BYTES = 16 * 2 ** 20;
 const MAX_HELD_FINDS = 100_000;
+const REQUESTS_PER_TASK = 3;
 
 export interface Batch {
   job: Job;
@@ -117,6 +120,7 @@ async function fetchAll(engine: Engine, batch: Batch): Promise<Fetched> {
       isRetry: row.value.attempts !== undefined,
       beforeRequest,
       onRequest(through) {
+        if (engine.clock.now() >= deadline) throw new Postponed(deadline, 'the budget is spent');
         requests++;
         proxy = through;
       },
@@ -138,10 +142,15 @@ async function fetchAll(engine: Engine, batch: Batch): Promise<Fetched> {
     return outcome;
   };
 
+  // The last of a budget goes to one task at a time, or each might spend it on a redirect and none be finished.
+  const inTurn = pLimit(1);
+  const begin = (row: TaskRow): Promise<Outcome> =>
+    unspent + budget.left() < REQUESTS_PER_TASK * runtime.options.concurrency ? inTurn(() => one(row)) : one(row);
+
   const { slots } = engine.host(batch.host);
   const alone = slots.size + slots.pending === 0;
   slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
-  const outcomes = await Promise.all(rows.map((row) => slots.add(() => one(row), { priority: RANK[priority] })));
+  const outcomes = await Promise.all(rows.map((row) => slots.add(() => begin(row), { priority: RANK[priority] })));
   await budget.giveBack(unspent);
   return { outcomes, requests, fill: fill.tally(), save: () => Promise.all([shelf.save(), recorder?.save()]) };
 }

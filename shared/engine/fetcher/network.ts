@@ -1,7 +1,7 @@
 // Stacks the layers that a request passes through, outermost first: redirects, robots.txt, credentials, cookies,
 // throttling, proxies, pacing, the wire.
 import { credentials } from '../../auth/credentials.js';
-import type { Config } from '../../config/config.js';
+import type { Config, SourceConfig } from '../../config/config.js';
 import type { Priority } from '../../config/options.js';
 import { type PoolContext, type ProxyPool, proxyPool } from '../../fleet/proxy-pool.js';
 import { robots } from '../../fleet/robots.js';
@@ -27,7 +27,7 @@ export interface Errand {
   isRetry: boolean;
   /** Called for each request before it is paced. It may refuse by throwing. */
   beforeRequest(): Promise<void>;
-  /** Called as each request goes, with the host of its proxy. */
+  /** Called as each request goes, with the host of its proxy. It too may refuse. */
   onRequest(proxy: string | undefined): void;
 }
 
@@ -65,6 +65,12 @@ function hostnamesOf({ source, options }: SourceRuntime): string[] {
   return [...urls.map((url) => new URL(url).hostname), ...(source.hostnames ?? [])];
 }
 
+/** What one source of a config names, the others may reach. This needs none of them loaded. */
+function hostnamesIn(source: SourceConfig): string[] {
+  const urls = source.type === 'site' ? source.start : [source.type === 'feed' ? source.url : source.request.url];
+  return urls.flatMap((url) => URL.parse(url)?.hostname ?? []);
+}
+
 /** With `Retry-After` it is a refusal, and holds the host instead. */
 function isError({ status, headers }: ResponseHead): boolean {
   return status === 408 || (status >= 500 && !(status === 503 && headers['retry-after']));
@@ -96,8 +102,8 @@ export function createNetwork({ store, config, host, worker, tuning, transport =
         const observe = (erred: boolean): void => {
           if (!erred || !trip.isRetry) pacer.observe(clock.now() - began, erred);
         };
-        trip.onRequest(routed.proxy && new URL(routed.proxy).host);
         try {
+          trip.onRequest(routed.proxy && new URL(routed.proxy).host);
           const response = await wire({ ...routed, onSent });
           observe(isError(response));
           return response;
@@ -117,7 +123,7 @@ export function createNetwork({ store, config, host, worker, tuning, transport =
   function build(runtime: SourceRuntime): Stack {
     const { options, source } = runtime;
     const { proxies } = options;
-    const named = new Set(hostnamesOf(runtime));
+    const named = new Set([...hostnamesOf(runtime), ...Object.values(config.sources).flatMap(hostnamesIn)]);
     const wire = transport.sender({ ...options, isNamed: (hostname) => named.has(hostname) });
     const provider = proxies && !Array.isArray(proxies) ? new URL(proxies.from).hostname : undefined;
     const toProvider = transport.sender({ ...options, isNamed: (hostname) => hostname === provider });

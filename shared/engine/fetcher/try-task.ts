@@ -59,6 +59,8 @@ async function heldBack(context: TaskContext, task: Task, { url, waitMs, message
   const notBefore = await engine.host(host).pacer.hold({ waitMs, refused: true });
   const throttled = { times: (task.throttled?.times ?? 0) + 1, since: task.throttled?.since ?? now };
   if (throttled.times < THROTTLED_TOO_OFTEN.times || now - throttled.since < THROTTLED_TOO_OFTEN.ms) {
+    // The rest of the batch waits out a short hold, which costs less than claiming it again.
+    if (notBefore <= now + engine.tuning.maxWaitMs) return { task: givenBack({ ...task, throttled }) };
     return waitFor({ ...task, throttled }, host, notBefore);
   }
   return {
