@@ -50,7 +50,7 @@ export class Schedules extends Construct {
       key,
       recursive: false,
     });
-    storage.grantTable(scheduler.role, ['GetItem', 'BatchGetItem', 'PutItem']);
+    storage.grantTable(scheduler.role, ['GetItem', 'PutItem']);
     scheduler.allow(['sqs:SendMessage'], [queues.work.queueArn]);
     const arn = scheduler.function.functionArn;
     this.role.addToPolicy(new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [arn] }));

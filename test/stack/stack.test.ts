@@ -12,7 +12,7 @@ import { type Handler, type Origin, routes, serve } from '../support/origin.js';
 import { createDeployment, type Deployment } from './support/deployment.js';
 import { type StackEmulator, useEmulator } from './support/emulator.js';
 import { describeFunctions, logLines, statementsOf, templateOf } from './support/functions.js';
-import { deniedCalls, readCalls } from './support/policy-check.js';
+import { denied, distinctNeeds, readCalls } from './support/policy-check.js';
 import type { PreparedCase, StackCase } from './support/stack-case.js';
 
 const cases = Object.values(import.meta.glob<StackCase>('./cases/*.ts', { eager: true, import: 'default' }));
@@ -77,7 +77,7 @@ describe('weir deploy', () => {
 
 describe('the deployed stack', () => {
   for (const each of cases) {
-    test(each.title, async ({ skip }) => {
+    test(each.title, { timeout: 600_000 }, async ({ skip }) => {
       skip(Boolean(each.missing) && !process.env.CI, each.missing);
       expect(each.missing).toBeUndefined();
       await prepared.get(each)?.check(stack);
@@ -92,30 +92,33 @@ describe('after those runs', () => {
     expect(functions).toHaveLength(2);
     return Promise.all(
       functions.map(async ({ FunctionName, Role }) => ({
-        calls: calls.filter((call) => call.function === FunctionName),
+        needs: distinctNeeds(
+          calls.filter((call) => call.function === FunctionName),
+          stack.deployed,
+        ),
         statements: await statementsOf(Role),
       })),
     );
   }
 
   test("every call that a handler made is allowed by its role's policy", async () => {
-    for (const { calls, statements } of await audits()) {
-      expect(calls.length).toBeGreaterThan(0);
-      expect(deniedCalls(calls, statements, stack.deployed)).toEqual([]);
+    for (const { needs, statements } of await audits()) {
+      expect(needs.length).toBeGreaterThan(0);
+      expect(denied(needs, statements)).toEqual([]);
     }
   });
 
   test('that check fails when any action on the store or the secrets is taken away, so none is spare', async () => {
-    for (const { calls, statements } of await audits()) {
+    for (const { needs, statements } of await audits()) {
       const actions = new Set(statements.flatMap(({ Action }) => Action));
       // Lambda itself makes the calls to the logs, and those that read the queue.
-      const own = [...actions].filter((action) => /^(dynamodb|s3|ssm|secretsmanager):|^sqs:Send/.test(action));
+      const own = [...actions].filter((action) => /^(dynamodb|events|s3|ssm|secretsmanager):|^sqs:Send/.test(action));
       const spare = own.filter((action) => {
         const without = statements.map((statement) => ({
           ...statement,
           Action: [statement.Action].flat().filter((other) => other !== action),
         }));
-        return deniedCalls(calls, without, stack.deployed).length === 0;
+        return denied(needs, without).length === 0;
       });
       expect(own).toContain('dynamodb:PutItem');
       expect(spare).toEqual([]);

@@ -31,14 +31,15 @@ export default {
       },
       async check(stack) {
         const urls = names.map((name) => `${origin.url}/${name}`).sort();
-        for (const where of [[], ['--aws']]) {
+        const runTwice = async (...where: string[]) => {
           for (const rows of [urls.length, 0]) {
-            const [summary] = await stack.json(['run', 'manual', ...where], { env: stack.secrets });
+            const [summary] = await stack.json(['run', 'manual', ...where]);
             expect(summary).toMatchObject({ status: 'complete', rows, failures: 0 });
             const seconds = (Date.parse(summary.end) - Date.parse(summary.start)) / 1000;
             console.log(`weir run manual ${where}: ${summary.requests} requests, ${rows} rows, ${seconds} s`);
           }
-        }
+        };
+        await Promise.all([runTwice(), runTwice('--aws')]);
         const deployed = await stack.rows('manual');
         expect(deployed.map((row) => row._weir.key).sort()).toEqual(urls);
         expect(fingerprints(deployed)).toEqual(fingerprints(await stack.json(['cat', 'manual'])));

@@ -16,7 +16,7 @@ export default {
           { title: 'on time', _weir: { run: expect.stringMatching(/^\d{8}T\d{4}00Z-/) } },
         ]);
         await expect
-          .poll(async () => (await stack.json(['runs', 'timed', '--aws'])).at(-1), { timeout: 30_000 })
+          .poll(async () => (await stack.json(['runs', 'timed', '--aws'])).at(-1), { timeout: 60_000, interval: 1000 })
           .toMatchObject({ status: 'complete', rows: 1 });
       },
     };

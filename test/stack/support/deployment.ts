@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { GetObjectCommand, paginateListObjectsV2, S3Client } from '@aws-sdk/client-s3';
+import { GetObjectCommand, NoSuchKey, paginateListObjectsV2, S3Client } from '@aws-sdk/client-s3';
 import { expect } from 'vitest';
 import { runWeir, toolEnvironment } from '../../infra/support/weir-command.js';
 import type { StackEmulator } from './emulator.js';
@@ -64,8 +64,12 @@ export async function createDeployment(
     const Bucket = deployed.bucket;
     for await (const page of paginateListObjectsV2({ client: s3 }, { Bucket, Prefix: deployed.prefix + path })) {
       for (const { Key } of page.Contents ?? []) {
-        const { Body } = await s3.send(new GetObjectCommand({ Bucket, Key }));
-        const bytes = Buffer.from((await Body?.transformToByteArray()) ?? []);
+        const object = await s3.send(new GetObjectCommand({ Bucket, Key })).catch((error) => {
+          // A run that is open removes what it has staged.
+          if (!(error instanceof NoSuchKey)) throw error;
+        });
+        if (!object?.Body) continue;
+        const bytes = Buffer.from(await object.Body.transformToByteArray());
         texts.push((Key?.endsWith('.gz') ? gunzipSync(bytes) : bytes).toString());
       }
     }

@@ -18,6 +18,7 @@ export interface Call {
     Name?: string;
     SecretId?: string;
     Keys?: string[];
+    Events?: { EventBusName: string; Source: string; DetailType: string }[];
   };
 }
 
@@ -33,10 +34,10 @@ export interface Place {
   region: string;
 }
 
-/** An action, and the ARN that it is done to. */
-type Need = [action: string, resource: string];
+/** An action, the ARN that it is done to, and the values of its condition keys. */
+type Need = [action: string, resource: string, keys?: Record<string, string>];
 
-/** Emulators speak plain HTTP, so this is the one condition that is taken as met. */
+/** Emulators speak plain HTTP, so this condition is taken as met. */
 const OVER_TLS = JSON.stringify({ Bool: { 'aws:SecureTransport': 'true' } });
 
 export async function readCalls(folder: string): Promise<Call[]> {
@@ -44,13 +45,16 @@ export async function readCalls(folder: string): Promise<Call[]> {
   return files.flatMap((text) => text.split('\n').slice(0, -1)).map((line) => JSON.parse(line));
 }
 
-/** Each `action on resource` that the calls need and the statements do not allow, once. */
-export function deniedCalls(calls: Call[], statements: Statement[], place: Place): string[] {
-  const denied = calls.flatMap((call) => needsOf(call, place)).filter((need) => !isAllowed(need, statements));
-  return [...new Set(denied.map((need) => need.join(' on ')))];
+export function distinctNeeds(calls: Call[], place: Place): Need[] {
+  const needs = calls.flatMap((call) => needsOf(call, place));
+  return [...new Map(needs.map((need) => [JSON.stringify(need), need])).values()];
 }
 
-export function needsOf(call: Call, { account, region }: Place): Need[] {
+export function denied(needs: Need[], statements: Statement[]): Need[] {
+  return needs.filter((need) => !isAllowed(need, statements));
+}
+
+function needsOf(call: Call, { account, region }: Place): Need[] {
   const { service, operation = '', names } = call;
   const arn = (resource: string) => `arn:aws:${service}:${region}:${account}:${resource}`;
   const action = `${service}:${operation}`;
@@ -65,6 +69,12 @@ export function needsOf(call: Call, { account, region }: Place): Need[] {
       return [[action, arn(`parameter/${names.Name?.replace(/^\//, '')}`)]];
     case 'secretsmanager':
       return [[action, arn(`secret:${names.SecretId}-AbCdEf`)]];
+    case 'events':
+      return (names.Events ?? []).map(({ EventBusName, Source, DetailType }) => [
+        action,
+        arn(`event-bus/${EventBusName}`),
+        { 'events:source': Source, 'events:detail-type': DetailType },
+      ]);
     case 's3':
       return needsOfS3(call);
     default:
@@ -90,11 +100,20 @@ function needsOfS3({ method, path, copySource, names }: Call): Need[] {
   throw new Error(`Teach needsOfS3 what ${method} ${path} needs`);
 }
 
-function isAllowed([action, resource]: Need, statements: Statement[]) {
+function isMet(condition: unknown, keys: Record<string, string>) {
+  if (condition === undefined || JSON.stringify(condition) === OVER_TLS) return true;
+  return Object.entries(condition as Record<string, Record<string, string[]>>).every(
+    ([operator, allowed]) =>
+      operator === 'ForAllValues:StringEquals' &&
+      Object.entries(allowed).every(([key, values]) => values.includes(keys[key])),
+  );
+}
+
+function isAllowed([action, resource, keys = {}]: Need, statements: Statement[]) {
   const fitting = statements.filter(({ Action, Resource }) => matches(Action, action) && matches(Resource, resource));
   return (
     fitting.every(({ Effect }) => Effect === 'Allow') &&
-    fitting.some(({ Condition }) => Condition === undefined || JSON.stringify(Condition) === OVER_TLS)
+    fitting.some(({ Condition }) => isMet(Condition, keys))
   );
 }
 

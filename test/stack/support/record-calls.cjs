@@ -12,6 +12,7 @@ function namesIn(body) {
   const input = JSON.parse(body);
   return {
     ...Object.fromEntries(NAMING.map((name) => [name, input[name]])),
+    Events: input.Entries?.map(({ EventBusName, Source, DetailType }) => ({ EventBusName, Source, DetailType })),
     Tables: input.RequestItems && Object.keys(input.RequestItems),
   };
 }
