@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
+import type { Project } from '../library/project.js';
 import { loadConfigFile } from '../shared/config/load.js';
 import { UsageError } from '../shared/errors.js';
 import type { LogLevel } from '../shared/ports/log.js';
 import type { Store, Worker } from '../shared/ports/store.js';
 import { createOutput, type Output } from './output.js';
-import type { Project } from './project.js';
 import { savedCrawl } from './saved-crawl.js';
 
 /** The flags that every command takes. */
@@ -43,13 +43,14 @@ export async function withContext<T>(flags: Flags, command: (context: CommandCon
 
   async function loadProject(needsSecrets: boolean): Promise<Project> {
     const file = (await savedCrawl(flags, dir)) ?? (await loadConfigFile(flags.config, process.cwd()));
-    return (await import('./project.js')).openProject(file, needsSecrets);
+    return (await import('../library/project.js')).openProject(file, needsSecrets);
   }
 
   async function openStore(): Promise<OpenStore> {
     if (!flags.aws) return (await import('../shared/backends/embedded/open.js')).openEmbedded(dir);
     const { outline } = await context.project();
-    return (await import('./deployed-stack.js')).openDeployed(outline);
+    const { deployedOpener } = await import('../library/deployed-stack.js');
+    return (await deployedOpener(outline))();
   }
 
   const context: CommandContext = {

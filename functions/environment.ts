@@ -18,6 +18,8 @@ export function openOwnStore(): AwsStore {
     prefix: process.env[ENVIRONMENT.prefix],
     queueUrl: required(ENVIRONMENT.queueUrl),
     deadLetterUrl: required(ENVIRONMENT.deadLetterUrl),
+    eventBus: process.env[ENVIRONMENT.eventBus],
+    stack: process.env[ENVIRONMENT.stack],
   });
 }
 

@@ -1,13 +1,8 @@
 // Every name that must be the same in a later deploy, or that a command must find. No CDK is imported here.
 import { createHash } from 'node:crypto';
-import type { ConfigOutline } from '../shared/config/config.js';
+import { type Deployment, stackName } from '../shared/config/stack-name.js';
 
-export type Deployment = Pick<ConfigOutline, 'name' | 'aws'>;
-
-/** The table's name, and that of the stack which `weir deploy` makes. */
-export function stackName({ name, aws }: Deployment): string {
-  return `weir-${name}-${aws.stage}`;
-}
+export { type Deployment, stackName };
 
 /** At most 63 characters for any region. The digest keeps apart names that differ only in case or past the cut. */
 export function bucketName(deployment: Deployment, account: string, region: string): string {

@@ -1,3 +1,4 @@
+import { openProject } from '../../library/project.js';
 import { findConfigFile } from '../../shared/config/load.js';
 import { isHttpUrl, rate as rateValue } from '../../shared/config/values.js';
 import { cancelRun } from '../../shared/engine/controls.js';
@@ -5,7 +6,6 @@ import { requestRun } from '../../shared/engine/run-requests.js';
 import { UsageError } from '../../shared/errors.js';
 import { commandLine } from '../command-line.js';
 import { type CommandContext, refuseAws } from '../context.js';
-import { openProject } from '../project.js';
 import { CRAWL_SOURCE, crawlFile, lastCrawlStart, saveCrawl } from '../saved-crawl.js';
 import { seeThrough } from '../see-through.js';
 

@@ -8,10 +8,10 @@ import { refuseMissingBucket, refuseMovedOutput } from '../../infra/deploy/prefl
 import type { Stacks } from '../../infra/deploy/toolkit.js';
 import { stackName } from '../../infra/names.js';
 import { buildProject, type Project } from '../../infra/project.js';
+import { locateDeployed } from '../../library/deployed-stack.js';
 import type { SecretLookup } from '../../shared/config/secrets.js';
 import { messageOf, UsageError, WeirError } from '../../shared/errors.js';
 import type { CommandContext } from '../context.js';
-import { locateDeployed } from '../deployed-stack.js';
 
 interface DeployOptions {
   yes?: boolean;

@@ -42,7 +42,9 @@ export default async function exportSource(context: CommandContext, options: Exp
 
   const { rows, columns } = await exportRows(await context.existingStore(), source, { format, out, latest });
   if (columns.includes(REST_COLUMN))
-    context.out.note(`${source} has over ${formatCount(MAX_FIELDS)} fields. The others are in ${REST_COLUMN}, as JSON.`);
+    context.out.note(
+      `${source} has over ${formatCount(MAX_FIELDS)} fields. The others are in ${REST_COLUMN}, as JSON.`,
+    );
   await context.out.result(
     { source, format, out, rows, columns: columns.length },
     `${source}: wrote ${counted(rows, 'row')} to ${options.out}`,

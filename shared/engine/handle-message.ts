@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { parseEvent, receiveEvent } from '../events/receive.js';
 import type { Engine } from './engine.js';
 import { workLane } from './fetcher/work-lane.js';
 import { keep } from './keeper/keep.js';
@@ -21,8 +22,11 @@ async function keepAndRearm(engine: Engine, source: string, signal: AbortSignal)
 /** Acts on one message. Once the signal aborts it starts no request, keeps what it has, and returns. */
 export async function handleMessage(engine: Engine, body: string, signal: AbortSignal): Promise<void> {
   const message = parseMessage(body);
-  if (message === undefined)
+  if (message === undefined) {
+    const event = parseEvent(body);
+    if (event) return receiveEvent(engine, event, body);
     return engine.log('warn', 'a message was dropped: it is none of ours', { bytes: body.length });
+  }
   const { source } = message;
   if (source === undefined) {
     await pMap(Object.keys(engine.config.sources), (name) => keepAndRearm(engine, name, signal), {

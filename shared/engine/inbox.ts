@@ -4,18 +4,23 @@ import { allOf } from '../batches.js';
 import type { Priority } from '../config/options.js';
 import { sortable } from '../digest.js';
 import { partition, rowKey } from '../layout.js';
+import { changeRow, readRow } from '../ports/change-row.js';
 import type { Store } from '../ports/store.js';
-import type { Row } from '../ports/table.js';
+import type { Row, RowKey } from '../ports/table.js';
 import type { Found } from './frontier.js';
 import { sendMessages } from './messages.js';
 
 const ROW_ITEMS = 1_000;
 const ROW_BYTES = 300_000;
+/** Longer than an event can wait on the bus, the queue and the dead-letter queue together. */
+const RECEIPT_MS = 30 * 86_400_000;
 
 export interface AddOptions {
   priority?: Priority | undefined;
   /** The URLs come from the command line, so their hosts may be private. */
   named: boolean;
+  /** URLs that come again under the same id are dropped. */
+  id?: string | undefined;
 }
 
 export type Parcel =
@@ -56,7 +61,12 @@ export async function addUrls(
   await post(
     store,
     source,
-    [...rowsWorth(urls)].map((some) => ({ kind: 'added', urls: some, ...options })),
+    [...rowsWorth(urls)].map((some, i) => ({
+      kind: 'added',
+      urls: some,
+      ...options,
+      id: options.id && `${options.id}#${i}`,
+    })),
   );
   await sendMessages(store.queue, [{ type: 'keep', source }]);
 }
@@ -69,11 +79,27 @@ export async function setAside(store: Store, source: string, walk: number, finds
   );
 }
 
-/** The oldest parcel, with added URLs before any overflow. */
+function receiptKey(source: string, parcel: Parcel): RowKey | undefined {
+  return parcel.kind === 'added' && parcel.id ? rowKey(source, 'state', `receipt#${parcel.id}`) : undefined;
+}
+
+/** The oldest parcel, with added URLs before any overflow. Repeats of one that was taken in are dropped on the way. */
 export async function firstParcel(
-  { table }: Store,
+  store: Store,
   source: string,
   kind?: Parcel['kind'],
 ): Promise<Row<Parcel> | undefined> {
-  return (await allOf(table.scan<Parcel>(partition(source, 'inbox'), { prefix: kind, limit: 1 })))[0];
+  for (;;) {
+    const [parcel] = await allOf(store.table.scan<Parcel>(partition(source, 'inbox'), { prefix: kind, limit: 1 }));
+    const receipt = parcel && receiptKey(source, parcel.value);
+    if (!parcel || !receipt || !(await readRow(store, receipt))) return parcel;
+    await store.table.remove([parcel]);
+  }
+}
+
+/** For a parcel whose URLs have all become tasks. */
+export async function clearParcel(store: Store, source: string, parcel: Row<Parcel>): Promise<void> {
+  const receipt = receiptKey(source, parcel.value);
+  if (receipt) await changeRow(store, receipt, () => ({}), store.clock.now() + RECEIPT_MS);
+  await store.table.remove([parcel]);
 }

@@ -1,5 +1,6 @@
 // Closed runs: a summary under each one's number, and a row under its id that keeps the id from being used again.
 import { sortable } from '../digest.js';
+import { announceRun } from '../events/announce.js';
 import { partition, rowKey } from '../layout.js';
 import { changeRow, readRow } from '../ports/change-row.js';
 import type { Store } from '../ports/store.js';
@@ -43,7 +44,7 @@ export async function numberOfRun(store: Store, source: string, id: string): Pro
   return (await readRow<number>(store, idKey(source, id)))?.value;
 }
 
-/** Stores the summary first, so that a run that has left the head always has one. */
+/** Stores and announces the summary first, so that a run that has left the head always has one. */
 export async function closeRun(
   store: Store,
   run: Run,
@@ -51,8 +52,10 @@ export async function closeRun(
   changes?: (head: Head) => Partial<Head>,
 ): Promise<void> {
   const { source } = summary;
-  await changeRow<RunSummary>(store, numberKey(source, run.number), (stored) => (stored ? undefined : summary));
+  const key = numberKey(source, run.number);
+  const first = await changeRow<RunSummary>(store, key, (stored) => (stored ? undefined : summary));
   await nameRun(store, source, run.id, run.number);
+  await announceRun(store, first ?? summary);
   await changeHead(store, source, (head) =>
     isStillAt(head, run)
       ? {

@@ -7,7 +7,7 @@ import { sendMessages } from './messages.js';
 import { nameRun, numberOfRun } from './run-history.js';
 
 /** An id is part of its shards' names. */
-const VALID_ID = /^[\w.:+=@-]{1,200}$/;
+export const VALID_ID = /^[\w.:+=@-]{1,200}$/;
 
 function newRun(store: Store, head: Head, request: RunRequest): Run {
   const [number, startedAt] = [head.runs + 1, store.clock.now()];

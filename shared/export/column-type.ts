@@ -3,8 +3,7 @@ import { splitNumber } from 'lossless-json';
 import { ExactNumber, type JsonValue } from '../records/json.js';
 
 export type ScalarType =
-  | { kind: 'boolean' | 'integer' | 'double' | 'text' | 'time' }
-  | { kind: 'decimal'; scale: number };
+  { kind: 'boolean' | 'integer' | 'double' | 'text' | 'time' } | { kind: 'decimal'; scale: number };
 
 /** `mixed` holds scalars that no one type fits, and `json` holds objects, or lists that `list` does not fit. */
 export type ColumnType = ScalarType | { kind: 'list'; of: ScalarType } | { kind: 'mixed' | 'json' };

@@ -2,6 +2,7 @@
 import pMap from 'p-map';
 import { sortable } from '../digest.js';
 import { WeirError } from '../errors.js';
+import { announceShards } from '../events/announce.js';
 import { folder } from '../layout.js';
 import { changeRow, readRow, swapRow } from '../ports/change-row.js';
 import type { Store } from '../ports/store.js';
@@ -75,6 +76,7 @@ export async function finishCommit(store: Store, source: string, row: Row<Commit
     manifest.keys.map(([key, over, value]) => ({ put: { ...keyRowKey(source, key), rev, value }, over })),
   );
   await blobs.put(commitPath(source, commit.number), commitFile(source, commit, manifest));
+  await announceShards(store, source, commit);
 
   const mark = (marks: Partial<Commit>): Promise<unknown> =>
     changeRow<Commit>(store, row, (now) => (now?.manifest === commit.manifest ? { ...commit, ...marks } : undefined));

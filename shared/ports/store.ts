@@ -1,5 +1,6 @@
 import type { Blobs } from './blobs.js';
 import type { Clock, Random } from './clock.js';
+import type { Events } from './events.js';
 import type { Queue } from './queue.js';
 import type { Table } from './table.js';
 
@@ -9,6 +10,8 @@ export interface Store {
   blobs: Blobs;
   queue: Queue;
   deadLetters: Queue;
+  /** Only a deployed stack has anyone to tell. */
+  events?: Events | undefined;
   clock: Clock;
   random: Random;
 }

@@ -64,6 +64,16 @@ beforeAll(() => {
   custom = synth(construct({ aws: EVERY_KEY, sources: SOURCES }));
 });
 
+test("retention.coldAfter moves a source's shards and archive, and nothing else, to a class that a GET reads", () => {
+  const sources = { cold: { ...SITE, retention: { coldAfter: '36h' } }, warm: SITE };
+  const [bucket] = all(synth(construct({ aws: { prefix: 'raw' }, sources })), 'AWS::S3::Bucket');
+  const Transitions = [{ StorageClass: 'GLACIER_IR', TransitionInDays: 2 }];
+  expect(bucket.LifecycleConfiguration.Rules.slice(1)).toMatchObject([
+    { Prefix: 'raw/data/cold/', Transitions },
+    { Prefix: 'raw/archive/cold/', Transitions },
+  ]);
+});
+
 describe('Lambda', () => {
   test('runs on arm64 and a pinned Node 24', () => {
     for (const each of all(plain, 'AWS::Lambda::Function')) {
@@ -94,7 +104,14 @@ describe('Lambda', () => {
 
   test('keeps the config out of the 4 kB of variables, and the fetcher out of a VPC', () => {
     const [fetcher] = all(plain, 'AWS::Lambda::Function', 'Fetcher');
-    const names = ['WEIR_BUCKET', 'WEIR_DEAD_LETTER_URL', 'WEIR_QUEUE_URL', 'WEIR_TABLE'];
+    const names = [
+      'WEIR_BUCKET',
+      'WEIR_DEAD_LETTER_URL',
+      'WEIR_EVENT_BUS',
+      'WEIR_QUEUE_URL',
+      'WEIR_STACK',
+      'WEIR_TABLE',
+    ];
     expect(Object.keys(fetcher.Environment.Variables).sort()).toEqual(names);
     expect(fetcher.VpcConfig).toBeUndefined();
   });
@@ -236,7 +253,7 @@ describe('aws:', () => {
     expect(all(template, 'AWS::SQS::Queue').map((queue) => queue.KmsMasterKeyId)).toEqual([KEY, KEY]);
     expect(JSON.stringify(all(template, 'AWS::S3::Bucket')[0].BucketEncryption)).toContain(KEY);
     const uses = statements(template).filter(({ Resource }) => Resource === KEY);
-    expect(uses.map(({ Action }) => Action)).toEqual(Array(3).fill(['kms:Decrypt', 'kms:GenerateDataKey']));
+    expect(uses.map(({ Action }) => Action)).toEqual(Array(4).fill(['kms:Decrypt', 'kms:GenerateDataKey']));
   });
 
   test('vpc, memory and maxConcurrency shape the fetcher', () => {
@@ -248,7 +265,7 @@ describe('aws:', () => {
 
   test('permissionsBoundary bounds every role', () => {
     const boundaries = all(custom, 'AWS::IAM::Role').map((role) => JSON.stringify(role.PermissionsBoundary));
-    expect(boundaries).toEqual(Array(3).fill(expect.stringContaining(':policy/team-boundary')));
+    expect(boundaries).toEqual(Array(4).fill(expect.stringContaining(':policy/team-boundary')));
   });
 });
 

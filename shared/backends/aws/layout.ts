@@ -24,6 +24,9 @@ export const ENVIRONMENT = {
   prefix: 'WEIR_PREFIX',
   queueUrl: 'WEIR_QUEUE_URL',
   deadLetterUrl: 'WEIR_DEAD_LETTER_URL',
+  /** Optional, and set together: where events go, and the name that they carry. */
+  eventBus: 'WEIR_EVENT_BUS',
+  stack: 'WEIR_STACK',
   /** Optional: `${env:X}` is the SSM parameter `<envPrefix>/X`. */
   envPrefix: 'WEIR_ENV_PREFIX',
 } as const;
@@ -36,5 +39,8 @@ export interface AwsLocation {
   prefix?: string | undefined;
   queueUrl: string;
   deadLetterUrl: string;
+  /** With both, shards and runs are announced on that bus under that name. */
+  eventBus?: string | undefined;
+  stack?: string | undefined;
   region?: string | undefined;
 }

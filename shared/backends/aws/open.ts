@@ -1,10 +1,12 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { S3Client } from '@aws-sdk/client-s3';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { systemClock, systemRandom } from '../../ports/clock.js';
 import type { Store } from '../../ports/store.js';
 import { s3Blobs } from './blobs.js';
 import { type Connection, clientConfig } from './calls.js';
+import { eventBridgeEvents } from './events.js';
 import type { AwsLocation } from './layout.js';
 import { sqsQueue } from './queue.js';
 import { stampedTable } from './stamped-table.js';
@@ -19,15 +21,18 @@ export function openAws(options: AwsLocation & Connection): AwsStore {
   const dynamo = new DynamoDBClient(clientConfig(options));
   const s3 = new S3Client(clientConfig(options));
   const sqs = new SQSClient({ ...clientConfig(options), useQueueUrlAsEndpoint: false });
+  const bridge = new EventBridgeClient(clientConfig(options));
+  const { eventBus, stack } = options;
   return {
     table: stampedTable(dynamoTable(dynamo, options.table), `The DynamoDB table ${options.table}`),
     blobs: s3Blobs(s3, options.bucket, options.prefix ?? ''),
     queue: sqsQueue(sqs, options.queueUrl),
     deadLetters: sqsQueue(sqs, options.deadLetterUrl),
+    events: eventBus && stack ? eventBridgeEvents(bridge, eventBus, stack) : undefined,
     clock: systemClock,
     random: systemRandom(),
     close() {
-      for (const client of [dynamo, s3, sqs]) client.destroy();
+      for (const client of [dynamo, s3, sqs, bridge]) client.destroy();
     },
   };
 }

@@ -5,7 +5,7 @@ import { budgetDeadline } from '../allowance.js';
 import type { Engine } from '../engine.js';
 import { admit, type Found, type Job } from '../frontier.js';
 import { isStillAt, readHead, stopRun } from '../head.js';
-import { firstParcel, type Parcel } from '../inbox.js';
+import { clearParcel, firstParcel, type Parcel } from '../inbox.js';
 import { listLanes, reviveLanes } from '../lanes.js';
 import { isHeld } from '../lease.js';
 import { addProgress, openTasks, readProgress } from '../progress.js';
@@ -56,7 +56,7 @@ async function emptyInbox(engine: Engine, job: Job, signal: AbortSignal): Promis
     if (!isStillAt(await readHead(engine, runtime.name), run)) return true;
     if (finds.length > room)
       await swapRow(engine, parcel, parcel, { kind: 'overflow', walk: job.walk.number, finds: finds.slice(room) });
-    else await engine.table.remove([parcel]);
+    else await clearParcel(engine, runtime.name, parcel);
   }
 }
 

@@ -111,10 +111,7 @@ function isMet(condition: unknown, keys: Record<string, string>) {
 
 function isAllowed([action, resource, keys = {}]: Need, statements: Statement[]) {
   const fitting = statements.filter(({ Action, Resource }) => matches(Action, action) && matches(Resource, resource));
-  return (
-    fitting.every(({ Effect }) => Effect === 'Allow') &&
-    fitting.some(({ Condition }) => isMet(Condition, keys))
-  );
+  return fitting.every(({ Effect }) => Effect === 'Allow') && fitting.some(({ Condition }) => isMet(Condition, keys));
 }
 
 function matches(patterns: string | string[], value: string) {

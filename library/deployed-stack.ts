@@ -6,9 +6,10 @@ import type { ConfigOutline } from '../shared/config/config.js';
 import { WeirError } from '../shared/errors.js';
 import type { Store } from '../shared/ports/store.js';
 
-/** The store of this config's name and stage, whether `weir deploy` made it or the construct in some other app. */
-export async function openDeployed(outline: ConfigOutline): Promise<Store & { close(): void }> {
-  return openAws(await locateDeployed(await findAccount(outline.aws), outline));
+/** Finds the store of this config's name and stage, whether `weir deploy` made it or the construct in another app. */
+export async function deployedOpener(outline: ConfigOutline): Promise<() => Store & { close(): void }> {
+  const location = await locateDeployed(await findAccount(outline.aws), outline);
+  return () => openAws(location);
 }
 
 export async function locateDeployed(account: Account, outline: ConfigOutline): Promise<AwsLocation> {

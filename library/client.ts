@@ -1,0 +1,88 @@
+import { resolve } from 'node:path';
+import { embeddedStoreExists } from '../shared/backends/embedded/layout.js';
+import type { ConfigOutline, SourceOutline } from '../shared/config/config.js';
+import { loadConfigFile } from '../shared/config/load.js';
+import { suggest } from '../shared/config/nearest.js';
+import { followRun } from '../shared/engine/follow-run.js';
+import { requestRun } from '../shared/engine/run-requests.js';
+import type { RunSummary } from '../shared/engine/summary.js';
+import { walkRequest } from '../shared/engine/walk-request.js';
+import { UsageError } from '../shared/errors.js';
+import { readCommits } from '../shared/output/read-commits.js';
+import type { Store, Worker } from '../shared/ports/store.js';
+import { openProject } from './project.js';
+import type { OpenOptions, WaitOptions, WeirClient } from './types.js';
+
+type OpenStore = Store & { worker?: Worker; close(): void };
+
+const POLL_MS = { embedded: 50, aws: 2_000 };
+
+/** Each call opens a store of its own, so that calls at once are separate workers, as separate commands are. */
+async function storeOpener(outline: ConfigOutline, dir: string, aws: boolean): Promise<() => OpenStore> {
+  if (!aws) {
+    const { openEmbedded } = await import('../shared/backends/embedded/open.js');
+    return () => openEmbedded(dir);
+  }
+  return (await import('./deployed-stack.js')).deployedOpener(outline);
+}
+
+export async function createClient({ config, dir, aws = false, log = () => {} }: OpenOptions): Promise<WeirClient> {
+  if (aws && dir !== undefined) throw new UsageError('`dir` is for the embedded store, and does not go with `aws`.');
+  const project = openProject(
+    typeof config === 'object' ? { file: 'config', raw: config } : await loadConfigFile(config, process.cwd()),
+  );
+  const root = resolve(dir ?? '.weir');
+  const open = await storeOpener(project.outline, root, aws);
+  const sources = Object.keys(project.outline.sources);
+
+  function outlineOf(source: string): SourceOutline {
+    const found = Object.values(project.outline.sources).find(({ name }) => name === source);
+    if (found) return found;
+    throw new UsageError(`There is no source "${source}"; ${suggest(String(source), sources)}`);
+  }
+
+  async function withStore<T>(use: (store: OpenStore) => Promise<T>): Promise<T> {
+    const store = open();
+    return use(store).finally(() => store.close());
+  }
+
+  /** The secrets are read before `findId` is called, so that an unset one leaves no run open. */
+  async function seeThrough(source: string, options: WaitOptions, findId: () => Promise<string>): Promise<RunSummary> {
+    const { signal, wait, onProgress } = options;
+    signal?.throwIfAborted();
+    const { name } = outlineOf(source);
+    const resolved = aws ? undefined : await project.resolve([name]);
+    const id = await findId();
+    const summary = await withStore(async (store) => {
+      const pollMs = aws ? POLL_MS.aws : POLL_MS.embedded;
+      const follow = (stop: AbortSignal) => followRun(store, name, id, { signal: stop, wait, pollMs, onProgress });
+      if (!resolved || !store.worker) return follow(signal ?? new AbortController().signal);
+      const { workWhile } = await import('../shared/engine/work-while.js');
+      return workWhile({ store, worker: store.worker, log }, { config: resolved, signal }, follow);
+    });
+    if (summary === undefined) throw signal?.reason;
+    return summary;
+  }
+
+  const start: WeirClient['start'] = async (source, options = {}) => {
+    const request = walkRequest(outlineOf(source), options);
+    return withStore((store) => requestRun(store, source, request));
+  };
+
+  return {
+    sources,
+    start,
+    run: (source, options = {}) => seeThrough(source, options, async () => (await start(source, options)).id),
+    wait: (source, id, options = {}) => seeThrough(source, options, async () => id),
+    async *read(source, { fromCommit = 1 } = {}) {
+      const { name } = outlineOf(source);
+      if (!aws && fromCommit === 1 && !embeddedStoreExists(root)) return;
+      const store = open();
+      try {
+        yield* readCommits(store, name, fromCommit);
+      } finally {
+        store.close();
+      }
+    },
+  };
+}

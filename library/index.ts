@@ -1,0 +1,27 @@
+// The package's entry. Whatever is heavy is imported only when a call needs it.
+import type { OpenOptions, WeirClient } from './types.js';
+
+export { defineConfig, type WeirConfig } from '../shared/config/define-config.js';
+export type { HookContext, Hooks } from '../shared/config/options.js';
+export type { SourceInput } from '../shared/config/source-config.js';
+export type { FailedTask, RunKind, RunProgress, RunSummary } from '../shared/engine/summary.js';
+export { UsageError, WeirError } from '../shared/errors.js';
+export type {
+  EventDetails,
+  RunFinished,
+  RunRequested,
+  ShardSealed,
+  UrlsAdded,
+  WeirEvent,
+} from '../shared/events/types.js';
+export type { HttpRequest, HttpResponse } from '../shared/http/exchange.js';
+export type { CommitRows, Row } from '../shared/output/read-commits.js';
+export type { RowFacts } from '../shared/output/shard-file.js';
+export type { Log, LogFields, LogLevel } from '../shared/ports/log.js';
+export { ExactNumber, type JsonObject, type JsonValue, stringifyJson } from '../shared/records/json.js';
+export type { OpenOptions, ReadOptions, StartOptions, WaitOptions, WeirClient } from './types.js';
+
+/** Loads and checks a config. The client holds nothing open between calls, so there is nothing to close. */
+export async function openWeir(options: OpenOptions = {}): Promise<WeirClient> {
+  return (await import('./client.js')).createClient(options);
+}

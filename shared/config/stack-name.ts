@@ -1,0 +1,8 @@
+import type { ConfigOutline } from './config.js';
+
+export type Deployment = Pick<ConfigOutline, 'name' | 'aws'>;
+
+/** Names the table, the stack that `weir deploy` makes, and the deployment in its events. */
+export function stackName({ name, aws }: Deployment): string {
+  return `weir-${name}-${aws.stage}`;
+}

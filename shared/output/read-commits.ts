@@ -1,0 +1,63 @@
+import { UsageError, WeirError } from '../errors.js';
+import { partition } from '../layout.js';
+import { readRow } from '../ports/change-row.js';
+import type { Store } from '../ports/store.js';
+import { type JsonObject, parseJson } from '../records/json.js';
+import { readLines } from './read-rows.js';
+import type { RowFacts } from './shard-file.js';
+import { type Commit, commitKey, lastCommit, visibleCommit } from './shard-index.js';
+
+export type Row = JsonObject & { _weir: RowFacts };
+
+export interface CommitRows {
+  commit: number;
+  run: string;
+  sealedAt: string;
+  /** In `seq` order, less any that have been erased or have expired. There may be none. */
+  rows: Row[];
+}
+
+/** Each call takes the rows up to a `seq`, and reads no shard before it must. */
+function rowTaker(store: Store, source: string, afterSeq: number): (lastSeq: number) => Promise<Row[]> {
+  const batches = readLines(store, source, { afterSeq })[Symbol.asyncIterator]();
+  let [lines, at, reached]: [string[], number, number] = [[], 0, afterSeq];
+  return async (lastSeq) => {
+    const rows: Row[] = [];
+    while (reached < lastSeq) {
+      const line = lines[at];
+      if (line === undefined) {
+        const next = await batches.next();
+        if (next.done) break;
+        [lines, at] = [next.value, 0];
+        continue;
+      }
+      const row = parseJson(line) as Row;
+      if (row._weir.seq > lastSeq) break;
+      rows.push(row);
+      [at, reached] = [at + 1, row._weir.seq];
+    }
+    return rows;
+  };
+}
+
+/** A commit's rows are told by their `seq`, so they stay its own when `compact` moves them to other shards. */
+export async function* readCommits(store: Store, source: string, from: number): AsyncIterable<CommitRows> {
+  if (!Number.isSafeInteger(from) || from < 1)
+    throw new UsageError(`Commits are numbered from 1, and ${from} is none.`);
+  const last = await lastCommit(store, source);
+  const made = last?.value.number ?? 0;
+  if (from > made + 1) {
+    throw new WeirError(
+      `${source} cannot be read from commit ${from}, since its next is ${made + 1}. If it was reset, read it from 1.`,
+    );
+  }
+  const newest = (await visibleCommit(store, source, last))?.number ?? 0;
+  const previous = commitKey(source, from - 1);
+  const takeUpTo = rowTaker(store, source, (await readRow<Commit>(store, previous))?.value.totals.rows ?? 0);
+  for await (const page of store.table.scan<Commit>(partition(source, 'commits'), { after: previous.sk })) {
+    for (const { number, run, at, totals } of page.map(({ value }) => value)) {
+      if (number > newest) return;
+      yield { commit: number, run, sealedAt: new Date(at).toISOString(), rows: await takeUpTo(totals.rows) };
+    }
+  }
+}
