@@ -67,7 +67,7 @@ describe('a list that moves', () => {
   test('ends on a small list that grows by a row with each request', async () => {
     const list = movingList({ seed: 1, size: 2, changes: ['insert'], pace: 1 });
     const { doubt, asked } = await walk(offset(), ({ query }) => list.page(Number(query.offset), 20));
-    expect([doubt, asked.length]).toEqual([undefined, 9]);
+    expect([doubt, asked.length]).toEqual([undefined, 10]);
   });
 
   test('counts the pages that it found moved', async () => {
@@ -101,6 +101,15 @@ describe('a still list', () => {
       slice(rowsOf(1, 200), asked, caps[requests++ % caps.length]),
     );
     expect({ ids, doubt }).toEqual({ ids: range(1, 200) });
+  });
+
+  test('is read whole when the cap shrinks in mid-walk', async () => {
+    for (const size of range(21, 70)) {
+      for (const cap of [2, 7, 15]) {
+        const server = (asked: Asked) => slice(rowsOf(1, size), asked, asked.query.offset === '0' ? 20 : cap);
+        expect(await walk(offset(), server)).toMatchObject({ ids: range(1, size), doubt: undefined });
+      }
+    }
   });
 
   test('needs no overlap if it is stable', async () => {

@@ -89,6 +89,11 @@ test('an ignored page number is named', async () => {
   expect(asked).toHaveLength(4);
 });
 
+test('an ignored page number is named on a live list too', async () => {
+  const list = movingList({ seed: 1, newestFirst: true, changes: ['insert', 'delete'] });
+  expect((await walk(paged(), () => list.page(0, 10))).doubt).toMatch(/ignores or clamps/);
+});
+
 test('a count that is never reached, or never found, is a doubt', async () => {
   const server = (asked: Asked) => ({ rows: pageOf(rowsOf(1, 20), asked), total: '25' });
   expect((await walk({ ...paged({ totalPath: 'total' }), records: 'rows' }, server)).doubt).toMatch(

@@ -130,7 +130,7 @@ describe('OAuth2', () => {
       sleep: (_ms: number, signal?: AbortSignal) => systemClock.sleep(60_000, signal),
     };
     const frozen = worker(origin.url, rotating, { ...store, clock: frozenClock }).get();
-    await expect.poll(() => state.stall, { timeout: 20_000 }).toBeUndefined();
+    await expect.poll(() => state.stall === undefined, { timeout: 20_000 }).toBe(true);
     clock.ahead = 11_000;
     expect((await worker(origin.url, rotating, store).get()).status).toBe(200);
     thaw();

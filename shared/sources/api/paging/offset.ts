@@ -39,6 +39,11 @@ interface OffsetState {
    * a capped one.
    */
   probe?: 'beyond' | 'size' | undefined;
+  /**
+   * Nothing was at `end`. The rows before it may be new ones, or old ones behind a cap that has shrunk, so the walk
+   * goes on that far, for at most so many pages.
+   */
+  closing?: { end: number; pages: number } | undefined;
   /** Full pages since `longest` last rose. */
   fulls: number;
 }
@@ -46,6 +51,7 @@ interface OffsetState {
 const MAX_ANCHORS = 200;
 /** A long page gives its last rows and as many spread over the rest, so that the anchors span several pages. */
 const ANCHORS_AT_END = 20;
+const CLOSING_PAGES = 3;
 const FULLS_BEFORE_SIZING = 5;
 const MAX_REPEATS = 3;
 const MAX_STEPS_BACK = 30;
@@ -59,8 +65,8 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
     const reached = state.proven?.end ?? 0;
     if (before.probe === 'size') return { next: state, reached };
     if (before.probe === 'beyond') {
-      // If rows are there, the short pages were not the end.
-      return page.length === 0 ? { reached } : { next: { ...state, shorts: 0 }, reached };
+      const closing = page.length === 0 ? { end: offsetToAsk(before), pages: CLOSING_PAGES } : undefined;
+      return { next: { ...state, shorts: 0, closing }, reached };
     }
     const known = splitMarks(state.anchors);
     const anchors = new Set(known);
@@ -81,7 +87,10 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
     const moved = last !== undefined && state.step === 0 && markAt(last.end - 1 - offset) !== last.tail;
     const counts = moved && last.end > offset ? { drift: 1 } : undefined;
     const nothingNew = short && proven.tail === last?.tail && page.more !== true;
-    if (nothingNew || isLastPage(page, end, Math.max(longest, options.size ?? 0))) return { reached: end, counts };
+    const closing = state.closing && { ...state.closing, pages: state.closing.pages - 1 };
+    const closed = closing !== undefined && (end >= closing.end || closing.pages === 0);
+    if (nothingNew || closed || isLastPage(page, end, Math.max(longest, options.size ?? 0)))
+      return { reached: end, counts };
 
     const stayed = !short && state.step === 0 && (proven.head === last?.head || proven.tail === last?.tail);
     const repeats = stayed ? state.repeats + 1 : 0;
@@ -96,7 +105,7 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
     const shorts = short && page.more !== true ? state.shorts + 1 : state.step && state.shorts;
     const fulls = state.fulls + (short ? 0 : 1);
     const mayBeGrowing = !short && fulls === FULLS_BEFORE_SIZING && longest < (options.size ?? Infinity);
-    const probe = short && shorts >= 2 ? 'beyond' : mayBeGrowing ? 'size' : undefined;
+    const probe = short && shorts >= 2 && !closing ? 'beyond' : mayBeGrowing ? 'size' : undefined;
     const next = {
       ...state,
       offset: end - Math.min(state.overlap, page.length - 1),
@@ -105,7 +114,7 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
       backs: gained ? 0 : state.backs,
       step: 0,
     };
-    return { next: { ...next, proven, shorts, repeats, restarts, fulls, probe }, reached: end, counts };
+    return { next: { ...next, proven, shorts, repeats, restarts, fulls, probe, closing }, reached: end, counts };
   }
 
   return {
@@ -129,9 +138,9 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
   };
 }
 
-function offsetToAsk({ offset, probe, proven, longest }: OffsetState): number {
-  if (probe === undefined) return offset;
-  return probe === 'size' ? 0 : (proven?.end ?? 0) + longest;
+function offsetToAsk({ offset, probe, proven }: OffsetState): number {
+  if (probe === 'beyond' && proven) return proven.end + proven.length;
+  return probe === 'size' ? 0 : offset;
 }
 
 /** An empty page proves nothing, but for one at the start, past a lone row, or at a server's stated limit. */

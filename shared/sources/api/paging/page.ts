@@ -11,11 +11,11 @@ interface PageState {
   pages: number;
   rows: number;
   longest: number;
-  /** The last page, and how many times in a row it has come again. */
-  last?: { mark: string; length: number; repeats: number } | undefined;
+  /** Marks of the last page and of its first key, and how many pages in a row have got no further than that key. */
+  last?: { mark: string; head: string | undefined; length: number; stalls: number } | undefined;
 }
 
-const MAX_REPEATS = 3;
+const MAX_STALLS = 3;
 
 export function pagePaginator(options: PagingOptions<'page' | 'offset'>, marks: Marks): Paginator<PageState> {
   const sweep = (number: number): PageState => ({ sweep: number, pages: 0, rows: 0, longest: 0 });
@@ -25,23 +25,26 @@ export function pagePaginator(options: PagingOptions<'page' | 'offset'>, marks: 
   function turn(state: PageState, page: Page): Turn<PageState> {
     const longest = Math.max(state.longest, page.length);
     const mark = marks.page(page.records);
-    const repeats = state.last?.mark === mark ? state.last.repeats + 1 : 0;
-    const reached = state.rows + (repeats > 0 && options.type === 'page' ? 0 : page.length);
-    if (repeats >= MAX_REPEATS) return { reached: state.rows, doubt: ignored(options.param, position(state)) };
+    const keys = options.stable ? [] : page.records.map(marks.key);
+    const repeated = state.last?.mark === mark;
+    // A live list whose page number is ignored never gives quite the same page.
+    const stalls = state.last && (repeated || keys.includes(state.last.head ?? '')) ? state.last.stalls + 1 : 0;
+    const reached = state.rows + (repeated && options.type === 'page' ? 0 : page.length);
+    if (stalls >= MAX_STALLS) return { reached: state.rows, doubt: ignored(options.param, position(state)) };
     // Some servers answer any page past the end with the last one.
-    const pastEnd = repeats > 0 && (page.length < longest || page.total === state.rows);
+    const pastEnd = repeated && (page.length < longest || page.total === state.rows);
     const over =
       pastEnd ||
-      (page.length === 0 && (page.more !== true || repeats > 0)) ||
+      (page.length === 0 && (page.more !== true || repeated)) ||
       isLastPage(page, reached, fullLength(longest));
-    const last = { mark, length: page.length, repeats };
+    const last = { mark, head: keys[0], length: page.length, stalls };
     const onward = over ? undefined : { sweep: state.sweep, pages: state.pages + 1, rows: reached, longest, last };
     // A list that came in one response had no time to move.
     if (options.stable || (over && state.pages === 0 && state.sweep === 1)) return { next: onward, reached };
     return {
       next: onward ?? (state.sweep === 1 ? sweep(2) : undefined),
       reached,
-      swept: { sweep: state.sweep, keys: page.records.map(marks.key).join('') },
+      swept: { sweep: state.sweep, keys: keys.join('') },
     };
   }
 
