@@ -5,6 +5,7 @@ import { partition, rowKey } from '../layout.js';
 import type { Store } from '../ports/store.js';
 import type { RowKey } from '../ports/table.js';
 import { type BatchFacts, type Capture, listArchive, packObject, readObject, withheld } from './objects.js';
+import { responseIn } from './responses.js';
 
 /** Up to this many erased keys are read as a list, which costs a batch less than asking for each of its own. */
 const SHORT_LIST = 500;
@@ -33,11 +34,13 @@ export interface Traces {
   requests: Map<string, Set<number>>;
 }
 
-/** The texts that a key is made of. */
-function partsOf(key: string, keyPaths: Traces['keyPaths']): string[] {
-  return (keyPaths?.length ?? 0) > 1
+/** Whether the text has each part of the key, and not just within a longer word or number. */
+function mentions(text: string, key: string, keyPaths: Traces['keyPaths']): boolean {
+  const isComposite = (keyPaths?.length ?? 0) > 1;
+  const parts = isComposite
     ? (key.match(/"(?:[^"\\]|\\.)*"|[^[\],]+/g) ?? []).map((part) => part.replace(/^"|"$/g, ''))
     : [key];
+  return parts.every((part) => new RegExp(`(?<!\\w)${part.replace(/[^\w]/g, '\\$&')}(?!\\w)`).test(text));
 }
 
 function holdsTrace({ facts, responses }: Capture, batch: BatchFacts, { keys, keyPaths, requests }: Traces): boolean {
@@ -45,12 +48,14 @@ function holdsTrace({ facts, responses }: Capture, batch: BatchFacts, { keys, ke
   if (last === undefined) return false;
   if (facts.keys?.some((key) => keys.has(key))) return true;
   // A replay may have drawn the key from a response that gave others when it was fetched.
-  if (requests.get(last.fields['WARC-Target-URI'] ?? '')?.has(facts.at)) return true;
+  const { url, body } = responseIn(last);
+  if (requests.get(url)?.has(facts.at)) return true;
   // Its own keys prove nothing if it could not be read, gave none, or was read under another `key`.
   if (facts.keys?.length && JSON.stringify(batch.keyPaths) === JSON.stringify(keyPaths)) return false;
-  if (requests.has(last.fields['WARC-Target-URI'] ?? '')) return true;
+  if (batch.type === 'site' && requests.has(url)) return true;
   if (facts.keys?.length === 0) return false;
-  return [...keys].some((key) => partsOf(key, keyPaths).every((part) => last.block.includes(part)));
+  const text = body.toString();
+  return [...keys].some((key) => mentions(text, key, keyPaths));
 }
 
 /** Hands `replace` each file that must change, and gives the number of responses withheld. */

@@ -14,6 +14,7 @@ import { packWarc, unpackWarc, type WarcRecord, warcRecord } from './warc.js';
 const ARCHIVE_FORMAT = 1;
 
 export interface BatchFacts {
+  type: string;
   run: string;
   walk: Walk;
   /** The config's `key` at the time. */

@@ -1,6 +1,7 @@
 // Keeps the responses of one batch. It sits just beneath redirects, so it never sees a request's credentials or
 // cookies, nor the answers of robots.txt and of token endpoints.
-import type { Redactor, SourceOptions } from '../config/options.js';
+import type { SourceConfig } from '../config/config.js';
+import type { Redactor } from '../config/options.js';
 import { mapStrings } from '../config/tree.js';
 import type { HttpResponse, Layer, ResponseHead } from '../http/exchange.js';
 import { Failure } from '../http/failures.js';
@@ -26,7 +27,7 @@ export interface Recorder {
 }
 
 interface Setting {
-  options: SourceOptions;
+  options: SourceConfig;
   redactor: Redactor;
   run: string;
   walk: Walk;
@@ -71,7 +72,9 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
     const last = exchanges.at(-1);
     if (last === undefined || last.response.status === 304) return [];
     const facts = { task: identity, at: last.at, claim, status: last.response.status, spec: masked(spec), keys };
-    return [{ facts, responses: exchanges.map((exchange) => responseRecord(exchange, redactor)) }];
+    // The body of a redirect is never read.
+    const records = exchanges.map((one) => responseRecord(one === last ? one : { ...one, truncated: true }, redactor));
+    return [{ facts, responses: records }];
   }
 
   return {
@@ -103,7 +106,12 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
         capture.facts.keys?.some((key) => barred.has(key)) ? withheld(capture) : capture,
       );
       const { number, startedAt, mode, cursor, range, errorRate } = walk;
-      const batch = { run, walk: masked({ number, startedAt, mode, cursor, range, errorRate }), keyPaths: options.key };
+      const batch = {
+        type: options.type,
+        run,
+        walk: masked({ number, startedAt, mode, cursor, range, errorRate }),
+        keyPaths: options.key,
+      };
       const now = store.clock.now();
       await store.blobs.put(
         objectPath(options.name, now, store.random.token()),

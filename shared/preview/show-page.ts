@@ -1,10 +1,13 @@
 // What `weir preview` says of one page. These names are printed by `--json`.
 import type { SourceConfig } from '../config/config.js';
+import { mapValues } from '../config/tree.js';
 import type { EmptyField } from '../extract/explain.js';
+import type { RuleOptions } from '../extract/schema.js';
 import { contentTypeOf, isHtml } from '../http/content-type.js';
 import type { HttpResponse } from '../http/exchange.js';
 import { type JsonObject, parseJson, stringifyJson } from '../records/json.js';
-import type { SourceRecord, TaskSpec } from '../sources/source.js';
+import { createSource } from '../sources/create-source.js';
+import type { Reading, SourceRecord, TaskSpec } from '../sources/source.js';
 import type { Visit, Visitor } from './visit.js';
 
 export interface NextRequest {
@@ -17,7 +20,7 @@ export interface PagePreview {
   source: string;
   url: string;
   status?: number | undefined;
-  /** A record has no key if that is what went wrong. */
+  /** On a page that would fail, they have no key. */
   records: { key?: string; record: JsonObject }[];
   empty: EmptyField[];
   /** For a site, the pages that would be followed. */
@@ -51,16 +54,30 @@ async function explainPage(options: SiteConfig, response: HttpResponse): Promise
   return { empty: await explainRules(page, own, options.timeZone), notes: [] };
 }
 
+const optional = (fields: RuleOptions['fields']): RuleOptions['fields'] =>
+  mapValues(fields, (field) => ({ ...field, required: false, fields: field.fields && optional(field.fields) }));
+
+/** What a page that fails as empty does give, which is what shows how to mend its rule. */
+async function readLeniently(
+  { runtime: { options }, walk }: Visitor,
+  { task, response }: Visit,
+): Promise<Reading | undefined> {
+  if (options.type !== 'site' || response === undefined) return undefined;
+  const extract = options.extract?.map((rule) => ({ ...rule, allowEmpty: true, fields: optional(rule.fields) }));
+  const source = await createSource({ ...options, extract });
+  // Any other failure comes again, and is shown already.
+  return source.read(task, response, walk).catch(() => undefined);
+}
+
 function nextRequest({ runtime, walk, engine }: Visitor, task: TaskSpec): NextRequest {
   const { text } = engine.config.redactor;
   const { method, url, body } = runtime.source.request(task, walk);
   return { method, url: text(url), body: body && text(body) };
 }
 
-export async function showPage(
-  visitor: Visitor,
-  { url, response, reading, entries, error }: Visit,
-): Promise<PagePreview> {
+export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePreview> {
+  const { url, response, entries, error } = visited;
+  const reading = visited.reading ?? (await readLeniently(visitor, visited));
   const { name, options } = visitor.runtime;
   const { redactor } = visitor.engine.config;
   const keyless = ({ value }: SourceRecord): { record: JsonObject } => ({

@@ -89,10 +89,20 @@ async function replayObject(
   return sift(replay, batch, rereads);
 }
 
-/** Moves the stored rows to their new keys, as `run --rekey` does, under a walk number of its own. */
+/** Moves the stored rows to their new keys, as `run --rekey` does, in a walk of its own that later ones outrank. */
 async function rekeyRows(replay: Replay): Promise<void> {
   const { store, runtime, head, id } = replay;
-  const { walks } = await changeHead(store, runtime.name, (now) => ({ ...now, walks: now.walks + 1 }));
+  const { walks } = await changeHead(store, runtime.name, (now) => {
+    refuseOpenRun(now, runtime.name);
+    const number = now.walks + 1;
+    return {
+      ...now,
+      walks: number,
+      walk: now.walk && { ...now.walk, number, first: number, unfinished: undefined, settled: true },
+      // The next run is full, and so fetches any record that neither its row nor the archive gives a new key.
+      lastFull: { walk: now.lastFull?.walk ?? 0, startedAt: 0 },
+    };
+  });
   await stageRekeying(store, head, { runtime, run: { id, startedAt: store.clock.now() }, walk: { number: walks } });
   await seal(replay, true);
   await changeHead(store, runtime.name, (now) => ({ ...now, identity: identityOf(runtime) }));
@@ -109,19 +119,19 @@ function outdateMemos({ store, runtime }: Replay): Promise<void> {
   );
 }
 
-function refuse(head: Head, { runtime, rekey }: ReplayOptions): void {
-  const { name } = runtime;
-  if (head.open) {
-    throw new UsageError(
-      `The run ${head.open.id} of ${name} is still open. Finish it with \`weir wait ${head.open.id}\`, or end it with \`weir cancel ${name}\`.`,
-    );
-  }
-  if (identityChanged(head, runtime) && !rekey) {
-    throw new UsageError(
-      `The rows of ${name} were written with another \`key\` or \`ignore\` than the config has now. ` +
-        `Change it back, or run \`weir replay ${name} --rekey\`.`,
-    );
-  }
+function refuseOpenRun({ open }: Head, name: string): void {
+  if (open === undefined) return;
+  throw new UsageError(
+    `The run ${open.id} of ${name} is still open. Finish it with \`weir wait ${open.id}\`, or end it with \`weir cancel ${name}\`.`,
+  );
+}
+
+function refuseOtherKeys(head: Head, { runtime, rekey }: ReplayOptions): void {
+  if (rekey || !identityChanged(head, runtime)) return;
+  throw new UsageError(
+    `The rows of ${runtime.name} were written with another \`key\` or \`ignore\` than the config has now. ` +
+      `Change it back, or run \`weir replay ${runtime.name} --rekey\`.`,
+  );
 }
 
 async function nextNumber(store: Store, source: string): Promise<number> {
@@ -136,7 +146,8 @@ export async function replayArchive(store: Store, options: ReplayOptions): Promi
   const { runtime, redactor, onProgress } = options;
   const { name } = runtime;
   const head = await readHead(store, name);
-  refuse(head, options);
+  refuseOpenRun(head, name);
+  refuseOtherKeys(head, options);
   const paths: string[] = [];
   const totals = async (): Promise<Totals> => (await lastCommit(store, name))?.value.totals ?? NO_TOTALS;
   const before = await totals();
