@@ -1,6 +1,7 @@
-// JSON whose numbers keep their digits. The native parser and writer are several times faster than the exact ones, so
-// they do the work whenever they would give the same result.
-import { LosslessNumber, parse, stringify } from 'lossless-json';
+// JSON whose numbers keep their digits. The native parser is ten times faster than an exact one, so it does all the
+// parsing: a number that it would change passes through it as text, in a box.
+import { randomBytes } from 'node:crypto';
+import { LosslessNumber, stringify } from 'lossless-json';
 
 /** A number that a JavaScript number would not write back digit for digit. */
 export { LosslessNumber as ExactNumber };
@@ -13,6 +14,9 @@ export interface JsonObject {
 
 /** Levels of arrays and objects in one document. */
 export const MAX_NESTING = 256;
+
+/** A key that no fetched text can hold. */
+const BOX = `#${randomBytes(9).toString('base64url')}`;
 
 export class NestingError extends RangeError {}
 
@@ -27,8 +31,30 @@ export function exactNumber(digits: string): number | LosslessNumber {
 
 /** Throws a `SyntaxError` or a `NestingError`. Of two equal keys in one object, the later stands. */
 export function parseJson(text: string): JsonValue {
-  if (survey(text) === 'native') return JSON.parse(text);
-  return parse(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue }) as JsonValue;
+  const inexact = survey(text);
+  if (inexact.length === 0) return JSON.parse(text);
+  let boxed = '';
+  let from = 0;
+  for (const [start, end] of inexact) {
+    boxed += `${text.slice(from, start)}{"${BOX}":"${text.slice(start, end)}"}`;
+    from = end;
+  }
+  try {
+    return unbox(JSON.parse(boxed + text.slice(from)));
+  } catch (error) {
+    // The text is not JSON, and the error should be about the text as it came.
+    JSON.parse(text);
+    throw error;
+  }
+}
+
+function unbox(value: JsonValue): JsonValue {
+  if (Array.isArray(value)) return value.map(unbox);
+  if (!isJsonObject(value)) return value;
+  const digits = value[BOX];
+  if (typeof digits === 'string') return new LosslessNumber(digits);
+  for (const key in value) if (typeof value[key] === 'object') value[key] = unbox(value[key]);
+  return value;
 }
 
 export function stringifyJson(value: JsonValue): string {
@@ -66,9 +92,9 @@ const [QUOTE, BACKSLASH, MINUS, PLUS, DOT, ZERO, NINE] = [0x22, 0x5c, 0x2d, 0x2b
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT, LOWER_E, UPPER_E] = [0x5b, 0x5d, 0x7b, 0x7d, 0x65, 0x45];
 const SAFE_DIGITS = 15;
 
-/** Says which parser the text needs, and refuses deep nesting before either spends memory on it. */
-function survey(text: string): 'native' | 'exact' {
-  let exact = false;
+/** Finds the numbers that would not keep their digits, and refuses deep nesting before any memory is spent on it. */
+function survey(text: string): [start: number, end: number][] {
+  const inexact: [number, number][] = [];
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
@@ -77,16 +103,16 @@ function survey(text: string): 'native' | 'exact' {
     else if (code === OPEN_ARRAY || code === OPEN_OBJECT) {
       if (++depth > MAX_NESTING)
         throw new NestingError(`JSON is nested deeper than the limit of ${MAX_NESTING} levels`);
-    } else if (!exact && (code === MINUS || isDigit(code))) {
+    } else if (code === MINUS || isDigit(code)) {
       const start = at;
       while (isDigit(text.charCodeAt(at + 1))) at++;
       if (code !== MINUS && at - start < SAFE_DIGITS && !inNumber(text.charCodeAt(at + 1))) continue;
       while (inNumber(text.charCodeAt(at + 1))) at++;
       const digits = text.slice(start, at + 1);
-      exact = String(Number(digits)) !== digits;
+      if (String(Number(digits)) !== digits) inexact.push([start, at + 1]);
     }
   }
-  return exact ? 'exact' : 'native';
+  return inexact;
 }
 
 function closingQuote(text: string, opening: number): number {

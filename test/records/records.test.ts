@@ -14,6 +14,7 @@ describe('JSON', () => {
     '[9007199254740993,0.1234567890123456789,1.50,1e3,1E+400,-0,0.0000001,100000000000000000000000]',
     '{"__proto__":{"a":1},"constructor":1.0,"toJSON":"x"}',
     '{"__proto__":{"a":1}}',
+    '{"__proto__":1.0,"a":{"__proto__":[2.0]}}',
     '{"n":{"isLosslessNumber":true,"value":"1"},"m":1.0}',
     '["\\\\",1.0,"\\"1.0\\\\\\"","\\ud800"]',
   ])('%s is written back as it came', (text) => {
@@ -29,7 +30,14 @@ describe('JSON', () => {
     fc.assert(property, { seed: 1, numRuns: 1000 });
   });
 
-  test('the later of two equal keys stands, on either path', () => {
+  test.each(['[01]', '[1.]', '[-]', '[1.0.0]', '{1.0:2}', '[1.0 2.0]', '[1.0', '[true1.0]', '"1.0'])(
+    '%s is refused',
+    (text) => {
+      expect(() => parseJson(text)).toThrow(SyntaxError);
+    },
+  );
+
+  test('the later of two equal keys stands', () => {
     expect(stringifyJson(parseJson('{"a":1,"a":2}'))).toBe('{"a":2}');
     expect(stringifyJson(parseJson('{"a":1.0,"a":null,"b":1.0,"b":2.0}'))).toBe('{"a":null,"b":2.0}');
   });
