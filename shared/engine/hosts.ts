@@ -1,6 +1,7 @@
 import PQueue from 'p-queue';
 import type { Priority } from '../config/options.js';
 import { type HostPacer, hostPacer, type PacerContext } from '../fleet/host-pacer.js';
+import { noteHost } from '../fleet/host-status.js';
 
 export const RANK: Record<Priority, number> = { low: 0, normal: 1, high: 2 };
 
@@ -9,6 +10,8 @@ export interface Host {
   pacer: HostPacer;
   /** The tasks that are open or in line. */
   slots: PQueue;
+  /** Puts the host on a source's list, once for each run and rate. */
+  note(source: string, run: string, rate: number): Promise<void>;
 }
 
 const IDLE_HOSTS_KEPT = 1_000;
@@ -24,7 +27,15 @@ export function hostTable(context: PacerContext): (name: string) => Host {
       sweepAt = hosts.size + IDLE_HOSTS_KEPT;
     }
     const slots = new PQueue();
-    const host = { pacer: hostPacer(context, name, () => slots.size), slots };
+    const noted = new Map<string, string>();
+    const host: Host = {
+      pacer: hostPacer(context, name, () => slots.size),
+      slots,
+      async note(source, run, rate) {
+        if (noted.get(source) !== `${run} ${rate}`) await noteHost(context, source, name, rate);
+        noted.set(source, `${run} ${rate}`);
+      },
+    };
     hosts.set(name, host);
     return host;
   };

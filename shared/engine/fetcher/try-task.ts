@@ -61,6 +61,8 @@ async function heldBack(context: TaskContext, task: Task, { url, waitMs, message
   if (throttled.times < THROTTLED_TOO_OFTEN.times || now - throttled.since < THROTTLED_TOO_OFTEN.ms) {
     // The rest of the batch waits out a short hold, which costs less than claiming it again.
     if (notBefore <= now + engine.tuning.maxWaitMs) return { task: givenBack({ ...task, throttled }) };
+    const fields = { source: context.job.runtime.name, host };
+    engine.log('warn', `${host} is held back until ${new Date(notBefore).toISOString()} (${message})`, fields);
     return waitFor({ ...task, throttled }, host, notBefore);
   }
   return {

@@ -1,5 +1,4 @@
 // A fetcher's turn at a lane: lease it, work a batch, and let it go.
-import { noteHost } from '../../fleet/host-status.js';
 import { NoProxyWorks } from '../../fleet/proxy-supply.js';
 import { Postponed } from '../../http/failures.js';
 import { allowance, budgetDeadline } from '../allowance.js';
@@ -58,7 +57,7 @@ async function step(engine: Engine, call: LaneCall, host: string, signal: AbortS
 
   if (clock.now() >= budgetDeadline(job)) return { release: { next: 'parked' } };
 
-  const { pacer } = engine.host(host);
+  const { pacer, note } = engine.host(host);
   const { intervalMs, dueAt } = await pacer.outlook(askerFor(runtime, host, laneParts(lane).priority));
   const fitting = intervalMs > tuning.maxWaitMs ? 1 : Math.floor(tuning.batchMs / intervalMs);
   const size = Math.max(
@@ -99,7 +98,7 @@ async function step(engine: Engine, call: LaneCall, host: string, signal: AbortS
   const { waiting, notBefore, firstDue } = await (suspect ? engine.quarantine(claimAndWork) : claimAndWork());
   if (firstDue !== undefined) await askKeeper(engine, source, firstDue);
   await pacer.report();
-  await noteHost(engine, source, host, askerFor(runtime, host, options.priority).rate);
+  await note(source, work.run.id, askerFor(runtime, host, options.priority).rate);
 
   if (!more && drawn === candidates.length && waiting.length === 0) return { release: { next: 'nothing' } };
   const soon = (notBefore ?? 0) <= clock.now();
