@@ -42,7 +42,7 @@ const AIMS = [
   /#commits/,
   / head$/,
   /#lanes/,
-  /#inbox|#runs/,
+  /#inbox|#runs|#waiting|#retrying|#failed/,
   /^staging/,
   /^pending|^data/,
   /^#host|^http/,
@@ -55,6 +55,8 @@ export interface Faults {
   /** No more are injected once this is set. */
   over: boolean;
   readonly counts: Partial<Record<Fault, number>>;
+  /** The kinds that are turned on, and the calls that they are aimed at. */
+  readonly plan: { kinds: string[]; aim: string };
   count(fault: Fault): void;
   strikes(fault: OtherFault): boolean;
   forCall(verb: Verb | 'request', subject: string, items: number): CallFault | undefined;
@@ -62,14 +64,17 @@ export interface Faults {
 
 export function planFaults(chance: Chance, share: number, note: (what: string) => void): Faults {
   const ofCalls = CALL_FAULTS.filter(() => chance.odds(share));
+  // A worker that outlives its lease is behind most races.
+  if (chance.odds(share)) ofCalls.push(...Array(ofCalls.length + 1).fill('worker frozen'));
   const others = new Set(Object.keys(OTHER_FAULTS).filter(() => chance.odds(share)));
   const aim = chance.pick(AIMS);
   const odds = chance.pick([0.01, 0.02, 0.04]);
-  let left = chance.between(2, 10);
+  let left = chance.between(2, 14);
 
   const faults: Faults = {
     over: false,
     counts: {},
+    plan: { kinds: [...new Set([...ofCalls, ...others])], aim: aim.source },
     count(fault) {
       faults.counts[fault] = (faults.counts[fault] ?? 0) + 1;
       note(fault);
@@ -84,7 +89,8 @@ export function planFaults(chance: Chance, share: number, note: (what: string) =
       const isRead = READS.has(verb);
       const draw = chance.fraction() / (isRead ? odds / 10 : odds);
       if (draw >= 8 || (draw >= 1 && !aim.test(subject))) return undefined;
-      const fault = chance.pick(ofCalls);
+      const inPart = items > 1 && ofCalls.includes('batch failed in part') && chance.odds(0.3);
+      const fault = inPart ? 'batch failed in part' : chance.pick(ofCalls);
       if (fault === 'batch failed in part' && (items < 2 || isRead)) return undefined;
       if (fault.startsWith('reply lost') && isRead) return undefined;
       if (verb === 'request' && /^(reply|call)/.test(fault)) return undefined;

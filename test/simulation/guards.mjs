@@ -1,22 +1,36 @@
 // The engine's guards, each as the edit that removes it, and the promise that must then be seen to break.
+// `where` picks the seeds whose plans are likeliest to show that, since their numbers change with every edit.
+
+/** A store whose puts take effect whatever the row's revision. */
+const unconditional = (store) => `{ ...${store}, table: { ...${store}.table, async write(writes) {
+  const force = async ({ put }) => {
+    const [now] = await ${store}.table.read([put]);
+    return (await ${store}.table.write([{ put, over: now?.rev ?? null }]))[0] || force({ put });
+  };
+  const written = await ${store}.table.write(writes);
+  return Promise.all(writes.map((write, i) => written[i] || force(write)));
+} } }`;
+
 export const GUARDS = {
   'claim-condition': {
     file: 'shared/engine/fetcher/claim.ts',
     find: 'changeTasks(engine, runtime, candidates,',
-    put: `changeTasks(engine, runtime,
-      (await engine.table.read(candidates)).flatMap((now, i) => (now ? { ...candidates[i], rev: now.rev } : [])),`,
+    put: `changeTasks(${unconditional('engine')}, runtime, candidates,`,
+    where: '8000.*worker frozen.*"aim":"#t',
     breaks: 'nothing lost',
   },
   'commit-condition': {
     file: 'shared/output/sealer.ts',
-    find: 'commitKey(source, number), undefined,',
-    put: 'commitKey(source, number), (await store.table.read([commitKey(source, number)]))[0],',
+    find: 'swapRow(store, commitKey(',
+    put: `swapRow(${unconditional('store')}, commitKey(`,
+    where: '8000.*worker frozen.*"aim":"(#commits|.pending)',
     breaks: 'nothing (repeated|lost)',
   },
   'version-check': {
     file: 'shared/output/key-state.ts',
     find: 'entry.version > state.version',
     put: 'true',
+    where: '8000.*worker frozen.*source changed.*"aim":".staging',
     breaks: 'nothing repeated|never green',
   },
   'staging-before-done': {
@@ -29,12 +43,14 @@ export const GUARDS = {
     file: 'shared/fleet/host-pacer.ts',
     find: 'freeAt: to',
     put: 'freeAt: undefined',
+    where: '"rate":"15/m"',
     breaks: 'polite',
   },
   'second-closing-read': {
     file: 'shared/engine/keeper/prove-end.ts',
     find: 'const second = await takeCensus(engine, job)',
     put: 'const second = { checksum, ending, memos }',
+    where: '"type":"page"',
     breaks: 'never green|nothing lost',
   },
   'cursor-after-seal': {
@@ -45,6 +61,7 @@ export const GUARDS = {
       await changeHead(engine, name, (head) => (isStillAt(head, run) ? { ...head, cursor: ending.cursor } : undefined));
     }
     if (cancelled) await abandon(`,
+    where: '"incremental"',
     breaks: 'never green in doubt: the cursor moved',
   },
 };

@@ -1,5 +1,6 @@
 // Builds the world that a seed stands for, and runs it to its end.
 import { resolveConfig } from '../../shared/config/config.js';
+import { AWS_TUNING } from '../../shared/engine/tuning.js';
 import { type Chance, seeded } from './chance.js';
 import { type Faults, planFaults } from './faults.js';
 import { lambdaFleet } from './fleet/lambda.js';
@@ -81,12 +82,18 @@ function memoryOf({ chance, scheduler, faults }: World, watch: Watch, onAws: boo
   };
 }
 
-export async function runSeed(seed: number, show?: (line: string) => void): Promise<SeedResult> {
+export interface SeedOptions {
+  show?: ((line: string) => void) | undefined;
+  /** The seed is run only if its plan, which is the first line shown, matches. */
+  where?: RegExp | undefined;
+}
+
+export async function runSeed(seed: number, { show, where }: SeedOptions): Promise<SeedResult | undefined> {
   const chance = seeded(seed);
   const scheduler = createScheduler(MAX_STEPS);
   const now = () => scheduler.now;
   const trace = show && ((line: string) => show(`${((now() - EPOCH) / 1000).toFixed(3)} ${line}`));
-  const onAws = chance.odds(0.9);
+  const onAws = chance.odds(0.93);
   const share = chance.odds(0.03) ? 0 : chance.pick([0.3, 0.5, 0.8]);
   const faults = planFaults(chance, share, (fault) => trace?.(`FAULT ${fault}`));
   const skewMs = onAws && chance.odds(share / 2) ? chance.pick([20, 2_000, 20_000, 90_000]) : 0;
@@ -95,13 +102,27 @@ export async function runSeed(seed: number, show?: (line: string) => void): Prom
     chance.odds(0.6) ? siteOrigin(name, chance, now) : apiOrigin(name, chance, now, skewMs),
   );
   const sources = sourcesOf(chance, origins);
-  trace?.(JSON.stringify({ onAws, skewMs, sources }));
+  const leaseMs = chance.odds(0.25) ? AWS_TUNING.leaseMs : 8_000;
+  const plan = JSON.stringify({ onAws, skewMs, leaseMs, ...faults.plan, sources });
+  if (where && !where.test(plan)) return undefined;
+  trace?.(plan);
   const config = await resolveConfig(
     { name: 'simulated', sources },
     { file: 'weir.json', lookup: async () => undefined },
   );
 
-  const world = { chance, scheduler, faults, config, origins, skewMs, actor: '', trace } as World;
+  const world = {
+    chance,
+    scheduler,
+    faults,
+    config,
+    origins,
+    skewMs,
+    leaseMs,
+    frozen: new Set(),
+    actor: '',
+    trace,
+  } as World;
   const watch = watchPromises(world);
   world.memory = memoryOf(world, watch, onAws, () => fleet.poll());
   const wire = createWire(world, watch);
@@ -112,7 +133,7 @@ export async function runSeed(seed: number, show?: (line: string) => void): Prom
     error ??= thrown;
   };
   process.on('unhandledRejection', keep);
-  await scheduler.run(tellStory(world, fleet, watch.sources, onAws ? 90_000 : 10_000)).catch(keep);
+  await scheduler.run(tellStory(world, fleet, watch.sources, onAws ? 40_000 : 6_000)).catch(keep);
   await new Promise(setImmediate);
   process.off('unhandledRejection', keep);
 

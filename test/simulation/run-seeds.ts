@@ -8,6 +8,7 @@ export interface Options {
   seeds: number;
   /** Stop once so many seeds have failed. */
   failures: number;
+  where?: RegExp;
   trace: boolean;
   json: boolean;
 }
@@ -15,7 +16,7 @@ export interface Options {
 const PROGRESS_SEEDS = 5_000;
 
 /** Prints a report, and says whether every seed held. */
-export async function runSeeds({ from, seeds, failures, trace, json }: Options): Promise<boolean> {
+export async function runSeeds({ from, seeds, failures, where, trace, json }: Options): Promise<boolean> {
   // Every abort makes an error, and its stack would take much of the time.
   Error.stackTraceLimit = trace ? 20 : 0;
   const faults = Object.fromEntries(FAULTS.map((fault) => [fault, 0]));
@@ -31,7 +32,8 @@ export async function runSeeds({ from, seeds, failures, trace, json }: Options):
   const began = process.cpuUsage();
 
   for (let seed = from; seed < from + seeds && report.failed.length < failures; seed++) {
-    const result = await runSeed(seed, trace ? console.log : undefined);
+    const result = await runSeed(seed, { show: trace ? console.log : undefined, where });
+    if (!result) continue;
     report.seeds++;
     for (const name of ['steps', 'runs', 'rows'] as const) report[name] += result[name];
     for (const [fault, count] of Object.entries(result.faults)) faults[fault] += count;
@@ -43,7 +45,7 @@ export async function runSeeds({ from, seeds, failures, trace, json }: Options):
   }
 
   const { user, system } = process.cpuUsage(began);
-  const cpuMsPerSeed = Math.round((user + system) / 100 / report.seeds) / 10;
+  const cpuMsPerSeed = Math.round((user + system) / 100 / Math.max(1, report.seeds)) / 10;
   if (json) {
     console.log(JSON.stringify({ ...report, cpuMsPerSeed }));
   } else {

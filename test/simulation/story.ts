@@ -36,13 +36,13 @@ export async function tellStory(world: World, fleet: Fleet, sources: Watched[], 
   }
 
   function act(source: Watched) {
-    const { name, island } = source.origin;
+    const { name, addable } = source.origin;
     const run = (store: Store) => requestRun(store, name, { kind: chance.pick(['run', 'run', 'full']) });
     const scheduledAt = scheduler.now;
     const schedule = (store: Store) => fireSchedule(store, name, scheduledAt);
     const add = async (store: Store) => {
-      if (!island) return run(store);
-      const url = island();
+      if (!addable) return run(store);
+      const url = addable();
       await addUrls(store, name, [url], { named: true, priority: chance.pick([undefined, 'high', 'low']) });
       accepted.set(url, source);
     };
@@ -78,7 +78,7 @@ export async function tellStory(world: World, fleet: Fleet, sources: Watched[], 
 
   async function untilAtRest() {
     const began = scheduler.now;
-    while (running > 0 || !sources.every(isAtRest) || !fleet.isSettled()) {
+    while (!fleet.isSettled() || running > 0 || !sources.every(isAtRest)) {
       if (scheduler.now - began > PATIENCE_MS) {
         const stuck = sources.find((source) => !isAtRest(source));
         throw new Broken('every run ends', `an hour after the last fault: ${JSON.stringify(stuck?.runs.head)}`);
@@ -91,6 +91,7 @@ export async function tellStory(world: World, fleet: Fleet, sources: Watched[], 
   async function converge({ origin: { name, history }, runs, output }: Watched) {
     const truth = history.lasting(Infinity, { unedited: true });
     const gone = () => [...output.live.keys()].filter((key) => !truth.has(key));
+    const first = runs.closed.length;
     const { deletes, budget } = config.sources[name];
     for (let [count, whole] = [0, 0]; count < (budget ? MAX_LAST_RUNS : 2); count++) {
       const continued = runs.head?.walk?.unfinished;
@@ -102,8 +103,7 @@ export async function tellStory(world: World, fleet: Fleet, sources: Watched[], 
       if (summary.status !== 'complete' && !budget)
         throw new Broken('every run ends', `with no fault, a run is ${summary.status}: ${summary.reasons}`);
       if (summary.status !== 'complete' || (continued && walk === firstWalk.get(name))) continue;
-      const cutOff = (config.sources[name] as { follow?: { maxDepth?: number } }).follow?.maxDepth !== undefined;
-      if (!deletes || cutOff || gone().length === 0) return;
+      if (!deletes || gone().length === 0 || runs.closed.slice(first).some(({ counts }) => counts.cutOff)) return;
       if (++whole === 2) throw new Broken('nothing lost', `two whole walks did not delete ${gone()}.`);
     }
     throw new Broken('every run ends', `run after run of ${name} is partial.`);
@@ -132,6 +132,8 @@ export async function tellStory(world: World, fleet: Fleet, sources: Watched[], 
   for (let left = chance.between(1, 5); left > 0; left--) {
     await scheduler.sleep(chance.span(300, longestGapMs));
     const source = chance.pick(sources);
+    if (chance.odds(0.5))
+      for (let waits = 0; source.runs.head?.open && waits < 100; waits++) await scheduler.sleep(700);
     for (let changes = chance.between(0, 3); changes > 0; changes--) source.origin.change();
     act(source);
   }

@@ -15,6 +15,10 @@ export interface World {
   memory: Memory;
   /** The most by which two workers' clocks differ. */
   skewMs: number;
+  /** The product's own, or a shorter one, which more faults outlast. */
+  leaseMs: number;
+  /** Each frozen process's way to wake, which it may take whenever a task or a run moves. */
+  frozen: Set<() => void>;
   /** The process whose call is taking effect. */
   actor: string;
   /** Set when the steps are to be shown. */

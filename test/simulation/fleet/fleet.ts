@@ -23,7 +23,7 @@ export function engineIn(
     worker: { id: process.id, isDead },
     config: world.config,
     log: (_level, message, fields) => world.trace?.(`${process.id} logs ${message} ${JSON.stringify(fields)}`),
-    tuning,
+    tuning: { ...tuning, leaseMs: world.leaseMs, watchMs: Math.min(tuning.watchMs, world.leaseMs / 6) },
     transport: wire(process),
   });
 }

@@ -7,13 +7,15 @@ import { engineIn, type Fleet } from './fleet.js';
 import { expectInjected, type Process, startProcess } from './process.js';
 
 const TUNING = { ...LOCAL_TUNING, unattended: true };
-/** Longer than a stalled call or a slow response. */
+/** For a worker that has thawed to see out what it was doing. */
 const SETTLING_MS = 20_000;
 
 export function laptopFleet(world: World, wire: Wire): Fleet {
   const { chance, scheduler, config } = world;
   const processes = new Map<string, Process>();
   const isDead = (id: string) => processes.get(id)?.dead === true;
+
+  let frozenAt = 0;
 
   function serve() {
     const process = startProcess(world, `w${processes.size + 1}`);
@@ -33,6 +35,9 @@ export function laptopFleet(world: World, wire: Wire): Fleet {
 
   return {
     poll() {},
-    isSettled: () => [...processes.values()].every(({ frozenUntil }) => frozenUntil + SETTLING_MS < scheduler.now),
+    isSettled() {
+      if (world.frozen.size > 0) frozenAt = scheduler.now;
+      return scheduler.now > frozenAt + SETTLING_MS;
+    },
   };
 }

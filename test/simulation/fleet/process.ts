@@ -5,14 +5,10 @@ import { type CallFault, Injected } from '../faults.js';
 import { type Line, memoryPorts } from '../memory/ports.js';
 import type { World } from '../world.js';
 
-/** Up to three leases. */
-const FREEZE_MS = [20_000, 200_000] as const;
-
 export interface Process {
   id: string;
   store: Store;
   dead: boolean;
-  frozenUntil: number;
   /** Runs `event` after `ms`, or once the process has thawed, or never. */
   after(ms: number, event: () => void): void;
   /** Does what a fault does to the process as a whole. */
@@ -21,11 +17,13 @@ export interface Process {
   onDeath?: () => void;
 }
 
-function clockOf({ scheduler, chance, faults, skewMs }: World, after: Process['after']): Clock {
+function clockOf({ scheduler, chance, faults, skewMs, leaseMs }: World, after: Process['after']): Clock {
   const offset = chance.pick([-0.5, chance.fraction() - 0.5, 0.5]) * skewMs;
   if (offset !== 0) faults.count('clock skewed');
+  // Workers that disagree by most of a lease take lanes from each other, and tasks fail. So that is a fault, and stops.
+  const passes = skewMs > leaseMs / 2;
   return {
-    now: () => scheduler.now + Math.trunc(offset),
+    now: () => scheduler.now + (passes && faults.over ? 0 : Math.trunc(offset)),
     sleep: (ms, signal) =>
       new Promise((resolve) => {
         if (signal?.aborted) return resolve();
@@ -96,20 +94,38 @@ function lineOf(world: World, self: Process): Line {
 
 export function startProcess(world: World, id: string): Process {
   const { scheduler, chance } = world;
+  let held: (() => void)[] | undefined;
+
+  /** It wakes while others are at work, in this run or a later one, since that is when it can do harm. */
+  function freeze() {
+    if (held) return;
+    const events: (() => void)[] = [];
+    held = events;
+    const notBefore = scheduler.now + world.leaseMs * chance.pick([0.3, 1, 1]);
+    let moves = chance.span(1, 60);
+    const thaw = () => {
+      if (!world.frozen.delete(onMove)) return;
+      held = undefined;
+      for (const event of events) self.after(0, event);
+    };
+    const onMove = () => scheduler.now >= notBefore && --moves <= 0 && thaw();
+    world.frozen.add(onMove);
+    scheduler.after(world.leaseMs * chance.between(2, 5), thaw);
+  }
+
   const self = {
     id,
     dead: false,
-    frozenUntil: 0,
     after(ms, event) {
       scheduler.after(ms, () => {
         if (self.dead) return;
-        if (self.frozenUntil > scheduler.now) self.after(self.frozenUntil - scheduler.now, event);
+        if (held) held.push(event);
         else event();
       });
     },
     suffer(fault) {
       world.trace?.(`${id} suffers it`);
-      if (fault === 'worker frozen') self.frozenUntil = scheduler.now + chance.between(...FREEZE_MS);
+      if (fault === 'worker frozen') freeze();
       if (fault === 'worker told to stop') self.onStop?.();
       if (!fault.startsWith('crash')) return;
       self.dead = true;

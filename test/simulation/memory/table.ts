@@ -1,29 +1,31 @@
 import { type CheckedWrite, keyId } from '../../../shared/backends/limits.js';
 import type { ListOptions, Row, RowKey, ScanOptions } from '../../../shared/ports/table.js';
 
-/** Its value is JSON text, so that no reader shares an object with a writer. */
-type Stored = Row<string>;
-
 export interface TableHooks {
   now(): number;
   /** How long the index takes to show a write. */
   indexLag(): number;
-  onWrite?(key: RowKey, value: unknown, old: () => unknown): void;
+  onWrite?(key: RowKey, value: unknown, old: unknown): void;
 }
 
 export type MemoryTable = ReturnType<typeof memoryTable>;
 
 const inUtf8 = (text: string) => (/^[ -~]*$/.test(text) ? text : Buffer.from(text).toString('latin1'));
 const compare = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
-const parsed = <T>(row: Stored): Row<T> => ({ ...row, value: JSON.parse(row.value) });
+
+/** Readers share one copy of a row, which none of them can change. */
+function frozen<T>(value: T): T {
+  if (typeof value === 'object' && value !== null) for (const part of Object.values(value)) frozen(part);
+  return Object.freeze(value);
+}
 
 export function memoryTable({ now, indexLag, onWrite }: TableHooks) {
-  const partitions = new Map<string, Map<string, Stored>>();
-  const index = new Map<string, Stored>();
-  let unindexed: { at: number; id: string; row: Stored | undefined }[] = [];
+  const partitions = new Map<string, Map<string, Row>>();
+  const index = new Map<string, Row>();
+  let unindexed: { at: number; id: string; row: Row | undefined }[] = [];
 
-  function set(key: RowKey, row: Stored | undefined) {
-    const partition = partitions.get(key.pk) ?? new Map<string, Stored>();
+  function set(key: RowKey, row: Row | undefined) {
+    const partition = partitions.get(key.pk) ?? new Map<string, Row>();
     partitions.set(key.pk, partition);
     const old = partition.get(key.sk);
     if (row) partition.set(key.sk, row);
@@ -34,7 +36,7 @@ export function memoryTable({ now, indexLag, onWrite }: TableHooks) {
       const at = Math.max(now() + indexLag(), unindexed.findLast((change) => change.id === id)?.at ?? 0);
       unindexed.push({ at, id, row });
     }
-    return () => old && JSON.parse(old.value);
+    return old?.value;
   }
 
   function catchUp() {
@@ -55,8 +57,7 @@ export function memoryTable({ now, indexLag, onWrite }: TableHooks) {
   return {
     remove,
     read<T>({ pk, sk }: RowKey): Row<T> | undefined {
-      const row = partitions.get(pk)?.get(sk);
-      return row && parsed(row);
+      return partitions.get(pk)?.get(sk) as Row<T> | undefined;
     },
     write(write: CheckedWrite): boolean {
       const key = 'put' in write ? write.put : write.delete;
@@ -64,8 +65,9 @@ export function memoryTable({ now, indexLag, onWrite }: TableHooks) {
       if (rev === ('put' in write ? write.put.rev : null)) return true;
       if (rev !== write.over) return false;
       if ('put' in write) {
-        const { pk, sk, rev, listing, expiresAt, value } = write.put;
-        const old = set(key, { pk, sk, rev, value: write.json, listing, expiresAt });
+        const { pk, sk, rev, listing, expiresAt } = write.put;
+        const value = frozen(JSON.parse(write.json));
+        const old = set(key, { pk, sk, rev, value, listing, expiresAt });
         onWrite?.(key, value, old);
       } else {
         remove(key);
@@ -80,12 +82,11 @@ export function memoryTable({ now, indexLag, onWrite }: TableHooks) {
       return [...partition.values()]
         .filter(({ sk }) => sk.startsWith(prefix) && (after === undefined || order(sk, after) > 0))
         .sort((a, b) => order(a.sk, b.sk))
-        .slice(0, limit)
-        .map(parsed<T>);
+        .slice(0, limit) as Row<T>[];
     },
     list(list: string, { before, limit }: ListOptions = {}): RowKey[] {
       if (unindexed.length > 0) catchUp();
-      const orderOf = ({ listing }: Stored) => inUtf8(listing?.order ?? '');
+      const orderOf = ({ listing }: Row) => inUtf8(listing?.order ?? '');
       return [...index.values()]
         .filter((row) => row.listing?.list === list && (before === undefined || orderOf(row) < inUtf8(before)))
         .sort((a, b) => compare(orderOf(a), orderOf(b)))

@@ -26,16 +26,18 @@ export function apiOrigin(name: string, chance: Chance, now: () => number, skewM
   ]);
   const cursor = { field: 'at', param: 'since', format: 'unix-ms', lookback: `${skewMs + 1}ms` };
   const windows = { endParam: 'until', step: '1d', start: new Date(start).toISOString() };
+  const incremental = chance.pick([undefined, cursor, cursor, { ...cursor, ...windows }]);
 
   return {
     name,
     history,
+    editsHide: incremental !== undefined && 'endParam' in incremental,
     options: {
       type: 'api',
       request: { url: `http://a.test/${name}/list` },
       records: 'data',
       paginate,
-      incremental: chance.pick([undefined, cursor, cursor, { ...cursor, ...windows }]),
+      incremental,
     },
     answer(_request, { searchParams: query }, served) {
       const [since, until] = [Number(query.get('since') ?? 0), Number(query.get('until') ?? Infinity)];

@@ -22,11 +22,13 @@ export interface Origin {
   /** The keys of the config that say how it is read. */
   options: Record<string, unknown>;
   history: History;
+  /** An edit during a walk can move a record to where that walk does not look. */
+  editsHide?: boolean;
   /** Each record carries `served`, which the config ignores, so that a row can be traced to its response. */
   answer(request: HttpRequest, url: URL, served: number): Answer;
   change(): void;
-  /** The URL of a new page that nothing links to. */
-  island?(): string;
+  /** A URL to add by hand: mostly a new page that nothing links to. */
+  addable?(): string;
 }
 
 export type History = ReturnType<typeof historyOf>;

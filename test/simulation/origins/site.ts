@@ -71,7 +71,8 @@ export function siteOrigin(name: string, chance: Chance, now: () => number): Ori
       const id = anyPage();
       history.set(id, edited(id, history.latest().get(id)));
     },
-    island() {
+    addable() {
+      if (chance.odds(0.3)) return urlOf(0);
       history.set(++islands, newPage(islands, []));
       return urlOf(islands);
     },

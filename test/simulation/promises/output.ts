@@ -24,10 +24,22 @@ export interface Evidence {
   /** The true time of each response. */
   answeredAt: number[];
   /** The walk that each run worked on. */
-  walks: Map<string, { number: number; startedAt: number }>;
+  walks: Map<string, WalkTimes>;
 }
 
-export function watchOutput({ skewMs }: World, { history }: Origin, { answeredAt, walks }: Evidence): OutputWatch {
+/** A walk and the one that confirms its deletions count as one. */
+export interface WalkTimes {
+  number: number;
+  startedAt: number;
+  /** The true time at which the first was found whole. */
+  wholeAt?: number;
+}
+
+export function watchOutput(
+  { skewMs }: World,
+  { history, editsHide }: Origin,
+  { answeredAt, walks }: Evidence,
+): OutputWatch {
   /** Nobody can order two requests that overlap, or that are closer than the clocks agree. */
   function isStale(row: OutputRow, last: OutputRow): boolean {
     const [walk, lastWalk] = [row, last].map(({ _weir }) => walks.get(_weir.run)?.number ?? 0);
@@ -43,8 +55,9 @@ export function watchOutput({ skewMs }: World, { history }: Origin, { answeredAt
     if ((op === 'insert') !== (old === undefined)) throw repeated(`follows ${last?._weir.op ?? 'no row'}`);
     watch.newest.set(key, row);
     if (op === 'delete') {
-      const since = (walks.get(run)?.startedAt ?? 0) - skewMs;
-      if (history.lasting(since, { unedited: false }).has(key))
+      const { startedAt = 0, wholeAt = 0 } = walks.get(run) ?? {};
+      const hidden = editsHide && !history.lasting(wholeAt - skewMs, { unedited: true }).has(key);
+      if (!hidden && history.lasting(startedAt - skewMs, { unedited: false }).has(key))
         throw new Broken('never green in doubt', `row ${seq} deletes ${key}, which was there all along.`);
       watch.live.delete(key);
       return;

@@ -3,7 +3,8 @@ import type { Head } from '../../../shared/engine/head.js';
 import type { RunSummary } from '../../../shared/engine/summary.js';
 import type { Origin } from '../origins/origin.js';
 import { Broken, type World } from '../world.js';
-import type { Evidence, OutputWatch } from './output.js';
+import type { Evidence, OutputWatch, WalkTimes } from './output.js';
+import type { TaskWatch } from './tasks.js';
 
 export interface RunWatch {
   onSummary(summary: RunSummary): void;
@@ -12,11 +13,18 @@ export interface RunWatch {
   closed: RunSummary[];
 }
 
-export function watchRuns({ skewMs }: World, { history }: Origin, output: OutputWatch, { walks }: Evidence): RunWatch {
+export function watchRuns(
+  { skewMs, scheduler }: World,
+  { history }: Origin,
+  { output, tasks }: { output: OutputWatch; tasks: TaskWatch },
+  { walks }: Evidence,
+): RunWatch {
   const summaries = new Map<string, RunSummary>();
 
-  function expectWhole({ walk }: Head, claim: string) {
-    const since = (walk?.startedAt ?? 0) - skewMs;
+  let times: WalkTimes = { number: 0, startedAt: 0 };
+
+  function expectWhole(claim: string) {
+    const since = times.startedAt - skewMs;
     for (const key of history.lasting(since, { unedited: true })) {
       const value = output.live.get(key);
       if (value !== undefined && history.gave(since, key, value)) continue;
@@ -32,14 +40,22 @@ export function watchRuns({ skewMs }: World, { history }: Origin, output: Output
     onHead(head) {
       const old = watch.head;
       watch.head = head;
-      if (head.open && head.walk && head.open.phase !== 'requested') walks.set(head.open.id, head.walk);
-      if (JSON.stringify(head.cursor) !== JSON.stringify(old?.cursor)) expectWhole(head, 'the cursor moved');
+      if (head.open && head.walk && head.open.phase !== 'requested') {
+        if (head.walk.first !== times.number) times = { number: head.walk.first, startedAt: head.walk.startedAt };
+        if (head.open.ending?.whole) times.wholeAt ??= scheduler.now;
+        walks.set(head.open.id, times);
+      }
+      if (head.open?.step !== old?.open?.step) {
+        if (head.open?.phase === 'closing') tasks.onClosing();
+        if (head.open?.phase === 'finishing' && head.open.ending?.whole) tasks.onClosed();
+      }
+      if (JSON.stringify(head.cursor) !== JSON.stringify(old?.cursor)) expectWhole('the cursor moved');
       if (!old?.open || old.open.id === head.open?.id) return;
       const summary = summaries.get(old.open.id);
       if (!summary) throw new Broken('nothing lost', `the run ${old.open.id} closed with no summary.`);
       watch.closed.push(summary);
       if (summary.status === 'complete' && (summary.kind === 'run' || summary.kind === 'full'))
-        expectWhole(head, `the run ${summary.id} is complete`);
+        expectWhole(`the run ${summary.id} is complete`);
     },
   };
   return watch;

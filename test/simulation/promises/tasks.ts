@@ -1,11 +1,15 @@
 // Nothing lost: a task takes only the steps of its diagram, and is `done` only once its records are durable.
-import type { Task } from '../../../shared/engine/task.js';
+import { isOpen, type Task } from '../../../shared/engine/task.js';
 import { Broken, type World } from '../world.js';
 
 export interface TaskWatch {
   onRecords(worker: string, url: string, served: number): void;
   onStaged(content: Buffer): void;
   onTask(id: string, task: Task | undefined, old: Task | undefined): void;
+  /** A run has begun to close. */
+  onClosing(): void;
+  /** Its keeper says that no task is open. */
+  onClosed(): void;
   /** The tasks that are neither `done` nor `failed`, by id. */
   unfinished: Map<string, Task>;
   /** The URLs of the tasks that have ended in some run. */
@@ -18,6 +22,9 @@ export function watchTasks(world: World): TaskWatch {
   const staged = new Set<number>();
   const unfinished = new Map<string, Task>();
   const ended = new Set<string>();
+  /** The open tasks, and who opened those that are new since the run began to close. */
+  const open = new Map<string, string | undefined>();
+  let stoodStill = true;
 
   function judge(task: Task, old: Task | undefined) {
     const lost = (what: string) => new Broken('nothing lost', `the task for ${task.url} ${what}.`);
@@ -29,6 +36,8 @@ export function watchTasks(world: World): TaskWatch {
       received.delete(held);
     }
     if (task.state !== 'done' || task.run === undefined || old?.state === 'done') return;
+    const isBeyondMaxDepth = task.counts?.cutOff && old?.walk !== task.walk;
+    if (isBeyondMaxDepth) return;
     if (old?.state !== 'fetching') throw lost('is done, and was not claimed');
     const served = received.get(held);
     if (served !== undefined && !staged.has(served)) throw lost(`is done, and answer ${served} is not staged`);
@@ -41,8 +50,20 @@ export function watchTasks(world: World): TaskWatch {
     onStaged(content) {
       for (const [, served] of content.toString().matchAll(/"served":"?(\d+)/g)) staged.add(Number(served));
     },
+    onClosing() {
+      stoodStill = open.size === 0;
+      for (const id of open.keys()) open.set(id, undefined);
+    },
+    // A worker that has lost its claim may still open a task, so a moment with none is all that can be asked.
+    onClosed() {
+      if (!stoodStill || [...open.values()].includes(world.actor))
+        throw new Broken('nothing lost', `a run ended with ${open.size} tasks open.`);
+    },
     onTask(id, task, old) {
       if (task) judge(task, old);
+      if (!task || !isOpen(task)) open.delete(id);
+      else if (!open.has(id)) open.set(id, world.actor);
+      stoodStill ||= open.size === 0;
       if (task && task.state !== 'done' && task.state !== 'failed') unfinished.set(id, task);
       else unfinished.delete(id);
       if (task && !unfinished.has(id) && task.run !== undefined) ended.add(task.url);

@@ -2,10 +2,11 @@
 import type { Head } from '../../../shared/engine/head.js';
 import type { RunSummary } from '../../../shared/engine/summary.js';
 import type { Task } from '../../../shared/engine/task.js';
+import type { Commit } from '../../../shared/output/shard-index.js';
 import type { RowKey } from '../../../shared/ports/table.js';
 import type { Origin } from '../origins/origin.js';
 import type { WireWatch } from '../origins/wire.js';
-import type { World } from '../world.js';
+import { Broken, type World } from '../world.js';
 import { type OutputWatch, watchOutput } from './output.js';
 import { watchRate } from './rate.js';
 import { type RunWatch, watchRuns } from './runs.js';
@@ -20,7 +21,7 @@ export interface Watched {
 
 export interface Watch extends WireWatch {
   sources: Watched[];
-  onRow(key: RowKey, value: unknown, old: () => unknown): void;
+  onRow(key: RowKey, value: unknown, old: unknown): void;
   onBlob(path: string, content: Buffer | undefined, old: Buffer | undefined): void;
 }
 
@@ -29,7 +30,8 @@ export function watchPromises(world: World): Watch {
   const sources = world.origins.map((origin): Watched => {
     const evidence = { answeredAt, walks: new Map() };
     const output = watchOutput(world, origin, evidence);
-    return { origin, output, runs: watchRuns(world, origin, output, evidence), tasks: watchTasks(world) };
+    const tasks = watchTasks(world);
+    return { origin, output, tasks, runs: watchRuns(world, origin, { output, tasks }, evidence) };
   });
   const named = (name: string) => sources.find(({ origin }) => origin.name === name);
 
@@ -42,7 +44,10 @@ export function watchPromises(world: World): Watch {
       world.trace?.(`    ${pk} ${sk} = ${JSON.stringify(value)}`);
       const [name, partition] = pk.split('#');
       const source = named(name);
-      if (/^t\d/.test(partition)) source?.tasks.onTask(sk, value as Task, old() as Task);
+      if (sk === 'head' || /^t\d/.test(partition)) for (const onMove of world.frozen) onMove();
+      if (/^t\d/.test(partition)) source?.tasks.onTask(sk, value as Task, old as Task);
+      else if (partition === 'commits' && old && (value as Commit).manifest)
+        throw new Broken('nothing repeated', `commit ${Number(sk)} was made twice.`);
       else if (sk === 'head') source?.runs.onHead(value as Head);
       else if (sk.startsWith('number#')) source?.runs.onSummary(value as RunSummary);
     },
