@@ -3,10 +3,11 @@ import { isTraversal, parse, stringify } from 'css-what';
 import type { Element } from 'domhandler';
 import { compileField, type PageState } from './fields.js';
 import type { PageText } from './page.js';
+import { parseTree } from './parse-tree.js';
 import { urlResolver } from './resolve-url.js';
 import type { FieldOptions, RuleOptions } from './schema.js';
 import { compileSelector } from './selector.js';
-import { attributeOf, parseTree, select, type Tree, textOf } from './tree.js';
+import { attributeOf, select, type Tree, textOf } from './tree.js';
 
 export interface EmptyField {
   /** With dots, for a field within a field. `each` stands for the rule's own selector. */

@@ -1,6 +1,7 @@
 import type { Element } from 'domhandler';
+import { parseTree } from './parse-tree.js';
 import type { Selector } from './selector.js';
-import { descendants, parseTree, select, type Tree, textOf } from './tree.js';
+import { descendants, select, type Tree, textOf } from './tree.js';
 
 export interface Links {
   /** As written, without fragments, each once. */

@@ -2,10 +2,11 @@
 import type { JsonObject } from '../records/json.js';
 import { compileRule, type PageState } from './fields.js';
 import { type Links, linksOf } from './links.js';
+import { parseTree } from './parse-tree.js';
 import { type ResolveUrl, urlResolver } from './resolve-url.js';
 import type { RuleOptions } from './schema.js';
 import { compileSelector } from './selector.js';
-import { parseTree, type Tree } from './tree.js';
+import type { Tree } from './tree.js';
 
 /** `default` is the rule that gives a page's title, description, Markdown and JSON-LD. */
 export type Rule = RuleOptions | 'default';

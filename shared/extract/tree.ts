@@ -1,14 +1,8 @@
 // A page's tree, built by the HTML standard's algorithm, so that a selector copied from a browser finds the same here.
-import { type AnyNode, type ChildNode, type Element, isTag, isText, type ParentNode } from 'domhandler';
-import { Parser, serialize } from 'parse5';
+import { type AnyNode, type Element, isTag, isText, type ParentNode } from 'domhandler';
+import { serialize } from 'parse5';
 import { adapter, type Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
-import { Failure } from '../http/failures.js';
 import type { Selector } from './selector.js';
-
-// Past these, the standard's algorithm takes time or memory out of all proportion to the page.
-export const MAX_NESTING = 1024;
-export const MAX_ELEMENTS = 500_000;
-export const MAX_ATTRIBUTES = 1000;
 
 /** What these hold is code, or is not shown. */
 export const UNSHOWN = new Set(['script', 'style', 'noscript', 'template', 'iframe', 'noembed', 'noframes']);
@@ -17,56 +11,6 @@ export interface Tree {
   /** All of them in document order, `<html>` first. */
   elements: Element[];
   quirksMode: boolean;
-}
-
-/** The two members of parse5's tokenizer that the limit on attributes needs. */
-interface AttributeReader {
-  currentToken: { attrs: unknown[] };
-  _leaveAttrName(): void;
-}
-
-export function parseTree(html: string): Tree {
-  let depth = 0;
-  let elements = 0;
-  const treeAdapter: typeof adapter = {
-    ...adapter,
-    insertBefore,
-    insertTextBefore(parent, text, next) {
-      if (next.prev && isText(next.prev)) next.prev.data += text;
-      else insertBefore(parent, adapter.createTextNode(text), next);
-    },
-    onItemPush() {
-      if (++depth > MAX_NESTING) throw overLimit(MAX_NESTING, 'levels of nesting');
-    },
-    onItemPop() {
-      depth--;
-    },
-    createElement(name, namespace, attributes) {
-      if (++elements > MAX_ELEMENTS) throw overLimit(MAX_ELEMENTS, 'elements');
-      return adapter.createElement(name, namespace, attributes);
-    },
-  };
-  const parser = new Parser<Htmlparser2TreeAdapterMap>({ treeAdapter });
-  const tokenizer = parser.tokenizer as unknown as AttributeReader;
-  const leaveAttrName = tokenizer._leaveAttrName.bind(tokenizer);
-  tokenizer._leaveAttrName = () => {
-    if (tokenizer.currentToken.attrs.length >= MAX_ATTRIBUTES) throw overLimit(MAX_ATTRIBUTES, 'attributes on a tag');
-    leaveAttrName();
-  };
-  parser.tokenizer.write(html, true);
-  return { elements: descendants(parser.document), quirksMode: parser.document['x-mode'] === 'quirks' };
-}
-
-/** Stray content is moved to before its table, which is its parent's last child. The adapter searches from the first. */
-function insertBefore(parent: ParentNode, node: ChildNode, next: ChildNode): void {
-  parent.children.splice(parent.children.lastIndexOf(next), 0, node);
-  Object.assign(node, { parent, prev: next.prev, next });
-  if (next.prev) next.prev.next = node;
-  next.prev = node;
-}
-
-function overLimit(limit: number, what: string): Failure {
-  return new Failure('fatal', `The page is over Weir's limit of ${limit.toLocaleString('en')} ${what}.`);
 }
 
 /** A template's content is not among them, as in a browser. */

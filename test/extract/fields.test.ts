@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { MAX_ATTRIBUTES, MAX_NESTING } from '../../shared/extract/tree.js';
+import { MAX_ATTRIBUTES, MAX_NESTING } from '../../shared/extract/limits.js';
 import { stringifyJson } from '../../shared/records/json.js';
 import { SITE, site, valuesOf } from '../site/read.js';
 

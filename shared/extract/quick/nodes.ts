@@ -1,0 +1,88 @@
+// Nodes of domhandler's shape that point into the page. Most are never looked at, and so are never decoded.
+import type { ChildNode, Element, ParentNode } from 'domhandler';
+import { decodeHTML } from 'entities/decode';
+import { html as standard } from 'parse5';
+import { type Attributes, readAttributes } from './attributes.js';
+
+export function decodeText(text: string): string {
+  return text.includes('&') ? decodeHTML(text) : text;
+}
+
+class LazyElement {
+  type = 'tag';
+  namespace = standard.NS.HTML;
+  parent = null;
+  prev = null;
+  next = null;
+  children = [];
+  name: string;
+  #html: string;
+  #from: number;
+  #attribs: Attributes | undefined;
+
+  constructor(name: string, html: string, from: number) {
+    this.name = name;
+    this.#html = html;
+    this.#from = from;
+  }
+
+  get attribs(): Attributes {
+    this.#attribs ??= readAttributes(this.#html, this.#from);
+    return this.#attribs;
+  }
+
+  get attributes(): { name: string; value: string }[] {
+    return Object.entries(this.attribs).map(([name, value]) => ({ name, value }));
+  }
+}
+
+class LazyText {
+  type = 'text';
+  parent = null;
+  prev = null;
+  next = null;
+  #text: string;
+  #encoded: boolean;
+
+  constructor(text: string, encoded: boolean) {
+    this.#text = text;
+    this.#encoded = encoded;
+  }
+
+  get data(): string {
+    if (this.#encoded) this.data = decodeText(this.#text);
+    return this.#text;
+  }
+
+  set data(text: string) {
+    this.#text = text;
+    this.#encoded = false;
+  }
+}
+
+/** `from` is where its attributes begin in `html`. Without those two, it is one that the page implied. */
+export function lazyElement(name: string, html = '>', from = 0): Element {
+  return new LazyElement(name, html, from) as unknown as Element;
+}
+
+export function append(parent: ParentNode, node: ChildNode): void {
+  const { children } = parent;
+  node.parent = parent;
+  if (children.length === 0) {
+    // Most elements have one child, and a push would make room for seventeen.
+    parent.children = [node];
+    return;
+  }
+  const last = children[children.length - 1] as ChildNode;
+  last.next = node;
+  node.prev = last;
+  children.push(node);
+}
+
+/** `encoded` says that its character references are still to be decoded. */
+export function appendText(parent: ParentNode, text: string, encoded: boolean): void {
+  if (text === '') return;
+  const last = parent.children.at(-1);
+  if (last?.type === 'text') last.data += encoded ? decodeText(text) : text;
+  else append(parent, new LazyText(text, encoded) as unknown as ChildNode);
+}

@@ -1,0 +1,96 @@
+// Puts each token in its part of the document, and implies the <html>, <head> and <body> that a page leaves out.
+import { Comment, type Element } from 'domhandler';
+import { skipSpace } from './attributes.js';
+import { Body } from './body.js';
+import { append, appendText } from './nodes.js';
+import type { Tag } from './tags.js';
+import { unsure } from './unsure.js';
+
+const [START, BEFORE_HTML, BEFORE_HEAD, IN_HEAD, AFTER_HEAD, IN_BODY, AFTER_BODY, AFTER_HTML] = [
+  0, 1, 2, 3, 4, 5, 6, 7,
+] as const;
+
+/** The phase that each start tag belongs in. */
+const PHASE_OF: Record<string, number> = { html: BEFORE_HTML, head: BEFORE_HEAD, body: AFTER_HEAD };
+const RAW_IN_HEAD = new Set(['noframes', 'noscript', 'script', 'style', 'title']);
+
+export class Outline {
+  readonly body = new Body();
+  readonly #open = this.body.open;
+  #phase: number = START;
+
+  /** Goes on to a phase, if it is still to come, and implies what is missing on the way. */
+  reach(phase: number = IN_BODY): void {
+    for (; this.#phase < phase; this.#phase++) {
+      if (this.#phase === BEFORE_HTML) this.#open.imply('html');
+      else if (this.#phase === BEFORE_HEAD) this.#open.imply('head');
+      else if (this.#phase === IN_HEAD) this.#open.pop();
+      else if (this.#phase === AFTER_HEAD) this.#open.imply('body');
+    }
+  }
+
+  #enterBody(): void {
+    this.reach(IN_BODY);
+    this.#phase = IN_BODY;
+  }
+
+  doctype(quirksMode: boolean): void {
+    if (this.#phase !== START) unsure();
+    this.body.quirksMode = quirksMode;
+    this.#phase = BEFORE_HTML;
+  }
+
+  start(tag: Tag, element: Element, selfClosing: boolean): void {
+    if (tag.role === 'outline') {
+      const phase = PHASE_OF[tag.name] as number;
+      if (this.#phase > phase) unsure();
+      this.reach(phase);
+      this.#open.push(tag, element);
+      this.#phase++;
+    } else if (this.#phase < IN_BODY && this.#belongsInHead(tag)) {
+      this.reach(IN_HEAD);
+      this.#open.add(element, this.#open.all[1]);
+    } else {
+      this.#enterBody();
+      this.body.start(tag, element, selfClosing);
+    }
+  }
+
+  #belongsInHead({ role, name }: Tag): boolean {
+    return role === 'metadata' || (RAW_IN_HEAD.has(name) && !(name === 'noscript' && this.#phase === AFTER_HEAD));
+  }
+
+  end(tag: Tag): void {
+    if (tag.name === 'head' && this.#phase < IN_BODY) this.reach(AFTER_HEAD);
+    else if (tag.name === 'body' || tag.name === 'html') {
+      this.#enterBody();
+      if (this.#open.tags.some(({ walls, role }) => walls || role === 'select' || role === 'foreign')) unsure();
+      this.#phase = tag.name === 'body' ? AFTER_BODY : AFTER_HTML;
+    } else if (this.#phase < IN_BODY && tag.name !== 'br') this.reach(BEFORE_HTML);
+    else {
+      this.#enterBody();
+      this.body.end(tag);
+    }
+  }
+
+  text(text: string): void {
+    const open = this.#open;
+    if (this.#phase === IN_BODY && !open.tag.frames) {
+      appendText(open.node, text, true);
+      return;
+    }
+    const space = skipSpace(text, 0);
+    if (this.#phase >= IN_HEAD) appendText(open.node, text.slice(0, space), false);
+    if (space === text.length) return;
+    // A character reference may stand for a space.
+    if (this.#phase === IN_BODY || text[space] === '&') unsure();
+    this.#enterBody();
+    appendText(open.node, text.slice(space), true);
+  }
+
+  /** Those outside <html> are left out, since nothing can select them. */
+  comment(text: string): void {
+    if (this.#phase < BEFORE_HEAD || this.#phase === AFTER_HTML) return;
+    append(this.#phase === AFTER_BODY ? (this.#open.all[0] as Element) : this.#open.node, new Comment(text));
+  }
+}

@@ -1,0 +1,6 @@
+/** Thrown where the quick parser cannot be sure of the standard's tree. It is made once, since a stack trace is dear. */
+export const UNSURE = new Error('This page needs the full parser.');
+
+export function unsure(): never {
+  throw UNSURE;
+}
