@@ -1,7 +1,7 @@
+import { formatCount } from '../shared/format.js';
 import type { Store } from '../shared/ports/store.js';
 import { chooseStoredSources } from './choose-sources.js';
 import type { CommandContext } from './context.js';
-import { formatCount } from './format.js';
 import { oneLine } from './terminal-text.js';
 
 export interface Listing<Item> {

@@ -1,8 +1,8 @@
 import type { RunSummary } from '../shared/engine/summary.js';
+import { counted, formatCount, formatDuration } from '../shared/format.js';
 import { describeEmptied, emptiedAdvice } from '../shared/health/emptied-text.js';
 import { commandLine } from './command-line.js';
 import type { CommandContext, Flags } from './context.js';
-import { counted, formatCount, formatDuration } from './format.js';
 import { oneLine } from './terminal-text.js';
 
 function headline(run: RunSummary): string {

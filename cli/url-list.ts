@@ -2,7 +2,7 @@
 import { parse } from 'csv-parse/sync';
 import { isHttpUrl } from '../shared/config/values.js';
 import { messageOf, UsageError } from '../shared/errors.js';
-import { counted } from './format.js';
+import { counted } from '../shared/format.js';
 import { oneLine } from './terminal-text.js';
 
 const MOST_SHOWN = 10;

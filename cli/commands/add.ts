@@ -3,9 +3,9 @@ import type { Priority } from '../../shared/config/options.js';
 import { decodeSaved, unreadable } from '../../shared/config/saved-text.js';
 import { addUrls } from '../../shared/engine/inbox.js';
 import { UsageError } from '../../shared/errors.js';
+import { counted } from '../../shared/format.js';
 import { chooseSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
-import { counted } from '../format.js';
 import { checkUrls, type Entry, listEntries } from '../url-list.js';
 
 interface AddOptions {

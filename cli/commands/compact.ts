@@ -1,8 +1,8 @@
 import { upkeepTurn } from '../../shared/engine/upkeep-turn.js';
+import { counted, formatCount } from '../../shared/format.js';
 import { type Compacted, compact as compactShards } from '../../shared/output/upkeep/compact.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
-import { counted, formatCount } from '../format.js';
 
 export default async function compact(
   context: CommandContext,

@@ -1,13 +1,13 @@
 import { type CursorMove, cursorHistory, setCursor } from '../../shared/engine/cursors.js';
 import { readHead } from '../../shared/engine/head.js';
 import { messageOf, UsageError } from '../../shared/errors.js';
+import { formatTime } from '../../shared/format.js';
 import { readRows } from '../../shared/output/read-rows.js';
 import type { Store } from '../../shared/ports/store.js';
 import { createSource } from '../../shared/sources/create-source.js';
 import type { CursorTools } from '../../shared/sources/source.js';
 import { chooseSources, chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
-import { formatTime } from '../format.js';
 import { printListing } from '../listing.js';
 
 async function cursorTools(context: CommandContext, source: string): Promise<CursorTools> {

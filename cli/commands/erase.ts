@@ -1,10 +1,10 @@
 import { readHead } from '../../shared/engine/head.js';
 import { upkeepTurn } from '../../shared/engine/upkeep-turn.js';
 import { WeirError } from '../../shared/errors.js';
+import { counted } from '../../shared/format.js';
 import { erase as eraseKeys } from '../../shared/output/upkeep/erase.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
-import { counted } from '../format.js';
 
 export default async function erase(
   context: CommandContext,

@@ -1,6 +1,6 @@
 import { listFailed } from '../../shared/engine/failed-tasks.js';
+import { formatTime } from '../../shared/format.js';
 import type { CommandContext } from '../context.js';
-import { formatTime } from '../format.js';
 import { printListing } from '../listing.js';
 
 export default function failed(context: CommandContext, { sources }: { sources: string[] }): Promise<void> {

@@ -1,5 +1,6 @@
 import { isHttpUrl } from '../../shared/config/values.js';
 import { UsageError, WeirError } from '../../shared/errors.js';
+import { counted, formatCount } from '../../shared/format.js';
 import { lastCommit } from '../../shared/output/shard-index.js';
 import type { Store } from '../../shared/ports/store.js';
 import { diffPages } from '../../shared/preview/diff.js';
@@ -9,7 +10,6 @@ import { openingTasks, withVisitor } from '../../shared/preview/visitor.js';
 import { stringifyJson, toJson } from '../../shared/records/json.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
-import { counted, formatCount } from '../format.js';
 import { localSource } from '../local-source.js';
 import { diffLines, pageLines } from '../preview-text.js';
 

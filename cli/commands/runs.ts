@@ -1,6 +1,6 @@
 import { listRuns } from '../../shared/engine/run-history.js';
+import { formatDuration, formatTime } from '../../shared/format.js';
 import type { CommandContext } from '../context.js';
-import { formatDuration, formatTime } from '../format.js';
 import { printListing } from '../listing.js';
 
 export default function runs(

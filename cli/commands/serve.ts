@@ -1,11 +1,11 @@
 import type { Engine } from '../../shared/engine/engine.js';
 import { listRuns } from '../../shared/engine/run-history.js';
 import { fireSchedule } from '../../shared/engine/run-requests.js';
+import { formatTime } from '../../shared/format.js';
 import { noteSchedule } from '../../shared/health/schedule-note.js';
 import type { Store } from '../../shared/ports/store.js';
 import { chooseSources } from '../choose-sources.js';
 import { type CommandContext, refuseAws } from '../context.js';
-import { formatTime } from '../format.js';
 import { type Listening, LOOPBACK } from '../listen.js';
 import { createProgress, type Progress, showProgress } from '../progress.js';
 import { keepSchedules, nextFire } from '../schedules.js';

@@ -1,6 +1,6 @@
+import { formatBytes } from '../../shared/format.js';
 import { listShards } from '../../shared/output/shard-index.js';
 import type { CommandContext } from '../context.js';
-import { formatBytes } from '../format.js';
 import { printListing } from '../listing.js';
 
 export default function shards(context: CommandContext, { sources }: { sources: string[] }): Promise<void> {

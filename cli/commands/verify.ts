@@ -1,8 +1,8 @@
+import { counted } from '../../shared/format.js';
 import { verify as verifySource } from '../../shared/output/verify/verify.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
-import { counted } from '../format.js';
 
 export default async function verify(context: CommandContext, options: { sources: string[] }): Promise<number> {
   const { out } = context;

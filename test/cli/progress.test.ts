@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { formatDuration } from '../../cli/format.js';
 import { createProgress } from '../../cli/progress.js';
+import { formatDuration } from '../../shared/format.js';
 
 const stored = (done: number, queued: number, failed = 0) =>
   ({ source: 's', id: 'r', kind: 'run', status: 'open', start: '', requests: done, done, queued, failed }) as const;
