@@ -5,17 +5,21 @@ import { counted, formatDuration, formatShare, formatTime } from '../format.js';
 import { describeEmptied, emptiedAdvice } from './emptied-text.js';
 import { type Facts, MOST } from './facts.js';
 import { CHECKS, type Check, type Finding, type SourceStatus } from './report.js';
+import { isRegular } from './run-record.js';
 import { inForceSince } from './schedule-note.js';
 import type { Watched } from './status.js';
 
 const MINUTE_MS = 60_000;
 /** EventBridge fires up to a minute late, and Lambda retries a failed event for three more. */
 const SCHEDULE_GRACE_MS = 5 * MINUTE_MS;
+/** On one machine, a live worker takes up what is due far sooner than this. */
+const LEFT_MS = 10_000;
 const ENOUGH_REQUESTS = 10;
 /** Without limits in the config. A quiet weekend must not count as a fault. */
 const USUAL = { lagRuns: 3, lagMs: 60 * MINUTE_MS, emptyRuns: 3, emptyMs: 3 * 24 * 60 * MINUTE_MS };
 /** The reasons of a partial run that the tasks themselves tell, and more freshly. */
 const TASK_REASON = /^\d+ tasks? (failed|will be tried again later)\.$/;
+const BUDGET_REASON = /^The budget of /;
 
 export interface Audience {
   isAws: boolean;
@@ -36,20 +40,19 @@ const notice = (message: string, advice: string): Verdict => ({ level: 'notice',
 const tasks = (count: number): string => `${count >= MOST.tasks ? 'At least ' : ''}${counted(count, 'task')}`;
 
 const JUDGES: Record<Check, (subject: Case) => Verdict> = {
-  'stalled-run'({ source: { name, health }, facts: { now, head, isWaiting }, figures: { run }, isAws, weir }) {
-    if (!run || head.paused || isWaiting || health.stalledAfter === false) return undefined;
+  'stalled-run'({ source: { name, health }, facts: { now, head, motion }, figures: { run }, isAws, weir }) {
+    if (!run || head.paused || motion === 'waiting' || health.stalledAfter === false) return undefined;
     const stillMs = now - Date.parse(run.movedAt);
-    if (stillMs < health.stalledAfter) return undefined;
-    const goOn = isAws ? "Look for errors in the fetcher's log" : `Go on with it by ${weir('wait', run.id, name)}`;
-    return problem(
-      `The run has not moved for ${formatDuration(stillMs)}.`,
-      `${goOn}, or end it with ${weir('cancel', name)}.`,
-    );
+    const goOn = isAws ? "Look for errors in the fetcher's log" : `Go on with ${weir('wait', run.id, name)}`;
+    const advice = `${goOn}, or end the run with ${weir('cancel', name)}.`;
+    if (stillMs >= health.stalledAfter) return problem(`The run has not moved for ${formatDuration(stillMs)}.`, advice);
+    const isLeft = !isAws && motion === 'none' && stillMs > LEFT_MS;
+    return isLeft ? notice('No process is working on the open run.', advice) : undefined;
   },
 
   'missed-schedule'({ source, facts: { now, head, runs, scheduleNote }, isAws, weir }) {
     if (!source.schedule || head.paused) return undefined;
-    const starts = [head.open, head.next].map((run) => (run?.request.kind === 'run' ? run.startedAt : undefined));
+    const starts = [head.open, head.next].map((run) => (run && isRegular(run.request) ? run.startedAt : undefined));
     const refused = runs.find(({ status }) => status === 'refused');
     const signs = [...starts, head.track?.lastStart, head.skipped?.at, refused && Date.parse(refused.start)];
     const known = [...signs, inForceSince(scheduleNote, source)].filter((at) => at !== undefined);
@@ -74,14 +77,13 @@ const JUDGES: Record<Check, (subject: Case) => Verdict> = {
     // A later errand or backfill that went well mends nothing, unless it made the walk whole.
     const latest = runs.find(
       (run) =>
-        run.kind === 'run' ||
-        run.kind === 'full' ||
+        isRegular(run) ||
         run.id === head.track?.lastSuccess?.id ||
         (run.mode !== 'backfill' && run.kind !== 'backfill' && reasonsOf(run).length > 0),
     );
     const reasons = reasonsOf(latest);
     if (!latest || reasons.length === 0) return undefined;
-    const wasMeant = latest.status === 'cancelled' || (latest.status === 'partial' && head.walk?.unfinished);
+    const wasMeant = latest.status === 'cancelled' || reasons.every((reason) => BUDGET_REASON.test(reason));
     const message = `The last run was ${latest.status}: ${reasons.join(' ')}`;
     return wasMeant
       ? notice(message, `Go on with ${weir('run', name)}.`)

@@ -1,16 +1,19 @@
 // Reads what is stored about a source. Every read is bounded, since a page and an alarm repeat it all day.
 import { allOf } from '../batches.js';
-import { type Head, readHead } from '../engine/head.js';
+import { EMPTY_HEAD, type Head, readHead } from '../engine/head.js';
 import type { Parcel } from '../engine/inbox.js';
+import { keeperKey } from '../engine/keeper/seal.js';
 import { listLanes } from '../engine/lanes.js';
+import { isHeld, type Leased } from '../engine/lease.js';
 import { type RunningTotals, readProgress } from '../engine/progress.js';
 import { listRuns } from '../engine/run-history.js';
 import type { RunSummary } from '../engine/summary.js';
-import { listName } from '../engine/task-table.js';
+import { firstListed, listName } from '../engine/task-table.js';
 import { type HostStatus, listHosts } from '../fleet/host-status.js';
 import { partition } from '../layout.js';
 import { lastCommit } from '../output/shard-index.js';
 import { listStaged } from '../output/staging.js';
+import { readRow } from '../ports/change-row.js';
 import type { Store, Worker } from '../ports/store.js';
 import { type FieldFill, readFill } from './fill-history.js';
 import { readScheduleNote, type ScheduleNote } from './schedule-note.js';
@@ -18,12 +21,15 @@ import { listStuck, type Stuck } from './worker-watch.js';
 
 export const MOST = { tasks: 10_000, runs: 10, hosts: 200, lanes: 200, parcels: 20, stagedObjects: 5_000 };
 
+/** With a worker, the leases of processes that have died do not count. */
+export type WatchedStore = Store & { worker?: Worker | undefined };
+
 export interface Facts {
   now: number;
   head: Head;
   progress?: RunningTotals | undefined;
-  /** The open run stands still for a reason: its hosts asked for quiet, or its parent is running. */
-  isWaiting: boolean;
+  /** Of the open run. It is `waiting` if it stands still for a reason: nothing is due yet, or its parent is running. */
+  motion: 'worked' | 'waiting' | 'none';
   runs: RunSummary[];
   added: number;
   waiting: number;
@@ -37,9 +43,8 @@ export interface Facts {
 }
 
 export function noFacts(now: number): Facts {
-  const head = { runs: 0, walks: 0, recent: [] };
   const counts = { added: 0, waiting: 0, failed: 0, staged: 0, rows: 0 };
-  return { now, head, isWaiting: false, ...counts, runs: [], hosts: [], stuck: [], fill: [] };
+  return { now, head: EMPTY_HEAD, motion: 'none', ...counts, runs: [], hosts: [], stuck: [], fill: [] };
 }
 
 export async function firstOf<T>(items: AsyncIterable<T>, most: number): Promise<T[]> {
@@ -48,11 +53,22 @@ export async function firstOf<T>(items: AsyncIterable<T>, most: number): Promise
   return first;
 }
 
-async function isWaiting(store: Store, source: string, { open }: Head, parent: string | undefined): Promise<boolean> {
-  if (open === undefined) return false;
-  if (open.phase === 'requested') return parent !== undefined && (await readHead(store, parent)).open !== undefined;
-  const lanes = await listLanes(store, source, MOST.lanes);
-  return lanes.length > 0 && lanes.every(({ value }) => (value.dueAt ?? 0) > store.clock.now());
+async function motionOf(
+  store: WatchedStore,
+  source: string,
+  { open }: Head,
+  parent?: string,
+): Promise<Facts['motion']> {
+  if (open === undefined) return 'none';
+  if (open.phase === 'requested' && parent && (await readHead(store, parent)).open) return 'waiting';
+  const [lanes, keeper, retry] = await Promise.all([
+    listLanes(store, source, MOST.lanes),
+    readRow<Leased>(store, keeperKey(source)),
+    firstListed(store, source, 'retrying'),
+  ]);
+  if ([keeper, ...lanes].some((row) => isHeld(row?.value, store))) return 'worked';
+  const dues = [...lanes.map(({ value }) => value.dueAt), ...(retry ? [retry.due] : [])];
+  return dues.length > 0 && dues.every((due = 0) => due > store.clock.now()) ? 'waiting' : 'none';
 }
 
 async function countAdded({ table }: Store, source: string): Promise<number> {
@@ -61,16 +77,16 @@ async function countAdded({ table }: Store, source: string): Promise<number> {
 }
 
 export async function readFacts(
-  store: Store & { worker?: Worker | undefined },
+  store: WatchedStore,
   { name, parent }: { name: string; parent?: string | undefined },
 ): Promise<Facts> {
   const head = await readHead(store, name);
   const count = async (list: 'waiting' | 'failed'): Promise<number> =>
     (await allOf(store.table.list(listName(name, list), { limit: MOST.tasks }))).length;
-  const [progress, waits, runs, added, waiting, failed, staged, commit, hosts, stuck, fill, scheduleNote] =
+  const [progress, motion, runs, added, waiting, failed, staged, commit, hosts, stuck, fill, scheduleNote] =
     await Promise.all([
       head.open && readProgress(store, name, head.open.number),
-      isWaiting(store, name, head, parent),
+      motionOf(store, name, head, parent),
       firstOf(listRuns(store, name, { limit: MOST.runs + 2 }), MOST.runs + 2),
       countAdded(store, name),
       count('waiting'),
@@ -87,7 +103,7 @@ export async function readFacts(
     now: store.clock.now(),
     head,
     progress,
-    isWaiting: waits,
+    motion,
     runs: runs.filter((run) => run.status !== 'open').slice(0, MOST.runs),
     added,
     waiting,

@@ -13,6 +13,8 @@ const MOSTLY_NULL = 0.5;
 const RECOVERED = 0.75;
 /** Smaller runs are pooled until they have this many records, or as many as the source has. */
 const ENOUGH_RECORDS = 10;
+/** The few pages that changed may be of one kind, such as sold out, so they must outnumber the others or be this many. */
+const ENOUGH_AMONG_UNCHANGED = 100;
 const ENOUGH_HISTORY = 5;
 /** The most that one run moves the usual share towards its own. Falling slowly catches a redesign that comes in steps. */
 const LEARNING = { up: 0.5, down: 0.1 };
@@ -21,8 +23,9 @@ export interface FieldFill {
   field: string;
   usual: number;
   latest: number;
-  /** The records behind `usual`. */
+  /** The records behind `usual`, and the most in one run: a rule may have just a few pages. */
   seen: number;
+  most: number;
   /** The id of the run in which it emptied. */
   emptiedIn?: string | undefined;
 }
@@ -43,20 +46,28 @@ export interface FillEvidence {
   /** True where each rule gives all of its fields, so that a record without one is merely of another rule. */
   declared: boolean;
   liveKeys: number;
+  /** Pages that were not read again. */
+  unchanged: number;
 }
 
 function learnt(old: FieldFill, share: number, records: number, runId: string): FieldFill {
-  const { field, usual, seen, emptiedIn } = old;
+  const { field, usual, seen, most, emptiedIn } = old;
   const wasFull = usual >= NEARLY_ALWAYS && seen >= ENOUGH_HISTORY;
   if (emptiedIn ? share < RECOVERED : wasFull && share < MOSTLY_NULL)
     return { ...old, latest: share, emptiedIn: emptiedIn ?? runId };
   const weight = Math.min(records / Math.min(seen + records, 10 * records), share > usual ? LEARNING.up : 1);
   const step = wasFull && share < usual ? Math.min(weight, LEARNING.down) : weight;
-  return { field, usual: usual + (share - usual) * step, latest: share, seen: seen + records };
+  return {
+    field,
+    usual: usual + (share - usual) * step,
+    latest: share,
+    seen: seen + records,
+    most: Math.max(most, records),
+  };
 }
 
 export function nextFill(history: FillHistory | undefined, evidence: FillEvidence): FillHistory {
-  const { run, tally, rules, declared, liveKeys } = evidence;
+  const { run, tally, rules, declared, liveKeys, unchanged } = evidence;
   const old = history ?? { run: 0, rules, fields: [] };
   if (tally === undefined) return { ...old, run: run.number };
   const isEdited = rules !== old.rules;
@@ -64,7 +75,8 @@ export function nextFill(history: FillHistory | undefined, evidence: FillEvidenc
   const counts = new Map(pool.fields.map(([name, present, filled]) => [name, { present, filled }]));
   // A field that an edit took out is forgotten. One that it kept is held to its past, so that a bad edit shows too.
   const kept = old.fields.filter(({ field }) => !isEdited || counts.has(field));
-  const enough = Math.min(ENOUGH_RECORDS, liveKeys || pool.records);
+  const wanted = Math.max(ENOUGH_RECORDS, Math.min(unchanged, ENOUGH_AMONG_UNCHANGED));
+  const enough = Math.min(wanted, liveKeys || pool.records);
   if (pool.records < enough) return { run: run.number, rules, fields: kept, pool };
 
   const known = new Map(kept.map((fill) => [fill.field, fill]));
@@ -72,8 +84,12 @@ export function nextFill(history: FillHistory | undefined, evidence: FillEvidenc
     const { present = 0, filled = 0 } = counts.get(field) ?? {};
     const records = declared || pool.truncated ? present : pool.records;
     const before = known.get(field);
-    if (!before) return [{ field, usual: filled / records, latest: filled / records, seen: records }];
-    return [records < Math.min(enough, before.seen) ? before : learnt(before, filled / records, records, run.id)];
+    if (!before) return [{ field, usual: filled / records, latest: filled / records, seen: records, most: records }];
+    return [
+      records < Math.min(enough, ENOUGH_RECORDS, before.most)
+        ? before
+        : learnt(before, filled / records, records, run.id),
+    ];
   });
   const fullest = new Set(fields.toSorted((a, b) => b.usual - a.usual).slice(0, MAX_FIELDS));
   return { run: run.number, rules, fields: fields.filter((fill) => fullest.has(fill)) };

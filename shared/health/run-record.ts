@@ -2,8 +2,9 @@
 import { digest } from '../digest.js';
 import type { Engine } from '../engine/engine.js';
 import type { Job } from '../engine/frontier.js';
+import type { Ending } from '../engine/head.js';
 import { readProgress } from '../engine/progress.js';
-import type { RunSummary } from '../engine/summary.js';
+import type { RunKind, RunSummary } from '../engine/summary.js';
 import { liveKeys, NO_TOTALS } from '../output/shard-index.js';
 import { recordFill } from './fill-history.js';
 
@@ -17,17 +18,20 @@ export interface Track {
   empty?: { runs: number; since: number } | undefined;
 }
 
+/** Whether it does what a scheduled run would. */
+export const isRegular = ({ kind }: { kind: RunKind }): boolean => kind === 'run' || kind === 'full';
+
 /** `concluded`: the run made its walk whole, which a retry of the last failed task does too. */
 export function nextTrack(old: Track | undefined, summary: RunSummary, concluded: boolean): Track {
-  const { id, kind, mode, status, rows } = summary;
+  const { id, mode, status, rows } = summary;
   const [start, end] = [Date.parse(summary.start), Date.parse(summary.end)];
-  const isRegular = kind === 'run' || kind === 'full';
-  const succeeded = status === 'complete' && mode !== 'backfill' && (isRegular || concluded);
-  const isEmpty = isRegular && status !== 'cancelled' && rows === 0;
+  const regular = isRegular(summary);
+  const succeeded = status === 'complete' && mode !== 'backfill' && (regular || concluded);
+  const isEmpty = regular && status !== 'cancelled' && rows === 0;
   const unchanged = rows > 0 && mode !== 'backfill' ? undefined : old?.empty;
   return {
     firstStart: old?.firstStart ?? start,
-    lastStart: isRegular ? start : old?.lastStart,
+    lastStart: regular ? start : old?.lastStart,
     lastSuccess: succeeded ? { id, end } : old?.lastSuccess,
     empty: isEmpty ? { runs: (old?.empty?.runs ?? 0) + 1, since: old?.empty?.since ?? end } : unchanged,
   };
@@ -37,6 +41,7 @@ export function nextTrack(old: Track | undefined, summary: RunSummary, concluded
 export async function healthOfRun(
   engine: Engine,
   { runtime, run, walk }: Job,
+  { counts }: Ending,
   cursor: unknown,
 ): Promise<Pick<RunSummary, 'emptiedFields' | 'cursorTime'>> {
   const { name, source, options } = runtime;
@@ -48,6 +53,7 @@ export async function healthOfRun(
     rules: digest(`${runtime.rules} ${options.hooks.parse} ${options.hooks.record}`).slice(0, 10),
     declared: engine.config.sources[name]?.type === 'site' && options.hooks.parse === undefined,
     liveKeys: liveKeys(run.before ?? NO_TOTALS),
+    unchanged: counts.unchanged ?? 0,
   });
   const time = cursor === undefined ? undefined : source.cursors?.time?.(cursor);
   return {

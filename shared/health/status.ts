@@ -3,10 +3,9 @@ import type { SourceOutline } from '../config/config.js';
 import { nextFires } from '../config/schedule.js';
 import { openTasks } from '../engine/progress.js';
 import type { HostStatus } from '../fleet/host-status.js';
-import type { Store, Worker } from '../ports/store.js';
 import { parseTime } from '../records/time.js';
 import { type Audience, findingsOf } from './checks.js';
-import { type Facts, readFacts } from './facts.js';
+import { type Facts, readFacts, type WatchedStore } from './facts.js';
 import { emptiedOf, rounded } from './fill-history.js';
 import type { HostReport, OpenRun, SourceStatus } from './report.js';
 
@@ -102,10 +101,6 @@ export function statusOf(source: Watched, facts: Facts, audience: Audience): Sou
   };
 }
 
-export async function readStatus(
-  store: Store & { worker?: Worker | undefined },
-  source: Watched,
-  audience: Audience,
-): Promise<SourceStatus> {
+export async function readStatus(store: WatchedStore, source: Watched, audience: Audience): Promise<SourceStatus> {
   return statusOf(source, await readFacts(store, source), audience);
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Weir } from '@weir-data/weir/cdk';
 import { App, type Environment, Stack, Validations } from 'aws-cdk-lib';
@@ -6,6 +7,7 @@ import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { bucketName } from '../../infra/names.js';
+import { CHECKS } from '../../shared/health/report.js';
 import { SITE, scratch } from './support/scratch.js';
 
 const ENV = { account: '111122223333', region: 'eu-west-1' };
@@ -25,6 +27,7 @@ const EVERY_KEY = {
   permissionsBoundary: 'team-boundary',
   maxConcurrency: 200,
   memory: 1024,
+  logLevel: 'warn',
   alarmTopic: 'arn:aws:sns:eu-west-1:111122223333:alarms',
 };
 
@@ -233,6 +236,63 @@ describe('security', () => {
   });
 });
 
+describe('monitoring', () => {
+  const alarms = (template: Template) => all(template, 'AWS::CloudWatch::Alarm');
+  const page = (name: string) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), 'utf8');
+
+  test("each alarm's text leads to the runbook's entry of its name, and each entry is an alarm's or a check's", () => {
+    const entries = [...page('runbook').matchAll(/^## (.+)$/gm)].map(([, name]) => name);
+    const names = alarms(plain).map(({ AlarmName, AlarmDescription }) => {
+      const name = AlarmName.replace('weir-shop-prod-', '');
+      expect(AlarmDescription).toContain(`docs/runbook.md#${name} `);
+      return name;
+    });
+    expect(entries.sort()).toEqual([...new Set([...names, ...CHECKS])].sort());
+    expect(names).toContain('dead-letters');
+  });
+
+  test('alarms watch the visible dead letters, what the fetcher publishes, and its silence', () => {
+    const named = (name: string) => alarms(plain).find(({ AlarmName }) => AlarmName.endsWith(`prod-${name}`));
+    expect(named('dead-letters')).toMatchObject({ MetricName: 'ApproximateNumberOfMessagesVisible', Threshold: 0 });
+    expect(JSON.stringify(named('dead-letters').Dimensions)).toContain('DeadLetters');
+    const Dimensions = [{ Name: 'service', Value: 'weir-shop-prod' }];
+    expect(named('lag')).toMatchObject({
+      Namespace: 'Weir',
+      MetricName: 'Lag',
+      Dimensions,
+      TreatMissingData: 'ignore',
+    });
+    expect(named('no-heartbeat')).toMatchObject({
+      Dimensions,
+      Statistic: 'SampleCount',
+      TreatMissingData: 'breaching',
+    });
+  });
+
+  test('alarmTopic hears of every alarm and of its end, and logLevel reaches both functions', () => {
+    const topic = [EVERY_KEY.alarmTopic];
+    for (const alarm of alarms(custom)) expect(alarm).toMatchObject({ AlarmActions: topic, OKActions: topic });
+    const levels = all(custom, 'AWS::Lambda::Function').map((each) => each.Environment.Variables.POWERTOOLS_LOG_LEVEL);
+    expect(levels).toEqual(['WARN', 'WARN']);
+  });
+
+  test('the manual prices as many alarms and metrics as there are', () => {
+    const body = JSON.stringify(all(plain, 'AWS::CloudWatch::Dashboard'));
+    const metrics = new Set(body.match(/(?<=\\"Weir\\",\\")\w+/g));
+    expect(page('monitoring')).toContain(`| Alarms | ${alarms(plain).length} |`);
+    expect(page('monitoring')).toContain(`| Metrics | ${metrics.size} |`);
+  });
+
+  test.each([
+    [false, 0],
+    [{ alarms: false }, 1],
+  ])('monitoring: %j switches the alarms off', (monitoring, dashboards) => {
+    const template = synth(construct({ aws: { monitoring }, sources: { manual: SITE } }));
+    template.resourceCountIs('AWS::CloudWatch::Alarm', 0);
+    template.resourceCountIs('AWS::CloudWatch::Dashboard', dashboards);
+  });
+});
+
 describe('aws:', () => {
   test('stage names the table and the parameter that --aws reads', () => {
     custom.hasResourceProperties('AWS::DynamoDB::Table', { TableName: 'weir-shop-dev' });
@@ -286,4 +346,47 @@ test.each([
   ['a misspelt key', { sources: { a: { ...SITE, shedule: 'every 1h' } } }, /shedule.*schedule/],
 ])('the construct refuses %s', (_, config, message) => {
   expect(() => construct(config)).toThrow(message);
+});
+
+describe('events', () => {
+  test("only this stack's requests reach its queue", () => {
+    const [{ EventPattern, Targets }] = all(custom, 'AWS::Events::Rule');
+    const detail = { stack: ['weir-shop-dev'] };
+    expect(EventPattern).toEqual({ source: ['weir'], 'detail-type': ['Run Requested', 'URLs Added'], detail });
+    expect(statements(plain, 'Events')).toEqual([
+      { Effect: 'Allow', Action: 'sqs:SendMessage', Resource: Targets[0].Arn },
+    ]);
+  });
+
+  test('the fetcher may send its own two events, to one bus', () => {
+    expect(resourcesOf(plain, 'events:PutEvents')).toContain(':event-bus/default"');
+    expect(statements(plain).find(({ Action }) => Action === 'events:PutEvents').Condition).toEqual({
+      'ForAllValues:StringEquals': {
+        'events:source': ['weir'],
+        'events:detail-type': ['Shard Sealed', 'Run Finished'],
+      },
+    });
+  });
+
+  test('they and the catalog can be switched off', () => {
+    const template = synth(construct({ aws: { events: false, glue: false }, sources: { manual: SITE } }));
+    expect(JSON.stringify(template.toJSON())).not.toMatch(/AWS::Events::|AWS::Glue::|events:PutEvents|WEIR_EVENT_BUS/);
+  });
+});
+
+test('Glue has two tables and a view for each source', () => {
+  const tables = Object.fromEntries(all(custom, 'AWS::Glue::Table').map(({ TableInput: each }) => [each.Name, each]));
+  const Location = 's3://our-lake/raw/weir/data/often/';
+  expect(Object.keys(tables)).toHaveLength(9);
+  expect(tables.often).toMatchObject({
+    PartitionKeys: [{ Name: 'dt', Type: 'string' }],
+    Parameters: {
+      'projection.enabled': 'true',
+      'projection.dt.type': 'date',
+      'storage.location.template': `${Location}dt=\${dt}/`,
+    },
+  });
+  expect(tables.often_all.StorageDescriptor).toMatchObject({ Location });
+  const view = JSON.parse(atob(tables.often_latest.ViewOriginalText.split(' ').at(-2)));
+  expect(view.originalSql).toContain('FROM "weir_shop_dev"."often_all"');
 });

@@ -6,7 +6,7 @@ import type { Point } from './series.js';
 
 /** The drawing is stretched to its box, so these are only units. */
 const SIZE = 100;
-const FEWEST_BARS = 12;
+const FEWEST_BARS = 8;
 
 interface Measure {
   title: string;

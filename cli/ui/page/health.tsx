@@ -44,7 +44,7 @@ function Figures({ status }: { status: SourceStatus }): VNode {
     [
       'New in last run',
       recentRuns[0] ? formatCount(recentRuns[0].rows) : '–',
-      `${counted(emptyRuns, 'empty run')} in a row`,
+      emptyRuns > 0 ? `${formatCount(emptyRuns)} empty in a row` : '',
     ],
   ];
   return (

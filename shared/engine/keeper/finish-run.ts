@@ -119,7 +119,7 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
   const cursor = concludes && walk.mode !== 'backfill' ? ending.cursor : undefined;
   const summary = {
     ...(await summarize(engine, job, ending, reasons, conflicts)),
-    ...(await healthOfRun(engine, job, cursor)),
+    ...(await healthOfRun(engine, job, ending, cursor)),
   };
   if (!isStillAt(await readHead(engine, name), run)) return;
   if (cursor !== undefined) await recordCursor(engine, name, { cursor, by: run.id, at: run.startedAt });
