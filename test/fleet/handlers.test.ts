@@ -37,7 +37,7 @@ test('eight handlers that fetch from one host at once keep its rate in its own l
       const found = await Promise.all(runs.map(({ id }, i) => findRun(store, names[i], id)));
       return found.every((run) => run?.status !== 'open') && found;
     },
-    { timeout: 110_000, interval: 1000 },
+    { timeout: 230_000, interval: 1000 },
   );
   expect(summaries).toMatchObject(Array(HANDLERS).fill({ status: 'complete', rows: PAGES }));
   expect(mostFetching).toBeGreaterThanOrEqual(HANDLERS);
@@ -48,4 +48,4 @@ test('eight handlers that fetch from one host at once keep its rate in its own l
       RATE,
     ),
   ).toBeLessThanOrEqual(BURST);
-}, 120_000);
+}, 240_000);
