@@ -16,6 +16,7 @@ import { createWire } from './origins/wire.js';
 import { type Watch, watchPromises } from './promises/watch.js';
 import { createScheduler, EPOCH } from './scheduler.js';
 import { tellStory } from './story.js';
+import { createUser } from './user.js';
 import type { World } from './world.js';
 
 const MAX_STEPS = 400_000;
@@ -127,13 +128,14 @@ export async function runSeed(seed: number, { show, where }: SeedOptions): Promi
   world.memory = memoryOf(world, watch, onAws, () => fleet.poll());
   const wire = createWire(world, watch);
   const fleet = onAws ? lambdaFleet(world, wire, share > 0) : laptopFleet(world, wire);
+  const user = createUser(world, onAws ? 40_000 : 6_000);
 
   let error: unknown;
   const keep = (thrown: unknown) => {
     error ??= thrown;
   };
   process.on('unhandledRejection', keep);
-  await scheduler.run(tellStory(world, fleet, watch.sources, onAws ? 40_000 : 6_000)).catch(keep);
+  await scheduler.run(tellStory(world, fleet, user, watch.sources)).catch(keep);
   await new Promise(setImmediate);
   process.off('unhandledRejection', keep);
 

@@ -1,0 +1,75 @@
+// The commands that a user gives while the faults last. Each is a process like any other, and may crash or freeze.
+import { cancelRun, pauseSource, resumeSource } from '../../shared/engine/controls.js';
+import { requestRetry } from '../../shared/engine/failed-tasks.js';
+import { addUrls } from '../../shared/engine/inbox.js';
+import { fireSchedule, requestRun } from '../../shared/engine/run-requests.js';
+import { UsageError } from '../../shared/errors.js';
+import type { Store } from '../../shared/ports/store.js';
+import { expectInjected, startProcess } from './fleet/process.js';
+import type { Watched } from './promises/watch.js';
+import type { World } from './world.js';
+
+export type User = ReturnType<typeof createUser>;
+
+export function createUser(world: World, longestGapMs: number) {
+  const { chance, scheduler, faults } = world;
+  const accepted = new Map<string, Watched>();
+  const cancelled = new Set<Watched>();
+  let [commands, running] = [0, 0];
+
+  function command(act: (store: Store) => Promise<unknown>): Promise<void> {
+    const process = startProcess(world, `c${++commands}`);
+    running++;
+    return new Promise<void>((resolve) => {
+      process.onDeath = resolve;
+      act(process.store)
+        .catch((error) => error instanceof UsageError || expectInjected(world, error))
+        .then(() => resolve());
+    }).then(() => void running--);
+  }
+
+  function act(source: Watched) {
+    const { name, addable } = source.origin;
+    const run = (store: Store) => requestRun(store, name, { kind: chance.pick(['run', 'run', 'full']) });
+    const scheduledAt = scheduler.now;
+    const schedule = (store: Store) => fireSchedule(store, name, scheduledAt);
+    const add = async (store: Store) => {
+      if (!addable) return run(store);
+      const url = addable();
+      await addUrls(store, name, [url], { named: true, priority: chance.pick([undefined, 'high', 'low']) });
+      accepted.set(url, source);
+    };
+    const pause = async (store: Store) => {
+      await pauseSource(store, name);
+      await store.clock.sleep(chance.span(100, longestGapMs));
+      await resumeSource(store, name);
+    };
+    const cancel = (store: Store) => {
+      cancelled.add(source);
+      return cancelRun(store, name);
+    };
+    const chosen = chance.pick([
+      run,
+      run,
+      run,
+      schedule,
+      add,
+      add,
+      pause,
+      cancel,
+      (store) => requestRetry(store, name),
+    ]);
+    command(chosen);
+    if (chosen === schedule) scheduler.after(chance.span(1, longestGapMs), () => faults.over || command(schedule));
+  }
+
+  return {
+    command,
+    act,
+    longestGapMs,
+    isWaiting: () => running > 0,
+    /** The URLs that `add` accepted, and that no cancellation can have dropped. */
+    owed: (source: Watched) =>
+      cancelled.has(source) ? [] : [...accepted].flatMap(([url, to]) => (to === source ? url : [])),
+  };
+}
