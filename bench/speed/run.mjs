@@ -1,0 +1,22 @@
+// npm run bench -- [part...] [--no-peers] [--runs N]. docs/performance.md gives the method.
+import { cpus, loadavg } from 'node:os';
+import { parseArgs } from 'node:util';
+import { againstDlt } from './api-rows.mjs';
+import { againstCrawlers, secondRun, tenTimesThePages } from './crawls.mjs';
+import { startUp } from './start-up.mjs';
+
+const PARTS = { crawl: againstCrawlers, scale: tenTimesThePages, api: againstDlt, etags: secondRun, start: startUp };
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { 'no-peers': { type: 'boolean' }, runs: { type: 'string', default: '3' } },
+});
+if (positionals.some((name) => !Object.hasOwn(PARTS, name)) || !/^[1-9]\d*$/.test(values.runs)) {
+  console.error(`Usage: npm run bench -- [${Object.keys(PARTS).join('|')}]... [--no-peers] [--runs N]`);
+  process.exit(2);
+}
+
+console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`);
+for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
+  await PARTS[name]({ runs: Number(values.runs), peers: !values['no-peers'] });
+}
