@@ -50,7 +50,7 @@ afterEach(async ({ task }) => {
   const lines = await logLines(stack.deployed.stack).catch(() => []);
   console.error(
     `The functions logged:\n${lines
-      .filter((line) => /error|warn/i.test(line))
+      .filter((line) => /ERROR|WARN|Error:/.test(line))
       .slice(-8)
       .join('\n')}`,
   );
