@@ -3,6 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
 import { listArchive, readObject } from '../../shared/archive/objects.js';
 import { responseIn } from '../../shared/archive/responses.js';
+import { pauseSource } from '../../shared/engine/controls.js';
 import { resetSource } from '../../shared/engine/reset.js';
 import { erase } from '../../shared/output/upkeep/erase.js';
 import type { Store } from '../../shared/ports/store.js';
@@ -163,11 +164,12 @@ test('retention drops old files as a run ends, and an unchanged page is archived
   expect(await faultsOf(bench.store)).toEqual([]);
 });
 
-test('an unattended worker applies retention with no run', async () => {
+test('an unattended worker applies retention with no run, even to a paused source', async () => {
   const site = await titledSite(1, { archive: true });
   const bench = testBench(site.source, { tuning: { unattended: true } });
   await bench.run();
   bench.source = { ...site.source, retention: { archive: '1ms' } };
+  await pauseSource(bench.store, 's');
   await bench.working(() => vi.waitFor(async () => expect(await bench.paths('archive/')).toEqual([]), SOON));
   expect(await bench.rows()).toHaveLength(1);
 });

@@ -3,6 +3,7 @@ import { rowKey } from '../../layout.js';
 import { applyRetention } from '../../output/upkeep/retention.js';
 import { readRow, swapRow } from '../../ports/change-row.js';
 import type { Engine } from '../engine.js';
+import { readHead } from '../head.js';
 import { ifNobodyElse } from '../lease.js';
 import { keeperKey } from './seal.js';
 
@@ -29,6 +30,8 @@ export async function expireIfDue(engine: Engine, source: string, signal: AbortS
   const now = engine.clock.now();
   if (last !== undefined && now - last.value < Math.min(IDLE_EVERY_MS, shortest)) return;
   await ifNobodyElse(engine, keeperKey(source), signal, async (stop) => {
+    // Read under the lease, so that a reset either waits for this or is seen here.
+    if ((await readHead(engine, source)).resetting) return;
     await expire(engine, source, stop);
     if (!stop.aborted) await swapRow(engine, key, last, now);
   });

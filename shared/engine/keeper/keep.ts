@@ -33,8 +33,9 @@ function nextTick({ clock }: Engine, run: Run, due = Number.POSITIVE_INFINITY): 
 
 /** With no run open, added URLs and due tiers get one of their own. */
 async function keepIdle(engine: Engine, source: string, head: Head, signal: AbortSignal): Promise<Next> {
-  if (!engine.tuning.unattended || head.paused || head.resetting) return undefined;
+  if (!engine.tuning.unattended || head.resetting) return undefined;
   await expireIfDue(engine, source, signal);
+  if (head.paused) return undefined;
   const open = async (request: RunRequest): Promise<Next> => {
     // It would only be refused, again and again.
     if (identityChanged(head, await engine.runtime(source)) && (await lastCommit(engine, source))?.value.totals.rows)

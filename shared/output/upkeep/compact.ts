@@ -11,7 +11,7 @@ import { type Draft, rewrite } from './rewrite.js';
 const COMPACT_ROWS = 100_000;
 
 /** Of files as they lie, and of their text, which is known only once they are read. */
-const WINDOW = { shards: 5_000, bytes: 32 * 2 ** 20, chars: 64 * 2 ** 20 };
+const WINDOW = { shards: 5_000, bytes: 32 * 2 ** 20, chars: 32 * 2 ** 20 };
 const READ_AHEAD = 4;
 
 export interface Compacted {
