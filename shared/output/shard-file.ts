@@ -1,29 +1,32 @@
 import { hash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
+import { rememberLast } from '../remember-last.js';
 import type { Resolution } from './key-state.js';
 
+const GZIP_LEVEL = 6;
+/** zlib waits for a turn of the event loop after each chunk, and the loop is busy. */
+const GZIP_CHUNK_BYTES = 2 ** 20;
+
 export type Change = NonNullable<Resolution['change']>;
+
+const urlJson = rememberLast((url: string | null) => JSON.stringify(url));
+const runJson = rememberLast((run: string) => JSON.stringify(run));
+const timeJson = rememberLast((at: number) => `"${new Date(at).toISOString()}"`);
 
 /** The record's own fields, then `_weir`. */
 export function shardLine({ op, entry }: Change, seq: number): string {
   const record = entry.kind === 'record' ? entry : undefined;
-  const weir = JSON.stringify({
-    key: entry.key,
-    op,
-    seq,
-    hash: record?.hash ?? null,
-    url: record?.url ?? null,
-    run: entry.run,
-    fetchedAt: new Date(entry.at).toISOString(),
-  });
+  const weir =
+    `{"key":${JSON.stringify(entry.key)},"op":"${op}","seq":${seq},"hash":${record ? `"${record.hash}"` : null},` +
+    `"url":${urlJson(record?.url ?? null)},"run":${runJson(entry.run)},"fetchedAt":${timeJson(entry.at)}}`;
   const opening = record === undefined || record.json === '{}' ? '{' : `${record.json.slice(0, -1)},`;
   return `${opening}"_weir":${weir}}\n`;
 }
 
 export interface RowFacts {
   key: string;
-  op: Change['op'];
+  op: 'insert' | 'update' | 'delete';
   seq: number;
   hash: string | null;
   url: string | null;
@@ -38,7 +41,7 @@ export function weirOf(line: string): RowFacts {
 
 export async function packShard(path: string, lines: readonly string[]): Promise<Buffer> {
   const text = Buffer.from(lines.join(''));
-  return path.endsWith('.gz') ? promisify(gzip)(text) : text;
+  return path.endsWith('.gz') ? promisify(gzip)(text, { level: GZIP_LEVEL, chunkSize: GZIP_CHUNK_BYTES }) : text;
 }
 
 /** The lines of a shard, without their line feeds. */
