@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LOG_LEVELS } from '../ports/log.js';
 import { count, oneOrMore, textOf } from './values.js';
 

@@ -1,5 +1,5 @@
 // The keys that every source has. Defaults that hang on another key or on the source's type are in `source-config.ts`.
-import { z } from 'zod';
+import * as z from 'zod';
 import { VERSION } from '../version.js';
 import type { Hooks, ShardBy } from './options.js';
 import { schedule } from './schedule.js';

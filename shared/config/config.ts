@@ -1,10 +1,10 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../errors.js';
 import type { AwsOptions } from './aws.js';
 import { commonOptions } from './common.js';
 import { withCredentialMasks } from './credential-masks.js';
 import { draftConfig, inspect, type Use } from './draft.js';
-import type { HealthLimits, Redactor, Retention, Schedule, SourceOptions, ShardOptions } from './options.js';
+import type { HealthLimits, Redactor, Retention, Schedule, ShardOptions, SourceOptions } from './options.js';
 import type { Problem } from './problems.js';
 import { createRedactor, type Mask } from './redactor.js';
 import { formatRef, type SecretLookup, type SecretRef } from './secrets.js';

@@ -1,5 +1,5 @@
 // A config between reading and resolving: its defaults are applied, and its secrets are still references.
-import { z } from 'zod';
+import * as z from 'zod';
 import { awsOptions } from './aws.js';
 import { check, configError, type Problem, withWritten } from './problems.js';
 import { createRedactor, type Mask } from './redactor.js';

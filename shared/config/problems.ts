@@ -1,5 +1,5 @@
 // Turns what zod finds into sentences for the person who wrote the config.
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../errors.js';
 import { suggest } from './nearest.js';
 import { formatPath, isMapping, type KeyPath } from './tree.js';

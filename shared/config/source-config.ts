@@ -1,5 +1,5 @@
 // One source: the keys that every source has, and those of its type.
-import { z } from 'zod';
+import * as z from 'zod';
 import { type ApiOptions, apiOptions, checkApi } from '../sources/api/schema.js';
 import { type FeedOptions, feedOptions } from '../sources/feed/schema.js';
 import { checkIds, type IdsOptions, idsOptions } from '../sources/ids/schema.js';

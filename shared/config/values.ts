@@ -1,6 +1,6 @@
 // The kinds of value that config keys take. No message here repeats the value, which may be a secret: `problems.ts`
 // adds it as it was written.
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../errors.js';
 import { compilePath } from '../records/path.js';
 

@@ -46,15 +46,20 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
 
   const keepers = new Map(sources.map((source) => [source, alarm(engine)]));
   const room = alarm(engine);
+  const busy = new Map<string, number>();
   signal.addEventListener('abort', () => {
     for (const { ring } of [room, ...keepers.values()]) ring();
   });
+
+  const isBusy = (source: string): boolean => [...busy.keys()].some((group) => group.startsWith(`${source} `));
 
   const keepLoop = async (source: string): Promise<void> => {
     while (!signal.aborted) {
       const began = clock.now();
       const next = await keep(engine, source, signal);
-      const least = next === undefined ? KEEP_MS.idle : KEEP_MS.least;
+      // The last lane to end rings, so beside busy ones a keeper need wake only for what is due.
+      const wait = next === undefined ? KEEP_MS.idle : isBusy(source) ? next - clock.now() : 0;
+      const least = Math.min(KEEP_MS.idle, Math.max(KEEP_MS.least, wait));
       if (!signal.aborted)
         await keepers
           .get(source)
@@ -62,7 +67,6 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
     }
   };
 
-  const busy = new Map<string, number>();
   const groupOf = (source: string, lane: string): string => {
     const { hostDigest, priority } = laneParts(lane);
     return `${source} ${hostDigest} ${priority}`;
@@ -98,7 +102,7 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
           const left = (busy.get(group) ?? 1) - 1;
           if (left > 0) busy.set(group, left);
           else busy.delete(group);
-          if (busy.size === 0) keepers.get(message.source)?.ring();
+          if (!isBusy(message.source)) keepers.get(message.source)?.ring();
           room.ring();
         }),
       );

@@ -1,6 +1,6 @@
 // A rule puts `Run Requested` and `URLs Added` on the work queue as they are, so they wait and come again as any
 // message does. Anyone who may write to the bus can send one.
-import { z } from 'zod';
+import * as z from 'zod';
 import { suggest } from '../config/nearest.js';
 import type { SourceConfig } from '../config/source-config.js';
 import { stackName } from '../config/stack-name.js';

@@ -1,5 +1,5 @@
 // What comes in is checked against these, and the files in schemas/ are written from them.
-import { z } from 'zod';
+import * as z from 'zod';
 import { priority } from '../config/common.js';
 import { isHttpUrl } from '../config/values.js';
 import { VALID_ID } from '../engine/run-requests.js';

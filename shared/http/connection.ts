@@ -1,6 +1,8 @@
 import type { Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
-import { buildConnector, Client } from 'undici';
+import requestTunnel from 'undici/lib/api/api-connect.js';
+import buildConnector from 'undici/lib/core/connect.js';
+import Client from 'undici/lib/dispatcher/client.js';
 import { messageOf } from '../errors.js';
 import { bareHostname, publicLookup } from './addresses.js';
 import { MAX_HEAD_BYTES, mendHeads } from './mend-head.js';
@@ -65,7 +67,7 @@ export function openConnection({ url, proxy, named }: Route): Connection {
     opening.push({ destroy: () => client.destroy(() => {}) });
     const path = `${url.hostname}:${url.port || 443}`;
     const headers = { host: path, ...proxyHeaders(through) };
-    const { socket, statusCode } = await client.connect({ path, headers });
+    const { socket, statusCode } = await requestTunnel.call(client, { path, headers });
     socket.on('error', () => {});
     if (statusCode === 200) return socket as Socket;
     throw new ProxyFailure(proxy as string, `it answered CONNECT with HTTP ${statusCode}.`, statusCode);

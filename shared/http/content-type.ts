@@ -1,4 +1,5 @@
 import { MIMEType } from 'node:util';
+import { rememberLast } from '../remember-last.js';
 import type { ResponseHead } from './exchange.js';
 
 export interface ContentType {
@@ -12,15 +13,19 @@ const HTML_START =
   /^\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|script|style|title|meta|link|iframe|h[1-6]|div|main|font|table|a|b|br|p)[\s/>])/i;
 
 /** As the Fetch standard reads a repeated header: the last type wins, and keeps an earlier charset of its own. */
-export function contentTypeOf({ headers }: Pick<ResponseHead, 'headers'>): ContentType {
+const readContentType = rememberLast((header: string | undefined): ContentType => {
   let found: ContentType = { type: undefined, charset: undefined };
-  for (const value of headers['content-type']?.split(',') ?? []) {
+  for (const value of header?.split(',') ?? []) {
     const mime = parseMimeType(value);
     if (!mime || UNKNOWN_TYPES.has(mime.essence)) continue;
     const inherited = mime.essence === found.type ? found.charset : undefined;
     found = { type: mime.essence, charset: mime.params.get('charset') ?? inherited };
   }
   return found;
+});
+
+export function contentTypeOf({ headers }: Pick<ResponseHead, 'headers'>): Readonly<ContentType> {
+  return readContentType(headers['content-type']);
 }
 
 /** A body with no type is HTML if it starts like HTML. Without the body, whether it may be. */

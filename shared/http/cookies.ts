@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { CookieJar, getPublicSuffix } from 'tough-cookie';
+import type * as ToughCookie from 'tough-cookie';
 import type { Layer } from './exchange.js';
 
 // Browsers' limits, without which a site that sets a cookie on each page would grow every request until it fails.
@@ -9,11 +9,14 @@ const MAX_SITES = 2000;
 
 /** Sends back the cookies that responses set. One in the request's own `cookie` header stays until it is replaced. */
 export function cookies(): Layer {
-  const jars = new LRUCache<string, CookieJar>({ max: MAX_SITES });
+  const jars = new LRUCache<string, ToughCookie.CookieJar>({ max: MAX_SITES });
+  /** Its list of public suffixes is slow to load, so that waits for the first cookie. */
+  let library: typeof ToughCookie | undefined;
 
   async function keep(url: string, setCookie: string): Promise<void> {
-    const site = siteOf(url);
-    const jar = jars.get(site) ?? new CookieJar(undefined, { looseMode: true });
+    library ??= await import('tough-cookie');
+    const site = siteOf(library, url);
+    const jar = jars.get(site) ?? new library.CookieJar(undefined, { looseMode: true });
     jars.set(site, jar);
     for (const line of setCookie.split('\n')) {
       const isBlank = /^[\s=]*(;|$)/.test(line);
@@ -25,7 +28,7 @@ export function cookies(): Layer {
   }
 
   return (next) => async (request) => {
-    const stored = jars.size > 0 && jars.get(siteOf(request.url))?.getCookieStringSync(request.url);
+    const stored = library && jars.get(siteOf(library, request.url))?.getCookieStringSync(request.url);
     const response = await next(
       stored ? { ...request, headers: { ...request.headers, cookie: merge(request.headers.cookie, stored) } } : request,
     );
@@ -36,7 +39,7 @@ export function cookies(): Layer {
 }
 
 /** The widest domain that a cookie from this URL can have. */
-function siteOf(url: string): string {
+function siteOf({ getPublicSuffix }: typeof ToughCookie, url: string): string {
   const hostname = URL.parse(url)?.hostname ?? '';
   return getPublicSuffix(hostname, { allowSpecialUseDomain: true, ignoreError: true }) ?? hostname;
 }

@@ -14,6 +14,8 @@ const LATE_META_BYTES = 256 * 1024;
 export function encodingOf(response: Encoded): string {
   const { body } = response;
   const contentType = contentTypeOf(response);
+  // The usual case, in which only a UTF-16 BOM could overrule the header.
+  if (contentType.charset?.toLowerCase() === 'utf-8' && (body[0] ?? 0) < 0xfe) return 'utf-8';
   const options = { defaultEncoding: 'utf-8', transportLayerEncodingLabel: contentType.charset ?? '' };
   // Outside HTML, a <meta> is only text that the document quotes.
   const declaration = body.toString('latin1', 0, 5) === '<?xml' ? body.indexOf('>') + 1 : 0;

@@ -2,6 +2,7 @@ import type { ShardBy } from '../config/options.js';
 import type { JsonObject, JsonValue } from '../records/json.js';
 import { compilePath } from '../records/path.js';
 import { parseTime } from '../records/time.js';
+import { rememberLast } from '../remember-last.js';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -25,7 +26,10 @@ function idFolder(id: JsonValue | undefined, every: number): string {
 
 /** Names the folder for a record fetched at `at`, in UTC. Without a usable time of its own, a row goes by `at`. */
 export function shardFolders(by: ShardBy, timeZone: string): (record: JsonObject | undefined, at: number) => string {
-  if (by.kind === 'fetch') return (_record, at) => timeFolder(at, by.every === 'day' ? DAY_MS : HOUR_MS);
+  if (by.kind === 'fetch') {
+    const folderAt = rememberLast((at: number) => timeFolder(at, by.every === 'day' ? DAY_MS : HOUR_MS));
+    return (_record, at) => folderAt(at);
+  }
   const field = compilePath(by.field);
   if (by.kind === 'id') return (record) => idFolder(record && field.get(record), by.every);
   return (record, at) => {

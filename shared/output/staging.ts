@@ -78,27 +78,56 @@ export function responseOf(version: string): { response: string; replay: number 
   return { response: `${walk}.${at}.${claim}`, replay: Number(replay) };
 }
 
-/** One entry a line: its facts as JSON, then a tab and the record. JSON never holds a raw tab. */
+type OwnFacts = [key: string, version: string, hash: string];
+
+/** Whether two records differ only in their own facts, as those of one response do. */
+function areAlike(a: RecordEntry, b: RecordEntry): boolean {
+  return (
+    a.at === b.at &&
+    a.url === b.url &&
+    a.walk === b.walk &&
+    a.run === b.run &&
+    a.folder === b.folder &&
+    a.owner === b.owner &&
+    a.task === b.task &&
+    a.takeover === b.takeover &&
+    a.late === b.late
+  );
+}
+
+/**
+ * One entry a line: its facts as JSON, then a tab and the record. JSON never holds a raw tab. A record that is like
+ * the one before it has just its own facts, as a list.
+ */
 export function encodeEntries(entries: readonly Entry[]): Buffer {
-  let text = '';
-  for (const entry of entries) {
-    text +=
-      entry.kind === 'record'
-        ? `${JSON.stringify({ ...entry, json: undefined })}\t${entry.json}\n`
-        : `${JSON.stringify(entry)}\t\n`;
-  }
-  return Buffer.from(text);
+  const lines = entries.map((entry, i) => {
+    if (entry.kind !== 'record') return `${JSON.stringify(entry)}\t\n`;
+    const before = entries[i - 1];
+    const facts =
+      before?.kind === 'record' && areAlike(before, entry)
+        ? ([entry.key, entry.version, entry.hash] satisfies OwnFacts)
+        : { ...entry, json: undefined };
+    return `${JSON.stringify(facts)}\t${entry.json}\n`;
+  });
+  return Buffer.from(lines.join(''));
 }
 
 export function decodeEntries(content: Buffer): Entry[] {
-  const lines = content.toString().split('\n');
-  lines.pop();
-  return lines.map((line) => {
-    const tab = line.indexOf('\t');
-    const entry = JSON.parse(line.slice(0, tab)) as Entry;
-    if (entry.kind === 'record') entry.json = line.slice(tab + 1);
-    return entry;
-  });
+  const text = content.toString();
+  const entries: Entry[] = [];
+  let model: RecordEntry | undefined;
+  for (let start = 0, end = text.indexOf('\n'); end >= 0; start = end + 1, end = text.indexOf('\n', start)) {
+    const tab = text.indexOf('\t', start);
+    const facts = JSON.parse(text.slice(start, tab)) as Entry | OwnFacts;
+    const json = text.slice(tab + 1, end);
+    if (Array.isArray(facts)) {
+      entries.push({ ...(model as RecordEntry), key: facts[0], version: facts[1], hash: facts[2], json });
+    } else {
+      if (facts.kind === 'record') model = Object.assign(facts, { json });
+      entries.push(facts);
+    }
+  }
+  return entries;
 }
 
 export interface StagedObject {

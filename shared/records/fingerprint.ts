@@ -40,10 +40,31 @@ function treeOf(places: readonly (readonly Step[])[]): Omitted {
   return root;
 }
 
-const NEEDS_ESCAPE = /["\\\p{Cc}\p{Cs}]/u;
+/** Anything but these may need an escape. */
+const NOT_PLAIN = /[^ !#-[\]-\ud7ff]/;
 
 function quoted(text: string): string {
-  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
+  return NOT_PLAIN.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
+
+interface Shape {
+  keys: string[];
+  sorted: { key: string; label: string }[];
+}
+
+/** Records are alike, so the order of an object's keys is remembered by the first of them. */
+const shapes = new Map<string | undefined, Shape>();
+const MAX_SHAPES = 100;
+const MAX_SHAPE_CHARS = 5000;
+
+function sortedKeys(object: JsonObject): Shape['sorted'] {
+  const keys = Object.keys(object);
+  const known = shapes.get(keys[0]);
+  if (known?.keys.length === keys.length && known.keys.every((key, i) => key === keys[i])) return known.sorted;
+  const sorted = keys.toSorted().map((key) => ({ key, label: `${quoted(key)}:` }));
+  if (shapes.size >= MAX_SHAPES) shapes.clear();
+  if (keys.reduce((chars, key) => chars + key.length, 0) <= MAX_SHAPE_CHARS) shapes.set(keys[0], { keys, sorted });
+  return sorted;
 }
 
 function canonical(value: JsonValue | undefined, omitted: Omitted | undefined, depth: number): string {
@@ -60,10 +81,10 @@ function canonical(value: JsonValue | undefined, omitted: Omitted | undefined, d
     }
     return `[${text}]`;
   }
-  for (const key of Object.keys(value).sort()) {
+  for (const { key, label } of sortedKeys(value)) {
     const inner = omitted?.get(key);
     if (inner === 'all' || value[key] === undefined) continue;
-    text += `${text && ','}${quoted(key)}:${canonical(value[key], inner, depth + 1)}`;
+    text += `${text && ','}${label}${canonical(value[key], inner, depth + 1)}`;
   }
   return `{${text}}`;
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { count, duration, headerName, path, positiveDuration, timeZone } from '../../config/values.js';
 import { messageOf } from '../../errors.js';
 import { compilePath } from '../../records/path.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { httpUrl } from '../../config/values.js';
 
 export const feedOptions = { type: z.literal('feed'), url: httpUrl };

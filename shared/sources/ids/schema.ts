@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { count, duration, httpUrl, path } from '../../config/values.js';
 import { textOf } from '../../records/json.js';
 import { placeholdersIn } from '../rest/placeholders.js';

@@ -1,5 +1,5 @@
 // The config that `api` and `ids` sources share.
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration, headers, httpUrl, oneOrMore, path, positiveDuration } from '../../config/values.js';
 import { type JsonValue, toJson } from '../../records/json.js';
 

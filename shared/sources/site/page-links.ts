@@ -2,11 +2,12 @@ import type { SourceOptions } from '../../config/options.js';
 import type { PageContent } from '../../extract/page.js';
 import { productToken } from '../../fleet/robots-rules.js';
 import type { ResponseHead } from '../../http/exchange.js';
+import { linkTargets } from './link-targets.js';
 import { forbidsFollowing } from './nofollow.js';
 import type { SiteOptions } from './schema.js';
 import type { Scope } from './scope.js';
 import { type Counts, count, type SiteTask } from './task.js';
-import { isGrowing, MAX_DEPTH, MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from './traps.js';
+import { MAX_DEPTH, MAX_LINKS_A_PAGE } from './traps.js';
 
 export interface LinkingPage {
   head: ResponseHead;
@@ -27,6 +28,7 @@ export function linkFollower(
   const maxDepth = follow.maxDepth === undefined ? MAX_DEPTH[follow.order] : follow.maxDepth + (deletes ? 1 : 0);
   const token = productToken(headers['user-agent']);
   const starts = new Set(start.map((url) => scope.identity(new URL(url))));
+  const targetsOn = linkTargets(scope);
 
   return ({ head, content: { links, meta, resolve }, identity, depth, origin }, counts) => {
     if (robots && forbidsFollowing(head.headers['x-robots-tag'], meta, token)) {
@@ -35,17 +37,17 @@ export function linkFollower(
     }
     if (robots) count(counts, 'nofollow', links.nofollow.size);
     const data = origin ? { origin } : undefined;
+    const targetOf = targetsOn(resolve, origin);
     const seen = new Set([identity]);
     const tasks: SiteTask[] = [];
     for (const href of robots ? links.followed : new Set([...links.followed, ...links.nofollow])) {
-      const url = resolve(href);
-      if (!url || !scope.includes(url, origin)) continue;
-      const task = scope.task(url, depth + 1, data);
-      if (seen.has(task.identity)) continue;
-      seen.add(task.identity);
-      const tooFar = depth >= maxDepth || tasks.length >= MAX_LINKS_A_PAGE;
-      if (!tooFar && task.url.length <= MAX_URL_LENGTH && !isGrowing(url)) tasks.push(task);
-      else if (!starts.has(task.identity)) count(counts, 'cutOff');
+      const target = targetOf(href);
+      if (!target || seen.has(target.identity)) continue;
+      seen.add(target.identity);
+      if (depth < maxDepth && tasks.length < MAX_LINKS_A_PAGE && !target.isTrap) {
+        const task: SiteTask = { identity: target.identity, url: target.url, depth: depth + 1 };
+        tasks.push(data ? { ...task, data } : task);
+      } else if (!starts.has(target.identity)) count(counts, 'cutOff');
     }
     return tasks;
   };

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { count, httpUrl, oneOrMore } from '../../config/values.js';
 import { fields, selector } from '../../extract/schema.js';
 import { hostPatternFault, pathGlobFault } from './globs.js';

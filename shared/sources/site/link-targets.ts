@@ -1,0 +1,63 @@
+// Most links of a page are on every page, and parsing a URL is dear. So where a link leads is remembered, together with
+// as much of the page's own URL as it can depend on.
+import type { ResolveUrl } from '../../extract/resolve-url.js';
+import type { Scope } from './scope.js';
+import { isGrowing, MAX_URL_LENGTH } from './traps.js';
+
+export interface Target {
+  identity: string;
+  url: string;
+  isTrap: boolean;
+}
+
+/** `null` if the link is no URL, or leaves the site. */
+type Follow = (href: string) => Target | null;
+
+/** Then all are forgotten, and the common ones are soon back. */
+const MAX_REMEMBERED = 4000;
+/** Short, and means the same in every encoding. */
+const PLAIN = /^[!-~]{1,200}$/;
+const SAME_ON_THE_ORIGIN = /^(\/|https?:\/\/|mailto:|tel:|javascript:)/;
+const SAME_IN_THE_FOLDER = /^[\w.][^:]*$/;
+
+/** Gives a page's way to follow its links. `origin` is one more that counts as the site's. */
+export function linkTargets(scope: Scope): (resolve: ResolveUrl, origin: string | undefined) => Follow {
+  const places = new Map<string, Map<string, Target | null>>();
+  let remembered = 0;
+
+  function linksAt(place: string): Map<string, Target | null> {
+    const links = places.get(place) ?? new Map();
+    if (!places.has(place)) remembered++;
+    places.set(place, links);
+    return links;
+  }
+
+  return (resolve, origin) => {
+    if (remembered >= MAX_REMEMBERED) {
+      places.clear();
+      remembered = 0;
+    }
+    const follow: Follow = (href) => {
+      const url = resolve(href);
+      if (!url || !scope.includes(url, origin)) return null;
+      const task = scope.task(url, 0);
+      return { identity: task.identity, url: task.url, isTrap: task.url.length > MAX_URL_LENGTH || isGrowing(url) };
+    };
+    const folder = resolve('.');
+    if (!folder?.protocol.startsWith('http') || folder.href.length > MAX_URL_LENGTH) return follow;
+    const onOrigin = linksAt(`${origin} ${folder.protocol}${folder.host}`);
+    const inFolder = linksAt(`${origin} ${folder.href}`);
+
+    return (href) => {
+      const known = onOrigin.has(href) ? onOrigin.get(href) : inFolder.get(href);
+      if (known !== undefined) return known;
+      const target = follow(href);
+      const links = SAME_ON_THE_ORIGIN.test(href) ? onOrigin : SAME_IN_THE_FOLDER.test(href) ? inFolder : undefined;
+      if (links && PLAIN.test(href) && remembered++ < MAX_REMEMBERED) {
+        // A copy, since a slice of the page would keep the whole page in memory.
+        links.set(Buffer.from(href, 'latin1').toString('latin1'), target);
+      }
+      return target;
+    };
+  };
+}
