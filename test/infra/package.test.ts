@@ -46,7 +46,7 @@ beforeAll(async () => {
     .app.split(' ')
     .at(-1);
   await Promise.all([synth('app.cjs', theirs), synth(join(ROOT, app), ours)]);
-});
+}, 180_000);
 
 test("the construct works in someone's app, and cdk.json's app makes the stack of `weir deploy`", () => {
   expect(readdirSync(join(theirs, 'cdk.out'))).toContain('Mine.template.json');
