@@ -1,12 +1,16 @@
 // The commands against emulators with no function behind them. The stack suite has the functions.
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
+import { checksumOf } from '../../shared/output/shard-file.js';
+import { commitKey, NO_TOTALS } from '../../shared/output/shard-index.js';
+import { swapRow } from '../../shared/ports/change-row.js';
 import { SITE } from '../support/config.js';
 import { useEmulators } from '../support/emulators.js';
 import { serve } from '../support/origin.js';
 import { createProject } from '../support/project.js';
-import { createAwsResources } from '../support/stores.js';
+import { awsStore, createAwsResources } from '../support/stores.js';
 import { SOON, titledSite } from '../support/titled-site.js';
+import { startUi } from '../support/ui.js';
 
 useEmulators();
 
@@ -40,4 +44,24 @@ test('run --aws needs no secret, and a signal leaves its run going', async () =>
   const { code, stderr } = await running.done;
   expect([code, stderr]).toEqual([130, expect.stringContaining('goes on; follow it with `weir wait nightly s --aws`')]);
   expect(await project.json('runs', '--aws')).toMatchObject([{ id: 'nightly', status: 'open' }]);
+});
+
+test('ui --aws shows what the table and the bucket hold', async () => {
+  const store = await awsStore();
+  const [path, content] = [
+    'data/s/one.jsonl',
+    Buffer.from('{"title":"a","_weir":{"key":"k","op":"insert","seq":1}}\n'),
+  ];
+  const shard = { path, rows: 1, bytes: content.length, checksum: checksumOf(content), firstSeq: 1, lastSeq: 1 };
+  await store.blobs.put(path, content);
+  // As a compaction leaves them: the one shard lies behind many commits that have none.
+  for (let number = 1; number <= 15; number++) {
+    const commit = { number, run: 'r', at: 0, shards: number === 1 ? [shard] : [], totals: { ...NO_TOTALS, rows: 1 } };
+    await swapRow(store, commitKey('s', number), undefined, commit);
+  }
+  const env = await account({ '/weir/weir-test-prod/location': JSON.stringify(store.location) });
+  const { url } = await startUi(createProject({ sources: { s: SITE } }, env), '--aws');
+  const ask = async (what: string) => (await fetch(`${url}api/${what}`)).json();
+  expect(await ask('overview')).toMatchObject({ place: 'AWS, stage prod', sources: [{ source: 's', rows: 1 }] });
+  expect(await ask('sources/s')).toMatchObject({ shards: [{ path }], sample: { rows: [['insert', 'k', 'a']] } });
 });
