@@ -1,13 +1,12 @@
 // The live shards against the index: each is there, is what was sealed, and no `seq` is missing or repeated.
-import { pMapIterable } from 'p-map';
+import pMap, { pMapIterable } from 'p-map';
 import { checksumOf, type RowFacts, unpackShard, weirOf } from '../shard-file.js';
 import { NO_TOTALS, type ShardEntry, shardsAt } from '../shard-index.js';
 import { type Stretch, stretchesOf } from '../stretches.js';
 import type { Audit } from './audit.js';
 
 /** The rows of a shard, or what is wrong with it. */
-async function inspect({ store }: Audit, shard: ShardEntry): Promise<RowFacts[] | string> {
-  const content = await store.blobs.get(shard.path);
+async function inspect(shard: ShardEntry, content: Buffer | undefined): Promise<RowFacts[] | string> {
   if (content === undefined) return 'is missing';
   if (content.length !== shard.bytes)
     return `has changed: it has ${content.length} bytes, and was sealed with ${shard.bytes}`;
@@ -38,25 +37,27 @@ export async function auditShards(audit: Audit): Promise<{ shards: number; rows:
     else erased -= Math.max(0, seq - last - 1);
   };
 
-  async function read(stretch: Stretch): Promise<[Stretch, (RowFacts[] | string)[]]> {
-    const results = [];
-    for (const shard of stretch.shards) results.push(await inspect(audit, shard));
-    return [stretch, results];
-  }
+  // Only the files are read ahead, since their rows take many times the memory.
+  const read = async (stretch: Stretch): Promise<[Stretch, (Buffer | undefined)[]]> => [
+    stretch,
+    await pMap(stretch.shards, ({ path }) => store.blobs.get(path), { concurrency: 4 }),
+  ];
 
-  for await (const [{ shards, lastSeq }, results] of pMapIterable(stretchesOf(shardsAt(store, source, at)), read, {
+  for await (const [{ shards, lastSeq }, contents] of pMapIterable(stretchesOf(shardsAt(store, source, at)), read, {
     concurrency: 4,
   })) {
     const seqs: number[] = [];
+    let isWhole = true;
     for (const [i, shard] of shards.entries()) {
       const { path } = shard;
-      const result = results[i] ?? [];
+      const result = await inspect(shard, contents[i]);
       count.shards++;
       count.rows += shard.rows;
       addFile.run(path);
       if (typeof result === 'string') {
         report({ fault: 'shard', path, message: `The shard ${store.blobs.locate(path)} ${result}.` });
         addUnread.run(shard.firstSeq, shard.lastSeq);
+        isWhole = false;
         continue;
       }
       for (const { key, seq, op, hash } of result) {
@@ -64,7 +65,7 @@ export async function auditShards(audit: Audit): Promise<{ shards: number; rows:
         seqs.push(seq);
       }
     }
-    if (results.some((result) => typeof result === 'string')) {
+    if (!isWhole) {
       gapBefore(shards[0].firstSeq);
       last = lastSeq;
       continue;
