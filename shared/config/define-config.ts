@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { awsOptions } from './aws.js';
 import type { SourceInput } from './source-config.js';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SCHEMAS } from '../../shared/events/schemas.js';
 
 // After a change that is meant, `npm run api:update` writes the files again.
