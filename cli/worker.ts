@@ -1,7 +1,11 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Engine } from '../shared/engine/engine.js';
 import { type Shift, workWhile } from '../shared/engine/work-while.js';
 import type { CommandContext } from './context.js';
 import { createLog } from './log.js';
+
+/** On a machine with memory to spare, V8 would let the heap grow to four times what is live before it collects. */
+const HEAP_GROWTH_PERCENT = 50;
 
 /** Works on the command's store, and logs to its standard error, for as long as `beside` takes. */
 export async function workBeside<T>(
@@ -11,5 +15,6 @@ export async function workBeside<T>(
 ): Promise<T> {
   const store = await context.store();
   if (!store.worker) throw new Error('Only the embedded store is worked by a command.');
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   return workWhile({ store, worker: store.worker, log: createLog(context) }, shift, beside);
 }

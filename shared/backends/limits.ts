@@ -41,7 +41,7 @@ export function checkWrites(writes: readonly Write[]): CheckedWrite[] {
 
     const { value, listing } = write.put;
     const json = JSON.stringify(value ?? null);
-    checkSize(json, MAX_VALUE_BYTES, `The row ${key.pk} ${key.sk}`);
+    if (json.length * 3 > MAX_VALUE_BYTES) checkSize(json, MAX_VALUE_BYTES, `The row ${key.pk} ${key.sk}`);
     if (listing) {
       checkSize(listing.list, MAX_PARTITION_BYTES, "A list's name");
       checkSize(listing.order, MAX_ORDER_BYTES, "A row's order in its list");

@@ -1,8 +1,9 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Config } from '../config/config.js';
+import type { Meter } from '../cost/meter.js';
 import { type WorkerWatch, workerWatch } from '../health/worker-watch.js';
 import type { Transport } from '../http/transport.js';
-import type { Log } from '../ports/log.js';
+import type { Log, LogFields } from '../ports/log.js';
 import type { Store, Worker } from '../ports/store.js';
 import { createNetwork, type Network } from './fetcher/network.js';
 import { readHead, workOf } from './head.js';
@@ -18,6 +19,8 @@ export interface EngineParts {
   tuning: Tuning;
   /** The wire, if it is not to be the real one. */
   transport?: Transport | undefined;
+  /** Where work is billed. `store` and `log` count on it. */
+  meter?: Meter | undefined;
 }
 
 /** One worker: a back end, a config, and what it caches between messages. */
@@ -31,7 +34,7 @@ export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> 
   close(): Promise<void>;
 }
 
-export function createEngine({ store, worker, config, log, tuning, transport }: EngineParts): Engine {
+export function createEngine({ store, worker, config, log, tuning, transport, meter }: EngineParts): Engine {
   const { table, blobs, queue, deadLetters, events, clock, random } = store;
   const ports: Store = { table, blobs, queue, deadLetters, events, clock, random };
   const runtimes = new Map<string, Promise<SourceRuntime>>();
@@ -45,15 +48,16 @@ export function createEngine({ store, worker, config, log, tuning, transport }: 
     worker,
     config,
     tuning,
+    meter,
     host,
     network,
     watch: workerWatch(ports, worker),
     quarantine: pLimit(1),
-    log: (level, message, fields = {}) =>
-      log(level, mask(message), {
-        worker: worker.id,
-        ...Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, mask(value)])),
-      }),
+    log(level, message, fields = {}) {
+      const masked: LogFields = { worker: worker.id };
+      for (const name in fields) masked[name] = mask(fields[name]);
+      log(level, mask(message), masked);
+    },
     runtime(source) {
       const options = config.sources[source];
       if (options === undefined) throw new Error(`The config has no source ${source}.`);

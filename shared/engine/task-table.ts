@@ -62,17 +62,14 @@ export async function writeTasks(
 ): Promise<(TaskRow | undefined)[]> {
   if (changes.length === 0) return [];
   const now = store.clock.now();
+  const time = sortable(now, 13);
   const rev = store.random.token();
-  const rows = changes.map(
-    ({ id, old, task }, position): TaskRow => ({
-      ...taskKey(runtime.name, id),
-      rev,
-      value: task,
-      listing: listingOf(runtime, task, old, sortable(now, 13) + sortable(position, 5)),
-      expiresAt:
-        runtime.source.lasting && (task.state === 'done' || task.state === 'failed') ? now + UNSEEN_PAGE_MS : undefined,
-    }),
-  );
+  const rows = changes.map(({ id, old, task }, position): TaskRow => {
+    const { pk, sk } = taskKey(runtime.name, id);
+    const listing = listingOf(runtime, task, old, time + sortable(position, 5));
+    const expires = runtime.source.lasting && (task.state === 'done' || task.state === 'failed');
+    return { pk, sk, rev, value: task, listing, expiresAt: expires ? now + UNSEEN_PAGE_MS : undefined };
+  });
   const written = await store.table.write(rows.map((row, i) => ({ put: row, over: changes[i]?.old?.rev ?? null })));
   return rows.map((row, i) => (written[i] ? row : undefined));
 }

@@ -73,7 +73,10 @@ export async function finishCommit(store: Store, source: string, row: Row<Commit
   // A key's row is written by one commit after another, so an update that fails here has been made already.
   const rev = `commit-${commit.number}`;
   await table.write(
-    manifest.keys.map(([key, over, value]) => ({ put: { ...keyRowKey(source, key), rev, value }, over })),
+    manifest.keys.map(([key, over, value]) => {
+      const { pk, sk } = keyRowKey(source, key);
+      return { put: { pk, sk, rev, value }, over };
+    }),
   );
   await blobs.put(commitPath(source, commit.number), commitFile(source, commit, manifest));
   await announceShards(store, source, commit);

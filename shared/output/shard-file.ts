@@ -4,7 +4,8 @@ import { gunzip, gzip } from 'node:zlib';
 import { rememberLast } from '../remember-last.js';
 import type { Resolution } from './key-state.js';
 
-const GZIP_LEVEL = 6;
+/** Half the time of zlib's default, for files an eighth larger. */
+const GZIP_LEVEL = 4;
 /** zlib waits for a turn of the event loop after each chunk, and the loop is busy. */
 const GZIP_CHUNK_BYTES = 2 ** 20;
 

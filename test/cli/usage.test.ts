@@ -6,7 +6,7 @@ import { SITE } from '../support/config.js';
 import { createProject, type Project } from '../support/project.js';
 import { titledSite } from '../support/titled-site.js';
 
-/** The packages that a command imports. */
+/** The packages that a command imports, or that are bundled in what it imports. */
 async function packagesOf(project: Project, ...args: string[]) {
   const log = project.write('imports.log', '');
   project.write(
@@ -20,7 +20,10 @@ async function packagesOf(project: Project, ...args: string[]) {
   );
   project.env.NODE_OPTIONS = `--import ${pathToFileURL(register)}`;
   await project.ok(...args);
-  return [...new Set(readFileSync(log, 'utf8').match(/(?<=node_modules\/)(@[^/]+\/)?[^/]+/g))];
+  const urls = readFileSync(log, 'utf8').split('\n');
+  const chunks = urls.filter((url) => url.includes('/dist/cli/')).map((url) => readFileSync(new URL(url), 'utf8'));
+  const paths = [...urls, ...chunks.flatMap((text) => text.match(/^\/\/ node_modules\/.*/gm) ?? [])];
+  return [...new Set(paths.join('\n').match(/(?<=node_modules\/)(@[^/]+\/)?[^/]+/g))];
 }
 
 test('--help loads only the argument parser, and a run on a laptop nothing of AWS', async () => {

@@ -28,7 +28,7 @@ interface Group {
 
 const LOCK_PATIENCE_MS = 60_000;
 const LONGEST_LOCK_POLL_MS = 10;
-const CACHE_KB = 32 * 1024;
+const CACHE_KB = 8 * 1024;
 const CHECKPOINT_PAGES = 8192;
 const KEPT_LOG_BYTES = 64 * 1024 * 1024;
 

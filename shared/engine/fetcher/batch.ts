@@ -22,7 +22,7 @@ import { laneParts } from '../lanes.js';
 import { addProgress, openTasks, readProgress } from '../progress.js';
 import { givenBack, isClaimable } from '../task.js';
 import { type TaskRow, writeTasks } from '../task-table.js';
-import { memoShelf } from './memo.js';
+import { memoShelf } from './memo-shelf.js';
 import { type Outcome, tryTask } from './try-task.js';
 
 /** A batch starts no more tasks once it holds this much. */

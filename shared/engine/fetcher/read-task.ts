@@ -13,7 +13,8 @@ import type { SourceRuntime } from '../source-runtime.js';
 import type { Task } from '../task.js';
 import type { TaskRow } from '../task-table.js';
 import { inHook, ownerOf, recordEntries } from './entries.js';
-import { type Memo, type MemoShelf, rulesDigest, usableMemo, validator } from './memo.js';
+import { type Memo, rulesDigest, usableMemo, validator } from './memo.js';
+import type { MemoShelf } from './memo-shelf.js';
 
 export interface TaskContext {
   engine: Engine;
