@@ -12,7 +12,11 @@ test("defineConfig's published types take good configs and refuse bad ones", () 
     '--types',
     'node',
   ];
-  const files = ['test/config/typed-config.ts', 'examples/shop/weir.config.ts'];
+  const files = [
+    'test/config/typed-config.ts',
+    'examples/shop/weir.config.ts',
+    'examples/github-graphql/weir.config.ts',
+  ];
   const { status, stdout } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc', ...options, ...files], {
     encoding: 'utf8',
   });
