@@ -1,0 +1,19 @@
+import { growingOrders } from '../../support/growing-orders.js';
+import type { StackCase } from '../support/stack-case.js';
+
+export default {
+  title: 'a scheduled incremental run fetches only new rows',
+  async prepare(serve) {
+    const orders = growingOrders();
+    const origin = await serve(orders.handle);
+    return {
+      sources: { growing: orders.source(origin.url) },
+      check: (stack) =>
+        orders.check({
+          fire: (time) => stack.fireSchedule('growing', time),
+          runs: () => stack.json(['runs', 'growing', '--aws']),
+          changes: async () => (await stack.rows('growing')).map(({ _weir }) => `${_weir.op} ${_weir.key}`),
+        }),
+    };
+  },
+} satisfies StackCase;
