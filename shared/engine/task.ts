@@ -88,7 +88,27 @@ function bare({ url, depth, data, modified, named, priority, leaf, walk, lane, m
 
 /** A lost claim's worker may live, and its older page outrank this one. Then only a full fetch puts that right. */
 export function done(task: Task, run: number, result: Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo'>): Task {
-  return { ...bare(task), state: 'done', run, ...result, memo: task.lost ? undefined : result.memo };
+  const { url, depth, data, modified, named, priority, leaf, walk, lane } = task;
+  const { counts, doubt, evidence } = result;
+  const memo = task.lost ? undefined : result.memo;
+  // Spelt out, since V8 is slow to add fields after a spread.
+  return {
+    url,
+    depth,
+    data,
+    modified,
+    named,
+    priority,
+    leaf,
+    walk,
+    lane,
+    memo,
+    state: 'done',
+    run,
+    counts,
+    doubt,
+    evidence,
+  };
 }
 
 /** Closed without a reading, because its run was cancelled or its walk replaced. It counts for no run. */

@@ -33,6 +33,7 @@ export function robotsRules(text: string, token: string): RobotsRules {
   const seconds = parsed.getCrawlDelay(token) ?? 0;
   return {
     allows({ pathname, search, href }) {
+      if (rules.length === 0) return true;
       // The library would drop a question mark with nothing after it.
       const target = unifyEscapes(pathname + (search || (href.endsWith('?') ? '?&' : '')));
       const literal = target.replace(/[*$[\]^`{|}\\]/g, (char) => `%${char.charCodeAt(0).toString(16)}`);

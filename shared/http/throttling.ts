@@ -45,6 +45,7 @@ export function askedWait(response: ResponseHead): number | undefined {
 
 function spentQuota(response: ResponseHead, now: number): { waitMs: number | undefined } | undefined {
   const { headers } = response;
+  if (!Object.keys(headers).some((name) => name.includes('limit'))) return undefined;
   const resets: (string | undefined)[] = [];
   for (const prefix of QUOTA_PREFIXES) {
     const remaining = headers[`${prefix}remaining`];

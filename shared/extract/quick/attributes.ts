@@ -43,7 +43,7 @@ function endOfBareValue(html: string, from: number): number {
  * Goes from the end of a tag's name to just past its `>`, and gives that place, negated if the tag closes itself. It
  * decodes the attributes only if it is given somewhere to put them.
  */
-export function passAttributes(html: string, from: number, into?: Attributes): number {
+function passAttributes(html: string, from: number, into?: Attributes): number {
   let at = from;
   for (let count = 0; at < html.length && count < MAX_ATTRIBUTES; ) {
     const code = html.charCodeAt(at++);
@@ -71,6 +71,16 @@ export function passAttributes(html: string, from: number, into?: Attributes): n
     }
   }
   return unsure();
+}
+
+/** As nearly every tag is written. */
+const USUAL = /(?: [\w:-]+="[^"]*"){0,100}>/y;
+
+/** Like `passAttributes`, for less. */
+export function skipAttributes(html: string, from: number): number {
+  if (html.charCodeAt(from) === CLOSE) return from + 1;
+  USUAL.lastIndex = from;
+  return USUAL.test(html) ? USUAL.lastIndex : passAttributes(html, from);
 }
 
 /** Inherits nothing, so any name is safe in it, and V8 keeps it in a faster form than `Object.create(null)`. */

@@ -3,7 +3,7 @@ import type { Element } from 'domhandler';
 import { lazyElement } from './nodes.js';
 import { OpenElements } from './open-elements.js';
 import { startSvg } from './svg.js';
-import { endTablePart, isTablePart, startTablePart } from './tables.js';
+import { endTablePart, startTablePart } from './tables.js';
 import type { Tag } from './tags.js';
 import { unsure } from './unsure.js';
 
@@ -26,7 +26,7 @@ export class Body {
     const within = open.tag;
     if (within.role === 'foreign') startSvg(open, element, selfClosing);
     else if (this.#inSelect) this.#startInSelect(tag, element);
-    else if (isTablePart(tag)) startTablePart(open, tag, element);
+    else if (tag.tabular) startTablePart(open, tag, element);
     else if (within.frames && (within.role === 'colgroup' || (tag.name !== 'script' && tag.name !== 'style'))) unsure();
     else if (tag.role === 'svg') startSvg(open, element, selfClosing);
     else if (this.#makeWay(tag, element)) open.push(tag, element);
@@ -102,7 +102,7 @@ export class Body {
     else if (this.#inSelect) {
       this.#inSelect = tag.role !== 'select' && unsure();
       open.close(open.nearest('select'));
-    } else if (tag.role === 'table' || isTablePart(tag)) endTablePart(open, tag);
+    } else if (tag.role === 'table' || tag.tabular) endTablePart(open, tag);
     else if (within.frames) unsure();
     else open.close(this.#endedBy(tag));
   }

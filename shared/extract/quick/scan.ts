@@ -6,7 +6,7 @@
 import type { Element } from 'domhandler';
 import { exactTree } from '../exact-tree.js';
 import type { Tree } from '../tree.js';
-import { CLOSE, endOfName, passAttributes, SLASH } from './attributes.js';
+import { CLOSE, endOfName, SLASH, skipAttributes } from './attributes.js';
 import { appendText, decodeText, lazyElement } from './nodes.js';
 import { Outline } from './outline.js';
 import { type Tag, tagNamed } from './tags.js';
@@ -34,13 +34,13 @@ function passRawText(html: string, from: number, element: Element): number {
   if (name === 'script' && text.includes('<!--') && /<script/i.test(text)) unsure();
   if (name === 'textarea') appendText(element, decodeText(text).replace(/^\n/, ''), false);
   else appendText(element, text, name === 'title');
-  return Math.abs(passAttributes(html, index + 2 + name.length));
+  return Math.abs(skipAttributes(html, index + 2 + name.length));
 }
 
 function passStartTag(html: string, from: number, outline: Outline): number {
   const nameEnd = endOfName(html, from);
   const tag = tagNamed(html.slice(from, nameEnd));
-  const end = passAttributes(html, nameEnd);
+  const end = skipAttributes(html, nameEnd);
   const element = lazyElement(tag.name, html, nameEnd);
   outline.start(tag, element, end < 0);
   const at = Math.abs(end);
@@ -61,7 +61,7 @@ function passEndTag(html: string, from: number, outline: Outline): number {
   if (!isLetter(html.charCodeAt(from))) unsure();
   const nameEnd = endOfName(html, from);
   outline.end(tagNamed(html.slice(from, nameEnd)));
-  return Math.abs(passAttributes(html, nameEnd));
+  return Math.abs(skipAttributes(html, nameEnd));
 }
 
 /** What begins with `<!` or `<?`: a doctype, a comment, or something else that is read as a comment. */

@@ -17,10 +17,6 @@ const HOLDERS: Partial<Record<Role, [Role, string][]>> = {
   ],
 };
 
-export function isTablePart({ role }: Tag): boolean {
-  return HOLDERS[role] !== undefined;
-}
-
 export function startTablePart(open: OpenElements, tag: Tag, element: Element): void {
   let depth = open.nearest('table');
   if (depth < 0) return;

@@ -45,14 +45,17 @@ export interface Tag {
   walls: boolean;
   /** Part of a table's frame, where other content would be moved to before the table. */
   frames: boolean;
+  /** It means something only within a table. */
+  tabular: boolean;
 }
 
 const WALLS = new Set<Role>(['object', 'table', 'cell', 'caption']);
 const FRAMES = new Set<Role>(['table', 'section', 'row', 'colgroup']);
+const TABULAR = new Set<Role>(['section', 'row', 'cell', 'caption', 'colgroup', 'col']);
 
 export function describeTag(name: string, role: Role): Tag {
   const special = html.SPECIAL_ELEMENTS[html.NS.HTML].has(html.getTagID(name));
-  return { name, role, special, walls: WALLS.has(role), frames: FRAMES.has(role) };
+  return { name, role, special, walls: WALLS.has(role), frames: FRAMES.has(role), tabular: TABULAR.has(role) };
 }
 
 const TAGS = new Map<string, Tag>(
