@@ -89,6 +89,45 @@ test('entries with no id get one that lasts', async () => {
   ).toMatchObject([{ id: '12345678901234567891' }]);
 });
 
+const atom = (entries: string) => `<feed xmlns="http://www.w3.org/2005/Atom">${entries}</feed>`;
+
+test.each([
+  ['a link, in Atom', atom([1, 2].map((n) => `<entry><title>${n}</title><link href="/log"/></entry>`).join(''))],
+  [
+    'a link, in JSON Feed',
+    JSON.stringify({
+      version: 'https://jsonfeed.org/version/1',
+      items: [1, 2].map((n) => ({ url: '/log', title: `${n}` })),
+    }),
+  ],
+  ['a title', rss([1, 2].map((n) => `<item><title>Alert</title><description>${n}</description></item>`).join(''))],
+])('entries with no id stay apart when they share %s', async (_name, body) => {
+  expect(await read(body)).toHaveLength(2);
+});
+
+test.each([
+  ['a tag that is never closed', '<br><guid>1</guid></item>'],
+  ['HTML in an unknown element', '<body>a<br>b<p>c</body><guid>1</guid></item>'],
+  ['a tag that was never opened', '<x>a</p></x><guid>1</guid></item>'],
+  ['an enclosure left open', '<enclosure url="/a.mp3"><guid>1</guid></item>'],
+  ['an item left open', '<guid>1</guid>'],
+])('no entry is lost after %s', async (_name, first) => {
+  const second = '<item><guid>2</guid><description>a<br>b</i></description></item>';
+  expect(await read(rss(`<item>${first}${second}<item><guid>3</guid></item>`))).toMatchObject([
+    { id: '1' },
+    { id: '2', summary: 'a<br>b</i>' },
+    { id: '3' },
+  ]);
+});
+
+test('entries that cannot be read are a doubt, and what only looks like one is not', async () => {
+  const doubtOf = async (body: string) => (await walk({ type: 'feed', url: API }, () => answer(body))).doubt;
+  const item = (id: number, more = '') => `<item><guid>${id}</guid>${more}</item>`;
+  expect(await doubtOf(rss(`${item(1)}</channel><channel>${item(2)}`))).toMatch(/holds 2 entries, and only 1/);
+  const samples = `<!--${item(7)}--><title><![CDATA[${item(8)}]]></title><description>${item(9)}</description>`;
+  expect(await doubtOf(rss(`${item(1, samples)}<item><title> </title></item><title>Blog</title>`))).toBeUndefined();
+});
+
 test('an empty feed has no records, and what is no feed or half of one fails', async () => {
   expect(await read(rss(''))).toEqual([]);
   for (const [body, message] of [

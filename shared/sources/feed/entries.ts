@@ -2,38 +2,55 @@
 import { type AtomFeed, type JsonFeed, parseFeed, type RdfFeed, type RssFeed } from 'feedsmith';
 import { digest } from '../../digest.js';
 import { isJsonObject, type JsonObject, type JsonValue, parseJson, textOf } from '../../records/json.js';
+import { balance } from './balance.js';
 import { mendXml, notAFeed } from './feed-text.js';
 
 type Field = 'id' | 'url' | 'title' | 'summary' | 'content' | 'author' | 'published' | 'updated';
 /** `bases` are the `xml:base` values around the link, outermost first. */
 type Entry = Partial<Record<Field, string | undefined>> & { bases?: (string | undefined)[] };
+type FeedRecord = Record<Field, string | null>;
 type Person = { name?: string; email?: string };
 
 const HAS_ENTRIES = /<(?:[\w-]{1,40}:)?(?:item|entry)[\s>]/i;
 
-export function feedRecords(text: string, feedUrl: string): JsonObject[] {
-  const entries = text.trimStart().startsWith('{') ? jsonEntries(text) : xmlEntries(text);
-  return entries.map((entry) => toRecord(entry, feedUrl));
+export interface FeedReading {
+  records: JsonObject[];
+  doubt?: string | undefined;
 }
 
-function toRecord({ bases = [], ...entry }: Entry, feedUrl: string): JsonObject {
+export function feedRecords(text: string, feedUrl: string): FeedReading {
+  const { entries, owed = 0 } = text.trimStart().startsWith('{') ? { entries: jsonEntries(text) } : xmlEntries(text);
+  const records = withIds(entries.map((entry) => toRecord(entry, feedUrl)));
+  if (records.length >= owed) return { records };
+  const doubt = `The feed holds ${owed} entries, and only ${records.length} could be read. Read it with a \`parse\` hook.`;
+  return { records, doubt };
+}
+
+function toRecord({ bases = [], ...entry }: Entry, feedUrl: string): FeedRecord {
   const resolve = (base: string, part: string | undefined): string => URL.parse(part ?? '', base)?.href ?? base;
   const url =
     entry.url === undefined ? undefined : (URL.parse(entry.url, bases.reduce(resolve, feedUrl))?.href ?? entry.url);
   const { title = null, summary = null, content = null, author = null, published = null, updated = null } = entry;
-  const id = entry.id ?? url ?? digest(JSON.stringify([title ?? summary ?? content, published]));
-  return { id, url: url ?? null, title, summary, content, author, published, updated };
+  return { id: entry.id ?? null, url: url ?? null, title, summary, content, author, published, updated };
 }
 
-function xmlEntries(text: string): Entry[] {
+function xmlEntries(text: string): { entries: Entry[]; owed?: number } {
   const xml = mendXml(text);
   // The parser refuses a feed with nothing in it.
-  if (!HAS_ENTRIES.test(xml)) return [];
-  const parsed = parseOrRefuse(xml, text);
-  if (parsed.format === 'atom') return (parsed.feed.entries ?? []).map((entry) => fromAtom(entry, parsed.feed));
-  if (parsed.format === 'json' || !parsed.feed.items) throw notAFeed(text);
-  const entries = parsed.feed.items.map((item) => fromRss(item, parsed.feed.xml?.base));
-  return withDistinctIds(entries);
+  if (!HAS_ENTRIES.test(xml)) return { entries: [] };
+  const { xml: balanced, entries: owed } = balance(xml);
+  // Mending is guesswork, so it is only for a feed that cannot be read whole as it is.
+  const asItIs = parseXml(xml);
+  const entries = asItIs && asItIs.length >= owed ? asItIs : (parseXml(balanced) ?? asItIs);
+  if (!entries) throw notAFeed(text);
+  return { entries, owed };
+}
+
+function parseXml(xml: string): Entry[] | undefined {
+  const parsed = tryParse(xml);
+  if (parsed?.format === 'atom') return (parsed.feed.entries ?? []).map((entry) => fromAtom(entry, parsed.feed));
+  if (!parsed || parsed.format === 'json') return undefined;
+  return parsed.feed.items?.map((item) => fromRss(item, parsed.feed.xml?.base));
 }
 
 function jsonEntries(text: string): Entry[] {
@@ -47,29 +64,37 @@ function jsonEntries(text: string): Entry[] {
   if (feed.items.length === 0) return [];
   // An id is meant to be text, and one that is a long number would be rounded.
   const items = feed.items.filter(isJsonObject).map((item) => ({ ...item, id: textOf(item.id ?? '') }));
-  const parsed = parseOrRefuse({ ...feed, items }, text);
-  if (parsed.format !== 'json') throw notAFeed(text);
+  const parsed = tryParse({ ...feed, items });
+  if (parsed?.format !== 'json') throw notAFeed(text);
   return (parsed.feed.items ?? []).map((item) => fromJson(item, parsed.feed));
 }
 
-function parseOrRefuse(feed: unknown, text: string): ReturnType<typeof parseFeed<string>> {
+function tryParse(feed: unknown): ReturnType<typeof parseFeed<string>> | undefined {
   try {
     return parseFeed(feed);
   } catch {
-    throw notAFeed(text);
+    return undefined;
   }
 }
 
-/** Items with no guid that all link to one page, as a changelog's do, are told apart by what they say. */
-function withDistinctIds(entries: Entry[]): Entry[] {
-  const uses = new Map<string | undefined, number>();
-  for (const { id, url } of entries) if (id === undefined) uses.set(url, (uses.get(url) ?? 0) + 1);
-  return entries.map((entry) => {
-    const shared = entry.id === undefined && entry.url !== undefined && uses.get(entry.url) !== 1;
-    return shared
-      ? { ...entry, id: digest(JSON.stringify([entry.url, entry.title ?? entry.summary, entry.published])) }
-      : entry;
-  });
+/** What can stand for an id, from the most lasting to the most telling. */
+const STAND_INS: ((record: FeedRecord) => string | null)[] = [
+  ({ url }) => url,
+  ({ url, title, summary, content, published }) =>
+    digest(JSON.stringify([url, title ?? summary ?? content, published])),
+];
+
+/** An entry with no id gets the first stand-in that no other has: those of a changelog may all link to one page. */
+function withIds(records: FeedRecord[]): FeedRecord[] {
+  for (const standIn of STAND_INS) {
+    const holders = new Map<string | null, FeedRecord | undefined>();
+    for (const record of records.filter(({ id }) => id === null)) {
+      const id = standIn(record);
+      holders.set(id, holders.has(id) ? undefined : record);
+    }
+    for (const [id, record] of holders) if (record) record.id = id;
+  }
+  return records.map((record) => ({ ...record, id: record.id ?? digest(JSON.stringify(record)) }));
 }
 
 function fromRss(item: RssFeed.Item<string> & RdfFeed.Item<string>, base: string | undefined): Entry {
