@@ -71,8 +71,8 @@ export async function* readRows(store: Store, source: string, options: ReadOptio
   for await (const lines of readLines(store, source, options)) {
     for (const line of lines) {
       const { _weir, ...value } = parseJson(line) as JsonObject;
-      const { seq, key, op, url, fetchedAt } = _weir as unknown as ReadRow;
-      yield { seq, key, op, url, fetchedAt, value };
+      const { seq, key, op, url, run, fetchedAt } = _weir as unknown as ReadRow;
+      yield { seq, key, op, url, run, fetchedAt, value };
     }
   }
 }

@@ -66,6 +66,9 @@ export interface SealedRow {
   key: string;
   op: 'insert' | 'update' | 'delete';
   value: JsonObject;
+  /** The run that fetched it, and when. */
+  run?: string | undefined;
+  fetchedAt?: string | undefined;
 }
 
 export interface OpenInputs {

@@ -54,6 +54,16 @@ describe('the cursor', () => {
     }));
     expect(await cursors?.rebuild(streamOf(rows), NOW)).toEqual({ time: '2026-03-02' });
   });
+
+  test('is rebuilt no later than the start of the run that read a row dated in the future', async () => {
+    const { cursors } = (await sourceOf(byTime())).source;
+    const rows = [
+      { run: 'a', fetchedAt: '2026-03-01T00:00:00.000Z', value: { at: '2099-01-01' } },
+      { run: 'b', fetchedAt: '2026-03-02T00:00:00.000Z', value: { at: '2026-03-01T12:00:00Z' } },
+      { run: 'b', fetchedAt: '2026-03-02T01:00:00.000Z', value: { at: '2026-03-09' } },
+    ].map((row, seq) => ({ ...row, seq, key: '', op: 'insert' as const }));
+    expect(await cursors?.rebuild(streamOf(rows), NOW)).toEqual({ time: '2026-03-02T00:00:00.000Z' });
+  });
 });
 
 describe('the filter', () => {

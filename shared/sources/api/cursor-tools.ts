@@ -34,9 +34,18 @@ export function cursorTools({ config, incremental }: Lists): CursorTools | undef
       if (!incremental?.placeOf) {
         throw new UsageError(`The cursor of "${config.name}" is not in its rows. A run with --full makes a new one.`);
       }
-      let latest: Cursor | undefined;
-      for await (const { value } of rows) latest = incremental.later(latest, incremental.placeOf(value));
-      return latest && incremental.settle(latest, now);
+      // Each run's rows are held to that run's start, as its cursor was. Held only to today, a row dated in the future
+      // would carry the cursor past all that has happened since.
+      const runs = new Map<string | undefined, { newest: Cursor | undefined; start: number }>();
+      for await (const { value, run, fetchedAt } of rows) {
+        const { newest, start = now } = runs.get(run) ?? {};
+        runs.set(run, {
+          newest: incremental.later(newest, incremental.placeOf(value)),
+          start: fetchedAt ? Math.min(start, Date.parse(fetchedAt)) : start,
+        });
+      }
+      const cursors = [...runs.values()].map(({ newest, start }) => newest && incremental.settle(newest, start));
+      return cursors.reduce(incremental.later, undefined);
     },
     time: (cursor) => incremental?.timeOf?.((cursor ?? {}) as Cursor),
   };
