@@ -5,7 +5,7 @@ import { check, configError, type Problem, withWritten } from './problems.js';
 import { createRedactor, type Mask } from './redactor.js';
 import { expandSecrets, findSecrets, formatRef, type SecretRef } from './secrets.js';
 import { applyDefaults, checkSource, defaultsAlone, type SourceConfig } from './source-config.js';
-import { nameProblems, parentProblems } from './source-names.js';
+import { nameProblems, orphanProblems, parentProblems } from './source-names.js';
 import { isDeeperThan, isMapping, type KeyPath, type Mapping, mapValues, overlap, valueAt } from './tree.js';
 import { textOf } from './values.js';
 
@@ -112,7 +112,12 @@ export function inspect(draft: Draft, values: ReadonlyMap<string, string>, found
   );
   const unknown = draft.uses.filter(({ ref }) => !values.has(formatRef(ref)));
   const isSure = ({ path, inName }: Problem): boolean => inName || !unknown.some((use) => overlap(use.path, path));
-  const judged = [...top.problems, ...checked.flatMap(({ problems }) => problems), ...parentProblems(parents)];
+  const judged = [
+    ...top.problems,
+    ...checked.flatMap(({ problems }) => problems),
+    ...parentProblems(parents),
+    ...orphanProblems(checked.flatMap(({ value }) => value ?? [])),
+  ];
   const problems = [...draft.problems, ...judged.filter(isSure), ...found];
   if (problems.length > 0 || !top.value) {
     const { text } = createRedactor([...values].map(([label, value]): Mask => [value, label]));

@@ -1,5 +1,6 @@
 import { suggest } from './nearest.js';
 import type { Problem } from './problems.js';
+import type { SourceConfig } from './source-config.js';
 
 /** A name goes into paths, table keys and the names of AWS resources as it stands. */
 const SOURCE_NAME = /^[a-z\d][\w-]{0,63}$/i;
@@ -40,5 +41,16 @@ export function parentProblems(parents: ReadonlyMap<string, string | undefined>)
     return next === name
       ? [{ path, message: `a source cannot be its own ancestor: ${[...line, name].join(' -> ')}` }]
       : [];
+  });
+}
+
+/** A child finds its parents in their rows, and would take the children of one whose rows were dropped for gone. */
+export function orphanProblems(sources: readonly SourceConfig[]): Problem[] {
+  const dropping = new Set(sources.filter(({ retention }) => retention.shards !== undefined).map(({ name }) => name));
+  return sources.flatMap((source): Problem[] => {
+    if (source.type !== 'api' || !source.deletes || source.parent === undefined || !dropping.has(source.parent))
+      return [];
+    const message = `needs every row of its parent "${source.parent}", which drops old ones by \`retention.shards\`; remove one of the two`;
+    return [{ path: ['sources', source.name, 'deletes'], message }];
   });
 }

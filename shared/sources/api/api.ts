@@ -1,4 +1,5 @@
 import { Failure } from '../../http/failures.js';
+import { doomedBackfill } from '../rest/doomed-backfill.js';
 import { dataOf } from '../rest/task-data.js';
 import type { OpenInputs, Source, TaskSpec, Walk } from '../source.js';
 import { cursorTools } from './cursor-tools.js';
@@ -18,6 +19,8 @@ export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
     if (walk.mode === 'backfill' && !incremental) {
       throw new Failure('fatal', `--from and --to need \`incremental\`, which "${config.name}" does not have.`);
     }
+    if (config.deletes && incremental?.precedesStart?.(walk))
+      throw doomedBackfill('--from is before `incremental.start`');
     const parents =
       config.parent === undefined ? [{ row: undefined, isNew: false }] : await parentRows(config, walk, inputs);
     for (const { row, isNew } of parents) {

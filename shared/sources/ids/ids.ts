@@ -5,6 +5,7 @@ import { least, wholeNumber } from '../../records/ids.js';
 import type { JsonObject } from '../../records/json.js';
 import { compilePath } from '../../records/path.js';
 import { excerpt } from '../excerpt.js';
+import { doomedBackfill } from '../rest/doomed-backfill.js';
 import { type Reply, replyReader } from '../rest/read-reply.js';
 import { recordFinder } from '../rest/records.js';
 import { dataOf } from '../rest/task-data.js';
@@ -76,13 +77,21 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
     };
   }
 
+  function* open(walk: Walk): Iterable<TaskSpec<IdsData>> {
+    const { first, last = first } = span(config, walk);
+    if (config.deletes && walk.mode === 'backfill' && (first < config.from || last > (config.to ?? last))) {
+      throw doomedBackfill('The backfill reaches outside `from` and `to`');
+    }
+    yield* openingTasks(config, walk);
+  }
+
   const urls = [config.request.url, ...(config.latest ? [config.latest.url] : [])];
   return {
     origins: [...new Set(urls.map((url) => new URL(url).origin))],
     lasting: false,
     reconcileMs: config.reconcile,
     cursors: cursorTools(config, idOf),
-    open: (walk) => openingTasks(config, walk),
+    open,
     request: (task) => requestOf(config, dataOf(task)),
     read,
     review: async (walk, evidence) => ({ cursor: await nextCursor(config, walk, evidence) }),

@@ -78,6 +78,8 @@ export function idCursor(options: IdCursorOptions): Incremental<IdFilter> {
 
   return {
     filters,
+    precedesStart: (walk) =>
+      options.start !== undefined && compareIds(bound(walk, 'from') ?? options.start, options.start) < 0,
     ask: ({ from, to }) => ({
       params: [
         ...(from === undefined ? [] : [{ in: options.in, name: options.param, value: unpack(from) }]),

@@ -23,6 +23,8 @@ export interface Observation {
 export interface Incremental<Filter = unknown> {
   /** The lists that together cover what the walk must read. */
   filters(walk: Walk): Iterable<Filter>;
+  /** Whether a backfill reaches behind `start`, where no full walk goes. */
+  precedesStart?(walk: Walk): boolean;
   ask(filter: Filter): ReturnType<Paginator['ask']>;
   /** Narrower filters that cover this one, if it can be cut. */
   split?(filter: Filter, newest: Cursor | undefined, walk: Walk): Filter[] | undefined;

@@ -138,6 +138,7 @@ export function timeCursor(options: TimeCursorOptions): Incremental<TimeFilter> 
 
   return {
     filters,
+    precedesStart: (walk) => start !== undefined && (bound(walk, 'from') ?? start) < start,
     ask,
     split: ({ from = 0, to, after }, _newest, walk) =>
       endParam === undefined
