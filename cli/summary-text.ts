@@ -1,5 +1,5 @@
 import type { RunSummary } from '../shared/engine/summary.js';
-import { counted, formatCount, formatDuration } from '../shared/format.js';
+import { counted, formatCount, formatDuration, formatUsd } from '../shared/format.js';
 import { describeEmptied, emptiedAdvice } from '../shared/health/emptied-text.js';
 import { commandLine } from './command-line.js';
 import type { CommandContext, Flags } from './context.js';
@@ -21,7 +21,8 @@ function headline(run: RunSummary): string {
     count ? [`, ${name}: ${formatCount(count)}`] : [],
   );
   const emptied = run.emptiedFields ? `, ${counted(run.emptiedFields.length, 'field')} mostly null` : '';
-  return `${run.source}: ${run.status} in ${took}, ${rows}, ${counted(run.requests, 'request')}${counts.join('')}${emptied}`;
+  const cost = run.cost?.metered ? `, ${formatUsd(run.cost.usd)}` : '';
+  return `${run.source}: ${run.status} in ${took}, ${rows}, ${counted(run.requests, 'request')}${counts.join('')}${emptied}${cost}`;
 }
 
 function nextSteps({ source, kind, status, failures, waiting }: RunSummary, flags: Flags): string[] {

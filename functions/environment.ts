@@ -1,9 +1,10 @@
-import { Logger } from '@aws-lambda-powertools/logger';
+import { Logger, LogLevelThreshold } from '@aws-lambda-powertools/logger';
 import type { Context } from 'aws-lambda';
 import { ENVIRONMENT } from '../shared/backends/aws/layout.js';
 import { type AwsStore, openAws } from '../shared/backends/aws/open.js';
+import type { Count } from '../shared/cost/metered-store.js';
 import { WeirError } from '../shared/errors.js';
-import type { Log } from '../shared/ports/log.js';
+import type { Log, LogLevel } from '../shared/ports/log.js';
 
 function required(name: string): string {
   const value = process.env[name];
@@ -27,7 +28,18 @@ const logger = new Logger({ serviceName: 'weir' });
 
 export const log: Log = (level, message, fields = {}) => logger[level](message, fields);
 
-/** Only the request's id, since logs are billed by the byte and the log group names the function. */
-export function logUnder({ awsRequestId }: Context): void {
-  logger.appendKeys({ requestId: awsRequestId });
+/** Little, since logs are billed by the byte. The version tells a canary's lines from the stable code's. */
+export function logUnder({ awsRequestId, functionVersion }: Context): void {
+  logger.appendKeys({ requestId: awsRequestId, version: functionVersion });
+}
+
+/** The logger's own fields, those of `logUnder`, and the 26 bytes that CloudWatch adds to a line. */
+const LOG_ENVELOPE_BYTES = 185;
+
+export function meteredLog(count: Count): Log {
+  return (level, message, fields) => {
+    if (LogLevelThreshold[level.toUpperCase() as Uppercase<LogLevel>] >= logger.level)
+      count('logBytes', LOG_ENVELOPE_BYTES + Buffer.byteLength(JSON.stringify({ message, ...fields })));
+    log(level, message, fields);
+  };
 }

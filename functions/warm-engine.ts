@@ -1,25 +1,34 @@
 import { ENVIRONMENT } from '../shared/backends/aws/layout.js';
 import { awsSecrets } from '../shared/backends/aws/secrets.js';
+import { DEFAULT_MEMORY_MB } from '../shared/config/aws.js';
 import { resolveConfig } from '../shared/config/config.js';
 import type { SecretLookup, SecretRef } from '../shared/config/secrets.js';
+import { createMeter } from '../shared/cost/meter.js';
+import { meteredStore } from '../shared/cost/metered-store.js';
 import { createEngine, type Engine } from '../shared/engine/engine.js';
 import { AWS_TUNING } from '../shared/engine/tuning.js';
 import { messageOf } from '../shared/errors.js';
 import type { Store } from '../shared/ports/store.js';
-import { log, openOwnStore } from './environment.js';
+import { meteredLog, openOwnStore } from './environment.js';
 
 interface Started {
   engine: Engine;
   secrets: Map<SecretRef, string | undefined>;
 }
 
-async function start(rawConfig: unknown, store: Store, lookup: SecretLookup): Promise<Started> {
+/** Then the process began with this invocation, and all its time so far is billed. */
+const isOnDemand = (): boolean => process.env.AWS_LAMBDA_INITIALIZATION_TYPE === 'on-demand';
+
+async function start(rawConfig: unknown, store: Store, lookup: SecretLookup, isCold: boolean): Promise<Started> {
   const secrets: Started['secrets'] = new Map();
   const noting: SecretLookup = async (ref) => secrets.set(ref, await lookup(ref)).get(ref);
   const config = await resolveConfig(rawConfig, { file: 'the deployed config', lookup: noting });
   // One Lambda cannot see whether another lives.
   const worker = { id: store.random.token(), isDead: () => false };
-  return { engine: createEngine({ store, worker, config, log, tuning: AWS_TUNING }), secrets };
+  const memoryMb = Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) || (config.aws.memory ?? DEFAULT_MEMORY_MB);
+  const meter = createMeter(store.clock, memoryMb, isCold && isOnDemand() ? performance.now() : 0);
+  const metered = { meter, store: meteredStore(store, meter.count), log: meteredLog(meter.count) };
+  return { engine: createEngine({ ...metered, worker, config, tuning: AWS_TUNING }), secrets };
 }
 
 async function hasRotated({ engine, secrets }: Started, lookup: SecretLookup): Promise<boolean> {
@@ -42,8 +51,9 @@ export function warmEngine(rawConfig: unknown): () => Promise<Engine> {
     const outdated = started;
     started = undefined;
     await outdated?.engine.close();
+    const isCold = store === undefined;
     store ??= openOwnStore();
-    started = await start(rawConfig, store, lookup);
+    started = await start(rawConfig, store, lookup, isCold);
     return started.engine;
   };
 }

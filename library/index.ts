@@ -4,6 +4,7 @@ import type { OpenOptions, WeirClient } from './types.js';
 export { defineConfig, type WeirConfig } from '../shared/config/define-config.js';
 export type { HookContext, Hooks } from '../shared/config/options.js';
 export type { SourceInput } from '../shared/config/source-config.js';
+export type { RunCost, Usage } from '../shared/cost/usage.js';
 export type { FailedTask, RunKind, RunProgress, RunSummary } from '../shared/engine/summary.js';
 export { UsageError, WeirError } from '../shared/errors.js';
 export type {

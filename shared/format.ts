@@ -31,3 +31,9 @@ export function formatShare(share: number): string {
 
 export const formatRate = (perSecond: number): string =>
   `${perSecond < 10 ? Number(perSecond.toPrecision(2)) : formatCount(perSecond)}/s`;
+
+/** Cents, or below a dollar three digits, since most runs cost less than a cent. */
+export function formatUsd(usd: number): string {
+  const digits = usd > 0 && usd < 1 ? Math.min(20, 2 - Math.floor(Math.log10(usd))) : 2;
+  return `$${usd.toFixed(digits).replace(/(\.\d\d\d*?)0+$/, '$1')}`;
+}

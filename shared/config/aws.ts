@@ -6,6 +6,8 @@ function matching(pattern: RegExp, expected: string): z.ZodType<string, string> 
   return textOf(expected, (text) => (pattern.test(text) ? text : undefined));
 }
 
+export const DEFAULT_MEMORY_MB = 512;
+
 /** The `aws` key of a config. */
 export const awsOptions = z.strictObject({
   stage: matching(/^[a-z\d][a-z\d-]{0,19}$/i, 'up to 20 letters, digits and hyphens, such as prod').default('prod'),

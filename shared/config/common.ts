@@ -23,8 +23,14 @@ const DEFAULT_MAX_DELETES = 0.2;
 
 const text = z.string().min(1);
 
-/** A key of the manual that this release cannot honour: ignoring it would be worse than refusing it. */
-const notYet = z.never({ error: 'this is not available yet; remove it' }).optional();
+const dollars = z
+  .union([z.number(), z.string()])
+  .transform(String)
+  .pipe(
+    textOf('dollars above zero, such as 5 or 0.25', (text) =>
+      Number(text) > 0 && Number(text) < Infinity ? Number(text) : undefined,
+    ),
+  );
 
 const share = textOf('a percentage such as 20%', (written) => {
   const percent = Number(/^(\d+(?:\.\d+)?) ?%$/.exec(written)?.[1]);
@@ -146,7 +152,9 @@ export const commonOptions = {
   shards: shards.prefault({}),
   archive: z.boolean().default(false),
   retention: retention.prefault({}),
-  budget: z.strictObject({ requests: count.optional(), duration: positiveDuration.optional(), usd: notYet }).optional(),
+  budget: z
+    .strictObject({ requests: count.optional(), duration: positiveDuration.optional(), usd: dollars.optional() })
+    .optional(),
   backlog: backlog.prefault({}),
   health: health.prefault({}),
   hooks: z.strictObject({ request: hook<'request'>(), parse: hook<'parse'>(), record: hook<'record'>() }).prefault({}),

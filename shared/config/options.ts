@@ -49,6 +49,7 @@ export interface Retention {
 export interface Budget {
   requests?: number | undefined;
   duration?: number | undefined;
+  usd?: number | undefined;
 }
 
 /** When `weir status` and the alarms call a source unhealthy. `false` switches a check off. */

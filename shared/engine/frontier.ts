@@ -113,7 +113,14 @@ export async function admit(engine: Engine, job: Job, finds: Iterable<Found>, fr
       found,
       id: taskId(found.identity),
     }));
-    const olds = await engine.table.read<Task>(undecided.map(({ id }) => taskKey(runtime.name, id)));
+    // Most of a crawl's reads are these. An old row is as good as `known` for dropping a find, and a write over one is
+    // outrun. But it must not pass a page off as new to `maxPages`, nor an added URL as being open.
+    const stale =
+      outrun.length === 0 && runtime.source.maxPages === undefined && !undecided.some(({ found }) => found.added);
+    const olds = await engine.table.read<Task>(
+      undecided.map(({ id }) => taskKey(runtime.name, id)),
+      { stale },
+    );
     const isNew = (old: TaskRow | undefined, found: Found): boolean =>
       !found.added &&
       !isTooDeep(runtime, found) &&

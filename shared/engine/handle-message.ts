@@ -1,11 +1,13 @@
 import pMap from 'p-map';
+import { delivery } from '../cost/units.js';
 import { parseEvent, receiveEvent } from '../events/receive.js';
 import type { Engine } from './engine.js';
 import { workLane } from './fetcher/work-lane.js';
 import { keep } from './keeper/keep.js';
 import { askKeeper, takeTick } from './keeper/ticks.js';
-import { parseMessage } from './messages.js';
+import { type Message, parseMessage } from './messages.js';
 import { requestRun } from './run-requests.js';
+import { chargedTo } from './spending.js';
 
 /** How soon a keeper that threw is tried again. Its message would come back only after the visibility time-out. */
 const RECOVER_MS = 10_000;
@@ -19,6 +21,16 @@ async function keepAndRearm(engine: Engine, source: string, signal: AbortSignal)
   }
 }
 
+async function actOn(engine: Engine, source: string, message: Message, signal: AbortSignal): Promise<void> {
+  if (message.type === 'lane') {
+    await workLane(engine, message, signal);
+  } else if (message.type === 'dead') {
+    await requestRun(engine, source, { kind: 'retry' });
+  } else if (message.tick === undefined || (await takeTick(engine, source, message.tick))) {
+    await keepAndRearm(engine, source, signal);
+  }
+}
+
 /** Acts on one message. Once the signal aborts it starts no request, keeps what it has, and returns. */
 export async function handleMessage(engine: Engine, body: string, signal: AbortSignal): Promise<void> {
   const message = parseMessage(body);
@@ -29,17 +41,12 @@ export async function handleMessage(engine: Engine, body: string, signal: AbortS
   }
   const { source } = message;
   if (source === undefined) {
-    await pMap(Object.keys(engine.config.sources), (name) => keepAndRearm(engine, name, signal), {
-      concurrency: 4,
-      stopOnError: false,
-    });
+    const keepOne = (name: string): Promise<void> =>
+      chargedTo(engine, name, {}, () => keepAndRearm(engine, name, signal));
+    await pMap(Object.keys(engine.config.sources), keepOne, { concurrency: 4, stopOnError: false });
   } else if (!Object.hasOwn(engine.config.sources, source)) {
     engine.log('warn', 'a message was dropped: the config has no such source', { source });
-  } else if (message.type === 'lane') {
-    await workLane(engine, message, signal);
-  } else if (message.type === 'dead') {
-    await requestRun(engine, source, { kind: 'retry' });
-  } else if (message.tick === undefined || (await takeTick(engine, source, message.tick))) {
-    await keepAndRearm(engine, source, signal);
+  } else {
+    await chargedTo(engine, source, delivery(Buffer.byteLength(body)), () => actOn(engine, source, message, signal));
   }
 }

@@ -50,7 +50,7 @@ export interface Run {
   /** The source's totals when the run began. */
   before?: Totals | undefined;
   /** Set to end the run with tasks still open. */
-  stop?: { why: 'cancelled' | 'requests' | 'time' | 'proxies' | 'failed'; reason: string } | undefined;
+  stop?: { why: 'cancelled' | 'requests' | 'time' | 'usd' | 'proxies' | 'failed'; reason: string } | undefined;
   ending?: Ending | undefined;
   /** Successes of a first walk, while a second confirms its deletions. */
   earlier?: number | undefined;

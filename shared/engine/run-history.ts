@@ -1,4 +1,5 @@
 // Closed runs: a summary under each one's number, and a row under its id that keeps the id from being used again.
+import { UNMETERED } from '../cost/usage.js';
 import { sortable } from '../digest.js';
 import { announceRun } from '../events/announce.js';
 import { partition, rowKey } from '../layout.js';
@@ -32,6 +33,7 @@ export function emptySummary(source: string, { id, request, startedAt }: Run, no
     deletes: 0,
     shards: 0,
     counts: {},
+    cost: UNMETERED,
   };
 }
 

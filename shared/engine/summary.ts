@@ -1,4 +1,5 @@
 // What users are told about runs and tasks: these shapes are printed by `--json`, so their names are fixed.
+import type { RunCost } from '../cost/usage.js';
 
 /** What was asked for. `retry` works only what is waiting or failed, and `add` only what was added. */
 export type RunKind = 'run' | 'full' | 'backfill' | 'retry' | 'add';
@@ -50,6 +51,7 @@ export interface RunSummary {
   shards: number;
   /** Whatever else was counted, such as `notFound`, `robots`, `conflicts` or `drift`. */
   counts: Record<string, number>;
+  cost: RunCost;
   /** Absent if there are none. */
   emptiedFields?: EmptiedField[] | undefined;
   /** Where the run moved the cursor to, if that is a time. */

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { priority } from '../config/common.js';
 import { isHttpUrl } from '../config/values.js';
+import { USAGE_ITEMS } from '../cost/usage.js';
 import { VALID_ID } from '../engine/run-requests.js';
 import type { EventDetails } from './types.js';
 
@@ -45,6 +46,13 @@ export const SCHEMAS = {
     deletes: count,
     shards: count,
     counts: z.record(z.string(), z.number()),
+    cost: z.object({
+      metered: z.boolean(),
+      usd: z.number().min(0),
+      pricesOf: z.iso.date().optional(),
+      memoryMb: count.optional(),
+      usage: z.record(z.enum(USAGE_ITEMS), z.number().min(0)).optional(),
+    }),
   }),
   'Run Requested': z.strictObject({
     ...whose,

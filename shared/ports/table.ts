@@ -26,6 +26,11 @@ export const MAX_VALUE_BYTES = 380_000;
 /** `over` is the revision that the row must have now, or `null` if it must be absent. */
 export type Write = { put: Row; over: string | null } | { delete: RowKey; over: string };
 
+export interface ReadOptions {
+  /** A row as it was a moment ago will do. On AWS that is half the price. */
+  stale?: boolean;
+}
+
 export interface ScanOptions {
   /** Only rows whose `sk` starts with this. */
   prefix?: string;
@@ -46,8 +51,8 @@ export interface ListOptions {
  * throws may have taken effect in whole, in part or not at all.
  */
 export interface Table {
-  /** Consistent reads, in the order of `keys`, of any number of keys, repeats included. */
-  read<T>(keys: readonly RowKey[]): Promise<(Row<T> | undefined)[]>;
+  /** Consistent reads unless `stale`, in the order of `keys`, of any number of keys, repeats included. */
+  read<T>(keys: readonly RowKey[], options?: ReadOptions): Promise<(Row<T> | undefined)[]>;
 
   /**
    * Says for each write, durably and independently, whether it took effect. A put that finds its own `rev` in place

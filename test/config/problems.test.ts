@@ -33,7 +33,7 @@ test.each([
   [{ headers: { a: 'b\r\nc: d' } }, 'headers.a: expected one line of Latin-1 text'],
   [{ hooks: { record: 'f' } }, 'hooks.record: expected a function, in a .ts or .js config, not "f"'],
   [{ retention: { shard: '7d' } }, 'retention.shard: unknown key; did you mean "shards"?'],
-  [{ budget: { usd: 1 } }, 'budget.usd: this is not available yet; remove it'],
+  [{ budget: { usd: 0 } }, 'budget.usd: expected dollars above zero, such as 5 or 0.25, not 0'],
 ])('%j is refused by name', async (own, message) => {
   expect(await refusal(resolve({ sources: { s: { ...SITE, ...own } } }))).toBe(`weir.yaml: sources.s.${message}`);
 });

@@ -1,4 +1,4 @@
-import type { RowKey, ScanOptions, Table } from '../../ports/table.js';
+import type { ReadOptions, RowKey, ScanOptions, Table } from '../../ports/table.js';
 import { checkFormat, STORE_FORMAT } from '../format.js';
 
 /** No source's partition starts with `#`. */
@@ -33,7 +33,7 @@ export function stampedTable(table: Table, where: string): Table {
   });
 
   return {
-    read: <T>(keys: readonly RowKey[]) => beforeRead().then(() => table.read<T>(keys)),
+    read: <T>(keys: readonly RowKey[], options?: ReadOptions) => beforeRead().then(() => table.read<T>(keys, options)),
     write: (writes) => beforeWrite().then(() => table.write(writes)),
     remove: (keys) => beforeWrite().then(() => table.remove(keys)),
     async *scan<T>(pk: string, options?: ScanOptions) {

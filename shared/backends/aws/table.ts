@@ -8,7 +8,7 @@ import {
   QueryCommand,
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
-import type { RowKey, ScanOptions, Table } from '../../ports/table.js';
+import type { ReadOptions, RowKey, ScanOptions, Table } from '../../ports/table.js';
 import { type CheckedWrite, checkKey, checkWrites, keyId } from '../limits.js';
 import { callsTo, inChunks, inParallel, sendUntilDone } from './calls.js';
 import { deleteCondition, listQuery, putCondition, type Query, scanQuery } from './expressions.js';
@@ -27,14 +27,14 @@ function distinctKeys(keys: readonly RowKey[]): Item[] {
 export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
   const call = callsTo(`the DynamoDB table ${TableName}`);
 
-  async function getItems(keys: Item[]): Promise<Item[]> {
+  async function getItems(keys: Item[], ConsistentRead: boolean): Promise<Item[]> {
     if (keys.length === 1) {
-      const { Item } = await client.send(new GetItemCommand({ TableName, Key: keys[0], ConsistentRead: true }));
+      const { Item } = await client.send(new GetItemCommand({ TableName, Key: keys[0], ConsistentRead }));
       return Item ? [Item] : [];
     }
     const items: Item[] = [];
     await sendUntilDone(keys, async (Keys) => {
-      const RequestItems = { [TableName]: { Keys, ConsistentRead: true } };
+      const RequestItems = { [TableName]: { Keys, ConsistentRead } };
       const { Responses, UnprocessedKeys } = await client.send(new BatchGetItemCommand({ RequestItems }));
       items.push(...(Responses?.[TableName] ?? []));
       return UnprocessedKeys?.[TableName]?.Keys ?? [];
@@ -75,9 +75,9 @@ export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
   }
 
   return {
-    async read<T>(keys: readonly RowKey[]) {
+    async read<T>(keys: readonly RowKey[], { stale }: ReadOptions = {}) {
       const batches = inChunks(distinctKeys(keys), KEYS_PER_READ);
-      const items = await inParallel(batches, (batch) => call(() => getItems(batch)));
+      const items = await inParallel(batches, (batch) => call(() => getItems(batch, !stale)));
       const found = new Map(items.flat().map((item) => [keyId(fromKey(item)), item]));
       return keys.map((key) => found.get(keyId(key))).map((item) => item && fromItem<T>(item));
     },

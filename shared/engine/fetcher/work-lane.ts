@@ -9,6 +9,7 @@ import { askKeeper } from '../keeper/ticks.js';
 import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../lanes.js';
 import { newLease, whileLeased } from '../lease.js';
 import { askerFor } from '../source-runtime.js';
+import { stopIfSpent } from '../spending.js';
 import { LOST_TO_RUN_ALONE, lostClaims } from '../task.js';
 import { type BatchResult, workBatch } from './batch.js';
 import { claimTasks, findCandidates } from './claim.js';
@@ -99,6 +100,8 @@ async function step(engine: Engine, call: LaneCall, host: string, signal: AbortS
   if (firstDue !== undefined) await askKeeper(engine, source, firstDue);
   await pacer.report();
   await note(source, work.run.id, askerFor(runtime, host, options.priority).rate);
+  // After the batch, so that a run gets somewhere however small its budget.
+  if (await stopIfSpent(engine, job)) return { release: { next: 'parked' } };
 
   if (!more && drawn === candidates.length && waiting.length === 0) return { release: { next: 'nothing' } };
   const soon = (notBefore ?? 0) <= clock.now();

@@ -9,6 +9,7 @@ import type { Job } from '../frontier.js';
 import { advanceRun, type Ending, type Head, isStillAt, readHead } from '../head.js';
 import { readProgress } from '../progress.js';
 import { closeRun, emptySummary } from '../run-history.js';
+import { finalCost } from '../spending.js';
 import type { RunSummary } from '../summary.js';
 import { isOpen, retired } from '../task.js';
 import { changeTasks, visitTasks } from '../task-table.js';
@@ -120,6 +121,7 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
   const summary = {
     ...(await summarize(engine, job, ending, reasons, conflicts)),
     ...(await healthOfRun(engine, job, ending, cursor)),
+    cost: await finalCost(engine, name, run.number),
   };
   if (!isStillAt(await readHead(engine, name), run)) return;
   if (cursor !== undefined) await recordCursor(engine, name, { cursor, by: run.id, at: run.startedAt });

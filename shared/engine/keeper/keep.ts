@@ -10,6 +10,7 @@ import { ifNobodyElse } from '../lease.js';
 import { closeRun, emptySummary } from '../run-history.js';
 import { openIfIdle } from '../run-requests.js';
 import type { SourceRuntime } from '../source-runtime.js';
+import { finalCost } from '../spending.js';
 import { firstListed } from '../task-table.js';
 import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
@@ -70,6 +71,7 @@ async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntim
       ...emptySummary(name, run, engine.clock.now()),
       status: run.stop ? 'cancelled' : 'refused',
       reasons: [reason],
+      cost: await finalCost(engine, name, run.number),
     });
     return 'again';
   }
