@@ -1,12 +1,14 @@
 // The ways in which a server asks for quiet.
 import type { Clock } from '../ports/clock.js';
-import type { Layer, ResponseHead } from './exchange.js';
+import type { HttpResponse, Layer, ResponseHead } from './exchange.js';
 import { Throttled } from './failures.js';
 
 interface ThrottlingOptions {
   clock: Clock;
   /** Told of a response that is kept, but that spent the host's quota. */
   onQuiet(url: string, until: number): Promise<void>;
+  /** Whether the source has its own reading of this 429, which is then passed on to it. */
+  explains429?: ((response: HttpResponse) => Promise<boolean>) | undefined;
 }
 
 /** A longer wait is more likely a wrong header than a real quota, and asking again costs one request. */
@@ -18,11 +20,12 @@ const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 
 /** No wait is thirty years long, so a number from here on is an epoch time. */
 const EPOCH_SECONDS = 1e9;
 
-export function throttling({ clock, onQuiet }: ThrottlingOptions): Layer {
+export function throttling({ clock, onQuiet, explains429 }: ThrottlingOptions): Layer {
   return (next) => async (request) => {
     const response = await next(request);
     const now = clock.now();
     const { status, headers } = response;
+    if (status === 429 && (await explains429?.(response))) return response;
     const retryAfter = waitFor(headers['retry-after'], response, now);
     const quota = spentQuota(response, now);
     if (

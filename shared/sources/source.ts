@@ -116,6 +116,8 @@ export interface Source<Data = unknown, Evidence = unknown> {
   request(task: TaskSpec<Data>, walk: Walk): HttpRequest;
   /** Whether a redirect to `url` is followed. By default every one is. */
   follows?(task: TaskSpec<Data>, url: string): boolean;
+  /** Whether `read` is to be given this 429. Otherwise it holds the host back. */
+  explains429?: ((response: HttpResponse) => Promise<boolean>) | undefined;
   /** Reads the final response, whatever its status, or throws what `http/failures.ts` defines. */
   read(task: TaskSpec<Data>, response: HttpResponse, walk: Walk): Promise<Reading<Data, Evidence>>;
   /** Called when every task of the walk is done and none raised a doubt, with their evidence in no order. */

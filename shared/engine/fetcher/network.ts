@@ -1,5 +1,6 @@
 // Stacks the layers that a request passes through, outermost first: redirects, robots.txt, credentials, cookies,
 // throttling, proxies, pacing, the wire.
+
 import { credentials } from '../../auth/credentials.js';
 import type { Config, SourceConfig } from '../../config/config.js';
 import type { Priority } from '../../config/options.js';
@@ -12,6 +13,7 @@ import { ProxyFailure } from '../../http/proxy-failure.js';
 import { throttling } from '../../http/throttling.js';
 import { createTransport, type Transport } from '../../http/transport.js';
 import type { Store } from '../../ports/store.js';
+import type { Source } from '../../sources/source.js';
 import type { Host } from '../hosts.js';
 import { askerFor, type SourceRuntime } from '../source-runtime.js';
 
@@ -80,10 +82,8 @@ export function createNetwork({ store, config, host, worker, tuning, transport =
   const { clock } = store;
   const stacks = new Map<string, Stack>();
   const pacerOf = (url: string): Host['pacer'] => host(new URL(url).host).pacer;
-  const watchThrottling = throttling({
-    clock,
-    onQuiet: async (url, until) => void (await pacerOf(url).hold({ waitMs: until - clock.now(), refused: false })),
-  });
+  const onQuiet = async (url: string, until: number): Promise<void> =>
+    void (await pacerOf(url).hold({ waitMs: until - clock.now(), refused: false }));
 
   /** Sends each request in its turn, and tells the host's pacer how it went. */
   function inTurn(runtime: SourceRuntime, wire: Send, pool: ProxyPool | undefined, trip: Trip): Send {
@@ -129,7 +129,8 @@ export function createNetwork({ store, config, host, worker, tuning, transport =
     const toProvider = transport.sender({ ...options, isNamed: (hostname) => hostname === provider });
     const pool = proxies && proxyPool({ ...store, worker, tuning }, { ...options, proxies }, toProvider);
     const jar: Layer = options.cookies ? cookies() : (next) => next;
-    const paced: Stack['paced'] = (trip) => jar(watchThrottling(inTurn(runtime, wire, pool, trip)));
+    const paced = (trip: Trip, explains429?: Source['explains429']): Send =>
+      jar(throttling({ clock, onQuiet, explains429 })(inTurn(runtime, wire, pool, trip)));
 
     // Requests for robots.txt and for tokens serve every task, so no one batch stops them or pays for them.
     const shared = paced({
@@ -152,7 +153,7 @@ export function createNetwork({ store, config, host, worker, tuning, transport =
     return {
       named,
       pool,
-      paced,
+      paced: (trip) => paced(trip, source.explains429),
       credentials: authorize,
       robots(walk) {
         if (latest?.walk !== walk)

@@ -1,5 +1,6 @@
 import { Failure } from '../../http/failures.js';
 import { doomedBackfill } from '../rest/doomed-backfill.js';
+import { explains429 } from '../rest/read-reply.js';
 import { dataOf } from '../rest/task-data.js';
 import type { OpenInputs, Source, TaskSpec, Walk } from '../source.js';
 import { cursorTools } from './cursor-tools.js';
@@ -40,6 +41,7 @@ export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
     cursors: cursorTools(lists),
     open,
     request: (task) => lists.request(dataOf(task)),
+    explains429: explains429(config.responses),
     read: pageReader(lists),
     review: (walk, evidence) => review(lists, walk, evidence),
   };

@@ -6,7 +6,7 @@ import type { JsonObject } from '../../records/json.js';
 import { compilePath } from '../../records/path.js';
 import { excerpt } from '../excerpt.js';
 import { doomedBackfill } from '../rest/doomed-backfill.js';
-import { type Reply, replyReader } from '../rest/read-reply.js';
+import { explains429, type Reply, replyReader } from '../rest/read-reply.js';
 import { recordFinder } from '../rest/records.js';
 import { dataOf } from '../rest/task-data.js';
 import type { Reading, Source, TaskSpec, Walk } from '../source.js';
@@ -93,6 +93,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
     cursors: cursorTools(config, idOf),
     open,
     request: (task) => requestOf(config, dataOf(task)),
+    explains429: explains429(config.responses),
     read,
     review: async (walk, evidence) => ({ cursor: await nextCursor(config, walk, evidence) }),
   };

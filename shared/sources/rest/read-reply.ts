@@ -62,6 +62,21 @@ export function replyReader(options: ReplyOptions): (response: HttpResponse, url
   };
 }
 
+/** Whether the rule that would decide a 429 names that status. One for any error at all is not meant for it. */
+export function explains429(rules: readonly ResponseRule[]): (response: HttpResponse) => Promise<boolean> {
+  const matchRule = ruleMatcher(rules);
+  return async (response) => {
+    const text = await jsonText(response);
+    let body: JsonValue | undefined;
+    try {
+      body = parseJson(text);
+    } catch {
+      // A rule may still fit its text.
+    }
+    return matchRule({ status: response.status, text, body })?.rule.status !== undefined;
+  };
+}
+
 /** JSON is UTF-8 whatever the content type claims, so the label is believed only when the bytes are not. */
 async function jsonText(response: HttpResponse): Promise<string> {
   if (!isUtf8(response.body)) return (await import('../../http/decode.js')).decodeText(response);
