@@ -9,8 +9,9 @@ export function createIncremental({
   incremental,
   paginate,
   auth,
+  deletes,
 }: SourceOptions & ApiOptions): Incremental | undefined {
   if (!incremental) return undefined;
   if (incremental.type === 'token') return tokenCursor(incremental, paginate, auth);
-  return incremental.type === 'id' ? idCursor(incremental) : timeCursor(incremental);
+  return incremental.type === 'id' ? idCursor(incremental) : timeCursor(incremental, deletes !== false);
 }

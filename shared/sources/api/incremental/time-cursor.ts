@@ -25,8 +25,9 @@ export interface TimeFilter {
 
 /** Added to the lookback if every recent request failed, and in proportion below that. */
 const WIDENING_MS = 1_000_000;
+const MAX_AHEAD_MS = 86_400_000;
 
-export function timeCursor(options: TimeCursorOptions): Incremental<TimeFilter> {
+export function timeCursor(options: TimeCursorOptions, deletes: boolean): Incremental<TimeFilter> {
   const { timeZone, endParam, idParam } = options;
   const field = compilePath(options.field);
   const idField = options.idField === undefined ? undefined : compilePath(options.idField);
@@ -67,6 +68,12 @@ export function timeCursor(options: TimeCursorOptions): Incremental<TimeFilter> 
     );
   }
 
+  /** A row edited during the walk, or stamped by a clock ahead of ours, is past its start and must not pass for gone. */
+  function horizon(walk: Walk): number {
+    const ahead = deletes && walk.mode === 'full' ? Math.min(options.step ?? MAX_AHEAD_MS, MAX_AHEAD_MS) : 0;
+    return format.after(walk.startedAt + ahead);
+  }
+
   function* filters(walk: Walk): Iterable<TimeFilter> {
     const [first = start, last] = [bound(walk, 'from'), bound(walk, 'to')];
     if (first !== undefined && last !== undefined && last < first) {
@@ -76,7 +83,7 @@ export function timeCursor(options: TimeCursorOptions): Incremental<TimeFilter> 
     const { from, after } = resumed ?? { from: first === undefined ? undefined : format.floor(first) };
     if (endParam === undefined) return yield { from, after };
     if (from === undefined) return yield { to: last === undefined ? undefined : ceiling(last) };
-    const to = Math.max(from, last === undefined ? format.after(walk.startedAt) : ceiling(last));
+    const to = Math.max(from, last === undefined ? horizon(walk) : ceiling(last));
     if (options.step === undefined) return yield { from, to, after };
     for (const window of windowsOver([BigInt(from), BigInt(to)], BigInt(options.step), grid)) {
       yield { ...toFilter(window), after: Number(window[0]) === from ? after : undefined };
@@ -143,7 +150,7 @@ export function timeCursor(options: TimeCursorOptions): Incremental<TimeFilter> 
     split: ({ from = 0, to, after }, _newest, walk) =>
       endParam === undefined
         ? undefined
-        : halves([BigInt(from), BigInt(to ?? format.after(walk.startedAt))], grid)?.map((half, index) => ({
+        : halves([BigInt(from), BigInt(to ?? horizon(walk))], grid)?.map((half, index) => ({
             ...toFilter(half),
             after: index === 0 ? after : undefined,
           })),
