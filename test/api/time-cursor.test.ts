@@ -159,6 +159,13 @@ describe('time and id together', () => {
     expect(asked[0]?.query).toEqual({ since: '2026-03-01T00:59:00Z' });
   });
 
+  test('are in doubt if rows with no time fill the first page, and leave no way to the rest', async () => {
+    const config = byTime({ idField: 'id', idParam: 'after' });
+    const undated = () => [1, 2].map((id) => ({ id, at: null }));
+    expect((await walk(config, undated)).doubt).toMatch(/found no time/);
+    expect((await walk(config, undated, { cursor: { time: '2026-03-01', id: 9 } })).doubt).toBeUndefined();
+  });
+
   test('are in doubt if the server ignores the id', async () => {
     expect((await walk(config, () => rows.slice(0, 10))).doubt).toMatch(/idParam/);
   });

@@ -47,7 +47,7 @@ export function pageReader(lists: Lists): ReadPage {
     const { next, reached, swept, token, ...turn } = paginator.turn(data.state ?? paginator.first, page);
     const seen = incremental?.observe(page, walk, token);
     const newest = incremental?.later(data.newest, seen?.newest);
-    const unread = data.unread || Boolean(seen?.unread) || undefined;
+    const unread = data.unread || Boolean(seen?.unread) || turn.stranded;
     // Some servers count only on the first page, and give 0 on the rest.
     const total = page.total && page.total < (data.total ?? Infinity) ? page.total : (data.total ?? page.total);
     const followed = walk.mode === 'full' && list.parent && list.parent.seq <= (cursorOf(walk).parent?.seq ?? 0);

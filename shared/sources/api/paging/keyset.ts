@@ -20,6 +20,7 @@ export function keysetPaginator(cursor: Incremental): Paginator<KeysetState> {
       if (page.more === false) return { reached };
       if (newest !== after)
         return { next: { after: newest, rows: reached, longest: Math.max(longest, page.length) }, reached };
+      if (places.length === 0 && page.length > 0) return { reached, stranded: true };
       if (places.length < Math.max(2, longest)) return { reached };
       const doubt =
         'A full page held nothing past the time and id that were asked for. Check `incremental.idField`, `idParam` and ' +
