@@ -43,6 +43,16 @@ function fieldWarning({ source, emptiedFields }: RunSummary, flags: Flags): stri
   return [oneLine(describeEmptied(emptiedFields)), emptiedAdvice(source, (...words) => commandLine(flags, ...words))];
 }
 
+/** A complete run can still be less than was meant. */
+function leftOut({ counts, successes }: RunSummary): string[] {
+  const { cutOff = 0, robots = 0 } = counts;
+  const limits = "follow.maxDepth, follow.maxPages or the manual's limits on traps";
+  return [
+    ...(cutOff > 0 ? [`Left out ${counted(cutOff, 'link')} beyond ${limits}; such a run deletes no key.`] : []),
+    ...(robots > 0 && robots === successes ? ['robots.txt bans every page that this run asked for.'] : []),
+  ];
+}
+
 /** Prints a run's end, and for one that is not complete, why and what to do. */
 export async function reportRun({ flags, out }: CommandContext, run: RunSummary): Promise<void> {
   const reasons = run.reasons.map(oneLine);
@@ -50,6 +60,8 @@ export async function reportRun({ flags, out }: CommandContext, run: RunSummary)
   // Not awaited yet, so that another run's lines cannot come between this one's.
   const printed = flags.json || !isRefused ? out.result(run, headline(run)) : undefined;
   if (isRefused) out.note(`weir: ${run.source} was not run: ${reasons.join(' ')}`);
-  else for (const line of [...reasons, ...nextSteps(run, flags), ...fieldWarning(run, flags)]) out.note(`  ${line}`);
+  else
+    for (const line of [...reasons, ...leftOut(run), ...nextSteps(run, flags), ...fieldWarning(run, flags)])
+      out.note(`  ${line}`);
   await printed;
 }

@@ -25,6 +25,7 @@ export interface EngineParts {
 
 /** One worker: a back end, a config, and what it caches between messages. */
 export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> {
+  startedAt: number;
   network: Network;
   watch: WorkerWatch;
   /** Tasks that may kill their worker go through here one at a time, so that only the guilty one takes the blame. */
@@ -51,6 +52,7 @@ export function createEngine({ store, worker, config, log, tuning, transport, me
     meter,
     host,
     network,
+    startedAt: clock.now(),
     watch: workerWatch(ports, worker),
     quarantine: pLimit(1),
     log(level, message, fields = {}) {

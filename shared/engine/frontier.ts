@@ -43,6 +43,11 @@ export function isTooDeep({ source }: SourceRuntime, { depth }: { depth: number 
   return source.maxDepth !== undefined && depth > source.maxDepth;
 }
 
+/** Whether the task is an earlier walk's, and is dropped rather than carried into this one. */
+export function isReplaced({ runtime: { source }, walk }: Job, task: Task): boolean {
+  return task.walk < walk.number && (!source.lasting || (walk.moved && !source.wasAdded?.(task.data)));
+}
+
 /** The task that a find makes of the row that is there, if it changes anything. Its lane is still to be chosen. */
 function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: Job): Omit<Task, 'lane'> | undefined {
   const { url, depth, data, modified, named, priority, leaf } = found;

@@ -50,7 +50,9 @@ export interface Run {
   /** The source's totals when the run began. */
   before?: Totals | undefined;
   /** Set to end the run with tasks still open. */
-  stop?: { why: 'cancelled' | 'requests' | 'time' | 'usd' | 'proxies' | 'failed'; reason: string } | undefined;
+  stop?:
+    | { why: 'cancelled' | 'requests' | 'time' | 'usd' | 'proxies' | 'refused' | 'failed'; reason: string }
+    | undefined;
   ending?: Ending | undefined;
   /** Successes of a first walk, while a second confirms its deletions. */
   earlier?: number | undefined;
@@ -61,7 +63,7 @@ export interface WalkState extends Walk {
   first: number;
   /** The run that opens it. */
   openedBy: number;
-  /** A digest of the source's origins, and whether the last walk had others: then its tasks are not carried over. */
+  /** A digest of the source's origins and reach, and whether the last walk's differs: then its tasks are dropped. */
   origins: string;
   moved: boolean;
   /** A budget stopped it, and the next run goes on with it. */

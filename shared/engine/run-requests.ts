@@ -15,7 +15,7 @@ function newRun(store: Store, head: Head, request: RunRequest): Run {
 }
 
 /** It only works what an earlier run left or a user added, so a run that walks the source waits for it to end. */
-function isErrand({ kind }: RunRequest): boolean {
+export function isErrand({ kind }: RunRequest): boolean {
   return kind === 'retry' || kind === 'add';
 }
 

@@ -30,7 +30,7 @@ export interface RunSummary {
   source: string;
   id: string;
   kind: RunKind;
-  /** `refused` did no work, for the reason given: the config no longer fits what is stored. */
+  /** `refused` did no work, or no more, for the reason given: the config no longer fits what is stored. */
   status: 'complete' | 'partial' | 'cancelled' | 'refused';
   /** Why it is not complete. */
   reasons: string[];

@@ -1,6 +1,7 @@
 // What the engine asks of a source. A source is pure: it touches no port, reads no clock and keeps no state between
 // calls, since each call may come in another worker. What it must remember travels in a task's `data`.
 import type { HttpRequest, HttpResponse } from '../http/exchange.js';
+import { Failure } from '../http/failures.js';
 import type { JsonObject } from '../records/json.js';
 
 /** One pass over a source. It is one run long, unless a budget, a delay tier or `retry` carries it into later ones. */
@@ -49,6 +50,16 @@ export interface Reading<Data = unknown, Evidence = unknown> {
   doubt?: string | undefined;
   /** Plain JSON, kept for `review`. With a task's `data`, it shares the 300 kB. */
   evidence?: Evidence | undefined;
+}
+
+/** A reading that failed, and still leads somewhere. */
+export class FailureWithTasks extends Failure {
+  constructor(
+    { kind, message }: Failure,
+    readonly tasks: TaskSpec[],
+  ) {
+    super(kind, message);
+  }
 }
 
 export interface Verdict<Data = unknown> {
@@ -100,6 +111,10 @@ export interface Source<Data = unknown, Evidence = unknown> {
   readonly maxPages?: number | undefined;
   /** Changes whenever `read` could give something else for the same page. With it, later walks send validators. */
   readonly rules?: string | undefined;
+  /** Changes with the config that says which pages and records a walk has. A walk that began under another starts over. */
+  readonly reach?: string | undefined;
+  /** It opens with no task of its own, so no walk can show that a key is gone. */
+  readonly onlyAdded?: boolean | undefined;
   readonly cursors?: CursorTools | undefined;
   readonly order?: 'breadth' | 'depth' | undefined;
   /** True if one whole walk can miss a live record, so that a key is deleted only when two in a row lack it. */
@@ -113,6 +128,8 @@ export interface Source<Data = unknown, Evidence = unknown> {
   open(walk: Walk, inputs: OpenInputs): Iterable<TaskSpec<Data>> | AsyncIterable<TaskSpec<Data>>;
   /** The task for a URL given to `weir add`, if the source takes any. */
   added?(url: string): TaskSpec<Data>;
+  /** Whether that is the `data` of such a task, which no walk would find again. */
+  wasAdded?(data: Data | undefined): boolean;
   request(task: TaskSpec<Data>, walk: Walk): HttpRequest;
   /** Whether a redirect to `url` is followed. By default every one is. */
   follows?(task: TaskSpec<Data>, url: string): boolean;

@@ -1,7 +1,7 @@
 import { allOf } from '../../batches.js';
 import { sendDeadLetters } from '../dead-letters.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import { isReplaced, type Job } from '../frontier.js';
 import {
   claimed,
   failed,
@@ -40,12 +40,8 @@ export async function findCandidates(
 }
 
 /** Claims what it can, for a worker that holds the lane. Tasks that must not be fetched are closed instead. */
-export async function claimTasks(
-  engine: Engine,
-  { runtime, run, walk }: Job,
-  candidates: TaskRow[],
-): Promise<TaskRow[]> {
-  const isReplaced = (task: Task): boolean => task.walk < walk.number && !runtime.source.lasting;
+export async function claimTasks(engine: Engine, job: Job, candidates: TaskRow[]): Promise<TaskRow[]> {
+  const { runtime, run, walk } = job;
   const isDeadly = (task: Task): boolean => lostClaims(task) >= LOST_TO_FAIL;
   const error = `${LOST_TO_FAIL} workers died or timed out while they held this task.`;
   const deadly = candidates.filter(({ value }) => isDeadly(value));
@@ -57,7 +53,7 @@ export async function claimTasks(
 
   const rows = await changeTasks(engine, runtime, candidates, (task) => {
     if (task.walk > walk.number) return undefined;
-    if (isReplaced(task)) return retired(task);
+    if (isReplaced(job, task)) return retired(task);
     const mine = claimed(task, walk.number);
     return isDeadly(task)
       ? failed(

@@ -4,6 +4,7 @@ import { HostBusy } from '../../fleet/host-pacer.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
 import { ProxyFailure } from '../../http/proxy-failure.js';
 import type { Entry } from '../../output/staging.js';
+import { FailureWithTasks, type TaskSpec } from '../../sources/source.js';
 import type { Found } from '../frontier.js';
 import { afterFailure, done, givenBack, showable, type Task } from '../task.js';
 import type { TaskRow } from '../task-table.js';
@@ -71,15 +72,19 @@ async function heldBack(context: TaskContext, task: Task, { url, waitMs, message
   };
 }
 
+function findsOf({ named, leaf }: Task, tasks: TaskSpec[]): Found[] {
+  return leaf ? [] : named ? tasks.map((found) => ({ ...found, named })) : tasks;
+}
+
 export async function tryTask(context: TaskContext, row: TaskRow): Promise<Outcome> {
   const task = row.value;
   const run = context.job.run.number;
   try {
     const { entries, tasks, status, ...result } = await readTask(context, row);
-    const { named, leaf } = task;
-    const finds = leaf ? [] : named ? tasks.map((found) => ({ ...found, named })) : tasks;
-    return { task: done(task, run, result), entries, finds, status };
+    return { task: done(task, run, result), entries, finds: findsOf(task, tasks), status };
   } catch (error) {
+    if (error instanceof FailureWithTasks)
+      return { ...spendTry(context, task, error), finds: findsOf(task, error.tasks) };
     if (error instanceof Skipped) return { task: done(task, run, { counts: { [error.outcome]: 1 } }) };
     if (error instanceof HostBusy) return waitFor(task, error.host, error.until);
     if (error instanceof ProxyFailure) return droppedByProxy(context, task, error);

@@ -5,6 +5,7 @@ import { allowance, budgetDeadline } from '../allowance.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
 import { readHead, stopRun, workOf } from '../head.js';
+import { differsFromRun } from '../keeper/changed-config.js';
 import { askKeeper } from '../keeper/ticks.js';
 import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../lanes.js';
 import { newLease, whileLeased } from '../lease.js';
@@ -55,12 +56,15 @@ async function step(engine: Engine, call: LaneCall, host: string, signal: AbortS
   const runtime = await engine.runtime(source);
   const { options } = runtime;
   const job = { runtime, ...work };
+  if (differsFromRun(engine, head, job)) return { release: { next: 'parked' } };
 
   if (clock.now() >= budgetDeadline(job)) return { release: { next: 'parked' } };
 
   const { pacer, note } = engine.host(host);
   const { intervalMs, dueAt } = await pacer.outlook(askerFor(runtime, host, laneParts(lane).priority));
-  const fitting = intervalMs > tuning.maxWaitMs ? 1 : Math.floor(tuning.batchMs / intervalMs);
+  // Nothing is staged until its batch ends, so a longer one would outlast `maxAge`.
+  const batchMs = Math.min(tuning.batchMs, options.shards.maxAge);
+  const fitting = intervalMs > tuning.maxWaitMs ? 1 : Math.floor(batchMs / intervalMs);
   const size = Math.max(
     1,
     Math.min(MAX_BATCH, fitting, runtime.source.order === 'depth' ? options.concurrency : MAX_BATCH),

@@ -24,7 +24,7 @@ const RECENT_RUNS = 10;
 const plural = (count: number): string => (count === 1 ? '1 task' : `${count} tasks`);
 
 function reasonsOf({ run }: Job, ending: Ending): string[] {
-  const cutShort = run.stop && (ending.open > 0 || run.stop.why === 'cancelled' || run.stop.why === 'failed');
+  const cutShort = run.stop && (ending.open > 0 || ['cancelled', 'refused', 'failed'].includes(run.stop.why));
   return [
     ...(cutShort && run.stop ? [run.stop.reason] : []),
     ...(ending.failed > 0 ? [`${plural(ending.failed)} failed.`] : []),
@@ -59,10 +59,11 @@ async function summarize(
     (await lastCommit(engine, runtime.name))?.value.totals ?? NO_TOTALS,
   ];
   const missed = after.missed - before.missed;
-  const cancelled = run.stop?.why === 'cancelled';
+  const why = run.stop?.why;
+  const cancelled = why === 'cancelled';
   return {
     ...emptySummary(runtime.name, run, engine.clock.now()),
-    status: cancelled ? 'cancelled' : reasons.length > 0 ? 'partial' : 'complete',
+    status: why === 'cancelled' || why === 'refused' ? why : reasons.length > 0 ? 'partial' : 'complete',
     reasons,
     mode: run.request.kind === 'add' ? 'added' : walk.mode,
     requests,
@@ -94,7 +95,7 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
   const conflicts = await settleRivals(engine, job, isFull);
 
   let guarded = false;
-  const walkedItself = run.request.kind !== 'retry' && run.request.kind !== 'add';
+  const walkedItself = run.request.kind !== 'retry' && run.request.kind !== 'add' && !source.onlyAdded;
   if (isFull && walkedItself && options.deletes && !ending.cutOff) {
     const gone = await countGone(engine, job);
     const refusal = deletionGuard(job, options.deletes.max, gone);

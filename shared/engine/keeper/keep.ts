@@ -12,6 +12,7 @@ import { openIfIdle } from '../run-requests.js';
 import type { SourceRuntime } from '../source-runtime.js';
 import { finalCost } from '../spending.js';
 import { firstListed } from '../task-table.js';
+import { settleChange } from './changed-config.js';
 import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
 import { identityChanged, identityOf, planWalk, refusal } from './plan-run.js';
@@ -98,8 +99,8 @@ async function longStep(engine: Engine, head: Head, job: Job, signal: AbortSigna
   const { runtime, run } = job;
   if (run.phase === 'seeding') {
     await seedRun(engine, head, job, signal);
-    if (!signal.aborted)
-      await advanceRun(engine, runtime.name, run, { phase: 'working' }, { identity: identityOf(runtime) });
+    const rekeyed = run.request.rekey ? { identity: identityOf(runtime) } : {};
+    if (!signal.aborted) await advanceRun(engine, runtime.name, run, { phase: 'working' }, rekeyed);
   } else if (run.phase === 'closing') {
     const proof = await proveEnd(engine, job);
     if (proof && runtime.rules !== undefined) await dropUnusedMemos(engine, runtime.name, proof.memos);
@@ -130,6 +131,7 @@ async function step(engine: Engine, source: string, signal: AbortSignal, mayClos
     return ran ? 'again' : engine.clock.now() + TICK_MS.least;
   }
 
+  if (await settleChange(engine, head, job)) return 'again';
   const { quiet, nextDue } = await tendRun(engine, job, signal);
   if (quiet && mayClose) {
     await advanceRun(engine, source, run, { phase: 'closing' });

@@ -18,7 +18,11 @@ export function refusal(head: Head, { request }: Run, runtime: SourceRuntime, ro
   if (request.kind === 'backfill' && source.reconcileMs === undefined) {
     return `${name} has no cursor, so --from and --to mean nothing to it.`;
   }
-  if (rows === 0 || request.rekey || !identityChanged(head, runtime)) return undefined;
+  return rows === 0 || request.rekey || !identityChanged(head, runtime) ? undefined : identityRefusal(head, runtime);
+}
+
+export function identityRefusal(head: Head, runtime: SourceRuntime): string {
+  const { name } = runtime;
   const show = (identity: Head['identity']): string =>
     `key ${JSON.stringify(identity?.key ?? 'default')}, ignore ${JSON.stringify(identity?.ignore)}`;
   return (
@@ -47,7 +51,7 @@ function continues(last: WalkState, { request }: Run, mode: Walk['mode'], origin
 }
 
 export function originsOf({ source }: SourceRuntime): string {
-  return digest(JSON.stringify([...source.origins].sort())).slice(0, 10);
+  return digest(JSON.stringify([...source.origins].sort()) + (source.reach ?? '')).slice(0, 10);
 }
 
 export function planWalk(head: Head, run: Run, runtime: SourceRuntime): WalkState {

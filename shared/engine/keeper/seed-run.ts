@@ -5,7 +5,7 @@ import { Failure } from '../../http/failures.js';
 import { readRows } from '../../output/read-rows.js';
 import type { Source, Walk } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
-import { admit, type Job } from '../frontier.js';
+import { admit, isReplaced, type Job } from '../frontier.js';
 import { type Head, stopRun } from '../head.js';
 import { wakeLanes } from '../lanes.js';
 import { addProgress } from '../progress.js';
@@ -92,7 +92,7 @@ export async function seedRun(engine: Engine, head: Head, job: Job, signal: Abor
   if (isNew && walk.moved) {
     await visitTasks(engine, runtime.name, (rows) =>
       changeTasks(engine, runtime, rows, (task) =>
-        task.walk < walk.number && task.state !== 'done' ? retired(task) : undefined,
+        isReplaced(job, task) && task.state !== 'done' ? retired(task) : undefined,
       ),
     );
   }

@@ -42,9 +42,15 @@ export function nameMatcher(globs: readonly string[]): (name: string) => boolean
   return (name) => patterns.some((pattern) => pattern.test(name.toLowerCase()));
 }
 
-/** `*.pdf` and `/docs/**.pdf` are meant to match at any depth, which a shell's glob would not do. */
+/** `*.pdf`, `/docs/**.pdf` and `/docs**` are meant to match at any depth, which a shell's glob would not do. */
 function acrossFolders(glob: string): string {
-  return (glob.includes('/') ? glob : `**/${glob}`).replace(/(?<=\/)\*\*(?=[^/*])/g, '**/*');
+  return (
+    (glob.includes('/') ? glob : `**/${glob}`)
+      .replace(/(?<=\/)\*\*(?=[^/*,}])/g, '**/*')
+      .replace(/(?<=[^/*{,])\*\*/g, '{*,*/**/*}{,/}')
+      // After a leading slash, picomatch would want at least one folder.
+      .replace(/^\/(?=\*\*\/)/, '')
+  );
 }
 
 function toRegExp(glob: string): RegExp {

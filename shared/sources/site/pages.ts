@@ -4,7 +4,7 @@ import { contentTypeOf, isHtml } from '../../http/content-type.js';
 import { decodeText, encodingOf } from '../../http/decode.js';
 import type { HttpResponse, ResponseHead } from '../../http/exchange.js';
 import { Failure, Skipped, statusFailure } from '../../http/failures.js';
-import type { Reading } from '../source.js';
+import { FailureWithTasks, type Reading } from '../source.js';
 import { linkFollower } from './page-links.js';
 import { pageRecords } from './page-records.js';
 import type { SiteOptions } from './schema.js';
@@ -64,12 +64,15 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const counts: Counts = {};
       count(counts, 'unreadable', content.unreadable);
       const found = followLinks({ head: response, content, identity, depth, origin }, counts);
-      return {
-        records: hooked ?? records.extracted(content.extractions, identity, text),
-        tasks: tasks.concat(found),
-        owner: identity,
-        counts,
-      };
+      try {
+        const values = hooked ?? records.extracted(content.extractions, identity, text);
+        return { records: values, tasks: tasks.concat(found), owner: identity, counts };
+      } catch (error) {
+        if (!(error instanceof Failure)) throw error;
+        // An empty page must not hide those behind it. But a block page links to itself, with a new token each time.
+        const elsewhere = found.filter((task) => new URL(task.url).pathname !== url.pathname);
+        throw new FailureWithTasks(error, tasks.concat(elsewhere));
+      }
     },
   };
 }

@@ -26,6 +26,8 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     maxPages: follow?.maxPages,
     order: follow?.order,
     rules: rulesHash(config),
+    reach: reachOf(config),
+    onlyAdded: start.length === 0 && !(Array.isArray(sitemaps) && sitemaps.length > 0),
 
     *open() {
       for (const url of start) yield scope.task(new URL(url), 0, { kind: 'start' });
@@ -33,6 +35,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     },
 
     added: (url) => scope.task(new URL(url), 0, { kind: 'added' }),
+    wasAdded: (data) => data?.kind === 'added',
 
     request(task) {
       const { url } = task;
@@ -58,6 +61,10 @@ function isPage({ data }: SiteTask): boolean {
 
 function isSuccess({ status }: ResponseHead): boolean {
   return status < 300;
+}
+
+function reachOf({ start, sitemaps, follow, extract, robots, key }: SourceOptions & SiteOptions): string {
+  return JSON.stringify([start, sitemaps, follow && { ...follow, maxPages: undefined }, extract, robots, key]);
 }
 
 /** A release may read a page differently, so it counts too. */

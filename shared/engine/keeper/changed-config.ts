@@ -1,0 +1,62 @@
+// A run outlives its process, so the worker that takes it up may have another config than the one that began it.
+import { folder } from '../../layout.js';
+import { lastCommit } from '../../output/shard-index.js';
+import type { Engine } from '../engine.js';
+import type { Job } from '../frontier.js';
+import { advanceRun, type Head, stopRun } from '../head.js';
+import { isErrand } from '../run-requests.js';
+import { identityChanged, identityOf, identityRefusal, originsOf } from './plan-run.js';
+
+/** Only a worker that started after the walk has a say, or two with different configs would undo each other for ever. */
+function isNewer({ startedAt }: Engine, { run, walk }: Job): boolean {
+  return startedAt >= Math.max(run.startedAt, walk.startedAt);
+}
+
+function hasMoved(engine: Engine, job: Job): boolean {
+  const { runtime, run, walk } = job;
+  if (runtime.source.reach === undefined || isErrand(run.request)) return false;
+  return walk.origins !== originsOf(runtime) && isNewer(engine, job);
+}
+
+function hasOtherKeys(head: Head, { runtime, run }: Job): boolean {
+  return identityChanged(head, runtime) && !(run.request.rekey && run.phase === 'seeding');
+}
+
+/** Such a worker fetches nothing until a keeper has settled the difference. */
+export function differsFromRun(engine: Engine, head: Head, job: Job): boolean {
+  return hasOtherKeys(head, job) || hasMoved(engine, job);
+}
+
+async function hasRecords(engine: Engine, source: string): Promise<boolean> {
+  // In this order, since a commit takes records from the one to the other.
+  for await (const _staged of engine.blobs.list(folder(source, 'staging'))) return true;
+  return Boolean((await lastCommit(engine, source))?.value.totals.rows);
+}
+
+/** Refuses a changed `key` or `ignore`, and begins a changed walk again. Says whether the run has moved on. */
+export async function settleChange(engine: Engine, head: Head, job: Job): Promise<boolean> {
+  const { runtime, run, walk } = job;
+  const { name } = runtime;
+  if (run.stop || !differsFromRun(engine, head, job) || !isNewer(engine, job)) return false;
+  const identity = identityOf(runtime);
+
+  if (hasOtherKeys(head, job) && (await hasRecords(engine, name))) {
+    await stopRun(engine, name, run.id, { why: 'refused', reason: identityRefusal(head, runtime) });
+  } else if (hasMoved(engine, job)) {
+    engine.log('warn', 'the config has changed, so the walk starts over', { source: name, run: run.id });
+    const number = head.walks + 1;
+    // With its `first` as it was, so that it deletes no key that this run has seen.
+    const again = { ...walk, number, openedBy: run.number, origins: originsOf(runtime), moved: true };
+    const startedAt = engine.clock.now();
+    await advanceRun(
+      engine,
+      name,
+      run,
+      { phase: 'seeding' },
+      { walk: { ...again, startedAt }, walks: number, identity },
+    );
+  } else {
+    await advanceRun(engine, name, run, { phase: 'working' }, { identity });
+  }
+  return true;
+}
