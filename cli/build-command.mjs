@@ -1,4 +1,4 @@
-// Replaces dist/cli/main.js with a bundle, since Node takes longer to find and link a run's 600 modules than to run them.
+// Builds dist/cli/main.js as a bundle, since Node takes longer to find and link a run's many modules than to run them.
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
