@@ -7,6 +7,7 @@ import { exitCodeOf } from './exit-codes.js';
 import { createProgress, showProgress } from './progress.js';
 import { stopOnSignals } from './signals.js';
 import { reportRun } from './summary-text.js';
+import { warnIfUnclaimed } from './unclaimed.js';
 
 export interface RunRef {
   source: string;
@@ -60,12 +61,17 @@ export async function seeThrough(
   }
 
   const hide = showProgress(progress, out);
+  const ended = new AbortController();
+  if (flags.aws) for (const run of runs) void warnIfUnclaimed(context, store, run, ended.signal);
   const following = config
     ? import('./worker.js').then(({ workBeside }) =>
         workBeside(context, { config, signal: stop.signal, onTask: progress.taskEnded }, followAll),
       )
     : followAll(stop.signal);
-  const ends = await following.finally(hide);
+  const ends = await following.finally(() => {
+    ended.abort();
+    hide();
+  });
 
   const open = runs.filter((_, index) => !ends[index]);
   for (const { source, id } of open) {
