@@ -27,3 +27,9 @@ export function filled(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('It is empty.');
   return text;
 }
+
+/** The sign is required, since 0.5 could mean a half or a two-hundredth. */
+export function percent(text: string): number {
+  if (!/^[1-9]\d?%$/.test(text)) throw new InvalidArgumentError('Expected a whole percentage from 1% to 99%.');
+  return Number.parseInt(text, 10);
+}

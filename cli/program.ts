@@ -1,7 +1,8 @@
 // Every command and flag. A command's code is imported only when it runs, so that `weir --help` loads next to nothing.
 import { Command, Option } from 'commander';
 import { VERSION } from '../shared/version.js';
-import { filled, runs, wholeNumber } from './declare.js';
+import { addCost } from './cost-command.js';
+import { filled, percent, runs, wholeNumber } from './declare.js';
 import { addUpkeep } from './upkeep-commands.js';
 import { address, addWatching } from './watch-commands.js';
 
@@ -183,6 +184,12 @@ function addStack(program: Command): void {
     .command('deploy')
     .description('put the stack up, or bring it up to date')
     .option('-y, --yes', 'do not ask')
+    .addOption(
+      new Option('--canary <share>', 'give the new code only this share of the work, such as 10%').argParser(percent),
+    )
+    .addOption(new Option('--promote', 'give the canary all the work').conflicts(['canary', 'rollback']))
+    .addOption(new Option('--rollback', 'remove the canary').conflicts('canary'))
+    .option('--stack <name>', 'with --promote or --rollback: the stack, so that no config is read', filled)
     .setOptionValue('aws', true)
     .action(runs(() => import('./commands/deploy.js')));
   program
@@ -207,7 +214,7 @@ export function createProgram(): Command {
     })
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'weir:')) })
     .exitOverride();
-  for (const add of [addSetup, addWork, addControls, addCursor, addWatching, addReading, addUpkeep, addStack])
+  for (const add of [addSetup, addWork, addControls, addCursor, addWatching, addReading, addUpkeep, addStack, addCost])
     add(program);
   return program.commandsGroup('Help:').helpCommand(true);
 }

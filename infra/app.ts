@@ -11,7 +11,7 @@ try {
   const config = await loadConfigFile(app.node.tryGetContext('config'), process.cwd());
   const project = await buildProject(config, join(app.outdir, '.weir'));
   const { account = process.env.CDK_DEFAULT_ACCOUNT, region = process.env.CDK_DEFAULT_REGION } = project.outline.aws;
-  addStack(app, project, { account, region });
+  addStack(app, { project }, { account, region });
   app.synth();
 } catch (error) {
   if (!(error instanceof WeirError)) throw error;

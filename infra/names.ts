@@ -16,7 +16,7 @@ export function locationParameter(deployment: Deployment): string {
   return `/weir/${stackName(deployment)}/location`;
 }
 
-/** `weir deploy` copies `${env:NAME}` to the parameter `<this>/NAME`. */
-export function envParameterPath(deployment: Deployment): string {
-  return `/weir/${stackName(deployment)}/env`;
+/** `weir deploy` copies `${env:NAME}` to `<the first>/NAME`. A canary takes the one that the stable code does not read. */
+export function envParameterPaths(stack: string): [string, string] {
+  return [`/weir/${stack}/env`, `/weir/${stack}/env-2`];
 }

@@ -7,6 +7,7 @@ import { valueAt } from '../shared/config/tree.js';
 import { UsageError } from '../shared/errors.js';
 import { ownModule } from './bundle/esbuild-options.js';
 import { type Bundles, bundleFunctions } from './bundle.js';
+import type { Release } from './canary/template.js';
 import { refuseBeyondLimits } from './limits.js';
 
 /** All that the constructs need to know of a config, as plain JSON. */
@@ -14,6 +15,13 @@ export interface Project {
   file: string;
   outline: ConfigOutline;
   bundles: Bundles;
+}
+
+/** A project that is built already. `weir deploy` adds the rest, having copied the `${env:}` values. */
+export interface Prepared {
+  project: Project;
+  release?: Release | undefined;
+  envRevision?: string | undefined;
 }
 
 export type BuildOutcome = { project: Project } | { refusal: string };

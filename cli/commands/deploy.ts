@@ -1,20 +1,31 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { termsOf } from '../../infra/canary/terms.js';
 import { type Account, describeAccount, findAccount } from '../../infra/deploy/account.js';
 import { copyEnvValues, removeEnvValues } from '../../infra/deploy/env-parameters.js';
 import { readParameter } from '../../infra/deploy/parameters.js';
 import { refuseMissingBucket, refuseMovedOutput } from '../../infra/deploy/preflight.js';
 import type { Stacks } from '../../infra/deploy/toolkit.js';
-import { stackName } from '../../infra/names.js';
+import { envParameterPaths, stackName } from '../../infra/names.js';
 import { buildProject, type Project } from '../../infra/project.js';
 import { locateDeployed } from '../../library/deployed-stack.js';
 import type { SecretLookup } from '../../shared/config/secrets.js';
 import { messageOf, UsageError, WeirError } from '../../shared/errors.js';
+import {
+  describeCanary,
+  type EndOptions,
+  endCanary,
+  noteReplacedCanary,
+  planCanary,
+  type StartedCanary,
+  startCanary,
+} from '../canary.js';
 import type { CommandContext } from '../context.js';
 
-interface DeployOptions {
+interface DeployOptions extends EndOptions {
   yes?: boolean;
+  canary?: number;
 }
 
 const BOOTSTRAP_PARAMETER = '/cdk-bootstrap/hnb659fds/version';
@@ -22,24 +33,35 @@ const MAX_PARAMETER_BYTES = 8192;
 
 /** Nothing in the account changes until every check has passed. */
 export default async function deploy(context: CommandContext, options: DeployOptions): Promise<void> {
+  if (options.promote || options.rollback) return endCanary(context, options);
+  if (options.stack) throw new UsageError('--stack goes with --promote or --rollback. A deploy follows the config.');
   const config = await context.project({ needsSecrets: true });
-  await config.resolve();
+  const terms = await termsOf(config, await config.resolve());
   const outdir = await mkdtemp(join(tmpdir(), 'weir-'));
   try {
     const project = await buildProject(config, outdir);
+    const { outline } = project;
+    const stack = stackName(outline);
     const values = await readEnvValues(project, config.lookup);
-    const account = await findAccount(project.outline.aws);
-    await refuseMovedOutput(account, project.outline);
-    await refuseMissingBucket(account, project.outline);
+    const account = await findAccount(outline.aws);
+    await refuseMovedOutput(account, outline);
+    await refuseMissingBucket(account, outline);
+    const percent = options.canary;
+    const plan = percent === undefined ? undefined : await planCanary(account, stack, terms, percent);
 
     const { openStacks } = await import('../../infra/deploy/toolkit.js');
     const stacks = openStacks(account, (text) => context.out.note(text));
     if (!(await readParameter(account, BOOTSTRAP_PARAMETER))) await bootstrap(context, options, account, stacks);
-    const { revision } = await copyEnvValues(account, project.outline, values);
-    await stacks.deploy(project, values.size > 0 ? revision : undefined);
+    await noteReplacedCanary(context, account, stack);
+    const folder = plan?.envPath ?? envParameterPaths(stack)[0];
+    const { revision } = await copyEnvValues(account, { folder, kmsKey: outline.aws.kmsKey }, values);
+    const release = { terms, env: { path: folder, names: [...values.keys()] } };
+    const prepared = { project, release, envRevision: values.size > 0 ? revision : undefined };
+    if (!plan) await stacks.deploy(prepared);
+    const canary = plan && (await startCanary(stacks, prepared, plan));
     // Not sooner: a deploy that rolls back still needs the old ones.
-    await removeEnvValues(account, project.outline, [...values.keys()]);
-    await report(context, account, project);
+    await removeEnvValues(account, stack, plan ? [release, plan.release] : [release]);
+    await report(context, account, project, canary);
   } finally {
     await rm(outdir, { recursive: true, force: true });
   }
@@ -77,12 +99,17 @@ async function bootstrap(
   });
 }
 
-async function report({ out }: CommandContext, account: Account, { outline }: Project): Promise<void> {
+async function report(
+  { out, flags }: CommandContext,
+  account: Account,
+  { outline }: Project,
+  canary: StartedCanary | undefined,
+): Promise<void> {
   const location = await locateDeployed(account, outline);
   const stack = stackName(outline);
   await out.result(
-    { stack, account: account.id, ...location },
+    { stack, account: account.id, ...location, ...(canary && { canary }) },
     `Deployed ${stack} to ${describeAccount(account)}. Rows go to s3://${location.bucket}/${location.prefix}data/.\n` +
-      'Start a run with `weir run --aws`.',
+      (canary ? describeCanary(flags, canary) : 'Start a run with `weir run --aws`.'),
   );
 }

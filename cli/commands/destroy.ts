@@ -24,7 +24,7 @@ export default async function destroy({ out, project }: CommandContext, { yes }:
         'Remove the Weir construct from the CDK app that holds it.',
     );
   }
-  await removeEnvValues(account, outline, []);
+  await removeEnvValues(account, stack, []);
 
   const kept = location && { table: location.table, bucket: location.bucket };
   const lines = [destroyed ? `Destroyed ${stack}.` : `There is no stack ${stack} in ${where}.`];

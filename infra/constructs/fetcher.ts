@@ -1,12 +1,12 @@
-import { ArnFormat, Duration, Stack, Validations } from 'aws-cdk-lib';
+import { ArnFormat, type CfnResource, Duration, Stack, Validations } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
-import type { CfnFunction } from 'aws-cdk-lib/aws-lambda';
+import { Alias, type CfnFunction } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import { ENVIRONMENT } from '../../shared/backends/aws/layout.js';
-import type { AwsOptions } from '../../shared/config/aws.js';
+import { type AwsOptions, DEFAULT_MEMORY_MB } from '../../shared/config/aws.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
+import { RELEASE_KEY, type Release } from '../canary/template.js';
 import { FETCHER_TIMEOUT_MS } from '../limits.js';
-import { envParameterPath } from '../names.js';
 import { Handler } from './handler.js';
 import type { Queues } from './queues.js';
 import type { Storage } from './storage.js';
@@ -15,6 +15,7 @@ export interface FetcherProps {
   outline: ConfigOutline;
   code: string;
   environment: Record<string, string>;
+  release: Release | undefined;
   envRevision: string | undefined;
   storage: Storage;
   queues: Queues;
@@ -23,12 +24,12 @@ export interface FetcherProps {
 
 /** Leaves two of a new account's ten for the scheduler and whatever else runs there, so nothing is throttled. */
 const DEFAULT_MAX_CONCURRENCY = 8;
-const DEFAULT_MEMORY_MB = 512;
 
 /** The function that works every message of the queue: it fetches, and it keeps the runs. */
 export class Fetcher extends Handler {
   constructor(scope: Construct, id: string, props: FetcherProps) {
-    const { outline, envRevision, storage, queues } = props;
+    const { outline, release, envRevision, storage, queues } = props;
+    const envPath = release?.env.path ?? '';
     super(scope, id, {
       description: `Fetches and seals the sources of ${outline.name}`,
       code: props.code,
@@ -37,12 +38,15 @@ export class Fetcher extends Handler {
       environment: {
         ...props.environment,
         // Nothing reads the revision: changing it replaces the warm instances, which may hold the old values.
-        ...(envRevision ? { [ENVIRONMENT.envPrefix]: envParameterPath(outline), WEIR_ENV_REVISION: envRevision } : {}),
+        ...(envRevision ? { [ENVIRONMENT.envPrefix]: envPath, WEIR_ENV_REVISION: envRevision } : {}),
       },
       key: props.key,
       recursive: true,
     });
-    this.function.addEventSourceMapping('Work', {
+    // One mapping feeds the alias, so a canary and the stable code stay within `maxConcurrency` together.
+    const live = new Alias(this, 'Live', { aliasName: 'live', version: this.function.currentVersion });
+    if (release) (live.node.defaultChild as CfnResource).addMetadata(RELEASE_KEY, JSON.stringify(release));
+    live.addEventSourceMapping('Work', {
       eventSourceArn: queues.work.queueArn,
       // One message is already a batch of pages, or a whole turn of the keeper.
       batchSize: 1,
@@ -53,7 +57,7 @@ export class Fetcher extends Handler {
     this.allow(['sqs:SendMessage'], [queues.work.queueArn, queues.deadLetters.queueArn]);
     storage.grantTable(this.role, ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem', 'BatchWriteItem']);
     storage.grantObjects(this.role);
-    this.allowSecrets(outline);
+    this.allowSecrets(outline, envPath);
     if (outline.aws.vpc) this.joinVpc(outline.aws.vpc);
     Validations.of(this.role).acknowledge({
       id: 'AwsSolutions-IAM5',
@@ -63,13 +67,13 @@ export class Fetcher extends Handler {
     });
   }
 
-  private allowSecrets(outline: ConfigOutline): void {
+  private allowSecrets(outline: ConfigOutline, envPath: string): void {
     const stack = Stack.of(this);
     const parameters: string[] = [];
     const secrets: string[] = [];
     for (const { kind, name } of outline.secrets) {
       if (kind === 'secret') secrets.push(...secretArns(stack, name));
-      else parameters.push(parameterArn(stack, kind === 'env' ? `${envParameterPath(outline)}/${name}` : name));
+      else parameters.push(parameterArn(stack, kind === 'env' ? `${envPath}/${name}` : name));
     }
     this.allow(['ssm:GetParameter'], parameters);
     this.allow(['secretsmanager:GetSecretValue'], secrets);

@@ -13,7 +13,7 @@ import { type AwsLocation, ENVIRONMENT } from '../../shared/backends/aws/layout.
 import { formatRef } from '../../shared/config/secrets.js';
 import { UsageError } from '../../shared/errors.js';
 import { locationParameter, stackName } from '../names.js';
-import { buildProjectSync, type Project } from '../project.js';
+import { buildProjectSync, type Prepared, type Project } from '../project.js';
 import { Catalog } from './catalog.js';
 import { Events } from './events.js';
 import { Fetcher } from './fetcher.js';
@@ -29,7 +29,7 @@ export interface WeirProps {
    * From `weir deploy`, which has built the project and copied its `${env:}` values.
    * @internal
    */
-  prepared?: { project: Project; envRevision: string | undefined };
+  prepared?: Prepared;
 }
 
 /** Everything that runs one config on AWS. The config is checked and bundled when this is constructed. */
@@ -55,7 +55,7 @@ export class Weir extends Construct {
     const { outline, bundles } = project;
     const { kmsKey, permissionsBoundary, events, eventBus, glue } = outline.aws;
     this.deployment = stackName(outline);
-    const envRevision = prepared?.envRevision;
+    const { release, envRevision } = prepared ?? {};
     if (!envRevision) refuseEnvSecrets(project);
     refuseOtherEnvironment(project, Stack.of(this));
 
@@ -76,7 +76,7 @@ export class Weir extends Construct {
       ...(logLevel && { POWERTOOLS_LOG_LEVEL: logLevel.toUpperCase() }),
     };
     const shared = { outline, storage, queues, key, environment };
-    const fetcher = new Fetcher(this, 'Fetcher', { ...shared, code: bundles.fetcher, envRevision });
+    const fetcher = new Fetcher(this, 'Fetcher', { ...shared, code: bundles.fetcher, release, envRevision });
     new Schedules(this, 'Schedules', { ...shared, code: bundles.scheduler });
     new Monitoring(this, 'Monitoring', { outline, queues, fetcher: fetcher.function });
     if (events) {

@@ -14,7 +14,7 @@ export const CLIENT_TIMEOUTS = {
   requestHandler: { connectionTimeout: 10_000, requestTimeout: 30_000, throwOnRequestTimeout: true },
 };
 
-export async function findAccount(aws: AwsOptions): Promise<Account> {
+export async function findAccount(aws: Pick<AwsOptions, 'account' | 'region'>): Promise<Account> {
   const sts = new STSClient({ ...CLIENT_TIMEOUTS, ...(aws.region ? { region: aws.region } : {}) });
   try {
     const region = await sts.config.region().catch(() => {

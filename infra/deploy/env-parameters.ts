@@ -1,7 +1,8 @@
 // The copies of a config's `${env:}` values. They are no part of the stack, since a template cannot hold a secret.
 import { createHash } from 'node:crypto';
 import { DeleteParameterCommand, PutParameterCommand, paginateGetParametersByPath } from '@aws-sdk/client-ssm';
-import { type Deployment, envParameterPath } from '../names.js';
+import type { Release } from '../canary/template.js';
+import { envParameterPaths } from '../names.js';
 import type { Account } from './account.js';
 import { withSsm } from './parameters.js';
 
@@ -11,17 +12,17 @@ import { withSsm } from './parameters.js';
  */
 export async function copyEnvValues(
   account: Account,
-  deployment: Deployment,
+  { folder, kmsKey }: { folder: string; kmsKey: string | undefined },
   values: ReadonlyMap<string, string>,
 ): Promise<{ revision: string }> {
   const versions = createHash('sha256');
   for (const [name, value] of values) {
-    const path = `${envParameterPath(deployment)}/${name}`;
+    const path = `${folder}/${name}`;
     const put = new PutParameterCommand({
       Name: path,
       Value: value,
       Type: 'SecureString',
-      KeyId: deployment.aws.kmsKey,
+      KeyId: kmsKey,
       // The free tier, unless the value is over its 4 kB.
       Tier: 'Intelligent-Tiering',
       Overwrite: true,
@@ -32,13 +33,16 @@ export async function copyEnvValues(
   return { revision: versions.digest('hex').slice(0, 16) };
 }
 
-export function removeEnvValues(account: Account, deployment: Deployment, keep: readonly string[]): Promise<void> {
-  const path = envParameterPath(deployment);
-  return withSsm(account, `remove the unused parameters under ${path}`, async (ssm) => {
-    const unused: string[] = [];
-    for await (const { Parameters = [] } of paginateGetParametersByPath({ client: ssm }, { Path: path })) {
-      for (const { Name = '' } of Parameters) if (!keep.includes(Name.slice(path.length + 1))) unused.push(Name);
-    }
-    for (const name of unused) await ssm.send(new DeleteParameterCommand({ Name: name }));
-  });
+/** Removes every copy but those that these releases read. */
+export async function removeEnvValues(account: Account, stack: string, keep: readonly Release[]): Promise<void> {
+  const used = new Set(keep.flatMap(({ env }) => env.names.map((name) => `${env.path}/${name}`)));
+  for (const Path of envParameterPaths(stack)) {
+    await withSsm(account, `remove the unused parameters under ${Path}`, async (ssm) => {
+      const unused: string[] = [];
+      for await (const { Parameters = [] } of paginateGetParametersByPath({ client: ssm }, { Path })) {
+        for (const { Name = '' } of Parameters) if (!used.has(Name)) unused.push(Name);
+      }
+      for (const Name of unused) await ssm.send(new DeleteParameterCommand({ Name }));
+    });
+  }
 }

@@ -1,13 +1,17 @@
 // The only file that loads the CDK toolkit, which takes seconds: commands import it once their checks have passed.
 import { BaseCredentials, BootstrapEnvironments, type ICloudAssemblySource, Toolkit } from '@aws-cdk/toolkit-lib';
 import { App, Stack } from 'aws-cdk-lib';
-import type { Project } from '../project.js';
-import { addStack } from '../stack.js';
+import type { Canary, Resources } from '../canary/template.js';
+import type { Prepared } from '../project.js';
+import { addCanaryStack, addStack, addStackOf } from '../stack.js';
 import { type Account, attempt } from './account.js';
 
 export interface Stacks {
   bootstrap(): Promise<void>;
-  deploy(project: Project, envRevision: string | undefined): Promise<void>;
+  deploy(prepared: Prepared): Promise<void>;
+  /** Gives the numbers of the fetcher's two versions. */
+  deployCanary(prepared: Prepared, beside: Omit<Canary, 'candidate'>): Promise<{ stable?: string; candidate?: string }>;
+  restore(name: string, resources: Resources): Promise<void>;
   /** False if there was no such stack. */
   destroy(name: string): Promise<boolean>;
 }
@@ -38,15 +42,28 @@ export function openStacks(account: Account, note: (text: string) => void): Stac
     return toolkit.fromAssemblyBuilder(synth, { clobberEnv: false, resolveDefaultEnvironment: false });
   }
 
+  async function deploy(build: (app: App) => void): Promise<Record<string, string>> {
+    // The import takes up the table and the bucket that an earlier stack left.
+    const deploymentMethod = { method: 'change-set', importExistingResources: true } as const;
+    const { stacks } = await attempt('deploy the stack', toolkit.deploy(await assemble(build), { deploymentMethod }));
+    return stacks[0]?.outputs ?? {};
+  }
+
   return {
     async bootstrap() {
       await toolkit.bootstrap(BootstrapEnvironments.fromList([`aws://${account.id}/${account.region}`]));
     },
-    async deploy(project, envRevision) {
-      const assembly = await assemble((app) => addStack(app, project, env, envRevision));
-      // The import takes up the table and the bucket that an earlier stack left.
-      const deploymentMethod = { method: 'change-set', importExistingResources: true } as const;
-      await attempt('deploy the stack', toolkit.deploy(assembly, { deploymentMethod }));
+    async deploy(prepared) {
+      await deploy((app) => addStack(app, prepared, env));
+    },
+    async deployCanary(prepared, beside) {
+      const app = new App({ analyticsReporting: false });
+      const { artifactId } = addStack(app, prepared, env);
+      const candidate: Resources = app.synth().getStackArtifact(artifactId).template.Resources;
+      return deploy((joint) => addCanaryStack(joint, prepared, { ...beside, candidate }, env));
+    },
+    async restore(name, resources) {
+      await deploy((app) => addStackOf(app, name, resources, env));
     },
     async destroy(name) {
       // A stack is deleted by name, so a config that no longer builds does not stand in the way.

@@ -9,7 +9,7 @@ const NO_KEYS = { AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined
 const TOKEN = { ...SITE, auth: { type: 'bearer', token: '${env:TOKEN}' } };
 const DEPLOYED = { '/weir/weir-shop-prod/location': JSON.stringify({ bucket: 'lake', prefix: 'old/' }) };
 
-/** An account that answers who it is and reads parameters, has no bucket, and notes any other call. */
+/** An account that answers who it is and reads parameters, has no bucket and one busy stack, and notes any other call. */
 async function account(parameters: Record<string, string>) {
   const changes: string[] = [];
   const { url } = await serve(async (request, response) => {
@@ -17,6 +17,13 @@ async function account(parameters: Record<string, string>) {
     if (body.includes('Action=GetCallerIdentity')) {
       const result = '<GetCallerIdentityResult><Account>111122223333</Account></GetCallerIdentityResult>';
       return response.end(`<GetCallerIdentityResponse>${result}</GetCallerIdentityResponse>`);
+    }
+    if (body.includes('Action=DescribeStacks')) {
+      const stacks = '<Stacks><member><StackStatus>UPDATE_IN_PROGRESS</StackStatus></member></Stacks>';
+      const busy = `<DescribeStacksResponse><DescribeStacksResult>${stacks}</DescribeStacksResult></DescribeStacksResponse>`;
+      if (body.includes('StackName=busy')) return response.end(busy);
+      const error = '<Code>ValidationError</Code><Message>Stack does not exist</Message>';
+      return response.writeHead(400).end(`<ErrorResponse><Error>${error}</Error></ErrorResponse>`);
     }
     if (request.headers['x-amz-target'] === 'AmazonSSM.GetParameter') {
       const Value = parameters[JSON.parse(body).Name];
@@ -40,6 +47,12 @@ test.for([
   },
   { args: 'destroy --yes', aws: { account: '999999999999' }, code: 2, says: 'these credentials are for 111122223333' },
   { args: 'destroy', code: 2, says: '--yes' },
+  { args: 'deploy --canary 0.1', code: 2, says: 'a whole percentage from 1% to 99%' },
+  { args: 'deploy --canary 100%', code: 2, says: 'a whole percentage from 1% to 99%' },
+  { args: 'deploy --promote --rollback', code: 2, says: 'cannot be used with' },
+  { args: 'deploy --stack weir-shop-dev', code: 2, says: '--stack goes with --promote or --rollback' },
+  { args: 'deploy --canary 10%', code: 1, says: 'There is no stack weir-shop-prod' },
+  { args: 'deploy --rollback --stack busy', code: 1, says: 'busy is being changed (UPDATE_IN_PROGRESS)' },
   { args: 'deploy --yes', source: TOKEN, code: 2, says: '${env:TOKEN} is not set' },
   { args: 'deploy --yes', source: TOKEN, env: { TOKEN: 'x'.repeat(9000) }, code: 2, says: 'over the 8192 bytes' },
   {

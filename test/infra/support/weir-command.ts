@@ -15,15 +15,15 @@ export function toolEnvironment(url: string, home: string): NodeJS.ProcessEnv {
   };
 }
 
-export function runNode(args: string[], cwd: string, env: NodeJS.ProcessEnv) {
+export function runNode(args: string[], cwd: string, env: NodeJS.ProcessEnv, onNote?: (text: string) => void) {
   return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
     const options = { cwd, env, timeout: 240_000, killSignal: 'SIGKILL', maxBuffer: 2 ** 28 } as const;
     execFile(process.execPath, args, options, (error, stdout, stderr) =>
       resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
-    );
+    ).stderr?.on('data', (text) => onNote?.(text));
   });
 }
 
-export function runWeir(args: string[], cwd: string, env: NodeJS.ProcessEnv) {
-  return runNode([join(ROOT, 'dist/cli/main.js'), ...args], cwd, env);
+export function runWeir(args: string[], cwd: string, env: NodeJS.ProcessEnv, onNote?: (text: string) => void) {
+  return runNode([join(ROOT, 'dist/cli/main.js'), ...args], cwd, env, onNote);
 }
