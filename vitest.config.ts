@@ -2,6 +2,13 @@ import { defineConfig } from 'vitest/config';
 
 const SEPARATE = ['tools', 'localstack', 'stack'];
 
+const STACK = {
+  globalSetup: 'test/stack/support/install.ts',
+  // Each file starts an emulator of its own, unless one is given.
+  fileParallelism: !process.env.AWS_ENDPOINT_URL,
+  maxConcurrency: 16,
+};
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
@@ -22,6 +29,7 @@ export default defineConfig({
           fileParallelism: false,
           testTimeout: 300_000,
           hookTimeout: 600_000,
+          ...(name === 'stack' && STACK),
         },
       })),
     ],

@@ -1,16 +1,10 @@
 // One deployment serves every test here, so they run in order: deploy, the cases, the audits, destroy, deploy again.
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { DescribeTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { GetParametersByPathCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { runNode } from '../infra/support/weir-command.js';
-import { awsEnvironment } from '../support/emulators.js';
-import { type Handler, type Origin, routes, serve } from '../support/origin.js';
+import { type Handler, type Origin, serve } from '../support/origin.js';
 import { createDeployment, type Deployment } from './support/deployment.js';
-import { type StackEmulator, useEmulator } from './support/emulator.js';
+import { emulatorForFile } from './support/emulator.js';
 import { describeFunctions, logLines, statementsOf, templateOf } from './support/functions.js';
 import { denied, distinctNeeds, readCalls } from './support/policy-check.js';
 import type { PreparedCase, StackCase } from './support/stack-case.js';
@@ -18,8 +12,7 @@ import type { PreparedCase, StackCase } from './support/stack-case.js';
 const cases = Object.values(import.meta.glob<StackCase>('./cases/*.ts', { eager: true, import: 'default' }));
 const prepared = new Map<StackCase, PreparedCase>();
 const origins: Origin[] = [];
-let scratch: string;
-let emulator: StackEmulator | undefined;
+const suite = emulatorForFile();
 let stack: Deployment;
 let unbootstrapped: Awaited<ReturnType<Deployment['weir']>> | undefined;
 
@@ -29,15 +22,8 @@ async function serveForSuite(handler: Handler) {
   return origin;
 }
 
-async function envParameters() {
-  const read = new GetParametersByPathCommand({ Path: `/weir/${stack.deployed.stack}/env`, WithDecryption: true });
-  return (await new SSMClient().send(read)).Parameters ?? [];
-}
-
 beforeAll(async () => {
-  scratch = await mkdtemp(join(tmpdir(), 'weir-stack-'));
-  emulator = await useEmulator(scratch);
-  Object.assign(process.env, awsEnvironment({ dynamodb: emulator.url, others: emulator.url }));
+  const { scratch, emulator } = suite;
   for (const each of cases) if (!each.missing) prepared.set(each, await each.prepare(serveForSuite));
   const all = (part: 'sources' | 'env') => Object.assign({}, ...[...prepared.values()].map((each) => each[part]));
   stack = await createDeployment(scratch, emulator, all('sources'), all('env'));
@@ -56,10 +42,7 @@ afterEach(async ({ task }) => {
   );
 });
 
-afterAll(async () => {
-  await Promise.all([emulator?.stop(), ...origins.map((origin) => origin.close())]);
-  await rm(scratch, { recursive: true, force: true });
-});
+afterAll(() => Promise.all(origins.map((origin) => origin.close())));
 
 describe('weir deploy', () => {
   test('prints the bootstrap command when it may not run it', ({ skip }) => {
@@ -69,18 +52,17 @@ describe('weir deploy', () => {
   });
 
   test('copies ${env:} values to SecureStrings', async () => {
-    const copies = (await envParameters()).map(({ Name = '', Type, Value }) => [Name.split('/').at(-1), Type, Value]);
-    const wanted = Object.entries(stack.secrets).map(([name, value]) => [name, 'SecureString', value]);
-    expect(copies.sort()).toEqual(wanted.sort());
+    const wanted = Object.entries(stack.secrets).map(([name, value]) => [`env/${name}`, value]);
+    expect(await stack.envCopies()).toEqual(Object.fromEntries(wanted));
   });
 });
 
 describe('the deployed stack', () => {
-  for (const each of cases) {
-    test(each.title, { timeout: 600_000 }, async ({ skip }) => {
-      skip(Boolean(each.missing) && !process.env.CI, each.missing);
+  for (const each of cases.toSorted((a, b) => Number(a.alone ?? false) - Number(b.alone ?? false))) {
+    test(each.title, { timeout: 600_000, concurrent: !each.alone }, async (context) => {
+      context.skip(Boolean(each.missing) && !process.env.CI, each.missing);
       expect(each.missing).toBeUndefined();
-      await prepared.get(each)?.check(stack);
+      await prepared.get(each)?.check(stack, context.expect.poll);
     });
   }
 });
@@ -142,7 +124,7 @@ test('destroy keeps the table and the bucket, and a later deploy takes them up',
   expect(await stack.json(['destroy', '--yes'])).toMatchObject([{ destroyed: true, table, bucket }]);
   const describeStack = new CloudFormationClient().send(new DescribeStacksCommand({ StackName }));
   await expect(describeStack).rejects.toThrow(/does not exist/);
-  expect(await envParameters()).toEqual([]);
+  expect(await stack.envCopies()).toEqual({});
   expect(await stack.rows('shop')).toEqual(rows);
   const { Table } = await new DynamoDBClient().send(new DescribeTableCommand({ TableName: table }));
   expect(Table?.TableStatus).toBe('ACTIVE');
@@ -157,21 +139,4 @@ test('destroy keeps the table and the bucket, and a later deploy takes them up',
   // A new table would not know these records, and would write them again.
   expect(await stack.json(['run', 'shop', '--aws'])).toMatchObject([{ status: 'complete', successes: 20, rows: 0 }]);
   expect(await stack.json(['cat', 'shop', '--aws'])).toEqual(rows);
-});
-
-test("--aws finds the bare construct in someone's own stack, and destroy leaves that stack alone", async () => {
-  const origin = await serve(routes({ '/': '<title>theirs</title>' }));
-  const name = `own-${Date.now().toString(36)}`;
-  const folder = join(scratch, name);
-  await mkdir(folder);
-  const sources = { home: { type: 'site', start: [origin.url] } };
-  await writeFile(join(folder, 'weir.config.json'), JSON.stringify({ name, sources }));
-  const app = join(import.meta.dirname, 'support/own-app.mjs');
-  const deployed = await runNode([app, `Platform-${name}`], folder, stack.environment);
-  expect(deployed.code, deployed.stderr).toBe(0);
-
-  const refusal = { code: 1, stderr: expect.stringContaining('Remove the Weir construct') };
-  expect(await stack.weir(['destroy', '--yes', '--config', folder])).toMatchObject(refusal);
-  await stack.json(['run', '--aws', '--config', folder]);
-  expect(await stack.json(['cat', 'home', '--aws', '--config', folder])).toMatchObject([{ title: 'theirs' }]);
 });

@@ -8,11 +8,11 @@ export default {
     const origin = await serve(routes({ '/': '<title>home</title>', '/new': `<title>new</title>${links(['/'])}` }));
     return {
       sources: { added: { type: 'site', start: [origin.url] } },
-      async check(stack) {
+      async check(stack, poll) {
         await stack.json(['add', 'added', `${origin.url}/new`, '--aws']);
-        await expect
-          .poll(() => stack.json(['runs', 'added', '--aws']), { timeout: 60_000, interval: 1000 })
-          .toMatchObject([{ kind: 'add', status: 'complete' }]);
+        await poll(() => stack.json(['runs', 'added', '--aws']), { timeout: 60_000, interval: 1000 }).toMatchObject([
+          { kind: 'add', status: 'complete' },
+        ]);
         expect(await stack.rows('added')).toMatchObject([{ title: 'new' }]);
       },
     };

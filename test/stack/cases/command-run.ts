@@ -6,6 +6,8 @@ const TOKEN = 'planted-token-5f1c9e7a';
 
 export default {
   title: '`weir run --aws` crawls a site with a hook and an ${env:} secret, which a deploy changes at once',
+  // The emulator kills a function's instances when it is updated.
+  alone: true,
   async prepare(serve) {
     // Each page links to those before it, and to one more.
     const paths = Array.from({ length: 20 }, (_, index) => `/p/${index}`);

@@ -32,10 +32,10 @@ export default {
     const origin = await serve(routes({ '/': '<title>home</title>', '/extra': '<title>extra</title>' }));
     return {
       sources: { signalled: { type: 'site', start: [origin.url], rate: 'unlimited' } },
-      async check(stack) {
+      async check(stack, poll) {
         const { stack: name, bucket, prefix } = stack.deployed;
         const heard = await subscribe(stack.deployed);
-        const finished = () => expect.poll(() => heard('Run Finished'), { timeout: 90_000, interval: 300 });
+        const finished = () => poll(() => heard('Run Finished'), { timeout: 90_000, interval: 300 });
         const send = (DetailType: string, detail: object) => {
           const Detail = JSON.stringify({ stack: name, source: 'signalled', ...detail });
           return new EventBridgeClient().send(

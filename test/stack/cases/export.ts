@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { openWeir } from '@weir-data/weir';
 import { parse } from 'csv-parse/sync';
 import { expect } from 'vitest';
-import { collect, scratchFolder } from '../../support/stores.js';
+import { collect } from '../../support/stores.js';
 import type { StackCase } from '../support/stack-case.js';
 
 export default {
@@ -30,7 +30,7 @@ export default {
         expect(later.map(({ _weir }) => `${_weir.op} ${_weir.key}`)).toEqual(['update 1', 'delete 2']);
 
         expect(await stack.json(['cat', 'exported', '--latest', '--aws'])).toMatchObject([{ id: 3 }, { id: 1 }]);
-        const out = join(scratchFolder(), 'rows.csv');
+        const out = join(stack.folder, 'rows.csv');
         expect(await stack.json(['export', 'exported', '--latest', '--out', out, '--aws'])).toMatchObject([
           { rows: 2 },
         ]);

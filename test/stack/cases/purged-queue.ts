@@ -11,6 +11,7 @@ const HOLD_SECONDS = 12;
 
 export default {
   title: 'a run whose queue is purged half-way is finished from the table',
+  alone: true,
   async prepare(serve) {
     const paths = Array.from({ length: PAGES }, (_, n) => `/p/${n}`);
     const pages = routes({ '/': links(paths), ...Object.fromEntries(paths.map((path) => [path, `<h1>${path}</h1>`])) });
@@ -20,20 +21,20 @@ export default {
     const extract = [{ match: '/p/*', fields: { title: 'h1' } }];
     return {
       sources: { purged: { type: 'site', start: [origin.url], rate: '10/s', concurrency: 1, extract } },
-      async check(stack) {
+      async check(stack, poll) {
         const sqs = new SQSClient();
         const QueueUrl = stack.deployed.queueUrl;
         const [{ id }] = await stack.json(['run', 'purged', '--aws', '--detach']);
         const store = openAws(stack.deployed);
         const isQueued = async () =>
           (await listLanes(store, 'purged')).some(({ value }) => value.dueAt && value.queuedAt);
-        await expect.poll(isQueued, { timeout: 60_000, interval: 200 }).toBe(true);
+        await poll(isQueued, { timeout: 60_000, interval: 200 }).toBe(true);
         const held = async () => {
           const read = new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] });
           return Number((await sqs.send(read)).Attributes?.ApproximateNumberOfMessagesDelayed);
         };
         // The lane's message and the keeper's.
-        await expect.poll(held, { timeout: 10_000, interval: 100 }).toBeGreaterThanOrEqual(2);
+        await poll(held, { timeout: 10_000, interval: 100 }).toBeGreaterThanOrEqual(2);
         await sqs.send(new PurgeQueueCommand({ QueueUrl }));
         expect(origin.hits).toHaveLength(PAGES / 2);
 

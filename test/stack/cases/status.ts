@@ -19,7 +19,7 @@ export default {
     const extract = [{ match: '/p/*', fields: { title: 'h1', price: 'b' } }];
     return {
       sources: { watched: { type: 'site', start: [origin.url], rate: 'unlimited', extract } },
-      async check(stack) {
+      async check(stack, poll) {
         const status = ['status', 'watched', '--aws', '--check'];
         const [{ id }] = await stack.json(['run', 'watched', '--aws']);
         expect(await stack.json(status)).toMatchObject([
@@ -37,7 +37,7 @@ export default {
         const keep = new SendMessageCommand({ QueueUrl: stack.deployed.queueUrl, MessageBody: '{"type":"keep"}' });
         await new SQSClient().send(keep);
         const logged = async () => (await logLines(stack.deployed.stack)).join('\n');
-        await expect.poll(logged, { timeout: 60_000, interval: 500 }).toMatch(/"_aws".*"EmptiedFields":1/);
+        await poll(logged, { timeout: 60_000, interval: 500 }).toMatch(/"_aws".*"EmptiedFields":1/);
         expect(await logged()).toMatch(/"source unhealthy".*"source":"watched","check":"emptied-fields"/);
       },
     };

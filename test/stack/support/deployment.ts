@@ -2,6 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { GetObjectCommand, NoSuchKey, paginateListObjectsV2, S3Client } from '@aws-sdk/client-s3';
+import { GetParametersByPathCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { expect } from 'vitest';
 import { runWeir, toolEnvironment } from '../../infra/support/weir-command.js';
 import type { StackEmulator } from './emulator.js';
@@ -38,11 +39,14 @@ export async function createDeployment(
   const folder = join(scratch, 'project');
   await mkdir(folder);
   // An emulator that outlives this suite keeps each run's table.
-  const config = { name: 'suite', aws: { stage: `t${Date.now().toString(36)}`, prefix: 'raw/weir' }, sources };
-  await writeFile(
-    join(folder, 'weir.config.ts'),
-    `import { defineConfig } from '@weir-data/weir';\nexport default defineConfig(${literal(config)});\n`,
-  );
+  const head = { name: 'suite', aws: { stage: `t${Date.now().toString(36)}`, prefix: 'raw/weir' } };
+  const configure = (wanted: Record<string, object>) =>
+    writeFile(
+      join(folder, 'weir.config.ts'),
+      `import { defineConfig } from '@weir-data/weir';
+      export default defineConfig(${literal({ ...head, sources: wanted })});`,
+    );
+  await configure(sources);
   const environment = toolEnvironment(emulator.url, scratch);
   const weir = (args: string[], env: Record<string, string> = {}) => runWeir(args, folder, { ...environment, ...env });
   const s3 = new S3Client({ forcePathStyle: true });
@@ -78,6 +82,8 @@ export async function createDeployment(
 
   return {
     emulator,
+    folder,
+    configure,
     environment,
     secrets,
     deployed,
@@ -85,6 +91,14 @@ export async function createDeployment(
     json,
     objects,
     fireSchedule: (source: string, time: string) => fireSchedule(deployed.stack, source, time),
+    /** The copies of `${env:}` values, by their names below the stack's folder. */
+    async envCopies() {
+      const Path = `/weir/${deployed.stack}`;
+      const read = new GetParametersByPathCommand({ Path, Recursive: true, WithDecryption: true });
+      const { Parameters = [] } = await new SSMClient().send(read);
+      const copies = Parameters.filter(({ Type }) => Type === 'SecureString');
+      return Object.fromEntries(copies.map(({ Name = '', Value }) => [Name.slice(Path.length + 1), Value]));
+    },
     async deploy(env: Record<string, string> = {}) {
       const [result] = await json(['deploy', '--yes'], { env: { ...secrets, ...env } });
       Object.assign(deployed, result);

@@ -1,11 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { openSync, readFileSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { vi } from 'vitest';
+import { afterAll, beforeAll, vi } from 'vitest';
 import { awsEnvironment } from '../../support/emulators.js';
-import { freePort, installPinned, run } from '../../support/python-emulator.js';
+import { freePort } from '../../support/python-emulator.js';
+import { installMiniStack } from './install.js';
 
 export interface StackEmulator {
   url: string;
@@ -18,7 +20,22 @@ export interface StackEmulator {
 
 const beside = (name: string) => join(import.meta.dirname, name);
 
-export async function useEmulator(scratch: string): Promise<StackEmulator> {
+/** Filled in before the file's tests. Any SDK client then reaches the emulator. */
+export function emulatorForFile() {
+  const suite = {} as { scratch: string; emulator: StackEmulator };
+  beforeAll(async () => {
+    suite.scratch = await mkdtemp(join(tmpdir(), 'weir-stack-'));
+    suite.emulator = await useEmulator(suite.scratch);
+    Object.assign(process.env, awsEnvironment({ dynamodb: suite.emulator.url, others: suite.emulator.url }));
+  });
+  afterAll(async () => {
+    await suite.emulator?.stop();
+    await rm(suite.scratch, { recursive: true, force: true });
+  });
+  return suite;
+}
+
+async function useEmulator(scratch: string): Promise<StackEmulator> {
   const url = process.env.AWS_ENDPOINT_URL;
   if (!url) return startMiniStack(scratch);
   // compose.yaml mounts this folder into the functions.
@@ -28,9 +45,7 @@ export async function useEmulator(scratch: string): Promise<StackEmulator> {
 }
 
 async function startMiniStack(scratch: string): Promise<StackEmulator> {
-  const python = await installPinned('ministack', beside('requirements.txt'), (prefix) =>
-    run(process.env.PYTHON ?? 'python3', '-m', 'venv', prefix),
-  );
+  const python = await installMiniStack();
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const callsFolder = join(scratch, 'calls');

@@ -6,7 +6,7 @@ import {
 } from '@aws-sdk/client-cloudformation';
 import { CloudWatchLogsClient, paginateFilterLogEvents } from '@aws-sdk/client-cloudwatch-logs';
 import { GetRolePolicyCommand, IAMClient, ListRolePoliciesCommand } from '@aws-sdk/client-iam';
-import { GetFunctionConfigurationCommand, InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import { GetAliasCommand, GetFunctionConfigurationCommand, InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { parse } from 'yaml';
 import type { Statement } from './policy-check.js';
 
@@ -59,4 +59,17 @@ export async function logLines(stack: string) {
     }
   }
   return lines;
+}
+
+/** What the queue's mapping invokes. */
+export async function liveAlias(stack: string) {
+  const fetcher = (await describeFunctions(stack)).find(({ Description }) => Description?.startsWith('Fetches'));
+  const alias = await new LambdaClient().send(
+    new GetAliasCommand({ FunctionName: fetcher?.FunctionName, Name: 'live' }),
+  );
+  return {
+    version: alias.FunctionVersion,
+    weights: alias.RoutingConfig?.AdditionalVersionWeights ?? {},
+    role: fetcher?.Role,
+  };
 }

@@ -1,13 +1,15 @@
-"""Starts MiniStack with two of its differences from AWS put right."""
+"""Starts MiniStack with three of its differences from AWS put right."""
+import random
 import time
 
 from ministack.app import main
-from ministack.services import eventbridge
+from ministack.services import eventbridge, lambda_svc
 from ministack.services.cloudformation import changesets, stacks
 
 invoke_target = eventbridge._invoke_target
 deploy_stack = changesets._deploy_stack_async
 validation_errors = stacks._validation_errors
+run_sqs_batch = lambda_svc._run_sqs_batch
 importing = set()
 
 
@@ -31,6 +33,17 @@ def errors_except_imports(*rest):
     return [error for error in validation_errors(*rest) if (error[0], error[2]) not in excused]
 
 
+def run_by_weight(mapping, function, *rest):
+    """It stores an alias's weights, and then invokes the main version every time."""
+    name = mapping["FunctionName"]
+    alias = (lambda_svc._functions.get(name) or {}).get("aliases", {}).get(mapping.get("Qualifier"), {})
+    for version, weight in alias.get("RoutingConfig", {}).get("AdditionalVersionWeights", {}).items():
+        if random.random() < float(weight):
+            function = lambda_svc._get_func_record_for_qualifier(name, version)[0] or function
+    return run_sqs_batch(mapping, function, *rest)
+
+
+lambda_svc._run_sqs_batch = run_by_weight
 eventbridge._invoke_target = invoke_with_time
 changesets._deploy_stack_async = deploy_noting_imports
 stacks._validation_errors = errors_except_imports
