@@ -63,7 +63,7 @@ export function createEngine({ store, worker, config, log, tuning, transport, me
     runtime(source) {
       const options = config.sources[source];
       if (options === undefined) throw new Error(`The config has no source ${source}.`);
-      const runtime = runtimes.get(source) ?? loadSource(options);
+      const runtime = runtimes.get(source) ?? loadSource(options, tuning);
       runtimes.set(source, runtime);
       return runtime;
     },

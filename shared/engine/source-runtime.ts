@@ -26,6 +26,8 @@ export interface SourceRuntime {
   folderOf: ReturnType<typeof shardFolders>;
   /** Stands for everything that decides what a page gives. Without it, pages are never remembered. */
   rules: string | undefined;
+  /** A walk that began under another starts over. */
+  reach: string;
   /** The depth of each task that this worker knows the walk to have, by identity. */
   knownIn(walk: number): LRUCache<string, number>;
   /** What robots.txt asks for, in milliseconds, by host. */
@@ -34,7 +36,7 @@ export interface SourceRuntime {
   warnedOf?: string;
 }
 
-export async function loadSource(options: SourceConfig): Promise<SourceRuntime> {
+export async function loadSource(options: SourceConfig, { canaries = false } = {}): Promise<SourceRuntime> {
   const source = await createSource(options);
   const { name, key, ignore, hooks, headers, shards, timeZone } = options;
   let known = { walk: 0, tasks: cacheOf(KNOWN_TASKS) };
@@ -58,6 +60,7 @@ export async function loadSource(options: SourceConfig): Promise<SourceRuntime> 
           headers['accept-language'],
         ]),
       ).slice(0, 10),
+    reach: [source.reach, canaries ? undefined : source.reading].join(''),
     knownIn(walk) {
       if (known.walk !== walk) known = { walk, tasks: cacheOf(KNOWN_TASKS) };
       return known.tasks;

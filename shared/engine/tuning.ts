@@ -4,6 +4,8 @@ export interface Tuning {
   unattended: boolean;
   /** Whether keepers wake on messages. Otherwise each worker calls them in a loop. */
   ticks: boolean;
+  /** Whether two versions of a config may share a walk. If so, neither starts it over for reading pages another way. */
+  canaries: boolean;
   /** How far the index may lag behind the table, as a rule. */
   indexLagMs: number;
   leaseMs: number;
@@ -22,6 +24,7 @@ export interface Tuning {
 export const LOCAL_TUNING: Tuning = {
   unattended: false,
   ticks: false,
+  canaries: false,
   indexLagMs: 0,
   leaseMs: 60_000,
   watchMs: 200,
@@ -34,6 +37,7 @@ export const LOCAL_TUNING: Tuning = {
 export const AWS_TUNING: Tuning = {
   unattended: true,
   ticks: true,
+  canaries: true,
   indexLagMs: 1_000,
   leaseMs: 60_000,
   watchMs: 5_000,

@@ -113,6 +113,8 @@ export interface Source<Data = unknown, Evidence = unknown> {
   readonly rules?: string | undefined;
   /** Changes with the config that says which pages and records a walk has. A walk that began under another starts over. */
   readonly reach?: string | undefined;
+  /** The part of that config in which a canary may differ, and which is therefore kept out of `reach`. */
+  readonly reading?: string | undefined;
   /** It opens with no task of its own, so no walk can show that a key is gone. */
   readonly onlyAdded?: boolean | undefined;
   readonly cursors?: CursorTools | undefined;

@@ -7,6 +7,9 @@ import { refuseOtherTerms, termsOf } from '../../infra/canary/terms.js';
 import { buildProject } from '../../infra/project.js';
 import { addCanaryStack, addStack, addStackOf } from '../../infra/stack.js';
 import { resolveConfig } from '../../shared/config/config.js';
+import { originsOf } from '../../shared/engine/keeper/plan-run.js';
+import { loadSource } from '../../shared/engine/source-runtime.js';
+import { AWS_TUNING, LOCAL_TUNING, type Tuning } from '../../shared/engine/tuning.js';
 import { SITE, scratch } from './support/scratch.js';
 
 const ENV = { account: '111122223333', region: 'eu-west-1' };
@@ -141,6 +144,17 @@ describe("a canary's config", () => {
     expect(await terms(config, 'http://127.0.0.1:9/?t=2')).toEqual(before);
     const moved = await terms(config, 'http://127.0.0.1:10/?t=1');
     expect(() => refuseOtherTerms(before, moved)).toThrow('sources.b is fetched from another host');
+  });
+
+  test("leaves a site's walk going if it reads pages another way, which on a laptop starts the walk over", async () => {
+    const walkOf = async (keys: object, tuning: Tuning) => {
+      const { sources } = await resolveConfig(withSite(keys), { file, lookup: async () => undefined });
+      return originsOf(await loadSource(sources.a, tuning));
+    };
+    const other = { extract: [{ fields: { title: 'h1' } }], robots: false };
+    expect(await walkOf(other, AWS_TUNING)).toBe(await walkOf({}, AWS_TUNING));
+    expect(await walkOf(other, LOCAL_TUNING)).not.toBe(await walkOf({}, LOCAL_TUNING));
+    expect(await walkOf({ follow: false }, AWS_TUNING)).not.toBe(await walkOf({}, AWS_TUNING));
   });
 
   test.for([

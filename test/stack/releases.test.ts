@@ -101,6 +101,7 @@ describe('a canary', () => {
       return new Set([...logged].map(([, version]) => version));
     };
     await expect.poll(versions, { timeout: 60_000, interval: 200 }).toEqual(new Set([stable.version, canary.version]));
+    expect((await logLines(stack.deployed.stack)).join('\n')).not.toContain('starts over');
   });
 
   test('is rolled back to just the stable stack, with no config at all', async () => {

@@ -50,8 +50,8 @@ function continues(last: WalkState, { request }: Run, mode: Walk['mode'], origin
   return last.mode === 'full' || (last.mode === 'incremental' && request.kind === 'run');
 }
 
-export function originsOf({ source }: SourceRuntime): string {
-  return digest(JSON.stringify([...source.origins].sort()) + (source.reach ?? '')).slice(0, 10);
+export function originsOf({ source, reach }: SourceRuntime): string {
+  return digest(JSON.stringify([...source.origins].sort()) + reach).slice(0, 10);
 }
 
 export function planWalk(head: Head, run: Run, runtime: SourceRuntime): WalkState {

@@ -27,6 +27,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     order: follow?.order,
     rules: rulesHash(config),
     reach: reachOf(config),
+    reading: JSON.stringify([config.extract, config.robots]),
     onlyAdded: start.length === 0 && !(Array.isArray(sitemaps) && sitemaps.length > 0),
 
     *open() {
@@ -63,8 +64,8 @@ function isSuccess({ status }: ResponseHead): boolean {
   return status < 300;
 }
 
-function reachOf({ start, sitemaps, follow, extract, robots, key }: SourceOptions & SiteOptions): string {
-  return JSON.stringify([start, sitemaps, follow && { ...follow, maxPages: undefined }, extract, robots, key]);
+function reachOf({ start, sitemaps, follow, key }: SourceOptions & SiteOptions): string {
+  return JSON.stringify([start, sitemaps, follow && { ...follow, maxPages: undefined }, key]);
 }
 
 /** A release may read a page differently, so it counts too. */
