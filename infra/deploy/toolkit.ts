@@ -17,6 +17,8 @@ export interface Stacks {
 }
 
 const SHOWN_LEVELS = new Set(['error', 'warn', 'info']);
+/** The toolkit otherwise looks only every 5 s whether the stack is ready. */
+const POLLING = { stackEventPollingInterval: 2_000 };
 
 export function openStacks(account: Account, note: (text: string) => void): Stacks {
   const env = { account: account.id, region: account.region };
@@ -45,7 +47,8 @@ export function openStacks(account: Account, note: (text: string) => void): Stac
   async function deploy(build: (app: App) => void): Promise<Record<string, string>> {
     // The import takes up the table and the bucket that an earlier stack left.
     const deploymentMethod = { method: 'change-set', importExistingResources: true } as const;
-    const { stacks } = await attempt('deploy the stack', toolkit.deploy(await assemble(build), { deploymentMethod }));
+    const deploying = toolkit.deploy(await assemble(build), { deploymentMethod, ...POLLING });
+    const { stacks } = await attempt('deploy the stack', deploying);
     return stacks[0]?.outputs ?? {};
   }
 
@@ -68,7 +71,7 @@ export function openStacks(account: Account, note: (text: string) => void): Stac
     async destroy(name) {
       // A stack is deleted by name, so a config that no longer builds does not stand in the way.
       const assembly = await assemble((app) => new Stack(app, name, { env }));
-      const { stacks } = await attempt('destroy the stack', toolkit.destroy(assembly));
+      const { stacks } = await attempt('destroy the stack', toolkit.destroy(assembly, POLLING));
       return stacks.some((stack) => stack.stackExisted);
     },
   };

@@ -12,6 +12,8 @@ export function toolEnvironment(url: string, home: string): NodeJS.ProcessEnv {
     HOME: home,
     CDK_HOME: join(home, '.cdk'),
     CDK_DISABLE_CLI_TELEMETRY: 'true',
+    // It takes seconds a synth. The tests of the templates have it on.
+    CDK_VALIDATION: 'false',
   };
 }
 
