@@ -1,5 +1,5 @@
 // An incremental source on a schedule, for the functions in this process and for a deployed stack alike.
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import type { Handler } from './origin.js';
 
 const hour = (count: number) => new Date(Date.UTC(2024, 0, 1, count)).toISOString().replace('.000', '');
@@ -36,15 +36,16 @@ export function growingOrders() {
   });
 
   async function check({ fire, runs, changes }: Platform) {
-    const newestRun = () => expect.poll(async () => (await runs())[0], { timeout: 50_000, interval: 250 });
+    const newestRun = (wanted: object) =>
+      vi.waitFor(async () => expect((await runs())[0]).toMatchObject(wanted), { timeout: 50_000, interval: 250 });
     await fire('2032-02-29T03:00:00Z');
-    await newestRun().toMatchObject({ status: 'complete', mode: 'full', inserts: 25 });
+    await newestRun({ status: 'complete', mode: 'full', inserts: 25 });
 
     served.length = 0;
     orders[3] = { id: 4, updated_at: hour(27) };
     orders.push({ id: 26, updated_at: hour(26) });
     await fire('2036-02-29T03:00:00Z');
-    await newestRun().toMatchObject({ id: expect.stringMatching(/^2036/), status: 'complete', mode: 'incremental' });
+    await newestRun({ id: expect.stringMatching(/^2036/), status: 'complete', mode: 'incremental' });
     // Order 25 is within the lookback, so it comes again and is not written again.
     expect(served).toEqual([{ since: '2024-01-02T00:55:00Z', ids: [4, 25, 26] }]);
     expect((await changes()).slice(25)).toEqual(['update 4', 'insert 26']);
