@@ -72,9 +72,13 @@ function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: J
   return { ...old, depth: Math.min(depth, old.depth), leaf: undefined, state, memo: trustedMemo(old) };
 }
 
+export function bucketsFor({ rate, concurrency }: { rate: number; concurrency: number }): number {
+  return Math.min(MAX_BUCKETS, Math.ceil(rate / (concurrency * ASSUMED_RATE_PER_REQUEST)));
+}
+
 /** Deals tasks out to lanes, beginning with the discoverer's own. */
 function laneDealer({ options }: SourceRuntime, from: string | undefined): (task: Omit<Task, 'lane'>) => string {
-  const buckets = Math.min(MAX_BUCKETS, Math.ceil(options.rate / (options.concurrency * ASSUMED_RATE_PER_REQUEST)));
+  const buckets = bucketsFor(options);
   const own = from === undefined ? undefined : laneParts(from);
   const hosts = new Map<string, { digest: string; dealt: number }>();
   return ({ url, priority: asked }) => {

@@ -70,7 +70,7 @@ function memoryOf({ chance, scheduler, faults }: World, watch: Watch, onAws: boo
     return faults.strikes('message repeated') ? [due, due + chance.span(1, 30_000)] : [due];
   }
   return {
-    table: memoryTable({ now, indexLag: onAws ? indexLag : () => 0, onWrite: watch.onRow }),
+    table: memoryTable({ now, indexLag: onAws ? indexLag : () => 0, staleMs: onAws ? 1_000 : 0, onWrite: watch.onRow }),
     blobs: memoryBlobs(watch.onBlob),
     queue: memoryQueue({
       now,

@@ -18,7 +18,8 @@ export interface AwsStore extends Store {
 
 /** Makes no call until the store is used. */
 export function openAws(options: AwsLocation & Connection): AwsStore {
-  const dynamo = new DynamoDBClient(clientConfig(options));
+  // Every write is a call of its own, and building its middleware anew would be a third of its CPU time.
+  const dynamo = new DynamoDBClient({ ...clientConfig(options), cacheMiddleware: true });
   const s3 = new S3Client(clientConfig(options));
   const sqs = new SQSClient({ ...clientConfig(options), useQueueUrlAsEndpoint: false });
   const bridge = new EventBridgeClient(clientConfig(options));

@@ -7,8 +7,8 @@ import type { Store } from '../../ports/store.js';
 import type { TaskSpec } from '../../sources/source.js';
 import type { Gave, Memo } from './memo.js';
 
-/** So that a task's row stays within one write unit. No more tasks than these could fit. */
-const INLINE = { chars: 400, tasks: 10 };
+/** What the parts of a task's row that hardly vary leave of one write unit. No more tasks than these could fit. */
+const INLINE = { bytes: 600, tasks: 10 };
 
 interface Shelved {
   tasks: TaskSpec[];
@@ -19,8 +19,8 @@ interface Shelved {
 export interface MemoShelf {
   /** Nothing if its object is gone, and then the page is simply fetched again. */
   recall(id: string, memo: Memo): Promise<Gave | undefined>;
-  /** What to put in the memo. It holds once `save` has resolved. */
-  keep(id: string, gave: Gave): Memo['gave'];
+  /** What to put in the memo. It holds once `save` has resolved. `beside` is what else varies in the row. */
+  keep(id: string, gave: Gave, beside: unknown): Memo['gave'];
   save(): Promise<void>;
 }
 
@@ -55,8 +55,9 @@ export function memoShelf({ blobs, random }: Store, source: string): MemoShelf {
       const page = shelved?.pages[id];
       return page && { keys: page[0], tasks: page[1].map((number) => shelved.tasks[number] as TaskSpec) };
     },
-    keep(id, gave) {
-      if (gave.tasks.length <= INLINE.tasks && JSON.stringify(gave).length <= INLINE.chars) return gave;
+    keep(id, gave, beside) {
+      if (gave.tasks.length <= INLINE.tasks && Buffer.byteLength(JSON.stringify([gave, beside])) <= INLINE.bytes)
+        return gave;
       kept.pages[id] = [gave.keys, gave.tasks.map(numberOf)];
       return path;
     },

@@ -93,16 +93,15 @@ function memoOf(
   owner: string | undefined,
 ): Memo | undefined {
   const { runtime, walk } = context.job;
-  const { depth, modified } = row.value;
+  const { url, data, depth, modified } = row.value;
   if (runtime.rules === undefined || read.doubt !== undefined || response.status !== 200) return undefined;
   // Behind a redirect, a validator would be sent to another URL than the one that gave it.
   const etag = direct ? validator(response.headers.etag) : undefined;
   const lastModified = direct ? validator(response.headers['last-modified']) : undefined;
   if (!etag && !lastModified && !modified && runtime.source.maxDepth === undefined) return undefined;
-  const gave = context.shelf.keep(row.sk, {
-    keys: read.entries.map(({ key }) => key),
-    tasks: read.tasks.map((task) => ({ ...task, depth: task.depth - depth })),
-  });
+  const keys = read.entries.map(({ key }) => key);
+  const tasks = read.tasks.map((task) => ({ ...task, depth: task.depth - depth }));
+  const gave = context.shelf.keep(row.sk, { keys, tasks }, [url, data, modified, modified, etag, lastModified]);
   return {
     rules: rulesDigest(runtime.rules, row.value),
     walk: walk.number,

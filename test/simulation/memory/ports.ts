@@ -4,7 +4,7 @@ import type { Blobs } from '../../../shared/ports/blobs.js';
 import type { Clock, Random } from '../../../shared/ports/clock.js';
 import type { Queue } from '../../../shared/ports/queue.js';
 import type { Store } from '../../../shared/ports/store.js';
-import type { Row, RowKey, ScanOptions, Table } from '../../../shared/ports/table.js';
+import type { ReadOptions, Row, RowKey, ScanOptions, Table } from '../../../shared/ports/table.js';
 import type { MemoryBlobs } from './blobs.js';
 import type { MemoryQueue } from './queue.js';
 import type { MemoryTable } from './table.js';
@@ -36,7 +36,8 @@ function subjectOf(key: RowKey | undefined): string {
 
 function tablePort({ table, pageSize }: Memory, line: Line): Table {
   return {
-    read: <T>(keys: readonly RowKey[]) => line('read', subjectOf(keys[0]), keys, table.read<T>),
+    read: <T>(keys: readonly RowKey[], { stale }: ReadOptions = {}) =>
+      line('read', subjectOf(keys[0]), keys, stale ? table.readStale<T> : table.read<T>),
     async write(writes) {
       const [first] = writes;
       return line(

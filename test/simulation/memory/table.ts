@@ -5,6 +5,8 @@ export interface TableHooks {
   now(): number;
   /** How long the index takes to show a write. */
   indexLag(): number;
+  /** For how long after a write a stale read still gives the row before it. */
+  staleMs?: number;
   onWrite?(key: RowKey, value: unknown, old: unknown): void;
 }
 
@@ -19,15 +21,17 @@ function frozen<T>(value: T): T {
   return Object.freeze(value);
 }
 
-export function memoryTable({ now, indexLag, onWrite }: TableHooks) {
+export function memoryTable({ now, indexLag, staleMs = 0, onWrite }: TableHooks) {
   const partitions = new Map<string, Map<string, Row>>();
   const index = new Map<string, Row>();
+  const replaced = new Map<string, { row: Row | undefined; until: number }>();
   let unindexed: { at: number; id: string; row: Row | undefined }[] = [];
 
   function set(key: RowKey, row: Row | undefined) {
     const partition = partitions.get(key.pk) ?? new Map<string, Row>();
     partitions.set(key.pk, partition);
     const old = partition.get(key.sk);
+    if (staleMs > 0) replaced.set(keyId(key), { row: old, until: now() + staleMs });
     if (row) partition.set(key.sk, row);
     else partition.delete(key.sk);
     if (row?.listing?.list !== old?.listing?.list || row?.listing?.order !== old?.listing?.order) {
@@ -58,6 +62,10 @@ export function memoryTable({ now, indexLag, onWrite }: TableHooks) {
     remove,
     read<T>({ pk, sk }: RowKey): Row<T> | undefined {
       return partitions.get(pk)?.get(sk) as Row<T> | undefined;
+    },
+    readStale<T>(key: RowKey): Row<T> | undefined {
+      const last = replaced.get(keyId(key));
+      return (last && last.until > now() ? last.row : partitions.get(key.pk)?.get(key.sk)) as Row<T> | undefined;
     },
     write(write: CheckedWrite): boolean {
       const key = 'put' in write ? write.put : write.delete;

@@ -1,0 +1,132 @@
+// The real engine and meter on the simulation's clock and ports, with latencies that are stated and no CPU time.
+import { createMeter } from '../../shared/cost/meter.js';
+import { meteredStore } from '../../shared/cost/metered-store.js';
+import { LATENCY_MS } from '../../shared/cost/plan.js';
+import { NO_USAGE } from '../../shared/cost/usage.js';
+import { createEngine } from '../../shared/engine/engine.js';
+import { handleMessage } from '../../shared/engine/handle-message.js';
+import { findRun } from '../../shared/engine/run-history.js';
+import { requestRun } from '../../shared/engine/run-requests.js';
+import type { RunSummary } from '../../shared/engine/summary.js';
+import { AWS_TUNING } from '../../shared/engine/tuning.js';
+import { noteSchedule } from '../../shared/health/schedule-note.js';
+import { readStatus } from '../../shared/health/status.js';
+import { type Clock, systemRandom } from '../../shared/ports/clock.js';
+import { memoryBlobs } from '../../test/simulation/memory/blobs.js';
+import { type Line, memoryPorts } from '../../test/simulation/memory/ports.js';
+import { memoryQueue } from '../../test/simulation/memory/queue.js';
+import { memoryTable } from '../../test/simulation/memory/table.js';
+import { createScheduler } from '../../test/simulation/scheduler.js';
+import { resolve } from '../../test/support/config.js';
+
+const FETCHERS = 8;
+const OPEN_CALLS = 32;
+const POLL_MS = 50;
+const INDEX_LAG_MS = 10;
+const KEEP_EVERY_MS = 300_000;
+
+/** Answers with a handler of `node:http`'s shape. */
+function answer(handle, { url, headers }) {
+  const reply = { url, status: 200, headers: {}, body: Buffer.alloc(0) };
+  const response = {
+    writeHead: (status, given = {}) => Object.assign(reply, { status, headers: given }) && response,
+    end: (body = reply.body) => Object.assign(reply, { body }),
+  };
+  const { pathname, search } = new URL(url);
+  handle({ url: pathname + search, headers }, response);
+  return reply;
+}
+
+/** Works one run of a source, and gives its summary and what one five-minute keep uses afterwards. */
+export async function runVirtually({ source, handle, memoryMb, latencyMs }) {
+  const config = await resolve({ name: 'bench', sources: { s: source } });
+  const time = createScheduler(Infinity);
+  const now = () => time.now;
+  const clock: Clock = {
+    now,
+    sleep: (ms, signal) =>
+      new Promise((wake) => {
+        if (signal?.aborted) return wake();
+        const end = () => wake(signal?.removeEventListener('abort', end));
+        signal?.addEventListener('abort', end);
+        time.after(ms, end);
+      }),
+  };
+  const memory = {
+    table: memoryTable({ now, indexLag: () => INDEX_LAG_MS, staleMs: INDEX_LAG_MS }),
+    blobs: memoryBlobs(),
+    queue: memoryQueue({ now }),
+    deadLetters: memoryQueue({ now }),
+    pageSize: 1_000,
+  };
+  const line: Line = async (verb, subject, items, effect) => {
+    if (items.length === 0) return [];
+    const service = verb === 'send' ? 'queue' : subject.includes('#') ? 'table' : 'blobs';
+    await time.sleep(LATENCY_MS[service] * (verb === 'write' ? Math.ceil(items.length / OPEN_CALLS) : 1));
+    const results = items.map((item) => effect(item));
+    // Lets the index catch up, or its backlog would be searched for each write.
+    if (verb === 'write') memory.table.list('');
+    return results;
+  };
+  const store = { ...memoryPorts(memory, line, clock, systemRandom()), events: { publish: async () => {} } };
+  const send = (request) => time.sleep(latencyMs).then(() => answer(handle, request));
+  const engines = Array.from({ length: FETCHERS }, (_, id) => {
+    const meter = createMeter(clock, memoryMb);
+    return createEngine({
+      store: meteredStore(store, meter.count),
+      meter,
+      worker: { id: `fetcher-${id}`, isDead: () => false },
+      config,
+      log: () => {},
+      tuning: AWS_TUNING,
+      transport: { sender: () => send, close: async () => {} },
+    });
+  });
+  const runtimes = await Promise.all(engines.map((engine) => engine.runtime('s')));
+  const never = new AbortController().signal;
+
+  let summary: RunSummary | undefined;
+  async function fetcher(engine, at) {
+    while (!summary) {
+      const [message] = memory.queue.receive({ max: 1, hideForMs: Infinity });
+      if (message) {
+        memory.queue.remove(message.receipt);
+        // Among a million pages a fetcher's cache of links seldom helps, and among these few it would.
+        runtimes[at].knownIn(-1);
+        await handleMessage(engine, message.body, never);
+      } else await time.sleep(POLL_MS);
+    }
+  }
+
+  /** What the fetcher does with the schedule's message, but for the metrics' line. */
+  async function idleKeep(monitoring: boolean) {
+    const usage = { ...NO_USAGE };
+    const counted = meteredStore(store, (item, quantity) => {
+      usage[item] += quantity;
+    });
+    const engine = { ...engines[0], ...counted };
+    await noteSchedule(engine, config.sources.s);
+    if (monitoring) await readStatus(engine, config.sources.s, { isAws: true, weir: () => '' });
+    await handleMessage(engine, '{"type":"keep"}', never);
+    return usage;
+  }
+
+  const idle = {};
+  async function story() {
+    const { id } = await requestRun(store, 's', { kind: 'run' });
+    const fleet = Promise.all(engines.map(fetcher));
+    fleet.catch(time.fail);
+    for (let keptAt = time.now; !summary; await time.sleep(1_000)) {
+      const run = await findRun(store, 's', id);
+      if (run?.status !== 'open') summary = run;
+      if (time.now - keptAt < KEEP_EVERY_MS) continue;
+      keptAt = time.now;
+      await store.queue.send([{ body: '{"type":"keep"}' }]);
+    }
+    await fleet;
+    await idleKeep(false);
+    Object.assign(idle, { plain: await idleKeep(false), monitored: await idleKeep(true) });
+  }
+  await time.run(story());
+  return { summary, idle };
+}
