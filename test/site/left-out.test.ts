@@ -5,7 +5,7 @@ import { requestRun } from '../../shared/engine/run-requests.js';
 import { pathMatcher } from '../../shared/sources/site/globs.js';
 import { isGrowing } from '../../shared/sources/site/traps.js';
 import { testBench } from '../support/engine.js';
-import { html, links, reply, serve } from '../support/origin.js';
+import { html, links, redirect, reply, serve } from '../support/origin.js';
 import { createProject } from '../support/project.js';
 import { heldPage, SOON, titledSite, titlesOf } from '../support/titled-site.js';
 
@@ -41,6 +41,17 @@ test('an empty page fails, and leads to other pages but not to itself', async ()
   const bench = testBench(site.source);
   expect(await bench.run()).toMatchObject({ status: 'partial', failures: 1, requests: 3 });
   expect(titlesOf(await bench.rows())).toEqual(['behind']);
+});
+
+test('a redirect may pass through a path that is not included, but not end there or touch an excluded one', async () => {
+  const site = await titledSite(
+    { back: redirect('/consent'), away: redirect('/login'), shut: redirect('/cart') },
+    { follow: { include: '/t/*', exclude: '/cart' }, extract: [{ fields: { title: 'h1' }, allowEmpty: true }] },
+  );
+  Object.assign(site.table, { '/consent': redirect('/t/page'), '/t/page': '<h1>page</h1>', '/login': '<h1>in</h1>' });
+  const bench = testBench(site.source);
+  expect(await bench.run()).toMatchObject({ status: 'complete', counts: { outOfScope: 2 } });
+  expect([titlesOf(await bench.rows()), site.hitsOf('/cart')]).toEqual([['page'], []]);
 });
 
 test('a source of added URLs alone deletes none of them', async () => {

@@ -36,8 +36,10 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
     },
 
     async read({ url: taskUrl, depth, data }, response) {
-      checkStatus(response, data);
       const url = new URL(response.url);
+      const wasRedirected = !hooks.request && response.url !== taskUrl && url.pathname !== new URL(taskUrl).pathname;
+      if (wasRedirected && !data?.kind && !scope.includes(url, data?.origin)) throw new Skipped('outOfScope');
+      checkStatus(response, data);
       const identity = scope.identity(url);
       const movedTo = data?.kind === 'start' && !scope.hasOrigin(url) ? url.origin : undefined;
       const tasks = movedTo ? sitemapTasks(sitemaps, [movedTo], movedTo) : [];

@@ -15,6 +15,8 @@ export interface Scope {
   isAlias(url: URL): boolean;
   /** `origin` is one more that counts as the site's. */
   includes(url: URL, origin: string | undefined): boolean;
+  /** A redirect may pass through a path that `include` leaves out, such as one that sets a cookie and leads back. */
+  mayPass(url: URL, origin: string | undefined): boolean;
   task(url: URL, depth: number, data?: SiteData): SiteTask;
 }
 
@@ -28,6 +30,8 @@ export function siteScope({ start, sitemaps, follow }: SiteOptions): Scope {
   const isExcluded = pathMatcher(exclude);
   const identity = normaliser(ignoreParams);
   const hasOrigin = (url: URL): boolean => origins.has(url.origin) || hostTests.some((test) => test(url));
+  const mayPass: Scope['mayPass'] = (url, origin) =>
+    isHttp(url) && (url.origin === origin || hasOrigin(url)) && !isExcluded(url.pathname);
 
   return {
     origins: [...origins],
@@ -37,8 +41,8 @@ export function siteScope({ start, sitemaps, follow }: SiteOptions): Scope {
     identity,
     hasOrigin,
     isAlias: (url) => !hasOrigin(url) && [...origins].some((origin) => withoutWww(new URL(origin)) === withoutWww(url)),
-    includes: (url, origin) =>
-      isHttp(url) && (url.origin === origin || hasOrigin(url)) && isIncluded(url.pathname) && !isExcluded(url.pathname),
+    includes: (url, origin) => mayPass(url, origin) && isIncluded(url.pathname),
+    mayPass,
     task: (url, depth, data) => ({ identity: identity(url), url: sentUrl(url), depth, ...(data && { data }) }),
   };
 }

@@ -17,6 +17,8 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
   const follow = config.follow || undefined;
   const scope = siteScope(config);
   const pages = sitePages(config, scope);
+  // A hook may send a request anywhere, so the final URL would not show that a redirect had ended out of scope.
+  const mayFollow = config.hooks.request ? scope.includes : scope.mayPass;
 
   return {
     origins: scope.origins,
@@ -47,7 +49,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     },
 
     // Only a link is held to the scope: what the user or a robots.txt named may have moved anywhere.
-    follows: ({ data }, url) => data?.kind !== undefined || scope.includes(new URL(url), data?.origin),
+    follows: ({ data }, url) => data?.kind !== undefined || mayFollow(new URL(url), data?.origin),
 
     async read(task, response) {
       if (isPage(task)) return pages.read(task, response);
