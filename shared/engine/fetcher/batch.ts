@@ -5,43 +5,17 @@
 // A task is `done` only after all that it gave is durable. Until then another worker may do it again, and the sealer
 // and the frontier drop the repeats.
 
-import pLimit from 'p-limit';
-import { createRecorder } from '../../archive/recorder.js';
 import { addCounts } from '../../batches.js';
-import { type FillTally, fillCounter } from '../../health/fill-tally.js';
-import type { Send } from '../../http/exchange.js';
-import { Postponed } from '../../http/failures.js';
 import { type Entry, stage } from '../../output/staging.js';
-import { type Allowance, budgetDeadline } from '../allowance.js';
 import { sendDeadLetters } from '../dead-letters.js';
 import type { Engine } from '../engine.js';
-import { admit, type Found, type Job, unknownFinds } from '../frontier.js';
-import { RANK } from '../hosts.js';
+import { admit, type Found, unknownFinds } from '../frontier.js';
 import { setAside } from '../inbox.js';
-import { laneParts } from '../lanes.js';
 import { addProgress, openTasks, readProgress } from '../progress.js';
-import { givenBack, isClaimable } from '../task.js';
-import { type TaskRow, writeTasks } from '../task-table.js';
-import { memoShelf } from './memo-shelf.js';
-import { type Outcome, tryTask } from './try-task.js';
-
-/** A batch starts no more tasks once it holds this much. */
-const MAX_HELD_BYTES = 16 * 2 ** 20;
-const MAX_HELD_FINDS = 100_000;
-const REQUESTS_PER_TASK = 3;
-
-export interface Batch {
-  job: Job;
-  lane: string;
-  host: string;
-  rows: TaskRow[];
-  /** The run's budget of requests, and how many of them this batch has drawn. */
-  budget: Allowance;
-  drawn: number;
-  lastFull: number;
-  signal: AbortSignal;
-  onTask?: ((source: string) => void) | undefined;
-}
+import { isClaimable } from '../task.js';
+import { writeTasks } from '../task-table.js';
+import { type Batch, fetchBatch } from './fetch-batch.js';
+import type { Outcome } from './try-task.js';
 
 export interface BatchResult {
   /** Tasks that now wait in this lane: found, or given back. */
@@ -49,110 +23,6 @@ export interface BatchResult {
   notBefore: number | undefined;
   /** When the first quick retry or tier is due. */
   firstDue: number | undefined;
-}
-
-interface Fetched {
-  outcomes: Outcome[];
-  requests: number;
-  fill: FillTally | undefined;
-  save(): Promise<unknown>;
-}
-
-function logTry(
-  { log, clock }: Engine,
-  { job }: Batch,
-  { task, erred, status }: Outcome,
-  began: number,
-  proxy?: string,
-): void {
-  const ended = task.state === 'failed' || task.state === 'waiting';
-  const fields = {
-    source: job.runtime.name,
-    run: job.run.id,
-    url: task.url,
-    status,
-    proxy,
-    durationMs: clock.now() - began,
-  };
-  if (erred)
-    log(ended ? 'warn' : 'debug', `task ${ended ? task.state : 'to be retried'}`, { ...fields, error: task.error });
-  else log('debug', task.state === 'done' ? 'task done' : 'task given back', fields);
-}
-
-async function fetchAll(engine: Engine, batch: Batch): Promise<Fetched> {
-  const { job, rows, budget, signal } = batch;
-  const { runtime } = job;
-  const { priority } = laneParts(batch.lane);
-  let [unspent, requests, heldBytes, heldFinds] = [batch.drawn, 0, 0, 0];
-  let startBy: number | undefined;
-
-  const deadline = budgetDeadline(job);
-  async function beforeRequest(): Promise<void> {
-    if (unspent > 0) unspent--;
-    else if ((await budget.take(1)) === 0) throw new Postponed(engine.clock.now(), 'the budget is spent');
-  }
-  const shelf = memoShelf(engine, runtime.name);
-  const fill = fillCounter();
-  const recorder = runtime.options.archive
-    ? createRecorder(engine, {
-        options: runtime.options,
-        redactor: engine.config.redactor,
-        run: job.run.id,
-        walk: job.walk,
-      })
-    : undefined;
-
-  const one = async (row: TaskRow): Promise<Outcome> => {
-    const began = engine.clock.now();
-    startBy ??= Math.min(deadline, began + 2 * engine.tuning.batchMs);
-    const held = heldBytes + (recorder?.heldBytes() ?? 0);
-    if (signal.aborted || began >= startBy || held > MAX_HELD_BYTES || heldFinds > MAX_HELD_FINDS) {
-      return { task: givenBack(row.value) };
-    }
-    engine.watch.trying(runtime.name);
-    let proxy: string | undefined;
-    let status: number | undefined;
-    const sender = engine.network.sender({
-      runtime,
-      walk: job.walk.startedAt,
-      priority,
-      signal,
-      isRetry: row.value.attempts !== undefined,
-      beforeRequest,
-      onRequest(through) {
-        if (engine.clock.now() >= deadline) throw new Postponed(deadline, 'the budget is spent');
-        requests++;
-        proxy = through;
-      },
-    });
-    const send: Send = async (request) => {
-      status = undefined;
-      const response = await sender(request);
-      status = response.status;
-      return response;
-    };
-    const outcome = await tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull }, row);
-    if (outcome.notBefore !== undefined) startBy = 0;
-    for (const entry of outcome.entries ?? []) heldBytes += entry.kind === 'record' ? entry.json.length : 0;
-    outcome.finds &&= unknownFinds(job, outcome.finds);
-    heldFinds += outcome.finds?.length ?? 0;
-    logTry(engine, batch, { status, ...outcome }, began, proxy);
-    engine.watch.tried(runtime.name, { succeeded: outcome.task.state === 'done', error: outcome.task.error });
-    if (outcome.task.state === 'done') batch.onTask?.(runtime.name);
-    return outcome;
-  };
-
-  // The last of a budget goes to one task at a time, or each might spend it on a redirect and none be finished.
-  const inTurn = pLimit(1);
-  const begin = (row: TaskRow): Promise<Outcome> =>
-    unspent + budget.left() < REQUESTS_PER_TASK * runtime.options.concurrency ? inTurn(() => one(row)) : one(row);
-
-  const { slots } = engine.host(batch.host);
-  const alone = slots.size + slots.pending === 0;
-  slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
-  const outcomes = await Promise.all(rows.map((row) => slots.add(() => begin(row), { priority: RANK[priority] })));
-  await budget.giveBack(unspent);
-  return { outcomes, requests, fill: fill.tally(), save: () => Promise.all([shelf.save(), recorder?.save()]) };
 }
 
 /** Past `backlog.max`, finds wait in the inbox, and the keeper lets them in as the frontier drains. */
@@ -168,7 +38,7 @@ async function discover(engine: Engine, { job, lane }: Batch, finds: Found[]): R
 export async function workBatch(engine: Engine, batch: Batch): Promise<BatchResult> {
   const { job, rows, lane } = batch;
   const { runtime, run } = job;
-  const { outcomes, requests, fill, save } = await fetchAll(engine, batch);
+  const { outcomes, requests, fill, save } = await fetchBatch(engine, batch);
 
   await Promise.all([
     stage(

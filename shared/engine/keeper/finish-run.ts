@@ -2,15 +2,12 @@
 // be repeated, and the last is the one write that takes the run out of the head.
 import { healthOfRun, nextTrack } from '../../health/run-record.js';
 import { partition } from '../../layout.js';
-import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
 import { recordCursor } from '../cursors.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
 import { advanceRun, type Ending, type Head, isStillAt, readHead } from '../head.js';
-import { readProgress } from '../progress.js';
-import { closeRun, emptySummary } from '../run-history.js';
+import { closeRun } from '../run-history.js';
 import { finalCost } from '../spending.js';
-import type { RunSummary } from '../summary.js';
 import { isOpen, retired } from '../task.js';
 import { changeTasks, visitTasks } from '../task-table.js';
 import { countGone, deletionGuard, stageDeletions } from './deletions.js';
@@ -19,19 +16,9 @@ import { settleRivals } from './rivals.js';
 import { sealAll } from './seal.js';
 import { sweepTasks } from './seed-run.js';
 
+import { reasonsOf, summarize } from './summarize-run.js';
+
 const RECENT_RUNS = 10;
-
-const plural = (count: number): string => (count === 1 ? '1 task' : `${count} tasks`);
-
-function reasonsOf({ run }: Job, ending: Ending): string[] {
-  const cutShort = run.stop && (ending.open > 0 || ['cancelled', 'refused', 'failed'].includes(run.stop.why));
-  return [
-    ...(cutShort && run.stop ? [run.stop.reason] : []),
-    ...(ending.failed > 0 ? [`${plural(ending.failed)} failed.`] : []),
-    ...(ending.waiting > 0 ? [`${plural(ending.waiting)} will be tried again later.`] : []),
-    ...ending.doubts,
-  ];
-}
 
 /** Closes what a cancelled run left open. */
 async function abandon(engine: Engine, { runtime, run }: Job): Promise<void> {
@@ -43,41 +30,6 @@ async function abandon(engine: Engine, { runtime, run }: Job): Promise<void> {
   });
   for await (const lanes of engine.table.scan(partition(runtime.name, 'lanes')))
     if (await isStillOpen()) await engine.table.remove(lanes);
-}
-
-async function summarize(
-  engine: Engine,
-  job: Job,
-  ending: Ending,
-  reasons: string[],
-  conflicts: number,
-): Promise<RunSummary> {
-  const { runtime, run, walk } = job;
-  const { requests, errors } = await readProgress(engine, runtime.name, run.number);
-  const [before, after] = [
-    run.before ?? NO_TOTALS,
-    (await lastCommit(engine, runtime.name))?.value.totals ?? NO_TOTALS,
-  ];
-  const missed = after.missed - before.missed;
-  const why = run.stop?.why;
-  const cancelled = why === 'cancelled';
-  return {
-    ...emptySummary(runtime.name, run, engine.clock.now()),
-    status: why === 'cancelled' || why === 'refused' ? why : reasons.length > 0 ? 'partial' : 'complete',
-    reasons,
-    mode: run.request.kind === 'add' ? 'added' : walk.mode,
-    requests,
-    errors,
-    successes: ending.successes + (run.earlier ?? 0),
-    failures: ending.failed,
-    waiting: cancelled ? 0 : ending.waiting,
-    rows: after.rows - before.rows,
-    inserts: after.inserts - before.inserts,
-    updates: after.updates - before.updates,
-    deletes: after.deletes - before.deletes,
-    shards: after.shards - before.shards,
-    counts: { ...ending.counts, ...(conflicts > 0 && { conflicts }), ...(missed > 0 && { missed }) },
-  };
 }
 
 export async function finishRun(engine: Engine, job: Job, ending: Ending, signal: AbortSignal): Promise<void> {

@@ -1,0 +1,55 @@
+import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
+import type { Engine } from '../engine.js';
+import type { Job } from '../frontier.js';
+import type { Ending } from '../head.js';
+import { readProgress } from '../progress.js';
+import { emptySummary } from '../run-history.js';
+import type { RunSummary } from '../summary.js';
+
+const plural = (count: number): string => (count === 1 ? '1 task' : `${count} tasks`);
+
+/** Why the run is not complete. */
+export function reasonsOf({ run }: Job, ending: Ending): string[] {
+  const cutShort = run.stop && (ending.open > 0 || ['cancelled', 'refused', 'failed'].includes(run.stop.why));
+  return [
+    ...(cutShort && run.stop ? [run.stop.reason] : []),
+    ...(ending.failed > 0 ? [`${plural(ending.failed)} failed.`] : []),
+    ...(ending.waiting > 0 ? [`${plural(ending.waiting)} will be tried again later.`] : []),
+    ...ending.doubts,
+  ];
+}
+
+export async function summarize(
+  engine: Engine,
+  job: Job,
+  ending: Ending,
+  reasons: string[],
+  conflicts: number,
+): Promise<RunSummary> {
+  const { runtime, run, walk } = job;
+  const { requests, errors } = await readProgress(engine, runtime.name, run.number);
+  const [before, after] = [
+    run.before ?? NO_TOTALS,
+    (await lastCommit(engine, runtime.name))?.value.totals ?? NO_TOTALS,
+  ];
+  const missed = after.missed - before.missed;
+  const why = run.stop?.why;
+  const cancelled = why === 'cancelled';
+  return {
+    ...emptySummary(runtime.name, run, engine.clock.now()),
+    status: why === 'cancelled' || why === 'refused' ? why : reasons.length > 0 ? 'partial' : 'complete',
+    reasons,
+    mode: run.request.kind === 'add' ? 'added' : walk.mode,
+    requests,
+    errors,
+    successes: ending.successes + (run.earlier ?? 0),
+    failures: ending.failed,
+    waiting: cancelled ? 0 : ending.waiting,
+    rows: after.rows - before.rows,
+    inserts: after.inserts - before.inserts,
+    updates: after.updates - before.updates,
+    deletes: after.deletes - before.deletes,
+    shards: after.shards - before.shards,
+    counts: { ...ending.counts, ...(conflicts > 0 && { conflicts }), ...(missed > 0 && { missed }) },
+  };
+}
