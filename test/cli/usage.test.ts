@@ -22,7 +22,7 @@ async function packagesOf(project: Project, ...args: string[]) {
   await project.ok(...args);
   const urls = readFileSync(log, 'utf8').split('\n');
   const chunks = urls.filter((url) => url.includes('/dist/cli/')).map((url) => readFileSync(new URL(url), 'utf8'));
-  const paths = [...urls, ...chunks.flatMap((text) => text.match(/^\/\/ node_modules\/.*/gm) ?? [])];
+  const paths = [...urls, ...chunks.flatMap((text) => text.match(/^\/\/ .*node_modules\/.*/gm) ?? [])];
   return [...new Set(paths.join('\n').match(/(?<=node_modules\/)(@[^/]+\/)?[^/]+/g))];
 }
 

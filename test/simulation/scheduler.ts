@@ -32,6 +32,8 @@ export function createScheduler(maxSteps: number): Scheduler {
     },
     run: (story) =>
       new Promise((resolve, reject) => {
+        // A story that ended well may be followed by another.
+        if (end && !('error' in end)) end = undefined;
         story.then(() => (end ??= {}), scheduler.fail);
         // A tick that a microtask asks for runs only when no microtask is left.
         const settled = Promise.resolve();
