@@ -3,6 +3,8 @@ import type { StackCase } from '../support/stack-case.js';
 
 export default {
   title: 'a scheduled incremental run fetches only new rows',
+  // It allows each run the time that one takes on an idle stack.
+  alone: true,
   async prepare(serve) {
     const orders = growingOrders();
     const origin = await serve(orders.handle);
