@@ -133,6 +133,8 @@ export interface Source<Data = unknown, Evidence = unknown> {
   /** Whether that is the `data` of such a task, which no walk would find again. */
   wasAdded?(data: Data | undefined): boolean;
   request(task: TaskSpec<Data>, walk: Walk): HttpRequest;
+  /** Whether a walk is still whole if robots.txt bans this task, as with a link. By default a ban rules out deletions. */
+  isDispensable?(task: Pick<TaskSpec<Data>, 'data'>): boolean;
   /** Whether a redirect to `url` is followed. By default every one is. */
   follows?(task: TaskSpec<Data>, url: string): boolean;
   /** Whether `read` is to be given this 429. Otherwise it holds the host back. */

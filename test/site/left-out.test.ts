@@ -5,7 +5,7 @@ import { requestRun } from '../../shared/engine/run-requests.js';
 import { pathMatcher } from '../../shared/sources/site/globs.js';
 import { isGrowing } from '../../shared/sources/site/traps.js';
 import { testBench } from '../support/engine.js';
-import { html, links, redirect, reply, serve } from '../support/origin.js';
+import { html, links, redirect, reply, routes, serve } from '../support/origin.js';
 import { createProject } from '../support/project.js';
 import { heldPage, SOON, titledSite, titlesOf } from '../support/titled-site.js';
 
@@ -77,4 +77,18 @@ test('a complete run says what a limit or robots.txt kept from it', async () => 
   const { stderr } = await createProject({ sources: { cut, banned: { type: 'site', start: url } } }).ok('run');
   expect(stderr).toContain('Left out 2 links beyond follow.maxDepth');
   expect(stderr).toContain('robots.txt bans every page');
+});
+
+test.each([
+  ['/', 0],
+  ['/t/1', 1],
+])('a new robots.txt ban on %s deletes %i keys', async (banned, deletes) => {
+  let rules = '';
+  const pages = routes({ '/': links(['/t/0', '/t/1']), '/t/0': '<h1>0</h1>', '/t/1': '<h1>1</h1>' });
+  const origin = await serve(pages, { robots: (...call) => reply(rules)(...call) });
+  const extract = [{ match: '/t/*', fields: { title: 'h1' } }];
+  const bench = testBench({ type: 'site', start: [origin.url], extract, rate: 'unlimited', deletes: true });
+  await bench.run();
+  rules = `User-agent: *\nDisallow: ${banned}\n`;
+  expect(await bench.run()).toMatchObject({ status: 'complete', counts: { robots: 1 }, deletes });
 });

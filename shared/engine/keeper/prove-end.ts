@@ -44,7 +44,7 @@ async function takeCensus(engine: Engine, { runtime, run, walk }: Job): Promise<
     if (task.walk !== walk.number) return;
     const ofThisRun = task.run === run.number;
     if (!wasRead(task) || task.doubt !== undefined) ending.whole = false;
-    if (task.counts?.cutOff) ending.cutOff = true;
+    if (task.counts?.cutOff || (task.counts?.robots && !runtime.source.isDispensable?.(task))) ending.cutOff = true;
     if (!ofThisRun && run.request.kind === 'add') return;
     if (task.state === 'waiting' || task.state === 'failed') ending[task.state]++;
     if (task.doubt !== undefined && ending.doubts.length < DOUBTS_KEPT && !ending.doubts.includes(task.doubt))

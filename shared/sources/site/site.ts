@@ -25,6 +25,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     hostnames: scope.hostnames,
     lasting: true,
     maxDepth: follow?.maxDepth,
+    isDispensable: ({ data }) => data?.kind !== 'start' && data?.kind !== 'sitemap',
     maxPages: follow?.maxPages,
     order: follow?.order,
     rules: rulesHash(config),
