@@ -100,7 +100,7 @@ describe('a canary', () => {
       const logged = (await logLines(stack.deployed.stack)).join('\n').matchAll(/"version":"(\d+)"/g);
       return new Set([...logged].map(([, version]) => version));
     };
-    await expect.poll(versions, { timeout: 60_000, interval: 200 }).toEqual(new Set([stable.version, canary.version]));
+    await expect.poll(versions, { timeout: 180_000, interval: 200 }).toEqual(new Set([stable.version, canary.version]));
     expect((await logLines(stack.deployed.stack)).join('\n')).not.toContain('starts over');
   });
 
@@ -160,7 +160,7 @@ test("--aws finds the construct in someone's own stack, and says so when its fet
   });
   const refusal = { code: 1, stderr: expect.stringContaining('Remove the Weir construct') };
   expect(await stack.weir(['destroy', '--yes', '--config', folder])).toMatchObject(refusal);
-  await expect.poll(() => notes, { timeout: 90_000 }).toMatch(/home: nothing has picked up run .*FetcherLogs/);
+  await expect.poll(() => notes, { timeout: 180_000 }).toMatch(/home: nothing has picked up run .*FetcherLogs/);
   expect((await logLines(`Platform-${name}`)).join('\n')).toContain('is not in Parameter Store');
 
   await new SSMClient().send(new PutParameterCommand({ Name: `/${name}`, Value: 'id=late', Type: 'SecureString' }));

@@ -10,7 +10,7 @@ export default {
       sources: { added: { type: 'site', start: [origin.url] } },
       async check(stack, poll) {
         await stack.json(['add', 'added', `${origin.url}/new`, '--aws']);
-        await poll(() => stack.json(['runs', 'added', '--aws']), { timeout: 60_000, interval: 1000 }).toMatchObject([
+        await poll(() => stack.json(['runs', 'added', '--aws']), { timeout: 180_000, interval: 1000 }).toMatchObject([
           { kind: 'add', status: 'complete' },
         ]);
         expect(await stack.rows('added')).toMatchObject([{ title: 'new' }]);

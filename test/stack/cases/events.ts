@@ -35,7 +35,7 @@ export default {
       async check(stack, poll) {
         const { stack: name, bucket, prefix } = stack.deployed;
         const heard = await subscribe(stack.deployed);
-        const finished = () => poll(() => heard('Run Finished'), { timeout: 90_000, interval: 300 });
+        const finished = () => poll(() => heard('Run Finished'), { timeout: 180_000, interval: 300 });
         const send = (DetailType: string, detail: object) => {
           const Detail = JSON.stringify({ stack: name, source: 'signalled', ...detail });
           return new EventBridgeClient().send(

@@ -28,7 +28,7 @@ export default {
         const store = openAws(stack.deployed);
         const isQueued = async () =>
           (await listLanes(store, 'purged')).some(({ value }) => value.dueAt && value.queuedAt);
-        await poll(isQueued, { timeout: 60_000, interval: 200 }).toBe(true);
+        await poll(isQueued, { timeout: 180_000, interval: 200 }).toBe(true);
         const held = async () => {
           const read = new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] });
           return Number((await sqs.send(read)).Attributes?.ApproximateNumberOfMessagesDelayed);

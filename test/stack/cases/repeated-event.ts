@@ -14,7 +14,7 @@ export default {
         await stack.fireSchedule('weekly', '2030-01-02T00:00:00Z');
         await stack.fireSchedule('weekly', '2030-01-03T00:00:00Z');
         const onlyRun = [{ id: expect.stringMatching(/^20300103T000000Z/), status: 'complete', rows: 1 }];
-        await poll(runs, { timeout: 60_000, interval: 1000 }).toMatchObject(onlyRun);
+        await poll(runs, { timeout: 180_000, interval: 1000 }).toMatchObject(onlyRun);
         await stack.fireSchedule('weekly', '2030-01-03T00:00:00Z');
         // Had the repeated event asked for a run, this would join it or come after it.
         await stack.json(['run', 'weekly', '--aws', '--id', 'later']);

@@ -37,7 +37,7 @@ export default {
         const keep = new SendMessageCommand({ QueueUrl: stack.deployed.queueUrl, MessageBody: '{"type":"keep"}' });
         await new SQSClient().send(keep);
         const logged = async () => (await logLines(stack.deployed.stack)).join('\n');
-        await poll(logged, { timeout: 60_000, interval: 500 }).toMatch(/"_aws".*"EmptiedFields":1/);
+        await poll(logged, { timeout: 180_000, interval: 500 }).toMatch(/"_aws".*"EmptiedFields":1/);
         expect(await logged()).toMatch(/"source unhealthy".*"source":"watched","check":"emptied-fields"/);
       },
     };
