@@ -1,8 +1,8 @@
 // The simulation runs from a bundle: there a lazy import takes no real time, and a long run is deaf to later edits.
-import { mkdir, readFile, rm } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import { build } from 'esbuild';
+import { fileURLToPath } from 'node:url';
+import { loadTypeScript } from '../support/load-typescript.mjs';
 
 const HERE = fileURLToPath(new URL('.', import.meta.url));
 const ROOT = join(HERE, '../..');
@@ -30,17 +30,5 @@ export async function loadSimulation(patch) {
     },
   };
   const contents = patch && (await patched(patch));
-  const outfile = join(ROOT, '.cache', `simulation-${process.pid}.mjs`);
-  await mkdir(join(ROOT, '.cache'), { recursive: true });
-  await build({
-    entryPoints: [join(HERE, 'run-seeds.ts')],
-    outfile,
-    bundle: true,
-    packages: 'external',
-    platform: 'node',
-    format: 'esm',
-    plugins: [plugin],
-    logLevel: 'error',
-  });
-  return import(pathToFileURL(outfile).href).finally(() => rm(outfile));
+  return loadTypeScript(new URL('run-seeds.ts', import.meta.url), [plugin]);
 }

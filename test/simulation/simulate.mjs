@@ -1,11 +1,7 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
+import { count } from '../support/count-option.mjs';
 import { loadSimulation } from './bundle.mjs';
 import { GUARDS } from './guards.mjs';
-
-function count(text) {
-  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a whole number from 1.');
-}
 
 const options = new Command('npm run simulate --')
   .description('Runs the engine under faults, on a virtual clock, and checks its promises after every step.')

@@ -1,0 +1,74 @@
+// Tells from the store that a killed process left what it was doing.
+import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { openEmbedded } from '../../shared/backends/embedded/open.js';
+import { allOf } from '../../shared/batches.js';
+import type { Task } from '../../shared/engine/task.js';
+import { spreadPartitions } from '../../shared/layout.js';
+import { type Commit, lastCommit } from '../../shared/output/shard-index.js';
+import { SOURCES } from './origins.js';
+
+export interface Evidence {
+  /** Tasks that are `fetching`, each with its revision. */
+  claims: string[];
+  /** Folders under `pending/`, as `<source>/<commit>-<token>`. */
+  pending: string[];
+  /** By source. A commit that has its `manifest` is unfinished. */
+  lastCommits: Record<string, Commit | undefined>;
+}
+
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+export const pendingIn = (root: string) =>
+  SOURCES.flatMap((source) => namesIn(join(root, 'pending', source)).map((name) => `${source}/${name}`));
+
+/** Reads a copy of the database, so that it is the next command that has to recover the real one. */
+export async function evidenceIn(root: string): Promise<Evidence> {
+  const copy = mkdtempSync(join(tmpdir(), 'weir-evidence-'));
+  for (const name of namesIn(root)) if (statSync(join(root, name)).isFile()) cpSync(join(root, name), join(copy, name));
+  const store = openEmbedded(copy);
+  try {
+    const evidence: Evidence = { claims: [], pending: pendingIn(root), lastCommits: {} };
+    for (const source of SOURCES) {
+      evidence.lastCommits[source] = (await lastCommit(store, source))?.value;
+      for (const pk of spreadPartitions(source, 'tasks'))
+        for (const { sk, rev, value } of await allOf(store.table.scan<Task>(pk)))
+          if (value.state === 'fetching') evidence.claims.push(`${sk} ${rev}`);
+    }
+    return evidence;
+  } finally {
+    store.close();
+    rmSync(copy, { recursive: true });
+  }
+}
+
+export type Phase = 'fetching' | 'sealing' | 'compaction' | 'erasure' | 'elsewhere';
+
+export interface Moment {
+  phase: Phase;
+  commitPoint?: 'before' | 'after';
+}
+
+const COMMITTING = { run: 'sealing', compact: 'compaction', erase: 'erasure' } as const;
+
+/** Only what this process left counts, and not what it had yet to clear away after an earlier one. */
+export function momentOf(command: keyof typeof COMMITTING, before: Evidence, after: Evidence): Moment {
+  const phase = COMMITTING[command];
+  const isNew = (source: string) => after.lastCommits[source]?.number !== before.lastCommits[source]?.number;
+  if (SOURCES.some((source) => after.lastCommits[source]?.manifest && isNew(source)))
+    return { phase, commitPoint: 'after' };
+  const isUncommitted = (folder: string) => {
+    const [source, number] = folder.split(/[/-]/);
+    return Number(number) > (after.lastCommits[source]?.number ?? 0);
+  };
+  if (after.pending.some((folder) => !before.pending.includes(folder) && isUncommitted(folder)))
+    return { phase, commitPoint: 'before' };
+  return { phase: after.claims.some((claim) => !before.claims.includes(claim)) ? 'fetching' : 'elsewhere' };
+}
