@@ -1,7 +1,7 @@
-import { compile } from 'css-select';
 import { isTraversal, parse, SelectorType, type Selector as Token } from 'css-what';
-import type { AnyNode, Element } from 'domhandler';
-import { formulaOf, pseudos } from './pseudo-classes.js';
+import type { Element } from 'domhandler';
+import { isScope, listTest, type Setting, type Test, WITHIN_SCOPE } from './combinators.js';
+import { formulaOf } from './pseudo-classes.js';
 
 /** A CSS selector, compiled once and used on every page. */
 export interface Selector {
@@ -11,36 +11,29 @@ export interface Selector {
   matches(element: Element, scope: Element | undefined, quirksMode: boolean): boolean;
 }
 
-type Test = (element: Element) => boolean;
-
 const SCOPE: Token = { type: SelectorType.Pseudo, name: 'scope', data: null };
-const DESCENDANT: Token = { type: SelectorType.Descendant };
 
 /** Throws if `css` is not a selector. */
 export function compileSelector(css: string): Selector {
   const chains = parse(css.trim());
   if (chains.length === 0) throw new Error('this one is empty');
-  if (chains.some((chain) => isTraversal(chain.at(-1) as Token))) throw new Error('this one ends in a combinator');
 
-  // css-select reads this array at each match, so one compiled test serves every scope.
-  const context: Element[] = [undefined as never];
-  const build = (scoped: boolean, quirksMode: boolean): Test => {
-    // It rearranges the tokens that it is given, and what it caches about ancestors would be wrong in the next scope.
-    const tokens = prepare(parse(css.trim()));
-    if (!scoped) return compile<AnyNode, Element>(tokens, { quirksMode, pseudos });
-    const options = { quirksMode, pseudos, context, cacheResults: false, relativeSelector: false };
-    return compile<AnyNode, Element>(tokens.map(withinScope), options);
+  const build = (scoped: boolean, quirksMode: boolean): { test: Test; setting: Setting } => {
+    const setting = { quirksMode, scope: undefined };
+    const tokens = prepare(chains);
+    return { test: listTest(scoped ? tokens.map(withinScope) : tokens, setting), setting };
   };
-  const variants: (Test | undefined)[] = [build(false, false)];
+  const variants = [build(false, false)];
   const siblings = Math.max(...chains.map(siblingsReached));
 
   return {
     reach: siblings || (chains.some((chain) => chain.some(isScope)) ? 'self' : 'inside'),
     matches(element, scope, quirksMode) {
-      if (scope) context[0] = scope;
       const variant = (scope ? 2 : 0) + (quirksMode ? 1 : 0);
       variants[variant] ??= build(scope !== undefined, quirksMode);
-      return variants[variant](element);
+      const { test, setting } = variants[variant];
+      setting.scope = scope;
+      return test(element);
     },
   };
 }
@@ -52,7 +45,7 @@ function prepare(chains: Token[][]): Token[][] {
       if (token.type === SelectorType.Pseudo && Array.isArray(token.data))
         return { ...token, data: prepare(token.data) };
       // A formula is parsed at its first use, which must not be on a page.
-      if (token.type === SelectorType.Pseudo && token.name in pseudos) formulaOf(token.data as string);
+      if (token.type === SelectorType.Pseudo && token.name.startsWith('nth-')) formulaOf(token.data as string);
       const isCamelCase = token.type === SelectorType.Tag && /[a-z][A-Z]/.test(token.name);
       return isCamelCase
         ? { type: SelectorType.Pseudo, name: 'tag-in-any-case', data: token.name.toLowerCase() }
@@ -63,17 +56,15 @@ function prepare(chains: Token[][]): Token[][] {
 
 function withinScope(chain: Token[]): Token[] {
   if (isTraversal(chain[0] as Token)) return [SCOPE, ...chain];
-  return chain.some(isScope) ? chain : [SCOPE, DESCENDANT, ...chain];
-}
-
-function isScope(token: Token): boolean {
-  return token.type === SelectorType.Pseudo && token.name === 'scope';
+  return chain.some(isScope) ? chain : [WITHIN_SCOPE, ...chain];
 }
 
 function siblingsReached(chain: Token[]): number {
   const scoped = withinScope(chain);
   let siblings = 0;
-  for (const { type } of scoped.slice(scoped.findIndex(isScope)).filter(isTraversal)) {
+  for (const { type } of scoped[0] === WITHIN_SCOPE
+    ? []
+    : scoped.slice(scoped.findIndex(isScope)).filter(isTraversal)) {
     if (type === SelectorType.Sibling) return Number.POSITIVE_INFINITY;
     if (type !== SelectorType.Adjacent) break;
     siblings++;
