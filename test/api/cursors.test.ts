@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { API, type Asked, answer, range, rowsOf, walk } from '../support/walk.js';
 
@@ -12,6 +13,33 @@ describe('an id cursor', () => {
   ])('after %s asks from %s', async (body, after) => {
     const { cursor } = await walk(byId(), () => answer(body));
     expect((await walk(byId(), () => [], { cursor })).asked[0]?.query).toEqual({ after });
+  });
+
+  test('reads each row of a growing list once, whatever the size of its ids and the order of a page', async () => {
+    const runs = fc.array(fc.array(fc.integer({ min: 1, max: 500 }), { maxLength: 5 }), { maxLength: 6 });
+    const first = fc.constantFrom(0n, 2n ** 53n - 900n, 10n ** 20n - 900n);
+    const property = fc.asyncProperty(
+      first,
+      runs,
+      fc.constantFrom('', '"'),
+      fc.boolean(),
+      async (start, gaps, quote, newestFirst) => {
+        const [ids, read]: [bigint[], string[]] = [[], []];
+        let cursor: unknown;
+        for (const added of gaps) {
+          for (const gap of added) ids.push((ids.at(-1) ?? start) + BigInt(gap));
+          const server = ({ query }: Asked) => {
+            const rows = ids.filter((id) => id > BigInt(query.after ?? 0)).map((id) => `{"id":${quote}${id}${quote}}`);
+            return answer(`[${newestFirst ? rows.reverse() : rows}]`);
+          };
+          const result = await walk(byId(), server, { cursor });
+          read.push(...result.records.keys());
+          cursor = result.cursor ?? cursor;
+        }
+        expect(read.sort()).toEqual(ids.map(String).sort());
+      },
+    );
+    await fc.assert(property, { seed: 1, numRuns: 100 });
   });
 
   test('looks back by a number of ids, and marks what a full walk finds behind that', async () => {

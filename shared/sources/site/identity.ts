@@ -17,9 +17,9 @@ export function normaliser(ignoreParams: readonly string[]): (url: URL) => strin
   const isIgnored = nameMatcher(ignoreParams);
   const matters = (pair: string): boolean => !isIgnored(percentDecode(pair.split('=', 1)[0] as string));
   return ({ origin, pathname, search }) => {
-    // Java servers put the session in the path: /cart;jsessionid=1A2B
+    // Java servers put the session in the path: /cart;jsessionid=1A2B. What is left of a segment may be `..`.
     const path = pathname.includes(';')
-      ? pathname.replace(/;([^;/]*)/g, (all, pair) => (matters(pair) ? all : ''))
+      ? new URL(origin + pathname.replace(/;([^;/]*)/g, (all, pair) => (matters(pair) ? all : ''))).pathname
       : pathname;
     if (!search) return origin + path;
     const pairs = search.slice(1).split('&');
