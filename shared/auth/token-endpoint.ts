@@ -2,6 +2,7 @@
 import type { Auth, Redactor } from '../config/options.js';
 import type { HttpResponse, Send } from '../http/exchange.js';
 import { Failure, statusFailure } from '../http/failures.js';
+import { startOf } from '../sources/excerpt.js';
 import { basicAuthorization } from './basic.js';
 
 export type OAuth2 = Extract<Auth, { type: 'oauth2' }>;
@@ -88,7 +89,7 @@ function fieldsOf(text: string): Record<string, unknown> {
 
 /** Only the fields meant for people are quoted, since the rest of the body may hold a token. */
 function refusal(auth: OAuth2, { response, field }: Answer): Failure {
-  const said = [field('error'), field('error_description')].filter(Boolean).join(': ').slice(0, 200);
+  const said = startOf([field('error'), field('error_description')].filter(Boolean).join(': '));
   const advice =
     field('error') === 'invalid_grant' && auth.refreshToken
       ? 'Authorise the client again, and put the new token in `auth.refreshToken`.'

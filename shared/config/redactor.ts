@@ -1,4 +1,5 @@
 import type { Redactor } from './options.js';
+import { literal, spellings } from './spellings.js';
 
 export const REDACTED = '[redacted]';
 
@@ -16,39 +17,22 @@ type Replace = (text: string) => string;
 
 const isOrigin = (value: string): boolean => /^https?:\/\/[^/?#@]+\/?$/i.test(value);
 
-/** The ways in which a value is spelt on its way through a URL, a form or JSON. */
-function spellings(value: string): string[] {
-  const wellFormed = Buffer.from(value).toString();
-  const query = new URL('http://host/');
-  query.search = `=${value}`;
-  const encoded = [
-    encodeURIComponent(wellFormed),
-    encodeURI(wellFormed),
-    new URLSearchParams({ '': value }).toString().slice(1),
-    query.search.slice(2),
-  ];
-  const json = JSON.stringify(value).slice(1, -1);
-  return [
-    value,
-    ...(/^https?:\/\//i.test(value) && URL.canParse(value) ? [new URL(value).href] : []),
-    ...encoded,
-    ...encoded.map((text) => text.replace(/%[\dA-F]{2}/g, (code) => code.toLowerCase())),
-    json,
-    json.replaceAll('/', '\\/'),
-  ];
-}
-
 function replacer(masks: readonly Mask[], shortest: number): Replace {
-  const labels = new Map<string, string>();
-  for (const [value, label] of masks) {
-    if (value.length < shortest || isOrigin(value)) continue;
-    // A label stands for itself, so that redacting twice changes nothing.
-    for (const spelling of [label, ...spellings(value)]) if (!labels.has(spelling)) labels.set(spelling, label);
-  }
-  if (labels.size === 0) return (text) => text;
-  const longestFirst = [...labels.keys()].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(longestFirst.map((text) => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|'), 'g');
-  return (text) => text.replace(pattern, (found) => labels.get(found) ?? REDACTED);
+  const forms = masks
+    .filter(([value]) => value.length >= shortest && !isOrigin(value))
+    .flatMap(([value, label]) => {
+      const parsed = /^https?:\/\//i.test(value) ? URL.parse(value)?.href : undefined;
+      const values = [...new Set([value, parsed ?? value])];
+      // A label stands for itself, so that redacting twice changes nothing.
+      const itself = { label, length: label.length, source: literal(label) };
+      return [itself, ...values.map((text) => ({ label, length: text.length, source: spellings(text) }))];
+    })
+    .sort((a, b) => b.length - a.length);
+  if (forms.length === 0) return (text) => text;
+  const pattern = new RegExp([...new Set(forms.map(({ source }) => source))].join('|'), 'g');
+  const wholes = forms.map(({ source, label }) => ({ whole: new RegExp(`^${source}$`), label }));
+  const labelOf = (found: string): string => wholes.find(({ whole }) => whole.test(found))?.label ?? REDACTED;
+  return (text) => text.replace(pattern, labelOf);
 }
 
 /** Where two masks have one value, the first one's label is shown. */

@@ -62,6 +62,12 @@ export const httpUrl = textOf('a URL that starts with http:// or https://', (tex
   isHttpUrl(text) ? text : undefined,
 );
 
+/** A URL that is fetched. A login in it would not be sent. */
+export const requestUrl = httpUrl.refine(
+  (url) => !/^\w+:\/\/[^/?#]*@/.test(url),
+  'a user name and password go in `auth`, as type basic',
+);
+
 export const path = z.string().superRefine((text, context) => {
   try {
     compilePath(text);

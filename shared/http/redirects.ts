@@ -1,4 +1,5 @@
 import { harmlessHeaders } from '../auth/credentials.js';
+import { startOf } from '../sources/excerpt.js';
 import type { HttpRequest, Layer, ResponseHead } from './exchange.js';
 import { Failure, Skipped } from './failures.js';
 
@@ -44,8 +45,7 @@ function targetOf({ headers }: ResponseHead, from: string): URL {
     (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`,
   );
   const target = URL.parse(location, from);
-  if (!target)
-    throw new Failure('fatal', `A redirect's Location is not a URL: ${JSON.stringify(location.slice(0, 200))}`);
+  if (!target) throw new Failure('fatal', `A redirect's Location is not a URL: ${JSON.stringify(startOf(location))}`);
   target.hash = '';
   target.username = '';
   target.password = '';

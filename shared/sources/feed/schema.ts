@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { httpUrl } from '../../config/values.js';
+import { requestUrl } from '../../config/values.js';
 
-export const feedOptions = { type: z.literal('feed'), url: httpUrl };
+export const feedOptions = { type: z.literal('feed'), url: requestUrl };
 
 export type FeedOptions = z.output<z.ZodObject<typeof feedOptions>>;
 export type FeedInput = z.input<z.ZodObject<typeof feedOptions>>;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { count, duration, httpUrl, path } from '../../config/values.js';
+import { count, duration, path, requestUrl } from '../../config/values.js';
 import { textOf } from '../../records/json.js';
 import { placeholdersIn } from '../rest/placeholders.js';
 import { complain, json, reconcile, request, responses } from '../rest/schema.js';
@@ -15,7 +15,7 @@ export const idsOptions = {
   request,
   from: id.prefault(1),
   to: id.optional(),
-  latest: z.strictObject({ url: httpUrl, path: path.optional() }).optional(),
+  latest: z.strictObject({ url: requestUrl, path: path.optional() }).optional(),
   step: count.optional(),
   records: path.optional(),
   recheck: duration.prefault('1d'),

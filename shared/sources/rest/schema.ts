@@ -1,6 +1,6 @@
 // The config that `api` and `ids` sources share.
 import * as z from 'zod';
-import { duration, headers, httpUrl, oneOrMore, path, positiveDuration } from '../../config/values.js';
+import { duration, headers, oneOrMore, path, positiveDuration, requestUrl } from '../../config/values.js';
 import { type JsonValue, toJson } from '../../records/json.js';
 
 /** Checked by writing it, since a config's own JSON may hold exact numbers, bigints and dates. */
@@ -17,7 +17,7 @@ const METHODS = ['GET', 'POST', 'PUT', 'PATCH'] as const;
 
 export const request = z
   .strictObject({
-    url: httpUrl,
+    url: requestUrl,
     method: z.enum([...METHODS, 'get', 'post', 'put', 'patch']).optional(),
     params: z.record(z.string().min(1), json).default({}),
     headers: headers.default({}),

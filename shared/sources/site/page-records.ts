@@ -5,11 +5,10 @@ import type { HttpResponse } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
 import { fingerprinter } from '../../records/fingerprint.js';
 import { isJsonObject, type JsonObject, toJson } from '../../records/json.js';
+import { startOf } from '../excerpt.js';
 import type { SourceRecord } from '../source.js';
 import { pathMatcher } from './globs.js';
 import type { SiteOptions } from './schema.js';
-
-const SHOWN_CHARACTERS = 200;
 
 /** Turns what was read on a page into records with their default keys. `page` is its normalised URL. */
 export interface PageRecords {
@@ -70,6 +69,5 @@ export function pageRecords({ name, key, ignore, hooks, extract }: SourceOptions
 }
 
 function empty(reason: string, text: string): Failure {
-  const start = [...text.slice(0, 2 * SHOWN_CHARACTERS)].slice(0, SHOWN_CHARACTERS).join('');
-  return new Failure('empty', `The extraction is empty: ${reason}. The body starts: ${start}`);
+  return new Failure('empty', `The extraction is empty: ${reason}. The body starts: ${startOf(text)}`);
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { count, httpUrl, oneOrMore } from '../../config/values.js';
+import { count, oneOrMore, requestUrl } from '../../config/values.js';
 import { fields, selector } from '../../extract/schema.js';
 import { hostPatternFault, pathGlobFault } from './globs.js';
 
@@ -10,9 +10,7 @@ function pattern(faultOf: (text: string) => string | undefined): z.ZodString {
   });
 }
 
-const pageUrls = oneOrMore(
-  httpUrl.refine((url) => !/^\w+:\/\/[^/?#]*@/.test(url), 'a user name and password go in `auth`, as type basic'),
-);
+const pageUrls = oneOrMore(requestUrl);
 
 const pathGlobs = oneOrMore(pattern(pathGlobFault));
 

@@ -5,6 +5,7 @@ import { encodingOf } from '../../http/decode.js';
 import { decompress, isGzip } from '../../http/decompress.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
+import { startOf } from '../excerpt.js';
 import { MAX_URL_LENGTH } from './traps.js';
 
 export const MAX_SITEMAP_BYTES = 50 * 2 ** 20;
@@ -33,7 +34,7 @@ const FORMATS = new Map<string, { kind: SitemapEntry['kind']; entry: string; loc
 
 export class NotASitemap extends Failure {
   constructor(start: string) {
-    super('parse', `This is not a sitemap. It starts: ${JSON.stringify(start.slice(0, 200))}`);
+    super('parse', `This is not a sitemap. It starts: ${JSON.stringify(startOf(start))}`);
   }
 }
 
