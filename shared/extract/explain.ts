@@ -1,6 +1,8 @@
 // Says why a rule's fields are empty on a page. Whether they are is left to the code that extracts them.
+
 import { isTraversal, parse, stringify } from 'css-what';
 import type { Element } from 'domhandler';
+import { startOf } from '../sources/excerpt.js';
 import { compileField, type PageState } from './fields.js';
 import type { PageText } from './page.js';
 import { parseTree } from './parse-tree.js';
@@ -25,7 +27,7 @@ const SHOWN_CHARS = 80;
 const SHELL_CHARS = 50;
 
 const quoted = (text: string): string =>
-  JSON.stringify(text.length > SHOWN_CHARS ? `${text.slice(0, SHOWN_CHARS)}…` : text);
+  JSON.stringify(text.length > SHOWN_CHARS ? `${startOf(text, SHOWN_CHARS).replace(/…$/, '')}…` : text);
 
 function matches(tree: Tree, css: string | undefined, scope: Scope): Element[] {
   return css === undefined ? [scope ?? (tree.elements[0] as Element)] : [...select(tree, compileSelector(css), scope)];
@@ -91,7 +93,13 @@ export async function explainRules(
   timeZone: string,
 ): Promise<EmptyField[]> {
   const tree = parseTree(html);
-  const page: PageState = { tree, resolve: urlResolver(url, encoding), missing: new Set(), unreadable: 0 };
+  const page: PageState = {
+    tree,
+    resolve: urlResolver(url, encoding),
+    give: () => {},
+    missing: new Set(),
+    unreadable: 0,
+  };
   const found: EmptyField[] = [];
   for (const { each, fields } of rules) {
     const scopes = each === undefined ? [undefined] : matches(tree, each, undefined);

@@ -10,6 +10,8 @@ import { attributeOf, innerHtml, select, type Tree, textOf } from './tree.js';
 export interface PageState {
   tree: Tree;
   resolve: ResolveUrl;
+  /** Counts the characters that are taken from the page, and throws once they are too many. */
+  give(characters: number): void;
   /** The names of the required fields that have no value. */
   missing: Set<string>;
   /** How many values did not fit their type. */
@@ -75,12 +77,17 @@ export async function compileField(
   };
 }
 
+function given(page: PageState, text: string): string {
+  page.give(text.length);
+  return text;
+}
+
 async function valueReader({ type, attr, locale }: FieldOptions, timeZone: string): Promise<ReadValue> {
-  if (type === 'html' && !attr) return (_page, element) => innerHtml(element).trim();
+  if (type === 'html' && !attr) return (page, element) => given(page, innerHtml(element).trim());
   if (type === 'markdown' && !attr) {
     // The converter and the date library are slow to load, and most sources need neither.
     const { markdownOf } = await import('./markdown.js');
-    return (page, element) => markdownOf(element, page.resolve);
+    return (page, element) => given(page, markdownOf(element, page.resolve));
   }
   const readText = type === 'number' ? numberText : textOf;
   const convert = await converter(type, locale, timeZone);
@@ -89,7 +96,7 @@ async function valueReader({ type, attr, locale }: FieldOptions, timeZone: strin
     const name = attr ?? usual;
     const text = (name === undefined ? readText(element) : attributeOf(element, name))?.trim();
     if (text === undefined) return undefined;
-    const value = convert(text, page);
+    const value = convert(given(page, text), page);
     if (value === null && text !== '') page.unreadable++;
     return value;
   };

@@ -1,4 +1,23 @@
-// Past these, the standard's algorithm takes time or memory out of all proportion to the page.
+// Past these, a page takes time or memory out of all proportion to its size.
+import { Failure } from '../http/failures.js';
+
 export const MAX_NESTING = 1024;
 export const MAX_ELEMENTS = 500_000;
 export const MAX_ATTRIBUTES = 1000;
+/** Start tags, end tags and comments. A stray end tag makes no element, but searches all that are open. */
+export const MAX_TAGS = 1_000_000;
+/** Nested matches each give the same text, and every link repeats the page's base. */
+export const MAX_GIVEN_CHARS = 50_000_000;
+
+export function overLimit(limit: number, what: string): Failure {
+  return new Failure('fatal', `The page is over Weir's limit of ${limit.toLocaleString('en')} ${what}.`);
+}
+
+/** Adds to a count, and throws once that is past the limit. */
+export function counter(limit: number, what: string): (more?: number) => void {
+  let count = 0;
+  return (more = 1) => {
+    count += more;
+    if (count > limit) throw overLimit(limit, what);
+  };
+}

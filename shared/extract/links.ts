@@ -10,7 +10,7 @@ export interface Links {
   nofollow: Set<string>;
 }
 
-const REFRESH = /^\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))/is;
+const REFRESH = /^\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))/is;
 
 /** Every `a[href]` and meta refresh, or the links that a selector picks: its matches, or else the `a[href]` in them. */
 export function linksOf(tree: Tree, selector: Selector | undefined): Links {
@@ -23,7 +23,7 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
     set.add(fragment < 0 ? href : href.slice(0, fragment + 1));
   };
   const addAnchors = (elements: Element[]): void => {
-    for (const { name, attribs } of elements) if (name === 'a') add(attribs.href, attribs.rel);
+    for (const element of elements) if (element.name === 'a') add(element.attribs.href, element.attribs.rel);
   };
 
   if (selector) {

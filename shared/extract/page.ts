@@ -1,6 +1,7 @@
 // The one way in to the HTML parser: text goes in, and plain data comes out. No tree is seen outside this folder.
 import type { JsonObject } from '../records/json.js';
 import { compileRule, type PageState } from './fields.js';
+import { counter, MAX_GIVEN_CHARS } from './limits.js';
 import { type Links, linksOf } from './links.js';
 import { parseTree } from './parse-tree.js';
 import { type ResolveUrl, urlResolver } from './resolve-url.js';
@@ -53,8 +54,14 @@ export async function pageReader(plan: PagePlan): Promise<PageReader> {
 
   return ({ html, url, encoding }, rules) => {
     const tree = parseTree(html);
-    const resolve = urlResolver(baseOf(tree, url, encoding), encoding);
-    const state: PageState = { tree, resolve, missing: new Set(), unreadable: 0 };
+    const give = counter(MAX_GIVEN_CHARS, 'characters in its fields and links');
+    const base = baseOf(tree, url, encoding);
+    const resolveFreely = urlResolver(base, encoding);
+    const resolve: ResolveUrl = (reference) => {
+      give(base.length + reference.length);
+      return resolveFreely(reference);
+    };
+    const state: PageState = { tree, resolve, give, missing: new Set(), unreadable: 0 };
     const extractions = rules.map((rule) => {
       state.missing.clear();
       return { rule, records: compiled.get(rule)?.(state) ?? [], missing: [...state.missing] };
@@ -73,15 +80,15 @@ async function compile(rule: Rule, timeZone: string): Promise<(page: PageState) 
 }
 
 function baseOf({ elements }: Tree, url: string, encoding: string): string {
-  const href = elements.find(({ name, attribs }) => name === 'base' && attribs.href !== undefined)?.attribs.href;
+  const href = elements.find((element) => element.name === 'base' && element.attribs.href !== undefined)?.attribs.href;
   const base = href === undefined ? undefined : urlResolver(url, encoding)(href);
   return base && base.protocol !== 'data:' && base.protocol !== 'javascript:' ? base.href : url;
 }
 
 function metaOf({ elements }: Tree): Map<string, string> {
   const meta = new Map<string, string>();
-  for (const { name, attribs } of elements) {
-    const key = name === 'meta' ? attribs.name?.trim().toLowerCase() : undefined;
+  for (const { attribs } of elements.filter(({ name }) => name === 'meta')) {
+    const key = attribs.name?.trim().toLowerCase();
     if (key) meta.set(key, (meta.has(key) ? `${meta.get(key)},` : '') + (attribs.content ?? ''));
   }
   return meta;

@@ -11,7 +11,7 @@ const mostly = (usual: fc.Arbitrary<string>, odd: fc.Arbitrary<string>, weight =
 
 const CONTAINERS = words(
   'div div p p span span a b i em font li ul ol dl dd dt h1 h2 pre listing button form object address main dialog ' +
-    'search x-y DIV Span label ruby option optgroup',
+    'search x-y DIV Span label ruby option optgroup template template',
 );
 const RAW = words('script style title textarea noscript iframe noembed noframes');
 const VOID = words('br hr img input meta link base wbr param keygen');
@@ -66,6 +66,7 @@ function content(depth: number): fc.Arbitrary<string> {
     rows,
     element(['tbody', 'thead'], rows),
     element(['caption'], inner),
+    element(['template'], inner),
     one(['<col>', '<colgroup> <col>', '<script></script>']),
   );
   return joined(
@@ -89,7 +90,10 @@ const doctype = one([
   '<?xml version="1.0"?>\n<!doctype html PUBLIC "-//W3C//DTD XHTML 1.0 Transitional//EN" "x">',
   '<!DOCTYPE HTML PUBLIC "-//W3C//DTD HTML 4.01 Transitional//EN">',
 ]);
-const metadata = joined(mostly(start(one(['meta', 'link', 'base'])), raw, 3), 2);
+const metadata = joined(
+  mostly(start(one(['meta', 'link', 'base'])), fc.oneof(raw, element(['template'], content(1))), 3),
+  2,
+);
 
 export const malformedPage = inOrder(
   perhaps(doctype),

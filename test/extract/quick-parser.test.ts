@@ -28,6 +28,7 @@ test.each([
   ['stray end tags', '<div>a</span>b</p></b></td></div>'],
   ['an icon', '<svg viewbox="0 0 1 1"><title>a</title><use xlink:href="#b"/></svg>'],
   ['a list of options', '<select><optgroup><option>a<option>b</select>'],
+  ['templates', '<head><template><p>a</template></head><form><template><form><b>b<template></template></template>c'],
   ['markup in a script', '<script><!-- "<a href=/no>" --></script>'],
   ['a script between head and body', '<head></head><script></script><body>'],
 ])('it takes %s', (_name, html) => {
@@ -40,7 +41,7 @@ test.each([
   ['formatting that outlives its paragraph', '<p><b>a<p>b'],
   ['a link in a link', '<a href=/a><a href=/b>'],
   ['four of one formatting element', '<b id=a><b><b><b><b></b></b></b></b>a'],
-  ['a template', '<template><a href=/a></template>'],
+  ['a template of table rows', '<template><tr><td>a</template>'],
   ['HTML in SVG', '<svg><p>a'],
   ['a script within a script', '<script><!--<script></script><a href=/a>--></script>'],
   ['a second body', '<body><body class=a>'],

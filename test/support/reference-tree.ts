@@ -20,6 +20,11 @@ function outline(node: AnyNode, lines: string[] = [], depth = 0): string[] {
   return lines;
 }
 
+/** cheerio's search goes into a template's content, which a browser's does not. */
+function isInDocument({ parent }: AnyNode): boolean {
+  return parent !== null && (isTag(parent) ? isInDocument(parent) : parent.parent === null);
+}
+
 /** Says whether the quick parser took the page, and fails if it did and gave another tree. */
 export function checkQuickTree(html: string, label = JSON.stringify(html)): boolean {
   const tree = quickTree(html);
@@ -28,7 +33,7 @@ export function checkQuickTree(html: string, label = JSON.stringify(html)): bool
   const root = tree.elements[0] as Element;
   const names = (elements: Element[]) => elements.map(({ name }) => name).join();
   expect(outline(root).join('\n'), label).toBe(outline($('html')[0] as Element).join('\n'));
-  expect(names(tree.elements), label).toBe(names($('*').toArray() as Element[]));
+  expect(names(tree.elements), label).toBe(names(($('*').toArray() as Element[]).filter(isInDocument)));
   expect(innerHtml(root), label).toBe($('html').html());
   expect(tree.quirksMode, label).toBe($.root()[0]?.['x-mode'] === 'quirks');
   return true;

@@ -10,6 +10,8 @@ import type { Reading, SourceRecord } from '../../sources/source.js';
 import type { SourceRuntime } from '../source-runtime.js';
 
 const MAX_KEY_CHARS = 16_384;
+/** With its `_weir`, a shard's line then stays under 16 MB. */
+const MAX_RECORD_MB = 15;
 
 interface Extractor {
   runtime: SourceRuntime;
@@ -54,6 +56,15 @@ function withoutOurField(record: JsonObject): JsonObject {
   );
 }
 
+function checkSize(json: string): void {
+  const most = MAX_RECORD_MB * 2 ** 20;
+  if (3 * json.length <= most || Buffer.byteLength(json) <= most) return;
+  throw new Failure(
+    'fatal',
+    `A record is over the limit of ${MAX_RECORD_MB} MB. Split it with \`records\` or \`each\`, or trim it in a \`record\` hook.`,
+  );
+}
+
 async function throughHook({ runtime }: Extractor, records: SourceRecord[], url: string): Promise<SourceRecord[]> {
   const hook = runtime.options.hooks.record;
   if (hook === undefined) return records;
@@ -85,6 +96,7 @@ export async function recordEntries(
   return (await throughHook(job, records, from.url)).map((record, position, { length }): RecordEntry => {
     let value = withoutOurField(record.value);
     let json = stringifyJson(value);
+    checkSize(json);
     if (redactor.data(json) !== json) {
       value = masked(value, redactor) as JsonObject;
       json = stringifyJson(value);

@@ -86,8 +86,10 @@ export function skipAttributes(html: string, from: number): number {
 /** Inherits nothing, so any name is safe in it, and V8 keeps it in a faster form than `Object.create(null)`. */
 const BLANK: object = Object.create(null);
 
+export const blankAttributes = (): Attributes => Object.create(BLANK);
+
 export function readAttributes(html: string, from: number): Attributes {
-  const attributes: Attributes = Object.create(BLANK);
+  const attributes = blankAttributes();
   passAttributes(html, from, attributes);
   return attributes;
 }

@@ -10,6 +10,8 @@ import { unsure } from './unsure.js';
 /** The standard forgets the first of four formatting elements that are alike. */
 const MAX_ALIKE = 3;
 
+const FIT_A_FRAME = new Set(['script', 'style', 'template']);
+
 const endsItemSearch = ({ special, name }: Tag): boolean =>
   special && name !== 'div' && name !== 'p' && name !== 'address';
 const walls = (tag: Tag): boolean => tag.walls;
@@ -27,7 +29,7 @@ export class Body {
     if (within.role === 'foreign') startSvg(open, element, selfClosing);
     else if (this.#inSelect) this.#startInSelect(tag, element);
     else if (tag.tabular) startTablePart(open, tag, element);
-    else if (within.frames && (within.role === 'colgroup' || (tag.name !== 'script' && tag.name !== 'style'))) unsure();
+    else if (within.frames && (within.role === 'colgroup' || !FIT_A_FRAME.has(tag.name))) unsure();
     else if (tag.role === 'svg') startSvg(open, element, selfClosing);
     else if (this.#makeWay(tag, element)) open.push(tag, element);
   }
@@ -38,6 +40,7 @@ export class Body {
     switch (tag.role) {
       case 'inline':
       case 'object':
+      case 'template':
         return true;
       case 'formatting':
         return open.count(tag) < (tag.name === 'a' ? 1 : MAX_ALIKE) || unsure();
@@ -66,8 +69,8 @@ export class Body {
         if (!this.quirksMode) open.closeParagraph();
         return true;
       case 'form':
-        if (this.#form) return false;
-        this.#form = element;
+        if (open.templates === 0 && this.#form) return false;
+        if (open.templates === 0) this.#form = element;
         open.closeParagraph();
         return true;
       case 'button':
@@ -98,7 +101,8 @@ export class Body {
     const { open } = this;
     const within = open.tag;
     if (within.name === tag.name && tag.role !== 'form' && tag.role !== 'select') open.pop();
-    else if (within.role === 'foreign') unsure();
+    // Until a template holds an element, it passes over end tags that the body would act on.
+    else if (within.role === 'foreign' || within.role === 'template') unsure();
     else if (this.#inSelect) {
       this.#inSelect = tag.role !== 'select' && unsure();
       open.close(open.nearest('select'));
@@ -126,7 +130,12 @@ export class Body {
         return open.inScope('p');
       case 'formatting':
         return open.count(tag) > 0 ? unsure() : -1;
+      case 'template': {
+        const depth = open.inScope('template');
+        return depth < 0 ? unsure() : depth;
+      }
       case 'form': {
+        if (open.templates > 0) return open.inScope('form');
         const form = this.#form;
         this.#form = undefined;
         if (!form || open.inScope('form') < 0) return -1;

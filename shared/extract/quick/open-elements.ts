@@ -11,7 +11,10 @@ export class OpenElements {
   readonly all: Element[] = [];
   readonly tags: Tag[] = [];
   readonly nodes: Element[] = [];
+  /** How many of the open elements are templates. What those hold is no part of the document. */
+  templates = 0;
   readonly #document = new Document([]);
+  #made = 0;
 
   get tag(): Tag {
     return this.tags[this.tags.length - 1] as Tag;
@@ -24,14 +27,23 @@ export class OpenElements {
   /** Adds an element that is closed at once. */
   add(element: Element, parent: Element | undefined = this.nodes.at(-1)): void {
     // Near a limit, the full parser says whether the page is over it.
-    if (this.all.push(element) >= MAX_ELEMENTS || this.nodes.length >= MAX_NESTING - 1) unsure();
+    if (++this.#made >= MAX_ELEMENTS || this.nodes.length >= MAX_NESTING - 1) unsure();
+    if (this.templates === 0) this.all.push(element);
     append(parent ?? this.#document, element);
   }
 
   push(tag: Tag, element: Element): void {
     this.add(element);
     this.tags.push(tag);
-    this.nodes.push(element);
+    this.nodes.push(tag.role === 'template' ? this.#contentOf(element) : element);
+  }
+
+  /** Stands in for its template on the stack. */
+  #contentOf(template: Element): Element {
+    const content = new Document([]);
+    append(template, content);
+    this.templates++;
+    return content as unknown as Element;
   }
 
   imply(name: string): void {
@@ -39,7 +51,7 @@ export class OpenElements {
   }
 
   pop(): void {
-    this.tags.pop();
+    if (this.tags.pop()?.role === 'template') this.templates--;
     this.nodes.pop();
   }
 
@@ -52,7 +64,7 @@ export class OpenElements {
       if (role === 'object' && this.tags.length > depth + 1) unsure();
       // Formatting ends with its cell. Anywhere else it would be opened again.
       if (role === 'formatting') unclosed = true;
-      else if (role === 'cell' || role === 'caption' || role === 'object') unclosed = false;
+      else if (role === 'cell' || role === 'caption' || role === 'object' || role === 'template') unclosed = false;
       this.pop();
     }
     if (unclosed) unsure();

@@ -18,6 +18,8 @@ export class Outline {
   readonly body = new Body();
   readonly #open = this.body.open;
   #phase: number = START;
+  /** A template in the head is read as the body is, until it ends. */
+  #inHeadTemplate = false;
 
   /** Goes on to a phase, if it is still to come, and implies what is missing on the way. */
   reach(phase: number = IN_BODY): void {
@@ -47,6 +49,11 @@ export class Outline {
       this.reach(phase);
       this.#open.push(tag, element);
       this.#phase++;
+    } else if (this.#phase < IN_BODY && tag.role === 'template') {
+      if (this.#phase === AFTER_HEAD) unsure();
+      this.reach(IN_HEAD);
+      this.#open.push(tag, element);
+      [this.#phase, this.#inHeadTemplate] = [IN_BODY, true];
     } else if (this.#phase < IN_BODY && this.#belongsInHead(tag)) {
       this.reach(IN_HEAD);
       this.#open.add(element, this.#open.all[1]);
@@ -70,7 +77,13 @@ export class Outline {
     else {
       this.#enterBody();
       this.body.end(tag);
+      if (this.#inHeadTemplate && this.#open.templates === 0) [this.#phase, this.#inHeadTemplate] = [IN_HEAD, false];
     }
+  }
+
+  finish(): void {
+    if (this.#inHeadTemplate) unsure();
+    this.reach();
   }
 
   text(text: string): void {

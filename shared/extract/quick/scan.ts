@@ -2,9 +2,10 @@
 //
 // It gives exactly the tree that the HTML standard gives, or nothing. It knows the rules that only open and close
 // elements, and gives up at those that move, clone or merge them (stray content in a table, misnested formatting, a
-// second <body>), at templates, MathML and frames, and at a page that ends within a tag, comment or script.
+// second <body>), at MathML, frames and a template of table rows, and at a page that ends within a tag, comment or script.
 import type { Element } from 'domhandler';
 import { exactTree } from '../exact-tree.js';
+import { MAX_TAGS, overLimit } from '../limits.js';
 import type { Tree } from '../tree.js';
 import { CLOSE, endOfName, SLASH, skipAttributes } from './attributes.js';
 import { appendText, decodeText, lazyElement } from './nodes.js';
@@ -82,10 +83,12 @@ function passDeclaration(html: string, from: number, outline: Outline): number {
 function scan(html: string): Tree {
   const outline = new Outline();
   let textStart = 0;
+  let tags = 0;
   for (let at = html.indexOf('<'); at >= 0; at = html[at] === '<' ? at : html.indexOf('<', at)) {
     const code = html.charCodeAt(++at);
     const isStart = isLetter(code);
     if (!isStart && code !== SLASH && code !== BANG && code !== QUESTION_MARK) continue;
+    if (++tags > MAX_TAGS) throw overLimit(MAX_TAGS, 'tags and comments');
     if (at - 1 > textStart) outline.text(html.slice(textStart, at - 1));
     if (isStart) at = passStartTag(html, at, outline);
     else if (code === SLASH) at = passEndTag(html, at + 1, outline);
@@ -93,7 +96,7 @@ function scan(html: string): Tree {
     textStart = at;
   }
   outline.text(html.slice(textStart));
-  outline.reach();
+  outline.finish();
   return { elements: outline.body.open.all, quirksMode: outline.body.quirksMode };
 }
 

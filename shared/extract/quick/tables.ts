@@ -17,8 +17,14 @@ const HOLDERS: Partial<Record<Role, [Role, string][]>> = {
   ],
 };
 
+/** Within a template, a table's parts count even with no table around them. */
+function tableDepth(open: OpenElements): number {
+  const depth = open.nearest('table', ({ role }) => role === 'template');
+  return depth < 0 && open.templates > 0 ? unsure() : depth;
+}
+
 export function startTablePart(open: OpenElements, tag: Tag, element: Element): void {
-  let depth = open.nearest('table');
+  let depth = tableDepth(open);
   if (depth < 0) return;
   for (const [role, implied] of HOLDERS[tag.role] ?? []) {
     if (open.tags[++depth]?.role === role) continue;
@@ -32,7 +38,7 @@ export function startTablePart(open: OpenElements, tag: Tag, element: Element): 
 
 /** For the table itself too. */
 export function endTablePart(open: OpenElements, tag: Tag): void {
-  const table = open.nearest('table');
+  const table = tableDepth(open);
   if (table < 0) return;
   const depth = open.tags.indexOf(tag, table);
   open.close(depth < 0 ? unsure() : depth);

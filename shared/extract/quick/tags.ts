@@ -29,8 +29,9 @@ const NAMES = {
   colgroup: 'colgroup',
   col: 'col',
   svg: 'svg',
+  template: 'template',
   outline: 'html head body',
-  rare: 'frame frameset image math nobr plaintext template xmp',
+  rare: 'frame frameset image math nobr plaintext xmp',
 };
 
 /** Tags of one role are built into the tree alike. */
@@ -49,7 +50,7 @@ export interface Tag {
   tabular: boolean;
 }
 
-const WALLS = new Set<Role>(['object', 'table', 'cell', 'caption']);
+const WALLS = new Set<Role>(['object', 'table', 'cell', 'caption', 'template']);
 const FRAMES = new Set<Role>(['table', 'section', 'row', 'colgroup']);
 const TABULAR = new Set<Role>(['section', 'row', 'cell', 'caption', 'colgroup', 'col']);
 
