@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const SEPARATE = ['tools', 'localstack', 'stack'];
+const SEPARATE = ['tools', 'localstack', 'stack', 'package'];
 
 const STACK = {
   globalSetup: 'test/stack/support/install.ts',

@@ -2,9 +2,8 @@
 
 export type Format = 'yaml' | 'ts' | 'js' | 'json';
 
-const yaml = (
-  name: string,
-): string => `# \`weir check\` checks this file, \`weir run\` runs it and \`weir cat pages\` prints the rows.
+const yaml = (name: string, schema: string): string => `# yaml-language-server: $schema=${schema}
+# \`weir check\` checks this file, \`weir run\` runs it and \`weir cat pages\` prints the rows.
 name: ${JSON.stringify(name)}
 
 defaults:
@@ -53,7 +52,8 @@ export default defineConfig({
 });
 `;
 
-const json = (name: string): string => `{
+const json = (name: string, schema: string): string => `{
+  "$schema": ${JSON.stringify(schema)},
   "name": "${name}",
   "defaults": { "rate": "2/s" },
   "sources": {
@@ -67,4 +67,9 @@ const json = (name: string): string => `{
 }
 `;
 
-export const STARTERS: Record<Format, (name: string) => string> = { yaml, ts: script, js: script, json };
+export const STARTERS: Record<Format, (name: string, schema: string) => string> = {
+  yaml,
+  ts: script,
+  js: script,
+  json,
+};

@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { appendFile, mkdir, readFile, writeFile } from 'node:fs/promises';
-import { basename, dirname, extname, resolve } from 'node:path';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import { findConfigFile, shortName } from '../../shared/config/load.js';
 import { UsageError } from '../../shared/errors.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
 import { type Format, STARTERS } from '../starters.js';
+
+const INSTALLED_SCHEMA = 'node_modules/@weir-data/weir/schemas/config.json';
 
 /** The folder's name, made fit to name a stack. */
 function projectName(folder: string): string {
@@ -17,6 +19,14 @@ function projectName(folder: string): string {
       .slice(0, 32)
       .replace(/-$/, '') || 'weir'
   );
+}
+
+/** A path that holds in every checkout of a project that depends on Weir; failing that, the place of this install. */
+function schemaFor(folder: string): string {
+  for (let above = folder, up = ''; ; above = dirname(above), up += '../') {
+    if (existsSync(join(above, INSTALLED_SCHEMA))) return `${up || './'}${INSTALLED_SCHEMA}`;
+    if (above === dirname(above)) return new URL('../../../schemas/config.json', import.meta.url).href;
+  }
 }
 
 async function ignoreState(): Promise<void> {
@@ -33,7 +43,9 @@ export default async function init({ flags, out }: CommandContext, { format }: {
   const existing = existsSync(file) ? file : !flags.config && (await findConfigFile(cwd));
   if (existing) throw new UsageError(`${shortName(existing, cwd)} is here already, so nothing was written.`);
   await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, STARTERS[ending as Format](projectName(dirname(file))), { flag: 'wx' });
+  await writeFile(file, STARTERS[ending as Format](projectName(dirname(file)), schemaFor(dirname(file))), {
+    flag: 'wx',
+  });
   await ignoreState();
   await out.result({ file }, `Wrote ${shortName(file, cwd)}.`);
   out.note(`Point it at your site, then try ${commandLine(flags, 'run')} and ${commandLine(flags, 'cat', 'pages')}.`);

@@ -14,7 +14,7 @@ const DEEPEST = 64;
 /** Values under these keys are not repeated in an error, since they may be credentials written in place. */
 const PRIVATE_KEYS = new Set<PropertyKey>(['auth', 'proxies', 'headers']);
 
-const head = z.strictObject({
+export const head = z.strictObject({
   name: textOf('up to 32 letters, digits and hyphens, starting with a letter', (text) =>
     /^[a-z][a-z\d-]{0,31}$/i.test(text) ? text : undefined,
   ).default('weir'),

@@ -12,7 +12,7 @@ import { isMapping, type Mapping } from './tree.js';
 
 export type SourceConfig = SourceOptions & (SiteOptions | ApiOptions | IdsOptions | FeedOptions);
 
-const SCHEMAS = {
+export const SCHEMAS = {
   site: z.strictObject({ ...commonOptions, ...siteOptions }).superRefine(checkSite),
   api: z.strictObject({ ...commonOptions, ...apiOptions }).superRefine(checkApi),
   ids: z.strictObject({ ...commonOptions, ...idsOptions }).superRefine(checkIds),

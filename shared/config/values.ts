@@ -11,11 +11,14 @@ const BYTES_PER: Record<string, number> = { b: 1, kb: 2 ** 10, mb: 2 ** 20, gb: 
 /** Text that `read` turns into a value, or into `undefined` if it is not what is `expected`. */
 export function textOf<T>(expected: string, read: (text: string) => T | undefined): z.ZodType<T, string> {
   const message = `expected ${expected}`;
-  return z.string({ error: message }).transform((text, context) => {
-    const value = read(text.trim());
-    if (value === undefined) context.addIssue({ code: 'custom', message });
-    return value as T;
-  });
+  return z
+    .string({ error: message })
+    .describe(expected)
+    .transform((text, context) => {
+      const value = read(text.trim());
+      if (value === undefined) context.addIssue({ code: 'custom', message });
+      return value as T;
+    });
 }
 
 function readQuantity(text: string, units: Record<string, number>): number | undefined {

@@ -1,4 +1,4 @@
-import Sqlite from 'better-sqlite3';
+import { openSqlite } from '../backends/embedded/sqlite.js';
 import { ExactNumber, type JsonValue, stringifyJson } from '../records/json.js';
 import { type ColumnType, isDouble, isInt64 } from './column-type.js';
 import type { Table } from './table.js';
@@ -31,7 +31,7 @@ function stored(value: JsonValue, type: ColumnType | undefined): string | number
 
 export default async function writeSqlite({ name, columns, rows }: Table, path: string): Promise<void> {
   const table = quoted(name.replace(/^sqlite_/i, '_$&'));
-  const db = new Sqlite(path);
+  const db = openSqlite(path);
   try {
     // Nobody sees the file until it is whole and flushed, so it needs no journal.
     db.unsafeMode().exec('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN');

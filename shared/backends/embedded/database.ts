@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import Sqlite from 'better-sqlite3';
+import type Sqlite from 'better-sqlite3';
 import { explainFault, isBusy } from './faults.js';
 import { DATABASE_FILE } from './layout.js';
 import { ensureSchema } from './schema.js';
+import { openSqlite } from './sqlite.js';
 
 /**
  * One connection, shared by the table and the queues. Changes asked for in one turn of the event loop are committed
@@ -35,7 +36,7 @@ const KEPT_LOG_BYTES = 64 * 1024 * 1024;
 function connect(dir: string): Sqlite.Database {
   const deadline = Date.now() + LOCK_PATIENCE_MS;
   for (;;) {
-    const db = new Sqlite(join(dir, DATABASE_FILE), { timeout: LOCK_PATIENCE_MS });
+    const db = openSqlite(join(dir, DATABASE_FILE), { timeout: LOCK_PATIENCE_MS });
     try {
       db.pragma('synchronous = FULL');
       // On macOS a plain sync leaves the data in the drive's cache.

@@ -1,4 +1,5 @@
-import Sqlite from 'better-sqlite3';
+import type Sqlite from 'better-sqlite3';
+import { openSqlite } from './sqlite.js';
 
 const CACHE_KB = 32 * 1024;
 
@@ -7,7 +8,7 @@ const CACHE_KB = 32 * 1024;
  * nothing is left even after a kill.
  */
 export async function withScratch<T>(schema: string, work: (db: Sqlite.Database) => Promise<T>): Promise<T> {
-  const db = new Sqlite('');
+  const db = openSqlite('');
   try {
     db.pragma('journal_mode = OFF');
     db.pragma(`cache_size = -${CACHE_KB}`);

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import type Sqlite from 'better-sqlite3';
 import type { Worker } from '../../ports/store.js';
 import { explainFault } from './faults.js';
 import { WORKERS_FOLDER } from './layout.js';
+import { openSqlite } from './sqlite.js';
 
 /**
  * A worker holds an exclusive lock on an empty SQLite file of its own. The system releases it when the process ends,
@@ -19,7 +20,7 @@ export interface LockedWorker extends Worker {
 const WORKER_ID = /^\d+-[0-9a-f]{12}$/;
 
 function takeLock(file: string): Sqlite.Database {
-  const lock = new Sqlite(file);
+  const lock = openSqlite(file);
   lock.pragma('journal_mode = MEMORY');
   lock.exec('BEGIN EXCLUSIVE');
   return lock;
@@ -28,7 +29,7 @@ function takeLock(file: string): Sqlite.Database {
 function isReleased(file: string): boolean {
   let probe: Sqlite.Database | undefined;
   try {
-    probe = new Sqlite(file, { readonly: true, timeout: 0 });
+    probe = openSqlite(file, { readonly: true, timeout: 0 });
     probe.pragma('user_version');
     return true;
   } catch {
