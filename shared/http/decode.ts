@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8, transcode } from 'node:buffer';
 import { legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 import { contentTypeOf, isHtml } from './content-type.js';
@@ -9,6 +9,8 @@ type Encoded = Pick<HttpResponse, 'headers' | 'body'>;
 const PRESCAN_BYTES = 1024;
 /** A browser that meets a `<meta charset>` after its first look starts the page again. */
 const LATE_META_BYTES = 256 * 1024;
+/** Transcoding is four times as fast as V8's decoder on text that is not all ASCII, but holds one more copy. */
+const MAX_TRANSCODED_BYTES = 2 ** 20;
 
 /** By the WHATWG order: a BOM, the header, a `<meta>` or XML declaration. Undeclared text is UTF-8. */
 export function encodingOf(response: Encoded): string {
@@ -31,5 +33,7 @@ export function encodingOf(response: Encoded): string {
 export function decodeText(response: Encoded, encoding: string = encodingOf(response)): string {
   const { body } = response;
   if (encoding !== 'utf-8') return legacyHookDecode(body, encoding);
-  return body.toString('utf8', body[0] === 0xef && body[1] === 0xbb && body[2] === 0xbf ? 3 : 0);
+  const bytes = body[0] === 0xef && body[1] === 0xbb && body[2] === 0xbf ? body.subarray(3) : body;
+  if (bytes.length > MAX_TRANSCODED_BYTES || isAscii(bytes) || !isUtf8(bytes)) return bytes.toString();
+  return transcode(bytes, 'utf8', 'utf16le').toString('utf16le');
 }

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decodeText } from '../../shared/http/decode.js';
 
@@ -43,5 +44,20 @@ test.each([
 test('an encoding that browsers refuse gives no text', () => {
   expect(decodeText({ headers: { 'content-type': 'text/html; charset=iso-2022-kr' }, body: Buffer.from('abc') })).toBe(
     '\ufffd',
+  );
+});
+
+test('UTF-8 is decoded as the standard says, whole or damaged', () => {
+  const text = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('\ufeff', '\uffff', '\0'));
+  const piece = fc.oneof(
+    { arbitrary: text.map((value) => Buffer.from(value)), weight: 8 },
+    { arbitrary: fc.uint8Array({ maxLength: 3 }), weight: 1 },
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 6 }), (pieces) => {
+      const body = Buffer.concat(pieces);
+      expect(decodeText({ headers: {}, body }, 'utf-8')).toBe(new TextDecoder().decode(body));
+    }),
+    { seed: 1, numRuns: 500 },
   );
 });

@@ -1,5 +1,6 @@
 import { decodeHTMLAttribute } from 'entities/decode';
 import { MAX_ATTRIBUTES } from '../limits.js';
+import { nameReader } from './names.js';
 import { lowerAscii } from './tags.js';
 import { unsure } from './unsure.js';
 
@@ -10,6 +11,8 @@ export const CLOSE = 62;
 const EQUALS = 61;
 const DOUBLE_QUOTE = 34;
 const SINGLE_QUOTE = 39;
+
+const nameAt = nameReader(lowerAscii);
 
 /** Carriage returns are gone before the page is scanned. */
 export function isSpace(code: number): boolean {
@@ -67,7 +70,7 @@ function passAttributes(html: string, from: number, into?: Attributes): number {
     }
     if (into) {
       const value = html.slice(start, end);
-      into[lowerAscii(html.slice(nameStart, nameEnd))] ??= value.includes('&') ? decodeHTMLAttribute(value) : value;
+      into[nameAt(html, nameStart, nameEnd)] ??= value.includes('&') ? decodeHTMLAttribute(value) : value;
     }
   }
   return unsure();

@@ -8,16 +8,19 @@ import { exactTree } from '../exact-tree.js';
 import { MAX_TAGS, overLimit } from '../limits.js';
 import type { Tree } from '../tree.js';
 import { CLOSE, endOfName, SLASH, skipAttributes } from './attributes.js';
+import { nameReader, standsAt } from './names.js';
 import { appendText, decodeText, lazyElement } from './nodes.js';
 import { Outline } from './outline.js';
 import { type Tag, tagNamed } from './tags.js';
 import { UNSURE, unsure } from './unsure.js';
 
 const BANG = 33;
+const OPEN = 60;
 const QUESTION_MARK = 63;
 const COMMENT_END = /--!?>/g;
 const RAW_ENDS = new Map<string, RegExp>();
 
+const tagAt = nameReader(tagNamed);
 const isLetter = (code: number): boolean => (code | 32) >= 97 && (code | 32) <= 122;
 
 function find(pattern: RegExp, html: string, from: number): RegExpExecArray {
@@ -40,7 +43,7 @@ function passRawText(html: string, from: number, element: Element): number {
 
 function passStartTag(html: string, from: number, outline: Outline): number {
   const nameEnd = endOfName(html, from);
-  const tag = tagNamed(html.slice(from, nameEnd));
+  const tag = tagAt(html, from, nameEnd);
   const end = skipAttributes(html, nameEnd);
   const element = lazyElement(tag.name, html, nameEnd);
   outline.start(tag, element, end < 0);
@@ -55,13 +58,13 @@ function passStartTag(html: string, from: number, outline: Outline): number {
 function passEndTag(html: string, from: number, outline: Outline): number {
   const innermost: Tag | undefined = outline.body.open.tags.at(-1);
   const length = innermost?.name.length ?? 0;
-  if (innermost && html.charCodeAt(from + length) === CLOSE && html.startsWith(innermost.name, from)) {
+  if (innermost && html.charCodeAt(from + length) === CLOSE && standsAt(innermost.name, html, from)) {
     outline.end(innermost);
     return from + length + 1;
   }
   if (!isLetter(html.charCodeAt(from))) unsure();
   const nameEnd = endOfName(html, from);
-  outline.end(tagNamed(html.slice(from, nameEnd)));
+  outline.end(tagAt(html, from, nameEnd));
   return Math.abs(skipAttributes(html, nameEnd));
 }
 
@@ -84,7 +87,7 @@ function scan(html: string): Tree {
   const outline = new Outline();
   let textStart = 0;
   let tags = 0;
-  for (let at = html.indexOf('<'); at >= 0; at = html[at] === '<' ? at : html.indexOf('<', at)) {
+  for (let at = html.indexOf('<'); at >= 0; at = html.charCodeAt(at) === OPEN ? at : html.indexOf('<', at)) {
     const code = html.charCodeAt(++at);
     const isStart = isLetter(code);
     if (!isStart && code !== SLASH && code !== BANG && code !== QUESTION_MARK) continue;
