@@ -3,6 +3,7 @@ import type { Config } from '../config/config.js';
 import type { Meter } from '../cost/meter.js';
 import { type WorkerWatch, workerWatch } from '../health/worker-watch.js';
 import type { Transport } from '../http/transport.js';
+import { type Sealer, sealOnce } from '../output/sealer.js';
 import type { Log, LogFields } from '../ports/log.js';
 import type { Store, Worker } from '../ports/store.js';
 import { createNetwork, type Network } from './fetcher/network.js';
@@ -19,6 +20,8 @@ export interface EngineParts {
   tuning: Tuning;
   /** The wire, if it is not to be the real one. */
   transport?: Transport | undefined;
+  /** Makes commits, if that is not to be done on this thread. */
+  seal?: Sealer | undefined;
   /** Where work is billed. `store` and `log` count on it. */
   meter?: Meter | undefined;
 }
@@ -26,6 +29,7 @@ export interface EngineParts {
 /** One worker: a back end, a config, and what it caches between messages. */
 export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> {
   startedAt: number;
+  seal: Sealer;
   network: Network;
   watch: WorkerWatch;
   /** Tasks that may kill their worker go through here one at a time, so that only the guilty one takes the blame. */
@@ -35,7 +39,7 @@ export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> 
   close(): Promise<void>;
 }
 
-export function createEngine({ store, worker, config, log, tuning, transport, meter }: EngineParts): Engine {
+export function createEngine({ store, worker, config, log, tuning, transport, seal, meter }: EngineParts): Engine {
   const { table, blobs, queue, deadLetters, events, clock, random } = store;
   const ports: Store = { table, blobs, queue, deadLetters, events, clock, random };
   const runtimes = new Map<string, Promise<SourceRuntime>>();
@@ -50,6 +54,7 @@ export function createEngine({ store, worker, config, log, tuning, transport, me
     config,
     tuning,
     meter,
+    seal: seal ?? ((job) => sealOnce(ports, job)),
     host,
     network,
     startedAt: clock.now(),

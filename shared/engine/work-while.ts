@@ -14,7 +14,7 @@ export interface Shift {
 
 /** Works in this process for as long as `beside` takes. If either fails, the other is stopped first. */
 export async function workWhile<T>(
-  parts: Pick<EngineParts, 'store' | 'worker' | 'log'>,
+  parts: Pick<EngineParts, 'store' | 'worker' | 'log' | 'seal'>,
   { config, signal, unattended = false, onTask }: Shift,
   beside: (signal: AbortSignal, engine: Engine) => Promise<T>,
 ): Promise<T> {

@@ -13,6 +13,8 @@ import { listedIn, type Replacement, reviseIndex } from './revise-index.js';
 import type { Commit } from './shard-index.js';
 
 export const COMMIT_FORMAT = 1;
+/** On a laptop, fetchers wait for the database while a write lasts. */
+const KEYS_PER_WRITE = 2_500;
 
 export interface Manifest {
   /** Files under `pending/`, and where each goes. */
@@ -72,12 +74,14 @@ export async function finishCommit(store: Store, source: string, row: Row<Commit
 
   // A key's row is written by one commit after another, so an update that fails here has been made already.
   const rev = `commit-${commit.number}`;
-  await table.write(
-    manifest.keys.map(([key, over, value]) => {
-      const { pk, sk } = keyRowKey(source, key);
-      return { put: { pk, sk, rev, value }, over };
-    }),
-  );
+  for (let from = 0; from < manifest.keys.length; from += KEYS_PER_WRITE) {
+    await table.write(
+      manifest.keys.slice(from, from + KEYS_PER_WRITE).map(([key, over, value]) => {
+        const { pk, sk } = keyRowKey(source, key);
+        return { put: { pk, sk, rev, value }, over };
+      }),
+    );
+  }
   await blobs.put(commitPath(source, commit.number), commitFile(source, commit, manifest));
   await announceShards(store, source, commit);
 

@@ -4,7 +4,7 @@ import { sortable } from '../digest.js';
 import { folder } from '../layout.js';
 import type { Row } from '../ports/table.js';
 import { type KeyState, type Resolution, resolveKey } from './key-state.js';
-import { type Change, shardLine } from './shard-file.js';
+import type { Change } from './shard-file.js';
 import type { Totals } from './shard-index.js';
 import type { Entry, RecordEntry } from './staging.js';
 
@@ -24,7 +24,7 @@ export interface StagedKey {
 export type KeyUpdate = [key: string, over: string | null, state: KeyState];
 
 export interface CommitPlan {
-  shards: { path: string; lines: string[]; firstSeq: number }[];
+  shards: { path: string; changes: Change[]; firstSeq: number }[];
   keys: KeyUpdate[];
   remainder: Entry[];
   rivals: RecordEntry[];
@@ -92,15 +92,15 @@ export function planCommit({ source, run, options, before, staged, drain }: Plan
   const extension = options.compression === 'gzip' ? 'jsonl.gz' : 'jsonl';
   for (const shard of cut) {
     const firstSeq = totals.rows + 1;
-    const lines = shard.map(({ staged: item, resolution: { state, rivals }, change }) => {
+    const changes = shard.map(({ staged: item, resolution: { state, rivals }, change }) => {
       const seq = ++totals.rows;
       totals[`${change.op}s`]++;
       if (change.op !== 'delete' && change.entry.late) totals.missed++;
       settle(item, state && { ...state, seq }, rivals);
-      return shardLine(change, seq);
+      return change;
     });
     const name = `${shard[0]?.change.entry.folder}/${stem}-${sortable(++totals.shards, 8)}.${extension}`;
-    plan.shards.push({ path: folder(source, 'data') + name, lines, firstSeq });
+    plan.shards.push({ path: folder(source, 'data') + name, changes, firstSeq });
   }
   return plan;
 }

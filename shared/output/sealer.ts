@@ -14,7 +14,7 @@ import type { Store } from '../ports/store.js';
 import { finishCommit, type Manifest, pendingFolder } from './finish-commit.js';
 import { type KeyState, keyRowKey } from './key-state.js';
 import { type CommitPlan, planCommit, type StagedKey } from './plan-commit.js';
-import { checksumOf, packShard } from './shard-file.js';
+import { checksumOf, packShard, shardLines } from './shard-file.js';
 import { type Commit, commitKey, lastCommit, NO_TOTALS, type Shard } from './shard-index.js';
 import { decodeEntries, type Entry, encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
 
@@ -30,6 +30,9 @@ export interface SealJob {
   /** Seal everything, whether or not it fills a shard. */
   flush: boolean;
 }
+
+/** `sealOnce` on some store, wherever that runs. */
+export type Sealer = (job: SealJob) => Promise<boolean>;
 
 interface Inputs {
   objects: StagedObject[];
@@ -90,10 +93,10 @@ async function writePending(
 
   const shards = await pMap(
     plan.shards,
-    async ({ path, lines, firstSeq }): Promise<Shard> => {
-      const content = await packShard(path, lines);
+    async ({ path, changes, firstSeq }): Promise<Shard> => {
+      const content = await packShard(path, shardLines(changes, firstSeq));
       await write(path, content);
-      const rows = lines.length;
+      const rows = changes.length;
       return {
         path,
         rows,

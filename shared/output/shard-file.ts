@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import { rememberLast } from '../remember-last.js';
 import type { Resolution } from './key-state.js';
+import { utf8Of } from './utf8-lines.js';
 
 /** Half the time of zlib's default, for files an eighth larger. */
 const GZIP_LEVEL = 4;
@@ -25,6 +26,10 @@ export function shardLine({ op, entry }: Change, seq: number): string {
   return `${opening}"_weir":${weir}}\n`;
 }
 
+export function* shardLines(changes: readonly Change[], firstSeq: number): Iterable<string> {
+  for (const [i, change] of changes.entries()) yield shardLine(change, firstSeq + i);
+}
+
 export interface RowFacts {
   key: string;
   op: 'insert' | 'update' | 'delete';
@@ -40,8 +45,8 @@ export function weirOf(line: string): RowFacts {
   return JSON.parse(line.slice(line.lastIndexOf('"_weir":{"key":') + '"_weir":'.length, -1));
 }
 
-export async function packShard(path: string, lines: readonly string[]): Promise<Buffer> {
-  const text = Buffer.from(lines.join(''));
+export async function packShard(path: string, lines: Iterable<string>): Promise<Buffer> {
+  const text = utf8Of(lines);
   return path.endsWith('.gz') ? promisify(gzip)(text, { level: GZIP_LEVEL, chunkSize: GZIP_CHUNK_BYTES }) : text;
 }
 

@@ -2,6 +2,7 @@
 import { sortable } from '../digest.js';
 import { folder } from '../layout.js';
 import type { Store } from '../ports/store.js';
+import { utf8Of } from './utf8-lines.js';
 
 interface About {
   key: string;
@@ -99,17 +100,21 @@ function areAlike(a: RecordEntry, b: RecordEntry): boolean {
  * One entry a line: its facts as JSON, then a tab and the record. JSON never holds a raw tab. A record that is like
  * the one before it has just its own facts, as a list.
  */
+function lineOf(entry: Entry, before: Entry | undefined): string {
+  if (entry.kind !== 'record') return `${JSON.stringify(entry)}\t\n`;
+  const facts =
+    before?.kind === 'record' && areAlike(before, entry)
+      ? ([entry.key, entry.version, entry.hash] satisfies OwnFacts)
+      : { ...entry, json: undefined };
+  return `${JSON.stringify(facts)}\t${entry.json}\n`;
+}
+
+function* linesOf(entries: readonly Entry[]): Iterable<string> {
+  for (const [i, entry] of entries.entries()) yield lineOf(entry, entries[i - 1]);
+}
+
 export function encodeEntries(entries: readonly Entry[]): Buffer {
-  const lines = entries.map((entry, i) => {
-    if (entry.kind !== 'record') return `${JSON.stringify(entry)}\t\n`;
-    const before = entries[i - 1];
-    const facts =
-      before?.kind === 'record' && areAlike(before, entry)
-        ? ([entry.key, entry.version, entry.hash] satisfies OwnFacts)
-        : { ...entry, json: undefined };
-    return `${JSON.stringify(facts)}\t${entry.json}\n`;
-  });
-  return Buffer.from(lines.join(''));
+  return utf8Of(linesOf(entries));
 }
 
 export function decodeEntries(content: Buffer): Entry[] {

@@ -64,16 +64,16 @@ export async function workBatch(engine: Engine, batch: Batch): Promise<BatchResu
   const effort = { requests, errors: count(({ erred }) => erred), done: count(({ task }) => task.state === 'done') };
   const failed = count(({ task }) => task.state === 'failed' || task.state === 'waiting');
   engine.watch.count(runtime.name, effort);
-  await Promise.all([
-    sendDeadLetters(
-      engine,
-      runtime.name,
-      changes.filter(({ dead }) => dead),
-    ),
+  await sendDeadLetters(
+    engine,
+    runtime.name,
+    changes.filter(({ dead }) => dead),
+  );
+  const [settled] = await Promise.all([
+    writeTasks(engine, runtime, changes),
     addProgress(engine, runtime.name, run.number, { ...effort, opened: found.opened, failed }, fill),
     engine.watch.report(runtime.name),
   ]);
-  const settled = await writeTasks(engine, runtime, changes);
 
   const times = (of: (outcome: Outcome) => number | undefined): number[] =>
     outcomes.flatMap((outcome) => of(outcome) ?? []);

@@ -1,5 +1,5 @@
 import { rowKey } from '../../layout.js';
-import { dueInputs, type SealJob, sealOnce } from '../../output/sealer.js';
+import { dueInputs, type SealJob } from '../../output/sealer.js';
 import type { RowKey } from '../../ports/table.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
@@ -26,7 +26,7 @@ export async function sealDue(engine: Engine, job: Job, signal: AbortSignal): Pr
   const stopAt = engine.clock.now() + SEALING_TURN_MS;
   let more = false;
   await ifNobodyElse(engine, keeperKey(job.runtime.name), signal, async (stop) => {
-    do more = await sealOnce(engine, sealing);
+    do more = await engine.seal(sealing);
     while (more && !stop.aborted && engine.clock.now() < stopAt);
   });
   return more;
@@ -34,7 +34,7 @@ export async function sealDue(engine: Engine, job: Job, signal: AbortSignal): Pr
 
 /** Seals everything that is staged. False if the signal cut that short. */
 export async function sealAll(engine: Engine, job: Job, signal: AbortSignal): Promise<boolean> {
-  while (await sealOnce(engine, sealJob(job, true))) if (signal.aborted) return false;
+  while (await engine.seal(sealJob(job, true))) if (signal.aborted) return false;
   return true;
 }
 
