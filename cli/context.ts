@@ -18,7 +18,7 @@ export interface Flags {
 }
 
 /** With `--aws` there is no worker: the stack's functions do the work. */
-export type OpenStore = Store & { worker?: Worker; close(): void };
+export type OpenStore = Store & { worker?: Worker; checkIntegrity?(): Promise<void>; close(): void };
 
 export interface CommandContext {
   flags: Flags;

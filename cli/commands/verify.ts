@@ -12,6 +12,7 @@ export default async function verify(context: CommandContext, options: { sources
     out.note(`There is nothing to verify: ${context.dir} holds no store.`);
     return EXIT.complete;
   }
+  await store.checkIntegrity?.();
   let code: number = EXIT.complete;
   for (const source of sources) {
     const verdict = await verifySource(store, source, (fault) =>

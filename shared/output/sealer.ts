@@ -17,6 +17,7 @@ import { type CommitPlan, planCommit, type StagedKey } from './plan-commit.js';
 import { checksumOf, packShard, shardLines } from './shard-file.js';
 import { type Commit, commitKey, lastCommit, NO_TOTALS, type Shard } from './shard-index.js';
 import { decodeEntries, type Entry, encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
+import { refuseStaleIndex } from './stale-index.js';
 
 /** A commit reads new objects until it has this many entries (or a shard's worth, if that is more) or bytes. */
 const ENOUGH_ENTRIES = 10_000;
@@ -133,6 +134,7 @@ export async function sealOnce(store: Store, job: SealJob): Promise<boolean> {
   const inputs = await dueInputs(store, job);
   // Another sealer may have committed since, and emptied `staging/` without having sealed yet.
   if (inputs === undefined) return ((await lastCommit(store, source))?.value.number ?? 0) >= number;
+  await refuseStaleIndex(store, source, number);
   const staged = await readInputs(store, source, inputs.objects);
   if (staged === undefined) return true;
 

@@ -76,6 +76,18 @@ describe('the folder', () => {
     await expect(scanned(embeddedStore(dir).table)).rejects.toThrow(/has a damaged database/);
   });
 
+  test('reports a garbled row, which SQLite cannot notice', async () => {
+    const dir = scratchFolder();
+    const store = openEmbedded(dir);
+    await create(store.table, [row('a', { value: { marker: 1 } })]);
+    store.close();
+    const file = join(dir, DATABASE_FILE);
+    writeFileSync(file, readFileSync(file, 'latin1').replace('{"marker"', '?"marker"'), 'latin1');
+    const { table } = embeddedStore(dir);
+    await expect(scanned(table)).rejects.toThrow(/has a damaged database/);
+    await expect(table.read([key('a')])).rejects.toThrow(/has a damaged database/);
+  });
+
   test('is refused if it is a file', () => {
     const file = join(scratchFolder(), 'file');
     writeFileSync(file, '');

@@ -9,7 +9,12 @@ export function isBusy(error: unknown): boolean {
 }
 
 export const DAMAGE_ADVICE =
-  'Sealed shards under data/ are unharmed. Restore the folder from a backup, or move it aside to start over.';
+  'Sealed shards under data/ are unharmed. Restore the whole folder from a backup, or move it aside to start over.';
+
+/** Damage that SQLite has not raised as an error of its own. */
+export function damage(message: string): Error {
+  return Object.assign(new Error(message), { code: 'SQLITE_CORRUPT' });
+}
 
 const EXPLANATIONS: [codes: RegExp, what: string, advice: string][] = [
   [/^(ENOSPC|EDQUOT|EFBIG|SQLITE_FULL)$/, 'cannot grow, as the disk is full', 'Free some space and run again.'],
@@ -19,7 +24,11 @@ const EXPLANATIONS: [codes: RegExp, what: string, advice: string][] = [
     'Make the folder and its files writable, or choose another with --dir.',
   ],
   [/^SQLITE_(CORRUPT|NOTADB)/, 'has a damaged database', DAMAGE_ADVICE],
-  [/^(EIO|SQLITE_IOERR.*)$/, 'is on a disk that is full or failing', 'Check the disk and run again.'],
+  [
+    /^(EIO|SQLITE_IOERR.*)$/,
+    'is on a disk that is full or failing',
+    'Free some space or mend the disk, and run again.',
+  ],
   [/^(EEXIST|ENOTDIR)$/, 'has a file where it needs a folder', 'Move that file, or choose another folder with --dir.'],
   [/^EXDEV$/, 'spans two file systems', 'Keep the whole folder on one.'],
   [/^SQLITE_BUSY/, 'stayed locked by another process', 'Resume or end any Weir process that is suspended.'],

@@ -4,13 +4,15 @@ import { type Clock, systemClock, systemRandom } from '../../ports/clock.js';
 import type { Store, Worker } from '../../ports/store.js';
 import { fileBlobs } from './blobs.js';
 import { type Database, openDatabase } from './database.js';
-import { explainFault } from './faults.js';
+import { damage, explainFault } from './faults.js';
 import { sqliteQueue } from './queue.js';
 import { sqliteTable } from './table.js';
 import { lockedWorker } from './worker.js';
 
 export interface EmbeddedStore extends Store {
   worker: Worker;
+  /** Reads the whole database, and rejects if it is damaged. */
+  checkIntegrity(): Promise<void>;
   close(): void;
 }
 
@@ -25,6 +27,11 @@ function assemble(root: string, db: Database, clock: Clock): EmbeddedStore {
     clock,
     random,
     worker,
+    checkIntegrity: () =>
+      db.read(() => {
+        const verdict = db.prepare<string>('PRAGMA integrity_check(1)').pluck().get() ?? '';
+        if (verdict !== 'ok') throw damage(verdict.replace(/.*\n/, ''));
+      }),
     close() {
       db.close();
       worker.close();

@@ -2,6 +2,7 @@ import type { Clock } from '../../ports/clock.js';
 import type { ListOptions, Row, RowKey, ScanOptions, Table } from '../../ports/table.js';
 import { type CheckedWrite, checkKey, checkWrites } from '../limits.js';
 import type { Database } from './database.js';
+import { damage } from './faults.js';
 
 type Stored = [rev: string, value: string, list: string | null, order: string | null, expiresAt: number | null];
 type Scanned = [...Stored, sk: string];
@@ -16,8 +17,17 @@ const PAGE_CHARACTERS = 1024 * 1024;
 const PURGE_ROWS = 2000;
 const PURGE_EVERY_MS = 60_000;
 
+/** SQLite keeps no checksum of a row, so damage within one shows only here. */
+function parseValue<T>(pk: string, json: string): T {
+  try {
+    return JSON.parse(json);
+  } catch {
+    throw damage(`a row of ${pk} is garbled`);
+  }
+}
+
 function toRow<T>(pk: string, sk: string, [rev, json, list, order, expiresAt]: Stored | Scanned): Row<T> {
-  const row: Row<T> = { pk, sk, rev, value: JSON.parse(json) };
+  const row: Row<T> = { pk, sk, rev, value: parseValue(pk, json) };
   if (list !== null && order !== null) row.listing = { list, order };
   if (expiresAt !== null) row.expiresAt = expiresAt;
   return row;
@@ -121,12 +131,14 @@ export function sqliteTable(db: Database, clock: Clock): Table {
     async *scan<T>(pk: string, { prefix = '', after, descending, limit = Infinity }: ScanOptions = {}) {
       for (let left = limit, last = after ?? null; left > 0; ) {
         const bounds = { pk, prefix, after: last, max: Math.min(left, PAGE_ROWS) };
-        const page = await db.read(() => takePage((descending ? down : up).iterate(bounds)));
+        const page = await db.read(() =>
+          takePage((descending ? down : up).iterate(bounds)).map((stored) => toRow<T>(pk, stored[5], stored)),
+        );
         const end = page.at(-1);
         if (!end) return;
-        yield page.map((stored) => toRow<T>(pk, stored[5], stored));
-        last = end[5];
+        last = end.sk;
         left -= page.length;
+        yield page;
       }
     },
 

@@ -14,6 +14,7 @@ import {
   type ShardEntry,
   type Totals,
 } from '../shard-index.js';
+import { refuseStaleIndex } from '../stale-index.js';
 
 /** A rewrite in the making. Each new file goes to `pending/` at once, so only names are held. */
 export interface Draft {
@@ -86,6 +87,7 @@ export async function rewrite<T>(
     const last = await lastCommit(store, source);
     if (last) await finishCommit(store, source, last);
     const number = (last?.value.number ?? 0) + 1;
+    await refuseStaleIndex(store, source, number);
     const isOutrun = async (): Promise<boolean> => ((await lastCommit(store, source))?.value.number ?? 0) >= number;
     const pending = pendingFolder(source, number, store.random.token());
     const draft = newDraft(store, last?.value, number, pending);
