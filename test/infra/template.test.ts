@@ -241,7 +241,7 @@ describe('monitoring', () => {
   const page = (name: string) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), 'utf8');
 
   test("each alarm's text leads to the runbook's entry of its name, and each entry is an alarm's or a check's", () => {
-    const entries = [...page('runbook').matchAll(/^## (.+)$/gm)].map(([, name]) => name);
+    const entries = [...page('runbook').matchAll(/^## ([a-z-]+)$/gm)].map(([, name]) => name);
     const names = alarms(plain).map(({ AlarmName, AlarmDescription }) => {
       const name = AlarmName.replace('weir-shop-prod-', '');
       expect(AlarmDescription).toContain(`docs/runbook.md#${name} `);

@@ -7,7 +7,7 @@ import type { Chance } from '../simulation/chance.js';
 export const SOURCES = ['pages', 'orders'] as const;
 export type Source = (typeof SOURCES)[number];
 
-const SIZE = { pages: 120, orders: 300 };
+const USUAL_SIZE = { pages: 120, orders: 300 };
 const LINKS_A_LIST = 20;
 const ORDERS_A_PAGE = 25;
 
@@ -24,7 +24,7 @@ export const changeOf = (key: string | number, op: string, version: unknown) => 
 const timeOf = (round: number) => new Date(Date.UTC(2020, 0, 1, round)).toISOString();
 const linksTo = (paths: string[]) => paths.map((path) => `<a href="${path}">link</a>`).join('');
 
-export async function changingOrigins(chance: Chance) {
+export async function changingOrigins(chance: Chance, size = USUAL_SIZE) {
   const live: Record<Source, Map<number, Item>> = { pages: new Map(), orders: new Map() };
   const owed: Record<Source, string[]> = { pages: [], orders: [] };
   let [round, lastId] = [0, 0];
@@ -42,7 +42,7 @@ export async function changingOrigins(chance: Chance) {
           owed[source].push(changeOf(item.id, 'update', item.version));
         }
       }
-      for (let added = 0; added < 3 || live[source].size < SIZE[source]; added++) {
+      for (let added = 0; added < 3 || live[source].size < size[source]; added++) {
         live[source].set(++lastId, { id: lastId, version: 1, round });
         owed[source].push(changeOf(lastId, 'insert', 1));
       }

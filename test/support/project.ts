@@ -38,10 +38,14 @@ export const jsonLines = (text: string) =>
     .filter(Boolean)
     .map((line) => JSON.parse(line));
 
-/** With a `config`, the folder has it as weir.config.json. `env` is added to each command's environment. */
+/**
+ * With a `config`, the folder has it as weir.config.json. `env` is added to each command's environment, and the words
+ * in `launcher` go before each command.
+ */
 export function createProject(config?: object, env: NodeJS.ProcessEnv = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'weir-test-')));
   const started: Running[] = [];
+  const launcher: string[] = [];
   onTestFinished(async () => {
     for (const { child } of started) child.kill('SIGKILL');
     await Promise.all(started.map(({ done }) => done));
@@ -59,7 +63,8 @@ export function createProject(config?: object, env: NodeJS.ProcessEnv = {}) {
 
   /** Standard input is a pipe that stays open. */
   function start(...args: string[]): Running {
-    const child = spawn(process.execPath, [CLI, ...args], { cwd: dir, env: { ...process.env, ...env } });
+    const [program, ...words] = [...launcher, process.execPath, CLI, ...args];
+    const child = spawn(program, words, { cwd: dir, env: { ...process.env, ...env } });
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'] as const) {
       child[name].setEncoding('utf8').on('data', (text) => {
@@ -96,7 +101,7 @@ export function createProject(config?: object, env: NodeJS.ProcessEnv = {}) {
   }
 
   if (config) configure(config);
-  return { dir, env, write, configure, start, exits, ok, json, rows };
+  return { dir, env, launcher, write, configure, start, exits, ok, json, rows };
 }
 
 export type Project = ReturnType<typeof createProject>;
