@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { link, open, readdir, readFile, rename, rm, stat, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pMap from 'p-map';
@@ -35,7 +36,8 @@ async function* walk(root: string, folder: string): AsyncIterable<BlobEntry> {
     if (path.endsWith('/')) {
       yield* walk(root, path);
     } else {
-      const found = await unlessMissing(stat(join(root, path)));
+      // A keeper lists `staging/` several times a second, and a trip to the thread pool costs more than the call.
+      const found = statSync(join(root, path), { throwIfNoEntry: false });
       if (found) yield { path, bytes: found.size };
     }
   }
