@@ -4,7 +4,7 @@ import { Parser, Token } from 'parse5';
 import type { Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
 import { flatten, leanAdapter, moveChildren } from './lean-adapter.js';
 import { counter, MAX_ATTRIBUTES, MAX_TAGS, overLimit } from './limits.js';
-import { descendants, type Tree } from './tree.js';
+import { descendants, type Tree, treeOf } from './tree.js';
 
 /** The members of parse5's tokenizer that the limits need. */
 interface TokenizerParts {
@@ -62,5 +62,5 @@ export function exactTree(html: string): Tree {
     };
   }
   parser.tokenizer.write(html, true);
-  return { elements: descendants(parser.document), quirksMode: parser.document['x-mode'] === 'quirks' };
+  return treeOf(descendants(parser.document), parser.document['x-mode'] === 'quirks');
 }

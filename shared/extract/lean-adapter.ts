@@ -2,7 +2,7 @@
 import { type ChildNode, Element, isText, type ParentNode, type Text } from 'domhandler';
 import { html as standard, type Token } from 'parse5';
 import { adapter } from 'parse5-htmlparser2-tree-adapter';
-import { counter, MAX_ELEMENTS, MAX_NESTING } from './limits.js';
+import { counter, MAX_ELEMENTS, MAX_NESTING, stepCounter } from './limits.js';
 import { blankAttributes } from './quick/attributes.js';
 
 /**
@@ -14,10 +14,15 @@ export function flatten(text: string): string {
   return text;
 }
 
+/** Copying an attribute costs about as much as this many looks at an element. */
+const STEPS_AN_ATTRIBUTE = 20;
+
 /** Text nodes that are added to are put in `grown`. */
 export function leanAdapter(grown: Set<Text> | undefined): typeof adapter {
   const nest = counter(MAX_NESTING, 'levels of nesting');
   const countElement = counter(MAX_ELEMENTS, 'elements');
+  // A misplaced tag makes parse5 search the open elements, and an unclosed one is copied into each later block.
+  const step = stepCounter('parse it');
   function extend(node: ChildNode | null | undefined, text: string): boolean {
     if (!node || !isText(node)) return false;
     node.data += flatten(text);
@@ -30,6 +35,15 @@ export function leanAdapter(grown: Set<Text> | undefined): typeof adapter {
     adoptAttributes,
     onItemPush: () => nest(1),
     onItemPop: () => nest(-1),
+    getNamespaceURI(element) {
+      step();
+      return adapter.getNamespaceURI(element);
+    },
+    getAttrList(element) {
+      const attributes = adapter.getAttrList(element);
+      step(STEPS_AN_ATTRIBUTE * attributes.length);
+      return attributes;
+    },
     createCommentNode: (data) => adapter.createCommentNode(flatten(data)),
     insertText(parent, text) {
       if (!extend(parent.children.at(-1), text)) adapter.insertText(parent, flatten(text));
@@ -46,6 +60,7 @@ export function leanAdapter(grown: Set<Text> | undefined): typeof adapter {
     },
     createElement(name, namespace, attributes) {
       countElement();
+      step(STEPS_AN_ATTRIBUTE * attributes.length);
       if (namespace !== standard.NS.HTML && attributes.some((attribute) => attribute.namespace)) {
         for (const { value } of attributes) flatten(value);
         return adapter.createElement(name, namespace, attributes);

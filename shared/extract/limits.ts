@@ -4,8 +4,12 @@ import { Failure } from '../http/failures.js';
 export const MAX_NESTING = 1024;
 export const MAX_ELEMENTS = 500_000;
 export const MAX_ATTRIBUTES = 1000;
-/** Start tags, end tags and comments. A stray end tag makes no element, but searches all that are open. */
+/** Start tags, end tags and comments. */
 export const MAX_TAGS = 1_000_000;
+/** A step is about one look at an element. A page needs this many only if the same ones are gone over and over. */
+const MAX_STEPS = 50_000_000;
+/** The converter holds a whole list, table or paragraph at once, at 2 kB an element and 50 bytes a character. */
+export const MAX_MARKDOWN_BLOCK = { elements: 100_000, characters: 4_000_000 };
 /** Nested matches each give the same text, and every link repeats the page's base. */
 export const MAX_GIVEN_CHARS = 50_000_000;
 
@@ -14,10 +18,14 @@ export function overLimit(limit: number, what: string): Failure {
 }
 
 /** Adds to a count, and throws once that is past the limit. */
-export function counter(limit: number, what: string): (more?: number) => void {
+export type Counter = (more?: number) => void;
+
+export function counter(limit: number, what: string): Counter {
   let count = 0;
   return (more = 1) => {
     count += more;
     if (count > limit) throw overLimit(limit, what);
   };
 }
+
+export const stepCounter = (work: string): Counter => counter(MAX_STEPS, `steps to ${work}`);

@@ -1,7 +1,7 @@
 import type { Element } from 'domhandler';
 import { parseTree } from './parse-tree.js';
 import type { Selector } from './selector.js';
-import { descendants, select, type Tree, textOf } from './tree.js';
+import { select, type Tree, textOf, within } from './tree.js';
 
 export interface Links {
   /** As written, without fragments, each once. */
@@ -30,7 +30,7 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
     for (const element of select(tree, selector)) {
       const { href, src, rel } = element.attribs;
       if (href ?? src) add(href ?? src, rel);
-      else addAnchors(descendants(element));
+      else addAnchors(within(tree, element));
     }
     return links;
   }

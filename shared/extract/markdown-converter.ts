@@ -1,4 +1,5 @@
 import TurndownService from 'turndown';
+import { piecesOf } from './markdown-pieces.js';
 
 /** The little of the DOM that the rules below use. */
 interface DomNode {
@@ -56,5 +57,8 @@ rule(
 
 /** Takes HTML that `markdown.ts` has cleaned: its links are absolute, and its tables are plain grids. */
 export function convertHtml(html: string): string {
-  return converter.turndown(html.replace(LONG_BLANK, '$1'));
+  return piecesOf(html.replace(LONG_BLANK, '$1'))
+    .map((piece) => converter.turndown(piece))
+    .filter(Boolean)
+    .join('\n\n');
 }

@@ -1,4 +1,5 @@
 import { type Element, isTag } from 'domhandler';
+import type { Counter } from './limits.js';
 import { isHidden } from './tree.js';
 
 const MAX_COLUMNS = 100;
@@ -19,7 +20,7 @@ export function isGrid(table: Element): boolean {
 }
 
 /** A grid with no spans, in which each cell keeps its column. */
-export function cleanTable(table: Element, contentOf: (cell: Element) => string): string {
+export function cleanTable(table: Element, contentOf: (cell: Element) => string, countCells: Counter): string {
   const spanOf = (value: string | undefined): number =>
     Math.min(Math.max(Number.parseInt(value ?? '', 10) || 1, 1), MAX_COLUMNS);
   /** For each column, the row before which a cell from above still covers it. */
@@ -33,6 +34,7 @@ export function cleanTable(table: Element, contentOf: (cell: Element) => string)
         row.push(part === 0 ? contentOf(cell) : '');
       }
     }
+    countCells(row.length);
     return row;
   });
   // The first row sets the width, and a reader drops any cell beyond it.

@@ -1,4 +1,5 @@
 import { type Element, isTag, isText, type ParentNode } from 'domhandler';
+import { type Counter, counter, MAX_ELEMENTS } from './limits.js';
 import { convertHtml } from './markdown-converter.js';
 import { cleanTable, isGrid } from './markdown-table.js';
 import type { ResolveUrl } from './resolve-url.js';
@@ -17,17 +18,31 @@ const MAX_DEPTH = 100;
 interface Cleaning {
   resolve: ResolveUrl;
   drops(element: Element): boolean;
+  /** One cell that spans columns becomes up to a hundred. */
+  countCells: Counter;
 }
+
+const cleaningOf = (resolve: ResolveUrl, drops: Cleaning['drops']): Cleaning => ({
+  resolve,
+  drops,
+  countCells: counter(MAX_ELEMENTS, 'table cells for Markdown'),
+});
 
 /** An element's content as Markdown, with absolute links. */
 export function markdownOf(element: Element, resolve: ResolveUrl): string {
-  return convertHtml(cleanElement(element, { resolve, drops: () => false }, 0));
+  return convertHtml(
+    cleanElement(
+      element,
+      cleaningOf(resolve, () => false),
+      0,
+    ),
+  );
 }
 
 /** The page's `<main>`, or else its body, without menus, banners and footers. */
 export function pageMarkdown({ elements }: Tree, resolve: ResolveUrl): string {
   const mains = elements.filter((element) => isMain(element) && !isHidden(element) && !isInside(element, isMain));
-  const cleaning = { resolve, drops: isFurniture };
+  const cleaning = cleaningOf(resolve, isFurniture);
   const convert = (roots: Element[]): string =>
     convertHtml(roots.map((root) => `<div>${cleanChildren(root, cleaning, 0)}</div>`).join(''));
   return convert(mains) || convert(elements.slice(0, 1));
@@ -87,7 +102,7 @@ function cleanElement(element: Element, cleaning: Cleaning, depth: number): stri
   if (href)
     return attribs.href?.startsWith('#') && /^[#¶§]$/.test(textOf(element).trim()) ? '' : wrap('a', ` href="${href}"`);
   if (name === 'table' && isGrid(element))
-    return cleanTable(element, (cell) => cleanChildren(cell, cleaning, depth + 1));
+    return cleanTable(element, (cell) => cleanChildren(cell, cleaning, depth + 1), cleaning.countCells);
   if (name === 'ol' && /^\d{1,9}$/.test(attribs.start ?? '')) return wrap(name, ` start="${attribs.start}"`);
   if (KEPT_TAGS.test(name)) return wrap(name);
   return BLOCKS.test(name) ? wrap('div') : cleanChildren(element, cleaning, depth);

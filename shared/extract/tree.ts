@@ -2,6 +2,7 @@
 import { type AnyNode, type Element, isTag, isText, type ParentNode } from 'domhandler';
 import { serialize } from 'parse5';
 import { adapter, type Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
+import { type Counter, stepCounter } from './limits.js';
 import type { Selector } from './selector.js';
 
 /** What these hold is code, or is not shown. */
@@ -11,6 +12,12 @@ export interface Tree {
   /** All of them in document order, `<html>` first. */
   elements: Element[];
   quirksMode: boolean;
+  /** Counts the elements that searches within it go over, since scopes may overlap. */
+  step: Counter;
+}
+
+export function treeOf(elements: Element[], quirksMode: boolean): Tree {
+  return { elements, quirksMode, step: stepCounter('match its selectors') };
 }
 
 /** A template's content is not among them, as in a browser. */
@@ -23,22 +30,29 @@ export function descendants(parent: ParentNode, found: Element[] = []): Element[
   return found;
 }
 
+/** `descendants`, for a search. */
+export function within(tree: Tree, element: Element): Element[] {
+  const found = descendants(element);
+  tree.step(found.length + 1);
+  return found;
+}
+
 /** The matches in document order, lazily, so that a caller who wants the first pays for no more. */
 export function* select(tree: Tree, selector: Selector, scope?: Element): Generator<Element> {
-  for (const element of scope ? candidates(selector, scope) : tree.elements) {
+  for (const element of scope ? candidates(tree, selector, scope) : tree.elements) {
     if (selector.matches(element, scope, tree.quirksMode)) yield element;
   }
 }
 
-function* candidates({ reach }: Selector, scope: Element): Generator<Element> {
+function* candidates(tree: Tree, { reach }: Selector, scope: Element): Generator<Element> {
   if (reach !== 'inside') yield scope;
-  yield* descendants(scope);
+  yield* within(tree, scope);
   let siblings = typeof reach === 'number' ? reach : 0;
   for (let node = scope.next; node && siblings > 0; node = node.next) {
     if (!isTag(node)) continue;
     siblings--;
     yield node;
-    yield* descendants(node);
+    yield* within(tree, node);
   }
 }
 

@@ -6,7 +6,7 @@
 import type { Element } from 'domhandler';
 import { exactTree } from '../exact-tree.js';
 import { MAX_TAGS, overLimit } from '../limits.js';
-import type { Tree } from '../tree.js';
+import { type Tree, treeOf } from '../tree.js';
 import { CLOSE, endOfName, SLASH, skipAttributes } from './attributes.js';
 import { nameReader, standsAt } from './names.js';
 import { appendText, decodeText, lazyElement } from './nodes.js';
@@ -100,7 +100,7 @@ function scan(html: string): Tree {
   }
   outline.text(html.slice(textStart));
   outline.finish();
-  return { elements: outline.body.open.all, quirksMode: outline.body.quirksMode };
+  return treeOf(outline.body.open.all, outline.body.quirksMode);
 }
 
 export function quickTree(html: string): Tree | undefined {
