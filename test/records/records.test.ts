@@ -74,6 +74,10 @@ describe('a path', () => {
     expect(() => compilePath(text)).toThrow(/is not (a path|valid JSONPath)/);
   });
 
+  test('selects from a list of any length', () => {
+    expect(compilePath('$.a[*]').select({ a: Array(150_000).fill(1) })).toHaveLength(150_000);
+  });
+
   test('is set in a copy, even if it names the prototype', () => {
     const body = { a: { b: 1 } };
     expect(stringifyJson(withValueAt(body, ['a', '__proto__', 0], 2))).toBe('{"a":{"b":1,"__proto__":[2]}}');
