@@ -4,6 +4,7 @@ import { loadConfigFile } from '../../shared/config/load.js';
 import { stringifyJson } from '../../shared/records/json.js';
 import { refusal } from '../support/config.js';
 import { createProject } from '../support/project.js';
+import { SAVED } from '../support/saved.js';
 
 async function load(extension: string, content: string | Buffer, others: Record<string, string> = {}) {
   const project = createProject();
@@ -21,17 +22,14 @@ const TEXTS = {
   js: "const { defineConfig } = require('@weir-data/weir');\nmodule.exports = defineConfig({ name: 'café', sources: { s: { start: ['a'] } } });\n",
 };
 
-const SAVED: Record<string, (text: string) => string | Buffer> = {
-  plain: (text) => text,
-  'a BOM and CRLF': (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`,
-  CR: (text) => text.replaceAll('\n', '\r'),
-  'UTF-16': (text) => Buffer.from(`\ufeff${text}`, 'utf16le'),
-  'big-endian UTF-16 and no BOM': (text) => Buffer.from(text, 'utf16le').swap16(),
-};
-
 describe.each(Object.entries(TEXTS))('.%s', (extension, text) => {
   test.each(Object.entries(SAVED))('saved with %s', async (_, save) => {
     expect(await load(extension, save(text))).toEqual(CONFIG);
+  });
+
+  test('may have its extension in capitals', async () => {
+    const { dir, write } = createProject();
+    expect((await loadConfigFile(write(`SHOP.${extension.toUpperCase()}`, text), dir)).raw).toEqual(CONFIG);
   });
 
   test('in an encoding that cannot be told is refused', async () => {
@@ -45,6 +43,7 @@ test.each([
   ['json', '{\n  "a": 1\n  "b": 2\n}', '3:3: expected a comma before this'],
   ['json', '{\n  "a": 1,\n  "a": 2\n}', '3:3: the key "a" is here twice; remove one'],
   ['json', "{ 'a': 1 }", '1:3: this is not JSON'],
+  ['json', '```json\n{}\n```\n', '1:1: remove the ``` lines'],
   ['yaml', 'a: 1\na: 2\n', '2:1: this key is here twice'],
   ['yaml', 'a:\n\tb: 2\n', '2:1: YAML is indented with spaces'],
   ['yaml', 'a: 1\nschedule: */5 * * * *\n', 'put a value that starts with * or @ in quotes'],

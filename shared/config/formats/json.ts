@@ -42,6 +42,7 @@ export function readJson(text: string, name: string): unknown {
   const errors: ParseError[] = [];
   const root = jsonc.parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
+  if (first && text.startsWith('```', first.offset)) throw fault(first.offset, 'remove the ``` lines');
   if (first) throw fault(first.offset, FAULTS[jsonc.printParseErrorCode(first.error)] ?? 'this is not JSON');
   return root && read(root);
 }

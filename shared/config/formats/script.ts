@@ -38,11 +38,11 @@ const imports: Plugin = {
 const sources: Plugin = {
   name: 'sources',
   setup(builder) {
-    builder.onLoad({ filter: /\.[cm]?[jt]s$/ }, async ({ path }) => {
+    builder.onLoad({ filter: /\.[cmCM]?[jtJT][sS]$/ }, async ({ path }) => {
       const text = decodeSaved(await readFile(path), path).replace(/^#!.*/, '');
       const [url, folder, file] = [pathToFileURL(path).href, dirname(path), path].map((value) => JSON.stringify(value));
       const contents = `const __weirUrl = ${url}, __weirFolder = ${folder}, __weirFile = ${file};\n${text}`;
-      return { contents, loader: extname(path).endsWith('ts') ? 'ts' : 'js' };
+      return { contents, loader: extname(path).toLowerCase().endsWith('ts') ? 'ts' : 'js' };
     });
   },
 };
