@@ -1,6 +1,7 @@
 import type { RunSummary } from '../shared/engine/summary.js';
 import { counted, formatCount, formatDuration, formatUsd } from '../shared/format.js';
 import { describeEmptied, emptiedAdvice } from '../shared/health/emptied-text.js';
+import { MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from '../shared/sources/site/traps.js';
 import { commandLine } from './command-line.js';
 import type { CommandContext, Flags } from './context.js';
 import { oneLine } from './terminal-text.js';
@@ -45,10 +46,16 @@ function fieldWarning({ source, emptiedFields }: RunSummary, flags: Flags): stri
 
 /** A complete run can still be less than was meant. */
 function leftOut({ counts, successes }: RunSummary): string[] {
-  const { cutOff = 0, robots = 0 } = counts;
+  const { cutOff = 0, longLinks = 0, excessLinks = 0, robots = 0 } = counts;
   const limits = "follow.maxDepth, follow.maxPages or the manual's limits on traps";
   return [
     ...(cutOff > 0 ? [`Left out ${counted(cutOff, 'link')} beyond ${limits}; such a run deletes no key.`] : []),
+    ...(longLinks > 0
+      ? [`${counted(longLinks, 'link')} passed the limit of ${formatCount(MAX_URL_LENGTH)} characters.`]
+      : []),
+    ...(excessLinks > 0
+      ? [`${counted(excessLinks, 'link')} passed the limit of ${formatCount(MAX_LINKS_A_PAGE)} on a page.`]
+      : []),
     ...(robots > 0 && robots === successes ? ['robots.txt bans every page that this run asked for.'] : []),
   ];
 }

@@ -3,6 +3,7 @@ import { parse } from 'csv-parse/sync';
 import { isHttpUrl } from '../shared/config/values.js';
 import { messageOf, UsageError } from '../shared/errors.js';
 import { counted } from '../shared/format.js';
+import { fitsUrlLimit, URL_LIMIT } from '../shared/http/url-length.js';
 import { oneLine } from './terminal-text.js';
 
 const MOST_SHOWN = 10;
@@ -82,6 +83,8 @@ export function listEntries(text: string, name: string): Entry[] {
 
 /** The distinct URLs, or an error that names the entries that are not one URL. */
 export function checkUrls(entries: readonly Entry[]): string[] {
+  const long = entries.find(({ text }) => !fitsUrlLimit(text));
+  if (long) throw new UsageError(`Nothing was added. The URL at ${long.place()} is over ${URL_LIMIT}.`);
   const bad = entries.filter(
     ({ text }) => !isHttpUrl(text) || /[\s][,;]?https?:\/\/|^[^?]*[,;]https?:\/\//i.test(text),
   );

@@ -2,6 +2,7 @@
 // adds it as it was written.
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
+import { fitsUrlLimit, URL_LIMIT } from '../http/url-length.js';
 import { compilePath } from '../records/path.js';
 
 const DAY_MS = 86_400_000;
@@ -66,10 +67,9 @@ export const httpUrl = textOf('a URL that starts with http:// or https://', (tex
 );
 
 /** A URL that is fetched. A login in it would not be sent. */
-export const requestUrl = httpUrl.refine(
-  (url) => !/^\w+:\/\/[^/?#]*@/.test(url),
-  'a user name and password go in `auth`, as type basic',
-);
+export const requestUrl = httpUrl
+  .refine((url) => !/^\w+:\/\/[^/?#]*@/.test(url), 'a user name and password go in `auth`, as type basic')
+  .refine(fitsUrlLimit, `this URL is over ${URL_LIMIT}`);
 
 export const path = z.string().superRefine((text, context) => {
   try {

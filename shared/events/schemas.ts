@@ -4,6 +4,7 @@ import { priority } from '../config/common.js';
 import { isHttpUrl } from '../config/values.js';
 import { USAGE_ITEMS } from '../cost/usage.js';
 import { VALID_ID } from '../engine/run-requests.js';
+import { fitsUrlLimit, URL_LIMIT } from '../http/url-length.js';
 import type { EventDetails } from './types.js';
 
 const whose = { stack: z.string().min(1), source: z.string().min(1).max(64) };
@@ -64,7 +65,14 @@ export const SCHEMAS = {
   'URLs Added': z.strictObject({
     ...whose,
     id: id.optional(),
-    urls: z.array(z.string().refine(isHttpUrl, 'expected a URL that starts with http:// or https://')).min(1),
+    urls: z
+      .array(
+        z
+          .string()
+          .refine(isHttpUrl, 'expected a URL that starts with http:// or https://')
+          .refine(fitsUrlLimit, `this URL is over ${URL_LIMIT}`),
+      )
+      .min(1),
     priority: priority.optional(),
   }),
 } satisfies { [Type in keyof EventDetails]: z.ZodType<EventDetails[Type]> };

@@ -2,6 +2,7 @@ import { harmlessHeaders } from '../auth/credentials.js';
 import { startOf } from '../sources/excerpt.js';
 import type { HttpRequest, Layer, ResponseHead } from './exchange.js';
 import { Failure, Skipped } from './failures.js';
+import { fitsUrlLimit, URL_LIMIT } from './url-length.js';
 
 const MAX_REDIRECTS = 20;
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
@@ -49,6 +50,7 @@ function targetOf({ headers }: ResponseHead, from: string): URL {
   target.hash = '';
   target.username = '';
   target.password = '';
+  if (!fitsUrlLimit(target.href)) throw new Failure('fatal', `A redirect leads to a URL that is over ${URL_LIMIT}.`);
   return target;
 }
 

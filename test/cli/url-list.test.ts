@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { checkUrls, listEntries } from '../../cli/url-list.js';
+import { decodeSaved } from '../../shared/config/saved-text.js';
+import { SAVED } from '../support/saved.js';
 
 const read = (text: string) => checkUrls(listEntries(text, 'urls.txt'));
 const [A, B] = ['https://a.example/1#top', 'https://a.example/2?x=1,2'];
@@ -16,12 +18,23 @@ test.each([
   expect(read(text)).toEqual([A, B]);
 });
 
+test.each(Object.entries(SAVED))('a list and a table saved with %s give the same URLs', (_, save) => {
+  const urls = [A, 'https://a.example/café'];
+  for (const text of [`${urls.join('\n')}\n`, `url;name\n${urls.join(';"a\nb"\n')};c\n`])
+    expect(read(decodeSaved(Buffer.from(save(text)), 'urls.txt'))).toEqual(urls);
+});
+
 test('a URL inside a URL is one URL', () => {
   const urls = [
     'https://a.example/web/2026/https://b.example/',
     'https://a.example/?to=https://b.example/,https://c.example/',
   ];
   expect(read(urls.join('\n'))).toEqual(urls);
+});
+
+test('a URL is measured against the limit with its escapes', () => {
+  expect(read(`https://a.example/${'a'.repeat(16_366)}`)).toHaveLength(1);
+  expect(() => read(`${A}\nhttps://a.example/${'é'.repeat(3000)}`)).toThrow('urls.txt:2 is over the limit of 16,384');
 });
 
 test.each([

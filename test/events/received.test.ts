@@ -85,6 +85,7 @@ test.each([
   ['Run Requested', { id: '../x' }, 'detail.id: expected up to 200'],
   ['Run Requested', { full: true, from: '1' }, '`full` does not go with'],
   ['URLs Added', { urls: ['http://127.0.0.1:1/', 'ftp://127.0.0.1:1/'] }, 'detail.urls.1: expected a URL'],
+  ['URLs Added', { urls: [`http://127.0.0.1:1/${'a'.repeat(17_000)}`] }, 'detail.urls.0: this URL is over the limit'],
   ['URLs Added', { urls: ['http://127.0.0.1:1/'] }, 'Only a site takes URLs'],
 ])('%s with %j is logged and becomes a dead letter', async (type, detail, error) => {
   const { deliver, settle, errors, store } = await listening(API);

@@ -91,3 +91,11 @@ test.each(['h2 ~ p', 'p:has(~ h2)', 'div:has(h2) > p', 'div div div div div h2 p
     expect(looks).toBeLessThan(30 * tree.elements.length);
   },
 );
+
+test("searches from a scope use up a page's steps, one for each element that they go over", () => {
+  const tree = parseTree(`<div>${'<p>'.repeat(999)}`);
+  const search = () => [...select(tree, compileSelector('p'), tree.elements[3])];
+  tree.step(50_000_000 - 1000);
+  expect(search()).toHaveLength(999);
+  expect(search).toThrow('limit of 50,000,000 steps to match its selectors');
+});

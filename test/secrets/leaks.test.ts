@@ -1,4 +1,4 @@
-// The table, and the link lists that overflow from it, keep URLs as they must be requested. All else is searched.
+// The table and the link lists keep URLs as they must be requested, so only they may hold a secret that was in one.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -27,6 +27,8 @@ import { ALL_KINDS, leaksIn, SECRETS, secretsIn } from './planted.js';
 
 type Places = [name: string, content: Buffer | string][];
 
+const KEPT_URL = /^(path|feed|query|keyParam) in (weir\.db|PutItem|\S* ?\S*\blinks\/)/;
+
 const endpoints = useEmulators();
 
 // The logger reads its level as it loads.
@@ -42,7 +44,7 @@ function filesIn(folder: string): Places {
 function expectClean(places: Places, wanted: RegExp[]): void {
   const names = places.filter(([, content]) => content.length > 0).map(([name]) => name);
   expect(wanted.filter((pattern) => !names.some((name) => pattern.test(name)))).toEqual([]);
-  expect(leaksIn(places.filter(([name]) => !/\blinks\//.test(name)))).toEqual([]);
+  expect(leaksIn(places).filter((leak) => !KEPT_URL.test(leak))).toEqual([]);
 }
 
 test('the search finds a secret, however it is written', () => {
@@ -74,9 +76,9 @@ test('on a laptop, no file, message or command shows a secret', async () => {
   const sent = db.prepare<[], { queue: string; body: string }>('SELECT * FROM sent').all();
   db.close();
   places.push(...sent.map(({ queue, body }): Places[number] => [`queue ${queue}`, body]));
-  places.push(...filesIn(root).filter(([name]) => !name.startsWith(DATABASE_FILE)));
+  places.push(...filesIn(root));
 
-  expectClean(places, [/^data\/oauth2/, /^commits\//, /^archive\//, /^queue work/, /^queue dead/]);
+  expectClean(places, [/^data\/oauth2/, /^commits\//, /^archive\//, /^queue work/, /^queue dead/, /^weir\.db/]);
   expect(project.rows('bearer')[0].echo).toContain('Bearer ${secret:shop/bearer}');
 });
 
@@ -103,11 +105,11 @@ test('on AWS, no object, message, event, summary or log line holds a secret', as
   expect(secretsIn(heard())).toEqual(ALL_KINDS);
 
   const written = proxy.calls
-    .filter(({ operation }) => /^(SendMessage|PutObject|PutEvents)/.test(operation))
+    .filter(({ operation }) => /^(SendMessage|PutObject|PutItem|PutEvents)/.test(operation))
     .map(({ operation, url, input, body }): Places[number] => [`${operation} ${input.QueueUrl ?? url.pathname}`, body]);
   expectClean(
     [...written, ['summaries', JSON.stringify(runs)], ['log', JSON.stringify(logs)]],
-    [/pending\/oauth2/, /staging\//, /commits\//, /archive\//, /^Send.*\w$/, /^Send.*-dead$/, /^PutEvents/],
+    [/pending\/oauth2/, /staging\//, /commits\//, /archive\//, /^Send.*\w$/, /^Send.*-dead$/, /^PutEvents/, /^PutItem/],
   );
   expect(logs.map(({ level }) => level)).toEqual(expect.arrayContaining(['DEBUG', 'WARN']));
 });

@@ -131,7 +131,7 @@ describe('limits', () => {
       Array.from({ length: 34 }, (_, n) => `/${n}`).join(''),
     ];
     const reading = await (await site()).read('/', links([...traps, '/a/b/a/b/a/b']));
-    expect([pathsOf(reading), reading.counts]).toEqual([['/a/b/a/b/a/b'], { cutOff: 4 }]);
+    expect([pathsOf(reading), reading.counts]).toEqual([['/a/b/a/b/a/b'], { cutOff: 4, longLinks: 1 }]);
   });
 
   test('so are links past the most that a page may have', async () => {
@@ -139,7 +139,7 @@ describe('limits', () => {
       '/',
       links(Array.from({ length: MAX_LINKS_A_PAGE + 2 }, (_, n) => `/${n}`)),
     );
-    expect([tasks.length, counts]).toEqual([MAX_LINKS_A_PAGE, { cutOff: 2 }]);
+    expect([tasks.length, counts]).toEqual([MAX_LINKS_A_PAGE, { cutOff: 2, excessLinks: 2 }]);
   });
 });
 

@@ -7,7 +7,7 @@ import { forbidsFollowing } from './nofollow.js';
 import type { SiteOptions } from './schema.js';
 import type { Scope } from './scope.js';
 import { type Counts, count, type SiteTask } from './task.js';
-import { MAX_DEPTH, MAX_LINKS_A_PAGE } from './traps.js';
+import { MAX_DEPTH, MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from './traps.js';
 
 export interface LinkingPage {
   head: ResponseHead;
@@ -47,7 +47,11 @@ export function linkFollower(
       if (depth < maxDepth && tasks.length < MAX_LINKS_A_PAGE && !target.isTrap) {
         const task: SiteTask = { identity: target.identity, url: target.url, depth: depth + 1 };
         tasks.push(data ? { ...task, data } : task);
-      } else if (!starts.has(target.identity)) count(counts, 'cutOff');
+      } else if (!starts.has(target.identity)) {
+        count(counts, 'cutOff');
+        if (target.url.length > MAX_URL_LENGTH) count(counts, 'longLinks');
+        else if (tasks.length === MAX_LINKS_A_PAGE) count(counts, 'excessLinks');
+      }
     }
     return tasks;
   };

@@ -70,6 +70,7 @@ function listed(task: SiteTask, response: HttpResponse, scope: Scope): Reading<S
   const counts: Counts = { sitemaps: 1 };
 
   readSitemap(response, ({ kind, location, modified }) => {
+    if (location.length > MAX_URL_LENGTH) count(counts, 'longLinks');
     if (location.length > MAX_URL_LENGTH || tasks.size >= MAX_ENTRIES) return count(counts, 'cutOff');
     const url = URL.parse(location, response.url);
     if (!url || !(kind === 'page' ? scope.includes(url, origin) : isHttp(url))) return count(counts, 'outOfScope');
