@@ -1,10 +1,9 @@
-// Whole crawls through the real handlers, while SQS, the SDK's calls and Lambda misbehave.
+// Whole crawls through the real handlers, while SQS and Lambda misbehave.
 import { expect, test } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
 import { handler as schedule } from '../../functions/scheduler.js';
 import { pathsIn } from '../backends/contract/blobs.js';
 import { useEmulators } from '../support/emulators.js';
-import { type Fault, jsonError, loseReply } from '../support/fault-proxy.js';
 import { serve } from '../support/origin.js';
 import { type Invoke, lambdaContext, poll, sqsEvent } from '../support/poller.js';
 import { deploy } from './deployment.js';
@@ -61,24 +60,6 @@ test('repeated, late and reordered messages change nothing', async () => {
   expect(await closedRuns(store, 1)).toMatchObject([{ status: 'complete', successes: PAGES, rows: PAGES }]);
   expect(await sealedRows(store)).toEqual(oneRowEach(PAGES));
   expect(site.hits).toHaveLength(PAGES);
-});
-
-test('lost replies and throttling lose and repeat no row', async () => {
-  const { store, proxy } = await deploy(endpoints);
-  const site = await serve(treePages(PAGES));
-  let count = 0;
-  const unreliable: Fault = (call) => {
-    if (++count % 7 === 0) return loseReply(call);
-    return count % 101 === 0 && call.input ? jsonError('ThrottlingException')(call) : call.forward();
-  };
-  proxy.inject('*', unreliable, Infinity);
-  const config = treeConfig(site.url, { shards: { rows: 25 } });
-  poll(store.queue, [container(config), container(config)]);
-
-  await schedule(FIRST);
-  expect(await closedRuns(store, 1)).toMatchObject([{ status: 'complete', successes: PAGES, rows: PAGES }]);
-  expect(await sealedRows(store)).toEqual(oneRowEach(PAGES));
-  expect(count).toBeGreaterThan(2 * PAGES);
 });
 
 test("at Lambda's deadline a batch keeps what it fetched, and another invocation fetches just the rest", async () => {

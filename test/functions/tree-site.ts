@@ -34,9 +34,9 @@ export async function sealedRows(store: Store) {
 }
 
 /** Waits until that many runs have closed, and gives them, oldest first. */
-export function closedRuns(store: Store, count: number, timeout = 50_000): Promise<RunSummary[]> {
+export function closedRuns(store: Store, count: number, timeout = 50_000, source = 'tree'): Promise<RunSummary[]> {
   const closed = async () => {
-    const runs = (await collect(listRuns(store, 'tree'))).filter((run) => run.status !== 'open');
+    const runs = (await collect(listRuns(store, source))).filter((run) => run.status !== 'open');
     return runs.length >= count && runs.reverse();
   };
   return vi.waitUntil(closed, { timeout, interval: 100 });

@@ -13,10 +13,10 @@ import { bundleFunctions } from '../../infra/bundle.js';
 import { loadConfigFile } from '../../shared/config/load.js';
 import { pathsIn } from '../backends/contract/blobs.js';
 import { closedRuns, oneRowEach, sealedRows, treeConfig, treePages } from '../functions/tree-site.js';
+import { container } from '../support/container.js';
 import { serve } from '../support/origin.js';
 import { poll } from '../support/poller.js';
 import { awsStore, functionEnvironment, scratchFolder } from '../support/stores.js';
-import { container } from './container.js';
 import { useLocalStack } from './localstack.js';
 
 useLocalStack();

@@ -23,10 +23,11 @@ export function container(bundle: string, variables: Record<string, string>) {
   const exited = once(child, 'exit').then(([code]) => [{ error: `The function exited with ${code}.` }]);
   onTestFinished(() => void child.kill());
 
-  return async (event: object) => {
+  const invoke = async (event: object) => {
     child.send(event);
     const [{ result, error }] = await Promise.race([once(child, 'message'), exited]);
     if (error) throw new Error(error);
     return result;
   };
+  return Object.assign(invoke, { kill: () => child.kill('SIGKILL') });
 }
