@@ -1,5 +1,6 @@
-import type { Config, SourceConfig } from '../shared/config/config.js';
+import type { Config } from '../shared/config/config.js';
 import { loadSource, type SourceRuntime } from '../shared/engine/source-runtime.js';
+import type { SourceConfig } from '../shared/sources/create-source.js';
 import { chooseSources } from './choose-sources.js';
 import type { CommandContext } from './context.js';
 

@@ -1,9 +1,9 @@
 // The metrics of `weir serve`. Their names and labels are fixed.
 import { createServer } from 'node:http';
 import { Counter, Gauge, Registry } from 'prom-client';
+import type { Effort } from '../shared/engine/vitals/worker-watch.js';
 import { messageOf } from '../shared/errors.js';
 import { CHECKS, type HostReport, type SourceStatus } from '../shared/health/report.js';
-import type { Effort } from '../shared/health/worker-watch.js';
 import { type Listening, listen } from './listen.js';
 
 /** Null leaves the series out. */

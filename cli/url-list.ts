@@ -1,9 +1,9 @@
 // A list of URLs as people keep one: a line each, with blank lines and # comments, or a spreadsheet's export.
 import { parse } from 'csv-parse/sync';
-import { isHttpUrl } from '../shared/config/values.js';
 import { messageOf, UsageError } from '../shared/errors.js';
 import { counted } from '../shared/format.js';
 import { fitsUrlLimit, URL_LIMIT } from '../shared/http/url-length.js';
+import { isHttpUrl } from '../shared/options/values.js';
 import { oneLine } from './terminal-text.js';
 
 const MOST_SHOWN = 10;

@@ -2,7 +2,7 @@ import { Logger, LogLevelThreshold } from '@aws-lambda-powertools/logger';
 import type { Context } from 'aws-lambda';
 import { ENVIRONMENT } from '../shared/backends/aws/layout.js';
 import { type AwsStore, openAws } from '../shared/backends/aws/open.js';
-import type { Count } from '../shared/cost/metered-store.js';
+import type { Count } from '../shared/cost/meter.js';
 import { WeirError } from '../shared/errors.js';
 import type { Log, LogLevel } from '../shared/ports/log.js';
 

@@ -1,10 +1,10 @@
 import { ENVIRONMENT } from '../shared/backends/aws/layout.js';
+import { meteredStore } from '../shared/backends/aws/metered-store.js';
 import { awsSecrets } from '../shared/backends/aws/secrets.js';
 import { DEFAULT_MEMORY_MB } from '../shared/config/aws.js';
 import { resolveConfig } from '../shared/config/config.js';
 import type { SecretLookup, SecretRef } from '../shared/config/secrets.js';
 import { createMeter } from '../shared/cost/meter.js';
-import { meteredStore } from '../shared/cost/metered-store.js';
 import { createEngine, type Engine } from '../shared/engine/engine.js';
 import { AWS_TUNING } from '../shared/engine/tuning.js';
 import { messageOf } from '../shared/errors.js';

@@ -1,5 +1,5 @@
 import { CronPattern } from 'croner';
-import type { Schedule } from '../shared/config/options.js';
+import type { Schedule } from '../shared/options/source-options.js';
 
 /** How EventBridge Scheduler is told of one schedule. */
 export interface Translation {

@@ -2,20 +2,14 @@
 import type { OpenOptions, WeirClient } from './types.js';
 
 export { defineConfig, type WeirConfig } from '../shared/config/define-config.js';
-export type { HookContext, Hooks } from '../shared/config/options.js';
 export type { SourceInput } from '../shared/config/source-config.js';
 export type { RunCost, Usage } from '../shared/cost/usage.js';
+export type { EventDetails, RunFinished, RunRequested, UrlsAdded, WeirEvent } from '../shared/engine/events/types.js';
 export type { FailedTask, RunKind, RunProgress, RunSummary } from '../shared/engine/summary.js';
 export { UsageError, WeirError } from '../shared/errors.js';
-export type {
-  EventDetails,
-  RunFinished,
-  RunRequested,
-  ShardSealed,
-  UrlsAdded,
-  WeirEvent,
-} from '../shared/events/types.js';
 export type { HttpRequest, HttpResponse } from '../shared/http/exchange.js';
+export type { HookContext, Hooks } from '../shared/options/source-options.js';
+export type { ShardSealed } from '../shared/output/announce-shards.js';
 export type { CommitRows, Row } from '../shared/output/read-commits.js';
 export type { RowFacts } from '../shared/output/shard-file.js';
 export type { Log, LogFields, LogLevel } from '../shared/ports/log.js';

@@ -1,9 +1,10 @@
 // Prices four workloads against their goals. Counts come from the meter; Lambda's time is derived, as docs/cost.md says.
-import { idleMonth, monitoringMonth } from '../../dist/shared/cost/idle.js';
-import { ASSUMED, LATENCY_MS, planUsage } from '../../dist/shared/cost/plan.js';
+
 import { billLines, PRICES_OF, priceOf } from '../../dist/shared/cost/prices.js';
 import { gbSeconds, MB_PER_VCPU } from '../../dist/shared/cost/units.js';
 import { scaleUsage, sumUsage } from '../../dist/shared/cost/usage.js';
+import { idleMonth, monitoringMonth } from '../../dist/shared/estimate/idle.js';
+import { ASSUMED, LATENCY_MS, planUsage } from '../../dist/shared/estimate/plan.js';
 import { orders, ordersSource } from '../speed/api-rows.mjs';
 import { shopSource } from '../speed/crawls.mjs';
 import { shop } from '../speed/shop.mjs';

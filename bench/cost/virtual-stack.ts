@@ -1,7 +1,7 @@
 // The real engine and meter on the simulation's clock and ports, with latencies that are stated and no CPU time.
+
+import { meteredStore } from '../../shared/backends/aws/metered-store.js';
 import { createMeter } from '../../shared/cost/meter.js';
-import { meteredStore } from '../../shared/cost/metered-store.js';
-import { LATENCY_MS } from '../../shared/cost/plan.js';
 import { NO_USAGE } from '../../shared/cost/usage.js';
 import { createEngine } from '../../shared/engine/engine.js';
 import { handleMessage } from '../../shared/engine/handle-message.js';
@@ -9,6 +9,7 @@ import { findRun } from '../../shared/engine/run-history.js';
 import { requestRun } from '../../shared/engine/run-requests.js';
 import type { RunSummary } from '../../shared/engine/summary.js';
 import { AWS_TUNING } from '../../shared/engine/tuning.js';
+import { LATENCY_MS } from '../../shared/estimate/plan.js';
 import { noteSchedule } from '../../shared/health/schedule-note.js';
 import { readStatus } from '../../shared/health/status.js';
 import { type Clock, systemRandom } from '../../shared/ports/clock.js';

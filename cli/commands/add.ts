@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs';
-import type { Priority } from '../../shared/config/options.js';
 import { decodeSaved, unreadable } from '../../shared/config/saved-text.js';
 import { addUrls } from '../../shared/engine/inbox.js';
 import { UsageError } from '../../shared/errors.js';
 import { counted } from '../../shared/format.js';
+import type { Priority } from '../../shared/options/source-options.js';
 import { chooseSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { checkUrls, type Entry, listEntries } from '../url-list.js';

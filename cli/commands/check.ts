@@ -1,7 +1,7 @@
-import type { SourceConfig } from '../../shared/config/config.js';
 import { shortName } from '../../shared/config/load.js';
 import { nextFires } from '../../shared/config/schedule.js';
 import { counted, formatTime } from '../../shared/format.js';
+import type { SourceConfig } from '../../shared/sources/create-source.js';
 import { createSource } from '../../shared/sources/create-source.js';
 import type { CommandContext } from '../context.js';
 

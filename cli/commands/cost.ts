@@ -1,13 +1,13 @@
 import { DEFAULT_MEMORY_MB } from '../../shared/config/aws.js';
-import { duration, rate as rateSchema } from '../../shared/config/values.js';
-import { type IdleStack, idleMonth, MONTH_DAYS, monitoringMonth } from '../../shared/cost/idle.js';
-import { ASSUMED, CPU_MS, planUsage, type Workload } from '../../shared/cost/plan.js';
 import { readHead } from '../../shared/engine/head.js';
 import { findRun, listRuns } from '../../shared/engine/run-history.js';
 import { readCost } from '../../shared/engine/spending.js';
 import type { RunProgress, RunSummary } from '../../shared/engine/summary.js';
 import { UsageError } from '../../shared/errors.js';
+import { type IdleStack, idleMonth, MONTH_DAYS, monitoringMonth } from '../../shared/estimate/idle.js';
+import { ASSUMED, CPU_MS, planUsage, type Workload } from '../../shared/estimate/plan.js';
 import { counted, formatRate } from '../../shared/format.js';
+import { duration, rate as rateSchema } from '../../shared/options/values.js';
 import type { Store } from '../../shared/ports/store.js';
 import { type Bill, printBill } from '../bill.js';
 import { chooseStoredSources } from '../choose-sources.js';

@@ -1,9 +1,9 @@
 import { openProject } from '../../library/project.js';
 import { findConfigFile } from '../../shared/config/load.js';
-import { isHttpUrl, rate as rateValue } from '../../shared/config/values.js';
 import { cancelRun } from '../../shared/engine/controls.js';
 import { requestRun } from '../../shared/engine/run-requests.js';
 import { UsageError } from '../../shared/errors.js';
+import { isHttpUrl, rate as rateValue } from '../../shared/options/values.js';
 import { commandLine } from '../command-line.js';
 import { type CommandContext, refuseAws } from '../context.js';
 import { CRAWL_SOURCE, crawlFile, lastCrawlStart, saveCrawl } from '../saved-crawl.js';

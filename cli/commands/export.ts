@@ -4,7 +4,7 @@ import { UsageError } from '../../shared/errors.js';
 import { exportRows, type Format } from '../../shared/export/export-rows.js';
 import { MAX_FIELDS, REST_COLUMN } from '../../shared/export/table.js';
 import { counted, formatCount } from '../../shared/format.js';
-import { FOLDERS } from '../../shared/layout.js';
+import { FOLDERS } from '../../shared/ports/layout.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';

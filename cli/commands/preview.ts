@@ -1,6 +1,6 @@
-import { isHttpUrl } from '../../shared/config/values.js';
 import { UsageError, WeirError } from '../../shared/errors.js';
 import { counted, formatCount } from '../../shared/format.js';
+import { isHttpUrl } from '../../shared/options/values.js';
 import { lastCommit } from '../../shared/output/shard-index.js';
 import type { Store } from '../../shared/ports/store.js';
 import { diffPages } from '../../shared/preview/diff.js';

@@ -1,5 +1,5 @@
 // Old and new code share every run, task and cursor during a canary, so there is much that they must agree on.
-import type { Config, SourceConfig } from '../../shared/config/config.js';
+import type { Config } from '../../shared/config/config.js';
 import { draftConfig } from '../../shared/config/draft.js';
 import type { ConfigFile } from '../../shared/config/load.js';
 import { isMapping, type Mapping, valueAt } from '../../shared/config/tree.js';
@@ -7,6 +7,7 @@ import { digest } from '../../shared/digest.js';
 import { UsageError } from '../../shared/errors.js';
 import { canonicalJson } from '../../shared/records/fingerprint.js';
 import { toJson } from '../../shared/records/json.js';
+import type { SourceConfig } from '../../shared/sources/create-source.js';
 import { createSource } from '../../shared/sources/create-source.js';
 
 type Digests = Record<string, string>;

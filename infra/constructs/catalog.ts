@@ -2,7 +2,7 @@ import { Stack } from 'aws-cdk-lib';
 import { CfnDatabase, CfnTable } from 'aws-cdk-lib/aws-glue';
 import { Construct } from 'constructs';
 import type { ConfigOutline, SourceOutline } from '../../shared/config/config.js';
-import { folder } from '../../shared/layout.js';
+import { folder } from '../../shared/ports/layout.js';
 import {
   athenaName,
   LATEST_COLUMNS,

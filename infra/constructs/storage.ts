@@ -13,7 +13,7 @@ import {
 import { Construct } from 'constructs';
 import { ATTRIBUTES, INDEX_NAME } from '../../shared/backends/aws/layout.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
-import { folder } from '../../shared/layout.js';
+import { folder } from '../../shared/ports/layout.js';
 import { bucketName, type Deployment, stackName } from '../names.js';
 
 export interface StorageProps {

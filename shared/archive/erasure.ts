@@ -1,7 +1,7 @@
 // A record cannot be cut out of a page, so a response that holds an erased key is withheld from the archive whole.
 import { allOf } from '../batches.js';
 import { digest } from '../digest.js';
-import { partition, rowKey } from '../layout.js';
+import { partition, rowKey } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import type { RowKey } from '../ports/table.js';
 import { type BatchFacts, type Capture, listArchive, packObject, readObject, withheld } from './objects.js';

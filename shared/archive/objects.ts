@@ -5,7 +5,7 @@
 //
 // The metadata records hold, as JSON, what a replay needs beside the responses. All of this is stored format.
 import { messageOf, WeirError } from '../errors.js';
-import { folder } from '../layout.js';
+import { folder } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import type { TaskSpec, Walk } from '../sources/source.js';
 import { VERSION } from '../version.js';

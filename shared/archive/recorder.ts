@@ -1,11 +1,12 @@
 // Keeps the responses of one batch. It sits just beneath redirects, so it never sees a request's credentials or
 // cookies, nor the answers of robots.txt and of token endpoints.
-import type { SourceConfig } from '../config/config.js';
-import type { Redactor } from '../config/options.js';
+
 import { mapStrings } from '../config/tree.js';
 import type { HttpResponse, Layer, ResponseHead } from '../http/exchange.js';
 import { Failure } from '../http/failures.js';
+import type { Redactor } from '../options/source-options.js';
 import type { Store } from '../ports/store.js';
+import type { SourceConfig } from '../sources/create-source.js';
 import type { TaskSpec, Walk } from '../sources/source.js';
 import { barredAmong } from './erasure.js';
 import { type Capture, objectPath, packObject, withheld } from './objects.js';

@@ -1,9 +1,9 @@
 // A response as a WARC record, less its secrets, and back again.
 import { isUtf8 } from 'node:buffer';
 import { STATUS_CODES } from 'node:http';
-import type { Redactor } from '../config/options.js';
 import { REDACTED } from '../config/redactor.js';
 import type { HttpResponse } from '../http/exchange.js';
+import type { Redactor } from '../options/source-options.js';
 import { BLANK_LINE, headerLines, parseHeaderLines, type WarcRecord, warcDigest, warcRecord } from './warc.js';
 
 /** Servers hand out credentials that no config knows of. A paging token is none, and a replay needs it. */

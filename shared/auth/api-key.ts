@@ -1,6 +1,6 @@
-import type { Auth } from '../config/options.js';
 import type { Layer } from '../http/exchange.js';
-import { withQuery } from '../sources/rest/query.js';
+import { withQuery } from '../http/query.js';
+import type { Auth } from '../options/source-options.js';
 import { withHeader } from './bearer.js';
 
 export function apiKey({ header = 'x-api-key', param, value }: Extract<Auth, { type: 'apiKey' }>): Layer {
@@ -13,9 +13,4 @@ export function apiKey({ header = 'x-api-key', param, value }: Extract<Auth, { t
     const headers = echoed ? { ...response.headers, location: withQuery(location, [[param, []]]) } : response.headers;
     return { ...response, url: request.url, headers };
   };
-}
-
-/** A URL that a server gave, less the key that it may have copied into it. The key is added again on the way out. */
-export function withoutApiKey(url: string, auth: Auth | undefined): string {
-  return auth?.type === 'apiKey' && auth.param !== undefined ? withQuery(url, [[auth.param, []]]) : url;
 }

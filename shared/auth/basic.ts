@@ -1,5 +1,5 @@
-import type { Redactor } from '../config/options.js';
 import type { Layer } from '../http/exchange.js';
+import type { Redactor } from '../options/source-options.js';
 import { withHeader } from './bearer.js';
 
 /** The encoded pair is as good as the password, and a server may echo it, so it is a secret too. */

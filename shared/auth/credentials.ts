@@ -1,5 +1,6 @@
-import type { Redactor, SourceOptions } from '../config/options.js';
 import type { Layer, Send } from '../http/exchange.js';
+import { harmlessHeaders } from '../http/harmless-headers.js';
+import type { Redactor, SourceOptions } from '../options/source-options.js';
 import type { RowStore } from '../ports/change-row.js';
 import { apiKey } from './api-key.js';
 import { basic } from './basic.js';
@@ -13,13 +14,6 @@ interface CredentialsOptions {
   redactor: Redactor;
   /** For requests to a token endpoint: the layers beneath this one. */
   fetch: Send;
-}
-
-/** Any other header may be a credential under a name that we do not know. */
-const HARMLESS = /^(user-agent|from|accept(-\w+)?|content-(type|language)|cache-control|pragma|dnt|if-[\w-]+)$/;
-
-export function harmlessHeaders(headers: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => HARMLESS.test(name)));
 }
 
 /** Adds the source's `headers` and `auth` to requests for its own origins. It sits beneath redirects, so sees each hop. */

@@ -1,8 +1,9 @@
 // Asks an OAuth2 server for an access token (RFC 6749, sections 4.4 and 6).
-import type { Auth, Redactor } from '../config/options.js';
+
+import { startOf } from '../excerpt.js';
 import type { HttpResponse, Send } from '../http/exchange.js';
 import { Failure, statusFailure } from '../http/failures.js';
-import { startOf } from '../sources/excerpt.js';
+import type { Auth, Redactor } from '../options/source-options.js';
 import { basicAuthorization } from './basic.js';
 
 export type OAuth2 = Extract<Auth, { type: 'oauth2' }>;

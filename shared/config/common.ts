@@ -1,8 +1,6 @@
 // The keys that every source has. Defaults that hang on another key or on the source's type are in `source-config.ts`.
 import * as z from 'zod';
-import { VERSION } from '../version.js';
-import type { Hooks, ShardBy } from './options.js';
-import { schedule } from './schedule.js';
+import type { Hooks, ShardBy } from '../options/source-options.js';
 import {
   count,
   duration,
@@ -17,7 +15,9 @@ import {
   size,
   textOf,
   timeZone,
-} from './values.js';
+} from '../options/values.js';
+import { VERSION } from '../version.js';
+import { schedule } from './schedule.js';
 
 const DEFAULT_MAX_DELETES = 0.2;
 

@@ -1,17 +1,23 @@
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
+import type {
+  HealthLimits,
+  Redactor,
+  Retention,
+  Schedule,
+  ShardOptions,
+  SourceOptions,
+} from '../options/source-options.js';
+import type { SourceConfig } from '../sources/create-source.js';
 import type { AwsOptions } from './aws.js';
 import { commonOptions } from './common.js';
 import { withCredentialMasks } from './credential-masks.js';
 import { draftConfig, inspect, type Use } from './draft.js';
-import type { HealthLimits, Redactor, Retention, Schedule, ShardOptions, SourceOptions } from './options.js';
 import type { Problem } from './problems.js';
 import { createRedactor, type Mask } from './redactor.js';
 import { formatRef, type SecretLookup, type SecretRef } from './secrets.js';
-import { type SourceConfig, type SourceType, sourceType } from './source-config.js';
+import { type SourceType, sourceType } from './source-config.js';
 import { mapValues } from './tree.js';
-
-export type { AwsOptions, SourceConfig };
 
 export interface Config {
   name: string;

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import type { Auth, SourceOptions } from './options.js';
+import type { Auth, SourceOptions } from '../options/source-options.js';
 import { createRedactor, type Mask, REDACTED } from './redactor.js';
 
 interface Credentials {

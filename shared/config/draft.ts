@@ -1,13 +1,14 @@
 // A config between reading and resolving: its defaults are applied, and its secrets are still references.
 import * as z from 'zod';
+import { textOf } from '../options/values.js';
+import type { SourceConfig } from '../sources/create-source.js';
 import { awsOptions } from './aws.js';
 import { check, configError, type Problem, withWritten } from './problems.js';
 import { createRedactor, type Mask } from './redactor.js';
 import { expandSecrets, findSecrets, formatRef, type SecretRef } from './secrets.js';
-import { applyDefaults, checkSource, defaultsAlone, type SourceConfig } from './source-config.js';
+import { applyDefaults, checkSource, defaultsAlone } from './source-config.js';
 import { nameProblems, orphanProblems, parentProblems } from './source-names.js';
 import { isDeeperThan, isMapping, type KeyPath, type Mapping, mapValues, overlap, valueAt } from './tree.js';
-import { textOf } from './values.js';
 
 const DEEPEST = 64;
 

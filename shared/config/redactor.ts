@@ -1,4 +1,4 @@
-import type { Redactor } from './options.js';
+import type { Redactor } from '../options/source-options.js';
 import { literal, spellings } from './spellings.js';
 
 export const REDACTED = '[redacted]';

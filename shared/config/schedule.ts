@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
-import type { Schedule } from './options.js';
-import { readDuration, textOf } from './values.js';
+import type { Schedule } from '../options/source-options.js';
+import { readDuration, textOf } from '../options/values.js';
 
 const CRON_FIELD = /^(?:\*|\d+|[a-z]{3})(?:-(?:\d+|[a-z]{3}))?(?:\/\d+)?$/i;
 

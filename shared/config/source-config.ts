@@ -1,16 +1,15 @@
 // One source: the keys that every source has, and those of its type.
+
 import * as z from 'zod';
-import { type ApiOptions, apiOptions, checkApi } from '../sources/api/schema.js';
-import { type FeedOptions, feedOptions } from '../sources/feed/schema.js';
-import { checkIds, type IdsOptions, idsOptions } from '../sources/ids/schema.js';
-import { checkSite, type SiteOptions, siteOptions } from '../sources/site/schema.js';
+import { apiOptions, checkApi } from '../sources/api/schema.js';
+import type { SourceConfig } from '../sources/create-source.js';
+import { feedOptions } from '../sources/feed/schema.js';
+import { checkIds, idsOptions } from '../sources/ids/schema.js';
+import { checkSite, siteOptions } from '../sources/site/schema.js';
 import { commonOptions } from './common.js';
 import { withDefaults } from './defaults.js';
-import type { SourceOptions } from './options.js';
 import { type Checked, check, type Problem } from './problems.js';
 import { isMapping, type Mapping } from './tree.js';
-
-export type SourceConfig = SourceOptions & (SiteOptions | ApiOptions | IdsOptions | FeedOptions);
 
 export const SCHEMAS = {
   site: z.strictObject({ ...commonOptions, ...siteOptions }).superRefine(checkSite),

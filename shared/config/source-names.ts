@@ -1,6 +1,6 @@
+import type { SourceConfig } from '../sources/create-source.js';
 import { suggest } from './nearest.js';
 import type { Problem } from './problems.js';
-import type { SourceConfig } from './source-config.js';
 
 /** A name goes into paths, table keys and the names of AWS resources as it stands. */
 const SOURCE_NAME = /^[a-z\d][\w-]{0,63}$/i;

@@ -1,9 +1,11 @@
 // A worker's meter. Work for a source runs on a tab, and all that it uses, however deep in the engine, goes on that.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Clock } from '../ports/clock.js';
-import type { Count } from './metered-store.js';
+
 import { gbSeconds } from './units.js';
 import { NO_USAGE, type Usage } from './usage.js';
+
+export type Count = (item: keyof Usage, quantity: number) => void;
 
 export interface Meter {
   memoryMb: number;

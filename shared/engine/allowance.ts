@@ -1,5 +1,5 @@
-import { rowKey } from '../layout.js';
 import { changeRow, type RowStore } from '../ports/change-row.js';
+import { rowKey } from '../ports/layout.js';
 import type { Job } from './frontier.js';
 
 /** A limit that the whole fleet draws on. A crash can waste some of it, and never exceed it. */

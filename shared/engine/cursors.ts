@@ -1,7 +1,7 @@
 import { sortable } from '../digest.js';
 import { UsageError } from '../errors.js';
-import { partition, rowKey } from '../layout.js';
 import { swapRow } from '../ports/change-row.js';
+import { partition, rowKey } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import { changeHead } from './head.js';
 

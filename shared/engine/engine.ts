@@ -1,7 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Config } from '../config/config.js';
 import type { Meter } from '../cost/meter.js';
-import { type WorkerWatch, workerWatch } from '../health/worker-watch.js';
 import type { Transport } from '../http/transport.js';
 import { type Sealer, sealOnce } from '../output/sealer.js';
 import type { Log, LogFields } from '../ports/log.js';
@@ -11,6 +10,7 @@ import { readHead, workOf } from './head.js';
 import { type Host, hostTable } from './hosts.js';
 import { loadSource, type SourceRuntime } from './source-runtime.js';
 import type { Tuning } from './tuning.js';
+import { type WorkerWatch, workerWatch } from './vitals/worker-watch.js';
 
 export interface EngineParts {
   store: Store;

@@ -1,5 +1,5 @@
 // Turns what was discovered into task rows, each once a walk, and gives each a lane.
-import type { Priority } from '../config/options.js';
+import type { Priority } from '../options/source-options.js';
 import type { TaskSpec } from '../sources/source.js';
 import { allowance } from './allowance.js';
 import type { Engine } from './engine.js';

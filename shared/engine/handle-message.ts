@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { delivery } from '../cost/units.js';
-import { parseEvent, receiveEvent } from '../events/receive.js';
 import type { Engine } from './engine.js';
+import { parseEvent, receiveEvent } from './events/receive.js';
 import { workLane } from './fetcher/work-lane.js';
 import { keep } from './keeper/keep.js';
 import { askKeeper, takeTick } from './keeper/ticks.js';

@@ -4,13 +4,13 @@
 //                   ▲          ▲──────────┘           │
 //                   └──── a second walk confirms deletions
 import { sortable } from '../digest.js';
-import type { Track } from '../health/run-record.js';
-import { rowKey } from '../layout.js';
 import type { Totals } from '../output/shard-index.js';
 import { changeRow, type RowStore, readRow } from '../ports/change-row.js';
+import { rowKey } from '../ports/layout.js';
 import type { RowKey } from '../ports/table.js';
 import type { Walk } from '../sources/source.js';
 import type { RunKind } from './summary.js';
+import type { Track } from './vitals/track.js';
 
 export interface RunRequest {
   kind: RunKind;

@@ -1,7 +1,7 @@
 import PQueue from 'p-queue';
-import type { Priority } from '../config/options.js';
 import { type HostPacer, hostPacer, type PacerContext } from '../fleet/host-pacer.js';
 import { noteHost } from '../fleet/host-status.js';
+import type { Priority } from '../options/source-options.js';
 
 export const RANK: Record<Priority, number> = { low: 0, normal: 1, high: 2 };
 

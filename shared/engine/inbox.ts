@@ -1,10 +1,10 @@
 // What waits to become tasks: URLs that a user added, and finds that a full frontier could not take yet.
 
 import { allOf } from '../batches.js';
-import type { Priority } from '../config/options.js';
 import { sortable } from '../digest.js';
-import { partition, rowKey } from '../layout.js';
+import type { Priority } from '../options/source-options.js';
 import { changeRow, readRow } from '../ports/change-row.js';
+import { partition, rowKey } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import type { Row, RowKey } from '../ports/table.js';
 import type { Found } from './frontier.js';

@@ -4,10 +4,10 @@
 //
 //   (no row) ──wake──► queued ──lease──► leased ──release──► queued, parked for the keeper, or (no row)
 import { allOf } from '../batches.js';
-import type { Priority } from '../config/options.js';
 import { digest } from '../digest.js';
-import { partition, rowKey } from '../layout.js';
+import type { Priority } from '../options/source-options.js';
 import { changeRow, readRow, swapRow } from '../ports/change-row.js';
+import { partition, rowKey } from '../ports/layout.js';
 import { MAX_DELAY_MS } from '../ports/queue.js';
 import type { Store } from '../ports/store.js';
 import type { Row, RowKey } from '../ports/table.js';

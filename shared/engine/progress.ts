@@ -1,9 +1,10 @@
 // A run's running totals. They feed the progress line, back-pressure and the count of requests, and prove nothing.
-import { type FillTally, sumFill } from '../health/fill-tally.js';
-import { rowKey } from '../layout.js';
+
 import { changeRow } from '../ports/change-row.js';
+import { rowKey } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import type { RowKey } from '../ports/table.js';
+import { type FillTally, sumFill } from './vitals/fill-tally.js';
 
 /** Each batch adds to one of these rows, by chance, so that a large fleet does not queue for one. */
 const ROWS = 4;

@@ -1,6 +1,6 @@
 import { batchesOf } from '../batches.js';
-import { allPartitions, FOLDERS, folder } from '../layout.js';
 import { readRow } from '../ports/change-row.js';
+import { allPartitions, FOLDERS, folder } from '../ports/layout.js';
 import type { Store, Worker } from '../ports/store.js';
 import { clearDeadLetters } from './dead-letters.js';
 import { changeHead, EMPTY_HEAD, headKey } from './head.js';

@@ -1,11 +1,11 @@
 // Closed runs: a summary under each one's number, and a row under its id that keeps the id from being used again.
 import { UNMETERED } from '../cost/usage.js';
 import { sortable } from '../digest.js';
-import { announceRun } from '../events/announce.js';
-import { partition, rowKey } from '../layout.js';
 import { changeRow, readRow } from '../ports/change-row.js';
+import { partition, rowKey } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import type { RowKey } from '../ports/table.js';
+import { announceRun } from './events/announce-run.js';
 import { changeHead, type Head, isStillAt, type Run, readHead } from './head.js';
 import { openTasks, readProgress } from './progress.js';
 import type { RunProgress, RunSummary } from './summary.js';

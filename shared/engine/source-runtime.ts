@@ -1,11 +1,11 @@
 // What a worker keeps for each source: its compiled rules, and its caches.
 import { LRUCache } from 'lru-cache';
-import type { SourceConfig } from '../config/config.js';
-import type { Priority } from '../config/options.js';
 import { digest } from '../digest.js';
 import type { Asker } from '../fleet/pace.js';
+import type { Priority } from '../options/source-options.js';
 import { shardFolders } from '../output/shard-folder.js';
 import { identifier } from '../records/identify.js';
+import type { SourceConfig } from '../sources/create-source.js';
 import { createSource } from '../sources/create-source.js';
 import type { Source } from '../sources/source.js';
 import { RANK } from './hosts.js';

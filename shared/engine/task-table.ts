@@ -1,7 +1,7 @@
 // Tasks as rows: their keys, and their places in the index.
 import pMap from 'p-map';
 import { digest, sortable } from '../digest.js';
-import { spreadKey, spreadPartitions } from '../layout.js';
+import { spreadKey, spreadPartitions } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import type { Listing, ListOptions, Row, RowKey } from '../ports/table.js';
 import type { SourceRuntime } from './source-runtime.js';

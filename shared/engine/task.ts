@@ -10,8 +10,9 @@
 //
 // A claim lasts as long as its worker's lease on the lane. Whoever holds the lane next and finds a task `fetching`
 // takes it over, which makes the first worker's later writes fail.
-import type { Priority, Redactor, RetryOptions } from '../config/options.js';
+
 import type { Failure } from '../http/failures.js';
+import type { Priority, Redactor, RetryOptions } from '../options/source-options.js';
 import type { Memo } from './fetcher/memo.js';
 
 export type TaskState = 'pending' | 'fetching' | 'waiting' | 'done' | 'failed';

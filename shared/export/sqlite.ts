@@ -1,5 +1,5 @@
-import { openSqlite } from '../backends/embedded/sqlite.js';
 import { ExactNumber, type JsonValue, stringifyJson } from '../records/json.js';
+import { openSqlite } from '../sqlite/open.js';
 import { type ColumnType, isDouble, isInt64 } from './column-type.js';
 import type { Table } from './table.js';
 

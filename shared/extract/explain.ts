@@ -2,7 +2,7 @@
 
 import { isTraversal, parse, stringify } from 'css-what';
 import type { Element } from 'domhandler';
-import { startOf } from '../sources/excerpt.js';
+import { startOf } from '../excerpt.js';
 import { compileField, type PageState } from './fields.js';
 import type { PageText } from './page.js';
 import { parseTree } from './parse-tree.js';

@@ -1,6 +1,7 @@
 // The hosts that a source has asked, and how each is doing.
-import { partition, rowKey } from '../layout.js';
+
 import { changeRow, type RowStore } from '../ports/change-row.js';
+import { partition, rowKey } from '../ports/layout.js';
 import { ceilingOf, latencyOf, rateOf } from './adaptive-rate.js';
 import { HOST_ROW_LIFE_MS, type HostRow, hostKey, type Slowdown } from './host-row.js';
 

@@ -3,10 +3,10 @@
 // A failure is the proxy's if it refused us, if it has never answered, or if another proxy then gets an answer to the
 // same request. Otherwise it may be the origin's doing, and a page that always breaks must not rest the whole pool.
 import pLimit from 'p-limit';
-import type { SourceOptions } from '../config/options.js';
 import type { HttpRequest, HttpResponse, Send } from '../http/exchange.js';
 import { Failure, Postponed } from '../http/failures.js';
 import { ProxyDrop, ProxyFailure } from '../http/proxy-failure.js';
+import type { SourceOptions } from '../options/source-options.js';
 import { HostBusy } from './host-pacer.js';
 import { type LeaseContext, leaseProxies, releaseProxies } from './proxy-leases.js';
 import type { NamedProxy } from './proxy-list.js';

@@ -4,8 +4,8 @@
 //   untried ──answers──► working ◄──answers── on trial
 //      └──fails──► resting ◄─fails─┘  └─ its rest is over ─► on trial ──fails──► resting, for twice as long
 import pLimit from 'p-limit';
-import { rowKey } from '../layout.js';
 import { changeRow, type RowStore, readRow } from '../ports/change-row.js';
+import { rowKey } from '../ports/layout.js';
 import { MAX_PROXIES } from './proxy-list.js';
 
 const REST_MS = { first: 1_000, longest: 600_000 };

@@ -6,14 +6,14 @@
 //
 // The fetcher renews a short lease, so that its death holds the others up for seconds and not for a whole timeout.
 import { deflateSync, inflateSync } from 'node:zlib';
-import type { SourceOptions } from '../config/options.js';
 import type { HttpResponse, Send } from '../http/exchange.js';
 import { Failure, Postponed, statusFailure } from '../http/failures.js';
 import { ProxyFailure } from '../http/proxy-failure.js';
 import { redirects, TooManyRedirects } from '../http/redirects.js';
+import { robotsText } from '../http/robots-rules.js';
+import type { SourceOptions } from '../options/source-options.js';
 import { changeRow, type RowStore, readRow, swapRow } from '../ports/change-row.js';
 import type { Row, RowKey } from '../ports/table.js';
-import { robotsText } from './robots-rules.js';
 
 export const COPY_LIFE_MS = 24 * 3_600_000;
 const LEASE_MS = 4000;

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import type { SourceOptions } from '../config/options.js';
 import type { Layer } from '../http/exchange.js';
 import { Skipped } from '../http/failures.js';
+import { productToken, type RobotsRules, robotsRules } from '../http/robots-rules.js';
+import type { SourceOptions } from '../options/source-options.js';
 import { COPY_LIFE_MS, type CopyContext, type RobotsCopy, robotsCopies } from './robots-copy.js';
-import { productToken, type RobotsRules, robotsRules } from './robots-rules.js';
 
 export interface RobotsContext extends CopyContext {
   options: Pick<SourceOptions, 'name' | 'retry' | 'robots' | 'headers'>;

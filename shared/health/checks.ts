@@ -1,11 +1,11 @@
 // When a source is unhealthy, and what to do about it. docs/runbook.md has an entry for each check.
 import { nextFires } from '../config/schedule.js';
 import type { RunSummary } from '../engine/summary.js';
+import { isRegular } from '../engine/vitals/track.js';
 import { counted, formatDuration, formatShare, formatTime } from '../format.js';
 import { describeEmptied, emptiedAdvice } from './emptied-text.js';
 import { type Facts, MOST } from './facts.js';
 import { CHECKS, type Check, type Finding, type SourceStatus } from './report.js';
-import { isRegular } from './run-record.js';
 import { inForceSince } from './schedule-note.js';
 import type { Watched } from './status.js';
 

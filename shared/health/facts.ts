@@ -9,15 +9,15 @@ import { type RunningTotals, readProgress } from '../engine/progress.js';
 import { listRuns } from '../engine/run-history.js';
 import type { RunSummary } from '../engine/summary.js';
 import { firstListed, listName } from '../engine/task-table.js';
+import { type FieldFill, readFill } from '../engine/vitals/fill-history.js';
+import { listStuck, type Stuck } from '../engine/vitals/worker-watch.js';
 import { type HostStatus, listHosts } from '../fleet/host-status.js';
-import { partition } from '../layout.js';
 import { lastCommit } from '../output/shard-index.js';
 import { listStaged } from '../output/staging.js';
 import { readRow } from '../ports/change-row.js';
+import { partition } from '../ports/layout.js';
 import type { Store, Worker } from '../ports/store.js';
-import { type FieldFill, readFill } from './fill-history.js';
 import { readScheduleNote, type ScheduleNote } from './schedule-note.js';
-import { listStuck, type Stuck } from './worker-watch.js';
 
 export const MOST = { tasks: 10_000, runs: 10, hosts: 200, lanes: 200, parcels: 20, stagedObjects: 5_000 };
 

@@ -1,8 +1,8 @@
 // Since when a schedule has been in force. Without it, a new schedule would seem to have missed all its earlier times,
 // and one that never fired would seem to have missed none.
 import type { SourceOutline } from '../config/config.js';
-import { rowKey } from '../layout.js';
 import { changeRow, type RowStore, readRow } from '../ports/change-row.js';
+import { rowKey } from '../ports/layout.js';
 import type { RowKey } from '../ports/table.js';
 
 export interface ScheduleNote {

@@ -2,11 +2,11 @@
 import type { SourceOutline } from '../config/config.js';
 import { nextFires } from '../config/schedule.js';
 import { openTasks } from '../engine/progress.js';
+import { emptiedOf, rounded } from '../engine/vitals/fill-history.js';
 import type { HostStatus } from '../fleet/host-status.js';
 import { parseTime } from '../records/time.js';
 import { type Audience, findingsOf } from './checks.js';
 import { type Facts, readFacts, type WatchedStore } from './facts.js';
-import { emptiedOf, rounded } from './fill-history.js';
 import type { HostReport, OpenRun, SourceStatus } from './report.js';
 
 export type Watched = Pick<SourceOutline, 'name' | 'schedule' | 'timeZone' | 'parent' | 'health' | 'backlog'>;

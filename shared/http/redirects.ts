@@ -1,7 +1,7 @@
-import { harmlessHeaders } from '../auth/credentials.js';
-import { startOf } from '../sources/excerpt.js';
+import { startOf } from '../excerpt.js';
 import type { HttpRequest, Layer, ResponseHead } from './exchange.js';
 import { Failure, Skipped } from './failures.js';
+import { harmlessHeaders } from './harmless-headers.js';
 import { fitsUrlLimit, URL_LIMIT } from './url-length.js';
 
 const MAX_REDIRECTS = 20;

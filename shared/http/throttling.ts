@@ -1,10 +1,9 @@
 // The ways in which a server asks for quiet.
-import type { Clock } from '../ports/clock.js';
 import type { HttpResponse, Layer, ResponseHead } from './exchange.js';
 import { Throttled } from './failures.js';
 
 interface ThrottlingOptions {
-  clock: Clock;
+  clock: { now(): number };
   /** Told of a response that is kept, but that spent the host's quota. */
   onQuiet(url: string, until: number): Promise<void>;
   /** Whether the source has its own reading of this 429, which is then passed on to it. */

@@ -2,11 +2,11 @@
 import pMap from 'p-map';
 import { sortable } from '../digest.js';
 import { WeirError } from '../errors.js';
-import { announceShards } from '../events/announce.js';
-import { folder } from '../layout.js';
 import { changeRow, readRow, swapRow } from '../ports/change-row.js';
+import { folder } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import type { Row } from '../ports/table.js';
+import { announceShards } from './announce-shards.js';
 import { keyRowKey } from './key-state.js';
 import type { KeyUpdate } from './plan-commit.js';
 import { listedIn, type Replacement, reviseIndex } from './revise-index.js';

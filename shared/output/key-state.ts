@@ -1,6 +1,6 @@
 // What is known of each key, and what staged entries do to it. Only commits write these rows.
 import { digest } from '../digest.js';
-import { spreadKey, spreadPartitions } from '../layout.js';
+import { spreadKey, spreadPartitions } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import type { Row, RowKey } from '../ports/table.js';
 import type { DeleteEntry, Entry, RecordEntry } from './staging.js';

@@ -1,7 +1,8 @@
 // Decides, without touching any port, what a commit writes: which rows, in which shards, and what is left over.
-import type { ShardOptions } from '../config/options.js';
+
 import { sortable } from '../digest.js';
-import { folder } from '../layout.js';
+import type { ShardOptions } from '../options/source-options.js';
+import { folder } from '../ports/layout.js';
 import type { Row } from '../ports/table.js';
 import { type KeyState, type Resolution, resolveKey } from './key-state.js';
 import type { Change } from './shard-file.js';

@@ -1,6 +1,6 @@
 import { UsageError, WeirError } from '../errors.js';
-import { partition } from '../layout.js';
 import { readRow } from '../ports/change-row.js';
+import { partition } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import { type JsonObject, parseJson } from '../records/json.js';
 import { readLines } from './read-rows.js';

@@ -6,10 +6,10 @@
 // Before the commit point nothing is visible, and a crash leaves only litter. After it, the manifest says all that
 // must still happen. Of two racing sealers one creates row N; the other's work, planned on the same keys, is dropped.
 import pMap from 'p-map';
-import type { ShardOptions } from '../config/options.js';
 import { sortable } from '../digest.js';
-import { folder } from '../layout.js';
+import type { ShardOptions } from '../options/source-options.js';
 import { swapRow } from '../ports/change-row.js';
+import { folder } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import { finishCommit, type Manifest, pendingFolder } from './finish-commit.js';
 import { type KeyState, keyRowKey } from './key-state.js';

@@ -1,4 +1,4 @@
-import type { ShardBy } from '../config/options.js';
+import type { ShardBy } from '../options/source-options.js';
 import type { JsonObject, JsonValue } from '../records/json.js';
 import { compilePath } from '../records/path.js';
 import { parseTime } from '../records/time.js';

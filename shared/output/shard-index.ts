@@ -5,8 +5,8 @@
 import { allOf } from '../batches.js';
 import { sortable } from '../digest.js';
 import { WeirError } from '../errors.js';
-import { partition, rowKey } from '../layout.js';
 import { readRow } from '../ports/change-row.js';
+import { partition, rowKey } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import type { Row, RowKey } from '../ports/table.js';
 

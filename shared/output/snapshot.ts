@@ -40,7 +40,7 @@ export async function withSnapshot<T>(
   const all: Snapshot = () => linesUpTo(store, source, totals.rows);
   if (!latest || totals.updates + totals.deletes === 0) return use(all);
 
-  const { withScratch } = await import('../backends/embedded/scratch.js');
+  const { withScratch } = await import('../sqlite/scratch.js');
   return withScratch(CHANGES, async (db) => {
     const note = db.prepare('INSERT OR REPLACE INTO changes VALUES (?, ?)');
     for await (const lines of all()) {

@@ -1,6 +1,6 @@
 // Staged objects: what fetchers leave for the sealer. Each is immutable, and its name tells its age and its size.
 import { sortable } from '../digest.js';
-import { folder } from '../layout.js';
+import { folder } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import { utf8Of } from './utf8-lines.js';
 

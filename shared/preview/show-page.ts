@@ -1,13 +1,15 @@
 // What `weir preview` says of one page. These names are printed by `--json`.
-import type { SourceConfig } from '../config/config.js';
+
 import { mapValues } from '../config/tree.js';
 import type { EmptyField } from '../extract/explain.js';
 import type { RuleOptions } from '../extract/schema.js';
 import { contentTypeOf, isHtml } from '../http/content-type.js';
 import type { HttpResponse } from '../http/exchange.js';
+import type { SourceRecord } from '../records/identify.js';
 import { type JsonObject, parseJson, stringifyJson } from '../records/json.js';
+import type { SourceConfig } from '../sources/create-source.js';
 import { createSource } from '../sources/create-source.js';
-import type { Reading, SourceRecord, TaskSpec } from '../sources/source.js';
+import type { Reading, TaskSpec } from '../sources/source.js';
 import type { Visit, Visitor } from './visit.js';
 
 export interface NextRequest {

@@ -1,8 +1,15 @@
 import { Failure } from '../http/failures.js';
-import type { SourceRecord } from '../sources/source.js';
 import { canonicalJson, fingerprinter } from './fingerprint.js';
 import type { JsonObject, JsonValue } from './json.js';
 import { compilePath, type Path } from './path.js';
+
+export interface SourceRecord {
+  value: JsonObject;
+  /** Used if the config has no `key`. Without either, the key is the record's `id`. */
+  key?: string | undefined;
+  /** An incremental walk would not have asked for it, so if it is new or changed the cursor had `missed` it. */
+  late?: boolean | undefined;
+}
 
 export interface Identity {
   key: string;

@@ -1,5 +1,11 @@
-import type { SourceConfig } from '../config/config.js';
+import type { SourceOptions } from '../options/source-options.js';
+import type { ApiOptions } from './api/schema.js';
+import type { FeedOptions } from './feed/schema.js';
+import type { IdsOptions } from './ids/schema.js';
+import type { SiteOptions } from './site/schema.js';
 import type { Source } from './source.js';
+
+export type SourceConfig = SourceOptions & (SiteOptions | ApiOptions | IdsOptions | FeedOptions);
 
 /** Each type is imported when it is first needed, so that reading an API loads no HTML parser. */
 export async function createSource(config: SourceConfig): Promise<Source> {

@@ -1,7 +1,7 @@
-import type { Hooks } from '../config/options.js';
 import { messageOf } from '../errors.js';
 import type { HttpResponse } from '../http/exchange.js';
 import { Failure } from '../http/failures.js';
+import type { Hooks } from '../options/source-options.js';
 import { type JsonValue, toJson } from '../records/json.js';
 
 /** What the `parse` hook makes of a response, as JSON. If it throws, the body counts as one that does not parse. */

@@ -1,7 +1,9 @@
 // What the engine asks of a source. A source is pure: it touches no port, reads no clock and keeps no state between
 // calls, since each call may come in another worker. What it must remember travels in a task's `data`.
+
 import type { HttpRequest, HttpResponse } from '../http/exchange.js';
 import { Failure } from '../http/failures.js';
+import type { SourceRecord } from '../records/identify.js';
 import type { JsonObject } from '../records/json.js';
 
 /** One pass over a source. It is one run long, unless a budget, a delay tier or `retry` carries it into later ones. */
@@ -29,14 +31,6 @@ export interface TaskSpec<Data = unknown> {
   data?: Data;
   /** When the page says it last changed. If that is what it said at the last reading, no request is sent. */
   modified?: string | undefined;
-}
-
-export interface SourceRecord {
-  value: JsonObject;
-  /** Used if the config has no `key`. Without either, the key is the record's `id`. */
-  key?: string | undefined;
-  /** An incremental walk would not have asked for it, so if it is new or changed the cursor had `missed` it. */
-  late?: boolean | undefined;
 }
 
 export interface Reading<Data = unknown, Evidence = unknown> {

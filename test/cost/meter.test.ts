@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { itemBytes } from '../../shared/backends/aws/item-size.js';
+import { meteredStore } from '../../shared/backends/aws/metered-store.js';
 import { createMeter } from '../../shared/cost/meter.js';
-import { meteredStore } from '../../shared/cost/metered-store.js';
 import { billLines, priceOf } from '../../shared/cost/prices.js';
-import { delivery, itemBytes } from '../../shared/cost/units.js';
+import { delivery } from '../../shared/cost/units.js';
 import { formatUsd } from '../../shared/format.js';
 import type { Listing } from '../../shared/ports/table.js';
 import { collect, embeddedStore } from '../support/stores.js';

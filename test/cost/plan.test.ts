@@ -4,9 +4,9 @@ import { loadTestParts } from '../../bench/cost/load.mjs';
 import { orders, ordersSource } from '../../bench/speed/api-rows.mjs';
 import { shopSource } from '../../bench/speed/crawls.mjs';
 import { shop } from '../../bench/speed/shop.mjs';
-import { idleMonth, KEEP_READS } from '../../shared/cost/idle.js';
-import { ASSUMED, planUsage, type Workload } from '../../shared/cost/plan.js';
 import { priceOf } from '../../shared/cost/prices.js';
+import { idleMonth, KEEP_READS } from '../../shared/estimate/idle.js';
+import { ASSUMED, planUsage, type Workload } from '../../shared/estimate/plan.js';
 
 const ORIGIN = 'http://origin.test';
 const { links, concurrency, latencyMs } = ASSUMED;

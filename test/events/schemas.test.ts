@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { SCHEMAS } from '../../shared/events/schemas.js';
+import { SCHEMAS } from '../../shared/engine/events/schemas.js';
 
 // After a change that is meant, `npm run api:update` writes the files again.
 test.each(Object.entries(SCHEMAS))('schemas/ has the schema of %s', async (title, schema) => {

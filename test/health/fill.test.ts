@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { emptiedOf, type FillEvidence, type FillHistory, nextFill } from '../../shared/health/fill-history.js';
-import { fillCounter, MAX_FIELDS, sumFill } from '../../shared/health/fill-tally.js';
+import { emptiedOf, type FillEvidence, type FillHistory, nextFill } from '../../shared/engine/vitals/fill-history.js';
+import { fillCounter, MAX_FIELDS, sumFill } from '../../shared/engine/vitals/fill-tally.js';
 
 const times = (count: number, record: object) => Array(count).fill(record);
 

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { openEmbedded } from '../../shared/backends/embedded/open.js';
 import { allOf } from '../../shared/batches.js';
 import type { Task } from '../../shared/engine/task.js';
-import { spreadPartitions } from '../../shared/layout.js';
 import { type Commit, lastCommit } from '../../shared/output/shard-index.js';
+import { spreadPartitions } from '../../shared/ports/layout.js';
 import { SOURCES } from './origins.js';
 
 export interface Evidence {

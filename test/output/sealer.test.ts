@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import type { ShardOptions } from '../../shared/config/options.js';
+import type { ShardOptions } from '../../shared/options/source-options.js';
 import { readLines } from '../../shared/output/read-rows.js';
 import { sealOnce } from '../../shared/output/sealer.js';
 import { type RecordEntry, stage, versionOf } from '../../shared/output/staging.js';

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
 import { robots } from '../../shared/fleet/robots.js';
-import { productToken, robotsRules, robotsText } from '../../shared/fleet/robots-rules.js';
 import { Postponed, Skipped } from '../../shared/http/failures.js';
+import { productToken, robotsRules, robotsText } from '../../shared/http/robots-rules.js';
 import { systemClock } from '../../shared/ports/clock.js';
 import { failureOf, get, sender } from '../http/sender.js';
 import { type Handler, html, redirect, reply, serve } from '../support/origin.js';

@@ -1,5 +1,5 @@
 // Rows put straight through the sealer, for tests of what reads them. The source is always `s`.
-import type { ShardOptions } from '../../shared/config/options.js';
+import type { ShardOptions } from '../../shared/options/source-options.js';
 import { sealOnce } from '../../shared/output/sealer.js';
 import { lastCommit } from '../../shared/output/shard-index.js';
 import { type Entry, stage, versionOf } from '../../shared/output/staging.js';

@@ -1,6 +1,6 @@
 import { type EventBridgeClient, PutEventsCommand, type PutEventsRequestEntry } from '@aws-sdk/client-eventbridge';
-import { EVENT_SOURCE } from '../../events/names.js';
 import type { Events } from '../../ports/events.js';
+import { EVENT_SOURCE } from '../../ports/events.js';
 import { callsTo, inChunks, inParallel, sendUntilDone } from './calls.js';
 
 const MAX_BATCH = 10;

@@ -2,9 +2,10 @@ import { statSync } from 'node:fs';
 import { link, open, readdir, readFile, rename, rm, stat, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pMap from 'p-map';
+import { codeOf } from '../../errors.js';
 import type { BlobEntry, Blobs } from '../../ports/blobs.js';
 import { checkFolder, checkPath } from '../limits.js';
-import { codeOf, explainFault } from './faults.js';
+import { explainFault } from './faults.js';
 import { createDurably, pruneFolder, unlessMissing } from './folders.js';
 
 const PARALLEL = { concurrency: 16 };

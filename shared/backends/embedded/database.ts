@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type Sqlite from 'better-sqlite3';
+import { openSqlite } from '../../sqlite/open.js';
 import { explainFault, isBusy } from './faults.js';
 import { DATABASE_FILE } from './layout.js';
 import { ensureSchema } from './schema.js';
-import { openSqlite } from './sqlite.js';
 
 /**
  * One connection, shared by the table and the queues. Changes asked for in one turn of the event loop are committed

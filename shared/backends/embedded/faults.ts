@@ -1,8 +1,4 @@
-import { messageOf, WeirError } from '../../errors.js';
-
-export function codeOf(error: unknown): string {
-  return error instanceof Error && 'code' in error ? String(error.code) : '';
-}
+import { codeOf, messageOf, WeirError } from '../../errors.js';
 
 export function isBusy(error: unknown): boolean {
   return /^SQLITE_(BUSY|PROTOCOL)/.test(codeOf(error));

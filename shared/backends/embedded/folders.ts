@@ -1,6 +1,6 @@
 import { mkdir, open, rmdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { codeOf } from './faults.js';
+import { codeOf } from '../../errors.js';
 
 const MAX_FOLDER_RACES = 20;
 

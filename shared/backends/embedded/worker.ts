@@ -3,9 +3,9 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import type { Worker } from '../../ports/store.js';
+import { openSqlite } from '../../sqlite/open.js';
 import { explainFault } from './faults.js';
 import { WORKERS_FOLDER } from './layout.js';
-import { openSqlite } from './sqlite.js';
 
 /**
  * A worker holds an exclusive lock on an empty SQLite file of its own. The system releases it when the process ends,

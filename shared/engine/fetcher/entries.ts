@@ -1,13 +1,15 @@
 // Makes a reading's records ready for the sealer: hook, secrets, key, fingerprint, version.
-import type { Redactor } from '../../config/options.js';
+
 import { digest } from '../../digest.js';
 import { messageOf } from '../../errors.js';
-import type { FillCounter } from '../../health/fill-tally.js';
 import { Failure } from '../../http/failures.js';
+import type { Redactor } from '../../options/source-options.js';
 import { type RecordEntry, versionOf } from '../../output/staging.js';
+import type { SourceRecord } from '../../records/identify.js';
 import { isJsonObject, type JsonObject, type JsonValue, stringifyJson, toJson } from '../../records/json.js';
-import type { Reading, SourceRecord } from '../../sources/source.js';
+import type { Reading } from '../../sources/source.js';
 import type { SourceRuntime } from '../source-runtime.js';
+import type { FillCounter } from '../vitals/fill-tally.js';
 
 const MAX_KEY_CHARS = 16_384;
 /** With its `_weir`, a shard's line then stays under 16 MB. */

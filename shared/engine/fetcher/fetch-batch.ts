@@ -1,7 +1,6 @@
 // Tries a batch's tasks, within the host's concurrency and the run's budget. Nothing that they give is durable yet.
 import pLimit from 'p-limit';
 import { createRecorder } from '../../archive/recorder.js';
-import { type FillTally, fillCounter } from '../../health/fill-tally.js';
 import type { Send } from '../../http/exchange.js';
 import { Postponed } from '../../http/failures.js';
 import { type Allowance, budgetDeadline } from '../allowance.js';
@@ -11,6 +10,7 @@ import { RANK } from '../hosts.js';
 import { laneParts } from '../lanes.js';
 import { givenBack } from '../task.js';
 import type { TaskRow } from '../task-table.js';
+import { type FillTally, fillCounter } from '../vitals/fill-tally.js';
 import { memoShelf } from './memo-shelf.js';
 import { type Outcome, tryTask } from './try-task.js';
 

@@ -2,7 +2,7 @@
 // share most of their links, so an object has each task once, and a page has their numbers.
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
-import { folder } from '../../layout.js';
+import { folder } from '../../ports/layout.js';
 import type { Store } from '../../ports/store.js';
 import type { TaskSpec } from '../../sources/source.js';
 import type { Gave, Memo } from './memo.js';

@@ -2,8 +2,7 @@
 // throttling, proxies, pacing, the wire.
 
 import { credentials } from '../../auth/credentials.js';
-import type { Config, SourceConfig } from '../../config/config.js';
-import type { Priority } from '../../config/options.js';
+import type { Config } from '../../config/config.js';
 import { type PoolContext, type ProxyPool, proxyPool } from '../../fleet/proxy-pool.js';
 import { robots } from '../../fleet/robots.js';
 import { cookies } from '../../http/cookies.js';
@@ -12,7 +11,9 @@ import { Failure, Throttled } from '../../http/failures.js';
 import { ProxyFailure } from '../../http/proxy-failure.js';
 import { throttling } from '../../http/throttling.js';
 import { createTransport, type Transport } from '../../http/transport.js';
+import type { Priority } from '../../options/source-options.js';
 import type { Store } from '../../ports/store.js';
+import type { SourceConfig } from '../../sources/create-source.js';
 import type { Source } from '../../sources/source.js';
 import type { Host } from '../hosts.js';
 import { askerFor, type SourceRuntime } from '../source-runtime.js';

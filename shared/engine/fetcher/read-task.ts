@@ -1,7 +1,6 @@
 // One try at one task: ask, or recall, and turn the answer into entries and finds.
 import type { Recorder } from '../../archive/recorder.js';
 import { messageOf } from '../../errors.js';
-import type { FillCounter } from '../../health/fill-tally.js';
 import type { HttpRequest, HttpResponse, Send } from '../../http/exchange.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
 import { redirects } from '../../http/redirects.js';
@@ -12,6 +11,7 @@ import type { Job } from '../frontier.js';
 import type { SourceRuntime } from '../source-runtime.js';
 import type { Task } from '../task.js';
 import type { TaskRow } from '../task-table.js';
+import type { FillCounter } from '../vitals/fill-tally.js';
 import { inHook, ownerOf, recordEntries } from './entries.js';
 import { type Memo, rulesDigest, usableMemo, validator } from './memo.js';
 import type { MemoShelf } from './memo-shelf.js';

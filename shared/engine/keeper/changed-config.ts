@@ -1,6 +1,7 @@
 // A run outlives its process, so the worker that takes it up may have another config than the one that began it.
-import { folder } from '../../layout.js';
+
 import { lastCommit } from '../../output/shard-index.js';
+import { folder } from '../../ports/layout.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
 import { advanceRun, type Head, stopRun } from '../head.js';

@@ -1,7 +1,8 @@
 // When retention is applied: as each run ends, and now and then while an unattended source is idle.
-import { rowKey } from '../../layout.js';
+
 import { applyRetention } from '../../output/upkeep/retention.js';
 import { readRow, swapRow } from '../../ports/change-row.js';
+import { rowKey } from '../../ports/layout.js';
 import type { Engine } from '../engine.js';
 import { readHead } from '../head.js';
 import { ifNobodyElse } from '../lease.js';

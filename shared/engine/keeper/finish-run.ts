@@ -1,7 +1,7 @@
 // What follows a proven end: seal, settle rivals, infer deletions, seal, and only then move the cursor. Every step may
 // be repeated, and the last is the one write that takes the run out of the head.
-import { healthOfRun, nextTrack } from '../../health/run-record.js';
-import { partition } from '../../layout.js';
+
+import { partition } from '../../ports/layout.js';
 import { recordCursor } from '../cursors.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
@@ -10,9 +10,11 @@ import { closeRun } from '../run-history.js';
 import { finalCost } from '../spending.js';
 import { isOpen, retired } from '../task.js';
 import { changeTasks, visitTasks } from '../task-table.js';
+import { nextTrack } from '../vitals/track.js';
 import { countGone, deletionGuard, stageDeletions } from './deletions.js';
 import { expire } from './expire.js';
 import { settleRivals } from './rivals.js';
+import { healthOfRun } from './run-health.js';
 import { sealAll } from './seal.js';
 import { sweepTasks } from './seed-run.js';
 

@@ -1,6 +1,7 @@
 // The keeper takes a source's run through its phases. Any number may run at once, and any may die at any point.
-import { folder } from '../../layout.js';
+
 import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
+import { folder } from '../../ports/layout.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
 import { advanceRun, type Head, isStillAt, type Run, type RunRequest, readHead } from '../head.js';

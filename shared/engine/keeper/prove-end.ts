@@ -3,7 +3,7 @@
 // find the same revisions, the table stood still between them, and a table with no open task stays that way.
 import { crc32 } from 'node:zlib';
 import { addCounts } from '../../batches.js';
-import { spreadPartitions } from '../../layout.js';
+import { spreadPartitions } from '../../ports/layout.js';
 import type { Verdict } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
 import { admit, isTooDeep, type Job } from '../frontier.js';

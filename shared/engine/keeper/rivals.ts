@@ -1,6 +1,7 @@
 // When two pages give one key, the sealer keeps the later page's record under `rivals/`. They are settled here.
-import { folder } from '../../layout.js';
+
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
+import { folder } from '../../ports/layout.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
 import type { Task } from '../task.js';

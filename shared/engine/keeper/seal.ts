@@ -1,5 +1,5 @@
-import { rowKey } from '../../layout.js';
 import { dueInputs, type SealJob } from '../../output/sealer.js';
+import { rowKey } from '../../ports/layout.js';
 import type { RowKey } from '../../ports/table.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';

@@ -1,7 +1,8 @@
 // On AWS nothing runs between messages, so each source has a chain of them that wakes its keeper. The row names the
 // one tick that counts: any other is a double, and ends there.
-import { rowKey } from '../../layout.js';
+
 import { changeRow, readRow } from '../../ports/change-row.js';
+import { rowKey } from '../../ports/layout.js';
 import { MAX_DELAY_MS } from '../../ports/queue.js';
 import type { RowKey } from '../../ports/table.js';
 import type { Engine } from '../engine.js';

@@ -1,16 +1,16 @@
 // Extracts again from the archive. It only stages and seals, so a kill loses nothing and a second try repeats nothing.
 // The archive is read newest first, so that a key gets one row rather than its whole history again.
 import { type ArchiveObject, type Capture, listArchive, readObject } from '../../archive/objects.js';
-import { withScratch } from '../../backends/embedded/scratch.js';
-import type { Redactor } from '../../config/options.js';
 import { messageOf, UsageError, WeirError } from '../../errors.js';
-import { rowKey } from '../../layout.js';
+import type { Redactor } from '../../options/source-options.js';
 import { sealOnce } from '../../output/sealer.js';
 import { lastCommit, NO_TOTALS, type Totals } from '../../output/shard-index.js';
 import { type RecordEntry, responseOf, stage } from '../../output/staging.js';
 import { changeRow } from '../../ports/change-row.js';
+import { rowKey } from '../../ports/layout.js';
 import type { Store } from '../../ports/store.js';
 import { isGone } from '../../sources/site/task.js';
+import { withScratch } from '../../sqlite/scratch.js';
 import { rulesDigest } from '../fetcher/memo.js';
 import { changeHead, type Head, readHead, runId } from '../head.js';
 import { identityChanged, identityOf } from '../keeper/plan-run.js';

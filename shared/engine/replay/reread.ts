@@ -1,8 +1,8 @@
 // Reads an archived response by today's rules, as the fetcher would have.
 import type { BatchFacts, Capture } from '../../archive/objects.js';
 import { responseIn } from '../../archive/responses.js';
-import type { Redactor } from '../../config/options.js';
 import { mapStrings } from '../../config/tree.js';
+import type { Redactor } from '../../options/source-options.js';
 import { type RecordEntry, responseOf, versionOf } from '../../output/staging.js';
 import type { Store } from '../../ports/store.js';
 import type { TaskSpec, Walk } from '../../sources/source.js';

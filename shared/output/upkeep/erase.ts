@@ -1,7 +1,7 @@
 // Takes keys out of everything that holds records, in one commit, and marks them so that the sealer drops them from
 // then on.
 import { barFromArchive, type Traces, withholdFromArchive } from '../../archive/erasure.js';
-import { folder } from '../../layout.js';
+import { folder } from '../../ports/layout.js';
 import type { Store } from '../../ports/store.js';
 import { ERASED, isLive, type KeyState, keyRowKey } from '../key-state.js';
 import { readShard } from '../read-rows.js';

@@ -1,6 +1,6 @@
 // Drops what has outlived `retention`. Keys keep their state, so a record that has not changed is not written again.
 import { listArchive } from '../../archive/objects.js';
-import type { Retention } from '../../config/options.js';
+import type { Retention } from '../../options/source-options.js';
 import type { Store } from '../../ports/store.js';
 import { shardsAt } from '../shard-index.js';
 import { stretchesOf } from '../stretches.js';

@@ -1,7 +1,7 @@
 // The files against the index: `commits/` says what it does, and nothing else lies there or under `data/`.
 import pMap from 'p-map';
 import { allOf } from '../../batches.js';
-import { folder, partition } from '../../layout.js';
+import { folder, partition } from '../../ports/layout.js';
 import type { Row } from '../../ports/table.js';
 import { commitPath } from '../finish-commit.js';
 import { digestOfListed } from '../revise-index.js';

@@ -1,10 +1,10 @@
 // A walk reads one or more *lists*: the request, narrowed by a filter and filled in from a parent's record. A list's
 // pages are a chain of tasks, and each hands the next all that has been learnt so far.
 
-import type { SourceOptions } from '../../config/options.js';
 import { digest } from '../../digest.js';
 import type { HttpRequest } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
+import type { SourceOptions } from '../../options/source-options.js';
 import { canonicalJson } from '../../records/fingerprint.js';
 import type { JsonValue } from '../../records/json.js';
 import { buildRequest, identityOf } from '../rest/build-request.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { count, duration, headerName, path, positiveDuration, timeZone } from '../../config/values.js';
 import { messageOf } from '../../errors.js';
+import { count, duration, headerName, path, positiveDuration, timeZone } from '../../options/values.js';
 import { compilePath } from '../../records/path.js';
 import { parseTime } from '../../records/time.js';
 import { placeholdersIn } from '../rest/placeholders.js';

@@ -1,9 +1,9 @@
 // From a feed's bytes to text that the parser takes, mending the faults that published feeds commonly have.
 import { isAscii, isUtf8 } from 'node:buffer';
+import { excerpt } from '../../excerpt.js';
 import { decodeText, encodingOf } from '../../http/decode.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
-import { excerpt } from '../excerpt.js';
 
 const ROOT = /<((?:[\w-]{1,40}:)?(?:rss|feed|rdf))[\s>]/i;
 /** A CDATA section, which stays as it is, or else an `&` or `<` that starts no entity or tag. */

@@ -1,6 +1,6 @@
-import type { SourceOptions } from '../../config/options.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { statusFailure } from '../../http/failures.js';
+import type { SourceOptions } from '../../options/source-options.js';
 import { VERSION } from '../../version.js';
 import { runParseHook } from '../parse-hook.js';
 import { recordsOf } from '../rest/records.js';

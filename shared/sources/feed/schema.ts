@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { requestUrl } from '../../config/values.js';
+import { requestUrl } from '../../options/values.js';
 
 export const feedOptions = { type: z.literal('feed'), url: requestUrl };
 

@@ -1,10 +1,10 @@
-import type { SourceOptions } from '../../config/options.js';
+import { excerpt } from '../../excerpt.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
+import type { SourceOptions } from '../../options/source-options.js';
 import { least, wholeNumber } from '../../records/ids.js';
 import type { JsonObject } from '../../records/json.js';
 import { compilePath } from '../../records/path.js';
-import { excerpt } from '../excerpt.js';
 import { doomedBackfill } from '../rest/doomed-backfill.js';
 import { explains429, type Reply, replyReader } from '../rest/read-reply.js';
 import { recordFinder } from '../rest/records.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { count, duration, path, requestUrl } from '../../config/values.js';
+import { count, duration, path, requestUrl } from '../../options/values.js';
 import { textOf } from '../../records/json.js';
 import { placeholdersIn } from '../rest/placeholders.js';
 import { complain, json, reconcile, request, responses } from '../rest/schema.js';

@@ -1,9 +1,9 @@
-import { harmlessHeaders } from '../../auth/credentials.js';
 import { digest } from '../../digest.js';
 import type { HttpRequest } from '../../http/exchange.js';
+import { harmlessHeaders } from '../../http/harmless-headers.js';
+import { withQuery } from '../../http/query.js';
 import { isJsonObject, type JsonValue, stringifyJson, textOf } from '../../records/json.js';
 import { compilePath, withValueAt } from '../../records/path.js';
-import { withQuery } from './query.js';
 import type { RequestOptions } from './schema.js';
 
 export interface Param {

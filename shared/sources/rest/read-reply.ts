@@ -1,12 +1,12 @@
 // From a response to its parsed body, by way of the `parse` hook and the `responses` rules.
 import { isUtf8 } from 'node:buffer';
-import type { SourceOptions } from '../../config/options.js';
 import { messageOf } from '../../errors.js';
+import { excerpt } from '../../excerpt.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure, statusFailure, Throttled } from '../../http/failures.js';
 import { askedWait } from '../../http/throttling.js';
+import type { SourceOptions } from '../../options/source-options.js';
 import { type JsonValue, NestingError, parseJson } from '../../records/json.js';
-import { excerpt } from '../excerpt.js';
 import { runParseHook } from '../parse-hook.js';
 import { ruleMatcher } from './rules.js';
 import type { ResponseRule } from './schema.js';

@@ -1,7 +1,7 @@
+import { excerpt } from '../../excerpt.js';
 import { Failure } from '../../http/failures.js';
 import { isJsonObject, type JsonObject, type JsonValue } from '../../records/json.js';
 import { compilePath } from '../../records/path.js';
-import { excerpt } from '../excerpt.js';
 import type { Body } from './read-reply.js';
 
 export interface Found {

@@ -1,6 +1,6 @@
 // The config that `api` and `ids` sources share.
 import * as z from 'zod';
-import { duration, headers, oneOrMore, path, positiveDuration, requestUrl } from '../../config/values.js';
+import { duration, headers, oneOrMore, path, positiveDuration, requestUrl } from '../../options/values.js';
 import { type JsonValue, toJson } from '../../records/json.js';
 
 /** Checked by writing it, since a config's own JSON may hold exact numbers, bigints and dates. */

@@ -1,7 +1,7 @@
-import type { SourceOptions } from '../../config/options.js';
 import type { PageContent } from '../../extract/page.js';
-import { productToken } from '../../fleet/robots-rules.js';
 import type { ResponseHead } from '../../http/exchange.js';
+import { productToken } from '../../http/robots-rules.js';
+import type { SourceOptions } from '../../options/source-options.js';
 import { linkTargets } from './link-targets.js';
 import { forbidsFollowing } from './nofollow.js';
 import type { SiteOptions } from './schema.js';

@@ -1,12 +1,12 @@
-import type { SourceOptions } from '../../config/options.js';
 import { messageOf } from '../../errors.js';
+import { startOf } from '../../excerpt.js';
 import type { Extraction, Rule } from '../../extract/page.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
+import type { SourceOptions } from '../../options/source-options.js';
 import { fingerprinter } from '../../records/fingerprint.js';
+import type { SourceRecord } from '../../records/identify.js';
 import { isJsonObject, type JsonObject, toJson } from '../../records/json.js';
-import { startOf } from '../excerpt.js';
-import type { SourceRecord } from '../source.js';
 import { pathMatcher } from './globs.js';
 import type { SiteOptions } from './schema.js';
 

@@ -1,9 +1,9 @@
-import type { SourceOptions } from '../../config/options.js';
 import { type PageReader, pageReader } from '../../extract/page.js';
 import { contentTypeOf, isHtml } from '../../http/content-type.js';
 import { decodeText, encodingOf } from '../../http/decode.js';
 import type { HttpResponse, ResponseHead } from '../../http/exchange.js';
 import { Failure, Skipped, statusFailure } from '../../http/failures.js';
+import type { SourceOptions } from '../../options/source-options.js';
 import { FailureWithTasks, type Reading } from '../source.js';
 import { linkFollower } from './page-links.js';
 import { pageRecords } from './page-records.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { count, oneOrMore, requestUrl } from '../../config/values.js';
 import { fields, selector } from '../../extract/schema.js';
+import { count, oneOrMore, requestUrl } from '../../options/values.js';
 import { hostPatternFault, pathGlobFault } from './globs.js';
 
 function pattern(faultOf: (text: string) => string | undefined): z.ZodString {

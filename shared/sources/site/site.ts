@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { SourceOptions } from '../../config/options.js';
 import type { ResponseHead } from '../../http/exchange.js';
+import type { SourceOptions } from '../../options/source-options.js';
 import { VERSION } from '../../version.js';
 import type { Source } from '../source.js';
 import { sitePages } from './pages.js';

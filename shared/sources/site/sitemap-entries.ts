@@ -1,11 +1,11 @@
 // Reads a sitemap a slice at a time and builds no tree, so that 50 MB cost little more than the bytes and the URLs.
 import { TextDecoder } from '@exodus/bytes/encoding.js';
 import { Parser } from 'htmlparser2';
+import { startOf } from '../../excerpt.js';
 import { encodingOf } from '../../http/decode.js';
 import { decompress, isGzip } from '../../http/decompress.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
-import { startOf } from '../excerpt.js';
 import { MAX_URL_LENGTH } from './traps.js';
 
 export const MAX_SITEMAP_BYTES = 50 * 2 ** 20;

@@ -1,6 +1,6 @@
-import { robotsText, sitemapsOf } from '../../fleet/robots-rules.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { statusFailure } from '../../http/failures.js';
+import { robotsText, sitemapsOf } from '../../http/robots-rules.js';
 import type { Reading } from '../source.js';
 import { sentUrl } from './identity.js';
 import type { SiteOptions } from './schema.js';

@@ -1,6 +1,7 @@
 // What must hold of a source once everything is at rest.
-import { folder, partition } from '../../../shared/layout.js';
+
 import { listShards } from '../../../shared/output/shard-index.js';
+import { folder, partition } from '../../../shared/ports/layout.js';
 import { startProcess } from '../fleet/process.js';
 import { Broken, type World } from '../world.js';
 import type { Watched } from './watch.js';

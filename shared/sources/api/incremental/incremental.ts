@@ -1,6 +1,7 @@
+import type { SourceRecord } from '../../../records/identify.js';
 import type { JsonObject } from '../../../records/json.js';
 import type { Packed } from '../../rest/packed.js';
-import type { SourceRecord, Walk } from '../../source.js';
+import type { Walk } from '../../source.js';
 import type { Page, Paginator } from '../paging/paginator.js';
 
 /** A place in a source's history, with values as the server wrote them. It is stored, and `weir cursor` shows it. */

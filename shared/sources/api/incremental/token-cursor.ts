@@ -1,7 +1,8 @@
 // The cursor is a token that the server gives at the end of a walk, for asking what has changed since.
-import type { Auth } from '../../../config/options.js';
+
 import { UsageError } from '../../../errors.js';
 import { Failure } from '../../../http/failures.js';
+import type { Auth } from '../../../options/source-options.js';
 import { isJsonObject, type JsonValue, textOf } from '../../../records/json.js';
 import { compilePath } from '../../../records/path.js';
 import { type Packed, pack, unpack } from '../../rest/packed.js';

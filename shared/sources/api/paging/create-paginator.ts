@@ -1,4 +1,4 @@
-import type { SourceOptions } from '../../../config/options.js';
+import type { SourceOptions } from '../../../options/source-options.js';
 import type { Param } from '../../rest/build-request.js';
 import type { Incremental } from '../incremental/incremental.js';
 import type { ApiOptions, PagingOptions } from '../schema.js';

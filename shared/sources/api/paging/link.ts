@@ -1,10 +1,10 @@
-import { withoutApiKey } from '../../../auth/api-key.js';
-import type { Auth } from '../../../config/options.js';
-import { isHttpUrl } from '../../../config/values.js';
+import { excerpt } from '../../../excerpt.js';
 import { Failure } from '../../../http/failures.js';
+import { withQuery } from '../../../http/query.js';
+import type { Auth } from '../../../options/source-options.js';
+import { isHttpUrl } from '../../../options/values.js';
 import { type JsonValue, textOf } from '../../../records/json.js';
 import { compilePath } from '../../../records/path.js';
-import { excerpt } from '../../excerpt.js';
 import type { PagingOptions } from '../schema.js';
 import type { Chain } from './chain.js';
 
@@ -38,4 +38,9 @@ function nextLink(header = ''): string | undefined {
     if (name?.toLowerCase() === 'rel' && /(^|[\s'])next($|[\s'])/i.test(quoted ?? bare ?? '')) return target;
   }
   return undefined;
+}
+
+/** A URL that a server gave, less the key that it may have copied into it. The key is added again on the way out. */
+function withoutApiKey(url: string, auth: Auth | undefined): string {
+  return auth?.type === 'apiKey' && auth.param !== undefined ? withQuery(url, [[auth.param, []]]) : url;
 }

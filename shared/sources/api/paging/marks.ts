@@ -1,6 +1,6 @@
 // A mark is 36 bits of a hash, as six characters: enough to tell rows apart, and small enough to carry in a task.
 import { hash } from 'node:crypto';
-import type { SourceOptions } from '../../../config/options.js';
+import type { SourceOptions } from '../../../options/source-options.js';
 import { fingerprinter } from '../../../records/fingerprint.js';
 import { keyReader } from '../../../records/identify.js';
 import type { JsonObject } from '../../../records/json.js';

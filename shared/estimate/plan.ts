@@ -1,9 +1,10 @@
 // What a workload would use on AWS. The counts follow the engine's steps, and test/cost/plan.test.ts holds them to it.
+
+import { delivery, gbSeconds, MB_PER_VCPU } from '../cost/units.js';
+import { scaleUsage, sumUsage, type Usage } from '../cost/usage.js';
 import { bucketsFor } from '../engine/frontier.js';
 import { MAX_BATCH } from '../engine/lanes.js';
 import { AWS_TUNING } from '../engine/tuning.js';
-import { delivery, gbSeconds, MB_PER_VCPU } from './units.js';
-import { scaleUsage, sumUsage, type Usage } from './usage.js';
 
 /** How long a call to each service is taken to last. Assumed, not measured. */
 export const LATENCY_MS = { table: 6, blobs: 30, queue: 10 };

@@ -1,9 +1,10 @@
 // What a stack is billed in a month with no run.
+
+import type { Billed } from '../cost/prices.js';
+import { delivery, gbSeconds, MB_PER_VCPU } from '../cost/units.js';
+import { scaleUsage, sumUsage, type Usage } from '../cost/usage.js';
 import { CHECK_METRICS, WORK_METRICS } from '../health/metrics.js';
 import { LATENCY_MS } from './plan.js';
-import type { Billed } from './prices.js';
-import { delivery, gbSeconds, MB_PER_VCPU } from './units.js';
-import { scaleUsage, sumUsage, type Usage } from './usage.js';
 
 export const MONTH_DAYS = 30;
 const MONTH_SECONDS = MONTH_DAYS * 86_400;

@@ -1,23 +1,6 @@
 // The `detail` of each event. Fields may be added, but these keep their names and meanings.
-import type { RunSummary } from '../engine/summary.js';
-
-export interface ShardSealed {
-  /** `weir-<name>-<stage>`. */
-  stack: string;
-  source: string;
-  commit: number;
-  run: string;
-  sealedAt: string;
-  /** From the root, as in the commit's file. */
-  path: string;
-  /** The shard's `s3://` URL. */
-  location: string;
-  rows: number;
-  bytes: number;
-  checksum: string;
-  firstSeq: number;
-  lastSeq: number;
-}
+import type { ShardSealed } from '../../output/announce-shards.js';
+import type { RunSummary } from '../summary.js';
 
 export interface RunFinished extends RunSummary {
   stack: string;

@@ -1,16 +1,17 @@
 // Counts what each use of a port is billed on AWS. DynamoDB's own `ConsumedCapacity` would not do: a write whose
 // condition fails reports none.
-import { LRUCache } from 'lru-cache';
-import { keyId } from '../backends/limits.js';
-import type { Blobs } from '../ports/blobs.js';
-import type { Events } from '../ports/events.js';
-import type { Queue } from '../ports/queue.js';
-import type { Store } from '../ports/store.js';
-import type { Listing, ReadOptions, Row, RowKey, ScanOptions, Table } from '../ports/table.js';
-import { entryBytes, indexUnits, itemBytes, payloadUnits, readUnits, writeUnits } from './units.js';
-import type { Usage } from './usage.js';
 
-export type Count = (item: keyof Usage, quantity: number) => void;
+import { LRUCache } from 'lru-cache';
+import type { Count } from '../../cost/meter.js';
+import { payloadUnits, readUnits, writeUnits } from '../../cost/units.js';
+import type { Usage } from '../../cost/usage.js';
+import type { Blobs } from '../../ports/blobs.js';
+import type { Events } from '../../ports/events.js';
+import type { Queue } from '../../ports/queue.js';
+import type { Store } from '../../ports/store.js';
+import type { Listing, ReadOptions, Row, RowKey, ScanOptions, Table } from '../../ports/table.js';
+import { keyId } from '../limits.js';
+import { entryBytes, indexUnits, itemBytes } from './item-size.js';
 
 const MESSAGES_PER_CALL = 10;
 const OBJECTS_PER_CALL = 1_000;

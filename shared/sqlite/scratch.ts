@@ -1,5 +1,5 @@
 import type Sqlite from 'better-sqlite3';
-import { openSqlite } from './sqlite.js';
+import { openSqlite } from './open.js';
 
 const CACHE_KB = 32 * 1024;
 

@@ -1,5 +1,5 @@
 // Counts how often each field has a value. A batch's tally rides on the write that records its progress.
-import { isJsonObject, type JsonObject, type JsonValue } from '../records/json.js';
+import { isJsonObject, type JsonObject, type JsonValue } from '../../records/json.js';
 
 /** Field names may be data, such as ids, so a tally is bounded in every direction. */
 export const MAX_FIELDS = 100;

@@ -1,9 +1,9 @@
 // A worker's watch on itself. It lives in memory, and reaches the table only once the worker has tried for five minutes
 // with no success: then once a minute, until it has one.
-import { allOf } from '../batches.js';
-import { partition, rowKey } from '../layout.js';
-import { changeRow, type RowStore } from '../ports/change-row.js';
-import type { Worker } from '../ports/store.js';
+import { allOf } from '../../batches.js';
+import { changeRow, type RowStore } from '../../ports/change-row.js';
+import { partition, rowKey } from '../../ports/layout.js';
+import type { Worker } from '../../ports/store.js';
 
 const PREFIX = 'stuck#';
 const STUCK_MS = 300_000;

@@ -1,10 +1,10 @@
 // What comes in is checked against these, and the files in schemas/ are written from them.
 import * as z from 'zod';
-import { priority } from '../config/common.js';
-import { isHttpUrl } from '../config/values.js';
-import { USAGE_ITEMS } from '../cost/usage.js';
-import { VALID_ID } from '../engine/run-requests.js';
-import { fitsUrlLimit, URL_LIMIT } from '../http/url-length.js';
+import { priority } from '../../config/common.js';
+import { USAGE_ITEMS } from '../../cost/usage.js';
+import { fitsUrlLimit, URL_LIMIT } from '../../http/url-length.js';
+import { isHttpUrl } from '../../options/values.js';
+import { VALID_ID } from '../run-requests.js';
 import type { EventDetails } from './types.js';
 
 const whose = { stack: z.string().min(1), source: z.string().min(1).max(64) };

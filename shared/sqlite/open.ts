@@ -2,8 +2,7 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { messageOf, WeirError } from '../../errors.js';
-import { codeOf } from './faults.js';
+import { codeOf, messageOf, WeirError } from '../errors.js';
 
 const MANIFEST = 'better-sqlite3/package.json';
 

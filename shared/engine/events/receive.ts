@@ -1,15 +1,15 @@
 // A rule puts `Run Requested` and `URLs Added` on the work queue as they are, so they wait and come again as any
 // message does. Anyone who may write to the bus can send one.
 import * as z from 'zod';
-import { suggest } from '../config/nearest.js';
-import type { SourceConfig } from '../config/source-config.js';
-import { stackName } from '../config/stack-name.js';
-import type { Engine } from '../engine/engine.js';
-import { addUrls } from '../engine/inbox.js';
-import { requestRun } from '../engine/run-requests.js';
-import { walkRequest } from '../engine/walk-request.js';
-import { UsageError } from '../errors.js';
-import { EVENT_SOURCE, RECEIVED } from './names.js';
+import { suggest } from '../../config/nearest.js';
+import { stackName } from '../../config/stack-name.js';
+import { UsageError } from '../../errors.js';
+import { EVENT_SOURCE, RECEIVED } from '../../ports/events.js';
+import type { SourceConfig } from '../../sources/create-source.js';
+import type { Engine } from '../engine.js';
+import { addUrls } from '../inbox.js';
+import { requestRun } from '../run-requests.js';
+import { walkRequest } from '../walk-request.js';
 import { SCHEMAS } from './schemas.js';
 import type { RunRequested, UrlsAdded } from './types.js';
 

@@ -2,10 +2,11 @@
 //
 // Only records that were read afresh are evidence: a 304 says nothing about the rules. So a field stays emptied until
 // enough fresh records have it again, or a user accepts it, and nothing is learnt from it meanwhile.
-import type { EmptiedField } from '../engine/summary.js';
-import { rowKey } from '../layout.js';
-import { changeRow, type RowStore, readRow } from '../ports/change-row.js';
-import type { RowKey } from '../ports/table.js';
+
+import { changeRow, type RowStore, readRow } from '../../ports/change-row.js';
+import { rowKey } from '../../ports/layout.js';
+import type { RowKey } from '../../ports/table.js';
+import type { EmptiedField } from '../summary.js';
 import { type FillTally, MAX_FIELDS, sumFill } from './fill-tally.js';
 
 const NEARLY_ALWAYS = 0.9;

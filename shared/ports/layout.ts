@@ -1,5 +1,5 @@
 // Where a source's state lives. These names are part of the stored format.
-import type { RowKey } from './ports/table.js';
+import type { RowKey } from './table.js';
 
 /** Tasks and keys are spread over this many partitions each, since one partition takes 1,000 writes a second. */
 const SPREAD = 16;

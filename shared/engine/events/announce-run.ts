@@ -1,0 +1,13 @@
+// A run is announced before the write that closes it, so a crash repeats an event and loses none.
+
+import { SENT } from '../../ports/events.js';
+import type { Store } from '../../ports/store.js';
+import type { RunSummary } from '../summary.js';
+
+/** An event that EventBridge refused for its size would keep its run open for ever. */
+const REASONS = { count: 20, length: 1_000 };
+
+export async function announceRun({ events }: Store, summary: RunSummary): Promise<void> {
+  const reasons = summary.reasons.slice(0, REASONS.count).map((reason) => reason.slice(0, REASONS.length));
+  await events?.publish([{ type: SENT.runFinished, detail: { ...summary, reasons } }]);
+}
