@@ -12,7 +12,8 @@ const SHARES: Record<Phase, number> = { fetching: 3, sealing: 3, compaction: 2, 
 const MOST_REQUESTS = 60;
 const MOST_COMMITS = 3;
 
-export function createAim(chance: Chance, root: string, origin: Server) {
+/** With a `scale`, runs are longer, and the cues may come as much later. */
+export function createAim(chance: Chance, root: string, origin: Server, scale: number) {
   /** The longest delay. It follows the machine's speed: it grows with each hit, and shrinks with each miss. */
   const reachMs: Record<Phase, number> = { fetching: 5, sealing: 20, compaction: 20, erasure: 20, elsewhere: 600 };
 
@@ -37,9 +38,9 @@ export function createAim(chance: Chance, root: string, origin: Server) {
     async moment(phase: Phase, signal: AbortSignal, onCue: () => void): Promise<void> {
       const delay = chance.fraction() * reachMs[phase];
       const sign = chance.pick(['.', 'manifest.json'] as const);
-      if (phase === 'fetching') await afterRequests(chance.span(1, MOST_REQUESTS), signal);
+      if (phase === 'fetching') await afterRequests(chance.span(1, MOST_REQUESTS * scale), signal);
       else if (phase !== 'elsewhere')
-        await afterCommits(phase === 'sealing' ? chance.span(1, MOST_COMMITS) : 1, sign, signal);
+        await afterCommits(phase === 'sealing' ? chance.span(1, MOST_COMMITS * scale) : 1, sign, signal);
       onCue();
       if (delay >= 1) await sleep(delay, undefined, { signal });
     },

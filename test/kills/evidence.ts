@@ -2,6 +2,7 @@
 import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { WORKERS_FOLDER } from '../../shared/backends/embedded/layout.js';
 import { openEmbedded } from '../../shared/backends/embedded/open.js';
 import { allOf } from '../../shared/batches.js';
 import type { Task } from '../../shared/engine/task.js';
@@ -14,6 +15,8 @@ export interface Evidence {
   claims: string[];
   /** Folders under `pending/`, as `<source>/<commit>-<token>`. */
   pending: string[];
+  /** The lock file that each worker leaves. */
+  locks: string[];
   /** By source. A commit that has its `manifest` is unfinished. */
   lastCommits: Record<string, Commit | undefined>;
 }
@@ -35,7 +38,8 @@ export async function evidenceIn(root: string): Promise<Evidence> {
   for (const name of namesIn(root)) if (statSync(join(root, name)).isFile()) cpSync(join(root, name), join(copy, name));
   const store = openEmbedded(copy);
   try {
-    const evidence: Evidence = { claims: [], pending: pendingIn(root), lastCommits: {} };
+    const locks = namesIn(join(root, WORKERS_FOLDER)).filter((name) => name.endsWith('.lock'));
+    const evidence: Evidence = { claims: [], pending: pendingIn(root), locks, lastCommits: {} };
     for (const source of SOURCES) {
       evidence.lastCommits[source] = (await lastCommit(store, source))?.value;
       for (const pk of spreadPartitions(source, 'tasks'))
@@ -48,6 +52,9 @@ export async function evidenceIn(root: string): Promise<Evidence> {
     rmSync(copy, { recursive: true });
   }
 }
+
+export const hadSecondThread = (before: Evidence, after: Evidence) =>
+  after.locks.filter((lock) => !before.locks.includes(lock)).length > 1;
 
 export type Phase = 'fetching' | 'sealing' | 'compaction' | 'erasure' | 'elsewhere';
 

@@ -5,11 +5,12 @@ import { loadTypeScript } from '../support/load-typescript.mjs';
 
 const cli = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
-function describe({ kills, rounds, byPhase, afterCommitPoint, doubledInRewrite, rows, lost, repeated, faults }) {
+function describe(report) {
+  const { kills, rounds, byPhase, afterCommitPoint, doubledInRewrite, threaded, rows, lost, repeated, faults } = report;
   const line = (name, number, note = '') => `${name.padEnd(14)}${String(number).padStart(6)}  ${note}`.trimEnd();
   const unfinished = (phase) => (afterCommitPoint[phase] ? `${afterCommitPoint[phase]} after the commit point` : '');
   return [
-    line('kills', kills, `in ${rounds} rounds`),
+    line('kills', kills, `in ${rounds} rounds; ${threaded} of a process with a sealing thread`),
     ...Object.entries(byPhase).map(([phase, number]) => line(`  ${phase}`, number, unfinished(phase))),
     line('rows', rows),
     line('rows lost', lost.length, lost.slice(0, 3).join('; ')),
@@ -20,16 +21,17 @@ function describe({ kills, rounds, byPhase, afterCommitPoint, doubledInRewrite, 
   ].join('\n');
 }
 
-const { kills, seed, json } = new Command('npm run kills --')
+const { kills, seed, scale, json } = new Command('npm run kills --')
   .description('Kills the built command at random moments, and checks what readers see after each kill.')
   .option('--kills <count>', 'how many', count, 200)
   .option('--seed <seed>', "decides the origins' changes and the kills' delays", count, 1)
+  .option('--scale <factor>', "multiplies the API's 300 records", count, 1)
   .option('--json', 'print the report as JSON', false)
   .parse()
   .opts();
 
 const { runKills, hasHeld } = await loadTypeScript(new URL('run-kills.ts', import.meta.url));
 const onRound = (soFar) => soFar.rounds % 5 === 0 && console.error(`${soFar.kills} of ${kills} kills`);
-const report = await runKills({ cli, kills, seed, onRound });
+const report = await runKills({ cli, kills, seed, scale, onRound });
 console.log(json ? JSON.stringify(report) : describe(report));
 process.exitCode = hasHeld(report) ? 0 : 1;

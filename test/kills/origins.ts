@@ -7,7 +7,7 @@ import type { Chance } from '../simulation/chance.js';
 export const SOURCES = ['pages', 'orders'] as const;
 export type Source = (typeof SOURCES)[number];
 
-const USUAL_SIZE = { pages: 120, orders: 300 };
+export const USUAL_SIZE = { pages: 120, orders: 300 };
 const LINKS_A_LIST = 20;
 const ORDERS_A_PAGE = 25;
 

@@ -13,14 +13,16 @@ import { LOST_TO_FAIL } from '../../shared/engine/task.js';
 import { seeded } from '../simulation/chance.js';
 import { createAim } from './aim.js';
 import { auditor } from './audit.js';
-import { type Evidence, evidenceIn, momentOf, namesIn, type Phase } from './evidence.js';
-import { changingOrigins, SOURCES } from './origins.js';
+import { type Evidence, evidenceIn, hadSecondThread, momentOf, namesIn, type Phase } from './evidence.js';
+import { changingOrigins, SOURCES, USUAL_SIZE } from './origins.js';
 
 export interface KillOptions {
   /** The path of the built command. */
   cli: string;
   kills: number;
   seed: number;
+  /** Multiplies the API's records. */
+  scale?: number;
   onRound?: (report: Report) => void;
 }
 
@@ -31,6 +33,8 @@ export interface Report {
   afterCommitPoint: Record<Phase, number>;
   /** Kills after which a glob saw a row twice, as it may while a rewrite is unfinished. */
   doubledInRewrite: number;
+  /** Kills of a process that had moved its sealing to a second thread. */
+  threaded: number;
   rounds: number;
   rows: number;
   lost: string[];
@@ -45,15 +49,15 @@ const none = (): Report['byPhase'] => ({ fetching: 0, sealing: 0, compaction: 0,
 
 export const hasHeld = ({ lost, repeated, faults }: Report) => lost.length + repeated.length + faults.length === 0;
 
-export async function runKills({ cli, kills, seed, onRound }: KillOptions): Promise<Report> {
+export async function runKills({ cli, kills, seed, scale = 1, onRound }: KillOptions): Promise<Report> {
   const dir = mkdtempSync(join(tmpdir(), 'weir-kills-'));
   const root = join(dir, '.weir');
   const chance = seeded(seed);
-  const origins = await changingOrigins(seeded(-seed));
-  const aim = createAim(chance, root, origins.server);
+  const origins = await changingOrigins(seeded(-seed), { ...USUAL_SIZE, orders: USUAL_SIZE.orders * scale });
+  const aim = createAim(chance, root, origins.server, scale);
   const auditors = Object.fromEntries(SOURCES.map((source) => [source, auditor(root, source, origins.owed[source])]));
   const counts = { kills: 0, byPhase: none(), afterCommitPoint: none(), doubledInRewrite: 0, rounds: 0, rows: 0 };
-  const report: Report = { ...counts, lost: [], repeated: [], faults: [] };
+  const report: Report = { ...counts, threaded: 0, lost: [], repeated: [], faults: [] };
   const isOver = () => report.kills >= kills || !hasHeld(report);
 
   function audit(settled: boolean, { lastCommits }: Evidence): void {
@@ -105,6 +109,7 @@ export async function runKills({ cli, kills, seed, onRound }: KillOptions): Prom
     report.kills++;
     report.byPhase[phase]++;
     if (commitPoint === 'after') report.afterCommitPoint[phase]++;
+    if (hadSecondThread(before, after)) report.threaded++;
     audit(false, after);
     if (chance.odds(0.2)) await weir(['verify']);
     return false;
