@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { ConfigOutline } from '../shared/config/config.js';
 import { suggest } from '../shared/config/nearest.js';
 import { nameProblems } from '../shared/config/source-names.js';
-import { listRuns } from '../shared/engine/run-history.js';
+import { listRuns } from '../shared/engine/rows/run-history.js';
 import { UsageError } from '../shared/errors.js';
 import type { CommandContext } from './context.js';
 import { CRAWL_SOURCE, crawlFile } from './saved-crawl.js';

@@ -4,7 +4,7 @@ import { loadConfigFile } from '../shared/config/load.js';
 import { UsageError } from '../shared/errors.js';
 import type { LogLevel } from '../shared/ports/log.js';
 import type { Store, Worker } from '../shared/ports/store.js';
-import { createOutput, type Output } from './output.js';
+import { createOutput, type Output } from './print/output.js';
 import { savedCrawl } from './saved-crawl.js';
 
 /** The flags that every command takes. */

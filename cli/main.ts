@@ -2,8 +2,8 @@
 import { CommanderError } from 'commander';
 import { UsageError, WeirError } from '../shared/errors.js';
 import { EXIT } from './exit-codes.js';
-import { createProgram } from './program.js';
-import { printable } from './terminal-text.js';
+import { printable } from './print/terminal-text.js';
+import { createProgram } from './program/program.js';
 
 function report(error: unknown): number {
   // Commander has printed its own message, or the help that was asked for.

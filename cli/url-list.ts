@@ -4,7 +4,7 @@ import { messageOf, UsageError } from '../shared/errors.js';
 import { counted } from '../shared/format.js';
 import { fitsUrlLimit, URL_LIMIT } from '../shared/http/url-length.js';
 import { isHttpUrl } from '../shared/options/values.js';
-import { oneLine } from './terminal-text.js';
+import { oneLine } from './print/terminal-text.js';
 
 const MOST_SHOWN = 10;
 

@@ -1,4 +1,4 @@
-import { fireSchedule } from '../shared/engine/run-requests.js';
+import { fireSchedule } from '../shared/engine/control/run-requests.js';
 import { WeirError } from '../shared/errors.js';
 import { log, openOwnStore } from './environment.js';
 

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { bundleFunctions } from '../../dist/infra/bundle.js';
 import { openAws } from '../../dist/shared/backends/aws/open.js';
-import { findRun } from '../../dist/shared/engine/run-history.js';
-import { requestRun } from '../../dist/shared/engine/run-requests.js';
+import { requestRun } from '../../dist/shared/engine/control/run-requests.js';
+import { findRun } from '../../dist/shared/engine/rows/run-history.js';
 import { scratch, serving } from '../speed/measure.mjs';
 
 async function work(parts, store, container) {

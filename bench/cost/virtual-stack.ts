@@ -3,10 +3,10 @@
 import { meteredStore } from '../../shared/backends/aws/metered-store.js';
 import { createMeter } from '../../shared/cost/meter.js';
 import { NO_USAGE } from '../../shared/cost/usage.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { createEngine } from '../../shared/engine/engine.js';
 import { handleMessage } from '../../shared/engine/handle-message.js';
-import { findRun } from '../../shared/engine/run-history.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { findRun } from '../../shared/engine/rows/run-history.js';
 import type { RunSummary } from '../../shared/engine/summary.js';
 import { AWS_TUNING } from '../../shared/engine/tuning.js';
 import { LATENCY_MS } from '../../shared/estimate/plan.js';

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { decodeSaved, unreadable } from '../../shared/config/saved-text.js';
-import { addUrls } from '../../shared/engine/inbox.js';
+import { addUrls } from '../../shared/engine/rows/inbox.js';
 import { UsageError } from '../../shared/errors.js';
 import { counted } from '../../shared/format.js';
 import type { Priority } from '../../shared/options/source-options.js';

@@ -1,5 +1,5 @@
-import { cancelRun } from '../../shared/engine/controls.js';
-import { followRun } from '../../shared/engine/follow-run.js';
+import { cancelRun } from '../../shared/engine/control/controls.js';
+import { followRun } from '../../shared/engine/control/follow-run.js';
 import { UsageError } from '../../shared/errors.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
@@ -14,7 +14,7 @@ async function closeHere(context: CommandContext, source: string, id: string): P
   });
   if (!config?.sources[source])
     return context.out.note(`${source}: its rows are sealed when a process next works on it.`);
-  const [store, { workBeside }] = await Promise.all([context.store(), import('../worker.js')]);
+  const [store, { workBeside }] = await Promise.all([context.store(), import('../work/worker.js')]);
   await workBeside(context, { config }, (signal) => followRun(store, source, id, { signal, pollMs: POLL_MS }));
 }
 

@@ -1,4 +1,4 @@
-import { upkeepTurn } from '../../shared/engine/upkeep-turn.js';
+import { upkeepTurn } from '../../shared/engine/control/upkeep-turn.js';
 import { counted, formatCount } from '../../shared/format.js';
 import { type Compacted, compact as compactShards } from '../../shared/output/upkeep/compact.js';
 import { chooseStoredSources } from '../choose-sources.js';

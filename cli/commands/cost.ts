@@ -1,7 +1,7 @@
 import { DEFAULT_MEMORY_MB } from '../../shared/config/aws.js';
-import { readHead } from '../../shared/engine/head.js';
-import { findRun, listRuns } from '../../shared/engine/run-history.js';
-import { readCost } from '../../shared/engine/spending.js';
+import { readHead } from '../../shared/engine/rows/head.js';
+import { findRun, listRuns } from '../../shared/engine/rows/run-history.js';
+import { readCost } from '../../shared/engine/rows/spending.js';
 import type { RunProgress, RunSummary } from '../../shared/engine/summary.js';
 import { UsageError } from '../../shared/errors.js';
 import { type IdleStack, idleMonth, MONTH_DAYS, monitoringMonth } from '../../shared/estimate/idle.js';
@@ -9,9 +9,9 @@ import { ASSUMED, CPU_MS, planUsage, type Workload } from '../../shared/estimate
 import { counted, formatRate } from '../../shared/format.js';
 import { duration, rate as rateSchema } from '../../shared/options/values.js';
 import type { Store } from '../../shared/ports/store.js';
-import { type Bill, printBill } from '../bill.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
+import { type Bill, printBill } from '../print/bill.js';
 
 interface CostOptions {
   sources: string[];

@@ -1,13 +1,13 @@
 import { openProject } from '../../library/project.js';
 import { findConfigFile } from '../../shared/config/load.js';
-import { cancelRun } from '../../shared/engine/controls.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { cancelRun } from '../../shared/engine/control/controls.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { UsageError } from '../../shared/errors.js';
 import { isHttpUrl, rate as rateValue } from '../../shared/options/values.js';
 import { commandLine } from '../command-line.js';
 import { type CommandContext, refuseAws } from '../context.js';
 import { CRAWL_SOURCE, crawlFile, lastCrawlStart, saveCrawl } from '../saved-crawl.js';
-import { seeThrough } from '../see-through.js';
+import { seeThrough } from '../work/see-through.js';
 
 interface CrawlOptions {
   url: string;

@@ -1,5 +1,5 @@
-import { type CursorMove, cursorHistory, setCursor } from '../../shared/engine/cursors.js';
-import { readHead } from '../../shared/engine/head.js';
+import { type CursorMove, cursorHistory, setCursor } from '../../shared/engine/control/cursors.js';
+import { readHead } from '../../shared/engine/rows/head.js';
 import { messageOf, UsageError } from '../../shared/errors.js';
 import { formatTime } from '../../shared/format.js';
 import { readRows } from '../../shared/output/read-rows.js';
@@ -8,7 +8,7 @@ import { createSource } from '../../shared/sources/create-source.js';
 import type { CursorTools } from '../../shared/sources/source.js';
 import { chooseSources, chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
-import { printListing } from '../listing.js';
+import { printListing } from '../print/listing.js';
 
 async function cursorTools(context: CommandContext, source: string): Promise<CursorTools> {
   const project = await context.project({ needsSecrets: true });

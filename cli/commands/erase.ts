@@ -1,5 +1,5 @@
-import { readHead } from '../../shared/engine/head.js';
-import { upkeepTurn } from '../../shared/engine/upkeep-turn.js';
+import { upkeepTurn } from '../../shared/engine/control/upkeep-turn.js';
+import { readHead } from '../../shared/engine/rows/head.js';
 import { WeirError } from '../../shared/errors.js';
 import { counted } from '../../shared/format.js';
 import { erase as eraseKeys } from '../../shared/output/upkeep/erase.js';

@@ -1,7 +1,7 @@
-import { listFailed } from '../../shared/engine/failed-tasks.js';
+import { listFailed } from '../../shared/engine/control/failed-tasks.js';
 import { formatTime } from '../../shared/format.js';
 import type { CommandContext } from '../context.js';
-import { printListing } from '../listing.js';
+import { printListing } from '../print/listing.js';
 
 export default function failed(context: CommandContext, { sources }: { sources: string[] }): Promise<void> {
   return printListing(context, sources, {

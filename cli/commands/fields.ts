@@ -3,7 +3,7 @@ import { UsageError } from '../../shared/errors.js';
 import { formatShare } from '../../shared/format.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
-import { printListing } from '../listing.js';
+import { printListing } from '../print/listing.js';
 
 interface FieldLine {
   field: string;

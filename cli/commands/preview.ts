@@ -11,7 +11,7 @@ import { stringifyJson, toJson } from '../../shared/records/json.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
 import { localSource } from '../local-source.js';
-import { diffLines, pageLines } from '../preview-text.js';
+import { diffLines, pageLines } from '../print/preview-text.js';
 
 const SAMPLE = 10;
 

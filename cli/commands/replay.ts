@@ -1,13 +1,13 @@
+import { upkeepTurn } from '../../shared/engine/control/upkeep-turn.js';
 import type { Tally } from '../../shared/engine/replay/ledger.js';
 import { type Replayed, replayArchive } from '../../shared/engine/replay/replay.js';
-import { upkeepTurn } from '../../shared/engine/upkeep-turn.js';
 import { WeirError } from '../../shared/errors.js';
 import { counted, formatCount } from '../../shared/format.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
 import { localSource } from '../local-source.js';
-import { oneLine } from '../terminal-text.js';
+import { oneLine } from '../print/terminal-text.js';
 
 function remarks({ failures, holes }: Replayed, fullRun: string): string[] {
   const about = ({ count, examples }: Tally, noun: string, what: string): string[] =>

@@ -1,4 +1,4 @@
-import { resetSource } from '../../shared/engine/reset.js';
+import { resetSource } from '../../shared/engine/control/reset.js';
 import { WeirError } from '../../shared/errors.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';

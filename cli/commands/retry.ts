@@ -1,8 +1,8 @@
-import { requestRetry } from '../../shared/engine/failed-tasks.js';
+import { requestRetry } from '../../shared/engine/control/failed-tasks.js';
 import { chooseSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
-import { type RunRef, seeThrough } from '../see-through.js';
+import { type RunRef, seeThrough } from '../work/see-through.js';
 
 export default async function retry(
   context: CommandContext,

@@ -5,14 +5,14 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ConfigOutline } from '../../shared/config/config.js';
-import { type RunRequest, runId } from '../../shared/engine/head.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
+import { type RunRequest, runId } from '../../shared/engine/rows/head.js';
 import { UsageError } from '../../shared/errors.js';
 import { chooseSources } from '../choose-sources.js';
 import { commandLine, placeFlags } from '../command-line.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
-import { type RunRef, seeThrough } from '../see-through.js';
+import { type RunRef, seeThrough } from '../work/see-through.js';
 
 interface RunOptions {
   sources: string[];

@@ -1,7 +1,7 @@
-import { listRuns } from '../../shared/engine/run-history.js';
+import { listRuns } from '../../shared/engine/rows/run-history.js';
 import { formatDuration, formatTime } from '../../shared/format.js';
 import type { CommandContext } from '../context.js';
-import { printListing } from '../listing.js';
+import { printListing } from '../print/listing.js';
 
 export default function runs(
   context: CommandContext,

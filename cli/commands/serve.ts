@@ -1,19 +1,19 @@
+import { fireSchedule } from '../../shared/engine/control/run-requests.js';
 import type { Engine } from '../../shared/engine/engine.js';
-import { listRuns } from '../../shared/engine/run-history.js';
-import { fireSchedule } from '../../shared/engine/run-requests.js';
+import { listRuns } from '../../shared/engine/rows/run-history.js';
 import { formatTime } from '../../shared/format.js';
 import { noteSchedule } from '../../shared/health/schedule-note.js';
 import type { Store } from '../../shared/ports/store.js';
 import { chooseSources } from '../choose-sources.js';
 import { type CommandContext, refuseAws } from '../context.js';
 import { type Listening, LOOPBACK } from '../listen.js';
-import { createProgress, type Progress, showProgress } from '../progress.js';
-import { keepSchedules, nextFire } from '../schedules.js';
-import { stopOnSignals } from '../signals.js';
+import { createProgress, type Progress, showProgress } from '../print/progress.js';
+import { reportRun } from '../print/summary-text.js';
+import type { Address } from '../program/watching.js';
 import { readStatuses } from '../source-statuses.js';
-import { reportRun } from '../summary-text.js';
-import type { Address } from '../watch-commands.js';
-import { workBeside } from '../worker.js';
+import { keepSchedules, nextFire } from '../work/schedules.js';
+import { stopOnSignals } from '../work/signals.js';
+import { workBeside } from '../work/worker.js';
 
 const POLL_MS = 500;
 

@@ -1,7 +1,7 @@
 import { formatBytes } from '../../shared/format.js';
 import { listShards } from '../../shared/output/shard-index.js';
 import type { CommandContext } from '../context.js';
-import { printListing } from '../listing.js';
+import { printListing } from '../print/listing.js';
 
 export default function shards(context: CommandContext, { sources }: { sources: string[] }): Promise<void> {
   return printListing(context, sources, {

@@ -1,8 +1,8 @@
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
+import { statusLines, verdictLine } from '../print/status-text.js';
 import { readStatuses } from '../source-statuses.js';
-import { statusLines, verdictLine } from '../status-text.js';
 
 export default async function status(
   context: CommandContext,

@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { LOOPBACK, listen, PortTaken } from '../listen.js';
-import { stopOnSignals } from '../signals.js';
 import { readStatuses } from '../source-statuses.js';
 import { NO_DETAIL, readDetail } from '../ui/read-detail.js';
 import { createRetries } from '../ui/retries.js';
 import { uiServer } from '../ui/server.js';
+import { stopOnSignals } from '../work/signals.js';
 
 const USUAL_PORT = 9347;
 /** On AWS each look is billed, and a batch is ten times as long. */

@@ -1,9 +1,9 @@
-import { findRun } from '../../shared/engine/run-history.js';
+import { findRun } from '../../shared/engine/rows/run-history.js';
 import { UsageError } from '../../shared/errors.js';
 import { chooseSources } from '../choose-sources.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
-import { seeThrough } from '../see-through.js';
+import { seeThrough } from '../work/see-through.js';
 
 interface WaitOptions {
   id: string;

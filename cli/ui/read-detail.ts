@@ -1,5 +1,5 @@
-import { listFailed } from '../../shared/engine/failed-tasks.js';
-import { listRuns } from '../../shared/engine/run-history.js';
+import { listFailed } from '../../shared/engine/control/failed-tasks.js';
+import { listRuns } from '../../shared/engine/rows/run-history.js';
 import { messageOf } from '../../shared/errors.js';
 import { firstOf } from '../../shared/health/facts.js';
 import { readShard } from '../../shared/output/read-rows.js';

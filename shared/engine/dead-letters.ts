@@ -2,7 +2,7 @@
 import type { Store } from '../ports/store.js';
 import type { Engine } from './engine.js';
 import { parseMessage, sendMessages } from './messages.js';
-import type { Task } from './task.js';
+import type { Task } from './rows/task.js';
 
 /** Long enough to pass over other sources' letters once. */
 const HIDE_MS = 10_000;

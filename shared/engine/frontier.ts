@@ -1,13 +1,13 @@
 // Turns what was discovered into task rows, each once a walk, and gives each a lane.
 import type { Priority } from '../options/source-options.js';
 import type { TaskSpec } from '../sources/source.js';
-import { allowance } from './allowance.js';
 import type { Engine } from './engine.js';
-import type { Run, WalkState } from './head.js';
-import { hostDigest, laneName, laneParts, wakeLanes } from './lanes.js';
+import { allowance } from './rows/allowance.js';
+import type { Run, WalkState } from './rows/head.js';
+import { hostDigest, laneName, laneParts, wakeLanes } from './rows/lanes.js';
+import { isOpen, type Task, trustedMemo } from './rows/task.js';
+import { type TaskChange, type TaskRow, taskId, taskKey, writeTasks } from './rows/task-table.js';
 import type { SourceRuntime } from './source-runtime.js';
-import { isOpen, type Task, trustedMemo } from './task.js';
-import { type TaskChange, type TaskRow, taskId, taskKey, writeTasks } from './task-table.js';
 
 /** New tasks go to a host's buckets this many at a time, so that a small site stays in one lane and in order. */
 const CHUNK = 50;

@@ -1,13 +1,13 @@
 import pMap from 'p-map';
 import { delivery } from '../cost/units.js';
+import { requestRun } from './control/run-requests.js';
 import type { Engine } from './engine.js';
 import { parseEvent, receiveEvent } from './events/receive.js';
 import { workLane } from './fetcher/work-lane.js';
 import { keep } from './keeper/keep.js';
 import { askKeeper, takeTick } from './keeper/ticks.js';
 import { type Message, parseMessage } from './messages.js';
-import { requestRun } from './run-requests.js';
-import { chargedTo } from './spending.js';
+import { chargedTo } from './rows/spending.js';
 
 /** How soon a keeper that threw is tried again. Its message would come back only after the visibility time-out. */
 const RECOVER_MS = 10_000;

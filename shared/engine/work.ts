@@ -5,8 +5,8 @@ import { workLane } from './fetcher/work-lane.js';
 import { keep } from './keeper/keep.js';
 import { sealOnLeaving } from './keeper/seal.js';
 import { announceRate } from './keeper/seed-run.js';
-import { laneParts } from './lanes.js';
 import { parseMessage } from './messages.js';
+import { laneParts } from './rows/lanes.js';
 
 /** Two, so that one batch's requests go on while the other's results are written. More are left to other processes. */
 const LANES_PER_HOST = 2;

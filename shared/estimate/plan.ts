@@ -3,7 +3,7 @@
 import { delivery, gbSeconds, MB_PER_VCPU } from '../cost/units.js';
 import { scaleUsage, sumUsage, type Usage } from '../cost/usage.js';
 import { bucketsFor } from '../engine/frontier.js';
-import { MAX_BATCH } from '../engine/lanes.js';
+import { MAX_BATCH } from '../engine/rows/lanes.js';
 import { AWS_TUNING } from '../engine/tuning.js';
 
 /** How long a call to each service is taken to last. Assumed, not measured. */

@@ -1,14 +1,14 @@
 // Reads what is stored about a source. Every read is bounded, since a page and an alarm repeat it all day.
 import { allOf } from '../batches.js';
-import { EMPTY_HEAD, type Head, readHead } from '../engine/head.js';
-import type { Parcel } from '../engine/inbox.js';
 import { keeperKey } from '../engine/keeper/seal.js';
-import { listLanes } from '../engine/lanes.js';
-import { isHeld, type Leased } from '../engine/lease.js';
-import { type RunningTotals, readProgress } from '../engine/progress.js';
-import { listRuns } from '../engine/run-history.js';
+import { EMPTY_HEAD, type Head, readHead } from '../engine/rows/head.js';
+import type { Parcel } from '../engine/rows/inbox.js';
+import { listLanes } from '../engine/rows/lanes.js';
+import { isHeld, type Leased } from '../engine/rows/lease.js';
+import { type RunningTotals, readProgress } from '../engine/rows/progress.js';
+import { listRuns } from '../engine/rows/run-history.js';
+import { firstListed, listName } from '../engine/rows/task-table.js';
 import type { RunSummary } from '../engine/summary.js';
-import { firstListed, listName } from '../engine/task-table.js';
 import { type FieldFill, readFill } from '../engine/vitals/fill-history.js';
 import { listStuck, type Stuck } from '../engine/vitals/worker-watch.js';
 import { type HostStatus, listHosts } from '../fleet/host-status.js';

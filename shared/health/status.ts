@@ -1,7 +1,7 @@
 // The one health model: stored facts in, a source's status out.
 import type { SourceOutline } from '../config/config.js';
 import { nextFires } from '../config/schedule.js';
-import { openTasks } from '../engine/progress.js';
+import { openTasks } from '../engine/rows/progress.js';
 import { emptiedOf, rounded } from '../engine/vitals/fill-history.js';
 import type { HostStatus } from '../fleet/host-status.js';
 import { parseTime } from '../records/time.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createProgress } from '../../cli/progress.js';
+import { createProgress } from '../../cli/print/progress.js';
 import { formatDuration } from '../../shared/format.js';
 
 const stored = (done: number, queued: number, failed = 0) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { keepSchedules } from '../../cli/schedules.js';
+import { keepSchedules } from '../../cli/work/schedules.js';
 
 const MINUTE = 60_000;
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { NO_USAGE } from '../../shared/cost/usage.js';
-import { readHead } from '../../shared/engine/head.js';
-import { closeRun, emptySummary } from '../../shared/engine/run-history.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
+import { readHead } from '../../shared/engine/rows/head.js';
+import { closeRun, emptySummary } from '../../shared/engine/rows/run-history.js';
 import { treeConfig, treePages } from '../functions/tree-site.js';
 import { serve } from '../support/origin.js';
 import { createProject } from '../support/project.js';

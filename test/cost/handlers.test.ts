@@ -2,8 +2,8 @@
 import { expect, test, vi } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
 import { priceOf } from '../../shared/cost/prices.js';
-import { findRun } from '../../shared/engine/run-history.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
+import { findRun } from '../../shared/engine/rows/run-history.js';
 import type { RunSummary } from '../../shared/engine/summary.js';
 import type { Store } from '../../shared/ports/store.js';
 import { deploy } from '../functions/deployment.js';

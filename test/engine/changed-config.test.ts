@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { addUrls } from '../../shared/engine/inbox.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
+import { addUrls } from '../../shared/engine/rows/inbox.js';
 import { testBench } from '../support/engine.js';
 import { SOON, titledSite, titlesOf } from '../support/titled-site.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { requestRetry } from '../../shared/engine/failed-tasks.js';
-import { afterFailure, type Task } from '../../shared/engine/task.js';
+import { requestRetry } from '../../shared/engine/control/failed-tasks.js';
+import { afterFailure, type Task } from '../../shared/engine/rows/task.js';
 import { Failure, type FailureKind } from '../../shared/http/failures.js';
 import { testBench } from '../support/engine.js';
 import { html, links, reply } from '../support/origin.js';

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { createEngine } from '../../shared/engine/engine.js';
 import { handleMessage } from '../../shared/engine/handle-message.js';
 import { keep } from '../../shared/engine/keeper/keep.js';
-import { listRuns } from '../../shared/engine/run-history.js';
+import { listRuns } from '../../shared/engine/rows/run-history.js';
 import { AWS_TUNING } from '../../shared/engine/tuning.js';
 import { API, resolve } from '../support/config.js';
 import { testBench } from '../support/engine.js';

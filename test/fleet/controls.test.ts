@@ -1,10 +1,10 @@
 // Budgets, back-pressure, pausing, cancelling and adding, each with the engine's whole fleet.
 import { describe, expect, test } from 'vitest';
-import { cancelRun, pauseSource, resumeSource } from '../../shared/engine/controls.js';
-import { addUrls } from '../../shared/engine/inbox.js';
-import { listRuns } from '../../shared/engine/run-history.js';
-import { isOpen } from '../../shared/engine/task.js';
-import { visitTasks } from '../../shared/engine/task-table.js';
+import { cancelRun, pauseSource, resumeSource } from '../../shared/engine/control/controls.js';
+import { addUrls } from '../../shared/engine/rows/inbox.js';
+import { listRuns } from '../../shared/engine/rows/run-history.js';
+import { isOpen } from '../../shared/engine/rows/task.js';
+import { visitTasks } from '../../shared/engine/rows/task-table.js';
 import { links } from '../support/origin.js';
 import { collect } from '../support/stores.js';
 import { PLACES, site, virtualFleet } from './virtual-fleet.js';

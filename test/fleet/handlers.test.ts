@@ -1,8 +1,8 @@
 // The real fetcher handler, eight times over, on the emulators of SQS, DynamoDB and S3.
 import { expect, test, vi } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
-import { findRun } from '../../shared/engine/run-history.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
+import { findRun } from '../../shared/engine/rows/run-history.js';
 import { deploy } from '../functions/deployment.js';
 import { useEmulators } from '../support/emulators.js';
 import { type Invoke, lambdaContext, poll } from '../support/poller.js';

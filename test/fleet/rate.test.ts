@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { addUrls } from '../../shared/engine/inbox.js';
+import { addUrls } from '../../shared/engine/rows/inbox.js';
 import { largestBurst, meanRate, rateBetween } from './host-log.js';
 import { PLACES, site, virtualFleet } from './virtual-fleet.js';
 

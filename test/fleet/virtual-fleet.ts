@@ -1,10 +1,10 @@
 // Whole engines on a virtual clock, so that a test can assert how much of a rate is used, and wait out hours.
 import { setMaxListeners } from 'node:events';
 import { vi } from 'vitest';
+import { followRun } from '../../shared/engine/control/follow-run.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { createEngine, type Engine } from '../../shared/engine/engine.js';
-import { followRun } from '../../shared/engine/follow-run.js';
 import { handleMessage } from '../../shared/engine/handle-message.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
 import { AWS_TUNING, LOCAL_TUNING } from '../../shared/engine/tuning.js';
 import { work } from '../../shared/engine/work.js';
 import type { HttpRequest } from '../../shared/http/exchange.js';

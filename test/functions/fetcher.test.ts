@@ -3,7 +3,7 @@ import { fetcherHandler, workingTime } from '../../functions/fetcher.js';
 import { warmEngine } from '../../functions/warm-engine.js';
 import { ENVIRONMENT } from '../../shared/backends/aws/layout.js';
 import { SECRET_CACHE_MS } from '../../shared/backends/aws/secrets.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { useEmulators } from '../support/emulators.js';
 import { type Fault, jsonError, jsonReply } from '../support/fault-proxy.js';
 import { serve } from '../support/origin.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { CHECK_METRICS } from '../../shared/health/metrics.js';
 import { useEmulators } from '../support/emulators.js';
 import { serve } from '../support/origin.js';

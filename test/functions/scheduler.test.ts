@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { handler } from '../../functions/scheduler.js';
 import { ENVIRONMENT } from '../../shared/backends/aws/layout.js';
-import { listRuns } from '../../shared/engine/run-history.js';
+import { listRuns } from '../../shared/engine/rows/run-history.js';
 import { take } from '../backends/contract/queue.js';
 import { useEmulators } from '../support/emulators.js';
 import { jsonError } from '../support/fault-proxy.js';

@@ -1,5 +1,5 @@
 import { vi } from 'vitest';
-import { listRuns } from '../../shared/engine/run-history.js';
+import { listRuns } from '../../shared/engine/rows/run-history.js';
 import type { RunSummary } from '../../shared/engine/summary.js';
 import { readRows } from '../../shared/output/read-rows.js';
 import type { Store } from '../../shared/ports/store.js';

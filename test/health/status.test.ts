@@ -1,10 +1,10 @@
 // Real runs, looked at with a clock that is set forward.
 import { expect, test } from 'vitest';
-import { pauseSource } from '../../shared/engine/controls.js';
-import { setCursor } from '../../shared/engine/cursors.js';
-import { addUrls } from '../../shared/engine/inbox.js';
-import { addProgress, readProgress } from '../../shared/engine/progress.js';
-import { fireSchedule, requestRun } from '../../shared/engine/run-requests.js';
+import { pauseSource } from '../../shared/engine/control/controls.js';
+import { setCursor } from '../../shared/engine/control/cursors.js';
+import { fireSchedule, requestRun } from '../../shared/engine/control/run-requests.js';
+import { addUrls } from '../../shared/engine/rows/inbox.js';
+import { addProgress, readProgress } from '../../shared/engine/rows/progress.js';
 import { acceptFill } from '../../shared/engine/vitals/fill-history.js';
 import { listStuck, workerWatch } from '../../shared/engine/vitals/worker-watch.js';
 import { noteSchedule } from '../../shared/health/schedule-note.js';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { WORKERS_FOLDER } from '../../shared/backends/embedded/layout.js';
 import { openEmbedded } from '../../shared/backends/embedded/open.js';
 import { allOf } from '../../shared/batches.js';
-import type { Task } from '../../shared/engine/task.js';
+import type { Task } from '../../shared/engine/rows/task.js';
 import { type Commit, lastCommit } from '../../shared/output/shard-index.js';
 import { spreadPartitions } from '../../shared/ports/layout.js';
 import { SOURCES } from './origins.js';

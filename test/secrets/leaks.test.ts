@@ -13,7 +13,7 @@ import { addStack } from '../../infra/stack.js';
 import { ENVIRONMENT } from '../../shared/backends/aws/layout.js';
 import { DATABASE_FILE } from '../../shared/backends/embedded/layout.js';
 import { resolveConfig } from '../../shared/config/config.js';
-import { listRuns } from '../../shared/engine/run-history.js';
+import { listRuns } from '../../shared/engine/rows/run-history.js';
 import { deploy } from '../functions/deployment.js';
 import { scratch } from '../infra/support/scratch.js';
 import { useEmulators } from '../support/emulators.js';

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { cancelRun } from '../../shared/engine/controls.js';
-import { listFailed } from '../../shared/engine/failed-tasks.js';
-import { addUrls } from '../../shared/engine/inbox.js';
-import { findRun } from '../../shared/engine/run-history.js';
-import { taskId, taskKey } from '../../shared/engine/task-table.js';
+import { cancelRun } from '../../shared/engine/control/controls.js';
+import { listFailed } from '../../shared/engine/control/failed-tasks.js';
+import { addUrls } from '../../shared/engine/rows/inbox.js';
+import { findRun } from '../../shared/engine/rows/run-history.js';
+import { taskId, taskKey } from '../../shared/engine/rows/task-table.js';
 import type { HttpRequest } from '../../shared/http/exchange.js';
 import { collect } from '../support/stores.js';
 import { createRig } from './rig.js';

@@ -1,9 +1,10 @@
 // For a race that is already known: the same ports and engine, with the one fault placed by hand.
+
+import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { createEngine } from '../../shared/engine/engine.js';
 import { handleMessage } from '../../shared/engine/handle-message.js';
-import { type Head, headKey, type Run, type RunRequest, readHead } from '../../shared/engine/head.js';
-import { findRun } from '../../shared/engine/run-history.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { type Head, headKey, type Run, type RunRequest, readHead } from '../../shared/engine/rows/head.js';
+import { findRun } from '../../shared/engine/rows/run-history.js';
 import { AWS_TUNING } from '../../shared/engine/tuning.js';
 import type { HttpRequest } from '../../shared/http/exchange.js';
 import { readRows } from '../../shared/output/read-rows.js';

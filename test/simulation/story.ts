@@ -1,6 +1,6 @@
 // One simulation from start to end: runs and commands under faults, then a calm in which everything must come right.
-import { resumeSource } from '../../shared/engine/controls.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { resumeSource } from '../../shared/engine/control/controls.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { partition } from '../../shared/ports/layout.js';
 import type { Fleet } from './fleet/fleet.js';
 import { audit } from './promises/audit.js';

@@ -1,8 +1,8 @@
 // The commands that a user gives while the faults last. Each is a process like any other, and may crash or freeze.
-import { cancelRun, pauseSource, resumeSource } from '../../shared/engine/controls.js';
-import { requestRetry } from '../../shared/engine/failed-tasks.js';
-import { addUrls } from '../../shared/engine/inbox.js';
-import { fireSchedule, requestRun } from '../../shared/engine/run-requests.js';
+import { cancelRun, pauseSource, resumeSource } from '../../shared/engine/control/controls.js';
+import { requestRetry } from '../../shared/engine/control/failed-tasks.js';
+import { fireSchedule, requestRun } from '../../shared/engine/control/run-requests.js';
+import { addUrls } from '../../shared/engine/rows/inbox.js';
 import { UsageError } from '../../shared/errors.js';
 import type { Store } from '../../shared/ports/store.js';
 import { expectInjected, startProcess } from './fleet/process.js';

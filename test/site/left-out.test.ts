@@ -1,7 +1,7 @@
 // Ways in which a legitimate page could be left out, or its key deleted.
 import { expect, test } from 'vitest';
-import { addUrls } from '../../shared/engine/inbox.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
+import { addUrls } from '../../shared/engine/rows/inbox.js';
 import { pathMatcher } from '../../shared/sources/site/globs.js';
 import { isGrowing } from '../../shared/sources/site/traps.js';
 import { testBench } from '../support/engine.js';

@@ -1,9 +1,10 @@
 // The real engine in this process, on a fresh embedded store.
+
+import { listFailed } from '../../shared/engine/control/failed-tasks.js';
+import { followRun } from '../../shared/engine/control/follow-run.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { createEngine } from '../../shared/engine/engine.js';
-import { listFailed } from '../../shared/engine/failed-tasks.js';
-import { followRun } from '../../shared/engine/follow-run.js';
-import type { RunRequest } from '../../shared/engine/head.js';
-import { requestRun } from '../../shared/engine/run-requests.js';
+import type { RunRequest } from '../../shared/engine/rows/head.js';
 import type { RunSummary } from '../../shared/engine/summary.js';
 import { LOCAL_TUNING, type Tuning } from '../../shared/engine/tuning.js';
 import { work } from '../../shared/engine/work.js';

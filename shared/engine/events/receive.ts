@@ -6,10 +6,10 @@ import { stackName } from '../../config/stack-name.js';
 import { UsageError } from '../../errors.js';
 import { EVENT_SOURCE, RECEIVED } from '../../ports/events.js';
 import type { SourceConfig } from '../../sources/create-source.js';
+import { requestRun } from '../control/run-requests.js';
+import { walkRequest } from '../control/walk-request.js';
 import type { Engine } from '../engine.js';
-import { addUrls } from '../inbox.js';
-import { requestRun } from '../run-requests.js';
-import { walkRequest } from '../walk-request.js';
+import { addUrls } from '../rows/inbox.js';
 import { SCHEMAS } from './schemas.js';
 import type { RunRequested, UrlsAdded } from './types.js';
 

@@ -4,7 +4,7 @@ import { priority } from '../../config/common.js';
 import { USAGE_ITEMS } from '../../cost/usage.js';
 import { fitsUrlLimit, URL_LIMIT } from '../../http/url-length.js';
 import { isHttpUrl } from '../../options/values.js';
-import { VALID_ID } from '../run-requests.js';
+import { VALID_ID } from '../control/run-requests.js';
 import type { EventDetails } from './types.js';
 
 const whose = { stack: z.string().min(1), source: z.string().min(1).max(64) };

@@ -10,10 +10,10 @@ import { type Entry, stage } from '../../output/staging.js';
 import { sendDeadLetters } from '../dead-letters.js';
 import type { Engine } from '../engine.js';
 import { admit, type Found, unknownFinds } from '../frontier.js';
-import { setAside } from '../inbox.js';
-import { addProgress, openTasks, readProgress } from '../progress.js';
-import { isClaimable } from '../task.js';
-import { writeTasks } from '../task-table.js';
+import { setAside } from '../rows/inbox.js';
+import { addProgress, openTasks, readProgress } from '../rows/progress.js';
+import { isClaimable } from '../rows/task.js';
+import { writeTasks } from '../rows/task-table.js';
 import { type Batch, fetchBatch } from './fetch-batch.js';
 import type { Outcome } from './try-task.js';
 

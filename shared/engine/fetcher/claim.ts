@@ -12,8 +12,8 @@ import {
   retired,
   showable,
   type Task,
-} from '../task.js';
-import { changeTasks, listName, type TaskRow, taskKey } from '../task-table.js';
+} from '../rows/task.js';
+import { changeTasks, listName, type TaskRow, taskKey } from '../rows/task-table.js';
 
 export interface Candidates {
   rows: TaskRow[];

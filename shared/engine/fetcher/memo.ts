@@ -1,7 +1,7 @@
 // What is remembered of a page, so that a 304 can still lead to its links and keep its keys alive.
 import { digest } from '../../digest.js';
 import type { TaskSpec } from '../../sources/source.js';
-import type { Task } from '../task.js';
+import type { Task } from '../rows/task.js';
 
 export interface Memo {
   /** A digest of the source's rules and the task's data: under others the page might give something else. */

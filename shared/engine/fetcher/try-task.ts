@@ -6,8 +6,8 @@ import { ProxyFailure } from '../../http/proxy-failure.js';
 import type { Entry } from '../../output/staging.js';
 import { FailureWithTasks, type TaskSpec } from '../../sources/source.js';
 import type { Found } from '../frontier.js';
-import { afterFailure, done, givenBack, showable, type Task } from '../task.js';
-import type { TaskRow } from '../task-table.js';
+import { afterFailure, done, givenBack, showable, type Task } from '../rows/task.js';
+import type { TaskRow } from '../rows/task-table.js';
 import { readTask, type TaskContext } from './read-task.js';
 
 const MAX_ERROR_CHARS = 1_000;

@@ -1,17 +1,17 @@
 // A fetcher's turn at a lane: lease it, work a batch, and let it go.
 import { NoProxyWorks } from '../../fleet/proxy-supply.js';
 import { Postponed } from '../../http/failures.js';
-import { allowance, budgetDeadline } from '../allowance.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
-import { readHead, stopRun, workOf } from '../head.js';
 import { differsFromRun } from '../keeper/changed-config.js';
 import { askKeeper } from '../keeper/ticks.js';
-import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../lanes.js';
-import { newLease, whileLeased } from '../lease.js';
+import { allowance, budgetDeadline } from '../rows/allowance.js';
+import { readHead, stopRun, workOf } from '../rows/head.js';
+import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../rows/lanes.js';
+import { newLease, whileLeased } from '../rows/lease.js';
+import { stopIfSpent } from '../rows/spending.js';
+import { LOST_TO_RUN_ALONE, lostClaims } from '../rows/task.js';
 import { askerFor } from '../source-runtime.js';
-import { stopIfSpent } from '../spending.js';
-import { LOST_TO_RUN_ALONE, lostClaims } from '../task.js';
 import { type BatchResult, workBatch } from './batch.js';
 import { claimTasks, findCandidates } from './claim.js';
 

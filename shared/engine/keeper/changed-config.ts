@@ -2,10 +2,10 @@
 
 import { lastCommit } from '../../output/shard-index.js';
 import { folder } from '../../ports/layout.js';
+import { isErrand } from '../control/run-requests.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
-import { advanceRun, type Head, stopRun } from '../head.js';
-import { isErrand } from '../run-requests.js';
+import { advanceRun, type Head, stopRun } from '../rows/head.js';
 import { identityChanged, identityOf, identityRefusal, originsOf } from './plan-run.js';
 
 /** Only a worker that started after the walk has a say, or two with different configs would undo each other for ever. */

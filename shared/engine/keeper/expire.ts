@@ -4,8 +4,8 @@ import { applyRetention } from '../../output/upkeep/retention.js';
 import { readRow, swapRow } from '../../ports/change-row.js';
 import { rowKey } from '../../ports/layout.js';
 import type { Engine } from '../engine.js';
-import { readHead } from '../head.js';
-import { ifNobodyElse } from '../lease.js';
+import { readHead } from '../rows/head.js';
+import { ifNobodyElse } from '../rows/lease.js';
 import { keeperKey } from './seal.js';
 
 const IDLE_EVERY_MS = 3_600_000;

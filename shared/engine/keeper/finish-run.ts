@@ -2,14 +2,14 @@
 // be repeated, and the last is the one write that takes the run out of the head.
 
 import { partition } from '../../ports/layout.js';
-import { recordCursor } from '../cursors.js';
+import { recordCursor } from '../control/cursors.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
-import { advanceRun, type Ending, type Head, isStillAt, readHead } from '../head.js';
-import { closeRun } from '../run-history.js';
-import { finalCost } from '../spending.js';
-import { isOpen, retired } from '../task.js';
-import { changeTasks, visitTasks } from '../task-table.js';
+import { advanceRun, type Ending, type Head, isStillAt, readHead } from '../rows/head.js';
+import { closeRun } from '../rows/run-history.js';
+import { finalCost } from '../rows/spending.js';
+import { isOpen, retired } from '../rows/task.js';
+import { changeTasks, visitTasks } from '../rows/task-table.js';
 import { nextTrack } from '../vitals/track.js';
 import { countGone, deletionGuard, stageDeletions } from './deletions.js';
 import { expire } from './expire.js';

@@ -2,17 +2,17 @@
 
 import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
 import { folder } from '../../ports/layout.js';
+import { openIfIdle } from '../control/run-requests.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
-import { advanceRun, type Head, isStillAt, type Run, type RunRequest, readHead } from '../head.js';
-import { firstParcel } from '../inbox.js';
-import { listLanes } from '../lanes.js';
-import { ifNobodyElse } from '../lease.js';
-import { closeRun, emptySummary } from '../run-history.js';
-import { openIfIdle } from '../run-requests.js';
+import { advanceRun, type Head, isStillAt, type Run, type RunRequest, readHead } from '../rows/head.js';
+import { firstParcel } from '../rows/inbox.js';
+import { listLanes } from '../rows/lanes.js';
+import { ifNobodyElse } from '../rows/lease.js';
+import { closeRun, emptySummary } from '../rows/run-history.js';
+import { finalCost } from '../rows/spending.js';
+import { firstListed } from '../rows/task-table.js';
 import type { SourceRuntime } from '../source-runtime.js';
-import { finalCost } from '../spending.js';
-import { firstListed } from '../task-table.js';
 import { settleChange } from './changed-config.js';
 import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';

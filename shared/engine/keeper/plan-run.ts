@@ -1,7 +1,7 @@
 // Decides which walk a requested run works on. It needs the config, which whoever asked for the run may not have.
 import { digest } from '../../digest.js';
 import type { Walk } from '../../sources/source.js';
-import type { Head, Run, WalkState } from '../head.js';
+import type { Head, Run, WalkState } from '../rows/head.js';
 import type { SourceRuntime } from '../source-runtime.js';
 
 export function identityOf({ options: { key, ignore } }: SourceRuntime): NonNullable<Head['identity']> {

@@ -7,12 +7,12 @@ import { spreadPartitions } from '../../ports/layout.js';
 import type { Verdict } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
 import { admit, isTooDeep, type Job } from '../frontier.js';
-import type { Ending } from '../head.js';
-import { firstParcel } from '../inbox.js';
-import { wakeLanes } from '../lanes.js';
-import { addProgress } from '../progress.js';
-import { isOpen, type Task, wasRead } from '../task.js';
-import { visitTasks } from '../task-table.js';
+import type { Ending } from '../rows/head.js';
+import { firstParcel } from '../rows/inbox.js';
+import { wakeLanes } from '../rows/lanes.js';
+import { addProgress } from '../rows/progress.js';
+import { isOpen, type Task, wasRead } from '../rows/task.js';
+import { visitTasks } from '../rows/task-table.js';
 
 const DOUBTS_KEPT = 5;
 

@@ -7,7 +7,7 @@ import { type ReadRow, readRows } from '../../output/read-rows.js';
 import { type Entry, splitVersion, stage, versionOf } from '../../output/staging.js';
 import type { Store } from '../../ports/store.js';
 import { stringifyJson } from '../../records/json.js';
-import type { Head, Run } from '../head.js';
+import type { Head, Run } from '../rows/head.js';
 import type { SourceRuntime } from '../source-runtime.js';
 
 const REKEY_BATCH = 5_000;

@@ -4,8 +4,8 @@ import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js'
 import { folder } from '../../ports/layout.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
-import type { Task } from '../task.js';
-import { changeTasks, taskKey } from '../task-table.js';
+import type { Task } from '../rows/task.js';
+import { changeTasks, taskKey } from '../rows/task-table.js';
 
 /** A rival must be fetched in full every time, or it would have no record to offer when the owner lets go. */
 async function forgetValidators(engine: Engine, { runtime }: Job, rivals: RecordEntry[]): Promise<void> {

@@ -3,9 +3,9 @@ import { rowKey } from '../../ports/layout.js';
 import type { RowKey } from '../../ports/table.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
-import { readHead } from '../head.js';
-import { listLanes } from '../lanes.js';
-import { ifNobodyElse, isHeld } from '../lease.js';
+import { readHead } from '../rows/head.js';
+import { listLanes } from '../rows/lanes.js';
+import { ifNobodyElse, isHeld } from '../rows/lease.js';
 
 /** After this long a keeper goes back to its other duties, even if more is staged. */
 const SEALING_TURN_MS = 20_000;

@@ -6,12 +6,12 @@ import { readRows } from '../../output/read-rows.js';
 import type { Source, Walk } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
 import { admit, isReplaced, type Job } from '../frontier.js';
-import { type Head, stopRun } from '../head.js';
-import { wakeLanes } from '../lanes.js';
-import { addProgress } from '../progress.js';
+import { type Head, stopRun } from '../rows/head.js';
+import { wakeLanes } from '../rows/lanes.js';
+import { addProgress } from '../rows/progress.js';
+import { isOpen, promoted, reopened, retired, type Task } from '../rows/task.js';
+import { changeTasks, listedTasks, type TaskList, type TaskRow, visitTasks } from '../rows/task-table.js';
 import { askerFor, type SourceRuntime } from '../source-runtime.js';
-import { isOpen, promoted, reopened, retired, type Task } from '../task.js';
-import { changeTasks, listedTasks, type TaskList, type TaskRow, visitTasks } from '../task-table.js';
 import { stageRekeying } from './rekey.js';
 
 const SEED_BATCH = 1_000;

@@ -1,9 +1,9 @@
 import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../frontier.js';
-import type { Ending } from '../head.js';
-import { readProgress } from '../progress.js';
-import { emptySummary } from '../run-history.js';
+import type { Ending } from '../rows/head.js';
+import { readProgress } from '../rows/progress.js';
+import { emptySummary } from '../rows/run-history.js';
 import type { RunSummary } from '../summary.js';
 
 const plural = (count: number): string => (count === 1 ? '1 task' : `${count} tasks`);

@@ -1,16 +1,16 @@
 // What a keeper does for a run while its fetchers work.
 
 import { swapRow } from '../../ports/change-row.js';
-import { budgetDeadline } from '../allowance.js';
 import type { Engine } from '../engine.js';
 import { admit, type Found, type Job } from '../frontier.js';
-import { isStillAt, readHead, stopRun } from '../head.js';
-import { clearParcel, firstParcel, type Parcel } from '../inbox.js';
-import { listLanes, reviveLanes } from '../lanes.js';
-import { isHeld } from '../lease.js';
-import { addProgress, openTasks, readProgress } from '../progress.js';
-import { promoted } from '../task.js';
-import { dueBy, firstListed, listedTasks } from '../task-table.js';
+import { budgetDeadline } from '../rows/allowance.js';
+import { isStillAt, readHead, stopRun } from '../rows/head.js';
+import { clearParcel, firstParcel, type Parcel } from '../rows/inbox.js';
+import { listLanes, reviveLanes } from '../rows/lanes.js';
+import { isHeld } from '../rows/lease.js';
+import { addProgress, openTasks, readProgress } from '../rows/progress.js';
+import { promoted } from '../rows/task.js';
+import { dueBy, firstListed, listedTasks } from '../rows/task-table.js';
 import { requeue } from './seed-run.js';
 
 function findsIn(engine: Engine, { runtime, run, walk }: Job, parcel: Parcel): Found[] {

@@ -2,7 +2,7 @@
 import type { Database } from 'better-sqlite3';
 import { isLive, keyOf, scanKeys } from '../../output/key-state.js';
 import { responseOf } from '../../output/staging.js';
-import { visitTasks } from '../task-table.js';
+import { visitTasks } from '../rows/task-table.js';
 import type { Replay } from './reread.js';
 
 export const LEDGER_SCHEMA = `

@@ -7,7 +7,7 @@ import { type RecordEntry, responseOf, versionOf } from '../../output/staging.js
 import type { Store } from '../../ports/store.js';
 import type { TaskSpec, Walk } from '../../sources/source.js';
 import { ownerOf, recordEntries } from '../fetcher/entries.js';
-import type { Head } from '../head.js';
+import type { Head } from '../rows/head.js';
 import type { SourceRuntime } from '../source-runtime.js';
 
 export interface Replay {

@@ -7,8 +7,8 @@ import { type KeyState, keyRowKey } from '../../output/key-state.js';
 import { type RecordEntry, responseOf, splitVersion } from '../../output/staging.js';
 import { keyReader } from '../../records/identify.js';
 import { type JsonObject, parseJson } from '../../records/json.js';
-import type { Task } from '../task.js';
-import { taskKey } from '../task-table.js';
+import type { Task } from '../rows/task.js';
+import { taskKey } from '../rows/task-table.js';
 import type { Replay } from './reread.js';
 
 export interface Reread {

@@ -1,5 +1,5 @@
 // Never green in doubt: when a run closes as complete, or a cursor moves, all that the walk had to meet is in `data/`.
-import type { Head } from '../../../shared/engine/head.js';
+import type { Head } from '../../../shared/engine/rows/head.js';
 import type { RunSummary } from '../../../shared/engine/summary.js';
 import type { Origin } from '../origins/origin.js';
 import { Broken, type World } from '../world.js';

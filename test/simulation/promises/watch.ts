@@ -1,7 +1,7 @@
 // Shows every write and every request to the checks that it concerns, in the step in which it takes effect.
-import type { Head } from '../../../shared/engine/head.js';
+import type { Head } from '../../../shared/engine/rows/head.js';
+import type { Task } from '../../../shared/engine/rows/task.js';
 import type { RunSummary } from '../../../shared/engine/summary.js';
-import type { Task } from '../../../shared/engine/task.js';
 import type { Commit } from '../../../shared/output/shard-index.js';
 import type { RowKey } from '../../../shared/ports/table.js';
 import type { Origin } from '../origins/origin.js';

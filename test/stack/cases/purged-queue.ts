@@ -1,7 +1,7 @@
 import { GetQueueAttributesCommand, PurgeQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { expect } from 'vitest';
 import { openAws } from '../../../shared/backends/aws/open.js';
-import { listLanes } from '../../../shared/engine/lanes.js';
+import { listLanes } from '../../../shared/engine/rows/lanes.js';
 import { AWS_TUNING } from '../../../shared/engine/tuning.js';
 import { links, reply, routes } from '../../support/origin.js';
 import type { StackCase } from '../support/stack-case.js';

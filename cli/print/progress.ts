@@ -1,0 +1,84 @@
+import type { RunProgress } from '../../shared/engine/summary.js';
+import { formatCount, formatDuration } from '../../shared/format.js';
+import type { Output } from './output.js';
+
+const REDRAW_MS = 200;
+const SHORTEST_SILENCE_MS = 5000;
+const LONGEST_SILENCE_MS = 60_000;
+
+/** The pace is that of the last half minute, so that it follows a host that slows down. */
+const PACE_WINDOW_MS = 30_000;
+const SHORTEST_WINDOW_MS = 1000;
+
+interface Meter {
+  stored: RunProgress;
+  /** The store moves a batch at a time, so the tasks that this process ends are counted as they go. */
+  ended: number;
+  samples: { at: number; ended: number }[];
+}
+
+export interface Progress {
+  update(progress: RunProgress): void;
+  taskEnded(source: string): void;
+  remove(run: { source: string; id: string }): void;
+  /** One for each open run. */
+  lines(now: number): string[];
+}
+
+function paceOf(meter: Meter, now: number): number | undefined {
+  const { samples, ended } = meter;
+  samples.push({ at: now, ended });
+  while (now - (samples[1]?.at ?? now) >= PACE_WINDOW_MS) samples.shift();
+  const [first] = samples;
+  return first && now - first.at >= SHORTEST_WINDOW_MS ? ((ended - first.ended) * 1000) / (now - first.at) : undefined;
+}
+
+function lineOf(meter: Meter, now: number): string {
+  const { source, done, queued, failed, paused } = meter.stored;
+  const ahead = meter.ended - done - failed;
+  const left = Math.max(0, queued - ahead);
+  const pace = paused ? undefined : paceOf(meter, now);
+  const parts = [`${formatCount(done + ahead)} done`, `${formatCount(left)} queued`, `${formatCount(failed)} failed`];
+  if (paused) parts.push('paused');
+  if (pace !== undefined) parts.push(`${pace < 10 ? pace.toFixed(1) : formatCount(pace)} pages/s`);
+  if (pace && left > 0) parts.push(`${formatDuration((left / pace) * 1000)} left`);
+  return `${source}: ${parts.join(', ')}`;
+}
+
+export function createProgress(): Progress {
+  const meters = new Map<string, Meter>();
+  return {
+    update(stored) {
+      const last = meters.get(stored.source);
+      const { ended, samples } = last?.stored.id === stored.id ? last : { ended: 0, samples: [] };
+      meters.set(stored.source, { stored, samples, ended: Math.max(ended, stored.done + stored.failed) });
+    },
+    taskEnded(source) {
+      const meter = meters.get(source);
+      if (meter) meter.ended++;
+    },
+    remove({ source, id }) {
+      if (meters.get(source)?.stored.id === id) meters.delete(source);
+    },
+    lines: (now) => [...meters.values()].map((meter) => lineOf(meter, now)),
+  };
+}
+
+/** Keeps the lines live on a terminal, and elsewhere prints them now and then. It gives a function that ends that. */
+export function showProgress(progress: Progress, out: Output): () => void {
+  const started = performance.now();
+  let printed = started;
+  const timer = setInterval(() => {
+    const now = performance.now();
+    const lines = progress.lines(now);
+    if (out.isLive) return out.live(lines);
+    // Ever less often, so that a run of hours does not fill a log.
+    if (now - printed < Math.min(LONGEST_SILENCE_MS, Math.max(SHORTEST_SILENCE_MS, (now - started) / 4))) return;
+    printed = now;
+    for (const line of lines) out.note(line);
+  }, REDRAW_MS);
+  return () => {
+    clearInterval(timer);
+    out.live([]);
+  };
+}

@@ -1,0 +1,74 @@
+import type { RunSummary } from '../../shared/engine/summary.js';
+import { counted, formatCount, formatDuration, formatUsd } from '../../shared/format.js';
+import { describeEmptied, emptiedAdvice } from '../../shared/health/emptied-text.js';
+import { MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from '../../shared/sources/site/traps.js';
+import { commandLine } from '../command-line.js';
+import type { CommandContext, Flags } from '../context.js';
+import { oneLine } from './terminal-text.js';
+
+function headline(run: RunSummary): string {
+  const changes = [
+    [run.inserts, 'new'],
+    [run.updates, 'changed'],
+    [run.deletes, 'deleted'],
+  ] as const;
+  const kinds = changes.flatMap(([count, kind]) => (count > 0 ? [`${formatCount(count)} ${kind}`] : []));
+  const rows =
+    run.rows > 0
+      ? `${counted(run.rows, 'row')} (${kinds.join(', ')}) in ${counted(run.shards, 'shard')}`
+      : 'no new rows';
+  const took = formatDuration(Date.parse(run.end) - Date.parse(run.start));
+  const counts = Object.entries(run.counts).flatMap(([name, count]) =>
+    count ? [`, ${name}: ${formatCount(count)}`] : [],
+  );
+  const emptied = run.emptiedFields ? `, ${counted(run.emptiedFields.length, 'field')} mostly null` : '';
+  const cost = run.cost?.metered ? `, ${formatUsd(run.cost.usd)}` : '';
+  return `${run.source}: ${run.status} in ${took}, ${rows}, ${counted(run.requests, 'request')}${counts.join('')}${emptied}${cost}`;
+}
+
+function nextSteps({ source, kind, status, failures, waiting }: RunSummary, flags: Flags): string[] {
+  if (status === 'complete') return [];
+  const weir = (command: string): string => commandLine(flags, command, source);
+  const again = kind === 'backfill' ? 'the same command' : weir('run');
+  if (status === 'cancelled' || failures + waiting === 0)
+    return [`Any rows that it wrote are kept. Run it again with ${again}.`];
+  const tried = flags.aws ? 'when they are due' : 'by the next run';
+  return [
+    `See why with ${weir('failed')}, and try again now with ${weir('retry')}.`,
+    ...(waiting > 0 ? [`Waiting tasks are also tried ${tried}; --wait waits for them.`] : []),
+  ];
+}
+
+function fieldWarning({ source, emptiedFields }: RunSummary, flags: Flags): string[] {
+  if (!emptiedFields) return [];
+  return [oneLine(describeEmptied(emptiedFields)), emptiedAdvice(source, (...words) => commandLine(flags, ...words))];
+}
+
+/** A complete run can still be less than was meant. */
+function leftOut({ counts, successes }: RunSummary): string[] {
+  const { cutOff = 0, longLinks = 0, excessLinks = 0, robots = 0 } = counts;
+  const limits = "follow.maxDepth, follow.maxPages or the manual's limits on traps";
+  return [
+    ...(cutOff > 0 ? [`Left out ${counted(cutOff, 'link')} beyond ${limits}; such a run deletes no key.`] : []),
+    ...(longLinks > 0
+      ? [`${counted(longLinks, 'link')} passed the limit of ${formatCount(MAX_URL_LENGTH)} characters.`]
+      : []),
+    ...(excessLinks > 0
+      ? [`${counted(excessLinks, 'link')} passed the limit of ${formatCount(MAX_LINKS_A_PAGE)} on a page.`]
+      : []),
+    ...(robots > 0 && robots === successes ? ['robots.txt bans every page that this run asked for.'] : []),
+  ];
+}
+
+/** Prints a run's end, and for one that is not complete, why and what to do. */
+export async function reportRun({ flags, out }: CommandContext, run: RunSummary): Promise<void> {
+  const reasons = run.reasons.map(oneLine);
+  const isRefused = run.status === 'refused';
+  // Not awaited yet, so that another run's lines cannot come between this one's.
+  const printed = flags.json || !isRefused ? out.result(run, headline(run)) : undefined;
+  if (isRefused) out.note(`weir: ${run.source} was not run: ${reasons.join(' ')}`);
+  else
+    for (const line of [...reasons, ...leftOut(run), ...nextSteps(run, flags), ...fieldWarning(run, flags)])
+      out.note(`  ${line}`);
+  await printed;
+}

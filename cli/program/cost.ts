@@ -1,0 +1,27 @@
+import { type Command, Option } from 'commander';
+import { filled, runs, wholeNumber } from './declare.js';
+
+const WORKLOAD = ['pages', 'rows', 'rate', 'latency', 'links', 'concurrency'];
+
+export function addCost(program: Command): void {
+  program
+    .command('cost')
+    .description('price a past run or a planned workload, line by line')
+    .argument('[sources...]', 'by default, all')
+    .addOption(
+      new Option('--run <id>', 'by default, the latest').argParser(filled).conflicts([...WORKLOAD, 'memory', 'idle']),
+    )
+    .option('--pages <count>', 'plan a crawl of this many pages', wholeNumber(1))
+    .option('--rows <count>', 'its rows (default: one a page); with no --pages, plan an API', wholeNumber(0))
+    .option('--rate <rate>', 'of the one host, such as 2/s (default: unlimited)')
+    .option('--latency <duration>', "the origin's (default: 100ms)")
+    .option('--links <count>', 'on each page, to pages found before, menus aside (default: 8)', wholeNumber(0))
+    .option('--concurrency <count>', 'requests that a fetcher has open (default: 8)', wholeNumber(1))
+    .option('--memory <megabytes>', "the fetcher's (default: 512)", wholeNumber(128))
+    .addOption(
+      new Option('--idle [sources]', 'price a month with no run, of a stack with this many sources (default: 1)')
+        .argParser(wholeNumber(1))
+        .conflicts(WORKLOAD),
+    )
+    .action(runs(() => import('../commands/cost.js')));
+}

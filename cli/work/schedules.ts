@@ -1,0 +1,31 @@
+import type { SourceOutline } from '../../shared/config/config.js';
+import { nextFires } from '../../shared/config/schedule.js';
+import type { Clock } from '../../shared/ports/clock.js';
+
+/** A timer stands still while a laptop sleeps, so the clock is read again this often. */
+const LONGEST_SLEEP_MS = 10_000;
+
+export type Scheduled = Pick<SourceOutline, 'name' | 'schedule' | 'timeZone'>;
+
+export function nextFire({ schedule, timeZone }: Scheduled, after: number): number {
+  return (schedule && nextFires(schedule, timeZone, after, 1)[0]) ?? Number.POSITIVE_INFINITY;
+}
+
+/** Calls `fire` at each scheduled time, in the order of `sources`. Times that pass during a sleep fire once. */
+export async function keepSchedules(
+  sources: readonly Scheduled[],
+  clock: Clock,
+  signal: AbortSignal,
+  fire: (source: string, scheduledAt: number) => Promise<void>,
+): Promise<void> {
+  const due = new Map(sources.map((source) => [source, nextFire(source, clock.now())]));
+  while (!signal.aborted) {
+    const now = clock.now();
+    for (const [source, at] of due) {
+      if (at > now) continue;
+      await fire(source.name, at);
+      due.set(source, nextFire(source, now));
+    }
+    await clock.sleep(Math.min(LONGEST_SLEEP_MS, Math.min(...due.values()) - clock.now()), signal);
+  }
+}

@@ -1,0 +1,39 @@
+import { batchesOf } from '../../batches.js';
+import { readRow } from '../../ports/change-row.js';
+import { allPartitions, FOLDERS, folder } from '../../ports/layout.js';
+import type { Store, Worker } from '../../ports/store.js';
+import { clearDeadLetters } from '../dead-letters.js';
+import { keeperKey } from '../keeper/seal.js';
+import { changeHead, EMPTY_HEAD, headKey } from '../rows/head.js';
+import { listLanes } from '../rows/lanes.js';
+import { isHeld, type Leased } from '../rows/lease.js';
+
+const POLL_MS = 200;
+
+/** Workers stop once they see that their run is gone, and a dead one's lease runs out. */
+async function untilNobodyWorks(store: Store & { worker?: Worker }, source: string): Promise<void> {
+  for (;;) {
+    const rows = [await readRow<Leased>(store, keeperKey(source)), ...(await listLanes(store, source))];
+    if (!rows.some((row) => isHeld(row?.value, store))) return;
+    await store.clock.sleep(POLL_MS);
+  }
+}
+
+/** Forgets a source's state and removes its output. Cut short, it leaves a source that refuses to run until it is redone. */
+export async function resetSource(store: Store & { worker?: Worker }, source: string): Promise<void> {
+  const { table, blobs } = store;
+  await changeHead(store, source, ({ walks }) => ({ ...EMPTY_HEAD, walks, resetting: true }));
+  await untilNobodyWorks(store, source);
+
+  const head = headKey(source);
+  for (const pk of allPartitions(source)) {
+    for await (const rows of table.scan(pk))
+      await table.remove(rows.filter(({ sk }) => pk !== head.pk || sk !== head.sk));
+  }
+  for (const name of FOLDERS) {
+    for await (const entries of batchesOf(blobs.list(folder(source, name)), 1_000))
+      await blobs.remove(entries.map(({ path }) => path));
+  }
+  await clearDeadLetters(store, source);
+  await changeHead(store, source, ({ walks }) => ({ ...EMPTY_HEAD, walks }));
+}

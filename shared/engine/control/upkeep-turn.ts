@@ -1,0 +1,32 @@
+import { WeirError } from '../../errors.js';
+import type { Store, Worker } from '../../ports/store.js';
+import { keeperKey } from '../keeper/seal.js';
+import { readHead } from '../rows/head.js';
+import { ifNobodyElse } from '../rows/lease.js';
+import { LOCAL_TUNING } from '../tuning.js';
+
+const POLL_MS = 100;
+const NEVER = new AbortController().signal;
+
+/**
+ * Runs a command's commits under the keeper's lease. They are safe without it, but a long one could lose to a busy
+ * sealer for ever, and `reset` waits for the lease.
+ */
+export async function upkeepTurn<T>(
+  store: Store & { worker?: Worker },
+  source: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  const worker = store.worker ?? { id: `command-${store.random.token()}`, isDead: () => false };
+  const holder = { ...store, worker, tuning: LOCAL_TUNING };
+  for (;;) {
+    const results: T[] = [];
+    await ifNobodyElse(holder, keeperKey(source), NEVER, async () => {
+      if ((await readHead(store, source)).resetting)
+        throw new WeirError(`A reset of ${source} is unfinished. Run \`weir reset ${source}\` again.`);
+      results.push(await work());
+    });
+    for (const result of results) return result;
+    await store.clock.sleep(POLL_MS);
+  }
+}

@@ -1,0 +1,160 @@
+// A source's head row: its open run, its latest walk and its cursor. One row, so that each step is one atomic write.
+//
+//   requested ─► seeding ─► working ─► closing ─► finishing ─► (summary stored, run gone from the head)
+//                   ▲          ▲──────────┘           │
+//                   └──── a second walk confirms deletions
+import { sortable } from '../../digest.js';
+import type { Totals } from '../../output/shard-index.js';
+import { changeRow, type RowStore, readRow } from '../../ports/change-row.js';
+import { rowKey } from '../../ports/layout.js';
+import type { RowKey } from '../../ports/table.js';
+import type { Walk } from '../../sources/source.js';
+import type { RunKind } from '../summary.js';
+import type { Track } from '../vitals/track.js';
+
+export interface RunRequest {
+  kind: RunKind;
+  /** The same id never starts a second run. */
+  id?: string | undefined;
+  range?: Walk['range'];
+  rekey?: boolean | undefined;
+  allowDeletes?: boolean | undefined;
+  /** For a `retry`: only tiers that are due, rather than everything waiting or failed. */
+  dueOnly?: boolean | undefined;
+}
+
+/** What the closing reads found. */
+export interface Ending {
+  /** Tasks that this run did. */
+  successes: number;
+  /** Of the whole walk; for a run that only adds URLs, of that run. */
+  open: number;
+  waiting: number;
+  failed: number;
+  doubts: string[];
+  cutOff: boolean;
+  counts: Record<string, number>;
+  /** Nothing in the walk is open, waiting, failed or in doubt. */
+  whole: boolean;
+  cursor?: unknown;
+}
+
+export interface Run {
+  number: number;
+  id: string;
+  request: RunRequest;
+  startedAt: number;
+  phase: 'requested' | 'seeding' | 'working' | 'closing' | 'finishing';
+  /** Counts the changes of phase, so that a keeper that slept through some cannot make another. */
+  step: number;
+  /** The source's totals when the run began. */
+  before?: Totals | undefined;
+  /** Set to end the run with tasks still open. */
+  stop?:
+    | { why: 'cancelled' | 'requests' | 'time' | 'usd' | 'proxies' | 'refused' | 'failed'; reason: string }
+    | undefined;
+  ending?: Ending | undefined;
+  /** Successes of a first walk, while a second confirms its deletions. */
+  earlier?: number | undefined;
+}
+
+export interface WalkState extends Walk {
+  /** Its own number, or that of the walk whose deletions it confirms. */
+  first: number;
+  /** The run that opens it. */
+  openedBy: number;
+  /** A digest of the source's origins and reach, and whether the last walk's differs: then its tasks are dropped. */
+  origins: string;
+  moved: boolean;
+  /** A budget stopped it, and the next run goes on with it. */
+  unfinished?: { open: number } | undefined;
+  /** Nothing more is concluded from it: it was whole, or never can be. */
+  settled?: boolean | undefined;
+}
+
+export interface Head {
+  runs: number;
+  /** Never starts over, not even after a reset, so that nothing stale can pass for a new walk's. */
+  walks: number;
+  open?: Run | undefined;
+  /** Opens when a `retry` or `add` run, which it would not do to join, has closed. */
+  next?: Run | undefined;
+  walk?: WalkState | undefined;
+  cursor?: unknown;
+  /** When a user last set it. */
+  cursorSetAt?: number | undefined;
+  /** The last full walk that was whole. */
+  lastFull?: { walk: number; startedAt: number } | undefined;
+  /** The `key` and `ignore` under which the rows were written. */
+  identity?: { key?: string[] | undefined; ignore: string[] } | undefined;
+  /** Requests and errors of the last ten runs. */
+  recent: [requests: number, errors: number][];
+  /** Times that a schedule fired while a run was open or the source paused, and the last of them. */
+  skipped?: { count: number; at: number } | undefined;
+  track?: Track | undefined;
+  paused?: boolean | undefined;
+  resetting?: boolean | undefined;
+}
+
+export const EMPTY_HEAD: Head = { runs: 0, walks: 0, recent: [] };
+
+export function headKey(source: string): RowKey {
+  return rowKey(source, 'state', 'head');
+}
+
+export async function readHead(store: RowStore, source: string): Promise<Head> {
+  return (await readRow<Head>(store, headKey(source)))?.value ?? EMPTY_HEAD;
+}
+
+export async function changeHead(
+  store: RowStore,
+  source: string,
+  change: (head: Head) => Head | undefined,
+): Promise<Head> {
+  return (await changeRow<Head>(store, headKey(source), (head) => change(head ?? EMPTY_HEAD))) ?? EMPTY_HEAD;
+}
+
+/** Whether the open run is `run`, and in the very phase in which that was read. */
+export function isStillAt(head: Head, run: Run): head is Head & { open: Run } {
+  return head.open?.id === run.id && head.open.number === run.number && head.open.step === run.step;
+}
+
+/** Moves a run on, unless someone else has. */
+export async function advanceRun(
+  store: RowStore,
+  source: string,
+  run: Run,
+  to: Partial<Run> & Pick<Run, 'phase'>,
+  alsoSet: Partial<Head> = {},
+): Promise<void> {
+  await changeHead(store, source, (head) =>
+    isStillAt(head, run) ? { ...head, ...alsoSet, open: { ...head.open, ...to, step: run.step + 1 } } : undefined,
+  );
+}
+
+/** Ends a run early. A cancellation overrides any other reason. */
+export async function stopRun(
+  store: RowStore,
+  source: string,
+  id: string,
+  stop: NonNullable<Run['stop']>,
+): Promise<void> {
+  await changeHead(store, source, (head) => {
+    const { open } = head;
+    if (open?.id !== id || (open.stop && (stop.why !== 'cancelled' || open.stop.why === 'cancelled'))) return undefined;
+    return { ...head, open: { ...open, stop } };
+  });
+}
+
+/** The run and walk that fetchers should work for, if they should work at all. */
+export function workOf({ open, walk, paused }: Head): { run: Run; walk: WalkState } | undefined {
+  if (!open || !walk || paused || open.stop || open.phase === 'requested' || open.phase === 'finishing')
+    return undefined;
+  return { run: open, walk };
+}
+
+/** `20261225T020000Z-000017`, so that ids, and the shards named after them, sort by age. */
+export function runId(at: number, suffix: number | 'schedule'): string {
+  const time = new Date(at).toISOString().replace(/[-:]|\.\d+/g, '');
+  return `${time}-${typeof suffix === 'number' ? sortable(suffix, 6) : suffix}`;
+}
