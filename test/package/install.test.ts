@@ -13,37 +13,56 @@ const APP = `
   import { App, Stack } from 'aws-cdk-lib';
   new Weir(new Stack(new App(), 'Mine'), 'Ingest');`;
 
+const SCHEDULED = 'name: mine\nsources: { s: { type: site, schedule: every 1h } }';
+
 const PROGRAM = `
   import { openWeir } from '@weir-data/weir';
   for await (const { rows } of (await openWeir()).read('pages')) for await (const row of rows) console.log(row.title);`;
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
 
+const { bin, exports, version } = JSON.parse(read(ROOT, 'package.json'));
+
+const TARBALL = `/path/to/weir-data-weir-${version}.tgz`;
+const CLONE = 'git+file:///path/to/clone';
+const INSTALLS = {
+  global: `npm install --global ${TARBALL}`,
+  tarball: `npm install ${TARBALL}`,
+  git: `npm install --allow-git=root ${CLONE}`,
+};
+
 let folder: string;
 let published: Published;
+
+/** Runs a command that the manual gives, in a new folder. */
+async function install([name, command]: [string, string]): Promise<void> {
+  expect(read(ROOT, 'docs/getting-started.md')).toContain(command);
+  const places: Record<string, string[]> = {
+    [TARBALL]: [published.tarball],
+    [CLONE]: [published.git],
+    '--global': ['--global', '--prefix', join(folder, 'prefix')],
+  };
+  const [dir, began] = [join(folder, name), Date.now()];
+  mkdirSync(dir);
+  writeFileSync(join(dir, 'package.json'), '{}');
+  await published.run(dir, ...command.split(' ').flatMap((word) => places[word] ?? word));
+  console.log(`${command}: ${Math.round((Date.now() - began) / 1000)} s`);
+}
 
 beforeAll(async () => {
   folder = realpathSync(mkdtempSync(join(tmpdir(), 'weir-package-')));
   published = await publish(folder);
   console.log(`Node ${process.versions.node}, npm ${await published.run(folder, 'npm', '--version')}`);
+  // The one from git takes as long as the others together.
+  const { git, ...others } = INSTALLS;
+  const inTurn = async () => {
+    for (const entry of Object.entries(others)) await install(entry);
+  };
+  const ended = await Promise.allSettled([install(['git', git]), inTurn()]);
+  for (const end of ended) if (end.status === 'rejected') throw end.reason;
 });
 
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
-
-/** Runs a command that the manual gives, in a new folder. */
-async function install(name: string, command: string, ...more: string[]): Promise<string> {
-  expect(read(ROOT, 'docs/getting-started.md')).toContain(command);
-  const { version } = JSON.parse(read(ROOT, 'package.json'));
-  const places: Record<string, string> = {
-    [`/path/to/weir-data-weir-${version}.tgz`]: published.tarball,
-    'git+file:///path/to/clone': published.git,
-  };
-  const dir = join(folder, name);
-  mkdirSync(dir);
-  writeFileSync(join(dir, 'package.json'), '{}');
-  await published.run(dir, ...command.split(' ').map((word) => places[word] ?? word), ...more);
-  return dir;
-}
 
 async function runStarter(dir: string, weir: string, format: string): Promise<string> {
   const site = await serve(reply('<h1>Installed</h1>', HTML));
@@ -57,7 +76,6 @@ async function runStarter(dir: string, weir: string, format: string): Promise<st
 }
 
 test('the tarball has all that package.json points to, and nothing stale', () => {
-  const { bin, exports } = JSON.parse(read(ROOT, 'package.json'));
   const named = JSON.stringify([bin, exports]).match(/dist\/[^"]+/g) ?? [];
   const wanted = [...named, 'schemas/config.json', 'dist/cli/ui/page/index.html', 'dist/cli/chunks/LICENSES.txt'];
   expect(wanted.filter((name) => !published.files.includes(name))).toEqual([]);
@@ -65,30 +83,22 @@ test('the tarball has all that package.json points to, and nothing stale', () =>
 });
 
 test('installed globally, the command runs the starter, which points at the schema', async () => {
-  const prefix = join(folder, 'prefix');
-  const dir = await install('global', 'npm install --global /path/to/weir-data-weir-0.1.0.tgz', '--prefix', prefix);
-  const [, schema] = /\$schema=(.+)/.exec(await runStarter(dir, join(prefix, 'bin/weir'), 'yaml')) ?? [];
+  const starter = await runStarter(join(folder, 'global'), join(folder, 'prefix/bin/weir'), 'yaml');
+  const [, schema] = /\$schema=(.+)/.exec(starter) ?? [];
   expect(readFileSync(new URL(schema), 'utf8')).toBe(read(ROOT, 'schemas/config.json'));
 });
 
-describe.for([
-  ['tarball', 'npm install /path/to/weir-data-weir-0.1.0.tgz'],
-  ['git', 'npm install --allow-git=root git+file:///path/to/clone'],
-])('in a project, from %s', ([name, command]) => {
-  let dir: string;
-  beforeAll(async () => {
-    dir = await install(name, command);
-  });
-
+describe.for(['tarball', 'git'])('in a project, from %s', (name) => {
   test('the command runs a TypeScript starter, and the library reads its rows', async () => {
+    const dir = join(folder, name);
     await runStarter(dir, './node_modules/.bin/weir', 'ts');
     expect(await published.run(dir, 'node', '--input-type=module', '--eval', PROGRAM)).toBe('Installed\n');
   });
 
   test('the construct synthesises, with both functions bundled', async () => {
-    const app = join(dir, 'app');
+    const app = join(folder, name, 'app');
     mkdirSync(app);
-    await published.run(app, '../node_modules/.bin/weir', 'init', '--format', 'ts');
+    writeFileSync(join(app, 'weir.config.yaml'), SCHEDULED);
     writeFileSync(join(app, 'app.mjs'), APP);
     const out = join(app, 'cdk.out');
     const env = { ...toolEnvironment('http://127.0.0.1:9', app), CDK_OUTDIR: out };

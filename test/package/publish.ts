@@ -21,10 +21,10 @@ const AUTHOR = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c
 /** `npm run` leaves its settings in the environment, and this checkout's commands on the path. */
 function strangersEnvironment(): NodeJS.ProcessEnv {
   const kept = Object.entries(process.env).filter(
-    ([name]) => !/^(npm_(?!config_(registry|cache|userconfig)$)|GIT_|NODE_(ENV|PATH)$)/.test(name),
+    ([name]) => !/^(npm_(?!config_(registry|cache|userconfig|prefer_offline)$)|GIT_|NODE_(ENV|PATH)$)/.test(name),
   );
   const path = process.env.PATH?.split(':').filter((folder) => !folder.endsWith('node_modules/.bin'));
-  return { ...Object.fromEntries(kept), PATH: path?.join(':'), npm_config_prefer_offline: 'true' };
+  return { ...Object.fromEntries(kept), PATH: path?.join(':') };
 }
 
 /**
