@@ -5,14 +5,16 @@ import { refuseOtherTerms, type Terms } from '../infra/canary/terms.js';
 import { type Account, describeAccount, findAccount } from '../infra/deploy/account.js';
 import { removeEnvValues } from '../infra/deploy/env-parameters.js';
 import type { Stacks } from '../infra/deploy/toolkit.js';
-import { envParameterPaths, stackName } from '../infra/names.js';
+import { envParameterPaths } from '../infra/names.js';
 import type { Prepared } from '../infra/project.js';
 import { outlineConfig } from '../shared/config/config.js';
 import { loadConfigFile } from '../shared/config/load.js';
+import { stackName } from '../shared/config/stack-name.js';
 import { valueAt } from '../shared/config/tree.js';
 import { messageOf, UsageError, WeirError } from '../shared/errors.js';
+import type { Flags } from './command-line.js';
 import { commandLine } from './command-line.js';
-import type { CommandContext, Flags } from './context.js';
+import type { CommandContext } from './context.js';
 
 export interface EndOptions {
   promote?: boolean;

@@ -1,4 +1,14 @@
-import type { Flags } from './context.js';
+import type { LogLevel } from '../shared/ports/log.js';
+
+/** The flags that every command takes. */
+export interface Flags {
+  aws?: boolean;
+  json?: boolean;
+  config?: string;
+  dir?: string;
+  logLevel?: LogLevel;
+  logFormat?: 'text' | 'json';
+}
 
 /** The flags that lead another command to the same config and store. */
 export function placeFlags({ aws, config, dir }: Flags): string[] {

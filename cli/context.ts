@@ -2,20 +2,10 @@ import { resolve } from 'node:path';
 import type { Project } from '../library/project.js';
 import { loadConfigFile } from '../shared/config/load.js';
 import { UsageError } from '../shared/errors.js';
-import type { LogLevel } from '../shared/ports/log.js';
 import type { Store, Worker } from '../shared/ports/store.js';
+import type { Flags } from './command-line.js';
 import { createOutput, type Output } from './print/output.js';
 import { savedCrawl } from './saved-crawl.js';
-
-/** The flags that every command takes. */
-export interface Flags {
-  aws?: boolean;
-  json?: boolean;
-  config?: string;
-  dir?: string;
-  logLevel?: LogLevel;
-  logFormat?: 'text' | 'json';
-}
 
 /** With `--aws` there is no worker: the stack's functions do the work. */
 export type OpenStore = Store & { worker?: Worker; checkIntegrity?(): Promise<void>; close(): void };

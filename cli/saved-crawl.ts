@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ConfigFile, findConfigFile, loadConfigFile } from '../shared/config/load.js';
-import type { Flags } from './context.js';
+import type { Flags } from './command-line.js';
 
 export const CRAWL_SOURCE = 'crawl';
 

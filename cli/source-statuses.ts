@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { commonOptions } from '../shared/config/common.js';
-import { noFacts } from '../shared/health/facts.js';
+import { noFacts, type Watched } from '../shared/health/facts.js';
 import type { SourceStatus } from '../shared/health/report.js';
-import { readStatus, statusOf, type Watched } from '../shared/health/status.js';
+import { readStatus, statusOf } from '../shared/health/status.js';
 import { commandLine } from './command-line.js';
 import type { CommandContext } from './context.js';
 

@@ -1,9 +1,11 @@
 // Embedded metrics: lines in the log, so that they cost no call and need no permission.
+
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import pMap from 'p-map';
 import type { Config } from '../shared/config/config.js';
+import { stackName } from '../shared/config/stack-name.js';
 import type { Engine } from '../shared/engine/engine.js';
-import { CHECK_METRICS, NAMESPACE, serviceOf, WORK_METRICS, wantsMetrics } from '../shared/health/metrics.js';
+import { CHECK_METRICS, NAMESPACE, WORK_METRICS, wantsMetrics } from '../shared/health/metrics.js';
 import { lagOf, type SourceStatus } from '../shared/health/report.js';
 import { noteSchedule } from '../shared/health/schedule-note.js';
 import { readStatus } from '../shared/health/status.js';
@@ -11,7 +13,7 @@ import { readStatus } from '../shared/health/status.js';
 const ON_CALL = { isAws: true, weir: (...words: string[]): string => `\`weir ${words.join(' ')} --aws\`` };
 
 function publish(config: Config, values: [name: string, value: number][]): void {
-  const metrics = new Metrics({ namespace: NAMESPACE, serviceName: serviceOf(config) });
+  const metrics = new Metrics({ namespace: NAMESPACE, serviceName: stackName(config) });
   for (const [name, value] of values)
     metrics.addMetric(name, name === WORK_METRICS.lag ? MetricUnit.Seconds : MetricUnit.Count, value);
   metrics.publishStoredMetrics();

@@ -2,8 +2,6 @@
 import { createHash } from 'node:crypto';
 import { type Deployment, stackName } from '../shared/config/stack-name.js';
 
-export { type Deployment, stackName };
-
 /** At most 63 characters for any region. The digest keeps apart names that differ only in case or past the cut. */
 export function bucketName(deployment: Deployment, account: string, region: string): string {
   const name = stackName(deployment);

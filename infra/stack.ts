@@ -1,8 +1,8 @@
 import { type App, CfnOutput, CfnResource, type Environment, Fn, Stack } from 'aws-cdk-lib';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
+import { stackName } from '../shared/config/stack-name.js';
 import { type Canary, canaryResources, type Resources, versionId } from './canary/template.js';
 import { Weir } from './constructs/weir.js';
-import { stackName } from './names.js';
 import type { Prepared } from './project.js';
 
 function emptyStack(app: App, name: string, env: Environment): Stack {

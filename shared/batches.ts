@@ -16,6 +16,12 @@ export async function allOf<T>(pages: AsyncIterable<readonly T[]>): Promise<T[]>
   return items;
 }
 
+export async function firstOf<T>(items: AsyncIterable<T>, most: number): Promise<T[]> {
+  const first: T[] = [];
+  for await (const item of items) if (first.push(item) === most) break;
+  return first;
+}
+
 export function addCounts(into: Record<string, number>, counts: Record<string, number> = {}): void {
   for (const [name, count] of Object.entries(counts)) if (count !== 0) into[name] = (into[name] ?? 0) + count;
 }

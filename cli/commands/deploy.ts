@@ -7,10 +7,11 @@ import { copyEnvValues, removeEnvValues } from '../../infra/deploy/env-parameter
 import { readParameter } from '../../infra/deploy/parameters.js';
 import { refuseMissingBucket, refuseMovedOutput } from '../../infra/deploy/preflight.js';
 import type { Stacks } from '../../infra/deploy/toolkit.js';
-import { envParameterPaths, stackName } from '../../infra/names.js';
+import { envParameterPaths } from '../../infra/names.js';
 import { buildProject, type Project } from '../../infra/project.js';
 import { locateDeployed } from '../../library/deployed-stack.js';
 import type { SecretLookup } from '../../shared/config/secrets.js';
+import { stackName } from '../../shared/config/stack-name.js';
 import { messageOf, UsageError, WeirError } from '../../shared/errors.js';
 import {
   describeCanary,

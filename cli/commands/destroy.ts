@@ -1,7 +1,7 @@
 import { describeAccount, findAccount } from '../../infra/deploy/account.js';
 import { removeEnvValues } from '../../infra/deploy/env-parameters.js';
 import { readLocation } from '../../infra/deploy/parameters.js';
-import { stackName } from '../../infra/names.js';
+import { stackName } from '../../shared/config/stack-name.js';
 import { WeirError } from '../../shared/errors.js';
 import type { CommandContext } from '../context.js';
 

@@ -1,7 +1,7 @@
 import { UsageError, WeirError } from '../../shared/errors.js';
 import { counted, formatCount } from '../../shared/format.js';
 import { isHttpUrl } from '../../shared/options/values.js';
-import { lastCommit } from '../../shared/output/shard-index.js';
+import { lastTotals } from '../../shared/output/shard-index.js';
 import type { Store } from '../../shared/ports/store.js';
 import { diffPages } from '../../shared/preview/diff.js';
 import { showPage } from '../../shared/preview/show-page.js';
@@ -49,7 +49,7 @@ async function showDiff(
   stored: Store | undefined,
   { source, url, sample = SAMPLE }: Options,
 ): Promise<number> {
-  if (!stored || !(await lastCommit(stored, source))?.value.totals.rows)
+  if (!stored || !(await lastTotals(stored, source)).rows)
     throw new WeirError(`${source} has no rows to compare with. Run it first.`);
   const total = { pages: 0, failed: 0, same: 0, new: 0, changed: 0, gone: 0 };
   for await (const page of diffPages(visitor, stored, sample, url)) {

@@ -2,8 +2,9 @@ import type { RunSummary } from '../../shared/engine/summary.js';
 import { counted, formatCount, formatDuration, formatUsd } from '../../shared/format.js';
 import { describeEmptied, emptiedAdvice } from '../../shared/health/emptied-text.js';
 import { MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from '../../shared/sources/site/traps.js';
+import type { Flags } from '../command-line.js';
 import { commandLine } from '../command-line.js';
-import type { CommandContext, Flags } from '../context.js';
+import type { CommandContext } from '../context.js';
 import { oneLine } from './terminal-text.js';
 
 function headline(run: RunSummary): string {

@@ -1,6 +1,7 @@
 // What declaring a command takes.
 import { type Command, InvalidArgumentError } from 'commander';
-import type { CommandContext, Flags } from '../context.js';
+import type { Flags } from '../command-line.js';
+import type { CommandContext } from '../context.js';
 
 /** Takes the command's flags and arguments by name, and gives the exit code, or nothing for 0. */
 type Handler = (context: CommandContext, options: never) => Promise<unknown>;

@@ -1,7 +1,7 @@
+import { firstOf } from '../../shared/batches.js';
 import { listFailed } from '../../shared/engine/control/failed-tasks.js';
 import { listRuns } from '../../shared/engine/rows/run-history.js';
 import { messageOf } from '../../shared/errors.js';
-import { firstOf } from '../../shared/health/facts.js';
 import { readShard } from '../../shared/output/read-rows.js';
 import type { Commit, Shard } from '../../shared/output/shard-index.js';
 import { partition } from '../../shared/ports/layout.js';

@@ -4,8 +4,8 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../../shared/errors.js';
+import type { Flags } from '../command-line.js';
 import { placeFlags } from '../command-line.js';
-import type { Flags } from '../context.js';
 import { EXIT } from '../exit-codes.js';
 import type { RetryState } from './detail.js';
 

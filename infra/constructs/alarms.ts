@@ -5,7 +5,8 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { ConfigOutline } from '../../shared/config/config.js';
-import { CHECK_METRICS, NAMESPACE, serviceOf } from '../../shared/health/metrics.js';
+import { stackName } from '../../shared/config/stack-name.js';
+import { CHECK_METRICS, NAMESPACE } from '../../shared/health/metrics.js';
 
 type Alarmed = keyof typeof CHECK_METRICS;
 
@@ -26,7 +27,7 @@ const CHECK_ALARMS: Record<Alarmed, { meaning: string; periods: number }> = {
 };
 
 export function stackMetric(outline: ConfigOutline, metricName: string, statistic: 'Maximum' | 'Sum'): Metric {
-  const dimensionsMap = { service: serviceOf(outline) };
+  const dimensionsMap = { service: stackName(outline) };
   return new Metric({ namespace: NAMESPACE, metricName, dimensionsMap, statistic, period: PERIOD });
 }
 
@@ -45,7 +46,7 @@ export class Alarms extends Construct {
     const action = alarmTopic ? new SnsAction(Topic.fromTopicArn(this, 'Topic', alarmTopic)) : undefined;
     const add = (name: string, meaning: string, props: Pick<AlarmProps, 'metric'> & Partial<AlarmProps>): void => {
       const alarm = new Alarm(this, name, {
-        alarmName: `${serviceOf(outline)}-${name}`,
+        alarmName: `${stackName(outline)}-${name}`,
         alarmDescription: `${meaning} Run \`weir status --aws\`, and see docs/runbook.md#${name} in Weir's package.`,
         threshold: 0,
         comparisonOperator: ComparisonOperator.GREATER_THAN_THRESHOLD,

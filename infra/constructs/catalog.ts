@@ -2,6 +2,7 @@ import { Stack } from 'aws-cdk-lib';
 import { CfnDatabase, CfnTable } from 'aws-cdk-lib/aws-glue';
 import { Construct } from 'constructs';
 import type { ConfigOutline, SourceOutline } from '../../shared/config/config.js';
+import { stackName } from '../../shared/config/stack-name.js';
 import { folder } from '../../shared/ports/layout.js';
 import {
   athenaName,
@@ -12,7 +13,6 @@ import {
   refuseSharedTables,
   tableNames,
 } from '../athena.js';
-import { stackName } from '../names.js';
 import type { Storage } from './storage.js';
 
 /** A line is split at the byte 1, which JSON never holds raw. */

@@ -11,7 +11,8 @@ import {
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import type { ConfigOutline } from '../../shared/config/config.js';
-import { CHECK_METRICS, serviceOf, WORK_METRICS } from '../../shared/health/metrics.js';
+import { stackName } from '../../shared/config/stack-name.js';
+import { CHECK_METRICS, WORK_METRICS } from '../../shared/health/metrics.js';
 import { Alarms, stackMetric } from './alarms.js';
 import type { Queues } from './queues.js';
 
@@ -44,7 +45,7 @@ export class Monitoring extends Construct {
 
     new Dashboard(this, 'Dashboard', {
       // Dashboards are global, and one config may be deployed to several regions.
-      dashboardName: `${serviceOf(outline)}-${Stack.of(this).region}`,
+      dashboardName: `${stackName(outline)}-${Stack.of(this).region}`,
       defaultInterval: Duration.days(1),
       widgets: [
         ...(alarms.length > 0 ? [[new AlarmStatusWidget({ title: 'Alarms', alarms, width: FULL_WIDTH })]] : []),

@@ -13,8 +13,9 @@ import {
 import { Construct } from 'constructs';
 import { ATTRIBUTES, INDEX_NAME } from '../../shared/backends/aws/layout.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
+import { type Deployment, stackName } from '../../shared/config/stack-name.js';
 import { folder } from '../../shared/ports/layout.js';
-import { bucketName, type Deployment, stackName } from '../names.js';
+import { bucketName } from '../names.js';
 
 export interface StorageProps {
   deployment: Deployment & Pick<ConfigOutline, 'sources'>;

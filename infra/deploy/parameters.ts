@@ -1,6 +1,7 @@
 import { GetParameterCommand, type Parameter, ParameterNotFound, SSMClient } from '@aws-sdk/client-ssm';
 import type { AwsLocation } from '../../shared/backends/aws/layout.js';
-import { type Deployment, locationParameter } from '../names.js';
+import type { Deployment } from '../../shared/config/stack-name.js';
+import { locationParameter } from '../names.js';
 import { type Account, attempt, CLIENT_TIMEOUTS } from './account.js';
 
 export async function withSsm<T>(account: Account, action: string, use: (ssm: SSMClient) => Promise<T>): Promise<T> {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
+import { mapValues } from '../map-values.js';
 import type {
   HealthLimits,
   Redactor,
@@ -17,7 +18,6 @@ import type { Problem } from './problems.js';
 import { createRedactor, type Mask } from './redactor.js';
 import { formatRef, type SecretLookup, type SecretRef } from './secrets.js';
 import { type SourceType, sourceType } from './source-config.js';
-import { mapValues } from './tree.js';
 
 export interface Config {
   name: string;

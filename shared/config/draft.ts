@@ -1,5 +1,6 @@
 // A config between reading and resolving: its defaults are applied, and its secrets are still references.
 import * as z from 'zod';
+import { mapValues } from '../map-values.js';
 import { textOf } from '../options/values.js';
 import type { SourceConfig } from '../sources/create-source.js';
 import { awsOptions } from './aws.js';
@@ -8,7 +9,7 @@ import { createRedactor, type Mask } from './redactor.js';
 import { expandSecrets, findSecrets, formatRef, type SecretRef } from './secrets.js';
 import { applyDefaults, checkSource, defaultsAlone } from './source-config.js';
 import { nameProblems, orphanProblems, parentProblems } from './source-names.js';
-import { isDeeperThan, isMapping, type KeyPath, type Mapping, mapValues, overlap, valueAt } from './tree.js';
+import { isDeeperThan, isMapping, type KeyPath, type Mapping, overlap, valueAt } from './tree.js';
 
 const DEEPEST = 64;
 

@@ -1,10 +1,10 @@
 // The config as editors see it: schemas/config.json is written from this. It must pass every valid YAML or JSON config,
 // so it knows keys and kinds of value, and leaves the rest to `weir check`.
 import * as z from 'zod';
+import { mapValues } from '../map-values.js';
 import { commonOptions } from './common.js';
 import { head } from './draft.js';
 import { SCHEMAS } from './source-config.js';
-import { mapValues } from './tree.js';
 
 type Schema = z.core.JSONSchema.BaseSchema;
 type Keys = Record<string, Schema>;

@@ -49,10 +49,3 @@ export function isDeeperThan(tree: unknown, levels: number): boolean {
   if (!Array.isArray(tree) && !isMapping(tree)) return false;
   return levels === 0 || Object.values(tree).some((child) => isDeeperThan(child, levels - 1));
 }
-
-export function mapValues<From, To>(
-  mapping: Record<string, From>,
-  change: (value: From, key: string) => To,
-): Record<string, To> {
-  return Object.fromEntries(Object.entries(mapping).map(([key, value]) => [key, change(value, key)]));
-}

@@ -1,9 +1,10 @@
 // Turns what was discovered into task rows, each once a walk, and gives each a lane.
+
 import type { Priority } from '../options/source-options.js';
 import type { TaskSpec } from '../sources/source.js';
 import type { Engine } from './engine.js';
+import type { Job } from './job.js';
 import { allowance } from './rows/allowance.js';
-import type { Run, WalkState } from './rows/head.js';
 import { hostDigest, laneName, laneParts, wakeLanes } from './rows/lanes.js';
 import { isOpen, type Task, trustedMemo } from './rows/task.js';
 import { type TaskChange, type TaskRow, taskId, taskKey, writeTasks } from './rows/task-table.js';
@@ -16,12 +17,6 @@ const SLICE = 1_000;
 const MAX_BUCKETS = 32;
 /** What one open request gets through in a second, on a slowish host. */
 const ASSUMED_RATE_PER_REQUEST = 2;
-
-export interface Job {
-  runtime: SourceRuntime;
-  run: Run;
-  walk: WalkState;
-}
 
 export type Found = TaskSpec &
   Pick<Task, 'named' | 'priority' | 'leaf'> & {

@@ -4,10 +4,10 @@ import type { RunSummary } from '../engine/summary.js';
 import { isRegular } from '../engine/vitals/track.js';
 import { counted, formatDuration, formatShare, formatTime } from '../format.js';
 import { describeEmptied, emptiedAdvice } from './emptied-text.js';
+import type { Watched } from './facts.js';
 import { type Facts, MOST } from './facts.js';
 import { CHECKS, type Check, type Finding, type SourceStatus } from './report.js';
 import { inForceSince } from './schedule-note.js';
-import type { Watched } from './status.js';
 
 const MINUTE_MS = 60_000;
 /** EventBridge fires up to a minute late, and Lambda retries a failed event for three more. */

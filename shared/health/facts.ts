@@ -1,10 +1,10 @@
 // Reads what is stored about a source. Every read is bounded, since a page and an alarm repeat it all day.
-import { allOf } from '../batches.js';
-import { keeperKey } from '../engine/keeper/seal.js';
+import { allOf, firstOf } from '../batches.js';
+import type { SourceOutline } from '../config/config.js';
 import { EMPTY_HEAD, type Head, readHead } from '../engine/rows/head.js';
 import type { Parcel } from '../engine/rows/inbox.js';
 import { listLanes } from '../engine/rows/lanes.js';
-import { isHeld, type Leased } from '../engine/rows/lease.js';
+import { isHeld, keeperKey, type Leased } from '../engine/rows/lease.js';
 import { type RunningTotals, readProgress } from '../engine/rows/progress.js';
 import { listRuns } from '../engine/rows/run-history.js';
 import { firstListed, listName } from '../engine/rows/task-table.js';
@@ -20,6 +20,8 @@ import type { Store, Worker } from '../ports/store.js';
 import { readScheduleNote, type ScheduleNote } from './schedule-note.js';
 
 export const MOST = { tasks: 10_000, runs: 10, hosts: 200, lanes: 200, parcels: 20, stagedObjects: 5_000 };
+
+export type Watched = Pick<SourceOutline, 'name' | 'schedule' | 'timeZone' | 'parent' | 'health' | 'backlog'>;
 
 /** With a worker, the leases of processes that have died do not count. */
 export type WatchedStore = Store & { worker?: Worker | undefined };
@@ -45,12 +47,6 @@ export interface Facts {
 export function noFacts(now: number): Facts {
   const counts = { added: 0, waiting: 0, failed: 0, staged: 0, rows: 0 };
   return { now, head: EMPTY_HEAD, motion: 'none', ...counts, runs: [], hosts: [], stuck: [], fill: [] };
-}
-
-export async function firstOf<T>(items: AsyncIterable<T>, most: number): Promise<T[]> {
-  const first: T[] = [];
-  for await (const item of items) if (first.push(item) === most) break;
-  return first;
 }
 
 async function motionOf(

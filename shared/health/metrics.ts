@@ -2,11 +2,8 @@
 import type { AwsOptions } from '../config/aws.js';
 import type { Check } from './report.js';
 
+/** Their one dimension, `service`, is the stack's name. */
 export const NAMESPACE = 'Weir';
-
-/** The value of the one dimension, `service`. */
-export const serviceOf = ({ name, aws }: { name: string; aws: Pick<AwsOptions, 'stage'> }): string =>
-  `weir-${name}-${aws.stage}`;
 
 export const wantsMetrics = ({ monitoring }: AwsOptions): boolean => monitoring.alarms || monitoring.dashboard;
 

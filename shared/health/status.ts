@@ -1,15 +1,14 @@
 // The one health model: stored facts in, a source's status out.
-import type { SourceOutline } from '../config/config.js';
+
 import { nextFires } from '../config/schedule.js';
 import { openTasks } from '../engine/rows/progress.js';
 import { emptiedOf, rounded } from '../engine/vitals/fill-history.js';
 import type { HostStatus } from '../fleet/host-status.js';
 import { parseTime } from '../records/time.js';
 import { type Audience, findingsOf } from './checks.js';
+import type { Watched } from './facts.js';
 import { type Facts, readFacts, type WatchedStore } from './facts.js';
 import type { HostReport, OpenRun, SourceStatus } from './report.js';
-
-export type Watched = Pick<SourceOutline, 'name' | 'schedule' | 'timeZone' | 'parent' | 'health' | 'backlog'>;
 
 const iso = (at: number): string => new Date(at).toISOString();
 const isoOrNull = (at: number | undefined): string | null => (at === undefined ? null : iso(at));

@@ -46,3 +46,7 @@ export class Skipped extends Error {
 export function statusFailure({ status }: ResponseHead): Failure {
   return new Failure(status >= 500 || status === 408 ? 'server' : 'fatal', `HTTP ${status}`);
 }
+
+export function isGone(status: number): boolean {
+  return status === 404 || status === 410;
+}

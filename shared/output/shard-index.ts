@@ -75,6 +75,10 @@ export async function lastCommit({ table }: Store, source: string): Promise<Row<
   return (await allOf(table.scan<Commit>(partition(source, 'commits'), { descending: true, limit: 1 })))[0];
 }
 
+export async function lastTotals(store: Store, source: string): Promise<Totals> {
+  return (await lastCommit(store, source))?.value.totals ?? NO_TOTALS;
+}
+
 export interface ShardEntry extends Shard {
   commit: number;
   run: string;

@@ -1,10 +1,10 @@
 // What `weir preview` says of one page. These names are printed by `--json`.
 
-import { mapValues } from '../config/tree.js';
 import type { EmptyField } from '../extract/explain.js';
 import type { RuleOptions } from '../extract/schema.js';
 import { contentTypeOf, isHtml } from '../http/content-type.js';
 import type { HttpResponse } from '../http/exchange.js';
+import { mapValues } from '../map-values.js';
 import type { SourceRecord } from '../records/identify.js';
 import { type JsonObject, parseJson, stringifyJson } from '../records/json.js';
 import type { SourceConfig } from '../sources/create-source.js';

@@ -3,10 +3,9 @@ import { readRow } from '../../ports/change-row.js';
 import { allPartitions, FOLDERS, folder } from '../../ports/layout.js';
 import type { Store, Worker } from '../../ports/store.js';
 import { clearDeadLetters } from '../dead-letters.js';
-import { keeperKey } from '../keeper/seal.js';
 import { changeHead, EMPTY_HEAD, headKey } from '../rows/head.js';
 import { listLanes } from '../rows/lanes.js';
-import { isHeld, type Leased } from '../rows/lease.js';
+import { isHeld, keeperKey, type Leased } from '../rows/lease.js';
 
 const POLL_MS = 200;
 

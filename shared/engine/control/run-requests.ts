@@ -1,9 +1,19 @@
 // Asking for a run is one write to the head. The keeper does the rest, wherever it runs.
+
 import { UsageError, WeirError } from '../../errors.js';
 import { readRow, swapRow } from '../../ports/change-row.js';
 import type { Store } from '../../ports/store.js';
 import { sendMessages } from '../messages.js';
-import { changeHead, EMPTY_HEAD, type Head, headKey, type Run, type RunRequest, runId } from '../rows/head.js';
+import {
+  changeHead,
+  EMPTY_HEAD,
+  type Head,
+  headKey,
+  type Run,
+  type RunRequest,
+  readHead,
+  runId,
+} from '../rows/head.js';
 import { nameRun, numberOfRun } from '../rows/run-history.js';
 
 /** An id is part of its shards' names. */
@@ -87,7 +97,7 @@ export async function fireSchedule(
   source: string,
   scheduledAt: number,
 ): Promise<'started' | 'repeated' | 'skipped'> {
-  const head = (await readRow<Head>(store, headKey(source)))?.value ?? EMPTY_HEAD;
+  const head = await readHead(store, source);
   if (head.skipped?.at === scheduledAt) return 'repeated';
   const placed =
     head.paused || head.resetting

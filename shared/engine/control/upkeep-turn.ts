@@ -1,8 +1,7 @@
 import { WeirError } from '../../errors.js';
 import type { Store, Worker } from '../../ports/store.js';
-import { keeperKey } from '../keeper/seal.js';
 import { readHead } from '../rows/head.js';
-import { ifNobodyElse } from '../rows/lease.js';
+import { ifNobodyElse, keeperKey } from '../rows/lease.js';
 import { LOCAL_TUNING } from '../tuning.js';
 
 const POLL_MS = 100;

@@ -1,7 +1,8 @@
 import { allOf } from '../../batches.js';
 import { sendDeadLetters } from '../dead-letters.js';
 import type { Engine } from '../engine.js';
-import { isReplaced, type Job } from '../frontier.js';
+import { isReplaced } from '../frontier.js';
+import type { Job } from '../job.js';
 import {
   claimed,
   failed,

@@ -5,7 +5,7 @@ import { gunzip, gzip } from 'node:zlib';
 import { folder } from '../../ports/layout.js';
 import type { Store } from '../../ports/store.js';
 import type { TaskSpec } from '../../sources/source.js';
-import type { Gave, Memo } from './memo.js';
+import type { Gave, Memo } from '../rows/task.js';
 
 /** What the parts of a task's row that hardly vary leave of one write unit. No more tasks than these could fit. */
 const INLINE = { bytes: 600, tasks: 10 };

@@ -1,30 +1,6 @@
-// What is remembered of a page, so that a 304 can still lead to its links and keep its keys alive.
+// When a page's memo may stand for the page.
 import { digest } from '../../digest.js';
-import type { TaskSpec } from '../../sources/source.js';
-import type { Task } from '../rows/task.js';
-
-export interface Memo {
-  /** A digest of the source's rules and the task's data: under others the page might give something else. */
-  rules: string;
-  /** The last walk in which it was found to hold, and the page's depth then. */
-  walk: number;
-  depth: number;
-  /** With `archive`: when the response that it stands for was asked for. */
-  archived?: number | undefined;
-  etag?: string | undefined;
-  lastModified?: string | undefined;
-  modified?: string | undefined;
-  owner?: string | undefined;
-  counts?: Record<string, number> | undefined;
-  /** Inline if small, else the path of an object that holds a batch's worth, by task id. */
-  gave: Gave | string;
-}
-
-/** The depths of `tasks` are relative to the page. */
-export interface Gave {
-  keys: string[];
-  tasks: TaskSpec[];
-}
+import type { Memo, Task } from '../rows/task.js';
 
 const MAX_VALIDATOR_CHARS = 300;
 

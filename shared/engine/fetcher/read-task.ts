@@ -7,13 +7,13 @@ import { redirects } from '../../http/redirects.js';
 import type { Entry } from '../../output/staging.js';
 import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
-import type { Task } from '../rows/task.js';
+import type { Job } from '../job.js';
+import type { Memo, Task } from '../rows/task.js';
 import type { TaskRow } from '../rows/task-table.js';
 import type { SourceRuntime } from '../source-runtime.js';
 import type { FillCounter } from '../vitals/fill-tally.js';
 import { inHook, ownerOf, recordEntries } from './entries.js';
-import { type Memo, rulesDigest, usableMemo, validator } from './memo.js';
+import { rulesDigest, usableMemo, validator } from './memo.js';
 import type { MemoShelf } from './memo-shelf.js';
 
 export interface TaskContext {

@@ -2,10 +2,11 @@
 import { NoProxyWorks } from '../../fleet/proxy-supply.js';
 import { Postponed } from '../../http/failures.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import type { Job } from '../job.js';
+import { budgetDeadline } from '../job.js';
 import { differsFromRun } from '../keeper/changed-config.js';
 import { askKeeper } from '../keeper/ticks.js';
-import { allowance, budgetDeadline } from '../rows/allowance.js';
+import { allowance } from '../rows/allowance.js';
 import { readHead, stopRun, workOf } from '../rows/head.js';
 import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../rows/lanes.js';
 import { newLease, whileLeased } from '../rows/lease.js';

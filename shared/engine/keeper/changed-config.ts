@@ -1,10 +1,10 @@
 // A run outlives its process, so the worker that takes it up may have another config than the one that began it.
 
-import { lastCommit } from '../../output/shard-index.js';
+import { lastTotals } from '../../output/shard-index.js';
 import { folder } from '../../ports/layout.js';
 import { isErrand } from '../control/run-requests.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import type { Job } from '../job.js';
 import { advanceRun, type Head, stopRun } from '../rows/head.js';
 import { identityChanged, identityOf, identityRefusal, originsOf } from './plan-run.js';
 
@@ -31,7 +31,7 @@ export function differsFromRun(engine: Engine, head: Head, job: Job): boolean {
 async function hasRecords(engine: Engine, source: string): Promise<boolean> {
   // In this order, since a commit takes records from the one to the other.
   for await (const _staged of engine.blobs.list(folder(source, 'staging'))) return true;
-  return Boolean((await lastCommit(engine, source))?.value.totals.rows);
+  return (await lastTotals(engine, source)).rows > 0;
 }
 
 /** Refuses a changed `key` or `ignore`, and begins a changed walk again. Says whether the run has moved on. */

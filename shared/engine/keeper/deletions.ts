@@ -4,7 +4,7 @@ import { type KeyState, keyOf, scanKeys } from '../../output/key-state.js';
 import { liveKeys, NO_TOTALS } from '../../output/shard-index.js';
 import { stage, versionOf } from '../../output/staging.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import type { Job } from '../job.js';
 
 /** Up to this many keys may go whatever their share. */
 const ALWAYS_ALLOWED = 100;

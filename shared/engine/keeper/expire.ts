@@ -5,8 +5,7 @@ import { readRow, swapRow } from '../../ports/change-row.js';
 import { rowKey } from '../../ports/layout.js';
 import type { Engine } from '../engine.js';
 import { readHead } from '../rows/head.js';
-import { ifNobodyElse } from '../rows/lease.js';
-import { keeperKey } from './seal.js';
+import { ifNobodyElse, keeperKey } from '../rows/lease.js';
 
 const IDLE_EVERY_MS = 3_600_000;
 

@@ -4,19 +4,18 @@
 import { partition } from '../../ports/layout.js';
 import { recordCursor } from '../control/cursors.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import type { Job } from '../job.js';
 import { advanceRun, type Ending, type Head, isStillAt, readHead } from '../rows/head.js';
 import { closeRun } from '../rows/run-history.js';
 import { finalCost } from '../rows/spending.js';
 import { isOpen, retired } from '../rows/task.js';
-import { changeTasks, visitTasks } from '../rows/task-table.js';
+import { changeTasks, sweepTasks, visitTasks } from '../rows/task-table.js';
 import { nextTrack } from '../vitals/track.js';
 import { countGone, deletionGuard, stageDeletions } from './deletions.js';
 import { expire } from './expire.js';
 import { settleRivals } from './rivals.js';
 import { healthOfRun } from './run-health.js';
 import { sealAll } from './seal.js';
-import { sweepTasks } from './seed-run.js';
 
 import { reasonsOf, summarize } from './summarize-run.js';
 

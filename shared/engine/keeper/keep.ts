@@ -1,14 +1,14 @@
 // The keeper takes a source's run through its phases. Any number may run at once, and any may die at any point.
 
-import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
+import { lastTotals } from '../../output/shard-index.js';
 import { folder } from '../../ports/layout.js';
 import { openIfIdle } from '../control/run-requests.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import type { Job } from '../job.js';
 import { advanceRun, type Head, isStillAt, type Run, type RunRequest, readHead } from '../rows/head.js';
 import { firstParcel } from '../rows/inbox.js';
 import { listLanes } from '../rows/lanes.js';
-import { ifNobodyElse } from '../rows/lease.js';
+import { ifNobodyElse, keeperKey } from '../rows/lease.js';
 import { closeRun, emptySummary } from '../rows/run-history.js';
 import { finalCost } from '../rows/spending.js';
 import { firstListed } from '../rows/task-table.js';
@@ -18,7 +18,7 @@ import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
 import { identityChanged, identityOf, planWalk, refusal } from './plan-run.js';
 import { proveEnd } from './prove-end.js';
-import { keeperKey, sealDue } from './seal.js';
+import { sealDue } from './seal.js';
 import { openingProblem, seedRun } from './seed-run.js';
 import { tendRun } from './tend-run.js';
 
@@ -41,7 +41,7 @@ async function keepIdle(engine: Engine, source: string, head: Head, signal: Abor
   if (head.paused) return undefined;
   const open = async (request: RunRequest): Promise<Next> => {
     // It would only be refused, again and again.
-    if (identityChanged(head, await engine.runtime(source)) && (await lastCommit(engine, source))?.value.totals.rows)
+    if (identityChanged(head, await engine.runtime(source)) && (await lastTotals(engine, source)).rows)
       return undefined;
     await openIfIdle(engine, source, head, request);
     return 'again';
@@ -62,7 +62,7 @@ async function awaitsParent(engine: Engine, parent: string): Promise<boolean> {
 
 async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntime): Promise<Next> {
   const { name, source } = runtime;
-  const before = (await lastCommit(engine, name))?.value.totals ?? NO_TOTALS;
+  const before = await lastTotals(engine, name);
   const walk = planWalk(head, run, runtime);
   const reason =
     run.stop?.reason ??

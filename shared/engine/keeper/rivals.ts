@@ -3,7 +3,7 @@
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import { folder } from '../../ports/layout.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import type { Job } from '../job.js';
 import type { Task } from '../rows/task.js';
 import { changeTasks, taskKey } from '../rows/task-table.js';
 

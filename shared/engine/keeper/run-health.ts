@@ -2,7 +2,7 @@
 import { digest } from '../../digest.js';
 import { liveKeys, NO_TOTALS } from '../../output/shard-index.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import type { Job } from '../job.js';
 import type { Ending } from '../rows/head.js';
 import { readProgress } from '../rows/progress.js';
 import type { RunSummary } from '../summary.js';

@@ -1,19 +1,12 @@
 import { dueInputs, type SealJob } from '../../output/sealer.js';
-import { rowKey } from '../../ports/layout.js';
-import type { RowKey } from '../../ports/table.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import type { Job } from '../job.js';
 import { readHead } from '../rows/head.js';
 import { listLanes } from '../rows/lanes.js';
-import { ifNobodyElse, isHeld } from '../rows/lease.js';
+import { ifNobodyElse, isHeld, keeperKey } from '../rows/lease.js';
 
 /** After this long a keeper goes back to its other duties, even if more is staged. */
 const SEALING_TURN_MS = 20_000;
-
-/** Held for a keeper's long steps: seeding, sealing, closing and finishing. */
-export function keeperKey(source: string): RowKey {
-  return rowKey(source, 'state', 'keeper');
-}
 
 function sealJob({ runtime, run }: Job, flush: boolean): SealJob {
   return { source: runtime.name, run: run.id, options: runtime.options.shards, flush };

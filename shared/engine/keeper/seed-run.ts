@@ -1,16 +1,18 @@
 // Gives a run its first tasks. After a crash it is simply done again.
+
 import { batchesOf } from '../../batches.js';
 import { messageOf } from '../../errors.js';
 import { Failure } from '../../http/failures.js';
 import { readRows } from '../../output/read-rows.js';
 import type { Source, Walk } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
-import { admit, isReplaced, type Job } from '../frontier.js';
+import { admit, isReplaced } from '../frontier.js';
+import type { Job } from '../job.js';
 import { type Head, stopRun } from '../rows/head.js';
 import { wakeLanes } from '../rows/lanes.js';
 import { addProgress } from '../rows/progress.js';
 import { isOpen, promoted, reopened, retired, type Task } from '../rows/task.js';
-import { changeTasks, listedTasks, type TaskList, type TaskRow, visitTasks } from '../rows/task-table.js';
+import { changeTasks, listedTasks, sweepTasks, type TaskList, type TaskRow, visitTasks } from '../rows/task-table.js';
 import { askerFor, type SourceRuntime } from '../source-runtime.js';
 import { stageRekeying } from './rekey.js';
 
@@ -21,15 +23,6 @@ export async function announceRate(engine: Engine, runtime: SourceRuntime): Prom
   for (const host of new Set(runtime.source.origins.map((origin) => new URL(origin).host))) {
     await engine.host(host).pacer.announce(askerFor(runtime, host, runtime.options.priority));
   }
-}
-
-/** Deletes the rows of a source whose tasks mean nothing outside their walk. */
-export async function sweepTasks(engine: Engine, source: string, upToWalk: number): Promise<void> {
-  await visitTasks(engine, source, (rows) =>
-    engine.table.write(
-      rows.filter(({ value }) => value.walk <= upToWalk).map(({ pk, sk, rev }) => ({ delete: { pk, sk }, over: rev })),
-    ),
-  );
 }
 
 /** Puts tasks back in their lanes, and counts those that were not open. */

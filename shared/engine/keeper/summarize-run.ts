@@ -1,6 +1,6 @@
-import { lastCommit, NO_TOTALS } from '../../output/shard-index.js';
+import { lastTotals, NO_TOTALS } from '../../output/shard-index.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import type { Job } from '../job.js';
 import type { Ending } from '../rows/head.js';
 import { readProgress } from '../rows/progress.js';
 import { emptySummary } from '../rows/run-history.js';
@@ -28,10 +28,7 @@ export async function summarize(
 ): Promise<RunSummary> {
   const { runtime, run, walk } = job;
   const { requests, errors } = await readProgress(engine, runtime.name, run.number);
-  const [before, after] = [
-    run.before ?? NO_TOTALS,
-    (await lastCommit(engine, runtime.name))?.value.totals ?? NO_TOTALS,
-  ];
+  const [before, after] = [run.before ?? NO_TOTALS, await lastTotals(engine, runtime.name)];
   const missed = after.missed - before.missed;
   const why = run.stop?.why;
   const cancelled = why === 'cancelled';

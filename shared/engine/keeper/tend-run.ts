@@ -2,8 +2,8 @@
 
 import { swapRow } from '../../ports/change-row.js';
 import type { Engine } from '../engine.js';
-import { admit, type Found, type Job } from '../frontier.js';
-import { budgetDeadline } from '../rows/allowance.js';
+import { admit, type Found } from '../frontier.js';
+import { budgetDeadline, type Job } from '../job.js';
 import { isStillAt, readHead, stopRun } from '../rows/head.js';
 import { clearParcel, firstParcel, type Parcel } from '../rows/inbox.js';
 import { listLanes, reviveLanes } from '../rows/lanes.js';

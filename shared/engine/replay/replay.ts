@@ -2,14 +2,14 @@
 // The archive is read newest first, so that a key gets one row rather than its whole history again.
 import { type ArchiveObject, type Capture, listArchive, readObject } from '../../archive/objects.js';
 import { messageOf, UsageError, WeirError } from '../../errors.js';
+import { isGone } from '../../http/failures.js';
 import type { Redactor } from '../../options/source-options.js';
 import { sealOnce } from '../../output/sealer.js';
-import { lastCommit, NO_TOTALS, type Totals } from '../../output/shard-index.js';
+import { lastTotals, type Totals } from '../../output/shard-index.js';
 import { type RecordEntry, responseOf, stage } from '../../output/staging.js';
 import { changeRow } from '../../ports/change-row.js';
 import { rowKey } from '../../ports/layout.js';
 import type { Store } from '../../ports/store.js';
-import { isGone } from '../../sources/site/task.js';
 import { withScratch } from '../../sqlite/scratch.js';
 import { rulesDigest } from '../fetcher/memo.js';
 import { identityChanged, identityOf } from '../keeper/plan-run.js';
@@ -149,8 +149,7 @@ export async function replayArchive(store: Store, options: ReplayOptions): Promi
   refuseOpenRun(head, name);
   refuseOtherKeys(head, options);
   const paths: string[] = [];
-  const totals = async (): Promise<Totals> => (await lastCommit(store, name))?.value.totals ?? NO_TOTALS;
-  const before = await totals();
+  const before = await lastTotals(store, name);
   for await (const { path } of listArchive(store, name)) paths.push(path);
   if (paths.length === 0) return undefined;
 
@@ -171,7 +170,7 @@ export async function replayArchive(store: Store, options: ReplayOptions): Promi
       await seal(replay, false);
     }
     await seal(replay, true);
-    const after = await totals();
+    const after = await lastTotals(store, name);
     const added = (of: 'rows' | 'inserts' | 'updates' | 'deletes' | 'shards'): number => after[of] - before[of];
     return {
       id,

@@ -1,6 +1,5 @@
 import { changeRow, type RowStore } from '../../ports/change-row.js';
 import { rowKey } from '../../ports/layout.js';
-import type { Job } from '../frontier.js';
 
 /** A limit that the whole fleet draws on. A crash can waste some of it, and never exceed it. */
 export interface Allowance {
@@ -48,9 +47,4 @@ export function allowance(
       );
     },
   };
-}
-
-/** When a run's `budget.duration` is spent. */
-export function budgetDeadline({ runtime, run }: Job): number {
-  return run.startedAt + (runtime.options.budget?.duration ?? Infinity);
 }

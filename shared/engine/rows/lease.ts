@@ -1,5 +1,6 @@
 import { changeRow, type RowStore } from '../../ports/change-row.js';
 import type { Clock } from '../../ports/clock.js';
+import { rowKey } from '../../ports/layout.js';
 import type { Worker } from '../../ports/store.js';
 import type { RowKey } from '../../ports/table.js';
 import type { Engine } from '../engine.js';
@@ -89,4 +90,9 @@ export async function ifNobodyElse(
   } finally {
     await changeRow<Leased>(engine, key, (current) => (current?.lease?.token === lease.token ? {} : undefined));
   }
+}
+
+/** Held for a keeper's long steps: seeding, sealing, closing and finishing. */
+export function keeperKey(source: string): RowKey {
+  return rowKey(source, 'state', 'keeper');
 }

@@ -9,7 +9,7 @@ import { rowKey } from '../../ports/layout.js';
 import type { Store } from '../../ports/store.js';
 import type { RowKey } from '../../ports/table.js';
 import type { Engine } from '../engine.js';
-import type { Job } from '../frontier.js';
+import type { Job } from '../job.js';
 import { readHead, stopRun } from './head.js';
 
 const ROWS = 4;

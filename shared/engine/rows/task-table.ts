@@ -113,3 +113,12 @@ export async function visitTasks({ table }: Store, source: string, visit: (rows:
   };
   await pMap(spreadPartitions(source, 'tasks'), scan, { concurrency: 8 });
 }
+
+/** Deletes the rows of a source whose tasks mean nothing outside their walk. */
+export async function sweepTasks(store: Store, source: string, upToWalk: number): Promise<void> {
+  await visitTasks(store, source, (rows) =>
+    store.table.write(
+      rows.filter(({ value }) => value.walk <= upToWalk).map(({ pk, sk, rev }) => ({ delete: { pk, sk }, over: rev })),
+    ),
+  );
+}

@@ -13,9 +13,33 @@
 
 import type { Failure } from '../../http/failures.js';
 import type { Priority, Redactor, RetryOptions } from '../../options/source-options.js';
-import type { Memo } from '../fetcher/memo.js';
+import type { TaskSpec } from '../../sources/source.js';
 
 export type TaskState = 'pending' | 'fetching' | 'waiting' | 'done' | 'failed';
+
+/** What is remembered of a page, so that a 304 can still lead to its links and keep its keys alive. */
+export interface Memo {
+  /** A digest of the source's rules and the task's data: under others the page might give something else. */
+  rules: string;
+  /** The last walk in which it was found to hold, and the page's depth then. */
+  walk: number;
+  depth: number;
+  /** With `archive`: when the response that it stands for was asked for. */
+  archived?: number | undefined;
+  etag?: string | undefined;
+  lastModified?: string | undefined;
+  modified?: string | undefined;
+  owner?: string | undefined;
+  counts?: Record<string, number> | undefined;
+  /** Inline if small, else the path of an object that holds a batch's worth, by task id. */
+  gave: Gave | string;
+}
+
+/** The depths of `tasks` are relative to the page. */
+export interface Gave {
+  keys: string[];
+  tasks: TaskSpec[];
+}
 
 export interface Task {
   url: string;

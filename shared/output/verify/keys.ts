@@ -1,6 +1,6 @@
 // The rows against the keys: each change is there once, and a key's state is that of its newest row.
 import { type KeyState, keyOf, scanKeys } from '../key-state.js';
-import { lastCommit } from '../shard-index.js';
+import { lastTotals } from '../shard-index.js';
 import type { Audit } from './audit.js';
 
 interface Fact {
@@ -66,7 +66,7 @@ export async function auditKeys(
   const unread = db.prepare('SELECT 1 FROM unread WHERE lastSeq > ? AND firstSeq < ?');
   const known: Known = {
     lastSeq: at?.totals.rows ?? 0,
-    latestSeq: (await lastCommit(store, source))?.value.totals.rows ?? 0,
+    latestSeq: (await lastTotals(store, source)).rows,
     mayLack: (after, before) => after < (at?.totals.expired?.seq ?? 0) || unread.get(after, before) !== undefined,
   };
   const check = ({ key: json }: History, fault: string | undefined): void => {

@@ -1,5 +1,7 @@
 // One page of a list: its records, and what comes next.
+
 import type { HttpResponse } from '../../http/exchange.js';
+import { isGone } from '../../http/failures.js';
 import { wholeNumber } from '../../records/ids.js';
 import type { JsonValue } from '../../records/json.js';
 import { compilePath } from '../../records/path.js';
@@ -83,8 +85,8 @@ export function pageReader(lists: Lists): ReadPage {
       return reading.doubt === undefined ? reading : { ...reading, doubt: whose + reading.doubt };
     };
     if (reply.kind === 'body') return readBody(reply);
-    const gone = response.status === 404 || response.status === 410;
-    if (gone && data.list.parent && data.state === undefined) return { ...readBody(NOTHING), counts: { notFound: 1 } };
+    if (isGone(response.status) && data.list.parent && data.state === undefined)
+      return { ...readBody(NOTHING), counts: { notFound: 1 } };
     if (response.status === 404 && paginator.isPastEnd?.(data.state ?? paginator.first)) return readBody(NOTHING);
     return afterExpiry(lists, data, reply, response.status);
   };

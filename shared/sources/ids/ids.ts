@@ -1,6 +1,6 @@
 import { excerpt } from '../../excerpt.js';
 import type { HttpResponse } from '../../http/exchange.js';
-import { Failure } from '../../http/failures.js';
+import { Failure, isGone } from '../../http/failures.js';
 import type { SourceOptions } from '../../options/source-options.js';
 import { least, wholeNumber } from '../../records/ids.js';
 import type { JsonObject } from '../../records/json.js';
@@ -62,7 +62,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
     const reply = await readReply(response, task.url);
     const [range] = readRanges(ids);
     if (!range) return readLatest(reply, walk);
-    if (reply.kind === 'refusal' && response.status !== 404 && response.status !== 410) throw reply.failure;
+    if (reply.kind === 'refusal' && !isGone(response.status)) throw reply.failure;
     // Here a rule that means `end` says that there is nothing at these ids.
     const records = reply.kind === 'refusal' || reply.ended || reply.body === null ? [] : findRecords(reply).records;
     const gaps = gapsIn(range, records);

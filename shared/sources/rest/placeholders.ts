@@ -1,5 +1,7 @@
 // `{id}`, `{parent.id}` and the like in a request. Any other text in braces, such as a GraphQL query's, is left alone.
+
 import { Failure } from '../../http/failures.js';
+import { mapValues } from '../../map-values.js';
 import { isJsonObject, type JsonValue, stringifyJson, textOf } from '../../records/json.js';
 import type { RequestOptions } from './schema.js';
 
@@ -60,8 +62,4 @@ function forHeader(value: string, name: string): string {
 function textsIn(value: JsonValue): string[] {
   if (typeof value === 'string') return [value];
   return Array.isArray(value) || isJsonObject(value) ? Object.values(value).flatMap(textsIn) : [];
-}
-
-function mapValues<T>(object: Record<string, T>, change: (value: T) => T): Record<string, T> {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
 }

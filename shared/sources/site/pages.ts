@@ -2,7 +2,7 @@ import { type PageReader, pageReader } from '../../extract/page.js';
 import { contentTypeOf, isHtml } from '../../http/content-type.js';
 import { decodeText, encodingOf } from '../../http/decode.js';
 import type { HttpResponse, ResponseHead } from '../../http/exchange.js';
-import { Failure, Skipped, statusFailure } from '../../http/failures.js';
+import { Failure, isGone, Skipped, statusFailure } from '../../http/failures.js';
 import type { SourceOptions } from '../../options/source-options.js';
 import { FailureWithTasks, type Reading } from '../source.js';
 import { linkFollower } from './page-links.js';
@@ -10,7 +10,7 @@ import { pageRecords } from './page-records.js';
 import type { SiteOptions } from './schema.js';
 import type { Scope } from './scope.js';
 import { sitemapTasks } from './sitemaps.js';
-import { type Counts, count, isGone, type SiteData, type SiteTask } from './task.js';
+import { type Counts, count, type SiteData, type SiteTask } from './task.js';
 
 export interface Pages {
   wantsBody(head: ResponseHead): boolean;

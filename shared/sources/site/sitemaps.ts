@@ -1,12 +1,12 @@
 import type { HttpResponse } from '../../http/exchange.js';
-import { statusFailure } from '../../http/failures.js';
+import { isGone, statusFailure } from '../../http/failures.js';
 import { robotsText, sitemapsOf } from '../../http/robots-rules.js';
 import type { Reading } from '../source.js';
 import { sentUrl } from './identity.js';
 import type { SiteOptions } from './schema.js';
 import { isHttp, type Scope } from './scope.js';
 import { NotASitemap, readSitemap } from './sitemap-entries.js';
-import { type Counts, count, isGone, type SiteData, type SiteTask } from './task.js';
+import { type Counts, count, type SiteData, type SiteTask } from './task.js';
 import { MAX_URL_LENGTH } from './traps.js';
 
 /** The protocol allows 50,000, and sites overshoot it. */

@@ -17,7 +17,3 @@ export type Counts = Record<string, number>;
 export function count(counts: Counts, outcome: string, times = 1): void {
   if (times > 0) counts[outcome] = (counts[outcome] ?? 0) + times;
 }
-
-export function isGone(status: number): boolean {
-  return status === 404 || status === 410;
-}

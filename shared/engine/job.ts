@@ -1,0 +1,14 @@
+import type { Run, WalkState } from './rows/head.js';
+import type { SourceRuntime } from './source-runtime.js';
+
+/** What a fetcher or a keeper works for. */
+export interface Job {
+  runtime: SourceRuntime;
+  run: Run;
+  walk: WalkState;
+}
+
+/** When a run's `budget.duration` is spent. */
+export function budgetDeadline({ runtime, run }: Job): number {
+  return run.startedAt + (runtime.options.budget?.duration ?? Infinity);
+}
