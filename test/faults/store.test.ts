@@ -55,7 +55,7 @@ test('a read-only folder stops a run, at its start or within a commit', async ()
 test('a damaged database is named, and a backup or a new folder takes its place', async () => {
   const { dir, root, origins, ok, rows, refuses, backUp, catchesUp } = await sealedProject();
   const [backup, file] = [backUp(), join(root, DATABASE_FILE)];
-  const sound = readFileSync(file);
+  await ok('verify', '--dir', backup);
   const DAMAGED = /has a damaged database.*Restore the whole folder/;
 
   // A page that the audit of the output does not read.
@@ -63,7 +63,7 @@ test('a damaged database is named, and a backup or a new folder takes its place'
     db.prepare("SELECT rootpage FROM sqlite_schema WHERE name = 'messages'").pluck().get() as number,
     db.pragma('page_size', { simple: true }) as number,
   ]);
-  writeFileSync(file, Buffer.from(sound).fill(0, (page - 1) * size, page * size));
+  writeFileSync(file, readFileSync(file).fill(0, (page - 1) * size, page * size));
   await refuses(DAMAGED, 'verify');
   await refuses(DAMAGED, 'run');
 
