@@ -1,5 +1,5 @@
 import type { Redactor } from '../options/source-options.js';
-import { literal, spellings } from './spellings.js';
+import { clueOf, literal, spellings } from './spellings.js';
 
 export const REDACTED = '[redacted]';
 
@@ -17,22 +17,46 @@ type Replace = (text: string) => string;
 
 const isOrigin = (value: string): boolean => /^https?:\/\/[^/?#@]+\/?$/i.test(value);
 
+interface Form {
+  text: string;
+  label: string;
+  /** Stands in every spelling of the text. */
+  clue: string;
+  source?: string;
+}
+
+function replaceForms(text: string, forms: Form[], labels: Set<string>): string {
+  const patterns = [
+    // A label stands for itself, so that redacting twice changes nothing.
+    ...[...labels].map((label) => ({ label, length: label.length, source: literal(label) })),
+    ...forms.map((form) => {
+      form.source ??= spellings(form.text);
+      return { label: form.label, length: form.text.length, source: form.source };
+    }),
+  ].sort((a, b) => b.length - a.length);
+  const pattern = new RegExp(patterns.map(({ source }) => `(${source})`).join('|'), 'g');
+  return text.replace(pattern, (found, ...groups) => patterns[groups.indexOf(found)]?.label ?? REDACTED);
+}
+
+/** The pattern of a long token is slow to build and to run, so it is used only on text that holds its clue. */
 function replacer(masks: readonly Mask[], shortest: number): Replace {
   const forms = masks
     .filter(([value]) => value.length >= shortest && !isOrigin(value))
     .flatMap(([value, label]) => {
       const parsed = /^https?:\/\//i.test(value) ? URL.parse(value)?.href : undefined;
-      const values = [...new Set([value, parsed ?? value])];
-      // A label stands for itself, so that redacting twice changes nothing.
-      const itself = { label, length: label.length, source: literal(label) };
-      return [itself, ...values.map((text) => ({ label, length: text.length, source: spellings(text) }))];
-    })
-    .sort((a, b) => b.length - a.length);
+      return [...new Set([value, parsed ?? value])].map((text): Form => ({ text, label, clue: clueOf(text) }));
+    });
   if (forms.length === 0) return (text) => text;
-  const pattern = new RegExp([...new Set(forms.map(({ source }) => source))].join('|'), 'g');
-  const wholes = forms.map(({ source, label }) => ({ whole: new RegExp(`^${source}$`), label }));
-  const labelOf = (found: string): string => wholes.find(({ whole }) => whole.test(found))?.label ?? REDACTED;
-  return (text) => text.replace(pattern, labelOf);
+  const labels = new Set(forms.map(({ label }) => label));
+  const anyClue = new RegExp([...new Set(forms.map(({ clue }) => clue))].join('|'));
+  return (text) =>
+    anyClue.test(text)
+      ? replaceForms(
+          text,
+          forms.filter(({ clue }) => text.includes(clue)),
+          labels,
+        )
+      : text;
 }
 
 /** Where two masks have one value, the first one's label is shown. */

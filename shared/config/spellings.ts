@@ -3,6 +3,7 @@
 
 const ENTITIES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' };
 const JSON_LETTERS: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't' };
+const CLUE_CHARS = 12;
 
 export const literal = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 
@@ -34,4 +35,10 @@ function formsOf(char: string, offset: number): string {
 /** The source of a regular expression that matches the value, however it is escaped. */
 export function spellings(value: string): string {
   return value.replace(/[^A-Za-z\d]/gu, formsOf);
+}
+
+/** The end of the value's longest run of letters and digits, which no escaping changes. Tokens often start alike. */
+export function clueOf(value: string): string {
+  const runs = value.split(/[^A-Za-z\d]+/);
+  return runs.reduce((longest, run) => (run.length >= longest.length ? run : longest)).slice(-CLUE_CHARS);
 }

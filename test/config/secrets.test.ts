@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { outlineConfig } from '../../shared/config/config.js';
 import { createRedactor } from '../../shared/config/redactor.js';
@@ -95,6 +96,22 @@ describe('the redactor', () => {
     const raw = withOptions({ auth: { type: 'basic', username: 'me', password: '${env:P}' } });
     const { redactor } = await resolve(raw, { '${env:P}': SECRET });
     expect([redactor.text(`<${spelling}>`), redactor.data(`<${spelling}>`)]).toEqual(['<${env:P}>', '<${env:P}>']);
+  });
+
+  test('finds any secret under a URL or JSON escaping, or one after the other', () => {
+    const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
+    const escaping = fc.constantFrom<(text: string) => string>(
+      String,
+      encodeURIComponent,
+      inJson,
+      (text) => inJson(encodeURI(text)),
+      (text) => encodeURIComponent(encodeURIComponent(text)),
+    );
+    const secret = fc.string({ unit: fc.constantFrom(...'aZ09-._+/=&%"\\ \né😀'), minLength: 8 });
+    const property = fc.property(secret, escaping, (value, spell) => {
+      expect(createRedactor([[value, 'KEY']]).data(`<${spell(value)}>`)).toBe('<KEY>');
+    });
+    fc.assert(property, { seed: 1, numRuns: Number(process.env.PAGES ?? 200) });
   });
 
   test('hides credentials that were written in place', async () => {
