@@ -17,6 +17,7 @@ export const MAX_NESTING = 256;
 
 /** A key that no fetched text can hold. */
 const BOX = `#${randomBytes(9).toString('base64url')}`;
+const BOX_START = `{"${BOX}":"`;
 
 export class NestingError extends RangeError {}
 
@@ -33,19 +34,29 @@ export function exactNumber(digits: string): number | LosslessNumber {
 export function parseJson(text: string): JsonValue {
   const inexact = survey(text);
   if (inexact.length === 0) return JSON.parse(text);
-  let boxed = '';
-  let from = 0;
-  for (const [start, end] of inexact) {
-    boxed += `${text.slice(from, start)}{"${BOX}":"${text.slice(start, end)}"}`;
-    from = end;
-  }
   try {
-    return unbox(JSON.parse(boxed + text.slice(from)));
+    return unbox(JSON.parse(boxed(text, inexact)));
   } catch (error) {
     // The text is not JSON, and the error should be about the text as it came.
     JSON.parse(text);
     throw error;
   }
+}
+
+function boxed(text: string, bounds: readonly number[]): string {
+  let whole = '';
+  let parts: string[] = [];
+  for (let at = 0; at < bounds.length; at += 2) {
+    parts.push(
+      text.slice(at > 0 ? bounds[at - 1] : 0, bounds[at]),
+      BOX_START,
+      text.slice(bounds[at], bounds[at + 1]),
+      '"}',
+    );
+    // Until they are joined, short strings take many times their length in memory.
+    if (parts.length >= 4096) [whole, parts] = [whole + parts.join(''), []];
+  }
+  return whole + parts.join('') + text.slice(bounds.at(-1));
 }
 
 function unbox(value: JsonValue): JsonValue {
@@ -92,9 +103,9 @@ const [QUOTE, BACKSLASH, MINUS, PLUS, DOT, ZERO, NINE] = [0x22, 0x5c, 0x2d, 0x2b
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT, LOWER_E, UPPER_E] = [0x5b, 0x5d, 0x7b, 0x7d, 0x65, 0x45];
 const SAFE_DIGITS = 15;
 
-/** Finds the numbers that would not keep their digits, and refuses deep nesting before any memory is spent on it. */
-function survey(text: string): [start: number, end: number][] {
-  const inexact: [number, number][] = [];
+/** The start and end of each number that would not keep its digits. Refuses deep nesting before memory is spent on it. */
+function survey(text: string): number[] {
+  const inexact: number[] = [];
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
@@ -109,7 +120,7 @@ function survey(text: string): [start: number, end: number][] {
       if (code !== MINUS && at - start < SAFE_DIGITS && !inNumber(text.charCodeAt(at + 1))) continue;
       while (inNumber(text.charCodeAt(at + 1))) at++;
       const digits = text.slice(start, at + 1);
-      if (String(Number(digits)) !== digits) inexact.push([start, at + 1]);
+      if (String(Number(digits)) !== digits) inexact.push(start, at + 1);
     }
   }
   return inexact;

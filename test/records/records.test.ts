@@ -37,6 +37,11 @@ describe('JSON', () => {
     },
   );
 
+  test('so does each of thousands', () => {
+    const text = `[${Array.from({ length: 3000 }, (_, n) => `${n}.0`)}]`;
+    expect(stringifyJson(parseJson(text))).toBe(text);
+  });
+
   test('the later of two equal keys stands', () => {
     expect(stringifyJson(parseJson('{"a":1,"a":2}'))).toBe('{"a":2}');
     expect(stringifyJson(parseJson('{"a":1.0,"a":null,"b":1.0,"b":2.0}'))).toBe('{"a":null,"b":2.0}');
