@@ -29,21 +29,22 @@ function strangersEnvironment(): NodeJS.ProcessEnv {
 
 /**
  * The install script of better-sqlite3 12 downloads its addon, or else compiles for minutes. It is given this checkout's
- * in place of the download. A checkout on 13 has none, and gives an empty file, so an install that needed it would fail.
+ * in place of the download. A checkout on 13 has none, and gives an empty folder, so an install that needed it would fail.
  */
 async function offerAddon(folder: string, run: Published['run']): Promise<void> {
   const lock = JSON.parse(readFileSync(join(ROOT, 'package-lock.json'), 'utf8'));
   const { version } = lock.packages['node_modules/better-sqlite3'];
   const built = join(ROOT, 'node_modules/better-sqlite3', ADDON);
   mkdirSync(dirname(join(folder, ADDON)), { recursive: true });
-  writeFileSync(join(folder, ADDON), existsSync(built) ? readFileSync(built) : '');
+  if (existsSync(built)) cpSync(built, join(folder, ADDON));
   const platform = `node-v${process.versions.modules}-${process.platform}-${process.arch}`;
-  await run(folder, 'tar', '-czf', `better-sqlite3-v${version}-${platform}.tar.gz`, ADDON);
+  await run(folder, 'tar', '-czf', `better-sqlite3-v${version}-${platform}.tar.gz`, 'build');
 }
 
 export async function publish(folder: string): Promise<Published> {
   const [repository, addons] = [join(folder, 'repository'), join(folder, 'addons')];
-  const env = { ...strangersEnvironment(), npm_config_better_sqlite3_local_prebuilds: addons };
+  // Without make, an install that falls back on compiling fails at once.
+  const env = { ...strangersEnvironment(), npm_config_better_sqlite3_local_prebuilds: addons, MAKE: 'false' };
   const run: Published['run'] = async (cwd, command, ...args) =>
     (await promisify(execFile)(command, args, { cwd, env, maxBuffer: 2 ** 26 })).stdout;
   await offerAddon(addons, run);
