@@ -37,7 +37,7 @@ async function watchRuns(
     }
     for (const run of ended.filter(({ id }) => reported && !reported.has(id))) {
       progress.remove(run);
-      await reportRun(context, run);
+      await reportRun(context, run, true);
     }
     reported = new Set(ended.map(({ id }) => id));
     await store.clock.sleep(POLL_MS, signal);

@@ -27,17 +27,17 @@ function headline(run: RunSummary): string {
   return `${run.source}: ${run.status} in ${took}, ${rows}, ${counted(run.requests, 'request')}${counts.join('')}${emptied}${cost}`;
 }
 
-function nextSteps({ source, kind, status, failures, waiting }: RunSummary, flags: Flags): string[] {
+function nextSteps({ source, kind, status, failures, waiting }: RunSummary, flags: Flags, stays: boolean): string[] {
   if (status === 'complete') return [];
   const weir = (command: string): string => commandLine(flags, command, source);
   const again = kind === 'backfill' ? 'the same command' : weir('run');
   if (status === 'cancelled' || failures + waiting === 0)
     return [`Any rows that it wrote are kept. Run it again with ${again}.`];
   const tried = flags.aws ? 'when they are due' : 'by the next run';
-  return [
-    `See why with ${weir('failed')}, and try again now with ${weir('retry')}.`,
-    ...(waiting > 0 ? [`Waiting tasks are also tried ${tried}; --wait waits for them.`] : []),
-  ];
+  const later = stays
+    ? 'Staying until the waiting tasks are due.'
+    : `Waiting tasks are also tried ${tried}; --wait waits for them.`;
+  return [`See why with ${weir('failed')}, and try again now with ${weir('retry')}.`, ...(waiting > 0 ? [later] : [])];
 }
 
 function fieldWarning({ source, emptiedFields }: RunSummary, flags: Flags): string[] {
@@ -61,15 +61,15 @@ function leftOut({ counts, successes }: RunSummary): string[] {
   ];
 }
 
-/** Prints a run's end, and for one that is not complete, why and what to do. */
-export async function reportRun({ flags, out }: CommandContext, run: RunSummary): Promise<void> {
+/** Prints a run's end, and for one that is not complete, why and what to do. `stays`: for the delay tiers. */
+export async function reportRun({ flags, out }: CommandContext, run: RunSummary, stays: boolean): Promise<void> {
   const reasons = run.reasons.map(oneLine);
   const isRefused = run.status === 'refused';
   // Not awaited yet, so that another run's lines cannot come between this one's.
   const printed = flags.json || !isRefused ? out.result(run, headline(run)) : undefined;
   if (isRefused) out.note(`weir: ${run.source} was not run: ${reasons.join(' ')}`);
   else
-    for (const line of [...reasons, ...leftOut(run), ...nextSteps(run, flags), ...fieldWarning(run, flags)])
+    for (const line of [...reasons, ...leftOut(run), ...nextSteps(run, flags, stays), ...fieldWarning(run, flags)])
       out.note(`  ${line}`);
   await printed;
 }

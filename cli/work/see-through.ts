@@ -53,7 +53,7 @@ export async function seeThrough(
     const onSummary = (summary: RunSummary): Promise<void> => {
       progress.remove(summary);
       out.live(progress.lines(performance.now()));
-      return reportRun(context, summary);
+      return reportRun(context, summary, wait);
     };
     return Promise.all(
       runs.map(({ source, id }) => followRun(store, source, id, { signal, wait, pollMs, onProgress, onSummary })),
@@ -76,7 +76,7 @@ export async function seeThrough(
   const open = runs.filter((_, index) => !ends[index]);
   for (const { source, id } of open) {
     const state = config ? 'stopped, with its work kept; go on' : `run ${id} goes on; follow it`;
-    out.note(`${source}: ${state} with ${commandLine(flags, 'wait', id, source)}`);
+    out.note(`${source}: ${state} with ${commandLine(flags, 'wait', id, source, ...(wait ? ['--wait'] : []))}`);
   }
   return stop.exitCode ?? exitCodeOf(ends.filter((end) => end !== undefined));
 }

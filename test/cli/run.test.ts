@@ -55,8 +55,19 @@ test('--wait stays for the delay tiers', async () => {
   site.table['/'] = '<a href="/t/late">late</a>';
   site.table['/t/late'] = (...args) => html('<h1>late</h1>', site.hitsOf('/t/late').length > 1 ? 200 : 500)(...args);
   const project = createProject({ sources: { s: site.source } });
-  await project.ok('run', '--wait');
+  const { stdout, stderr } = await project.ok('run', '--wait');
   expect(titlesOf(project.rows('s'))).toEqual(['late']);
+  expect(stdout).toMatch(/^s: partial .*\ns: complete /);
+  expect(stderr).toContain('Staying until the waiting tasks are due.');
+  expect(stderr).not.toContain('--wait');
+});
+
+test('--wait that is interrupted advises a command that goes on waiting', async () => {
+  const site = await titledSite({ late: html('no', 500) }, { retry: { ...NO_RETRIES, tiers: ['1h'] } });
+  const running = createProject({ sources: { s: site.source } }).start('run', '--wait', '--id', 'nightly');
+  await expect.poll(() => running.output.stdout, SOON).toContain('partial');
+  running.child.kill('SIGINT');
+  expect((await running.done).stderr).toContain('go on with `weir wait nightly s --wait`');
 });
 
 test('a changed key is refused until --rekey', async () => {
