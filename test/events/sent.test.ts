@@ -33,6 +33,17 @@ test('a run announces each shard and then its summary, as the schemas say', asyn
   for (const { type, detail } of heard) SCHEMAS[type as 'Run Finished'].strict().parse({ stack: 'a', ...detail });
 });
 
+test("the schema of a run's event has the summary's optional fields too", () => {
+  const run = { number: 1, id: 'a', request: { kind: 'run' }, startedAt: 0, phase: 'finishing', step: 0 } as const;
+  const detail = {
+    stack: 'a',
+    ...emptySummary('s', run, 0),
+    emptiedFields: [{ field: 'price', fill: 0.1, usualFill: 1, sinceRun: 'a' }],
+    cursorTime: '2026-01-31T12:00:00.000Z',
+  };
+  expect(SCHEMAS['Run Finished'].parse(detail)).toEqual(detail);
+});
+
 test('wherever the sealer is killed, every shard is announced, and none before it is there', async () => {
   for (let steps = 0, wasKilled = true; wasKilled; steps++) {
     const store = memoryStore();

@@ -10,6 +10,7 @@ import type { EventDetails } from './types.js';
 const whose = { stack: z.string().min(1), source: z.string().min(1).max(64) };
 const id = z.string().regex(VALID_ID, 'expected up to 200 letters, digits and . _ - : + = @');
 const count = z.int().min(0);
+const share = z.number().min(0).max(1);
 const time = z.iso.datetime();
 const bound = z.string().trim().min(1).max(200);
 
@@ -54,6 +55,10 @@ export const SCHEMAS = {
       memoryMb: count.optional(),
       usage: z.record(z.enum(USAGE_ITEMS), z.number().min(0)).optional(),
     }),
+    emptiedFields: z
+      .array(z.object({ field: z.string(), fill: share, usualFill: share, sinceRun: z.string() }))
+      .optional(),
+    cursorTime: time.optional(),
   }),
   'Run Requested': z.strictObject({
     ...whose,
