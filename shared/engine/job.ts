@@ -7,8 +7,3 @@ export interface Job {
   run: Run;
   walk: WalkState;
 }
-
-/** When a run's `budget.duration` is spent. */
-export function budgetDeadline({ runtime, run }: Job): number {
-  return run.startedAt + (runtime.options.budget?.duration ?? Infinity);
-}

@@ -1,6 +1,8 @@
 // Budgets, back-pressure, pausing, cancelling and adding, each with the engine's whole fleet.
+
 import { describe, expect, test } from 'vitest';
 import { cancelRun, pauseSource, resumeSource } from '../../shared/engine/control/controls.js';
+import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { addUrls } from '../../shared/engine/rows/inbox.js';
 import { listRuns } from '../../shared/engine/rows/run-history.js';
 import { isOpen } from '../../shared/engine/rows/task.js';
@@ -155,4 +157,20 @@ test('with no run open on AWS, added URLs get a run of just themselves', async (
   });
   expect(runs).toMatchObject([{ status: 'complete', rows: 2 }]);
   expect(paths(fleet).sort()).toEqual(['/p/1', '/p/2']);
+});
+
+test('a budget of time stands still while no process works on the run, and only then', async () => {
+  const fleet = await virtualFleet('idle', { sources: { a: site(50, { rate: '2/s', budget: { duration: '10s' } }) } });
+  const runs = await fleet.play(async () => {
+    await requestRun(fleet.store, 'a', { kind: 'run' });
+    for (const [worker, ms] of [3_000, 3_000, 20_000].entries()) {
+      await fleet.shift(worker, ms);
+      await fleet.sleep(3_600_000);
+    }
+    return collect(listRuns(fleet.store, 'a'));
+  });
+  expect(runs).toMatchObject([{ reasons: ['The budget of 10 s is spent.'] }]);
+  const last = fleet.visits.filter(({ worker }) => worker === 'w2').map(({ at }) => at);
+  expect(Math.max(...last) - Math.min(...last)).toBeGreaterThan(3_000);
+  expect(Math.max(...last) - Math.min(...last)).toBeLessThan(5_000);
 });

@@ -29,8 +29,11 @@ vi.mock('node:zlib', async (original) => {
   return { ...zlib, gzip: atOnce(zlib.gzipSync), gunzip: atOnce(zlib.gunzipSync) };
 });
 
-/** `work` is the embedded worker's own loop. `laptop` is tuned like it, but woken by messages, which takes far fewer steps. */
-export type Place = 'laptop' | 'lambda' | 'work';
+/**
+ * `work` is the embedded worker's own loop. `laptop` is tuned like it, but woken by messages, which takes far fewer
+ * steps. With `idle`, nothing works until the test starts a `shift`.
+ */
+export type Place = 'laptop' | 'lambda' | 'work' | 'idle';
 export const PLACES: Place[] = ['laptop', 'lambda'];
 
 export interface Visit {
@@ -143,11 +146,12 @@ export async function virtualFleet(place: Place, { sources, answer, workers = 3,
       };
     },
   });
+  const dead = new Set<string>();
   const engines = Array.from({ length: workers }, (_, n) =>
     createEngine({
       store,
       config,
-      worker: { id: `w${n}`, isDead: () => false },
+      worker: { id: `w${n}`, isDead: (id) => dead.has(id) },
       log: (level, message, fields) => logs.push({ level, message, ...fields }),
       tuning: onAws ? AWS_TUNING : { ...LOCAL_TUNING, ticks: place === 'laptop' },
       transport: wireOf(`w${n}`),
@@ -158,7 +162,7 @@ export async function virtualFleet(place: Place, { sources, answer, workers = 3,
 
   const never = new AbortController().signal;
   setMaxListeners(0, never);
-  const idle: Engine[] = place === 'work' ? [] : Array.from({ length: onAws ? 1 : 4 }, () => engines).flat();
+  const idle: Engine[] = !PLACES.includes(place) ? [] : Array.from({ length: onAws ? 1 : 4 }, () => engines).flat();
   function deliver() {
     if (idle.length === 0) return;
     for (const { body, receipt } of memory.queue.receive({ max: idle.length, hideForMs: 900_000 })) {
@@ -177,6 +181,14 @@ export async function virtualFleet(place: Place, { sources, answer, workers = 3,
     return followRun(store, source, id, { signal: never, pollMs: 2000 });
   }
 
+  /** One process that works for so long, and then is gone. */
+  async function shift(worker: number, ms: number) {
+    const over = new AbortController();
+    scheduler.after(ms, () => over.abort());
+    await work(engines[worker], { sources: Object.keys(sources), signal: over.signal });
+    dead.add(engines[worker].worker.id);
+  }
+
   /** Runs the clock, and the workers, until the story ends. */
   async function play<T>(story: () => Promise<T>): Promise<T> {
     const over = new AbortController();
@@ -189,6 +201,7 @@ export async function virtualFleet(place: Place, { sources, answer, workers = 3,
 
   return {
     store,
+    shift,
     visits,
     writes,
     logs,

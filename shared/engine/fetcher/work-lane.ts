@@ -3,7 +3,6 @@ import { NoProxyWorks } from '../../fleet/proxy-supply.js';
 import { Postponed } from '../../http/failures.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
-import { budgetDeadline } from '../job.js';
 import { differsFromRun } from '../keeper/changed-config.js';
 import { askKeeper } from '../keeper/ticks.js';
 import { allowance } from '../rows/allowance.js';
@@ -13,6 +12,7 @@ import { newLease, whileLeased } from '../rows/lease.js';
 import { stopIfSpent } from '../rows/spending.js';
 import { LOST_TO_RUN_ALONE, lostClaims } from '../rows/task.js';
 import { askerFor } from '../source-runtime.js';
+import { budgetDeadline } from '../time-budget.js';
 import { type BatchResult, workBatch } from './batch.js';
 import { claimTasks, findCandidates } from './claim.js';
 

@@ -13,6 +13,7 @@ import { closeRun, emptySummary } from '../rows/run-history.js';
 import { finalCost } from '../rows/spending.js';
 import { firstListed } from '../rows/task-table.js';
 import type { SourceRuntime } from '../source-runtime.js';
+import { attend } from '../time-budget.js';
 import { settleChange } from './changed-config.js';
 import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
@@ -122,6 +123,7 @@ async function step(engine: Engine, source: string, signal: AbortSignal, mayClos
   if (run === undefined) return keepIdle(engine, source, head, signal);
   if (head.paused && !run.stop) return undefined;
   const runtime = await engine.runtime(source);
+  if (await attend(engine, runtime, run)) return 'again';
   if (run.phase === 'requested' || walk === undefined) return begin(engine, head, run, runtime);
   const job = { runtime, run, walk };
 

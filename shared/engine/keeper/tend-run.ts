@@ -3,7 +3,7 @@
 import { swapRow } from '../../ports/change-row.js';
 import type { Engine } from '../engine.js';
 import { admit, type Found } from '../frontier.js';
-import { budgetDeadline, type Job } from '../job.js';
+import type { Job } from '../job.js';
 import { isStillAt, readHead, stopRun } from '../rows/head.js';
 import { clearParcel, firstParcel, type Parcel } from '../rows/inbox.js';
 import { listLanes, reviveLanes } from '../rows/lanes.js';
@@ -11,6 +11,7 @@ import { isHeld } from '../rows/lease.js';
 import { addProgress, openTasks, readProgress } from '../rows/progress.js';
 import { promoted } from '../rows/task.js';
 import { dueBy, firstListed, listedTasks } from '../rows/task-table.js';
+import { budgetDeadline } from '../time-budget.js';
 import { requeue } from './seed-run.js';
 
 function findsIn(engine: Engine, { runtime, run, walk }: Job, parcel: Parcel): Found[] {

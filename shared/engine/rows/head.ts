@@ -53,6 +53,8 @@ export interface Run {
   stop?:
     | { why: 'cancelled' | 'requests' | 'time' | 'usd' | 'proxies' | 'refused' | 'failed'; reason: string }
     | undefined;
+  /** With `budget.duration`: who has worked on it since when, and for how long before that nobody did. */
+  attended?: { worker: string; since: number; idleMs: number } | undefined;
   ending?: Ending | undefined;
   /** Successes of a first walk, while a second confirms its deletions. */
   earlier?: number | undefined;
