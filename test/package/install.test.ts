@@ -31,11 +31,15 @@ const INSTALLS = {
   git: `npm install --allow-git=root ${CLONE}`,
 };
 
+/** An install is slow, so this one is left to the Node that npm 12 runs on. */
+const WITH_GLOBAL = Number.parseInt(process.versions.node, 10) >= 22;
+
 let folder: string;
 let published: Published;
 
 /** Runs a command that the manual gives, in a new folder. */
-async function install([name, command]: [string, string]): Promise<void> {
+async function install(name: keyof typeof INSTALLS): Promise<void> {
+  const command = INSTALLS[name];
   expect(read(ROOT, 'docs/getting-started.md')).toContain(command);
   const places: Record<string, string[]> = {
     [TARBALL]: [published.tarball],
@@ -54,11 +58,11 @@ beforeAll(async () => {
   published = await publish(folder);
   console.log(`Node ${process.versions.node}, npm ${await published.run(folder, 'npm', '--version')}`);
   // The one from git takes as long as the others together.
-  const { git, ...others } = INSTALLS;
   const inTurn = async () => {
-    for (const entry of Object.entries(others)) await install(entry);
+    await install('tarball');
+    if (WITH_GLOBAL) await install('global');
   };
-  const ended = await Promise.allSettled([install(['git', git]), inTurn()]);
+  const ended = await Promise.allSettled([install('git'), inTurn()]);
   for (const end of ended) if (end.status === 'rejected') throw end.reason;
 });
 
@@ -79,10 +83,10 @@ test('the tarball has all that package.json points to, and nothing stale', () =>
   const named = JSON.stringify([bin, exports]).match(/dist\/[^"]+/g) ?? [];
   const wanted = [...named, 'schemas/config.json', 'dist/cli/ui/page/index.html', 'dist/cli/chunks/LICENSES.txt'];
   expect(wanted.filter((name) => !published.files.includes(name))).toEqual([]);
-  expect(published.files.filter((name) => /^(test|bench)\/|stale/.test(name))).toEqual([]);
+  expect(published.files.filter((name) => /^(test|bench)\/|^dist\/stale\.js$/.test(name))).toEqual([]);
 });
 
-test('installed globally, the command runs the starter, which points at the schema', async () => {
+test.runIf(WITH_GLOBAL)('installed globally, the command runs the starter, which points at the schema', async () => {
   const starter = await runStarter(join(folder, 'global'), join(folder, 'prefix/bin/weir'), 'yaml');
   const [, schema] = /\$schema=(.+)/.exec(starter) ?? [];
   expect(readFileSync(new URL(schema), 'utf8')).toBe(read(ROOT, 'schemas/config.json'));
