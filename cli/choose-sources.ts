@@ -1,19 +1,14 @@
 import { existsSync } from 'node:fs';
 import type { ConfigOutline } from '../shared/config/config.js';
-import { suggest } from '../shared/config/nearest.js';
-import { nameProblems } from '../shared/config/source-names.js';
+import { nameProblems, noSuchSource } from '../shared/config/source-names.js';
 import { listRuns } from '../shared/engine/rows/run-history.js';
-import { UsageError } from '../shared/errors.js';
 import type { CommandContext } from './context.js';
 import { CRAWL_SOURCE, crawlFile } from './saved-crawl.js';
-
-const unknown = (name: string, known: readonly string[]): UsageError =>
-  new UsageError(`There is no source "${name}"; ${suggest(name, known)}`);
 
 /** The named sources, or all if none is named, each after its parent. */
 export function chooseSources({ sources }: ConfigOutline, names: readonly string[]): string[] {
   const known = Object.keys(sources);
-  for (const name of names) if (!known.includes(name)) throw unknown(name, known);
+  for (const name of names) if (!known.includes(name)) throw noSuchSource(name, known);
   const generation = (name: string | undefined): number =>
     name === undefined ? 0 : 1 + generation(sources[name]?.parent);
   return [...new Set(names.length > 0 ? names : known)].sort((a, b) => generation(a) - generation(b));
@@ -29,6 +24,7 @@ async function hasRuns(context: CommandContext, name: string): Promise<boolean> 
 export async function chooseStoredSources(context: CommandContext, names: readonly string[]): Promise<string[]> {
   const known = new Set(Object.keys((await context.project()).outline.sources));
   if (!context.flags.aws && existsSync(crawlFile(context.dir))) known.add(CRAWL_SOURCE);
-  for (const name of names) if (!known.has(name) && !(await hasRuns(context, name))) throw unknown(name, [...known]);
+  for (const name of names)
+    if (!known.has(name) && !(await hasRuns(context, name))) throw noSuchSource(name, [...known]);
   return [...new Set(names.length > 0 ? names : known)];
 }

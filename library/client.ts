@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import { embeddedStoreExists } from '../shared/backends/embedded/layout.js';
 import type { ConfigOutline, SourceOutline } from '../shared/config/config.js';
 import { loadConfigFile } from '../shared/config/load.js';
-import { suggest } from '../shared/config/nearest.js';
-import { followRun } from '../shared/engine/control/follow-run.js';
+import { noSuchSource } from '../shared/config/source-names.js';
+import { followRun, POLL_MS } from '../shared/engine/control/follow-run.js';
 import { requestRun } from '../shared/engine/control/run-requests.js';
 import { walkRequest } from '../shared/engine/control/walk-request.js';
 import type { RunSummary } from '../shared/engine/summary.js';
@@ -14,8 +14,6 @@ import { openProject } from './project.js';
 import type { OpenOptions, WaitOptions, WeirClient } from './types.js';
 
 type OpenStore = Store & { worker?: Worker; close(): void };
-
-const POLL_MS = { embedded: 50, aws: 2_000 };
 
 /** Each call opens a store of its own, so that calls at once are separate workers, as separate commands are. */
 async function storeOpener(outline: ConfigOutline, dir: string, aws: boolean): Promise<() => OpenStore> {
@@ -38,7 +36,7 @@ export async function createClient({ config, dir, aws = false, log = () => {} }:
   function outlineOf(source: string): SourceOutline {
     const found = Object.values(project.outline.sources).find(({ name }) => name === source);
     if (found) return found;
-    throw new UsageError(`There is no source "${source}"; ${suggest(String(source), sources)}`);
+    throw noSuchSource(String(source), sources);
   }
 
   async function withStore<T>(use: (store: OpenStore) => Promise<T>): Promise<T> {

@@ -21,7 +21,3 @@ export async function firstOf<T>(items: AsyncIterable<T>, most: number): Promise
   for await (const item of items) if (first.push(item) === most) break;
   return first;
 }
-
-export function addCounts(into: Record<string, number>, counts: Record<string, number> = {}): void {
-  for (const [name, count] of Object.entries(counts)) if (count !== 0) into[name] = (into[name] ?? 0) + count;
-}

@@ -1,10 +1,8 @@
 import { cancelRun } from '../../shared/engine/control/controls.js';
-import { followRun } from '../../shared/engine/control/follow-run.js';
+import { followRun, POLL_MS } from '../../shared/engine/control/follow-run.js';
 import { UsageError } from '../../shared/errors.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
-
-const POLL_MS = 50;
 
 /** On a laptop the run's process may be gone, so this one seals its rows and closes it, if it can read the source. */
 async function closeHere(context: CommandContext, source: string, id: string): Promise<void> {
@@ -15,7 +13,7 @@ async function closeHere(context: CommandContext, source: string, id: string): P
   if (!config?.sources[source])
     return context.out.note(`${source}: its rows are sealed when a process next works on it.`);
   const [store, { workBeside }] = await Promise.all([context.store(), import('../work/worker.js')]);
-  await workBeside(context, { config }, (signal) => followRun(store, source, id, { signal, pollMs: POLL_MS }));
+  await workBeside(context, { config }, (signal) => followRun(store, source, id, { signal, pollMs: POLL_MS.embedded }));
 }
 
 export default async function cancel(context: CommandContext, { source }: { source: string }): Promise<void> {

@@ -1,11 +1,9 @@
-import type { SourceOutline } from '../../shared/config/config.js';
 import { nextFires } from '../../shared/config/schedule.js';
+import type { Scheduled } from '../../shared/health/schedule-note.js';
 import type { Clock } from '../../shared/ports/clock.js';
 
 /** A timer stands still while a laptop sleeps, so the clock is read again this often. */
 const LONGEST_SLEEP_MS = 10_000;
-
-export type Scheduled = Pick<SourceOutline, 'name' | 'schedule' | 'timeZone'>;
 
 export function nextFire({ schedule, timeZone }: Scheduled, after: number): number {
   return (schedule && nextFires(schedule, timeZone, after, 1)[0]) ?? Number.POSITIVE_INFINITY;

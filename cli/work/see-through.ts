@@ -1,5 +1,5 @@
 import type { Config } from '../../shared/config/config.js';
-import { followRun } from '../../shared/engine/control/follow-run.js';
+import { followRun, POLL_MS } from '../../shared/engine/control/follow-run.js';
 import type { RunProgress, RunSummary } from '../../shared/engine/summary.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
@@ -22,8 +22,6 @@ export interface Attendance {
   /** Whether to stay for the delay tiers. */
   wait?: boolean | undefined;
 }
-
-const POLL_MS = { embedded: 50, aws: 2000 };
 
 /** Follows runs to their end, printing their progress and their summaries, and gives the exit code. */
 export async function seeThrough(

@@ -1,3 +1,4 @@
+import { UsageError } from '../errors.js';
 import type { SourceConfig } from '../sources/create-source.js';
 import { suggest } from './nearest.js';
 import type { Problem } from './problems.js';
@@ -53,4 +54,8 @@ export function orphanProblems(sources: readonly SourceConfig[]): Problem[] {
     const message = `needs every row of its parent "${source.parent}", which drops old ones by \`retention.shards\`; remove one of the two`;
     return [{ path: ['sources', source.name, 'deletes'], message }];
   });
+}
+
+export function noSuchSource(name: string, known: readonly string[]): UsageError {
+  return new UsageError(`There is no source "${name}"; ${suggest(name, known)}`);
 }

@@ -1,5 +1,7 @@
 // When a source is unhealthy, and what to do about it. docs/runbook.md has an entry for each check.
+
 import { nextFires } from '../config/schedule.js';
+import { isBudgetReason, isTaskReason } from '../engine/reasons.js';
 import type { RunSummary } from '../engine/summary.js';
 import { isRegular } from '../engine/vitals/track.js';
 import { counted, formatDuration, formatShare, formatTime } from '../format.js';
@@ -17,9 +19,6 @@ const LEFT_MS = 10_000;
 const ENOUGH_REQUESTS = 10;
 /** Without limits in the config. A quiet weekend must not count as a fault. */
 const USUAL = { lagRuns: 3, lagMs: 60 * MINUTE_MS, emptyRuns: 3, emptyMs: 3 * 24 * 60 * MINUTE_MS };
-/** The reasons of a partial run that the tasks themselves tell, and more freshly. */
-const TASK_REASON = /^\d+ tasks? (failed|will be tried again later)\.$/;
-const BUDGET_REASON = /^The budget of /;
 
 export interface Audience {
   isAws: boolean;
@@ -73,7 +72,8 @@ const JUDGES: Record<Check, (subject: Case) => Verdict> = {
 
   'incomplete-run'({ source: { name }, facts: { head, runs }, weir }) {
     if (head.resetting) return problem('A reset was cut short.', `Finish it with ${weir('reset', name)}.`);
-    const reasonsOf = (run?: RunSummary): string[] => run?.reasons.filter((reason) => !TASK_REASON.test(reason)) ?? [];
+    // The tasks themselves tell their part, and more freshly.
+    const reasonsOf = (run?: RunSummary): string[] => run?.reasons.filter((reason) => !isTaskReason(reason)) ?? [];
     // A later errand or backfill that went well mends nothing, unless it made the walk whole.
     const latest = runs.find(
       (run) =>
@@ -83,7 +83,7 @@ const JUDGES: Record<Check, (subject: Case) => Verdict> = {
     );
     const reasons = reasonsOf(latest);
     if (!latest || reasons.length === 0) return undefined;
-    const wasMeant = latest.status === 'cancelled' || reasons.every((reason) => BUDGET_REASON.test(reason));
+    const wasMeant = latest.status === 'cancelled' || reasons.every(isBudgetReason);
     const message = `The last run was ${latest.status}: ${reasons.join(' ')}`;
     return wasMeant
       ? notice(message, `Go on with ${weir('run', name)}.`)

@@ -10,7 +10,7 @@ export interface ScheduleNote {
   since: number;
 }
 
-type Scheduled = Pick<SourceOutline, 'name' | 'schedule' | 'timeZone'>;
+export type Scheduled = Pick<SourceOutline, 'name' | 'schedule' | 'timeZone'>;
 
 const noteKey = (source: string): RowKey => rowKey(source, 'state', 'schedule');
 const textOf = ({ schedule, timeZone }: Scheduled): string => JSON.stringify([schedule, timeZone]);

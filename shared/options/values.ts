@@ -1,5 +1,5 @@
-// The kinds of value that config keys take. No message here repeats the value, which may be a secret: `problems.ts`
-// adds it as it was written.
+// The kinds of value that config keys take. No message here repeats the value, which may be a secret:
+// `config/problems.ts` adds it as it was written.
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
 import { fitsUrlLimit, URL_LIMIT } from '../http/url-length.js';

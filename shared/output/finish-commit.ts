@@ -12,7 +12,7 @@ import type { KeyUpdate } from './plan-commit.js';
 import { listedIn, type Replacement, reviseIndex } from './revise-index.js';
 import type { Commit } from './shard-index.js';
 
-export const COMMIT_FORMAT = 1;
+const COMMIT_FORMAT = 1;
 /** On a laptop, fetchers wait for the database while a write lasts. */
 const KEYS_PER_WRITE = 2_500;
 

@@ -6,7 +6,7 @@ import { ExactNumber, type JsonObject, type JsonValue } from './json.js';
 import { compilePath, type Step } from './path.js';
 
 /** Under the limit for a document, so that a record can always be read back from inside one. */
-export const MAX_RECORD_NESTING = 200;
+const MAX_RECORD_NESTING = 200;
 
 /** The places to leave out, as a tree. */
 type Omitted = Map<Step, Omitted | 'all'>;

@@ -13,7 +13,7 @@ export interface JsonObject {
 }
 
 /** Levels of arrays and objects in one document. */
-export const MAX_NESTING = 256;
+const MAX_NESTING = 256;
 
 /** A key that no fetched text can hold. */
 const BOX = `#${randomBytes(9).toString('base64url')}`;

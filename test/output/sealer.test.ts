@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import type { ShardOptions } from '../../shared/options/source-options.js';
 import { readLines } from '../../shared/output/read-rows.js';
 import { sealOnce } from '../../shared/output/sealer.js';
-import { type RecordEntry, stage, versionOf } from '../../shared/output/staging.js';
+import { type RecordEntry, stage } from '../../shared/output/staging.js';
+import { versionOf } from '../../shared/output/versions.js';
 import type { Store } from '../../shared/ports/store.js';
 import { collect, embeddedStore } from '../support/stores.js';
 

@@ -57,7 +57,7 @@ export const GUARDS = {
     file: 'shared/engine/keeper/finish-run.ts',
     find: 'if (cancelled) await abandon(',
     put: `if (concludes && ending.cursor !== undefined) {
-      const { changeHead } = await import('../head.js');
+      const { changeHead } = await import('../rows/head.js');
       await changeHead(engine, name, (head) => (isStillAt(head, run) ? { ...head, cursor: ending.cursor } : undefined));
     }
     if (cancelled) await abandon(`,

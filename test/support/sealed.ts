@@ -2,7 +2,8 @@
 import type { ShardOptions } from '../../shared/options/source-options.js';
 import { sealOnce } from '../../shared/output/sealer.js';
 import { lastCommit } from '../../shared/output/shard-index.js';
-import { type Entry, stage, versionOf } from '../../shared/output/staging.js';
+import { type Entry, stage } from '../../shared/output/staging.js';
+import { versionOf } from '../../shared/output/versions.js';
 import type { Store } from '../../shared/ports/store.js';
 
 const OPTIONS: ShardOptions = { rows: 3, by: { kind: 'fetch', every: 'day' }, compression: 'gzip', maxAge: 300_000 };

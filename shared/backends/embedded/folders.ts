@@ -14,7 +14,7 @@ export async function unlessMissing<T>(work: Promise<T>): Promise<T | undefined>
 }
 
 /** Makes the folder's entries durable. One that has gone since has none to keep. */
-export async function syncFolder(folder: string): Promise<void> {
+async function syncFolder(folder: string): Promise<void> {
   if (process.platform === 'win32') return;
   const handle = await unlessMissing(open(folder, 'r'));
   try {

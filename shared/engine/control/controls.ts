@@ -7,10 +7,6 @@ export async function pauseSource(store: Store, source: string): Promise<void> {
   await changeHead(store, source, (head) => (head.paused ? undefined : { ...head, paused: true }));
 }
 
-export async function isPaused(store: Store, source: string): Promise<boolean> {
-  return (await readHead(store, source)).paused === true;
-}
-
 export async function resumeSource(store: Store, source: string): Promise<void> {
   await changeHead(store, source, (head) => (head.paused ? { ...head, paused: undefined } : undefined));
   await sendMessages(store.queue, [{ type: 'keep', source }]);

@@ -10,6 +10,9 @@ import { openIfIdle } from './run-requests.js';
 /** A run that has not moved for this long may have lost its messages, and its keeper is woken. */
 const STILL_MS = 15_000;
 
+/** How often a follower looks. On AWS each look is billed. */
+export const POLL_MS = { embedded: 50, aws: 2_000 };
+
 export interface FollowOptions {
   signal: AbortSignal;
   /** Go on through the delay tiers, until no task is waiting. */

@@ -1,7 +1,8 @@
 // A rule puts `Run Requested` and `URLs Added` on the work queue as they are, so they wait and come again as any
 // message does. Anyone who may write to the bus can send one.
+
 import * as z from 'zod';
-import { suggest } from '../../config/nearest.js';
+import { noSuchSource } from '../../config/source-names.js';
 import { stackName } from '../../config/stack-name.js';
 import { UsageError } from '../../errors.js';
 import { EVENT_SOURCE, RECEIVED } from '../../ports/events.js';
@@ -44,7 +45,7 @@ function sourceOf({ config }: Engine, { stack, source }: RunRequested | UrlsAdde
   if (stack !== own) throw new UsageError(`It is for the stack ${stack}, and this is ${own}.`);
   const found = Object.values(config.sources).find(({ name }) => name === source);
   if (found) return found;
-  throw new UsageError(`There is no source "${source}"; ${suggest(source, Object.keys(config.sources))}`);
+  throw noSuchSource(source, Object.keys(config.sources));
 }
 
 async function startRun(engine: Engine, detail: RunRequested): Promise<void> {

@@ -5,7 +5,7 @@
 // A task is `done` only after all that it gave is durable. Until then another worker may do it again, and the sealer
 // and the frontier drop the repeats.
 
-import { addCounts } from '../../batches.js';
+import { addCounts } from '../../counts.js';
 import { type Entry, stage } from '../../output/staging.js';
 import { sendDeadLetters } from '../dead-letters.js';
 import type { Engine } from '../engine.js';

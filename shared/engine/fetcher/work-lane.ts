@@ -1,10 +1,12 @@
 // A fetcher's turn at a lane: lease it, work a batch, and let it go.
+
 import { NoProxyWorks } from '../../fleet/proxy-supply.js';
 import { Postponed } from '../../http/failures.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
 import { differsFromRun } from '../keeper/changed-config.js';
 import { askKeeper } from '../keeper/ticks.js';
+import { budgetReason } from '../reasons.js';
 import { allowance } from '../rows/allowance.js';
 import { readHead, stopRun, workOf } from '../rows/head.js';
 import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../rows/lanes.js';
@@ -81,7 +83,7 @@ async function step(engine: Engine, call: LaneCall, host: string, signal: AbortS
   const budget = allowance(engine, source, 'requests', work.run.number, options.budget?.requests);
   const drawn = await budget.take(candidates.length);
   if (drawn === 0) {
-    const reason = `The budget of ${options.budget?.requests} requests is spent.`;
+    const reason = budgetReason(`${options.budget?.requests} requests`);
     await stopRun(engine, source, work.run.id, { why: 'requests', reason });
     return { release: { next: 'parked' } };
   }

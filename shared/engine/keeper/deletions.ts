@@ -2,7 +2,8 @@
 import { batchesOf } from '../../batches.js';
 import { type KeyState, keyOf, scanKeys } from '../../output/key-state.js';
 import { liveKeys, NO_TOTALS } from '../../output/shard-index.js';
-import { stage, versionOf } from '../../output/staging.js';
+import { stage } from '../../output/staging.js';
+import { versionOf } from '../../output/versions.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
 

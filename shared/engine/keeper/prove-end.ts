@@ -2,7 +2,7 @@
 // be created behind the reader by one that is done by the time it is read. So every task is read twice. If both reads
 // find the same revisions, the table stood still between them, and a table with no open task stays that way.
 import { crc32 } from 'node:zlib';
-import { addCounts } from '../../batches.js';
+import { addCounts } from '../../counts.js';
 import { spreadPartitions } from '../../ports/layout.js';
 import type { Verdict } from '../../sources/source.js';
 import type { Engine } from '../engine.js';

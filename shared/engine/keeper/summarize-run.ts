@@ -1,22 +1,16 @@
 import { lastTotals, NO_TOTALS } from '../../output/shard-index.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
+import { taskReasons } from '../reasons.js';
 import type { Ending } from '../rows/head.js';
 import { readProgress } from '../rows/progress.js';
 import { emptySummary } from '../rows/run-history.js';
 import type { RunSummary } from '../summary.js';
 
-const plural = (count: number): string => (count === 1 ? '1 task' : `${count} tasks`);
-
 /** Why the run is not complete. */
 export function reasonsOf({ run }: Job, ending: Ending): string[] {
   const cutShort = run.stop && (ending.open > 0 || ['cancelled', 'refused', 'failed'].includes(run.stop.why));
-  return [
-    ...(cutShort && run.stop ? [run.stop.reason] : []),
-    ...(ending.failed > 0 ? [`${plural(ending.failed)} failed.`] : []),
-    ...(ending.waiting > 0 ? [`${plural(ending.waiting)} will be tried again later.`] : []),
-    ...ending.doubts,
-  ];
+  return [...(cutShort && run.stop ? [run.stop.reason] : []), ...taskReasons(ending), ...ending.doubts];
 }
 
 export async function summarize(

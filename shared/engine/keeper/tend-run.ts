@@ -4,6 +4,7 @@ import { swapRow } from '../../ports/change-row.js';
 import type { Engine } from '../engine.js';
 import { admit, type Found } from '../frontier.js';
 import type { Job } from '../job.js';
+import { budgetReason } from '../reasons.js';
 import { isStillAt, readHead, stopRun } from '../rows/head.js';
 import { clearParcel, firstParcel, type Parcel } from '../rows/inbox.js';
 import { listLanes, reviveLanes } from '../rows/lanes.js';
@@ -86,7 +87,7 @@ export async function tendRun(engine: Engine, job: Job, signal: AbortSignal): Pr
 
   const deadline = budgetDeadline(job);
   if (engine.clock.now() >= deadline) {
-    const reason = `The budget of ${(options.budget?.duration ?? 0) / 1000} s is spent.`;
+    const reason = budgetReason(`${(options.budget?.duration ?? 0) / 1000} s`);
     await stopRun(engine, name, run.id, { why: 'time', reason });
     return { quiet: false, nextDue: deadline };
   }

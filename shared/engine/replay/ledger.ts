@@ -1,7 +1,7 @@
 // Which responses a replay has met, and what they leave uncovered.
 import type { Database } from 'better-sqlite3';
 import { isLive, keyOf, scanKeys } from '../../output/key-state.js';
-import { responseOf } from '../../output/staging.js';
+import { responseOf } from '../../output/versions.js';
 import { visitTasks } from '../rows/task-table.js';
 import type { Replay } from './reread.js';
 

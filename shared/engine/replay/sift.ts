@@ -4,7 +4,8 @@
 import type { BatchFacts, TryFacts } from '../../archive/objects.js';
 import { Failure } from '../../http/failures.js';
 import { type KeyState, keyRowKey } from '../../output/key-state.js';
-import { type RecordEntry, responseOf, splitVersion } from '../../output/staging.js';
+import type { RecordEntry } from '../../output/staging.js';
+import { responseOf, splitVersion } from '../../output/versions.js';
 import { keyReader } from '../../records/identify.js';
 import { type JsonObject, parseJson } from '../../records/json.js';
 import type { Task } from '../rows/task.js';

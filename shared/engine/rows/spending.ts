@@ -1,4 +1,5 @@
 // What a run has cost so far. Each message adds its tab to one of a few rows, in one write.
+
 import { PRICES_OF, priceOf } from '../../cost/prices.js';
 import { type RunCost, sumUsage, UNMETERED, type Usage } from '../../cost/usage.js';
 import { messageOf } from '../../errors.js';
@@ -10,6 +11,7 @@ import type { Store } from '../../ports/store.js';
 import type { RowKey } from '../../ports/table.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
+import { budgetReason } from '../reasons.js';
 import { readHead, stopRun } from './head.js';
 
 const ROWS = 4;
@@ -78,6 +80,6 @@ export async function stopIfSpent(engine: Engine, { runtime: { name, options }, 
   for await (const { entries } of listStaged(engine, name)) staged += entries;
   const usage = sumUsage(meter.peek(), { tableReads: staged, tableWrites: staged });
   if ((await readCost(engine, name, run.number, { memoryMb: meter.memoryMb, usage })).usd < limit) return false;
-  await stopRun(engine, name, run.id, { why: 'usd', reason: `The budget of ${formatUsd(limit)} is spent.` });
+  await stopRun(engine, name, run.id, { why: 'usd', reason: budgetReason(formatUsd(limit)) });
   return true;
 }

@@ -15,7 +15,7 @@ const SINGLE_QUOTE = 39;
 const nameAt = nameReader(lowerAscii);
 
 /** Carriage returns are gone before the page is scanned. */
-export function isSpace(code: number): boolean {
+function isSpace(code: number): boolean {
   return code === 32 || code === 10 || code === 9 || code === 12;
 }
 

@@ -96,7 +96,6 @@ export const apiOptions = {
 };
 
 export type ApiOptions = z.output<z.ZodObject<typeof apiOptions>>;
-export type ApiInput = z.input<z.ZodObject<typeof apiOptions>>;
 
 type Paginate = z.output<typeof paginate>;
 export type PagingOptions<Type extends Paginate['type'] = Paginate['type']> = Extract<Paginate, { type: Type }>;

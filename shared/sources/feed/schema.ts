@@ -4,4 +4,3 @@ import { requestUrl } from '../../options/values.js';
 export const feedOptions = { type: z.literal('feed'), url: requestUrl };
 
 export type FeedOptions = z.output<z.ZodObject<typeof feedOptions>>;
-export type FeedInput = z.input<z.ZodObject<typeof feedOptions>>;

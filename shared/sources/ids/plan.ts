@@ -18,7 +18,7 @@ export interface IdsData {
   opens?: string | undefined;
 }
 
-export const BLOCK_REQUESTS = 1000;
+const BLOCK_REQUESTS = 1000;
 const OPENERS = new Set([0, BLOCK_REQUESTS / 2, BLOCK_REQUESTS - 1]);
 
 export function requestOf(options: IdsOptions, { ids }: IdsData): HttpRequest {
@@ -32,7 +32,7 @@ function headersForLatest({ request, latest }: IdsOptions): Record<string, strin
   return new URL(request.url).origin === new URL(latest?.url ?? request.url).origin ? request.headers : {};
 }
 
-export function taskOf(options: IdsOptions, data: IdsData, depth: number): TaskSpec<IdsData> {
+function taskOf(options: IdsOptions, data: IdsData, depth: number): TaskSpec<IdsData> {
   const request = requestOf(options, data);
   return { identity: identityOf(request, [data.ids, data.opens]), url: request.url, depth, data };
 }

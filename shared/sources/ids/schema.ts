@@ -24,7 +24,6 @@ export const idsOptions = {
 };
 
 export type IdsOptions = z.output<z.ZodObject<typeof idsOptions>>;
-export type IdsInput = z.input<z.ZodObject<typeof idsOptions>>;
 
 /** The rules that span several keys. */
 export function checkIds({ request, from, to, latest, step }: IdsOptions, context: z.RefinementCtx): void {

@@ -49,5 +49,3 @@ export function checkSite({ start, sitemaps }: SiteOptions, context: z.Refinemen
 }
 
 export type SiteOptions = z.output<z.ZodObject<typeof siteOptions>>;
-export type SiteInput = z.input<z.ZodObject<typeof siteOptions>>;
-export type FollowOptions = z.output<typeof follow>;
