@@ -1,4 +1,5 @@
 import { onTestFinished, vi } from 'vitest';
+import type { Store } from '../../shared/ports/store.js';
 import type { Endpoints } from '../support/emulators.js';
 import { faultProxy } from '../support/fault-proxy.js';
 import { awsStore, functionEnvironment } from '../support/stores.js';
@@ -20,6 +21,9 @@ export async function deploy(endpoints: Endpoints) {
   onTestFinished(() => void vi.unstubAllEnvs());
   return { store, proxy, logs: captureLogs() };
 }
+
+/** The five-minute schedule's message, sent early so that the test need not wait for a tick. */
+export const wakeKeeper = (store: Store) => store.queue.send([{ body: JSON.stringify({ type: 'keep' }) }]);
 
 /** Collects the lines that the functions log, in place of printing them. */
 function captureLogs(): Record<string, unknown>[] {

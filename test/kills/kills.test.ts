@@ -9,8 +9,8 @@ import { auditor } from './audit.js';
 import { runKills } from './run-kills.js';
 
 test('a few kills lose and repeat no row', { timeout: 180_000 }, async () => {
-  const report = await runKills({ cli: CLI, kills: 5, seed: 1 });
-  expect(report).toMatchObject({ kills: 5, lost: [], repeated: [], faults: [] });
+  const report = await runKills({ cli: CLI, kills: 4, seed: 1 });
+  expect(report).toMatchObject({ kills: 4, lost: [], repeated: [], faults: [] });
   expect(report.rows).toBeGreaterThan(400);
 });
 

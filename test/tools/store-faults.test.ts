@@ -6,8 +6,8 @@ import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { DATABASE_FILE } from '../../shared/backends/embedded/layout.js';
 import { STORE_FORMAT } from '../../shared/backends/format.js';
+import { filesIn, sealedProject } from '../faults/sealed-project.js';
 import { CLI, type Project } from '../support/project.js';
-import { filesIn, sealedProject } from './sealed-project.js';
 
 const NOBODY = 65534;
 
@@ -31,7 +31,7 @@ function withDatabase<T>(root: string, use: (db: Sqlite.Database) => T): T {
 
 test('a disk that takes no more stops a run, and the next one goes on', async () => {
   const { launcher, refuses, catchesUp } = await sealedProject();
-  // No file may pass 400 blocks. The tools suite fills a real file system.
+  // No file may pass 400 blocks. full-disk.test.ts fills a real file system.
   launcher.push('sh', '-c', 'ulimit -f 400; exec "$@"', 'sh');
   await refuses(/disk (that )?is full.*Free some space/, 'run');
   launcher.length = 0;
