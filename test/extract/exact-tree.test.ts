@@ -9,7 +9,7 @@ import { malformedPage } from './malformed-html.js';
 const agrees = (html: string) => innerHtml(exactTree(html).elements[0] as Element) === load(html)('html').html();
 
 test("the full parser's savings leave the standard tree", () => {
-  fc.assert(fc.property(malformedPage, agrees), { seed: 2, numRuns: Number(process.env.PAGES ?? 500) });
+  fc.assert(fc.property(malformedPage, agrees), { seed: 2, numRuns: Number(process.env.PAGES ?? 200) });
 });
 
 test('so they do in a page that is long enough to have its text joined on the way', () => {

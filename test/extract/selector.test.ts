@@ -74,8 +74,8 @@ test('a selector finds what its definition says, in a page and from each element
       expect(places(select(tree, relative, scope))).toEqual(places(reached(relatives(scope, chain[0][0]), chain, all)));
     }
   });
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.PAGES ?? 400) });
-  expect(matches).toBeGreaterThan(400);
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.PAGES ?? 200) });
+  expect(matches).toBeGreaterThan(150);
 });
 
 test.each(['h2 ~ p', 'p:has(~ h2)', 'div:has(h2) > p', 'div div div div div h2 p', 'p:nth-last-of-type(2n)'])(

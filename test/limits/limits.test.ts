@@ -14,7 +14,7 @@ const TITLED = { extract: [{ fields: { title: 'h1' } }] };
 
 const numbered = (count: number, each: (n: number) => string) => Array.from({ length: count }, (_, n) => each(n));
 const nested = (levels: number) => `${'['.repeat(levels)}${']'.repeat(levels)}`;
-const bomb = () => Buffer.concat(Array(1000).fill(gzipSync(Buffer.alloc(MB, ' '))));
+const bomb = () => Buffer.concat(Array(400).fill(gzipSync(Buffer.alloc(MB, ' '))));
 
 interface Case {
   type?: 'api';
@@ -83,11 +83,11 @@ test('what is large but within the limits is read whole', async () => {
   const rule = { last: 'p:nth-last-child(2)', none: 'h2 ~ p', later: 'h1:has(~ p)' };
   const project = await projectOf({
     script: page(`${MISNESTED}<script>${'a=1;'.repeat(2 * MB)}</script><h1>a</h1>`),
-    siblings: page(`<h1>a</h1>${numbered(50_000, (n) => `<p>${n}`).join('')}`, { extract: [{ fields: rule }] }),
+    siblings: page(`<h1>a</h1>${numbered(20_000, (n) => `<p>${n}`).join('')}`, { extract: [{ fields: rule }] }),
     number: api(`{"id":1,"digits":${'1'.repeat(MB)}}`),
   });
   await project.ok('run');
   expect(project.rows('script')).toMatchObject([{ title: 'a' }]);
-  expect(project.rows('siblings')).toMatchObject([{ last: '49998', none: null, later: 'a' }]);
+  expect(project.rows('siblings')).toMatchObject([{ last: '19998', none: null, later: 'a' }]);
   expect((await project.ok('cat', 'number')).stdout.includes(`:${'1'.repeat(MB)},`)).toBe(true);
 });

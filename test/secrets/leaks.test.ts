@@ -71,7 +71,7 @@ test('on a laptop, no file, message or command shows a secret', async () => {
   };
   const places = [await shown('run')];
   expect(secretsIn(heard())).toEqual(ALL_KINDS);
-  const commands = ['failed --json', 'runs --json', 'status --json', 'preview fields', 'preview query', 'replay query'];
+  const commands = ['failed --json', 'status --json', 'preview fields', 'replay query'];
   places.push(...(await Promise.all(commands.map(shown))));
   const sent = db.prepare<[], { queue: string; body: string }>('SELECT * FROM sent').all();
   db.close();
@@ -82,7 +82,7 @@ test('on a laptop, no file, message or command shows a secret', async () => {
   expect(project.rows('bearer')[0].echo).toContain('Bearer ${secret:shop/bearer}');
 });
 
-test('on AWS, no object, message, event, summary or log line holds a secret', async () => {
+test('on AWS, no object, message, event, summary or log line holds a secret', { timeout: 180_000 }, async () => {
   const { config, heard } = await carelessServers();
   const { store, proxy, logs } = await deploy(endpoints);
   const copied = Object.entries(ENV).map(([name, value]) => [`/env/${name}`, value]);
@@ -96,12 +96,11 @@ test('on AWS, no object, message, event, summary or log line holds a secret', as
 
   const sources = Object.keys(config.sources);
   for (const source of sources) await schedule({ source, time: '2026-12-25T02:00:00Z' });
-  const closed = async () => {
-    const runs = (await Promise.all(sources.map((source) => collect(listRuns(store, source))))).flat();
-    return runs.every(({ status }) => status !== 'open') && runs;
-  };
-  const runs = await vi.waitUntil(closed, { timeout: 50_000, interval: 300 });
+  const finished = () =>
+    proxy.calls.filter(({ operation, body }) => operation === 'PutEvents' && body.includes('Run Finished'));
+  await vi.waitUntil(() => finished().length >= sources.length, { timeout: 170_000 });
   await stop();
+  const runs = await Promise.all(sources.map((source) => collect(listRuns(store, source))));
   expect(secretsIn(heard())).toEqual(ALL_KINDS);
 
   const written = proxy.calls

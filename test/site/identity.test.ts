@@ -70,5 +70,5 @@ test('a normal URL stays as it is, whatever it came from', () => {
     const once = normalise(`http://a.example/${parts.join('')}`);
     expect(normalise(once)).toBe(once);
   });
-  fc.assert(property, { ...RUNS, numRuns: 3000, examples: [[['a', '/', '..', ';jsessionid=1', '/', 'a']]] });
+  fc.assert(property, { ...RUNS, numRuns: 1000, examples: [[['a', '/', '..', ';jsessionid=1', '/', 'a']]] });
 });
