@@ -1,4 +1,4 @@
-# LocalStack for `npm run test:stack`. This file has never been run: see docs/stack-tests.md.
+# LocalStack for `npm run test:stack`. This file has never been run: see docs/contributing.md.
 services:
   localstack:
     image: localstack/localstack:4.14.0

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { outlineConfig } from '../../shared/config/config.js';
 import { configJsonSchema } from '../../shared/config/json-schema.js';
+import { PAGES } from '../manual/pages.js';
 import { API, SITE } from '../support/config.js';
 import { createProject } from '../support/project.js';
 
@@ -20,9 +21,7 @@ const filesIn = (folder: string, ending: string) =>
 test('schemas/config.json is current', () => expect(text).toMatchFileSnapshot('../../schemas/config.json'));
 
 test('the examples fit it, and so do the configs in the manual', () => {
-  const blocks = ['README.md', ...filesIn('docs', '.md')].flatMap((page) =>
-    [...read(page).matchAll(/```yaml\n(.*?)```/gs)].map(([, block]) => block),
-  );
+  const blocks = PAGES.flatMap((page) => page.blocks('yaml'));
   const configs = [...filesIn('examples', '.yaml').map(read), ...blocks].filter((yaml) => /^sources:/m.test(yaml));
   expect(configs.length).toBeGreaterThan(8);
   for (const yaml of configs) expect(faults(parse(yaml, { merge: true })), yaml).toEqual([]);

@@ -1,0 +1,53 @@
+import { expect, test } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { loadConfigFile } from '../../shared/config/load.js';
+import { SCHEMAS } from '../../shared/config/source-config.js';
+import { stringifyJson } from '../../shared/records/json.js';
+import { site } from '../site/read.js';
+import { API, resolve } from '../support/config.js';
+import { createProject } from '../support/project.js';
+import { PAGES, readPage } from './pages.js';
+
+const SECRETS = { '${env:ORDERS_TOKEN}': 'token', '${env:PROXY_KEY}': 'proxy-key' };
+
+/** A YAML block with no `sources` shows keys of a source. */
+async function load(format: string, text: string) {
+  const isPart = format === 'yaml' && !/^sources:/m.test(text);
+  const project = createProject();
+  project.write(`weir.config.${format}`, isPart ? stringify({ sources: { s: { ...API, ...parse(text) } } }) : text);
+  return resolve((await loadConfigFile(undefined, project.dir)).raw, SECRETS);
+}
+
+const configs = PAGES.flatMap(({ path, blocks }) => [
+  ...blocks('yaml').map((text) => ({ path, format: 'yaml', text })),
+  ...blocks('ts').flatMap((text) => (text.includes('defineConfig') ? [{ path, format: 'ts', text }] : [])),
+]);
+
+test('every config is valid', async () => {
+  expect(configs.length).toBeGreaterThan(10);
+  for (const { path, format, text } of configs)
+    await expect(load(format, text), `${path}\n${text}`).resolves.toHaveProperty('sources');
+});
+
+test('a misspelt key would be found, in a whole config or in a part', async () => {
+  await expect(load('yaml', 'sources: { s: { type: site, strat: [] } }')).rejects.toThrow('strat');
+  await expect(load('yaml', 'health: { maxLog: 2h }')).rejects.toThrow('maxLog');
+});
+
+test.for([
+  ['site', 'sites'],
+  ['api', 'apis'],
+  ['ids', 'apis'],
+  ['feed', 'apis'],
+] as const)('each key of a source of type %s is in config.md or %s.md', ([type, name]) => {
+  const [common, own] = [readPage('docs/config.md'), readPage(`docs/${name}.md`)];
+  const named = [...common.spans, ...own.spans, ...own.blocks('yaml')].flatMap((text) => text.split(/\W+/));
+  expect(Object.keys(SCHEMAS[type].shape).filter((key) => !named.includes(key))).toEqual([]);
+});
+
+test("the config in sites.md gives that page's record", async () => {
+  const [[config], [html], [record]] = ['yaml', 'html', 'json'].map((kind) => readPage('docs/sites.md').blocks(kind));
+  const { read } = await site(parse(config).sources.products);
+  const { records } = await read('/p/1', html);
+  expect(records.map(({ value }) => stringifyJson(value))).toEqual([record.trim()]);
+});
