@@ -1,12 +1,12 @@
+import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { runNode } from '../infra/support/weir-command.js';
 import { projectWithWeir } from './installed.js';
 import { PAGES } from './pages.js';
 
 const WRONG = "import { openWeir } from '@weir-data/weir';\nawait openWeir({ folder: '.' });";
 
-test("the manual's code fits the package's types, and a wrong option does not", async () => {
+test("the manual's code fits the package's types, and a wrong option does not", () => {
   const project = projectWithWeir();
   const files = PAGES.flatMap(({ path, blocks }) =>
     blocks('ts', 'js').map((code, index) => project.write(`${path}.${index}.ts`, code)),
@@ -18,6 +18,7 @@ test("the manual's code fits the package's types, and a wrong option does not", 
     JSON.stringify({ compilerOptions, files: [...files, project.write('wrong.ts', WRONG)] }),
   );
 
-  const { stdout } = await runNode([resolve('node_modules/typescript/bin/tsc'), '--pretty', 'false'], project.dir, {});
+  const tsc = [resolve('node_modules/typescript/bin/tsc'), '--pretty', 'false'];
+  const { stdout } = spawnSync(process.execPath, tsc, { cwd: project.dir, encoding: 'utf8' });
   expect(stdout.trim().split('\n')).toEqual([expect.stringMatching(/^wrong\.ts.*'folder'/)]);
 });

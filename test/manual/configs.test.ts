@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { awsOptions } from '../../shared/config/aws.js';
 import { loadConfigFile } from '../../shared/config/load.js';
 import { SCHEMAS } from '../../shared/config/source-config.js';
 import { stringifyJson } from '../../shared/records/json.js';
@@ -43,6 +44,11 @@ test.for([
   const [common, own] = [readPage('docs/config.md'), readPage(`docs/${name}.md`)];
   const named = [...common.spans, ...own.spans, ...own.blocks('yaml')].flatMap((text) => text.split(/\W+/));
   expect(Object.keys(SCHEMAS[type].shape).filter((key) => !named.includes(key))).toEqual([]);
+});
+
+test('each key of `aws` is in deploying.md', () => {
+  const { spans } = readPage('docs/deploying.md');
+  expect(Object.keys(awsOptions.shape).filter((key) => !spans.includes(key))).toEqual([]);
 });
 
 test("the config in sites.md gives that page's record", async () => {

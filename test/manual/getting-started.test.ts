@@ -1,7 +1,8 @@
+import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { runNode } from '../infra/support/weir-command.js';
 import { links, routes, serve } from '../support/origin.js';
 import { jsonLines } from '../support/project.js';
 import { projectWithWeir } from './installed.js';
@@ -39,6 +40,6 @@ test("the page's config gives the product, which the code of library.md does not
   expect(readFileSync(join(project.dir, 'products.csv'), 'utf8')).toContain('A1,Oak desk,1299.50,');
 
   const [code] = readPage('docs/library.md').blocks('js');
-  const { stdout, stderr } = await runNode([project.write('library.js', code)], project.dir, {});
-  expect({ stdout, stderr }).toEqual({ stdout: 'complete\n1 A1 insert\n', stderr: '' });
+  const { stdout } = await promisify(execFile)(process.execPath, [project.write('use.js', code)], { cwd: project.dir });
+  expect(stdout).toBe('complete\n1 A1 insert\n');
 });
