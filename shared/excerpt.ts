@@ -1,4 +1,10 @@
 const LENGTH = 200;
+/** Room for a long token, in any escaping, to end. */
+const MASKED_LENGTH = 65_536;
+/** Of ASCII only, since text in some scripts has no spaces. */
+const LAST_WORD = /(?:(?!["'<>,])[!-~])+$/;
+
+const firstChars = (text: string, count: number): string => [...text.slice(0, 2 * count)].slice(0, count).join('');
 
 /** The start of fetched text on one line, for an error. It ends at a whole word, since half a secret is not masked. */
 export function excerpt(text: string): string {
@@ -7,11 +13,16 @@ export function excerpt(text: string): string {
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim();
   if (line.length <= LENGTH && text.length <= 4 * LENGTH) return line || '(nothing)';
-  return `${line.slice(0, LENGTH).replace(/[^\s"'<>,]*$/, '')}…`;
+  return `${line.slice(0, LENGTH).replace(LAST_WORD, '')}…`;
 }
 
 /** The first characters as they are, less a last word that goes on beyond them and might be a secret. */
 export function startOf(text: string, length = LENGTH): string {
-  const start = [...text.slice(0, 2 * length)].slice(0, length).join('');
-  return /[!-~]/.test(text.charAt(start.length)) ? start.replace(/(?:(?!["'<>,])[!-~])+$/, '…') : start;
+  const start = firstChars(text, length);
+  return /[!-~]/.test(text.charAt(start.length)) ? start.replace(LAST_WORD, '…') : start;
+}
+
+/** All of the first characters: no secret is cut in two, since each is masked before the cut. */
+export function maskedStartOf(text: string, mask: (text: string) => string): string {
+  return firstChars(mask(text.slice(0, MASKED_LENGTH)), LENGTH);
 }

@@ -4,11 +4,15 @@ import type { ResponseHead } from './exchange.js';
 /** `network`, `server`, `parse` and `empty` are retried by the `retry` key of that name; `fatal` never is. */
 export type FailureKind = 'network' | 'server' | 'parse' | 'empty' | 'fatal';
 
+type Mask = (text: string) => string;
+
 /** The try went wrong. The message is what `weir failed` shows. */
 export class Failure extends Error {
   constructor(
     readonly kind: FailureKind,
     message: string,
+    /** The message without secrets. One that quotes fetched text in part can mask that text before cutting it. */
+    readonly masked: (mask: Mask) => string = (mask) => mask(message),
   ) {
     super(message);
   }

@@ -49,10 +49,10 @@ export interface Reading<Data = unknown, Evidence = unknown> {
 /** A reading that failed, and still leads somewhere. */
 export class FailureWithTasks extends Failure {
   constructor(
-    { kind, message }: Failure,
+    { kind, message, masked }: Failure,
     readonly tasks: TaskSpec[],
   ) {
-    super(kind, message);
+    super(kind, message, masked);
   }
 }
 

@@ -28,8 +28,8 @@ export interface Outcome {
   status?: number | undefined;
 }
 
-function spendTry({ engine, job }: TaskContext, task: Task, { kind, message }: Failure): Outcome {
-  const error = engine.config.redactor.text(message).slice(0, MAX_ERROR_CHARS);
+function spendTry({ engine, job }: TaskContext, task: Task, { kind, masked }: Failure): Outcome {
+  const error = masked(engine.config.redactor.text).slice(0, MAX_ERROR_CHARS);
   const context = {
     retry: job.runtime.options.retry,
     run: job.run.number,

@@ -1,5 +1,5 @@
 import { messageOf } from '../../errors.js';
-import { startOf } from '../../excerpt.js';
+import { maskedStartOf, startOf } from '../../excerpt.js';
 import type { Extraction, Rule } from '../../extract/page.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
@@ -69,5 +69,6 @@ export function pageRecords({ name, key, ignore, hooks, extract }: SourceOptions
 }
 
 function empty(reason: string, text: string): Failure {
-  return new Failure('empty', `The extraction is empty: ${reason}. The body starts: ${startOf(text)}`);
+  const lead = `The extraction is empty: ${reason}. The body starts: `;
+  return new Failure('empty', lead + startOf(text), (mask) => mask(lead) + maskedStartOf(text, mask));
 }
