@@ -56,7 +56,7 @@ async function priceMillion(title, goal, { source, origin, count, cpuMs, plan })
 
 const small = shop(2_000);
 const page = await onEmulators('Each of 2,041 pages, through the handlers on emulators', small.pages, small, site);
-const row = await onEmulators('Each of 20,000 API rows, likewise', 20_000, orders(20_000), api);
+const row = await onEmulators('Each of 50,000 API rows, likewise', 50_000, orders(50_000), api);
 
 console.log(
   `\nOn a virtual clock, with 8 fetchers and the prices of ${PRICES_OF}. The origin answers in ${latencyMs} ms,`,

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crawleeScript, peerFile, peerPython } from './install.mjs';
-import { checkRows, measure, median, repeated, rowsUnder, scratch, serving, weirProject } from './measure.mjs';
+import { checkRows, inTurns, measure, median, rowsUnder, scratch, serving, weirProject } from './measure.mjs';
 import { printGoal, printHeading, printResult } from './report.mjs';
 import { shop } from './shop.mjs';
 
@@ -49,23 +49,30 @@ async function scrapy(url) {
   return { result: await measure(folder, [peerPython(), '-m', 'scrapy', ...spider]), rows: rowsUnder(folder) };
 }
 
-async function crawl(who, crawler, items, runs) {
-  const { pages, handle, expected } = shop(items);
-  const figures = await repeated(runs, async () => {
-    const { result, rows } = await serving(handle, crawler);
-    checkRows(who, rows, expected);
-    return result;
-  });
+const crawl = (who, crawler, items) => async () => {
+  const { handle, expected } = shop(items);
+  const { result, rows } = await serving(handle, crawler);
+  checkRows(who, rows, expected);
+  return result;
+};
+
+function report(who, items, figures) {
+  const { pages } = shop(items);
   printResult(who, pages, figures);
   return { ...figures, perPage: figures.seconds / pages };
 }
 
 export async function againstCrawlers({ runs, peers }) {
   printHeading('A shop of 5,000 items; every record of every crawler is checked', 'pages/s');
-  const ours = await crawl('Weir', weir, ITEMS, runs);
+  const others = Object.entries(peers ? { Crawlee: crawlee, Scrapy: scrapy } : {});
+  const [figures, ...theirs] = await inTurns(
+    runs,
+    crawl('Weir', weir, ITEMS),
+    others.map(([who, crawler]) => crawl(who, crawler, ITEMS)),
+  );
+  const ours = report('Weir', ITEMS, figures);
   if (peers) {
-    const theirs = [await crawl('Crawlee', crawlee, ITEMS, 1), await crawl('Scrapy', scrapy, ITEMS, 1)];
-    const best = Math.min(...theirs.map(({ seconds }) => seconds));
+    const best = Math.min(...others.map(([who], i) => report(who, ITEMS, theirs[i]).seconds));
     printGoal("times the faster peer's pages/s", best / ours.seconds, { atLeast: 8 });
   }
   printGoal('peak MB', ours.megabytes, { under: 250 });
@@ -73,8 +80,9 @@ export async function againstCrawlers({ runs, peers }) {
 
 export async function tenTimesThePages({ runs }) {
   printHeading('Ten times the pages', 'pages/s');
-  const small = await crawl('Weir, 5,000 items', weir, ITEMS, runs);
-  const large = await crawl('Weir, 50,000 items', weir, 10 * ITEMS, 1);
+  const figures = await inTurns(runs, crawl('Weir', weir, ITEMS), [crawl('Weir', weir, 10 * ITEMS)]);
+  const small = report('Weir, 5,000 items', ITEMS, figures[0]);
+  const large = report('Weir, 50,000 items', 10 * ITEMS, figures[1]);
   printGoal('times the time per page', large.perPage / small.perPage, { under: 1.15 });
   printGoal('times the peak memory', large.megabytes / small.megabytes, { under: 1.25 });
   printGoal('peak MB', large.megabytes, { under: 250 });

@@ -28,10 +28,14 @@ export function median(results) {
   return Object.fromEntries(Object.keys(results[0]).map((name) => [name, middle(name)]));
 }
 
-export async function repeated(times, once) {
-  const results = [];
-  while (results.length < times) results.push(await once());
-  return median(results);
+/** Runs each long job once, between runs of the short one, since a machine's speed drifts. The short's median is first. */
+export async function inTurns(times, short, longs) {
+  const [shorts, results] = [[], []];
+  for (let turn = 0; turn < Math.max(times, longs.length); turn++) {
+    if (turn < times) shorts.push(await short());
+    if (turn < longs.length) results.push(await longs[turn]());
+  }
+  return [median(shorts), ...results];
 }
 
 export async function serving(handle, work) {
