@@ -4,6 +4,8 @@
 const ENTITIES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' };
 const JSON_LETTERS: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't' };
 const CLUE_CHARS = 12;
+/** The last of a run, unless it is the second half of an escaped backslash. */
+const ODD_BACKSLASH = String.raw`(?=\\[^\\])(?<=(?<!\\)(?:\\\\)*)\\`;
 
 export const literal = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 
@@ -15,8 +17,8 @@ const hex = (code: number, digits: number): string =>
 
 function formsOf(char: string, offset: number): string {
   // JSON doubles the backslash of an earlier escape. Before the first character, a run of them is the text's own.
-  const [some, any] = offset === 0 ? ['\\\\', '\\\\?'] : ['\\\\+', '\\\\*'];
-  if ('-._'.includes(char)) return any + literal(char);
+  const first = char === '\\' ? '\\\\' : ODD_BACKSLASH;
+  const [some, any] = offset === 0 ? [first, `(?:${first})?`] : ['\\\\+', '\\\\*'];
   const code = char.codePointAt(0) as number;
   const forms = [
     [...Buffer.from(char)].map((byte) => `%(?:25)?${hex(byte, 2)}`).join(''),

@@ -98,6 +98,19 @@ describe('the redactor', () => {
     expect([redactor.text(`<${spelling}>`), redactor.data(`<${spelling}>`)]).toEqual(['<${env:P}>', '<${env:P}>']);
   });
 
+  test('finds a secret whose dashes and underscores are escaped', () => {
+    const { data } = createRedactor([['ab_cdEF-123456', 'KEY']]);
+    expect(data('ab%5FcdEF%2D123456 ab&#95;cdEF&#45;123456')).toBe('KEY KEY');
+  });
+
+  test.each(['-abcDEF123456', '/abcDEF123456', '"abcDEF123456', '\\abcDEF123456'])(
+    'leaves JSON whole when %s follows a backslash',
+    (secret) => {
+      const masked = createRedactor([[secret, 'KEY']]).data(JSON.stringify({ path: `C:\\${secret}` }));
+      expect(JSON.parse(masked).path).toMatch(/^C:\\?KEY$/);
+    },
+  );
+
   test('finds any secret under a URL or JSON escaping, or one after the other', () => {
     const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
     const escaping = fc.constantFrom<(text: string) => string>(
