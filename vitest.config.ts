@@ -11,7 +11,8 @@ const STACK = {
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // Many tests wait for a server or a child process, so two cores keep three busy.
+    maxWorkers: 3,
     projects: [
       {
         test: {

@@ -40,9 +40,12 @@ test('a queue that is emptied half-way is rebuilt from the table', async () => {
   await stopped.done;
 
   const { queue } = embeddedStore(`${project.dir}/.weir`);
-  const messages = await queue.receive({ max: 100, hideForMs: 60_000 });
-  expect(messages.map(({ body }) => JSON.parse(body).type)).toContain('lane');
-  await queue.remove(messages.map(({ receipt }) => receipt));
+  // The lane's message may be delayed, or hidden by a receive that the signal cut short.
+  await vi.waitUntil(async () => {
+    const messages = await queue.receive({ max: 100, hideForMs: 60_000 });
+    await queue.remove(messages.map(({ receipt }) => receipt));
+    return messages.some(({ body }) => JSON.parse(body).type === 'lane');
+  }, SOON);
 
   project.configure({ sources: { s: site.source } });
   expect(await project.json('run')).toMatchObject([{ status: 'complete', rows: 30 }]);
