@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
+import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
+import { createGzip, gunzip } from 'node:zlib';
 import { rememberLast } from '../remember-last.js';
 import type { Resolution } from './key-state.js';
-import { utf8Of } from './utf8-lines.js';
+import { utf8Of, utf8Pieces } from './utf8-lines.js';
 
 /** Half the time of zlib's default, for files an eighth larger. */
 const GZIP_LEVEL = 4;
@@ -45,9 +46,12 @@ export function weirOf(line: string): RowFacts {
   return JSON.parse(line.slice(line.lastIndexOf('"_weir":{"key":') + '"_weir":'.length, -1));
 }
 
+/** Never holds a gzipped shard's whole text: the allocator keeps buffers of that size long after they are freed. */
 export async function packShard(path: string, lines: Iterable<string>): Promise<Buffer> {
-  const text = utf8Of(lines);
-  return path.endsWith('.gz') ? promisify(gzip)(text, { level: GZIP_LEVEL, chunkSize: GZIP_CHUNK_BYTES }) : text;
+  if (!path.endsWith('.gz')) return utf8Of(lines);
+  const gzip = createGzip({ level: GZIP_LEVEL, chunkSize: GZIP_CHUNK_BYTES });
+  const [pieces] = await Promise.all([gzip.toArray(), pipeline(utf8Pieces(lines), gzip)]);
+  return Buffer.concat(pieces);
 }
 
 /** The lines of a shard, without their line feeds. */
