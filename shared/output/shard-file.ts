@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { createGzip, gunzip } from 'node:zlib';
 import { rememberLast } from '../remember-last.js';
@@ -50,8 +49,13 @@ export function weirOf(line: string): RowFacts {
 export async function packShard(path: string, lines: Iterable<string>): Promise<Buffer> {
   if (!path.endsWith('.gz')) return utf8Of(lines);
   const gzip = createGzip({ level: GZIP_LEVEL, chunkSize: GZIP_CHUNK_BYTES });
-  const [pieces] = await Promise.all([gzip.toArray(), pipeline(utf8Pieces(lines), gzip)]);
-  return Buffer.concat(pieces);
+  const write = promisify<Buffer, void>(gzip.write.bind(gzip));
+  async function feed(): Promise<void> {
+    for (const piece of utf8Pieces(lines)) await write(piece);
+    gzip.end();
+  }
+  const [packed] = await Promise.all([gzip.toArray(), feed()]);
+  return Buffer.concat(packed);
 }
 
 /** The lines of a shard, without their line feeds. */

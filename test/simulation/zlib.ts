@@ -1,5 +1,5 @@
 // Stands in for node:zlib in the simulation's bundle. Its thread pool would let real time decide the order of events.
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync, type ZlibOptions } from 'node:zlib';
 
 export * from 'node:zlib';
 
@@ -12,3 +12,20 @@ function atOnce(convert: typeof gzipSync) {
 
 export const gzip = atOnce(gzipSync);
 export const gunzip = atOnce(gunzipSync);
+
+/** As much of the stream as a shard's packer uses. A real one would move on ticks, and so let virtual time pass. */
+export function createGzip(options: ZlibOptions) {
+  const pieces: Buffer[] = [];
+  let finish: (packed: Buffer[]) => void;
+  const packed = new Promise<Buffer[]>((resolve) => {
+    finish = resolve;
+  });
+  return {
+    write(piece: Buffer, done: () => void) {
+      pieces.push(piece);
+      done();
+    },
+    end: () => finish([gzipSync(Buffer.concat(pieces), options)]),
+    toArray: () => packed,
+  };
+}

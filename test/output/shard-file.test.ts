@@ -1,0 +1,21 @@
+import { gunzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { checksumOf, packShard } from '../../shared/output/shard-file.js';
+
+// The checksums hardly compress, so 40,000 lines fill more than one of zlib's chunks.
+const line = (n) => `{"name":"é😀${n}","sum":"${checksumOf(Buffer.from(String(n)))}"}\n`;
+
+test.for([0, 1, 40_000])('a shard of %i lines holds them all in order, gzipped or not', async (count) => {
+  const lines = Array.from({ length: count }, (_, n) => line(n));
+  const wanted = checksumOf(Buffer.from(lines.join('')));
+  expect(checksumOf(gunzipSync(await packShard('a.jsonl.gz', lines)))).toBe(wanted);
+  expect(checksumOf(await packShard('a.jsonl', lines))).toBe(wanted);
+});
+
+test('a failure in mid-shard gives no short file', async () => {
+  function* lines() {
+    for (let n = 0; n < 5_000; n++) yield line(n);
+    throw new Error('no more');
+  }
+  await expect(packShard('a.jsonl.gz', lines())).rejects.toThrow('no more');
+});
