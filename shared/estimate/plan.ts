@@ -9,7 +9,7 @@ import { AWS_TUNING } from '../engine/tuning.js';
 /** How long a call to each service is taken to last. Assumed, not measured. */
 export const LATENCY_MS = { table: 6, blobs: 30, queue: 10 };
 /** Of a whole vCPU, as `npm run bench:cost` measures them: for a page of 30 kB, and to stage and seal a row. */
-export const CPU_MS = { page: 5, row: 1.1 };
+export const CPU_MS = { page: 5.5, row: 0.9 };
 
 export interface Workload {
   /** A site's pages are fetched in batches. An API's are a chain, each naming the next. */
