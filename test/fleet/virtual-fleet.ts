@@ -20,14 +20,10 @@ import { resolve } from '../support/config.js';
 import { links } from '../support/origin.js';
 
 // Real time passes in zlib's thread pool, and the virtual clock would not wait for it.
-vi.mock('node:zlib', async (original) => {
-  const zlib = await original<typeof import('node:zlib')>();
-  const atOnce =
-    (convert: typeof zlib.gzipSync) =>
-    (input: Buffer, ...rest: unknown[]) =>
-      (rest.at(-1) as (error: null, output: Buffer) => void)(null, convert(input));
-  return { ...zlib, gzip: atOnce(zlib.gzipSync), gunzip: atOnce(zlib.gunzipSync) };
-});
+vi.mock('node:zlib', async (original) => ({
+  ...(await original<object>()),
+  ...(await import('../simulation/zlib-at-once.js')),
+}));
 
 /**
  * `work` is the embedded worker's own loop. `laptop` is tuned like it, but woken by messages, which takes far fewer

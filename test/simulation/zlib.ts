@@ -1,31 +1,3 @@
-// Stands in for node:zlib in the simulation's bundle. Its thread pool would let real time decide the order of events.
-import { gunzipSync, gzipSync, type ZlibOptions } from 'node:zlib';
-
+// Stands in for node:zlib in a bundle that runs on the virtual clock.
 export * from 'node:zlib';
-
-function atOnce(convert: typeof gzipSync) {
-  return (input: Buffer | string, ...rest: unknown[]) => {
-    const done = rest.pop() as (error: null, output: Buffer) => void;
-    done(null, convert(input, rest[0] ?? {}));
-  };
-}
-
-export const gzip = atOnce(gzipSync);
-export const gunzip = atOnce(gunzipSync);
-
-/** As much of the stream as a shard's packer uses. A real one would move on ticks, and so let virtual time pass. */
-export function createGzip(options: ZlibOptions) {
-  const pieces: Buffer[] = [];
-  let finish: (packed: Buffer[]) => void;
-  const packed = new Promise<Buffer[]>((resolve) => {
-    finish = resolve;
-  });
-  return {
-    write(piece: Buffer, done: () => void) {
-      pieces.push(piece);
-      done();
-    },
-    end: () => finish([gzipSync(Buffer.concat(pieces), options)]),
-    toArray: () => packed,
-  };
-}
+export { createGzip, gunzip, gzip } from './zlib-at-once.js';
