@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { digest } from '../../shared/digest.js';
 import { API, answer, walk } from '../support/walk.js';
 
 const read = async (body: string | Buffer, type = 'text/xml', more = {}) => {
@@ -17,6 +18,7 @@ const entry = {
   author: 'Al',
   published: 'P',
   updated: 'U',
+  enclosures: [],
 };
 
 test.each([
@@ -142,4 +144,121 @@ test('an empty feed has no records, and what is no feed or half of one fails', a
 test('the parse hook gives the records', async () => {
   const parse = ({ text }: { text: string }) => text.split(',').map((id) => ({ id }));
   expect(await read('a,b', 'text/plain', { hooks: { parse } })).toEqual([{ id: 'a' }, { id: 'b' }]);
+});
+
+const rdf = (items: string) =>
+  `<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://purl.org/rss/1.0/"><channel><title>F</title></channel>${items}</rdf:RDF>`;
+const json = (item: object) =>
+  JSON.stringify({ version: 'https://jsonfeed.org/version/1.1', items: [{ id: 'a', ...item }] });
+
+test.each([
+  ['<title>Use &amp;lt; in &lt;b&gt;text&lt;/b&gt;</title>', 'Use &lt; in <b>text</b>'],
+  ['<title>Two\n   lines</title>', 'Two lines'],
+  ['<title type="html">Bo&amp;rsquo;s &lt;em&gt;new&lt;/em&gt; &amp;lt;tag&amp;gt;</title>', 'Bo’s new <tag>'],
+  ['<title type="text/html"><![CDATA[2<sup>64</sup><br>bits<script>x()</script>]]></title>', '2^64 bits'],
+  [
+    '<title type="xhtml"><h:div xmlns:h="http://www.w3.org/1999/xhtml">A <h:b>b</h:b> &lt; c</h:div></title>',
+    'A b < c',
+  ],
+  ['<title type="html">&lt;img src="a.png"&gt;</title>', null],
+])('the Atom title %s is plain text', async (element, title) => {
+  expect(await read(atom(`<entry><id>a</id>${element}</entry>`))).toMatchObject([{ title }]);
+});
+
+test.each([
+  ['Bo&amp;#8217;s R&amp;amp;D', 'Bo’s R&D'],
+  ['<![CDATA[Fish &amp; chips &ndash; ?a=1&copy=2]]>', 'Fish & chips – ?a=1&copy=2'],
+  ['Vec&lt;T&gt; and the &lt;a&gt; element', 'Vec<T> and the <a> element'],
+  ['<![CDATA[Use <b> and </b>, not <p></p> or <!-- this -->]]>', 'Use <b> and </b>, not <p></p> or <!-- this -->'],
+  ['<![CDATA[<a href="/x"><i>E. coli</i> at 10<sup>6</sup></a> in <dialog>]]>', 'E. coli at 10^6 in <dialog>'],
+])('the RSS title %s is plain text', async (written, title) => {
+  for (const feed of [rss, rdf]) {
+    expect(await read(feed(`<item><title>${written}</title></item>`))).toMatchObject([{ title }]);
+  }
+});
+
+test('a JSON Feed title is text already', async () => {
+  expect(await read(json({ title: '<b>a</b> &amp;' }))).toMatchObject([{ title: '<b>a</b> &amp;' }]);
+});
+
+test('an entry with no id is keyed by its title as published, which is what stores hold', async () => {
+  expect(await read(rss('<item><title>a &amp;amp; b</title></item>'))).toMatchObject([
+    { id: digest('[null,"a &amp; b",null]'), title: 'a & b' },
+  ]);
+});
+
+test('xml:base resolves the addresses in HTML, and nothing else changes', async () => {
+  const html = (at: string, quote: string) =>
+    `<P CLASS=x>href="a" <a href='${at}a?b=1&amp;c=2'>a</a><img alt src=${quote}${at}i.png${quote} srcset="${at}s,1.png 1x, ${at}l.png 2x">` +
+    '<a href="HTTP://Other.example">b</a><a href="">c</a><!-- <a href="d"> -->';
+  const body = `<![CDATA[${html('', '')}]]>`;
+  const resolved = html('https://b.example/x/y/', '"');
+  for (const feed of [
+    atom(`<entry xml:base="https://b.example/x/"><id>a</id><summary type="html" xml:base="y/">${body}</summary>
+      <content type="html" xml:base="y/">${body}</content></entry>`),
+    `<rss xml:base="https://b.example/"><channel xml:base="x/"><item><description xml:base="y/">${body}</description>
+      <content:encoded xml:base="y/">${body}</content:encoded></item></channel></rss>`,
+    rdf(`<item xml:base="https://b.example/x/y/"><description>${body}</description>
+      <content:encoded>${body}</content:encoded></item>`),
+  ]) {
+    expect(await read(feed)).toMatchObject([{ summary: resolved, content: resolved }]);
+  }
+  expect(await read(rss(`<item><description>${body}</description></item>`))).toMatchObject([{ summary: html('', '') }]);
+  const text = atom(`<entry xml:base="https://b.example/"><id>a</id><content>${body}</content></entry>`);
+  expect(await read(text)).toMatchObject([{ content: html('', '') }]);
+});
+
+test('an xml:base inside XHTML holds for its element alone', async () => {
+  const xhtml = (inner: string, outer: string) =>
+    `<div xml:base="in/"><div><br/></div><img src="${inner}a"/></div><img src="${outer}b"/>`;
+  const feed = atom(
+    `<entry><id>a</id><content type="xhtml"><div xml:base="/out/">${xhtml('', '')}</div></content></entry>`,
+  );
+  expect(await read(feed)).toMatchObject([{ content: xhtml(`${API}/out/in/`, `${API}/out/`) }]);
+});
+
+test('a comment in CDATA stays, and one outside it goes', async () => {
+  const item = '<item><description>a<!-- x --><![CDATA[ b<!--more-->c <!-- ]]>d<![CDATA[ -->]]></description></item>';
+  expect(await read(rss(item))).toMatchObject([{ summary: 'a b<!--more-->c <!-- d -->' }]);
+});
+
+test.each([
+  [
+    'RSS',
+    rss(`<item><guid>a</guid><enclosure url="1.mp3" type="audio/mpeg" length="9"/><enclosure url="/2" length="0"/>
+      <media:content url="${API}/blog/1.mp3"/></item>`),
+  ],
+  [
+    'Media RSS',
+    rss(`<item><guid>a</guid><media:content url="1.mp3" type="audio/mpeg" fileSize="9"/>
+      <media:group><media:content url="/2"/></media:group></item>`),
+  ],
+  [
+    'RSS 1.0',
+    rdf(`<item rdf:about="a"><enc:enclosure rdf:resource="1.mp3" enc:type="audio/mpeg" enc:length="9"/>
+      <enc:enclosure enc:url='/2'></enc:enclosure></item>`),
+  ],
+  [
+    'Atom',
+    atom(`<entry><id>a</id><link href="page"/><link rel="enclosure" href="1.mp3" type="audio/mpeg" length="9"/>
+      <link rel="enclosure" href="/2"/></entry>`),
+  ],
+  ['JSON Feed', json({ attachments: [{ url: '1.mp3', mime_type: 'audio/mpeg', size_in_bytes: 9 }, { url: '/2' }] })],
+])('%s gives its enclosures', async (_name, body) => {
+  const enclosures = [
+    { url: `${API}/blog/1.mp3`, type: 'audio/mpeg', length: 9 },
+    { url: `${API}/2`, type: null, length: null },
+  ];
+  expect(await read(body)).toMatchObject([{ enclosures }]);
+});
+
+test.each([
+  ['<media:description>M</media:description>', 'M'],
+  ['<media:group><media:description>M</media:description></media:group>', 'M'],
+  ['<media:content url="a"><media:description>M</media:description></media:content>', 'M'],
+  ['<description>S</description><summary>S</summary><media:description>M</media:description>', 'S'],
+])('the summary of %s is %s', async (inner, summary) => {
+  for (const body of [rss(`<item>${inner}</item>`), rdf(`<item>${inner}</item>`), atom(`<entry>${inner}</entry>`)]) {
+    expect(await read(body)).toMatchObject([{ summary }]);
+  }
 });

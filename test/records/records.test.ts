@@ -165,6 +165,17 @@ test.each([
   ['03/01/2026', undefined],
   ['', undefined],
   [true, undefined],
+  ['Thu, 05 Mar 2026 10:00:00 -0500', '2026-03-05T15:00:00Z'],
+  ['5 mar 26  9:00 PDT', '2026-03-05T16:00:00Z'],
+  ['Thu, 5 Mar 2026 10:00:00 +0530 (IST)', '2026-03-05T04:30:00Z'],
+  ['Thursday, 05-Mar-99 10:00:00 GMT', '1999-03-05T10:00:00Z'],
+  ['Thu, 05 Mar 2026 10:00:00', '2026-03-05T15:00:00Z'],
+  ['Thu, 05 Mar 2026 10:00:00 IST', undefined],
+  ['Thu, 05 Mar 2026 10:00:00 PM', undefined],
+  ['Mon, 30 Feb 2026 10:00:00 GMT', undefined],
+  ['/Date(1772704800123)/', '2026-03-05T10:00:00.123Z'],
+  ['/Date(1772704800000-0700)/', '2026-03-05T10:00:00Z'],
+  ['/Date(-86400000)/', '1969-12-31T00:00:00Z'],
 ])('the time %j in New York is %s', (value, expected) => {
   expect(parseTime(value, 'America/New_York')).toBe(expected && Date.parse(expected));
 });

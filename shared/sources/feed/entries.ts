@@ -1,15 +1,19 @@
 // RSS 0.9 to 2.0, Atom and JSON Feed, as records of one shape.
-import { type AtomFeed, type JsonFeed, parseFeed, type RdfFeed, type RssFeed } from 'feedsmith';
+import { parseFeed } from 'feedsmith';
 import { digest } from '../../digest.js';
 import { isJsonObject, type JsonObject, type JsonValue, parseJson, textOf } from '../../records/json.js';
+import { absolute, resolveAddresses } from './addresses.js';
 import { balance } from './balance.js';
 import { mendXml, notAFeed } from './feed-text.js';
+import { type Entry, fromAtom, fromJson, fromRss, type Text } from './formats.js';
+import { prepare } from './prepare.js';
+import { plainTitle } from './titles.js';
 
-type Field = 'id' | 'url' | 'title' | 'summary' | 'content' | 'author' | 'published' | 'updated';
-/** `bases` are the `xml:base` values around the link, outermost first. */
-type Entry = Partial<Record<Field, string | undefined>> & { bases?: (string | undefined)[] };
-type FeedRecord = Record<Field, string | null>;
-type Person = { name?: string; email?: string };
+/** An entry's fields as they were published. Stored keys are digests of these, so the list and its order are fixed. */
+type Published = Record<
+  'id' | 'url' | 'title' | 'summary' | 'content' | 'author' | 'published' | 'updated',
+  string | null
+>;
 
 const HAS_ENTRIES = /<(?:[\w-]{1,40}:)?(?:item|entry)[\s>]/i;
 
@@ -20,18 +24,47 @@ export interface FeedReading {
 
 export function feedRecords(text: string, feedUrl: string): FeedReading {
   const { entries, owed = 0 } = text.trimStart().startsWith('{') ? { entries: jsonEntries(text) } : xmlEntries(text);
-  const records = withIds(entries.map((entry) => toRecord(entry, feedUrl)));
+  const identified = withIds(entries.map((entry) => asPublished(entry, feedUrl)));
+  const records = entries.map((entry, at) => ({ ...identified[at], ...readableFields(entry, feedUrl) }));
   if (records.length >= owed) return { records };
   const doubt = `The feed holds ${owed} entries, and only ${records.length} could be read. Read it with a \`parse\` hook.`;
   return { records, doubt };
 }
 
-function toRecord({ bases = [], ...entry }: Entry, feedUrl: string): FeedRecord {
-  const resolve = (base: string, part: string | undefined): string => URL.parse(part ?? '', base)?.href ?? base;
-  const url =
-    entry.url === undefined ? undefined : (URL.parse(entry.url, bases.reduce(resolve, feedUrl))?.href ?? entry.url);
-  const { title = null, summary = null, content = null, author = null, published = null, updated = null } = entry;
-  return { id: entry.id ?? null, url: url ?? null, title, summary, content, author, published, updated };
+/** What `xml:base` values, outermost first, make of the feed's URL. */
+function baseOf(bases: (string | undefined)[], feedUrl: string): string {
+  return bases.reduce<string>((base, part) => URL.parse(part ?? '', base)?.href ?? base, feedUrl);
+}
+
+function asPublished(entry: Entry, feedUrl: string): Published {
+  const { id = null, url, bases, author = null, published = null, updated = null } = entry;
+  const [title = null, summary = null, content = null] = [entry.title.value, entry.summary.value, entry.content.value];
+  const link = url === undefined ? null : (URL.parse(url, baseOf(bases, feedUrl))?.href ?? url);
+  return { id, url: link, title, summary, content, author, published, updated };
+}
+
+function readableFields(
+  { title, summary, content, mediaSummary, enclosures, bases }: Entry,
+  feedUrl: string,
+): JsonObject {
+  function resolved({ value, format, base }: Text): string | undefined {
+    if (value === undefined || format === 'text') return value;
+    const declared = [...bases, base].filter((part) => part !== undefined);
+    return resolveAddresses(value, declared.length > 0 ? baseOf(declared, feedUrl) : undefined, feedUrl);
+  }
+  // A podcast often names one file twice, as an enclosure and as media:content.
+  const files = new Map<string, JsonObject>();
+  for (const { url: written, type, length = 0 } of enclosures) {
+    const url = written && absolute(written, baseOf(bases, feedUrl));
+    const known = Number.isSafeInteger(length) && length > 0;
+    if (url && !files.has(url)) files.set(url, { url, type: type ?? null, length: known ? length : null });
+  }
+  return {
+    title: plainTitle(title.value ?? '', title.format),
+    summary: resolved(summary) ?? mediaSummary ?? null,
+    content: resolved(content) ?? null,
+    enclosures: [...files.values()],
+  };
 }
 
 function xmlEntries(text: string): { entries: Entry[]; owed?: number } {
@@ -46,11 +79,12 @@ function xmlEntries(text: string): { entries: Entry[]; owed?: number } {
   return { entries, owed };
 }
 
-function parseXml(xml: string): Entry[] | undefined {
+function parseXml(mended: string): Entry[] | undefined {
+  const { xml, channelBase } = prepare(mended);
   const parsed = tryParse(xml);
   if (parsed?.format === 'atom') return (parsed.feed.entries ?? []).map((entry) => fromAtom(entry, parsed.feed));
   if (!parsed || parsed.format === 'json') return undefined;
-  return parsed.feed.items?.map((item) => fromRss(item, parsed.feed.xml?.base));
+  return parsed.feed.items?.map((item) => fromRss(item, [parsed.feed.xml?.base, channelBase]));
 }
 
 function jsonEntries(text: string): Entry[] {
@@ -78,16 +112,16 @@ function tryParse(feed: unknown): ReturnType<typeof parseFeed<string>> | undefin
 }
 
 /** What can stand for an id, from the most lasting to the most telling. */
-const STAND_INS: ((record: FeedRecord) => string | null)[] = [
+const STAND_INS: ((record: Published) => string | null)[] = [
   ({ url }) => url,
   ({ url, title, summary, content, published }) =>
     digest(JSON.stringify([url, title ?? summary ?? content, published])),
 ];
 
 /** An entry with no id gets the first stand-in that no other has: those of a changelog may all link to one page. */
-function withIds(records: FeedRecord[]): FeedRecord[] {
+function withIds(records: Published[]): Published[] {
   for (const standIn of STAND_INS) {
-    const holders = new Map<string | null, FeedRecord | undefined>();
+    const holders = new Map<string | null, Published | undefined>();
     for (const record of records.filter(({ id }) => id === null)) {
       const id = standIn(record);
       holders.set(id, holders.has(id) ? undefined : record);
@@ -95,56 +129,4 @@ function withIds(records: FeedRecord[]): FeedRecord[] {
     for (const [id, record] of holders) if (record) record.id = id;
   }
   return records.map((record) => ({ ...record, id: record.id ?? digest(JSON.stringify(record)) }));
-}
-
-function fromRss(item: RssFeed.Item<string> & RdfFeed.Item<string>, base: string | undefined): Entry {
-  const { guid, dc, atom } = item;
-  const permalink = guid?.isPermaLink !== false && /^https?:\/\//.test(guid?.value ?? '') ? guid?.value : undefined;
-  return {
-    id: guid?.value ?? item.rdf?.about,
-    url: item.link ?? pageLink(atom?.links) ?? permalink ?? item.enclosures?.[0]?.url,
-    bases: [base, item.xml?.base],
-    title: item.title ?? dc?.titles?.[0],
-    summary: item.description ?? dc?.descriptions?.[0] ?? item.itunes?.summary,
-    content: item.content?.encoded,
-    author: names(item.authors) ?? dc?.creators?.join(', ') ?? item.itunes?.author,
-    published: item.pubDate ?? dc?.dates?.[0] ?? atom?.published,
-    updated: atom?.updated,
-  };
-}
-
-function fromAtom(entry: AtomFeed.Entry<string>, feed: AtomFeed.Feed<string>): Entry {
-  return {
-    id: entry.id,
-    url: pageLink(entry.links),
-    bases: [feed.xml?.base, entry.xml?.base],
-    title: entry.title?.value,
-    summary: entry.summary?.value,
-    content: entry.content?.value,
-    author: names(entry.authors ?? entry.source?.authors ?? feed.authors),
-    published: entry.published,
-    updated: entry.updated,
-  };
-}
-
-function fromJson(item: JsonFeed.Item<string>, feed: JsonFeed.Feed<string>): Entry {
-  return {
-    id: item.id,
-    url: item.url ?? item.external_url,
-    title: item.title,
-    summary: item.summary,
-    content: item.content_html ?? item.content_text,
-    author: names(item.authors ?? feed.authors),
-    published: item.date_published,
-    updated: item.date_modified,
-  };
-}
-
-function pageLink(links: AtomFeed.Link<string>[] = []): string | undefined {
-  const alternates = links.filter(({ rel = 'alternate' }) => rel === 'alternate');
-  return (alternates.find(({ type }) => type === 'text/html') ?? alternates[0])?.href;
-}
-
-function names(people: Person[] | undefined): string | undefined {
-  return people?.flatMap(({ name, email }) => name ?? email ?? []).join(', ') || undefined;
 }

@@ -1,0 +1,71 @@
+// An element's text as a reader sees it: blocks and cells apart, and words whole across inline tags.
+import { type Element, isTag, isText } from 'domhandler';
+import { UNSHOWN } from './tree.js';
+
+/** What a browser's own style sheet puts on lines of its own. */
+const BLOCKS = new Set(
+  `address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption figure footer
+  form h1 h2 h3 h4 h5 h6 head header hgroup hr legend li listing main menu nav ol optgroup option p plaintext pre search
+  section summary table tbody tfoot thead title tr ul xmp`.split(/\s+/),
+);
+/** Boxes that stand side by side. `text` is SVG's. */
+const CELLS = new Set(['td', 'th', 'button', 'select', 'textarea', 'text']);
+/** A ruby's reading and its brackets, and the source that MathML carries beside a formula. */
+const ANNOTATIONS = new Set(['rt', 'rtc', 'rp', 'annotation', 'annotation-xml']);
+const SCRIPT_MARKS = new Map([
+  ['sup', '^'],
+  ['sub', '_'],
+]);
+const DISPLAY = /(?:^|;)\s*display\s*:\s*(?:(block|flex|grid|list-item|table(?:-row)?)|table-cell)\s*(?:[;!]|$)/i;
+
+/**
+ * White space is added only where the page has none. Raised or lowered digits that would run into others are marked:
+ * `2<sup>64</sup>` is `2^64`. `inlineEdge` stands for the start and the end of each inline tag.
+ */
+export function shownText(root: Element, inlineEdge = ''): string {
+  const parts: string[] = [];
+  let last = '';
+  /** What must part the next text from the last, if that is not white space already. */
+  let gap = '';
+  /** The same, but only between digits. */
+  let digitGap = '';
+
+  function write(text: string): void {
+    if (text === '') return;
+    if (gap && last.trim() && !/^\s/.test(text)) parts.push(gap);
+    else if (digitGap && /\d/.test(last) && (digitGap === ' ' ? /^\d/ : /^[-+−]?\d/).test(text)) parts.push(digitGap);
+    parts.push(text);
+    [last, gap, digitGap] = [text.slice(-1), '', ''];
+  }
+
+  function edge(separator: string, betweenDigits: string | undefined): void {
+    if (separator === '') parts.push(inlineEdge);
+    else if (gap !== '\n') gap = separator;
+    digitGap = betweenDigits ?? digitGap;
+  }
+
+  function visit(parent: Element): void {
+    for (const child of parent.children) {
+      if (isText(child)) write(child.data);
+      if (!isTag(child) || UNSHOWN.has(child.name) || ANNOTATIONS.has(child.name)) continue;
+      if (child.name === 'br') {
+        write('\n');
+        continue;
+      }
+      const [separator, mark] = [separatorOf(child), SCRIPT_MARKS.get(child.name)];
+      edge(separator, mark);
+      visit(child);
+      edge(separator, mark && ' ');
+    }
+  }
+
+  visit(root);
+  return parts.join('');
+}
+
+function separatorOf({ name, attribs: { style = '' } }: Element): string {
+  const display = DISPLAY.exec(style);
+  if (display) return display[1] ? '\n' : ' ';
+  if (BLOCKS.has(name)) return '\n';
+  return CELLS.has(name) ? ' ' : '';
+}
