@@ -11,5 +11,5 @@ export async function localSource(
 ): Promise<{ config: Config; runtime: SourceRuntime }> {
   const project = await context.project({ needsSecrets: true });
   const config = await project.resolve(chooseSources(project.outline, [name]));
-  return { config, runtime: await loadSource(config.sources[name] as SourceConfig) };
+  return { config, runtime: await loadSource(config.sources[name] as SourceConfig, config.redactor) };
 }

@@ -21,6 +21,7 @@ interface RunOptions {
   from?: string;
   to?: string;
   rekey?: boolean;
+  accept?: boolean;
   allowDeletes?: boolean;
   id?: string;
   detach?: boolean;
@@ -51,7 +52,7 @@ function rangeOf({ from, to }: RunOptions, { sources }: ConfigOutline, chosen: r
 
 export default async function run(context: CommandContext, options: RunOptions): Promise<number> {
   const { flags, out } = context;
-  const { rekey, allowDeletes, wait, detach } = options;
+  const { rekey, accept, allowDeletes, wait, detach } = options;
   const project = await context.project({ needsSecrets: !flags.aws });
   const sources = chooseSources(project.outline, options.sources);
   const range = rangeOf(options, project.outline, sources);
@@ -63,10 +64,12 @@ export default async function run(context: CommandContext, options: RunOptions):
   const id = options.id ?? (detach ? runId(store.clock.now(), randomInt(1_000_000)) : undefined);
   const runs: RunRef[] = [];
   for (const source of sources) {
-    const placed = await requestRun(store, source, { kind, id, range, rekey, allowDeletes }).catch((error: unknown) => {
-      for (const run of runs) if (!run.joined) out.note(`${run.source}: run ${run.id} was started, and stays open`);
-      throw error;
-    });
+    const placed = await requestRun(store, source, { kind, id, range, rekey, accept, allowDeletes }).catch(
+      (error: unknown) => {
+        for (const run of runs) if (!run.joined) out.note(`${run.source}: run ${run.id} was started, and stays open`);
+        throw error;
+      },
+    );
     runs.push({ source, ...placed });
   }
   if (!detach || id === undefined) return seeThrough(context, runs, { config, wait });

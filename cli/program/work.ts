@@ -11,11 +11,17 @@ export function addWork(program: Command): void {
     .description('join the open run, or start one, and work until only delay tiers remain')
     .argument('[sources...]', 'by default, all')
     .option('--wait', WAIT_HELP)
-    .addOption(new Option('--full', 'ignore the cursor').conflicts(['from', 'to']))
+    .addOption(new Option('--full', 'read everything again, with no cursor or validator').conflicts(['from', 'to']))
     .option('--from <start>', 'backfill from this time or id, and leave the cursor alone', filled)
     .option('--to <end>', 'backfill up to this time or id', filled)
     .option('--rekey', 'accept a changed `key` or `ignore`')
-    .option('--allow-deletes', 'delete more keys than `deletes.max` allows')
+    .addOption(
+      new Option('--accept', "take this walk's size, start pages, sitemaps and repeated texts as normal").conflicts([
+        'from',
+        'to',
+      ]),
+    )
+    .option('--allow-deletes', 'as --accept, and delete more keys than `deletes.max` allows')
     .option('--id <id>', 'name the run; the same id never starts a second one', filled)
     .option('--detach', 'start the run, print its id and return')
     .action(runs(() => import('../commands/run.js')));

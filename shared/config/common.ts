@@ -1,6 +1,6 @@
 // The keys that every source has. Defaults that hang on another key or on the source's type are in `source-config.ts`.
 import * as z from 'zod';
-import type { Hooks, ShardBy } from '../options/source-options.js';
+import type { DeleteOptions, Hooks, ShardBy } from '../options/source-options.js';
 import {
   count,
   duration,
@@ -19,7 +19,7 @@ import {
 import { VERSION } from '../version.js';
 import { schedule } from './schedule.js';
 
-const DEFAULT_MAX_DELETES = 0.2;
+export const DEFAULT_DELETES: DeleteOptions = { max: 0.2, floor: 100 };
 
 const text = z.string().min(1);
 
@@ -38,8 +38,8 @@ const share = textOf('a percentage such as 20%', (written) => {
 });
 
 const deletes = z.union([
-  z.boolean().transform((on) => on && { max: DEFAULT_MAX_DELETES }),
-  z.strictObject({ max: share.default(DEFAULT_MAX_DELETES) }),
+  z.boolean().transform((on) => on && DEFAULT_DELETES),
+  z.strictObject({ max: share.default(DEFAULT_DELETES.max), floor: z.int().min(0).default(DEFAULT_DELETES.floor) }),
 ]);
 
 const auth = z.discriminatedUnion('type', [
@@ -117,6 +117,7 @@ const health = z.strictObject({
   maxErrors: orOff(share).prefault('20%'),
   stalledAfter: orOff(positiveDuration).prefault('15m'),
   emptyRuns: orOff(count).optional(),
+  shrunk: z.boolean().default(true),
 });
 
 function hook<Name extends keyof Hooks>(): z.ZodOptional<z.ZodType<Hooks[Name], Hooks[Name]>> {
@@ -132,7 +133,7 @@ export const commonOptions = {
     .refine((paths) => paths.length > 0, 'name at least one field')
     .optional(),
   ignore: oneOrMore(path).default([]),
-  deletes: deletes.default(false),
+  deletes: deletes.optional(),
   rate: rate.prefault('2/s'),
   burst: count.optional(),
   concurrency: count.default(8),

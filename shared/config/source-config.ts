@@ -5,8 +5,8 @@ import { apiOptions, checkApi } from '../sources/api/schema.js';
 import type { SourceConfig } from '../sources/create-source.js';
 import { feedOptions } from '../sources/feed/schema.js';
 import { checkIds, idsOptions } from '../sources/ids/schema.js';
-import { checkSite, siteOptions } from '../sources/site/schema.js';
-import { commonOptions } from './common.js';
+import { checkSite, hasKeylessRecords, siteOptions } from '../sources/site/schema.js';
+import { commonOptions, DEFAULT_DELETES } from './common.js';
 import { withDefaults } from './defaults.js';
 import { type Checked, check, type Problem } from './problems.js';
 import { isMapping, type Mapping } from './tree.js';
@@ -63,6 +63,9 @@ function complete(name: string, options: Parsed): SourceConfig {
   return {
     ...options,
     name,
+    deletes:
+      options.deletes ??
+      (options.type === 'site' && hasKeylessRecords(options) && { ...DEFAULT_DELETES, keylessOnly: true }),
     burst: options.burst ?? (Number.isFinite(options.rate) ? Math.max(1, Math.floor(options.rate)) : 1),
     robots: options.robots ?? (options.type === 'site' || options.type === 'feed'),
   };

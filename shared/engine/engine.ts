@@ -68,7 +68,7 @@ export function createEngine({ store, worker, config, log, tuning, transport, se
     runtime(source) {
       const options = config.sources[source];
       if (options === undefined) throw new Error(`The config has no source ${source}.`);
-      const runtime = runtimes.get(source) ?? loadSource(options, tuning);
+      const runtime = runtimes.get(source) ?? loadSource(options, config.redactor, tuning);
       runtimes.set(source, runtime);
       return runtime;
     },

@@ -46,7 +46,18 @@ export function isReplaced({ runtime: { source }, walk }: Job, task: Task): bool
 /** The task that a find makes of the row that is there, if it changes anything. Its lane is still to be chosen. */
 function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: Job): Omit<Task, 'lane'> | undefined {
   const { url, depth, data, modified, named, priority, leaf } = found;
-  const fresh = { url, depth, data, modified, named, priority, leaf, walk: walk.number, state: 'pending' as const };
+  const fresh = {
+    url,
+    depth,
+    data,
+    modified,
+    named,
+    priority,
+    leaf,
+    walk: walk.number,
+    state: 'pending' as const,
+    last: old?.last,
+  };
   const isFirst = old === undefined || old.walk < walk.number;
   if (isTooDeep(runtime, found)) {
     return isFirst ? { ...fresh, state: 'done', run: run.number, counts: { cutOff: 1 } } : undefined;

@@ -1,19 +1,22 @@
-// The reasons that health tells from the rest. A summary keeps only their words, so old summaries must go on matching.
-
-const tasks = (count: number): string => (count === 1 ? '1 task' : `${count} tasks`);
+// The sentences in a summary's `reasons`. They only render its other fields, and no code reads them back.
+import { type CountedDoubt, describeDoubt } from '../base/doubts/doubt.js';
+import type { Reader } from '../base/doubts/wording.js';
+import { counted } from '../format.js';
+import type { DoubtReport } from './summary.js';
 
 export function taskReasons({ failed, waiting }: { failed: number; waiting: number }): string[] {
   return [
-    ...(failed > 0 ? [`${tasks(failed)} failed.`] : []),
-    ...(waiting > 0 ? [`${tasks(waiting)} will be tried again later.`] : []),
+    ...(failed > 0 ? [`${counted(failed, 'task')} failed.`] : []),
+    ...(waiting > 0 ? [`${counted(waiting, 'task')} will be tried again later.`] : []),
   ];
 }
 
-export const isTaskReason = (reason: string): boolean =>
-  /^\d+ tasks? (failed|will be tried again later)\.$/.test(reason);
+export const budgetReason = (amount: string): string => `The budget of ${amount} is spent.`;
 
-const BUDGET = 'The budget of ';
+export function reportOf(doubt: CountedDoubt, reader: Reader): DoubtReport {
+  const { message, remedy } = describeDoubt(doubt, reader);
+  const others = doubt.times > 1 ? ` ${counted(doubt.times - 1, 'more task')} met the like.` : '';
+  return { kind: doubt.kind, times: doubt.times, message: message + others, remedy };
+}
 
-export const budgetReason = (amount: string): string => `${BUDGET}${amount} is spent.`;
-
-export const isBudgetReason = (reason: string): boolean => reason.startsWith(BUDGET);
+export const doubtReason = ({ message, remedy }: DoubtReport): string => `${message} ${remedy}`;

@@ -1,14 +1,16 @@
 // What a worker keeps for each source: its compiled rules, and its caches.
+
 import { LRUCache } from 'lru-cache';
 import { digest } from '../digest.js';
 import type { Asker } from '../fleet/pace.js';
-import type { Priority } from '../options/source-options.js';
+import type { Priority, Redactor } from '../options/source-options.js';
 import { shardFolders } from '../output/shard-folder.js';
 import { identifier } from '../records/identify.js';
 import type { SourceConfig } from '../sources/create-source.js';
 import { createSource } from '../sources/create-source.js';
 import type { Source } from '../sources/source.js';
 import { RANK } from './hosts.js';
+import { type RequestDigest, requestDigest } from './request-digest.js';
 
 const KNOWN_TASKS = 50_000;
 const KNOWN_HOSTS = 10_000;
@@ -28,6 +30,9 @@ export interface SourceRuntime {
   rules: string | undefined;
   /** A walk that began under another starts over. */
   reach: string;
+  request: RequestDigest;
+  /** Whether another version of the code and config may be working the same runs. */
+  canaries: boolean;
   /** The depth of each task that this worker knows the walk to have, by identity. */
   knownIn(walk: number): LRUCache<string, number>;
   /** What robots.txt asks for, in milliseconds, by host. */
@@ -36,9 +41,14 @@ export interface SourceRuntime {
   warnedOf?: string;
 }
 
-export async function loadSource(options: SourceConfig, { canaries = false } = {}): Promise<SourceRuntime> {
+export async function loadSource(
+  options: SourceConfig,
+  redactor: Redactor,
+  { canaries = false } = {},
+): Promise<SourceRuntime> {
   const source = await createSource(options);
-  const { name, key, ignore, hooks, headers, shards, timeZone } = options;
+  const { name, key, ignore, hooks, shards, timeZone } = options;
+  const request = requestDigest(source, options, redactor);
   let known = { walk: 0, tasks: cacheOf(KNOWN_TASKS) };
   return {
     name,
@@ -50,17 +60,11 @@ export async function loadSource(options: SourceConfig, { canaries = false } = {
       source.rules &&
       digest(
         // With `archive` switched on, a page that would answer 304 is fetched in full once more.
-        JSON.stringify([
-          source.rules,
-          options.archive,
-          key,
-          ignore,
-          `${hooks.record}`,
-          `${hooks.request}`,
-          headers['accept-language'],
-        ]),
+        JSON.stringify([source.rules, options.archive, key, ignore, `${hooks.record}`, `${hooks.request}`, request]),
       ).slice(0, 10),
     reach: [source.reach, canaries ? undefined : source.reading].join(''),
+    request,
+    canaries,
     knownIn(walk) {
       if (known.walk !== walk) known = { walk, tasks: cacheOf(KNOWN_TASKS) };
       return known.tasks;

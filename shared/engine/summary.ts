@@ -1,4 +1,5 @@
 // What users are told about runs and tasks: these shapes are printed by `--json`, so their names are fixed.
+import type { DoubtKind } from '../base/doubts/doubt.js';
 import type { RunCost } from '../cost/usage.js';
 
 /** What was asked for. `retry` works only what is waiting or failed, and `add` only what was added. */
@@ -26,14 +27,30 @@ export interface EmptiedField {
   sinceRun: string;
 }
 
+/** What ended a run early: a command, one of the three budgets, the lack of proxies, or a fault in opening it. */
+export type StopKind = 'cancelled' | 'requests' | 'time' | 'usd' | 'proxies' | 'refused' | 'failed';
+
+/** One kind of reason why a run cannot show that it read its source. */
+export interface DoubtReport {
+  kind: DoubtKind;
+  /** How many tasks raised it. The message is about one of them. */
+  times: number;
+  /** What was seen. */
+  message: string;
+  /** The command or config key that ends it. */
+  remedy: string;
+}
+
 export interface RunSummary {
   source: string;
   id: string;
   kind: RunKind;
   /** `refused` did no work, or no more, for the reason given: the config no longer fits what is stored. */
   status: 'complete' | 'partial' | 'cancelled' | 'refused';
-  /** Why it is not complete. */
+  /** Why it is not complete, for people. Programs read `stoppedBy`, `doubts`, `failures` and `waiting`. */
   reasons: string[];
+  stoppedBy?: { why: StopKind; message: string } | undefined;
+  doubts: DoubtReport[];
   mode?: 'full' | 'incremental' | 'backfill' | 'added' | undefined;
   start: string;
   end: string;

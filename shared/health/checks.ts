@@ -1,8 +1,9 @@
 // When a source is unhealthy, and what to do about it. docs/runbook.md has an entry for each check.
 
+import { describeDoubt } from '../base/doubts/doubt.js';
 import { nextFires } from '../config/schedule.js';
-import { isBudgetReason, isTaskReason } from '../engine/reasons.js';
-import type { RunSummary } from '../engine/summary.js';
+import { reportOf } from '../engine/reasons.js';
+import type { StopKind } from '../engine/summary.js';
 import { isRegular } from '../engine/vitals/track.js';
 import { counted, formatDuration, formatShare, formatTime } from '../format.js';
 import { describeEmptied, emptiedAdvice } from './emptied-text.js';
@@ -20,6 +21,9 @@ const ENOUGH_REQUESTS = 10;
 /** Without limits in the config. A quiet weekend must not count as a fault. */
 const USUAL = { lagRuns: 3, lagMs: 60 * MINUTE_MS, emptyRuns: 3, emptyMs: 3 * 24 * 60 * MINUTE_MS };
 
+/** The user asked for these, by a command or a budget. */
+const MEANT_STOPS: StopKind[] = ['cancelled', 'requests', 'time', 'usd'];
+
 export interface Audience {
   isAws: boolean;
   /** A `weir` command with these words, as the reader would type it. */
@@ -32,13 +36,13 @@ interface Case extends Audience {
   figures: Omit<SourceStatus, 'source' | 'at' | 'state' | 'healthy' | 'findings'>;
 }
 
-type Verdict = Omit<Finding, 'check'> | undefined;
+type Verdict = Omit<Finding, 'check'>;
 
 const problem = (message: string, advice: string): Verdict => ({ level: 'problem', message, advice });
 const notice = (message: string, advice: string): Verdict => ({ level: 'notice', message, advice });
 const tasks = (count: number): string => `${count >= MOST.tasks ? 'At least ' : ''}${counted(count, 'task')}`;
 
-const JUDGES: Record<Check, (subject: Case) => Verdict> = {
+const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> = {
   'stalled-run'({ source: { name, health }, facts: { now, head, motion }, figures: { run }, isAws, weir }) {
     if (!run || head.paused || motion === 'waiting' || health.stalledAfter === false) return undefined;
     const stillMs = now - Date.parse(run.movedAt);
@@ -72,22 +76,37 @@ const JUDGES: Record<Check, (subject: Case) => Verdict> = {
 
   'incomplete-run'({ source: { name }, facts: { head, runs }, weir }) {
     if (head.resetting) return problem('A reset was cut short.', `Finish it with ${weir('reset', name)}.`);
-    // The tasks themselves tell their part, and more freshly.
-    const reasonsOf = (run?: RunSummary): string[] => run?.reasons.filter((reason) => !isTaskReason(reason)) ?? [];
     // A later errand or backfill that went well mends nothing, unless it made the walk whole.
     const latest = runs.find(
       (run) =>
         isRegular(run) ||
         run.id === head.track?.lastSuccess?.id ||
-        (run.mode !== 'backfill' && run.kind !== 'backfill' && reasonsOf(run).length > 0),
+        (run.mode !== 'backfill' && run.kind !== 'backfill' && run.stoppedBy !== undefined),
     );
-    const reasons = reasonsOf(latest);
-    if (!latest || reasons.length === 0) return undefined;
-    const wasMeant = latest.status === 'cancelled' || reasons.every(isBudgetReason);
-    const message = `The last run was ${latest.status}: ${reasons.join(' ')}`;
-    return wasMeant
+    // The head of a store from 0.1.0 has no doubts, but its summaries do.
+    const doubts = head.doubts?.map((doubt) => reportOf(doubt, { source: name, weir })) ?? latest?.doubts ?? [];
+    const inDoubt = doubts.map(({ kind, message, remedy }) => ({ doubt: kind, ...problem(message, remedy) }));
+    if (!latest?.stoppedBy) return inDoubt;
+    const message = `The last run was ${latest.status}: ${latest.stoppedBy.message}`;
+    const stopped = MEANT_STOPS.includes(latest.stoppedBy.why)
       ? notice(message, `Go on with ${weir('run', name)}.`)
       : problem(message, `Mend the cause, and then ${weir('run', name)}.`);
+    return [...inDoubt, stopped];
+  },
+
+  shrunk({ source: { name, health }, facts: { head }, weir }) {
+    if (!health.shrunk || head.size?.shrunkTo === undefined) return undefined;
+    const facts = { found: head.size.shrunkTo, usual: head.size.keys };
+    const { message, remedy } = describeDoubt({ kind: 'shrunk', facts }, { source: name, weir });
+    return problem(message, remedy);
+  },
+
+  'cut-off'({ facts: { head } }) {
+    if (!head.beyondLimits) return undefined;
+    return problem(
+      `A built-in limit on traps left ${counted(head.beyondLimits, 'link')} out of the last walk, so it deleted no key.`,
+      'Leave endless links out with `follow.exclude` or `follow.ignoreParams`, or set `follow.maxDepth`.',
+    );
   },
 
   'emptied-fields': ({ source, figures: { emptiedFields }, weir }) =>
@@ -157,9 +176,8 @@ const JUDGES: Record<Check, (subject: Case) => Verdict> = {
 
 /** Problems first. */
 export function findingsOf(subject: Case): Finding[] {
-  const findings = CHECKS.flatMap((check) => {
-    const verdict = JUDGES[check](subject);
-    return verdict ? [{ check, ...verdict }] : [];
-  });
+  const findings = CHECKS.flatMap((check) =>
+    [JUDGES[check](subject) ?? []].flat().map((verdict): Finding => ({ check, ...verdict })),
+  );
   return findings.toSorted((a, b) => Number(a.level === 'notice') - Number(b.level === 'notice'));
 }

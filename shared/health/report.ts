@@ -1,5 +1,6 @@
 // What `weir status --json` prints, and the page, Prometheus and the alarms are fed from. These names are fixed.
 // Times are ISO 8601, shares run from 0 to 1, and what is not known is null.
+import type { DoubtKind } from '../base/doubts/doubt.js';
 import type { EmptiedField, RunKind, RunSummary } from '../engine/summary.js';
 
 /** Each is also the heading of its entry in the runbook. */
@@ -8,6 +9,8 @@ export const CHECKS = [
   'missed-schedule',
   'failed-tasks',
   'incomplete-run',
+  'shrunk',
+  'cut-off',
   'emptied-fields',
   'error-rate',
   'stuck-workers',
@@ -20,6 +23,8 @@ export type Check = (typeof CHECKS)[number];
 
 export interface Finding {
   check: Check;
+  /** For an `incomplete-run` that is in doubt. There is one finding for each kind. */
+  doubt?: DoubtKind;
   /** A notice leaves the source healthy. */
   level: 'problem' | 'notice';
   message: string;

@@ -1,4 +1,5 @@
 // The four ways in which a task can end without a reading.
+import type { Doubt } from '../base/doubts/doubt.js';
 import type { ResponseHead } from './exchange.js';
 
 /** `network`, `server`, `parse` and `empty` are retried by the `retry` key of that name; `fatal` never is. */
@@ -13,6 +14,8 @@ export class Failure extends Error {
     message: string,
     /** The message without secrets. One that quotes fetched text in part can mask that text before cutting it. */
     readonly masked: (mask: Mask) => string = (mask) => mask(message),
+    /** If the task fails for good, this is why the run is in doubt. */
+    readonly doubt?: Doubt,
   ) {
     super(message);
   }

@@ -52,6 +52,15 @@ export interface Budget {
   usd?: number | undefined;
 }
 
+export interface DeleteOptions {
+  /** A share of the live keys. */
+  max: number;
+  /** Up to this many keys may go, whatever their share. */
+  floor: number;
+  /** The default for a site's records that have no `key`: an edited one replaces the old, and no other key is deleted. */
+  keylessOnly?: boolean | undefined;
+}
+
 /** When `weir status` and the alarms call a source unhealthy. `false` switches a check off. */
 export interface HealthLimits {
   maxLag?: number | false | undefined;
@@ -59,6 +68,7 @@ export interface HealthLimits {
   maxErrors: number | false;
   stalledAfter: number | false;
   emptyRuns?: number | false | undefined;
+  shrunk: boolean;
 }
 
 export interface HookContext {
@@ -85,8 +95,7 @@ export interface SourceOptions {
   /** Paths. Without it, the source type's default. */
   key?: string[] | undefined;
   ignore: string[];
-  /** `max` is a fraction of the live keys. */
-  deletes: false | { max: number };
+  deletes: false | DeleteOptions;
   /** Requests a second; `Infinity` for `unlimited`. */
   rate: number;
   burst: number;

@@ -1,5 +1,6 @@
 // What `weir preview` says of one page. These names are printed by `--json`.
 
+import { doubtText, plainReader } from '../base/doubts/doubt.js';
 import type { EmptyField } from '../extract/explain.js';
 import type { RuleOptions } from '../extract/schema.js';
 import { contentTypeOf, isHtml } from '../http/content-type.js';
@@ -96,7 +97,7 @@ export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePr
       : { empty: [], notes: [] };
   const dropped = (reading?.records.length ?? 0) - records.length;
   if (dropped > 0) notes.push(`The record hook dropped ${dropped}.`);
-  if (reading?.doubt) notes.push(reading.doubt);
+  if (reading?.doubt) notes.push(doubtText(reading.doubt, plainReader(name)));
 
   const tasks = reading?.tasks ?? [];
   return {

@@ -88,3 +88,5 @@ function canonical(value: JsonValue | undefined, omitted: Omitted | undefined, d
   }
   return `{${text}}`;
 }
+
+export const isFingerprint = (text: string): boolean => /^v1:[0-9a-f]{32}$/.test(text);

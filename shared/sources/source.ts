@@ -1,6 +1,7 @@
 // What the engine asks of a source. A source is pure: it touches no port, reads no clock and keeps no state between
 // calls, since each call may come in another worker. What it must remember travels in a task's `data`.
 
+import type { Doubt } from '../base/doubts/doubt.js';
 import type { HttpRequest, HttpResponse } from '../http/exchange.js';
 import { Failure } from '../http/failures.js';
 import type { SourceRecord } from '../records/identify.js';
@@ -19,6 +20,10 @@ export interface Walk {
   range?: { from?: string | undefined; to?: string | undefined } | undefined;
   /** The share of requests that failed in the last ten runs. */
   errorRate: number;
+  /** With `--accept`: what differs from the last reading is normal from now on, and raises no doubt. */
+  accepts?: boolean | undefined;
+  /** With `--full`, after `reconcile` or after a changed request: nothing that was read before is relied on. */
+  rereads?: boolean | undefined;
 }
 
 /** `Data` is plain JSON, and at most 300 kB of it. */
@@ -33,15 +38,26 @@ export interface TaskSpec<Data = unknown> {
   modified?: string | undefined;
 }
 
+/** What a task gave when it was last read. It is kept in the task's row, so it must stay under 60 bytes of JSON. */
+export interface LastReading {
+  records: number;
+  links: number;
+  /** A short digest of the page's text. */
+  text?: string | undefined;
+}
+
 export interface Reading<Data = unknown, Evidence = unknown> {
   records: SourceRecord[];
   tasks: TaskSpec<Data>[];
   /** The page that gave the records, normalised. With it, a key belongs to the page that gave it first. */
   owner?: string | undefined;
-  /** Added up in the run's summary. `cutOff` (links beyond `maxDepth` or a limit) also rules out deletions. */
+  /** Added up in the run's summary. `cutOff` (links beyond `maxDepth` or a limit) also rules out deletions, and
+   * `beyondLimits` (those of them that a built-in limit cut off) is the problem `cut-off`. */
   counts?: Record<string, number> | undefined;
   /** Why the walk can no longer be trusted to be whole. The records are kept, and the run is partial. */
-  doubt?: string | undefined;
+  doubt?: Doubt | undefined;
+  /** What the task's next `read` is to compare with. Without it, the summary of an earlier reading stays. */
+  summary?: LastReading | undefined;
   /** Plain JSON, kept for `review`. With a task's `data`, it shares the 300 kB. */
   evidence?: Evidence | undefined;
 }
@@ -49,19 +65,21 @@ export interface Reading<Data = unknown, Evidence = unknown> {
 /** A reading that failed, and still leads somewhere. */
 export class FailureWithTasks extends Failure {
   constructor(
-    { kind, message, masked }: Failure,
+    { kind, message, masked, doubt }: Failure,
     readonly tasks: TaskSpec[],
   ) {
-    super(kind, message, masked);
+    super(kind, message, masked, doubt);
   }
 }
 
 export interface Verdict<Data = unknown> {
   /** Tasks with new identities keep the walk going, and `review` is called again when they are done. */
   tasks?: TaskSpec<Data>[] | undefined;
-  doubt?: string | undefined;
+  doubt?: Doubt | undefined;
   /** Plain JSON of at most 100 kB. It is stored once the rows are sealed, unless there is doubt or it was a backfill. */
   cursor?: unknown;
+  /** The walk stopped at what it already had, so it shows neither what is gone nor how large the source is. */
+  stoppedEarly?: boolean | undefined;
   counts?: Record<string, number> | undefined;
 }
 
@@ -117,6 +135,15 @@ export interface Source<Data = unknown, Evidence = unknown> {
   readonly confirmsDeletes?: boolean | undefined;
   /** With a cursor, a walk is incremental until the last full one is this old. Without this, every walk is full. */
   readonly reconcileMs?: number | undefined;
+  /** With `rules`: how often a walk sends no validator and trusts no `modified`. */
+  readonly rereadMs?: number | undefined;
+  /**
+   * The settings that say what is asked of the origin, as plain data. When they change, the next run is full. A canary
+   * may differ from the stable code in the `loose` ones.
+   */
+  readonly asks?: { fixed: unknown; loose?: unknown } | undefined;
+  /** True if some of its records have their own fingerprint for a key, so that an edit makes a new key. */
+  readonly keyless?: boolean | undefined;
   /** The source whose run must end before this one's opens. */
   readonly parent?: string | undefined;
 
@@ -134,7 +161,7 @@ export interface Source<Data = unknown, Evidence = unknown> {
   /** Whether `read` is to be given this 429. Otherwise it holds the host back. */
   explains429?: ((response: HttpResponse) => Promise<boolean>) | undefined;
   /** Reads the final response, whatever its status, or throws what `http/failures.ts` defines. */
-  read(task: TaskSpec<Data>, response: HttpResponse, walk: Walk): Promise<Reading<Data, Evidence>>;
+  read(task: TaskSpec<Data>, response: HttpResponse, walk: Walk, last?: LastReading): Promise<Reading<Data, Evidence>>;
   /** Called when every task of the walk is done and none raised a doubt, with their evidence in no order. */
   review?(walk: Walk, evidence: AsyncIterable<Evidence>): Promise<Verdict<Data>>;
 }

@@ -148,8 +148,8 @@ describe("a canary's config", () => {
 
   test("leaves a site's walk going if it reads pages another way, which on a laptop starts the walk over", async () => {
     const walkOf = async (keys: object, tuning: Tuning) => {
-      const { sources } = await resolveConfig(withSite(keys), { file, lookup: async () => undefined });
-      return originsOf(await loadSource(sources.a, tuning));
+      const { sources, redactor } = await resolveConfig(withSite(keys), { file, lookup: async () => undefined });
+      return originsOf(await loadSource(sources.a, redactor, tuning));
     };
     const other = { extract: [{ fields: { title: 'h1' } }], robots: false };
     expect(await walkOf(other, AWS_TUNING)).toBe(await walkOf({}, AWS_TUNING));

@@ -1,4 +1,5 @@
 // Drives a pure source as the engine does, with a function for the server, so that thousands of walks take seconds.
+import { type Doubt, doubtText, plainReader } from '../../shared/base/doubts/doubt.js';
 import { checkSource } from '../../shared/config/source-config.js';
 import { identifier } from '../../shared/records/identify.js';
 import { parseJson, stringifyJson } from '../../shared/records/json.js';
@@ -73,6 +74,7 @@ export async function walk(written: object, server: (asked: Asked) => unknown, o
     late: [] as string[],
     counts: {} as Record<string, number>,
     doubt: undefined as string | undefined,
+    doubtKind: undefined as string | undefined,
     // biome-ignore lint/suspicious/noExplicitAny: its shape is the source's own
     cursor: undefined as any,
     mostOpen: 0,
@@ -80,12 +82,13 @@ export async function walk(written: object, server: (asked: Asked) => unknown, o
   const known = new Set<string>();
   const evidence: unknown[] = [];
 
-  function take(step: { tasks?: TaskSpec[]; counts?: Record<string, number>; doubt?: string }) {
+  function take(step: { tasks?: TaskSpec[]; counts?: Record<string, number>; doubt?: Doubt }) {
     for (const task of step.tasks ?? [])
       if (known.size < known.add(task.identity).size) result.tasks.push(stored(task));
     for (const [name, count] of Object.entries(step.counts ?? {}))
       result.counts[name] = (result.counts[name] ?? 0) + count;
-    result.doubt ??= step.doubt;
+    result.doubt ??= step.doubt && doubtText(step.doubt, plainReader('s'));
+    result.doubtKind ??= step.doubt?.kind;
     result.mostOpen = Math.max(result.mostOpen, result.tasks.length - result.asked.length);
   }
 

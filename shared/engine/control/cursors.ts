@@ -37,7 +37,7 @@ export async function setCursor(store: Store, source: string, cursor: unknown, b
     }
     // The last walk began at the old cursor, so a retry that completes it must not store its own.
     const walk = head.walk && { ...head.walk, settled: true, unfinished: undefined };
-    return { ...head, walk, cursor, cursorSetAt: at };
+    return { ...head, walk, cursor, cursorSetAt: at, request: undefined };
   });
   await recordCursor(store, source, { cursor: cursor ?? null, by, at });
 }

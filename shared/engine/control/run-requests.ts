@@ -30,8 +30,8 @@ export function isErrand({ kind }: RunRequest): boolean {
 }
 
 function canJoin({ request: open, stop }: Run, asked: RunRequest): boolean {
-  if (stop?.why === 'cancelled' || (asked.rekey && !open.rekey) || (asked.allowDeletes && !open.allowDeletes))
-    return false;
+  if (stop?.why === 'cancelled' || (asked.rekey && !open.rekey)) return false;
+  if (!open.allowDeletes && (asked.allowDeletes || (asked.accept && !open.accept))) return false;
   if (asked.kind === 'backfill')
     return open.kind === 'backfill' && JSON.stringify(open.range) === JSON.stringify(asked.range);
   return open.kind === asked.kind || (asked.kind === 'run' && open.kind === 'full');

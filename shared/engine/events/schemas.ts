@@ -1,5 +1,7 @@
 // What comes in is checked against these, and the files in schemas/ are written from them.
+
 import * as z from 'zod';
+import { DOUBT_KINDS } from '../../base/doubts/doubt.js';
 import { priority } from '../../config/common.js';
 import { USAGE_ITEMS } from '../../cost/usage.js';
 import { fitsUrlLimit, URL_LIMIT } from '../../http/url-length.js';
@@ -34,6 +36,13 @@ export const SCHEMAS = {
     kind: z.enum(['run', 'full', 'backfill', 'retry', 'add']),
     status: z.enum(['complete', 'partial', 'cancelled', 'refused']),
     reasons: z.array(z.string()),
+    stoppedBy: z
+      .object({
+        why: z.enum(['cancelled', 'requests', 'time', 'usd', 'proxies', 'refused', 'failed']),
+        message: z.string(),
+      })
+      .optional(),
+    doubts: z.array(z.object({ kind: z.enum(DOUBT_KINDS), times: count, message: z.string(), remedy: z.string() })),
     mode: z.enum(['full', 'incremental', 'backfill', 'added']).optional(),
     start: time,
     end: time,

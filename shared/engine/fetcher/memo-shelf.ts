@@ -7,8 +7,8 @@ import type { Store } from '../../ports/store.js';
 import type { TaskSpec } from '../../sources/source.js';
 import type { Gave, Memo } from '../rows/task.js';
 
-/** What the parts of a task's row that hardly vary leave of one write unit. No more tasks than these could fit. */
-const INLINE = { bytes: 600, tasks: 10 };
+/** Bytes left for cached links in a 1 kB DynamoDB write unit, after the task's fixed fields. No more tasks could fit. */
+const INLINE = { bytes: 540, tasks: 10 };
 
 interface Shelved {
   tasks: TaskSpec[];

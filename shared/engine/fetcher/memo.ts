@@ -15,15 +15,18 @@ export function validator(header: string | undefined): string | undefined {
 export interface MemoTerms {
   rules: string | undefined;
   maxDepth: number | undefined;
-  /** The last whole, full walk. It may have deleted the keys of a page that it did not reach. */
-  lastFull: number;
+  /**
+   * Memos from before this walk do not count. It is the last walk that was to read everything again, or the last whole,
+   * full one, which may have deleted the keys of a page that it did not reach.
+   */
+  validFrom: number;
   /** A page that was archived before this is fetched in full, so that retention never drops its only copy. */
   archivedSince: number;
 }
 
-export function usableMemo(task: Task, { rules, maxDepth, lastFull, archivedSince }: MemoTerms): Memo | undefined {
+export function usableMemo(task: Task, { rules, maxDepth, validFrom, archivedSince }: MemoTerms): Memo | undefined {
   const { memo } = task;
-  if (memo === undefined || rules === undefined || memo.rules !== rulesDigest(rules, task) || memo.walk < lastFull)
+  if (memo === undefined || rules === undefined || memo.rules !== rulesDigest(rules, task) || memo.walk < validFrom)
     return undefined;
   if (memo.archived !== undefined && memo.archived < archivedSince) return undefined;
   const sameReach =

@@ -1,5 +1,7 @@
 // One try at one task: ask, or recall, and turn the answer into entries and finds.
+
 import type { Recorder } from '../../archive/recorder.js';
+import { maskDoubt } from '../../base/doubts/doubt.js';
 import { messageOf } from '../../errors.js';
 import type { HttpRequest, HttpResponse, Send } from '../../http/exchange.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
@@ -27,7 +29,7 @@ export interface TaskContext {
   lastFull: number;
 }
 
-export interface Read extends Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo'> {
+export interface Read extends Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last'> {
   entries: Entry[];
   tasks: TaskSpec[];
   status?: number;
@@ -74,13 +76,14 @@ function conditional(request: HttpRequest, memo: Memo | undefined): HttpRequest 
 async function recalled({ job: { walk }, shelf }: TaskContext, row: TaskRow, memo: Memo): Promise<Read | undefined> {
   const gave = await shelf.recall(row.sk, memo);
   if (gave === undefined) return undefined;
-  const { depth, modified } = row.value;
+  const { depth, modified, last } = row.value;
   const again = memo.walk === walk.number;
   return {
     entries: gave.keys.map((key) => ({ kind: 'seen', key, walk: walk.number, owner: memo.owner })),
     tasks: gave.tasks.map((task) => ({ ...task, depth: task.depth + depth })),
     counts: again ? memo.counts : { ...memo.counts, unchanged: 1 },
     memo: { ...memo, walk: walk.number, depth, modified },
+    last,
   };
 }
 
@@ -135,7 +138,12 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   const spec = specOf(row);
 
   const archivedSince = engine.clock.now() - (runtime.options.retention.archive ?? Number.POSITIVE_INFINITY) / 2;
-  const memo = usableMemo(row.value, { rules: runtime.rules, maxDepth: source.maxDepth, lastFull, archivedSince });
+  const memo = usableMemo(row.value, {
+    rules: runtime.rules,
+    maxDepth: source.maxDepth,
+    validFrom: Math.max(lastFull, walk.reread?.walk ?? 0),
+    archivedSince,
+  });
   // Open again only because it was found nearer the start, rather than because somebody asked for it.
   const justRead = memo?.walk === walk.number && row.value.run === run.number && row.value.depth < memo.depth;
   const undisputed = justRead || (spec.modified !== undefined && memo?.modified === spec.modified);
@@ -160,7 +168,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     response = await send(request);
   }
 
-  const reading = await inSource(() => source.read(spec, response, walk));
+  const reading = await inSource(() => source.read(spec, response, walk, row.value.last));
   checkSizes(reading, spec.data);
   const owner = ownerOf(reading);
   const from = { task: row.sk, claim: row.rev, url: response.url, at, owner };
@@ -171,7 +179,8 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     entries,
     tasks,
     counts,
-    doubt: doubt && engine.config.redactor.text(doubt),
+    doubt: doubt && maskDoubt(doubt, engine.config.redactor.text),
+    last: reading.summary ?? row.value.last,
     evidence,
     status: response.status,
   };

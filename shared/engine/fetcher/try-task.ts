@@ -1,4 +1,5 @@
 // Whatever a try comes to, it becomes the task's next state here.
+import { maskDoubt } from '../../base/doubts/doubt.js';
 import { messageOf } from '../../errors.js';
 import { HostBusy } from '../../fleet/host-pacer.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
@@ -28,15 +29,17 @@ export interface Outcome {
   status?: number | undefined;
 }
 
-function spendTry({ engine, job }: TaskContext, task: Task, { kind, masked }: Failure): Outcome {
-  const error = masked(engine.config.redactor.text).slice(0, MAX_ERROR_CHARS);
+function spendTry({ engine, job }: TaskContext, task: Task, { kind, masked, doubt }: Failure): Outcome {
+  const { redactor } = engine.config;
+  const error = masked(redactor.text).slice(0, MAX_ERROR_CHARS);
+  const failure = new Failure(kind, error, undefined, doubt && maskDoubt(doubt, redactor.text));
   const context = {
     retry: job.runtime.options.retry,
     run: job.run.number,
     now: engine.clock.now(),
     chance: engine.random.fraction(),
   };
-  return { ...afterFailure(showable(task, engine.config.redactor), new Failure(kind, error), context), erred: true };
+  return { ...afterFailure(showable(task, redactor), failure, context), erred: true };
 }
 
 /** A wait for another host than the task's own, as after a redirect, does not hold up the task's lane. */

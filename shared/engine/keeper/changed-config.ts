@@ -5,8 +5,8 @@ import { folder } from '../../ports/layout.js';
 import { isErrand } from '../control/run-requests.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
-import { advanceRun, type Head, stopRun } from '../rows/head.js';
-import { identityChanged, identityOf, identityRefusal, originsOf } from './plan-run.js';
+import { advanceRun, type Head, stopRun, type WalkState } from '../rows/head.js';
+import { beganUnderOther, identityChanged, identityOf, identityRefusal, originsOf } from './plan-run.js';
 
 /** Only a worker that started after the walk has a say, or two with different configs would undo each other for ever. */
 function isNewer({ startedAt }: Engine, { run, walk }: Job): boolean {
@@ -15,8 +15,7 @@ function isNewer({ startedAt }: Engine, { run, walk }: Job): boolean {
 
 function hasMoved(engine: Engine, job: Job): boolean {
   const { runtime, run, walk } = job;
-  if (runtime.source.reach === undefined || isErrand(run.request)) return false;
-  return walk.origins !== originsOf(runtime) && isNewer(engine, job);
+  return !isErrand(run.request) && beganUnderOther(walk, runtime) && isNewer(engine, job);
 }
 
 function hasOtherKeys(head: Head, { runtime, run }: Job): boolean {
@@ -47,15 +46,19 @@ export async function settleChange(engine: Engine, head: Head, job: Job): Promis
     engine.log('warn', 'the config has changed, so the walk starts over', { source: name, run: run.id });
     const number = head.walks + 1;
     // With its `first` as it was, so that it deletes no key that this run has seen.
-    const again = { ...walk, number, openedBy: run.number, origins: originsOf(runtime), moved: true };
     const startedAt = engine.clock.now();
-    await advanceRun(
-      engine,
-      name,
-      run,
-      { phase: 'seeding' },
-      { walk: { ...again, startedAt }, walks: number, identity },
-    );
+    const again: WalkState = {
+      ...walk,
+      number,
+      startedAt,
+      openedBy: run.number,
+      origins: originsOf(runtime),
+      moved: true,
+      request: runtime.request,
+      mode: walk.mode === 'incremental' ? 'full' : walk.mode,
+      cursor: undefined,
+    };
+    await advanceRun(engine, name, run, { phase: 'seeding' }, { walk: again, walks: number, identity });
   } else {
     await advanceRun(engine, name, run, { phase: 'working' }, { identity });
   }

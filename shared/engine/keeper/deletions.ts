@@ -1,41 +1,44 @@
 // A key is gone if a whole, full walk did not see it.
 import { batchesOf } from '../../batches.js';
-import { type KeyState, keyOf, scanKeys } from '../../output/key-state.js';
-import { liveKeys, NO_TOTALS } from '../../output/shard-index.js';
+import { isLive, type KeyState, keyOf, scanKeys } from '../../output/key-state.js';
 import { stage } from '../../output/staging.js';
 import { versionOf } from '../../output/versions.js';
+import type { Store } from '../../ports/store.js';
+import type { Row } from '../../ports/table.js';
+import { isFingerprint } from '../../records/fingerprint.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
+import type { KeyCounts } from './walk-checks.js';
 
-/** Up to this many keys may go whatever their share. */
-const ALWAYS_ALLOWED = 100;
 const DELETE_BATCH = 10_000;
 
-const isGone = (key: KeyState, { walk }: Job): boolean => key.hash !== null && key.seen < walk.first;
+const isKeyless = (row: Row<KeyState>, { runtime }: Job): boolean =>
+  runtime.source.keyless === true && isFingerprint(keyOf(row));
 
-export async function countGone(engine: Engine, job: Job): Promise<number> {
-  let gone = 0;
-  for await (const rows of scanKeys(engine, job.runtime.name))
-    gone += rows.filter(({ value }) => isGone(value, job)).length;
-  return gone;
+const wasSeen = ({ value }: Row<KeyState>, { walk }: Job): boolean => value.seen >= walk.first;
+
+function isDeletable(row: Row<KeyState>, job: Job): boolean {
+  const { deletes } = job.runtime.options;
+  return isLive(row.value) && !wasSeen(row, job) && deletes !== false && (!deletes.keylessOnly || isKeyless(row, job));
 }
 
-/** Why so many must not be deleted, if so. */
-export function deletionGuard({ runtime, run }: Job, max: number, gone: number): string | undefined {
-  // Counted when the run began: keys that it brought would dilute the share just when a source changes all its keys.
-  const before = liveKeys(run.before ?? NO_TOTALS);
-  if (run.request.allowDeletes || gone <= ALWAYS_ALLOWED || gone <= max * before) return undefined;
-  return (
-    `${gone} of ${before} keys are gone, which is more than deletes.max (${Number((max * 100).toFixed(4))}%), so none was deleted. ` +
-    `If they really are, run \`weir run ${runtime.name} --allow-deletes\`.`
-  );
+export async function countKeys(store: Store, job: Job): Promise<KeyCounts> {
+  const counts: KeyCounts = { found: 0, foundKeyless: 0, gone: 0, goneKeyless: 0 };
+  for await (const rows of scanKeys(store, job.runtime.name)) {
+    for (const row of rows.filter(({ value }) => isLive(value))) {
+      const fate = wasSeen(row, job) ? 'found' : 'gone';
+      counts[fate]++;
+      if (isKeyless(row, job)) counts[`${fate}Keyless`]++;
+    }
+  }
+  return counts;
 }
 
 export async function stageDeletions(engine: Engine, job: Job): Promise<void> {
   const { runtime, run, walk } = job;
   async function* goneKeys(): AsyncIterable<string> {
     for await (const rows of scanKeys(engine, runtime.name))
-      yield* rows.filter(({ value }) => isGone(value, job)).map(keyOf);
+      yield* rows.filter((row) => isDeletable(row, job)).map(keyOf);
   }
   const at = engine.clock.now();
   const version = versionOf({ walk: walk.number, at, claim: 'delete' })(0);

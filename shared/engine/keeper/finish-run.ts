@@ -1,6 +1,7 @@
 // What follows a proven end: seal, settle rivals, infer deletions, seal, and only then move the cursor. Every step may
 // be repeated, and the last is the one write that takes the run out of the head.
 
+import { countDoubt, readDoubt } from '../../base/doubts/doubt.js';
 import { partition } from '../../ports/layout.js';
 import { recordCursor } from '../control/cursors.js';
 import type { Engine } from '../engine.js';
@@ -11,13 +12,14 @@ import { finalCost } from '../rows/spending.js';
 import { isOpen, retired } from '../rows/task.js';
 import { changeTasks, sweepTasks, visitTasks } from '../rows/task-table.js';
 import { nextTrack } from '../vitals/track.js';
-import { countGone, deletionGuard, stageDeletions } from './deletions.js';
+import { completesWalk, headAfter, provesWalk, wasAbandoned } from './conclude-walk.js';
+import { stageDeletions } from './deletions.js';
 import { expire } from './expire.js';
+import { judgeWalk } from './judge-walk.js';
 import { settleRivals } from './rivals.js';
 import { healthOfRun } from './run-health.js';
 import { sealAll } from './seal.js';
-
-import { reasonsOf, summarize } from './summarize-run.js';
+import { summarize } from './summarize-run.js';
 
 const RECENT_RUNS = 10;
 
@@ -33,47 +35,39 @@ async function abandon(engine: Engine, { runtime, run }: Job): Promise<void> {
     if (await isStillOpen()) await engine.table.remove(lanes);
 }
 
+/** Sends the run on a second walk. It has a start of its own, since a window that ends at the first one's would miss the same edits. */
+async function confirmDeletions(engine: Engine, { runtime, run, walk }: Job, ending: Ending): Promise<void> {
+  const startedAt = Math.max(walk.startedAt, engine.clock.now());
+  const again = { ...walk, number: walk.number + 1, startedAt, openedBy: run.number, moved: false };
+  const seeding = { phase: 'seeding', earlier: ending.successes } as const;
+  await advanceRun(engine, runtime.name, run, seeding, { walk: again, walks: again.number });
+}
+
 export async function finishRun(engine: Engine, job: Job, ending: Ending, signal: AbortSignal): Promise<void> {
   const { runtime, run, walk } = job;
-  const { name, options, source } = runtime;
-  const cancelled = run.stop?.why === 'cancelled' || run.stop?.why === 'failed';
-  const reasons = reasonsOf(job, cancelled ? { ...ending, waiting: 0 } : ending);
-  const concludes = ending.whole && !cancelled && !walk.settled;
-  // A cancellation can come after a first try at finishing has staged the deletions, so the walk counts all the same.
-  const wasFull = ending.whole && !walk.settled && walk.mode === 'full';
-  const isFull = wasFull && !cancelled;
+  const { name, source } = runtime;
+  const isFull = completesWalk(job, ending) && walk.mode === 'full' && !ending.stoppedEarly;
 
-  if (cancelled) await abandon(engine, job);
+  if (wasAbandoned(job)) await abandon(engine, job);
   if (!(await sealAll(engine, job, signal))) return;
   const conflicts = await settleRivals(engine, job, isFull);
 
-  let guarded = false;
-  const walkedItself = run.request.kind !== 'retry' && run.request.kind !== 'add' && !source.onlyAdded;
-  if (isFull && walkedItself && options.deletes && !ending.cutOff) {
-    const gone = await countGone(engine, job);
-    const refusal = deletionGuard(job, options.deletes.max, gone);
-    if (gone > 0 && source.confirmsDeletes && walk.number === walk.first) {
-      // With a start of its own, since a window that ends at the first one's would miss the same edits.
-      const startedAt = Math.max(walk.startedAt, engine.clock.now());
-      const again = { ...walk, number: walk.number + 1, startedAt, openedBy: run.number, moved: false };
-      return advanceRun(
-        engine,
-        name,
-        run,
-        { phase: 'seeding', earlier: ending.successes },
-        { walk: again, walks: again.number },
-      );
-    }
-    guarded = refusal !== undefined;
-    if (refusal !== undefined) reasons.push(refusal);
-    else if (gone > 0) await stageDeletions(engine, job);
+  const judgement =
+    isFull && !source.onlyAdded ? await judgeWalk(engine, job, ending, (await readHead(engine, name)).size) : undefined;
+  if (judgement && judgement.gone > 0) {
+    if (source.confirmsDeletes && walk.number === walk.first) return confirmDeletions(engine, job, ending);
+    if (!judgement.doubt) await stageDeletions(engine, job);
   }
   if (!(await sealAll(engine, job, signal))) return;
   await expire(engine, name, signal);
 
-  const cursor = concludes && walk.mode !== 'backfill' ? ending.cursor : undefined;
+  const doubts = ending.doubts.map((stored) => ({ times: 1, ...readDoubt(stored) }));
+  if (judgement?.doubt) countDoubt(doubts, judgement.doubt);
+  const conclusion = { ending, judgement, doubts };
+  const isProven = provesWalk(job, conclusion);
+  const cursor = isProven && walk.mode !== 'backfill' ? ending.cursor : undefined;
   const summary = {
-    ...(await summarize(engine, job, ending, reasons, conflicts)),
+    ...(await summarize(engine, job, conclusion, conflicts)),
     ...(await healthOfRun(engine, job, ending, cursor)),
     cost: await finalCost(engine, name, run.number),
   };
@@ -84,16 +78,9 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
     run,
     summary,
     (head): Partial<Head> => ({
-      walk: {
-        ...walk,
-        unfinished: !cancelled && ending.open > 0 ? { open: ending.open } : undefined,
-        settled: walk.settled || concludes || cancelled,
-      },
-      cursor: cursor ?? head.cursor,
-      // While the guard holds deletions back, runs stay full, and so stay partial until someone has looked.
-      lastFull: wasFull && !guarded ? { walk: walk.first, startedAt: walk.startedAt } : head.lastFull,
+      ...headAfter(head, job, conclusion),
       recent: [...head.recent, [summary.requests, summary.errors] as [number, number]].slice(-RECENT_RUNS),
-      track: nextTrack(head.track, summary, concludes),
+      track: nextTrack(head.track, summary, isProven),
     }),
   );
   engine.log('info', 'run finished', {
@@ -103,5 +90,5 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
     rows: summary.rows,
     durationMs: engine.clock.now() - run.startedAt,
   });
-  if (concludes && !source.lasting) await sweepTasks(engine, name, walk.number);
+  if (completesWalk(job, ending) && !source.lasting) await sweepTasks(engine, name, walk.number);
 }

@@ -74,6 +74,7 @@ async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntim
       ...emptySummary(name, run, engine.clock.now()),
       status: run.stop ? 'cancelled' : 'refused',
       reasons: [reason],
+      stoppedBy: { why: run.stop ? 'cancelled' : 'refused', message: reason },
       cost: await finalCost(engine, name, run.number),
     });
     return 'again';

@@ -1,7 +1,10 @@
 // Decides which walk a requested run works on. It needs the config, which whoever asked for the run may not have.
+
+import { WALK_DOUBTS } from '../../base/doubts/walks.js';
 import { digest } from '../../digest.js';
 import type { Walk } from '../../sources/source.js';
-import type { Head, Run, WalkState } from '../rows/head.js';
+import { requestChanged } from '../request-digest.js';
+import type { Head, Run, RunRequest, WalkState } from '../rows/head.js';
 import type { SourceRuntime } from '../source-runtime.js';
 
 export function identityOf({ options: { key, ignore } }: SourceRuntime): NonNullable<Head['identity']> {
@@ -31,22 +34,44 @@ export function identityRefusal(head: Head, runtime: SourceRuntime): string {
   );
 }
 
-function modeOf(head: Head, { request, startedAt }: Run, { source }: SourceRuntime): Walk['mode'] {
+const isAccepting = ({ accept, allowDeletes }: RunRequest): boolean => Boolean(accept || allowDeletes);
+
+function modeOf(head: Head, { request, startedAt }: Run, runtime: SourceRuntime): Walk['mode'] {
+  const { reconcileMs } = runtime.source;
   if (request.kind === 'backfill') return 'backfill';
   if (request.kind === 'add' || request.kind === 'retry') return 'added';
-  if (request.kind === 'full' || request.rekey || request.allowDeletes) return 'full';
-  if (source.reconcileMs === undefined || head.cursor === undefined) return 'full';
+  if (request.kind === 'full' || request.rekey || isAccepting(request)) return 'full';
+  if (reconcileMs === undefined || head.cursor === undefined || requestChanged(head.request, runtime.request))
+    return 'full';
+  // Only a full walk can show that the source has its size again.
+  if (head.doubts?.some(({ kind }) => kind in WALK_DOUBTS)) return 'full';
   // A cursor that was set by hand has had no full walk behind it, and its time runs from then.
   const since = head.lastFull?.startedAt ?? head.cursorSetAt ?? 0;
-  return startedAt - since >= source.reconcileMs ? 'full' : 'incremental';
+  return startedAt - since >= reconcileMs ? 'full' : 'incremental';
 }
 
-function continues(last: WalkState, { request }: Run, mode: Walk['mode'], origins: string): boolean {
+function rereads({ walk, request: asked }: Head, { request, startedAt }: Run, runtime: SourceRuntime): boolean {
+  if (request.kind === 'full' || walk?.reread === undefined || requestChanged(asked, runtime.request)) return true;
+  return startedAt - walk.reread.at >= (runtime.source.rereadMs ?? Number.POSITIVE_INFINITY);
+}
+
+/** Whether the walk began under a config with another reach or request, so that it cannot go on. */
+export function beganUnderOther(walk: WalkState, runtime: SourceRuntime): boolean {
+  const { request, canaries } = runtime;
+  // Where a canary may be at work, two versions of the loose settings take turns. The next walk catches up with them.
+  const current = canaries && walk.request ? { ...request, loose: walk.request.loose } : request;
+  return walk.origins !== originsOf(runtime) || requestChanged(walk.request, current);
+}
+
+function continues(last: WalkState, { request }: Run, mode: Walk['mode'], runtime: SourceRuntime): boolean {
   if (request.kind === 'add' || request.kind === 'retry') return true;
   // What is unfinished in a settled walk is an errand's, and is no reason to leave the source unread.
-  if (!last.unfinished || last.settled || request.rekey || last.origins !== origins) return false;
+  if (!last.unfinished || last.settled || request.rekey || beganUnderOther(last, runtime)) return false;
   if (mode === 'backfill' || last.mode === 'backfill')
     return JSON.stringify(last.range) === JSON.stringify(request.range);
+  // The tasks that it has done were not read in the way that is now asked for.
+  if (isAccepting(request) && !last.accepts) return false;
+  if (request.kind === 'full' && runtime.rules !== undefined && !last.rereads) return false;
   return last.mode === 'full' || (last.mode === 'incremental' && request.kind === 'run');
 }
 
@@ -57,18 +82,24 @@ export function originsOf({ source, reach }: SourceRuntime): string {
 export function planWalk(head: Head, run: Run, runtime: SourceRuntime): WalkState {
   const mode = modeOf(head, run, runtime);
   const origins = originsOf(runtime);
-  if (head.walk && continues(head.walk, run, mode, origins)) return head.walk;
+  if (head.walk && continues(head.walk, run, mode, runtime)) return head.walk;
   const [requests, errors] = head.recent.reduce(([a, b], [c, d]) => [a + c, b + d], [0, 0]);
   const number = head.walks + 1;
+  const isRereading = mode === 'full' && rereads(head, run, runtime);
   return {
     number,
     first: number,
     openedBy: run.number,
     origins,
-    moved: head.walk !== undefined && head.walk.origins !== origins,
+    moved: head.walk !== undefined && beganUnderOther(head.walk, runtime),
+    request: runtime.request,
+    accepts: isAccepting(run.request) || undefined,
+    rereads: isRereading || undefined,
+    reread: isRereading ? { walk: number, at: run.startedAt } : head.walk?.reread,
     startedAt: run.startedAt,
     mode,
-    cursor: head.cursor,
+    // A cursor says nothing of the records that another request gives.
+    cursor: requestChanged(head.request, runtime.request) ? undefined : head.cursor,
     range: run.request.range,
     errorRate: requests === 0 ? 0 : Math.min(1, errors / requests),
   };

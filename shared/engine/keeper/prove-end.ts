@@ -1,7 +1,9 @@
 // Proves that a run is over. Queues and the index only suggest it, and a read of many rows is no snapshot: a task can
 // be created behind the reader by one that is done by the time it is read. So every task is read twice. If both reads
 // find the same revisions, the table stood still between them, and a table with no open task stays that way.
+
 import { crc32 } from 'node:zlib';
+import { type CountedDoubt, countDoubt, maskDoubt, readDoubt } from '../../base/doubts/doubt.js';
 import { addCounts } from '../../counts.js';
 import { spreadPartitions } from '../../ports/layout.js';
 import type { Verdict } from '../../sources/source.js';
@@ -15,18 +17,16 @@ import { addProgress } from '../rows/progress.js';
 import { isOpen, type Task, wasRead } from '../rows/task.js';
 import { visitTasks } from '../rows/task-table.js';
 
-const DOUBTS_KEPT = 5;
-
 interface Census {
   /** Stands for every row and its revision. */
   checksum: string;
-  ending: Ending;
+  ending: Ending & { doubts: CountedDoubt[] };
   /** The objects under `links/` that some page still needs. */
   memos: Set<string>;
 }
 
 async function takeCensus(engine: Engine, { runtime, run, walk }: Job): Promise<Census> {
-  const ending: Ending = {
+  const ending: Census['ending'] = {
     successes: 0,
     open: 0,
     waiting: 0,
@@ -46,10 +46,10 @@ async function takeCensus(engine: Engine, { runtime, run, walk }: Job): Promise<
     const ofThisRun = task.run === run.number;
     if (!wasRead(task) || task.doubt !== undefined) ending.whole = false;
     if (task.counts?.cutOff || (task.counts?.robots && !runtime.source.isDispensable?.(task))) ending.cutOff = true;
+    if (task.counts?.beyondLimits) ending.beyondLimits = (ending.beyondLimits ?? 0) + task.counts.beyondLimits;
     if (!ofThisRun && run.request.kind === 'add') return;
     if (task.state === 'waiting' || task.state === 'failed') ending[task.state]++;
-    if (task.doubt !== undefined && ending.doubts.length < DOUBTS_KEPT && !ending.doubts.includes(task.doubt))
-      ending.doubts.push(task.doubt);
+    if (task.doubt !== undefined && !isOpen(task)) countDoubt(ending.doubts, readDoubt(task.doubt));
     if (task.state === 'done' && ofThisRun) {
       if (!isTooDeep(runtime, task)) ending.successes++;
       addCounts(ending.counts, task.counts);
@@ -109,6 +109,7 @@ export async function proveEnd(engine: Engine, job: Job): Promise<Pick<Census, '
   }
 
   addCounts(ending.counts, verdict.counts);
-  if (verdict.doubt !== undefined) ending.doubts.push(engine.config.redactor.text(verdict.doubt));
-  return { ending: { ...ending, whole: ending.whole && verdict.doubt === undefined, cursor: verdict.cursor }, memos };
+  if (verdict.doubt !== undefined) countDoubt(ending.doubts, maskDoubt(verdict.doubt, engine.config.redactor.text));
+  const { cursor, stoppedEarly } = verdict;
+  return { ending: { ...ending, whole: ending.whole && verdict.doubt === undefined, cursor, stoppedEarly }, memos };
 }

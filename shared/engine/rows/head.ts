@@ -3,13 +3,16 @@
 //   requested ─► seeding ─► working ─► closing ─► finishing ─► (summary stored, run gone from the head)
 //                   ▲          ▲──────────┘           │
 //                   └──── a second walk confirms deletions
+
+import type { CountedDoubt } from '../../base/doubts/doubt.js';
 import { sortable } from '../../digest.js';
 import type { Totals } from '../../output/shard-index.js';
 import { changeRow, type RowStore, readRow } from '../../ports/change-row.js';
 import { rowKey } from '../../ports/layout.js';
 import type { RowKey } from '../../ports/table.js';
 import type { Walk } from '../../sources/source.js';
-import type { RunKind } from '../summary.js';
+import type { RequestDigest } from '../request-digest.js';
+import type { RunKind, StopKind } from '../summary.js';
 import type { Track } from '../vitals/track.js';
 
 export interface RunRequest {
@@ -18,6 +21,7 @@ export interface RunRequest {
   id?: string | undefined;
   range?: Walk['range'];
   rekey?: boolean | undefined;
+  accept?: boolean | undefined;
   allowDeletes?: boolean | undefined;
   /** For a `retry`: only tiers that are due, rather than everything waiting or failed. */
   dueOnly?: boolean | undefined;
@@ -31,8 +35,13 @@ export interface Ending {
   open: number;
   waiting: number;
   failed: number;
-  doubts: string[];
+  /** Read each with `readDoubt`. */
+  doubts: (CountedDoubt | string)[];
   cutOff: boolean;
+  /** Links that a built-in limit left out. */
+  beyondLimits?: number | undefined;
+  /** The source ended the walk at what it already had. */
+  stoppedEarly?: boolean | undefined;
   counts: Record<string, number>;
   /** Nothing in the walk is open, waiting, failed or in doubt. */
   whole: boolean;
@@ -50,9 +59,7 @@ export interface Run {
   /** The source's totals when the run began. */
   before?: Totals | undefined;
   /** Set to end the run with tasks still open. */
-  stop?:
-    | { why: 'cancelled' | 'requests' | 'time' | 'usd' | 'proxies' | 'refused' | 'failed'; reason: string }
-    | undefined;
+  stop?: { why: StopKind; reason: string } | undefined;
   /** With `budget.duration`: who has worked on it since when, and for how long before that nobody did. */
   attended?: { worker: string; since: number; idleMs: number } | undefined;
   ending?: Ending | undefined;
@@ -68,10 +75,24 @@ export interface WalkState extends Walk {
   /** A digest of the source's origins and reach, and whether the last walk's differs: then its tasks are dropped. */
   origins: string;
   moved: boolean;
+  request?: RequestDigest | undefined;
+  /** The latest walk, up to this one, that `rereads`, and when it began. */
+  reread?: { walk: number; at: number } | undefined;
   /** A budget stopped it, and the next run goes on with it. */
   unfinished?: { open: number } | undefined;
   /** Nothing more is concluded from it: it was whole, or never can be. */
   settled?: boolean | undefined;
+}
+
+/** How many keys a full walk found, the last time that this was taken as normal. */
+export interface WalkSize {
+  keys: number;
+  /** How many of them were their records' own fingerprints. */
+  keyless: number;
+  /** The `maxDepth` and `maxPages` of that walk. */
+  limits: string;
+  /** What the latest full walk found, if that was under half. */
+  shrunkTo?: number | undefined;
 }
 
 export interface Head {
@@ -87,6 +108,13 @@ export interface Head {
   cursorSetAt?: number | undefined;
   /** The last full walk that was whole. */
   lastFull?: { walk: number; startedAt: number } | undefined;
+  /** What was asked for by the walk that gave the cursor. */
+  request?: RequestDigest | undefined;
+  size?: WalkSize | undefined;
+  /** Links that a built-in limit kept out of the last full walk. */
+  beyondLimits?: number | undefined;
+  /** The doubts that no run has cleared yet. */
+  doubts?: CountedDoubt[] | undefined;
   /** The `key` and `ignore` under which the rows were written. */
   identity?: { key?: string[] | undefined; ignore: string[] } | undefined;
   /** Requests and errors of the last ten runs. */

@@ -1,4 +1,5 @@
 // Closed runs: a summary under each one's number, and a row under its id that keeps the id from being used again.
+
 import { UNMETERED } from '../../cost/usage.js';
 import { sortable } from '../../digest.js';
 import { changeRow, readRow } from '../../ports/change-row.js';
@@ -8,6 +9,7 @@ import type { RowKey } from '../../ports/table.js';
 import { announceRun } from '../events/announce-run.js';
 import type { RunProgress, RunSummary } from '../summary.js';
 import { changeHead, type Head, isStillAt, type Run, readHead } from './head.js';
+import { readSummary, type StoredSummary } from './old-summaries.js';
 import { openTasks, readProgress } from './progress.js';
 
 const numberKey = (source: string, number: number): RowKey => rowKey(source, 'runs', `number#${sortable(number, 12)}`);
@@ -20,6 +22,7 @@ export function emptySummary(source: string, { id, request, startedAt }: Run, no
     kind: request.kind,
     status: 'complete',
     reasons: [],
+    doubts: [],
     start: new Date(startedAt).toISOString(),
     end: new Date(now).toISOString(),
     requests: 0,
@@ -55,9 +58,9 @@ export async function closeRun(
 ): Promise<void> {
   const { source } = summary;
   const key = numberKey(source, run.number);
-  const first = await changeRow<RunSummary>(store, key, (stored) => (stored ? undefined : summary));
+  const first = await changeRow<StoredSummary>(store, key, (stored) => (stored ? undefined : summary));
   await nameRun(store, source, run.id, run.number);
-  await announceRun(store, first ?? summary);
+  await announceRun(store, readSummary(first ?? summary));
   await changeHead(store, source, (head) =>
     isStillAt(head, run)
       ? {
@@ -94,9 +97,9 @@ export async function findRun(store: Store, source: string, id: string): Promise
   const number = byId?.number ?? (await numberOfRun(store, source, id));
   if (number === undefined) return undefined;
   const run = [open, next].find((candidate) => candidate?.number === number);
-  return run
-    ? progressOf(store, source, run, paused)
-    : (await readRow<RunSummary>(store, numberKey(source, number)))?.value;
+  if (run) return progressOf(store, source, run, paused);
+  const row = await readRow<StoredSummary>(store, numberKey(source, number));
+  return row && readSummary(row.value);
 }
 
 /** Newest first. */
@@ -116,6 +119,6 @@ export async function* listRuns(
     limit: left,
     after: open && numberKey(source, open.number).sk,
   };
-  for await (const rows of store.table.scan<RunSummary>(partition(source, 'runs'), options))
-    for (const { value } of rows) yield value;
+  for await (const rows of store.table.scan<StoredSummary>(partition(source, 'runs'), options))
+    for (const { value } of rows) yield readSummary(value);
 }

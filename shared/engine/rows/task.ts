@@ -11,9 +11,10 @@
 // A claim lasts as long as its worker's lease on the lane. Whoever holds the lane next and finds a task `fetching`
 // takes it over, which makes the first worker's later writes fail.
 
+import type { Doubt } from '../../base/doubts/doubt.js';
 import type { Failure } from '../../http/failures.js';
 import type { Priority, Redactor, RetryOptions } from '../../options/source-options.js';
-import type { TaskSpec } from '../../sources/source.js';
+import type { LastReading, TaskSpec } from '../../sources/source.js';
 
 export type TaskState = 'pending' | 'fetching' | 'waiting' | 'done' | 'failed';
 
@@ -70,9 +71,12 @@ export interface Task {
   /** The run in which it last came to rest, and what it gave then. */
   run?: number | undefined;
   counts?: Record<string, number> | undefined;
-  doubt?: string | undefined;
+  /** Read it with `readDoubt`. */
+  doubt?: Doubt | string | undefined;
   evidence?: unknown;
   memo?: Memo | undefined;
+  /** It outlives failures and walks, so that a wall is always compared with the last good reading. */
+  last?: LastReading | undefined;
 }
 
 /** After this many lost claims a task may be what kills its workers, so it runs alone; after the second, it fails. */
@@ -107,14 +111,30 @@ export function givenBack(task: Task): Task {
 }
 
 /** Only what says which request it is. */
-function bare({ url, depth, data, modified, named, priority, leaf, walk, lane, memo }: Task): Omit<Task, 'state'> {
-  return { url, depth, data, modified, named, priority, leaf, walk, lane, memo };
+function bare({
+  url,
+  depth,
+  data,
+  modified,
+  named,
+  priority,
+  leaf,
+  walk,
+  lane,
+  memo,
+  last,
+}: Task): Omit<Task, 'state'> {
+  return { url, depth, data, modified, named, priority, leaf, walk, lane, memo, last };
 }
 
 /** A lost claim's worker may live, and its older page outrank this one. Then only a full fetch puts that right. */
-export function done(task: Task, run: number, result: Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo'>): Task {
+export function done(
+  task: Task,
+  run: number,
+  result: Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last'>,
+): Task {
   const { url, depth, data, modified, named, priority, leaf, walk, lane } = task;
-  const { counts, doubt, evidence } = result;
+  const { counts, doubt, evidence, last } = result;
   const memo = task.lost ? undefined : result.memo;
   // Spelt out, since V8 is slow to add fields after a spread.
   return {
@@ -133,6 +153,7 @@ export function done(task: Task, run: number, result: Pick<Task, 'counts' | 'dou
     counts,
     doubt,
     evidence,
+    last,
   };
 }
 
@@ -175,11 +196,11 @@ export interface FailureContext {
 /** Spends one try. `dead` is true when that was the last tier, so that the task is a dead letter. */
 export function afterFailure(
   task: Task,
-  { kind, message }: Failure,
+  { kind, message, doubt }: Failure,
   context: FailureContext,
 ): { task: Task; dead: boolean } {
   const { retry, run, now, chance } = context;
-  const tried: Task = { ...task, attempts: (task.attempts ?? 0) + 1, error: message, lost: undefined };
+  const tried: Task = { ...task, attempts: (task.attempts ?? 0) + 1, error: message, doubt, lost: undefined };
   const spend = (delays: keyof RetryOptions, state: TaskState): Task | undefined => {
     const spent = task.spent?.[delays] ?? 0;
     const delay = retry[delays][spent];

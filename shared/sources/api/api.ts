@@ -38,6 +38,7 @@ export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
     confirmsDeletes: editsCanHide(config),
     reconcileMs: config.incremental?.reconcile ?? (config.parent === undefined ? undefined : PARENT_RECONCILE_MS),
     parent: config.parent,
+    asks: asksOf(config),
     cursors: cursorTools(lists),
     open,
     request: (task) => lists.request(dataOf(task)),
@@ -45,6 +46,13 @@ export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
     read: pageReader(lists),
     review: (walk, evidence) => review(lists, walk, evidence),
   };
+}
+
+/** The page size, the lookback and the like change how the same records are asked for, and so are left out. */
+function asksOf({ request, records, paginate, incremental, parent, fromParent }: ApiConfig): Source['asks'] {
+  const paging = paginate && { ...paginate, size: undefined, sizeParam: undefined };
+  const { type, field, param, start } = incremental ?? {};
+  return { fixed: { request, records, paging, parent, type: type ?? 'time', field, param, start }, loose: fromParent };
 }
 
 /** Whenever a list takes several requests, an edit can move an unread record into a part that has been read. */

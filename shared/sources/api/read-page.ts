@@ -1,5 +1,6 @@
 // One page of a list: its records, and what comes next.
 
+import type { Doubt } from '../../base/doubts/doubt.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { isGone } from '../../http/failures.js';
 import { wholeNumber } from '../../records/ids.js';
@@ -65,7 +66,7 @@ export function pageReader(lists: Lists): ReadPage {
         const tasks = parts.map((filter) => lists.task({ list: { ...list, filter }, step: 0 }));
         return { ...reading, tasks, counts: { ...reading.counts, splits: 1 } };
       }
-      if (reached >= maxResults) return { ...reading, doubt: overflow(maxResults) };
+      if (reached >= maxResults) return { ...reading, doubt: { kind: 'window-full', facts: { maxResults } } };
     }
     const doubt = turn.doubt ?? (next === undefined ? shortfall(reached, total, totalAt?.text) : endless(step));
     if (doubt !== undefined) return { ...reading, doubt };
@@ -81,8 +82,7 @@ export function pageReader(lists: Lists): ReadPage {
     const reply = await readReply(response, task.url);
     const readBody = (body: Body): PageReading => {
       const reading = read(data, pageOf(body, response, data), walk);
-      const whose = data.list.parent ? `For the parent's record "${data.list.parent.key}": ` : '';
-      return reading.doubt === undefined ? reading : { ...reading, doubt: whose + reading.doubt };
+      return reading.doubt ? { ...reading, doubt: { ...reading.doubt, parent: data.list.parent?.key } } : reading;
     };
     if (reply.kind === 'body') return readBody(reply);
     if (isGone(response.status) && data.list.parent && data.state === undefined)
@@ -97,20 +97,12 @@ function saysMore(value: JsonValue | undefined): boolean | undefined {
   return value === undefined ? undefined : Boolean(value) && value !== 'false' && value !== '0';
 }
 
-function shortfall(reached: number, total: number | undefined, path: string | undefined): string | undefined {
+function shortfall(found: number, total: number | undefined, path: string | undefined): Doubt | undefined {
   if (path === undefined) return undefined;
-  if (total === undefined) return reached > 0 ? `No response had a count at \`totalPath\` (${path}).` : undefined;
-  if (reached >= total) return undefined;
-  return `The list ended after ${reached} records, short of the server's own count of ${total} at \`totalPath\` (${path}).`;
+  if (total === undefined) return found > 0 ? { kind: 'short-of-total', facts: { path, found } } : undefined;
+  return found < total ? { kind: 'short-of-total', facts: { path, found, total } } : undefined;
 }
 
-function endless(step: number): string | undefined {
-  return step < MAX_REQUESTS ? undefined : `The list has not ended after the limit of ${MAX_REQUESTS} requests.`;
-}
-
-function overflow(maxResults: number): string {
-  return (
-    `A window holds \`maxResults\` (${maxResults}) records and cannot be split, so the server may have held some back. ` +
-    'Set `incremental.endParam` and a finer `format`, or narrow the request.'
-  );
+function endless(step: number): Doubt | undefined {
+  return step < MAX_REQUESTS ? undefined : { kind: 'endless-list', facts: { cause: 'requests', limit: MAX_REQUESTS } };
 }

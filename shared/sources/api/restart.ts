@@ -22,10 +22,8 @@ export function afterExpiry(
   const filter = paged ? list.filter : incremental?.afterExpiry?.(list.filter);
   if (!paged && filter === undefined) throw reply.failure;
   if (restarts >= MAX_RESTARTS) {
-    const doubt =
-      `The token expired in each of ${restarts + 1} walks of the list (${reply.failure.message}). ` +
-      'Raise `rate` or the page size, or narrow the list with `incremental` windows.';
-    return { records: [], tasks: [], doubt };
+    const facts = { walks: restarts + 1, error: reply.failure.message };
+    return { records: [], tasks: [], doubt: { kind: 'token-expired', facts } };
   }
   const again = task({ list: { ...list, filter }, step: step + 1, restarts: restarts + 1 });
   return { records: [], tasks: [again], counts: { restarts: 1 } };

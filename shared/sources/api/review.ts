@@ -42,27 +42,21 @@ export async function review(
     if (drift > 0) counts.drift = (counts.drift ?? 0) + drift;
     counts.sweeps = Math.max(counts.sweeps ?? 0, sweeps);
   }
-  if (moving[0]) return { counts, doubt: stillMoving(moving[0].lost) };
+  if (moving[0])
+    return {
+      counts,
+      doubt: { kind: 'moving-list', facts: { by: 'sweeps', sweeps: MAX_SWEEPS, lost: moving[0].lost } },
+    };
 
   const old = cursorOf(walk);
   const latest = incremental?.later(old, newest);
-  if (config.incremental && !latest && (unread || config.incremental.type === 'token'))
-    return { counts, doubt: noCursor(config.incremental) };
+  if (config.incremental && !latest && (unread || config.incremental.type === 'token')) {
+    const { type = 'time', field } = config.incremental;
+    return { counts, doubt: { kind: 'no-cursor', facts: { type, field } } };
+  }
   const cursor = {
     ...(latest && incremental?.settle(latest, walk.startedAt)),
     ...(config.parent === undefined ? {} : { parent: parent ?? old.parent }),
   };
   return { counts, cursor: latest || cursor.parent ? cursor : undefined };
-}
-
-function stillMoving(lost: number): string {
-  return (
-    `The list was still moving after ${MAX_SWEEPS} sweeps: the last lacked ${lost} of the records of the one before, and ` +
-    'a deletion during a sweep can hide another record. Run again, or page by offset or token if the API can.'
-  );
-}
-
-function noCursor({ type = 'time', field }: NonNullable<Lists['config']['incremental']>): string {
-  const place = field === undefined ? 'from `paginate`' : `at \`incremental.field\` (${field})`;
-  return `The walk found no ${type} ${place}, so there is no cursor to keep. Check that path.`;
 }

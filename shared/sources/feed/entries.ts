@@ -1,5 +1,7 @@
 // RSS 0.9 to 2.0, Atom and JSON Feed, as records of one shape.
+
 import { parseFeed } from 'feedsmith';
+import type { Doubt } from '../../base/doubts/doubt.js';
 import { digest } from '../../digest.js';
 import { isJsonObject, type JsonObject, type JsonValue, parseJson, textOf } from '../../records/json.js';
 import { absolute, resolveAddresses } from './addresses.js';
@@ -19,7 +21,7 @@ const HAS_ENTRIES = /<(?:[\w-]{1,40}:)?(?:item|entry)[\s>]/i;
 
 export interface FeedReading {
   records: JsonObject[];
-  doubt?: string | undefined;
+  doubt?: Doubt | undefined;
 }
 
 export function feedRecords(text: string, feedUrl: string): FeedReading {
@@ -27,8 +29,7 @@ export function feedRecords(text: string, feedUrl: string): FeedReading {
   const identified = withIds(entries.map((entry) => asPublished(entry, feedUrl)));
   const records = entries.map((entry, at) => ({ ...identified[at], ...readableFields(entry, feedUrl) }));
   if (records.length >= owed) return { records };
-  const doubt = `The feed holds ${owed} entries, and only ${records.length} could be read. Read it with a \`parse\` hook.`;
-  return { records, doubt };
+  return { records, doubt: { kind: 'feed-unreadable', facts: { entries: owed, read: records.length } } };
 }
 
 /** What `xml:base` values, outermost first, make of the feed's URL. */

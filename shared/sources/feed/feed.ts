@@ -11,7 +11,7 @@ import type { FeedOptions } from './schema.js';
 
 const ACCEPT = 'application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8';
 
-export function feedSource({ name, url, headers, hooks }: SourceOptions & FeedOptions): Source {
+export function feedSource({ name, url, headers, hooks, reconcile }: SourceOptions & FeedOptions): Source {
   async function recordsIn(response: HttpResponse): Promise<FeedReading> {
     if (response.status >= 300) throw statusFailure(response);
     if (response.status === 204) return { records: [] };
@@ -25,6 +25,8 @@ export function feedSource({ name, url, headers, hooks }: SourceOptions & FeedOp
     origins: [new URL(url).origin],
     lasting: true,
     rules: `${VERSION} ${hooks.parse}`,
+    rereadMs: reconcile,
+    asks: { fixed: url },
     open: () => [{ identity: url, url, depth: 0 }],
     request: (task) => ({ url: task.url, method: 'GET', headers: { accept: headers.accept ?? ACCEPT } }),
     async read(_task, response) {

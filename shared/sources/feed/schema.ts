@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { requestUrl } from '../../options/values.js';
+import { reconcile } from '../rest/schema.js';
 
-export const feedOptions = { type: z.literal('feed'), url: requestUrl };
+export const feedOptions = { type: z.literal('feed'), url: requestUrl, reconcile: reconcile.prefault('7d') };
 
 export type FeedOptions = z.output<z.ZodObject<typeof feedOptions>>;

@@ -90,6 +90,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
     origins: [...new Set(urls.map((url) => new URL(url).origin))],
     lasting: false,
     reconcileMs: config.reconcile,
+    asks: { fixed: [config.request, config.records ?? null, String(config.from)] },
     cursors: cursorTools(config, idOf),
     open,
     request: (task) => requestOf(config, dataOf(task)),

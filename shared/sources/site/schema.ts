@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { fields, selector } from '../../extract/schema.js';
+import type { SourceOptions } from '../../options/source-options.js';
 import { count, oneOrMore, requestUrl } from '../../options/values.js';
+import { reconcile } from '../rest/schema.js';
 import { hostPatternFault, pathGlobFault } from './globs.js';
 
 function pattern(faultOf: (text: string) => string | undefined): z.ZodString {
@@ -41,7 +43,17 @@ export const siteOptions = {
     .transform((value) => (value === true ? follow.parse({}) : value))
     .prefault(true),
   extract: z.array(rule).optional(),
+  reconcile: reconcile.prefault('7d'),
 };
+
+/** Whether a page can give several records with no `key`, so that each is known by its content alone. */
+export function hasKeylessRecords({
+  key,
+  extract,
+  hooks,
+}: SiteOptions & Pick<SourceOptions, 'key' | 'hooks'>): boolean {
+  return key === undefined && (hooks.parse !== undefined || (extract ?? []).some(({ each }) => each !== undefined));
+}
 
 export function checkSite({ start, sitemaps }: SiteOptions, context: z.RefinementCtx): void {
   if (sitemaps !== true || start.length > 0) return;

@@ -4,7 +4,7 @@ import type { SourceOptions } from '../../options/source-options.js';
 import { VERSION } from '../../version.js';
 import type { Source } from '../source.js';
 import { sitePages } from './pages.js';
-import type { SiteOptions } from './schema.js';
+import { hasKeylessRecords, type SiteOptions } from './schema.js';
 import { siteScope } from './scope.js';
 import { MAX_SITEMAP_BYTES } from './sitemap-entries.js';
 import { readRobots, readSitemapTask, sitemapTasks } from './sitemaps.js';
@@ -29,6 +29,8 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     maxPages: follow?.maxPages,
     order: follow?.order,
     rules: rulesHash(config),
+    rereadMs: config.reconcile,
+    keyless: hasKeylessRecords(config),
     reach: reachOf(config),
     reading: JSON.stringify([config.extract, config.robots]),
     onlyAdded: start.length === 0 && !(Array.isArray(sitemaps) && sitemaps.length > 0),

@@ -48,27 +48,28 @@ export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState
     const stuck = state.token !== undefined && text === canonicalJson(unpack(state.token));
     const mark = marks.page(page.records);
     const repeats = mark === state.page ? state.repeats + 1 : 0;
-    const doubt = (cause: string): Turn<ChainState> => ({ reached, doubt: `At page ${state.pages + 1}, ${cause}` });
+    const at = { page: state.pages + 1, noun: chain.noun };
 
     if (page.more === false || chain.ends?.(page, stuck, longest)) return end;
-    if (blank) return page.more ? doubt(`the server says there is more, but gives no ${chain.noun}.`) : end;
+    if (blank) return page.more ? { reached, doubt: { kind: 'no-next-token', facts: at } } : end;
     if (text.length > MAX_TOKEN_LENGTH)
-      return doubt(`the ${chain.noun} is over the limit of ${MAX_TOKEN_LENGTH} characters.`);
+      return { reached, doubt: { kind: 'no-next-token', facts: { ...at, limit: MAX_TOKEN_LENGTH } } };
     if (page.length === 0 && page.more === undefined) {
       const caughtUp = chain.kept && (stuck || repeats + 1 >= MAX_REPEATS);
       if (caughtUp || (stuck && state.snapshot)) return end;
     }
     const link = markOf(stuck ? text + mark : text);
     if (link === state.landmark || splitMarks(state.recent).includes(link)) {
-      return doubt(`the ${chain.noun}s form a cycle: the server gave one that it had given before. ${ADVICE}`);
+      return { reached, doubt: { kind: 'endless-list', facts: { ...at, cause: 'cycle' } } };
     }
     if (page.length === 0 && repeats + 1 >= MAX_EMPTY_PAGES) {
-      return doubt(
-        `the server has given ${MAX_EMPTY_PAGES} empty pages in a row, each with a new ${chain.noun}. ${ADVICE}`,
-      );
+      return {
+        reached,
+        doubt: { kind: 'endless-list', facts: { ...at, cause: 'empty-pages', limit: MAX_EMPTY_PAGES } },
+      };
     }
     if (page.length > 0 && repeats >= MAX_REPEATS) {
-      return doubt(`the server has given the same records four times: it ignores the ${chain.noun}. ${ADVICE}`);
+      return { reached, doubt: { kind: 'paging-ignored', facts: { ...at, by: 'token' } } };
     }
     const pages = state.pages + 1;
     const next = {
@@ -92,5 +93,3 @@ export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState
     holdsToken: ({ token }) => token !== undefined,
   };
 }
-
-const ADVICE = 'Check `paginate`, or say how the list ends with `hasMorePath` or a `responses` rule.';

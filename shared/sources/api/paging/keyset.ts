@@ -22,10 +22,7 @@ export function keysetPaginator(cursor: Incremental): Paginator<KeysetState> {
         return { next: { after: newest, rows: reached, longest: Math.max(longest, page.length) }, reached };
       if (places.length === 0 && page.length > 0) return { reached, stranded: true };
       if (places.length < Math.max(2, longest)) return { reached };
-      const doubt =
-        'A full page held nothing past the time and id that were asked for. Check `incremental.idField`, `idParam` and ' +
-        '`format`, or add `paginate`.';
-      return { reached, doubt };
+      return { reached, doubt: { kind: 'paging-ignored', facts: { by: 'time-and-id' } } };
     },
   };
 }

@@ -8,6 +8,7 @@
 //   unproven, even if empty ──► widen the overlap, and step back twice as far each time until a page is proven
 //
 // *Short* means shorter than the longest page received, since a server may cap the size that was asked for.
+import type { Doubt } from '../../../base/doubts/doubt.js';
 import type { JsonObject } from '../../../records/json.js';
 import type { PagingOptions } from '../schema.js';
 import { type Marks, splitMarks } from './marks.js';
@@ -172,18 +173,10 @@ function sample(records: readonly JsonObject[], anchorAt: number): JsonObject[] 
   });
 }
 
-export function ignored(param: string, position: number): string {
-  return (
-    `The server gave the same page for four values of "${param}" in a row, up to ${position}: it ignores or clamps ` +
-    'the offset or page number. Check `paginate.param`, or narrow the list with `incremental` windows.'
-  );
+export function ignored(param: string, position: number): Doubt {
+  return { kind: 'paging-ignored', facts: { by: 'number', param, position } };
 }
 
-function unprovable({ longest, proven }: OffsetState, param: string): string {
-  const cause =
-    longest === 1
-      ? 'Pages of one record cannot overlap: ask for more, or set `paginate.stable`.'
-      : `The list moves faster than it is read, the server ignores, rounds or clamps the offset "${param}", or a field ` +
-        'changes with every request and belongs in `ignore`.';
-  return `No page after offset ${proven?.end ?? 0} could be shown to overlap the one before. ${cause}`;
+function unprovable({ longest, proven }: OffsetState, param: string): Doubt {
+  return { kind: 'moving-list', facts: { by: 'overlap', offset: proven?.end ?? 0, param, pageLength: longest } };
 }

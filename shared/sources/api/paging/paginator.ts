@@ -1,3 +1,4 @@
+import type { Doubt } from '../../../base/doubts/doubt.js';
 import type { HttpResponse } from '../../../http/exchange.js';
 import type { JsonValue } from '../../../records/json.js';
 import type { Param } from '../../rest/build-request.js';
@@ -18,7 +19,7 @@ export interface Turn<State> {
   next?: State | undefined;
   /** How many of the list's records lie at or before the end of this page. */
   reached: number;
-  doubt?: string | undefined;
+  doubt?: Doubt | undefined;
   /** The list was ended by records that gave nothing to go on from. That is a doubt if there is no cursor either. */
   stranded?: true | undefined;
   counts?: Record<string, number> | undefined;

@@ -1,0 +1,33 @@
+// Digests of what a source asks of its origin. A cursor or a validator holds only for the request that earned it.
+import { mapStrings } from '../config/tree.js';
+import { digest } from '../digest.js';
+import type { Redactor, SourceOptions } from '../options/source-options.js';
+import { canonicalJson } from '../records/fingerprint.js';
+import { toJson } from '../records/json.js';
+import type { Source } from '../sources/source.js';
+import { VERSION } from '../version.js';
+
+export interface RequestDigest {
+  /** Of the settings that a canary must share with the stable code. */
+  fixed: string;
+  /** Of the headers and the other settings in which a canary may differ. */
+  loose: string;
+}
+
+/** What the redactor puts in a credential's place. */
+const LABEL = /\$\{[^}]*\}|\[redacted\]/g;
+
+/** Credentials are left out, since a new token asks for the same data. So is Weir's own version. */
+export function requestDigest({ asks }: Source, { headers }: SourceOptions, redactor: Redactor): RequestDigest {
+  const digestOf = (settings: unknown): string => {
+    const withoutCredentials = mapStrings(settings ?? null, (text) => redactor.data(text).replace(LABEL, ''));
+    return digest(canonicalJson(toJson(withoutCredentials))).slice(0, 10);
+  };
+  const written = Object.entries(headers).filter(([, value]) => value !== `weir/${VERSION}`);
+  return { fixed: digestOf(asks?.fixed), loose: digestOf([Object.fromEntries(written), asks?.loose ?? null]) };
+}
+
+/** Stores from 0.1.0 have no digest, and so nothing to compare with. */
+export function requestChanged(stored: RequestDigest | undefined, current: RequestDigest): boolean {
+  return stored !== undefined && (stored.fixed !== current.fixed || stored.loose !== current.loose);
+}
