@@ -1,11 +1,12 @@
 // The package's entry. Whatever is heavy is imported only when a call needs it.
 import type { OpenOptions, WeirClient } from './types.js';
 
+export type { DoubtKind } from '../shared/base/doubts/doubt.js';
 export { defineConfig, type WeirConfig } from '../shared/config/define-config.js';
 export type { SourceInput } from '../shared/config/source-config.js';
 export type { RunCost, Usage } from '../shared/cost/usage.js';
 export type { EventDetails, RunFinished, RunRequested, UrlsAdded, WeirEvent } from '../shared/engine/events/types.js';
-export type { FailedTask, RunKind, RunProgress, RunSummary } from '../shared/engine/summary.js';
+export type { DoubtReport, FailedTask, RunKind, RunProgress, RunSummary, StopKind } from '../shared/engine/summary.js';
 export { UsageError, WeirError } from '../shared/errors.js';
 export type { HttpRequest, HttpResponse } from '../shared/http/exchange.js';
 export type { HookContext, Hooks } from '../shared/options/source-options.js';

@@ -4,7 +4,7 @@ import type { Catalogue, Wording } from './wording.js';
 const CHECK_PAGING = 'Check `paginate`, or say how the list ends with `hasMorePath` or a `responses` rule.';
 
 /** `noun` is what leads from one page to the next: a token, a link or an id. */
-interface AtPage {
+export interface AtPage {
   page: number;
   noun: string;
 }
