@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type * as ToughCookie from 'tough-cookie';
-import type { Layer } from './exchange.js';
+import type { Layer, ResponseHead } from './exchange.js';
 
 // Browsers' limits, without which a site that sets a cookie on each page would grow every request until it fails.
 const MAX_COOKIE_LENGTH = 4096;
@@ -29,12 +29,21 @@ export function cookies(): Layer {
 
   return (next) => async (request) => {
     const stored = library && jars.get(siteOf(library, request.url))?.getCookieStringSync(request.url);
-    const response = await next(
-      stored ? { ...request, headers: { ...request.headers, cookie: merge(request.headers.cookie, stored) } } : request,
-    );
-    const setCookie = response.headers['set-cookie'];
-    if (setCookie) await keep(request.url, setCookie);
-    return response;
+    const headers = stored ? { ...request.headers, cookie: merge(request.headers.cookie, stored) } : request.headers;
+    // A response whose body is cut short, too large or unreadable has still set its cookies.
+    let head: ResponseHead | undefined;
+    const wantsBody = (arrived: ResponseHead): boolean => {
+      head = arrived;
+      return request.wantsBody?.(arrived) ?? true;
+    };
+    try {
+      const response = await next({ ...request, headers, wantsBody });
+      head = response;
+      return response;
+    } finally {
+      const setCookie = head?.headers['set-cookie'];
+      if (setCookie) await keep(request.url, setCookie);
+    }
   };
 }
 

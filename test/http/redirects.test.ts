@@ -3,6 +3,7 @@ import { cookies } from '../../shared/http/cookies.js';
 import { Skipped } from '../../shared/http/failures.js';
 import { redirects } from '../../shared/http/redirects.js';
 import { html, redirect, reply, routes, serve } from '../support/origin.js';
+import { createProject } from '../support/project.js';
 import { failureOf, get, sender } from './sender.js';
 
 const browser = (follows?: (url: string) => boolean) => redirects(follows)(cookies()(sender()));
@@ -110,6 +111,25 @@ describe('cookies', () => {
       ),
     );
     expect((await browser()(get(origin.url))).body.toString()).toBe('in');
+  });
+
+  test('one that comes with a body that cannot be read is kept', async () => {
+    const origin = await serve(
+      routes({ '/': reply('not gzip', { 'content-encoding': 'gzip', 'set-cookie': 'a=1' }), '/next': html('') }),
+    );
+    const send = browser();
+    await failureOf(send(get(origin.url)));
+    await send(get(`${origin.url}/next`));
+    expect(origin.hits[1].headers.cookie).toBe('a=1');
+  });
+
+  test('one that comes with a 429 goes with the next try', async () => {
+    const refusal = reply('', { 'retry-after': '0', 'set-cookie': 'turn=1' }, 429);
+    const origin = await serve((request, response, url) =>
+      (origin.hits.length === 1 ? refusal : html('<h1>in</h1>'))(request, response, url),
+    );
+    await createProject({ sources: { s: { type: 'site', start: [origin.url], robots: false } } }).exits(0, 'run');
+    expect(origin.hits.map((hit) => hit.headers.cookie)).toEqual([undefined, 'turn=1']);
   });
 
   test('paths, expiry, hosts and bad lines are heeded', async () => {

@@ -1,5 +1,5 @@
-// Stacks the layers that a request passes through, outermost first: redirects, robots.txt, credentials, cookies,
-// throttling, proxies, pacing, the wire.
+// Stacks the layers that a request passes through, outermost first: redirects, robots.txt, credentials,
+// throttling, proxies, pacing, cookies, the wire.
 
 import { credentials } from '../../auth/credentials.js';
 import type { Config } from '../../config/config.js';
@@ -129,9 +129,10 @@ export function createNetwork({ store, config, host, worker, tuning, transport =
     const provider = proxies && !Array.isArray(proxies) ? new URL(proxies.from).hostname : undefined;
     const toProvider = transport.sender({ ...options, isNamed: (hostname) => hostname === provider });
     const pool = proxies && proxyPool({ ...store, worker, tuning }, { ...options, proxies }, toProvider);
-    const jar: Layer = options.cookies ? cookies() : (next) => next;
+    // Next to the wire, the jar sees refusals too, and a request that waited for its turn gets the newest cookies.
+    const withCookies = options.cookies ? cookies()(wire) : wire;
     const paced = (trip: Trip, explains429?: Source['explains429']): Send =>
-      jar(throttling({ clock, onQuiet, explains429 })(inTurn(runtime, wire, pool, trip)));
+      throttling({ clock, onQuiet, explains429 })(inTurn(runtime, withCookies, pool, trip));
 
     // Requests for robots.txt and for tokens serve every task, so no one batch stops them or pays for them.
     const shared = paced({
