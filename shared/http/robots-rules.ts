@@ -11,9 +11,29 @@ export interface RobotsRules {
 // The package's types describe an ES module, and it is a CommonJS one.
 const parse = robotsParser as unknown as typeof robotsParser.default;
 
-/** The name that a robots.txt knows us by: `weir` in `weir/1.0`, `acme` in `Mozilla/5.0 (compatible; Acme/2)`. */
+/** What browsers say of themselves, and a crawler repeats in order to be served like one. */
+const BROWSER_PARTS = new Set(
+  `mozilla applewebkit khtml gecko chrome headlesschrome chromium crios safari version mobile firefox fxios edg edge edga
+  edgios opr opera presto msie trident konqueror samsungbrowser build ubuntu`.split(/\s+/),
+);
+
+/** Where a user agent names its own product, from the surest sign to the weakest. */
+const PRODUCT_SIGNS = [
+  /\bcompatible; *([a-z][\w-]*)/g,
+  /^(\w[\w-]*)/g,
+  /(?<![\w.-])([\w-]*(?:bot|crawler|spider))(?=[/;)]|$)/g,
+  /(?<![\w.-])([a-z][\w-]*)\/v?\d/g,
+  /\/[\d.]+ ([a-z][\w-]*)/g,
+];
+
+/**
+ * The name that a robots.txt knows us by: `weir` in `weir/1.0`, and `acme` in `Mozilla/5.0 (compatible; Acme/2)` or
+ * `Mozilla/5.0 (X11) Chrome/120 Safari/537.36 Acme/2`. A browser's own user agent gives its first word.
+ */
 export function productToken(userAgent = 'weir'): string {
-  return (/\(compatible; *([\w-]+)/i.exec(userAgent)?.[1] ?? /[\w-]+/.exec(userAgent)?.[0] ?? 'weir').toLowerCase();
+  const text = userAgent.toLowerCase().replace(/https?:\/\/[^\s;)]*/g, '');
+  const names = PRODUCT_SIGNS.flatMap((sign) => [...text.matchAll(sign)].map((match) => match[1] as string));
+  return names.find((name) => !BROWSER_PARTS.has(name)) ?? /[\w-]+/.exec(text)?.[0] ?? 'weir';
 }
 
 /** The part of a robots.txt that counts. A line that the limit cuts is dropped, since it would say something else. */

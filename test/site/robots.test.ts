@@ -52,11 +52,19 @@ describe('rules', () => {
     expect(robotsRules(robotsText(Buffer.from(text)), 'weir').allows(new URL('https://shop.example/a'))).toBe(true);
   });
 
-  test('the token comes from the user agent', () => {
-    expect(
-      ['weir/1.0', 'Acme-Bot (+https://acme.example)', 'Mozilla/5.0 (compatible; Acme/2)'].map(productToken),
-    ).toEqual(['weir', 'acme-bot', 'acme']);
-  });
+  const CHROME = 'Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0 Safari/537.36';
+  test.each([
+    ['weir/1.0', 'weir'],
+    ['Acme-Bot (+https://acme.example) undici/7', 'acme-bot'],
+    ['Mozilla/5.0 (compatible; Acme/2)', 'acme'],
+    ['Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; AcmeBot/1.0)', 'acmebot'],
+    ['Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; Acme/1.1; +https://acme.example/bot', 'acme'],
+    ['Mozilla/5.0 (compatible; MSIE 9.0; Windows NT 6.1; Trident/5.0; Acme/1)', 'acme'],
+    [`${CHROME} Acme/2 (+https://acme.example/bot)`, 'acme'],
+    [`${CHROME} (AcmeBot; +https://acme.example/v/1)`, 'acmebot'],
+    [`${CHROME} Acme`, 'acme'],
+    [CHROME, 'mozilla'],
+  ])('the token of %s is %s', (userAgent, token) => expect(productToken(userAgent)).toBe(token));
 });
 
 const BAN = 'User-agent: *\nDisallow: /shut\n';
