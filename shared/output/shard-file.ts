@@ -45,8 +45,18 @@ export function weirOf(line: string): RowFacts {
   return JSON.parse(line.slice(line.lastIndexOf('"_weir":{"key":') + '"_weir":'.length, -1));
 }
 
+/** JSON allows these in a string, but Python's `splitlines`, editors and other readers end a line at them. */
+const LINE_SEPARATORS = /[\u0085\u2028\u2029]/g;
+
+const asEscape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+function* withSeparatorsEscaped(lines: Iterable<string>): Iterable<string> {
+  for (const line of lines) yield line.replace(LINE_SEPARATORS, asEscape);
+}
+
 /** Never holds a gzipped shard's whole text: the allocator keeps buffers of that size long after they are freed. */
-export async function packShard(path: string, lines: Iterable<string>): Promise<Buffer> {
+export async function packShard(path: string, rows: Iterable<string>): Promise<Buffer> {
+  const lines = withSeparatorsEscaped(rows);
   if (!path.endsWith('.gz')) return utf8Of(lines);
   const gzip = createGzip({ level: GZIP_LEVEL, chunkSize: GZIP_CHUNK_BYTES });
   const write = promisify<Buffer, void>(gzip.write.bind(gzip));

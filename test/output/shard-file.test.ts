@@ -19,3 +19,10 @@ test('a failure in mid-shard gives no short file', async () => {
   }
   await expect(packShard('a.jsonl.gz', lines())).rejects.toThrow('no more');
 });
+
+test('characters at which some readers end a line are escaped, and the value is the same', async () => {
+  const row = { note: 'a\u2028b\\\u2029c\u0085' };
+  const text = (await packShard('a.jsonl', [`${JSON.stringify(row)}\n`])).toString();
+  expect(text).toBe('{"note":"a\\u2028b\\\\\\u2029c\\u0085"}\n');
+  expect(JSON.parse(text)).toEqual(row);
+});
