@@ -14,6 +14,7 @@ interface ExportOptions {
   out: string;
   format?: Format;
   latest?: boolean;
+  raw?: boolean;
 }
 
 const ENDINGS: Record<string, Format> = {
@@ -31,7 +32,7 @@ function refuseOwnFiles(dir: string, path: string): void {
 }
 
 export default async function exportSource(context: CommandContext, options: ExportOptions): Promise<void> {
-  const { source, latest, format = ENDINGS[extname(options.out).toLowerCase()] } = options;
+  const { source, latest, raw, format = ENDINGS[extname(options.out).toLowerCase()] } = options;
   if (options.out === '-') throw new UsageError('--out names a file. For standard output, use `weir cat`.');
   if (!format) throw new UsageError(`The name ${options.out} tells no format. Add --format csv, parquet or sqlite.`);
   const out = resolve(options.out);
@@ -40,7 +41,7 @@ export default async function exportSource(context: CommandContext, options: Exp
   // An exit removes the unfinished file, and death by a signal would not.
   for (const name of ['SIGINT', 'SIGTERM'] as const) process.once(name, () => process.exit(EXIT[name]));
 
-  const { rows, columns } = await exportRows(await context.existingStore(), source, { format, out, latest });
+  const { rows, columns } = await exportRows(await context.existingStore(), source, { format, out, latest, raw });
   if (columns.includes(REST_COLUMN))
     context.out.note(
       `${source} has over ${formatCount(MAX_FIELDS)} fields. The others are in ${REST_COLUMN}, as JSON.`,

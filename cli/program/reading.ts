@@ -15,11 +15,12 @@ export function addReading(program: Command): void {
     .command('export')
     .description("write a source's rows to a CSV, Parquet or SQLite file")
     .argument('<source>')
-    .requiredOption('--out <path>', 'the file to write, or to replace', filled)
+    .requiredOption('--out <path>', 'the file to write or replace; an SQLite file keeps its other tables', filled)
     .addOption(
       new Option('--format <format>', "by default, from the file's name").choices(['csv', 'parquet', 'sqlite']),
     )
     .option('--latest', LATEST_HELP)
+    .option('--raw', "in CSV, put no ' before text that a spreadsheet would run")
     .action(runs(() => import('../commands/export.js')));
   program
     .command('runs')

@@ -1,38 +1,45 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import { type Options, stringify } from 'csv-stringify/sync';
 import { type JsonValue, textOf } from '../records/json.js';
 import type { Table, WriteTable } from './table.js';
 
 /** Spreadsheets skip blanks before a formula, and some take the full-width signs for the plain ones. */
 const RUNNABLE = /^[\t\r\n]|^[\s\p{Cc}\p{Cf}]*[=+\-@＝＋－＠]/u;
 
-/** Where the decimal sign is a comma, a spreadsheet splits at semicolons. An empty text is quoted, and null is not. */
-const NEEDS_QUOTES = /[",;\t\r\n]|^\s|\s$|^$/;
+/** A spreadsheet reads these as numbers, so there is nothing to run: `-19.00`, `+1,299.50`, `-1e-7`. */
+const PLAIN_NUMBER = /^[+-][.,]?\d(?:[\d.,]*\d)?(?:e[+-]?\d+)?$/i;
 
-const CHUNK_LENGTH = 2 ** 20;
+const DIALECT: Options = {
+  record_delimiter: 'windows',
+  // Where the decimal sign is a comma, a spreadsheet splits at semicolons. An empty text is quoted, and null is not.
+  quoted_match: /[;\t\r\n]|^\s|\s$|^$/,
+};
 
-function cell(value: JsonValue): string {
-  if (value === null) return '';
-  if (typeof value === 'number') return String(value);
-  const text = typeof value === 'string' && RUNNABLE.test(value) ? `'${value}` : textOf(value);
-  return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+const CHUNK_LENGTH = 2 ** 18;
+
+/** The library's own `escape_formulas` would mark numbers, and would miss a formula after a blank. */
+function cell(value: JsonValue, raw: boolean): string | null {
+  if (value === null) return null;
+  if (typeof value !== 'string') return textOf(value);
+  return !raw && RUNNABLE.test(value) && !PLAIN_NUMBER.test(value) ? `'${value}` : value;
 }
 
-const line = (cells: readonly JsonValue[]): string => `${cells.map(cell).join(',')}\r\n`;
-
-async function* chunksOf(table: Table): AsyncIterable<string> {
-  let chunk = line(table.columns.map(({ name }) => name));
+async function* chunksOf(table: Table, raw: boolean): AsyncIterable<string> {
+  let records = [table.columns.map(({ name }) => cell(name, raw))];
+  let length = 0;
   for await (const rows of table.rows()) {
-    for (const { cells } of rows) {
-      chunk += line(cells);
-      if (chunk.length < CHUNK_LENGTH) continue;
-      yield chunk;
-      chunk = '';
+    for (const { cells, size } of rows) {
+      records.push(cells.map((value) => cell(value, raw)));
+      length += size + cells.length;
+      if (length < CHUNK_LENGTH) continue;
+      yield stringify(records, DIALECT);
+      [records, length] = [[], 0];
     }
   }
-  yield chunk;
+  yield stringify(records, DIALECT);
 }
 
-const writeCsv: WriteTable = (table, path) => pipeline(chunksOf(table), createWriteStream(path));
+const writeCsv: WriteTable = (table, path, { raw = false }) => pipeline(chunksOf(table, raw), createWriteStream(path));
 
 export default writeCsv;

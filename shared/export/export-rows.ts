@@ -1,6 +1,7 @@
 import { type Snapshot, type SnapshotOptions, withSnapshot } from '../output/snapshot.js';
 import type { Store } from '../ports/store.js';
-import { tableOf, type WriteTable } from './table.js';
+import { sqliteMerger } from './sqlite-merge.js';
+import { tableOf, type WriteOptions, type WriteTable } from './table.js';
 import { writeWhole } from './whole-file.js';
 
 const FORMATS = {
@@ -11,7 +12,7 @@ const FORMATS = {
 
 export type Format = keyof typeof FORMATS;
 
-export interface ExportOptions extends SnapshotOptions {
+export interface ExportOptions extends SnapshotOptions, WriteOptions {
   format: Format;
   out: string;
 }
@@ -23,12 +24,14 @@ export interface Exported {
 
 /** With no store there are no rows, and the file has only the columns of `_weir`. */
 export function exportRows(store: Store | undefined, source: string, options: ExportOptions): Promise<Exported> {
-  return writeWhole(options.out, (draft) => {
+  function writeDraft(draft: string): Promise<Exported> {
     async function write(snapshot: Snapshot): Promise<Exported> {
       const table = await tableOf(source, snapshot);
-      await (await FORMATS[options.format]()).default(table, draft);
+      const format: { default: WriteTable } = await FORMATS[options.format]();
+      await format.default(table, draft, options);
       return { rows: table.rowCount, columns: table.columns.map(({ name }) => name) };
     }
     return store ? withSnapshot(store, source, options, write) : write(async function* () {});
-  });
+  }
+  return writeWhole(options.out, writeDraft, options.format === 'sqlite' ? sqliteMerger : undefined);
 }

@@ -1,6 +1,7 @@
 import { ExactNumber, type JsonValue, stringifyJson } from '../records/json.js';
 import { openSqlite } from '../sqlite/open.js';
 import { type ColumnType, isDouble, isInt64 } from './column-type.js';
+import { quoted } from './sqlite-merge.js';
 import type { Table } from './table.js';
 
 /** A column with no declared type converts nothing, so each of its cells keeps its own. */
@@ -15,8 +16,6 @@ const DECLARED: Record<ColumnType['kind'], string> = {
   list: 'TEXT',
   json: 'TEXT',
 };
-
-const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 /** The driver binds every JavaScript number as a real, and only a bigint as an integer. */
 function stored(value: JsonValue, type: ColumnType | undefined): string | number | bigint | null {

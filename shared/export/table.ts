@@ -25,8 +25,13 @@ export interface Table {
   rows(): AsyncIterable<Iterable<TableRow>>;
 }
 
+export interface WriteOptions {
+  /** In CSV, leaves text that a spreadsheet would run as it is. */
+  raw?: boolean | undefined;
+}
+
 /** A format: it writes the table to a file that is there and empty. */
-export type WriteTable = (table: Table, path: string) => Promise<void>;
+export type WriteTable = (table: Table, path: string, options: WriteOptions) => Promise<void>;
 
 /** SQLite takes 2,000 columns. The limit also bounds memory when records use ids as field names. */
 export const MAX_FIELDS = 1_990;

@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -53,11 +53,70 @@ describe('CSV', () => {
   });
 
   test('text that a spreadsheet would run is marked, in a heading too, and all other text is kept', async () => {
-    const runnable = ['=1+1', '+a', '-a', '@a', '\ta', '\r=a', '\n=a', '  =a', '\u200b=a', '＝a'];
-    const harmless = ['a=b', "'a", 'a,"b"\r\nc', 'a;b', ' a ', '日本'];
+    const runnable = [
+      '=1+1',
+      '+a',
+      '-a',
+      '@a',
+      '\ta',
+      '\r=a',
+      '\n=a',
+      '  =a',
+      '\u200b=a',
+      '＝a',
+      '-1+2',
+      '-',
+      '-1\n=a',
+    ];
+    const harmless = ['a=b', "'a", 'a,"b"\r\nc', 'a;b', ' a ', '日本', 'a\rb', '-19.00', '+5', '-1.299,50', '-1e-7'];
     const out = await exported('csv', ...[...runnable, ...harmless].map((text) => JSON.stringify({ '=h': text })));
     const cells = parse(readFileSync(out)).map(([first]) => first);
     expect(cells).toEqual(["'=h", ...runnable.map((text) => `'${text}`), ...harmless]);
+  });
+
+  test('raw text has no marks', async () => {
+    const [store, out] = [memoryStore(), join(scratchFolder(), 'out')];
+    await commit(store, keyed('{"=h":"=1+1"}'));
+    await exportRows(store, 's', { format: 'csv', out, raw: true });
+    expect(parse(readFileSync(out)).map(([first]) => first)).toEqual(['=h', '=1+1']);
+  });
+});
+
+describe('an SQLite file that exists', () => {
+  /** The file stays open, as it would in a viewer. */
+  async function existing(sql: string) {
+    const out = await exported('sqlite', '{"id":1,"name":"forgotten"}', '{"id":2}');
+    const db = new Sqlite(out);
+    onTestFinished(() => void db.close());
+    db.exec(sql);
+    const store = memoryStore();
+    await commit(store, keyed('{"id":3,"stars":5}'));
+    const column = (query: string) => db.prepare(query).pluck().all();
+    return { out, column, again: () => exportRows(store, 's', { format: 'sqlite', out }) };
+  }
+
+  test.each(['DELETE', 'WAL'])('keeps all but the old rows, in journal mode %s', async (mode) => {
+    const { again, column } = await existing(`PRAGMA journal_mode = ${mode}; CREATE UNIQUE INDEX by_id ON s (id);
+      CREATE VIEW ids AS SELECT id FROM s;
+      CREATE TABLE notes (id REFERENCES s (id) ON DELETE CASCADE); INSERT INTO notes VALUES (1)`);
+    await again();
+    expect(['SELECT stars FROM s', 'SELECT id FROM ids', 'SELECT id FROM notes'].map(column)).toEqual([[5], [3], [1]]);
+    expect(column('SELECT name FROM sqlite_master ORDER BY name')).toEqual(['by_id', 'ids', 'notes', 's']);
+  });
+
+  test('holds no trace of the old rows', async () => {
+    const { again, out } = await existing('');
+    await again();
+    expect(readFileSync(out, 'latin1')).not.toContain('forgotten');
+  });
+
+  test.each([
+    ['CREATE INDEX by_name ON s (name)', 'index by_name does not fit'],
+    ['ALTER TABLE s DROP COLUMN _weir_key', 'a table s that is no export'],
+  ])('stays whole when the export fails after %s', async (sql, message) => {
+    const { again, column, out } = await existing(sql);
+    await expect(again()).rejects.toThrow(message);
+    expect([column('SELECT id FROM s'), readdirSync(dirname(out))]).toEqual([[1, 2], ['out']]);
   });
 });
 
