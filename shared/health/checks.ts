@@ -75,6 +75,7 @@ const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> 
   },
 
   'incomplete-run'({ source: { name }, facts: { head, runs }, weir }) {
+    if (head.recovering) return problem('A recovery was cut short.', `Finish it with ${weir('recover', name)}.`);
     if (head.resetting) return problem('A reset was cut short.', `Finish it with ${weir('reset', name)}.`);
     // A later errand or backfill that went well mends nothing, unless it made the walk whole.
     const latest = runs.find(

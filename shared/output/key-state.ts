@@ -32,6 +32,11 @@ export function keyRowKey(source: string, key: string): RowKey {
   return spreadKey(source, 'keys', PLAIN_KEY.test(key) ? `=${key}` : `#${digest(JSON.stringify(key))}`);
 }
 
+/** For `KeyState.key`. */
+export function storedKey(key: string): string | undefined {
+  return PLAIN_KEY.test(key) ? undefined : key;
+}
+
 export function keyOf(row: Row<KeyState>): string {
   return row.value.key ?? row.sk.slice(1);
 }
@@ -92,7 +97,7 @@ export function resolveKey(stored: KeyState | undefined, entries: Entry[]): Reso
         seen: Math.max(entry.walk, state?.seen ?? 0),
         owner: entry.owner,
         ownerSeen: entry.owner === undefined ? undefined : entry.walk,
-        key: PLAIN_KEY.test(entry.key) ? undefined : entry.key,
+        key: storedKey(entry.key),
         rehashed: state?.rehashed,
       };
     } else if (entry.kind === 'rehash' && isLive(state)) {

@@ -36,6 +36,8 @@ export interface Totals {
   removed?: number | undefined;
   /** Keys that were live when they were erased. */
   erased?: number | undefined;
+  /** `weir recover` has found erased keys, of which commit files hold only digests, so they have no state of their own. */
+  erasedByDigest?: boolean | undefined;
   /** Retention has dropped every row up to `seq`, and so all that was filed before `commit`. */
   expired?: { seq: number; commit: number } | undefined;
 }
@@ -63,6 +65,8 @@ export interface Commit {
   revised?: { by: number; was: Shard[]; before: number } | undefined;
   /** A digest of what its file under `commits/` lists, where `shards` does not tell. */
   listed?: string | undefined;
+  /** The receipts of the staged entries that it settled, joined. See `receipts.ts`. */
+  receipts?: string | undefined;
   /** The manifest's path, until every step in it is carried out and the commit is sealed. */
   manifest?: string | undefined;
 }

@@ -1,13 +1,24 @@
 // Staged objects: what fetchers leave for the sealer. Each is immutable, and its name tells its age and its size.
-import { sortable } from '../digest.js';
+import { crc32 } from 'node:zlib';
+import { digest, sortable } from '../digest.js';
+import { WeirError } from '../errors.js';
 import { folder } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
+import { rewrittenBy } from './shard-name.js';
 import { utf8Of } from './utf8-lines.js';
+
+export const RECEIPT_CHARS = 8;
+/** Eight hex digits of a CRC-32 end each object. No line feed follows them, so 0.1.0 passes over them. */
+const CHECKSUM_BYTES = 8;
+/** In the name of each object that has a checksum. Those that 0.1.0 staged have none. */
+const CHECKED = '-v2';
 
 interface About {
   key: string;
   /** The walk that saw the key, or that lacked it. */
   walk: number;
+  /** Set by `stage`, and kept when the entry moves to a remainder. */
+  receipt?: string | undefined;
 }
 
 export interface RecordEntry extends About {
@@ -66,7 +77,8 @@ function areAlike(a: RecordEntry, b: RecordEntry): boolean {
     a.owner === b.owner &&
     a.task === b.task &&
     a.takeover === b.takeover &&
-    a.late === b.late
+    a.late === b.late &&
+    a.receipt === b.receipt
   );
 }
 
@@ -87,11 +99,25 @@ function* linesOf(entries: readonly Entry[]): Iterable<string> {
   for (const [i, entry] of entries.entries()) yield lineOf(entry, entries[i - 1]);
 }
 
-export function encodeEntries(entries: readonly Entry[]): Buffer {
-  return utf8Of(linesOf(entries));
+function checksumOf(lines: Buffer): string {
+  return crc32(lines).toString(16).padStart(CHECKSUM_BYTES, '0');
 }
 
-export function decodeEntries(content: Buffer): Entry[] {
+export function encodeEntries(entries: readonly Entry[]): Buffer {
+  function* withRoomForChecksum(): Iterable<string> {
+    yield* linesOf(entries);
+    yield ' '.repeat(CHECKSUM_BYTES);
+  }
+  const content = utf8Of(withRoomForChecksum());
+  content.write(checksumOf(content.subarray(0, -CHECKSUM_BYTES)), content.length - CHECKSUM_BYTES);
+  return content;
+}
+
+function hasChecksum(content: Buffer): boolean {
+  return content.subarray(-CHECKSUM_BYTES).toString() === checksumOf(content.subarray(0, -CHECKSUM_BYTES));
+}
+
+function parseLines(content: Buffer): Entry[] {
   const text = content.toString();
   const entries: Entry[] = [];
   let model: RecordEntry | undefined;
@@ -109,6 +135,20 @@ export function decodeEntries(content: Buffer): Entry[] {
   return entries;
 }
 
+/** The entries of a file under `staging/` or `rivals/`, or none if it is cut short or damaged. */
+export function decodeEntries(content: Buffer): Entry[] {
+  if (hasChecksum(content)) return parseLines(content);
+  if (content.at(-1) !== 0x0a) return [];
+  try {
+    const entries = parseLines(content);
+    // Only 0.1.0 wrote files without a checksum, and it gave no receipts.
+    return entries.some(({ receipt }) => receipt !== undefined) ? [] : entries;
+  } catch (error) {
+    if (error instanceof SyntaxError) return [];
+    throw error;
+  }
+}
+
 export interface StagedObject {
   path: string;
   bytes: number;
@@ -121,13 +161,34 @@ export interface StagedObject {
 /** Remainders sort first, then the oldest. */
 export function stagedPath(source: string, object: Omit<StagedObject, 'path' | 'bytes'>, token: string): string {
   const name = [object.remainder ? 0 : 1, sortable(object.since, 13), object.entries, token].join('-');
-  return `${folder(source, 'staging')}${name}.tsv`;
+  return `${folder(source, 'staging')}${name}${CHECKED}.tsv`;
 }
 
-export async function stage({ blobs, clock, random }: Store, source: string, entries: readonly Entry[]): Promise<void> {
-  if (entries.length === 0) return;
-  const path = stagedPath(source, { remainder: false, since: clock.now(), entries: entries.length }, random.token());
+/** Marks the entries with a new receipt, and gives that once they are stored. With no entry there is no receipt. */
+export async function stage({ blobs, clock, random }: Store, source: string, entries: Entry[]): Promise<string[]> {
+  if (entries.length === 0) return [];
+  const token = random.token();
+  const receipt = digest(token).slice(0, RECEIPT_CHARS);
+  for (const entry of entries) entry.receipt = receipt;
+  const path = stagedPath(source, { remainder: false, since: clock.now(), entries: entries.length }, token);
   await blobs.put(path, encodeEntries(entries));
+  return [receipt];
+}
+
+/**
+ * A damaged object gives no entry, and so no commit lists its receipt, which is how its writer learns of the loss.
+ * Nobody holds a receipt for an object of 0.1.0, so damage to one is an error.
+ */
+export function stagedEntries({ blobs }: Store, source: string, object: StagedObject, content: Buffer): Entry[] {
+  const { path } = object;
+  const entries = decodeEntries(content);
+  if (path.includes(CHECKED, path.lastIndexOf('/'))) return entries;
+  // `erase` takes entries out of an object, and leaves the count in its name as it was.
+  if (entries.length === object.entries || (entries.length > 0 && rewrittenBy(path) > 0)) return entries;
+  throw new WeirError(
+    `The staged file ${blobs.locate(path)} is cut short or damaged. Remove it, end the open run with ` +
+      `\`weir cancel ${source}\`, and read its records again with \`weir run ${source} --full\`.`,
+  );
 }
 
 export async function* listStaged({ blobs }: Store, source: string): AsyncIterable<StagedObject> {

@@ -1,18 +1,37 @@
+// A commit's row is written before its files. So files that no row accounts for mean that the table was lost, or has
+// gone back in time, as when it alone is restored. To commit on would write their rows again.
 import { WeirError } from '../errors.js';
 import { readRow } from '../ports/change-row.js';
+import { folder } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import { commitPath } from './finish-commit.js';
-import { commitKey } from './shard-index.js';
+import { commitKey, lastCommit } from './shard-index.js';
+import { shardNumber } from './shard-name.js';
 
-/**
- * A commit's row is there before its file. So a file with no row means that the table has gone back in time, as when
- * it alone is restored. To commit on would overwrite that file, and write its rows again.
- */
-export async function refuseStaleIndex(store: Store, source: string, next: number): Promise<void> {
-  const path = commitPath(source, next);
-  if ((await store.blobs.get(path)) === undefined || (await readRow(store, commitKey(source, next)))) return;
-  throw new WeirError(
-    `The state of ${source} is older than its output: it knows nothing of ${store.blobs.locate(path)}. ` +
-      `Restore both from the same backup, or copy the output away and start over with \`weir reset ${source}\`.`,
+/** The first shard under `data/` that comes after the `known` ones. */
+export async function shardAfter({ blobs }: Store, source: string, known: number): Promise<string | undefined> {
+  for await (const { path } of blobs.list(folder(source, 'data'))) if ((shardNumber(path) ?? 0) > known) return path;
+  return undefined;
+}
+
+async function fileOfCommit(store: Store, source: string, number: number): Promise<string | undefined> {
+  const path = commitPath(source, number);
+  if ((await store.blobs.get(path)) !== undefined) return path;
+  return number === 1 ? shardAfter(store, source, 0) : undefined;
+}
+
+/** Why commit `next` must not be made, if so. By default that is the one after the last. */
+export async function staleIndexFault(store: Store, source: string, next?: number): Promise<string | undefined> {
+  const number = next ?? ((await lastCommit(store, source))?.value.number ?? 0) + 1;
+  const path = await fileOfCommit(store, source, number);
+  if (path === undefined || (await readRow(store, commitKey(source, number)))) return undefined;
+  return (
+    `The state of ${source} is lost, or is older than its output: it knows nothing of ${store.blobs.locate(path)}. ` +
+    `Rebuild it from the output with \`weir recover ${source}\`.`
   );
+}
+
+export async function refuseStaleIndex(store: Store, source: string, next?: number): Promise<void> {
+  const fault = await staleIndexFault(store, source, next);
+  if (fault !== undefined) throw new WeirError(fault);
 }

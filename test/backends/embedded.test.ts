@@ -58,7 +58,7 @@ describe('the folder', () => {
 
   test.each([
     ['is newer', (dir) => inspect(dir).pragma(`user_version = ${STORE_FORMAT + 1}`), /newer version of Weir.*Upgrade/],
-    ['is not one', (_, file) => writeFileSync(file, 'x'.repeat(9000)), /damaged database.*Restore/],
+    ['is not one', (_, file) => writeFileSync(file, 'x'.repeat(9000)), /damaged database.*weir recover/],
     ['is cut short', (_, file) => writeFileSync(file, readFileSync(file).subarray(0, 9000)), /damaged database/],
     ['is emptied', (_, file) => writeFileSync(file, ''), /has output, but its database weir.db is lost/],
     ['is gone', (_, file) => rmSync(file), /has output, but its database weir.db is lost/],

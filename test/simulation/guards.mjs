@@ -49,7 +49,7 @@ export const GUARDS = {
   'second-closing-read': {
     file: 'shared/engine/keeper/prove-end.ts',
     find: 'const second = await takeCensus(engine, job)',
-    put: 'const second = { checksum, ending, memos }',
+    put: 'const second = { checksum, ending, memos, receipts }',
     where: '"type":"page"',
     breaks: 'never green|nothing lost',
   },

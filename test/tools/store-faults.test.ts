@@ -56,7 +56,7 @@ test('a damaged database is named, and a backup or a new folder takes its place'
   const { dir, root, origins, ok, rows, refuses, backUp, catchesUp } = await sealedProject();
   const [backup, file] = [backUp(), join(root, DATABASE_FILE)];
   await ok('verify', '--dir', backup);
-  const DAMAGED = /has a damaged database.*Restore the whole folder/;
+  const DAMAGED = /has a damaged database.*weir recover/;
 
   // A page that the audit of the output does not read.
   const [page, size] = withDatabase(root, (db) => [
@@ -81,8 +81,8 @@ test('a database that is older than the output commits nothing', async () => {
   await ok('run', 'orders');
   cpSync(join(backup, DATABASE_FILE), join(root, DATABASE_FILE));
   const output = filesIn(root);
-  await refuses(/state of orders is older than its output.*weir reset orders/, 'run', 'orders');
-  await refuses(/state of orders is older than its output/, 'compact', 'orders');
+  await refuses(/state of orders is lost, or is older than its output.*weir recover orders/, 'run', 'orders');
+  await refuses(/state of orders is lost, or is older than its output/, 'compact', 'orders');
   expect(filesIn(root)).toEqual(output);
 
   await ok('reset', 'orders', '--yes');

@@ -5,7 +5,7 @@ export function isBusy(error: unknown): boolean {
 }
 
 export const DAMAGE_ADVICE =
-  'Sealed shards under data/ are unharmed. Restore the whole folder from a backup, or move it aside to start over.';
+  'Sealed shards under data/ are unharmed. Move the files weir.db* out of the folder, and rebuild the database from the shards with `weir recover`.';
 
 /** Damage that SQLite has not raised as an error of its own. */
 export function damage(message: string): Error {

@@ -1,10 +1,7 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import { WeirError } from '../../errors.js';
 import { checkFormat, STORE_FORMAT } from '../format.js';
-import { DAMAGE_ADVICE } from './faults.js';
-import { DATABASE_FILE } from './layout.js';
+import { DATABASE_FILE, hasOutput } from './layout.js';
 
 const SCHEMA = `
   CREATE TABLE rows (
@@ -45,20 +42,26 @@ function isStamped(db: Database, dir: string): boolean {
 
 /** A blank database beside earlier output would write every row again, under numbers that are already taken. */
 function refuseOrphanedOutput(dir: string): void {
-  const commits = join(dir, 'commits');
-  if (!existsSync(commits) || readdirSync(commits).every((name) => name.startsWith('.'))) return;
-  throw new WeirError(`The store in ${dir} has output, but its database ${DATABASE_FILE} is lost. ${DAMAGE_ADVICE}`);
+  if (!hasOutput(dir)) return;
+  throw new WeirError(
+    `The store in ${dir} has output, but its database ${DATABASE_FILE} is lost. Rebuild it from the shards with \`weir recover\`.`,
+  );
+}
+
+export interface OpenOptions {
+  /** Lets a new database be made beside earlier output, for `weir recover` to fill. */
+  recovering?: boolean | undefined;
 }
 
 /** Checks the format of an existing store without writing to it, or sets up a new one. */
-export function ensureSchema(db: Database, dir: string): void {
+export function ensureSchema(db: Database, dir: string, { recovering }: OpenOptions = {}): void {
   const stamped = isStamped(db, dir);
   // Also for a stamped one, since a copy made with VACUUM INTO has lost its mode.
   db.pragma('journal_mode = WAL');
   if (stamped) return;
   db.transaction(() => {
     if (isStamped(db, dir)) return;
-    refuseOrphanedOutput(dir);
+    if (!recovering) refuseOrphanedOutput(dir);
     db.exec(SCHEMA);
   }).immediate();
 }

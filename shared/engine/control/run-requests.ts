@@ -1,6 +1,7 @@
 // Asking for a run is one write to the head. The keeper does the rest, wherever it runs.
 
 import { UsageError, WeirError } from '../../errors.js';
+import { refuseStaleIndex } from '../../output/stale-index.js';
 import { readRow, swapRow } from '../../ports/change-row.js';
 import type { Store } from '../../ports/store.js';
 import { sendMessages } from '../messages.js';
@@ -13,6 +14,7 @@ import {
   type RunRequest,
   readHead,
   runId,
+  unfinishedReset,
 } from '../rows/head.js';
 import { nameRun, numberOfRun } from '../rows/run-history.js';
 
@@ -48,7 +50,7 @@ async function place(store: Store, source: string, request: RunRequest): Promise
   for (;;) {
     const row = await readRow<Head>(store, headKey(source));
     const head = row?.value ?? EMPTY_HEAD;
-    if (head.resetting) throw new WeirError(`A reset of ${source} was cut short. Run \`weir reset ${source}\` again.`);
+    if (head.resetting) throw new WeirError(unfinishedReset(source, head));
     const { id } = request;
     // A run's id is stored before it leaves the head, and the swap below fails if the head has moved since.
     if (
@@ -76,6 +78,7 @@ export async function requestRun(
   if (request.id !== undefined && !VALID_ID.test(request.id)) {
     throw new UsageError('A run id has up to 200 letters, digits and . _ - : + = @');
   }
+  if (!(await readHead(store, source)).resetting) await refuseStaleIndex(store, source);
   const placed = await place(store, source, request);
   if ('busy' in placed) {
     const { busy } = placed;

@@ -55,6 +55,11 @@ export async function workBatch(engine: Engine, batch: Batch): Promise<BatchResu
   );
 
   const changes = rows.map((old, i) => ({ id: old.sk, old, ...(outcomes[i] as Outcome) }));
+  for (const { old, task, entries } of changes) {
+    // A task that is read twice in one run may answer 304 the second time, so its first receipt still counts.
+    const earlier = (old.value.run === run.number && old.value.receipts) || '';
+    task.receipts = earlier + (entries?.find(({ receipt }) => receipt)?.receipt ?? '') || undefined;
+  }
   const finder = changes.find(({ finds }) => finds?.length);
   if (finder && found.cutOff > 0) {
     finder.task = { ...finder.task, counts: { ...finder.task.counts } };

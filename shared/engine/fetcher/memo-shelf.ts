@@ -8,7 +8,7 @@ import type { TaskSpec } from '../../sources/source.js';
 import type { Gave, Memo } from '../rows/task.js';
 
 /** Bytes left for cached links in a 1 kB DynamoDB write unit, after the task's fixed fields. No more tasks could fit. */
-const INLINE = { bytes: 540, tasks: 10 };
+const INLINE = { bytes: 518, tasks: 10 };
 
 interface Shelved {
   tasks: TaskSpec[];

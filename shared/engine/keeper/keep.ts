@@ -1,6 +1,7 @@
 // The keeper takes a source's run through its phases. Any number may run at once, and any may die at any point.
 
 import { lastTotals } from '../../output/shard-index.js';
+import { staleIndexFault } from '../../output/stale-index.js';
 import { folder } from '../../ports/layout.js';
 import { openIfIdle } from '../control/run-requests.js';
 import type { Engine } from '../engine.js';
@@ -67,6 +68,8 @@ async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntim
   const walk = planWalk(head, run, runtime);
   const reason =
     run.stop?.reason ??
+    // A schedule asks for its run without this check, since it cannot read the bucket.
+    (head.walk ? undefined : await staleIndexFault(engine, name)) ??
     refusal(head, run, runtime, before.rows) ??
     (walk.mode === 'backfill' ? await openingProblem(engine, runtime, walk) : undefined);
   if (reason !== undefined) {

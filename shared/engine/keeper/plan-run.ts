@@ -45,9 +45,10 @@ function modeOf(head: Head, { request, startedAt }: Run, runtime: SourceRuntime)
     return 'full';
   // Only a full walk can show that the source has its size again.
   if (head.doubts?.some(({ kind }) => kind in WALK_DOUBTS)) return 'full';
-  // A cursor that was set by hand has had no full walk behind it, and its time runs from then.
-  const since = head.lastFull?.startedAt ?? head.cursorSetAt ?? 0;
-  return startedAt - since >= reconcileMs ? 'full' : 'incremental';
+  // A cursor that was set by hand has had no full walk behind it, and its time runs from then. One that was
+  // recovered has had none either, and may lie ahead of records that the last run did not get to.
+  const since = head.lastFull?.startedAt ?? head.cursorSetAt;
+  return since === undefined || startedAt - since >= reconcileMs ? 'full' : 'incremental';
 }
 
 function rereads({ walk, request: asked }: Head, { request, startedAt }: Run, runtime: SourceRuntime): boolean {

@@ -16,6 +16,7 @@ import { wakeLanes } from '../rows/lanes.js';
 import { addProgress } from '../rows/progress.js';
 import { isOpen, type Task, wasRead } from '../rows/task.js';
 import { visitTasks } from '../rows/task-table.js';
+import { receiptsOf } from './lost-staging.js';
 
 interface Census {
   /** Stands for every row and its revision. */
@@ -23,9 +24,12 @@ interface Census {
   ending: Ending & { doubts: CountedDoubt[] };
   /** The objects under `links/` that some page still needs. */
   memos: Set<string>;
+  /** What the commits must list for the tasks' records to be sealed. */
+  receipts: Set<string>;
 }
 
-async function takeCensus(engine: Engine, { runtime, run, walk }: Job): Promise<Census> {
+async function takeCensus(engine: Engine, job: Job): Promise<Census> {
+  const { runtime, run, walk } = job;
   const ending: Census['ending'] = {
     successes: 0,
     open: 0,
@@ -37,10 +41,12 @@ async function takeCensus(engine: Engine, { runtime, run, walk }: Job): Promise<
     whole: true,
   };
   const memos = new Set<string>();
+  const receipts = new Set<string>();
   let [count, sum] = [0, 0];
 
   const tally = (task: Task): void => {
     if (typeof task.memo?.gave === 'string') memos.add(task.memo.gave);
+    for (const receipt of receiptsOf(task, job)) receipts.add(receipt);
     if (isOpen(task)) ending.open++;
     if (task.walk !== walk.number) return;
     const ofThisRun = task.run === run.number;
@@ -70,7 +76,7 @@ async function takeCensus(engine: Engine, { runtime, run, walk }: Job): Promise<
         rows.filter(({ value }) => isOpen(value) && value.due === undefined),
       );
   });
-  return { checksum: `${count}:${sum}`, ending, memos };
+  return { checksum: `${count}:${sum}`, ending, memos, receipts };
 }
 
 async function* evidenceOf(engine: Engine, { runtime, walk }: Job): AsyncIterable<unknown> {
@@ -91,10 +97,10 @@ async function review(engine: Engine, job: Job): Promise<Verdict> {
 }
 
 /** How the run ended, or nothing if it has not. */
-export async function proveEnd(engine: Engine, job: Job): Promise<Pick<Census, 'ending' | 'memos'> | undefined> {
+export async function proveEnd(engine: Engine, job: Job): Promise<Omit<Census, 'checksum'> | undefined> {
   const { runtime, run, walk } = job;
-  const { checksum, ending, memos } = await takeCensus(engine, job);
-  const stopped = { ending: { ...ending, whole: false }, memos };
+  const { checksum, ending, memos, receipts } = await takeCensus(engine, job);
+  const stopped = { ending: { ...ending, whole: false }, memos, receipts };
   if (ending.open > 0) return run.stop ? stopped : undefined;
   if (run.stop?.why === 'cancelled' || run.stop?.why === 'failed') return stopped;
 
@@ -111,5 +117,9 @@ export async function proveEnd(engine: Engine, job: Job): Promise<Pick<Census, '
   addCounts(ending.counts, verdict.counts);
   if (verdict.doubt !== undefined) countDoubt(ending.doubts, maskDoubt(verdict.doubt, engine.config.redactor.text));
   const { cursor, stoppedEarly } = verdict;
-  return { ending: { ...ending, whole: ending.whole && verdict.doubt === undefined, cursor, stoppedEarly }, memos };
+  return {
+    ending: { ...ending, whole: ending.whole && verdict.doubt === undefined, cursor, stoppedEarly },
+    memos,
+    receipts,
+  };
 }

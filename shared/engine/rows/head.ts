@@ -65,6 +65,8 @@ export interface Run {
   ending?: Ending | undefined;
   /** Successes of a first walk, while a second confirms its deletions. */
   earlier?: number | undefined;
+  /** How often it has gone back for staged records that were lost. */
+  rereads?: number | undefined;
 }
 
 export interface WalkState extends Walk {
@@ -123,10 +125,17 @@ export interface Head {
   skipped?: { count: number; at: number } | undefined;
   track?: Track | undefined;
   paused?: boolean | undefined;
+  /** A `reset`, or with `recovering` a `recover`, has begun and not ended. Nothing else may write. */
   resetting?: boolean | undefined;
+  recovering?: boolean | undefined;
 }
 
 export const EMPTY_HEAD: Head = { runs: 0, walks: 0, recent: [] };
+
+export function unfinishedReset(source: string, { recovering }: Head): string {
+  const command = recovering ? 'recover' : 'reset';
+  return `A ${recovering ? 'recovery' : 'reset'} of ${source} was cut short. Run \`weir ${command} ${source}\` again.`;
+}
 
 export function headKey(source: string): RowKey {
   return rowKey(source, 'state', 'head');

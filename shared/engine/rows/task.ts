@@ -74,6 +74,8 @@ export interface Task {
   /** Read it with `readDoubt`. */
   doubt?: Doubt | string | undefined;
   evidence?: unknown;
+  /** The receipts for what it has staged in that run, joined. See `output/receipts.ts`. */
+  receipts?: string | undefined;
   memo?: Memo | undefined;
   /** It outlives failures and walks, so that a wall is always compared with the last good reading. */
   last?: LastReading | undefined;
