@@ -1,3 +1,8 @@
+import { findCredentials } from '../../shared/config/credential-places.js';
+import { REDACTED } from '../../shared/config/redactor.js';
+import { shownCursor, withShownCursor } from '../../shared/config/shown-cursor.js';
+import { mapStrings } from '../../shared/config/tree.js';
+import type { Redactor } from '../../shared/options/source-options.js';
 import { type CursorMove, cursorHistory, setCursor } from '../../shared/engine/control/cursors.js';
 import { readHead } from '../../shared/engine/rows/head.js';
 import { messageOf, UsageError } from '../../shared/errors.js';
@@ -10,20 +15,41 @@ import { chooseSources, chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { printListing } from '../print/listing.js';
 
-async function cursorTools(context: CommandContext, source: string): Promise<CursorTools> {
+async function cursorTools(context: CommandContext, source: string): Promise<CursorTools & { redactor: Redactor }> {
   const project = await context.project({ needsSecrets: true });
   chooseSources(project.outline, [source]);
-  const config = (await project.resolve([source])).sources[source];
+  const { sources, redactor } = await project.resolve([source]);
+  const config = sources[source];
   const tools = config && (await createSource(config)).cursors;
   if (!tools)
     throw new UsageError(`${source} has no cursor that can be set: it needs \`incremental\`, or to be of type ids.`);
-  return tools;
+  return { ...tools, redactor };
+}
+
+/** Gives the function that takes the credentials out of a stored cursor. */
+async function cursorMask(context: CommandContext): Promise<(cursor: unknown) => unknown> {
+  const params = findCredentials((await context.project()).raw).flatMap(({ param }) => param ?? []);
+  return (cursor) => shownCursor(cursor, params);
+}
+
+/** Puts the credentials back into a cursor that was printed. A stored cursor that prints alike is taken as it is. */
+async function unmasked(context: CommandContext, source: string, given: unknown, redactor: Redactor): Promise<unknown> {
+  const [store, mask] = [await context.store(), await cursorMask(context)];
+  const stored = [(await readHead(store, source)).cursor];
+  for await (const { cursor } of cursorHistory(store, source)) stored.push(cursor);
+  const cursor =
+    stored.find((one) => JSON.stringify(mask(one)) === JSON.stringify(given)) ?? mapStrings(given, redactor.reveal);
+  const { shown: _shown, ...own } = cursor as Record<string, unknown>;
+  if (JSON.stringify(own).includes(REDACTED))
+    throw new UsageError(`The cursor of ${source} cannot be set to that: write the credential in place of ${REDACTED}.`);
+  return withShownCursor(cursor, redactor);
 }
 
 async function move(context: CommandContext, source: string, cursor: unknown, by: string): Promise<void> {
   await setCursor(await context.store(), source, cursor, by);
-  const text = cursor === undefined ? 'no cursor; the next run is full' : `the cursor is now ${JSON.stringify(cursor)}`;
-  await context.out.result({ source, cursor: cursor ?? null }, `${source}: ${text}`);
+  const shown = (await cursorMask(context))(cursor);
+  const text = cursor === undefined ? 'no cursor; the next run is full' : `the cursor is now ${JSON.stringify(shown)}`;
+  await context.out.result({ source, cursor: shown ?? null }, `${source}: ${text}`);
 }
 
 async function cursorAfter(store: Store, source: string, run: string): Promise<unknown> {
@@ -37,7 +63,7 @@ export function show(context: CommandContext, { sources }: { sources: string[] }
   return printListing(context, sources, {
     async *read(store, source) {
       const { cursor } = await readHead(store, source);
-      if (cursor !== undefined) yield { cursor };
+      if (cursor !== undefined) yield { cursor: (await cursorMask(context))(cursor) };
     },
     columns: { CURSOR: ({ cursor }) => JSON.stringify(cursor) },
     empty: 'No cursor is stored, so the next run is full.',
@@ -47,7 +73,9 @@ export function show(context: CommandContext, { sources }: { sources: string[] }
 export function history(context: CommandContext, { sources }: { sources: string[] }): Promise<void> {
   return printListing<Omit<CursorMove, 'at'> & { at: string }>(context, sources, {
     async *read(store, source) {
-      for await (const entry of cursorHistory(store, source)) yield { ...entry, at: new Date(entry.at).toISOString() };
+      const mask = await cursorMask(context);
+      for await (const { cursor, by, at } of cursorHistory(store, source))
+        yield { cursor: mask(cursor), by, at: new Date(at).toISOString() };
     },
     columns: { AT: ({ at }) => formatTime(at), BY: ({ by }) => by, CURSOR: ({ cursor }) => JSON.stringify(cursor) },
     empty: 'No cursor has moved in the last seven days.',
@@ -70,13 +98,14 @@ export async function set(
   try {
     cursor = tools.parse(value);
   } catch (error) {
-    throw new UsageError(`The cursor of ${source} cannot be set to that: ${messageOf(error)}`);
+    throw new UsageError(`The cursor of ${source} cannot be set to that: ${tools.redactor.text(messageOf(error))}`);
   }
-  return move(context, source, cursor, 'set');
+  return move(context, source, await unmasked(context, source, cursor, tools.redactor), 'set');
 }
 
 export async function rebuild(context: CommandContext, { source }: { source: string }): Promise<void> {
   const tools = await cursorTools(context, source);
   const store = await context.store();
-  return move(context, source, await tools.rebuild(readRows(store, source), store.clock.now()), 'rebuild');
+  const cursor = await tools.rebuild(readRows(store, source), store.clock.now());
+  return move(context, source, withShownCursor(cursor, tools.redactor), 'rebuild');
 }

@@ -71,7 +71,9 @@ export default async function preview(context: CommandContext, options: Options)
   if (url !== undefined && !isHttpUrl(url))
     throw new UsageError(`Expected a URL that starts with http:// or https://, not "${url}".`);
   const { config, runtime } = await localSource(context, source);
-  const stored = await context.existingStore();
+  const { auth } = runtime.options;
+  // The server may give a new refresh token in exchange for the configured one, and then only a store can keep it.
+  const stored = await (auth?.type === 'oauth2' && auth.refreshToken ? context.store() : context.existingStore());
   return withVisitor({ config, runtime, stored }, (visitor) => {
     if (url !== undefined) visitor.engine.network.trust(runtime, new URL(url).hostname);
     return diff ? showDiff(context, visitor, stored, options) : showOne(context, visitor, stored, url);

@@ -8,11 +8,10 @@ import { outlineConfig } from '../../shared/config/config.js';
 import { draftConfig } from '../../shared/config/draft.js';
 import type { ConfigFile } from '../../shared/config/load.js';
 import { decodeSaved } from '../../shared/config/saved-text.js';
-import { formatPath } from '../../shared/config/tree.js';
+import { formatPath, leaves } from '../../shared/config/tree.js';
 import { messageOf, UsageError } from '../../shared/errors.js';
 import { refuseEnvironmentReads } from './environment-reads.js';
 import { DEFINE_REQUIRE, LAMBDA_BUILD, ownModule } from './esbuild-options.js';
-import { leaves } from './leaves.js';
 
 /** esbuild leaves every import of this name unbundled, so it must be one that no package has. */
 export const CONFIG_MODULE = 'weir.config.mjs';

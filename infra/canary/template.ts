@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { UsageError } from '../../shared/errors.js';
-import { leaves } from '../bundle/leaves.js';
+import { leaves } from '../../shared/config/tree.js';
 import type { Terms } from './terms.js';
 
 export interface Resource {

@@ -1,16 +1,16 @@
 import type { Layer, Send } from '../http/exchange.js';
 import { harmlessHeaders } from '../http/harmless-headers.js';
 import type { Redactor, SourceOptions } from '../options/source-options.js';
-import type { RowStore } from '../ports/change-row.js';
 import { apiKey } from './api-key.js';
 import { basic } from './basic.js';
 import { bearer } from './bearer.js';
 import { oauth2 } from './oauth2.js';
+import type { TokenStore } from './shared-token.js';
 
 interface CredentialsOptions {
   options: Pick<SourceOptions, 'headers' | 'auth'>;
   origins: readonly string[];
-  store: RowStore;
+  store: TokenStore;
   redactor: Redactor;
   /** For requests to a token endpoint: the layers beneath this one. */
   fetch: Send;

@@ -1,8 +1,7 @@
 import type { Layer } from '../http/exchange.js';
 import { Failure } from '../http/failures.js';
-import type { RowStore } from '../ports/change-row.js';
 import { withBearer } from './bearer.js';
-import { isFresh, sharedToken } from './shared-token.js';
+import { isFresh, sharedToken, type TokenStore } from './shared-token.js';
 import type { Client } from './token-endpoint.js';
 import type { AccessToken } from './token-vault.js';
 
@@ -13,22 +12,23 @@ const MAX_FRUITLESS = 2;
 /** For this long a refusal stands, so that a million tasks do not each put it to the token endpoint. */
 const REFUSAL_MS = 30_000;
 
-export function oauth2({ store, ...client }: Client & { store: RowStore }): Layer {
+export function oauth2({ store, ...client }: Client & { store: TokenStore }): Layer {
   const { clock } = store;
   const obtain = sharedToken(client, store);
   let current: AccessToken | undefined;
   let pending: Promise<AccessToken> | undefined;
-  let refusal: { failure: Failure; until: number } | undefined;
-  let fruitless = { count: 0, until: 0 };
+  let refusal: { failure: Failure; at: number } | undefined;
+  let fruitless = { count: 0, at: 0 };
+  const isRecent = ({ at }: { at: number }): boolean => Math.abs(clock.now() - at) < REFUSAL_MS;
 
   async function renew(rejected: string | undefined): Promise<AccessToken> {
     try {
       current = await obtain(rejected);
-      if (rejected) fruitless = { count: fruitless.count + 1, until: clock.now() + REFUSAL_MS };
+      if (rejected) fruitless = { count: fruitless.count + 1, at: clock.now() };
       return current;
     } catch (error) {
       const refused = error instanceof Failure && error.kind === 'fatal';
-      if (refused) refusal = { failure: error, until: clock.now() + REFUSAL_MS };
+      if (refused) refusal = { failure: error, at: clock.now() };
       throw error;
     } finally {
       pending = undefined;
@@ -37,13 +37,13 @@ export function oauth2({ store, ...client }: Client & { store: RowStore }): Laye
 
   async function tokenOtherThan(rejected: string | undefined): Promise<string> {
     if (!pending && isFresh(current, clock.now()) && current.token !== rejected) return current.token;
-    if (refusal && clock.now() < refusal.until) throw refusal.failure;
+    if (refusal && isRecent(refusal)) throw refusal.failure;
     pending ??= renew(rejected);
     return (await pending).token;
   }
 
   function worthRenewing(rejected: string): boolean {
-    if (clock.now() >= fruitless.until) fruitless.count = 0;
+    if (!isRecent(fruitless)) fruitless.count = 0;
     return current?.token !== rejected || fruitless.count < MAX_FRUITLESS;
   }
 

@@ -5,19 +5,30 @@
 //          ▲                    │ renewed while the server is slow
 //          └── released, or run out because its holder died
 //
+// A refresh token may work only once, so the lease for one lasts as long as its answer is waited for. A holder that is
+// merely stalled therefore keeps it, and nobody presents the token that it has spent.
+//
 // A crash between the server's answer and the write loses a rotated refresh token, which no client can prevent. The
 // next holder presents the previous one, which is why most servers honour it for a short while.
+import { Postponed } from '../http/failures.js';
+import { isAhead, MAX_SKEW_MS } from '../ports/clock.js';
+import type { Worker } from '../ports/store.js';
 import { changeRow, type RowStore, readRow, swapRow } from '../ports/change-row.js';
-import { type Client, type Grant, requestGrant } from './token-endpoint.js';
+import { type Client, type Grant, REFRESH_WAIT_MS, requestGrant } from './token-endpoint.js';
 import { type AccessToken, type Tokens, vaultFor } from './token-vault.js';
 
 interface TokenRow {
   locked?: string | undefined;
-  lease?: { holder: string; until: number } | undefined;
+  lease?: { holder: string; worker?: string | undefined; until: number } | undefined;
 }
+
+/** With a `worker`, the lease of one that is known to be dead is taken over at once. */
+export type TokenStore = RowStore & { worker?: Worker | undefined };
 
 const LEASE_MS = 10_000;
 const POLL_MS = 100;
+/** After this long behind another worker's lease, a task goes back to its lane, where it can be stopped. */
+const LONGEST_WAIT_MS = 15_000;
 const MAX_EARLY_MS = 60_000;
 
 export function isFresh(access: AccessToken | undefined, now: number): access is AccessToken {
@@ -25,8 +36,9 @@ export function isFresh(access: AccessToken | undefined, now: number): access is
 }
 
 /** Gives a function that finds or obtains a token other than `rejected`. Call it once at a time. */
-export function sharedToken(client: Client, store: RowStore): (rejected?: string) => Promise<AccessToken> {
-  const { clock } = store;
+export function sharedToken(client: Client, store: TokenStore): (rejected?: string) => Promise<AccessToken> {
+  const { clock, worker } = store;
+  const leaseMs = LEASE_MS + (client.auth.refreshToken ? REFRESH_WAIT_MS : 0);
   const vault = vaultFor(client.auth);
   const scope = `scope ${client.auth.scope ?? ''}`;
   /** An answer that is not yet in the table. It may hold the only live refresh token, so it outlasts a failed write. */
@@ -36,8 +48,14 @@ export function sharedToken(client: Client, store: RowStore): (rejected?: string
     for (const secret of secrets) if (secret) client.redactor.learn(secret);
   }
 
+  function isHeld({ lease }: TokenRow = {}): boolean {
+    const now = clock.now();
+    if (lease === undefined || lease.until <= now || isAhead(lease.until - leaseMs, now, MAX_SKEW_MS)) return false;
+    return lease.worker === undefined || !worker?.isDead(lease.worker);
+  }
+
   function setLease(holder: string, until: number | undefined): Promise<unknown> {
-    const lease = until === undefined ? undefined : { holder, until };
+    const lease = until === undefined ? undefined : { holder, worker: worker?.id, until };
     return changeRow<TokenRow>(store, vault.key, (row) =>
       row?.lease?.holder === holder ? { ...row, lease } : undefined,
     );
@@ -46,7 +64,7 @@ export function sharedToken(client: Client, store: RowStore): (rejected?: string
   async function holdLease(holder: string, signal: AbortSignal): Promise<void> {
     for (await clock.sleep(LEASE_MS / 4, signal); !signal.aborted; await clock.sleep(LEASE_MS / 4, signal)) {
       // A renewal that fails is made good by the next.
-      await setLease(holder, clock.now() + LEASE_MS).catch(() => undefined);
+      await setLease(holder, clock.now() + leaseMs).catch(() => undefined);
     }
   }
 
@@ -94,17 +112,19 @@ export function sharedToken(client: Client, store: RowStore): (rejected?: string
 
   return async (rejected) => {
     await save();
-    for (;;) {
+    for (let waited = 0; ; ) {
       const row = await readRow<TokenRow>(store, vault.key);
       const tokens = vault.unlock(row?.value.locked);
       const access = tokens.access[scope];
       learn(access?.token, tokens.refresh);
       if (isFresh(access, clock.now()) && access.token !== rejected) return access;
-      if (clock.now() < (row?.value.lease?.until ?? 0)) {
+      if (isHeld(row?.value)) {
+        if (waited >= LONGEST_WAIT_MS) throw new Postponed(clock.now(), 'Another worker is asking for an access token.');
+        waited += POLL_MS;
         await clock.sleep(POLL_MS);
         continue;
       }
-      const lease = { holder: store.random.token(), until: clock.now() + LEASE_MS };
+      const lease = { holder: store.random.token(), worker: worker?.id, until: clock.now() + leaseMs };
       const leased = await swapRow(store, vault.key, row, { ...row?.value, lease });
       const granted = leased && (await refresh(tokens, lease.holder));
       if (granted) return granted;

@@ -25,6 +25,9 @@ export interface Grant {
 
 const MAX_RESPONSE_BYTES = 256 * 1024;
 
+/** The answer to a refresh token may hold the only one that works from then on, so it is waited for this long. */
+export const REFRESH_WAIT_MS = 5 * 60_000;
+
 export async function requestGrant(client: Client, refreshToken: string | undefined, basic: boolean): Promise<Grant> {
   let answer = await ask(client, refreshToken, basic);
   // Servers take the secret in the body or in a header, and nothing says which.
@@ -70,7 +73,8 @@ async function ask(
     if (auth.clientSecret) form.set('client_secret', auth.clientSecret);
   }
   const body = form.toString();
-  const response = await fetch({ url: auth.tokenUrl, method: 'POST', headers, body, maxBodySize: MAX_RESPONSE_BYTES });
+  const limits = { maxBodySize: MAX_RESPONSE_BYTES, leastTimeout: refreshToken ? REFRESH_WAIT_MS : undefined };
+  const response = await fetch({ url: auth.tokenUrl, method: 'POST', headers, body, ...limits });
   const fields = fieldsOf(response.body.toString().trim());
   const field = (name: string): string | undefined => {
     const value = fields[name];

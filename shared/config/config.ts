@@ -12,12 +12,12 @@ import type {
 import type { SourceConfig } from '../sources/create-source.js';
 import type { AwsOptions } from './aws.js';
 import { commonOptions } from './common.js';
-import { withCredentialMasks } from './credential-masks.js';
+import { configRedactor } from './credential-masks.js';
 import { draftConfig, inspect, type Use } from './draft.js';
 import type { Problem } from './problems.js';
-import { createRedactor, type Mask } from './redactor.js';
 import { formatRef, type SecretLookup, type SecretRef } from './secrets.js';
 import { type SourceType, sourceType } from './source-config.js';
+import { valueAt } from './tree.js';
 
 export interface Config {
   name: string;
@@ -124,14 +124,14 @@ export async function resolveConfig(raw: unknown, { file, lookup, only }: Resolv
   const { values, problems } = sortAnswers(answers, uses);
   const inspection = inspect(draft, values, [...misplaced(draft.uses), ...problems]);
   const sources = Object.entries(inspection.sources).filter(([name]) => isWanted(name));
-  const references = distinctRefs(uses.filter((use) => !isInOutline(use)))
-    .map(formatRef)
-    .map((label): Mask => [values.get(label)?.trim() ?? '', label]);
-  const masks = withCredentialMasks(
-    references,
-    sources.map(([, source]) => source),
-  );
-  return { ...inspection.head, sources: Object.fromEntries(sources), redactor: createRedactor(masks) };
+  const written = (name: string): unknown => valueAt(draft.tree, ['sources', name]);
+  const redactor = configRedactor({
+    tree: { ...draft.tree, sources: Object.fromEntries(sources.map(([name]) => [name, written(name)])) },
+    sources: sources.map(([, source]) => source),
+    refs: distinctRefs(uses.filter((use) => !isInOutline(use))),
+    values,
+  });
+  return { ...inspection.head, sources: Object.fromEntries(sources), redactor };
 }
 
 async function ask(lookup: SecretLookup, ref: SecretRef): Promise<Answer> {

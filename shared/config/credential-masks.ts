@@ -1,57 +1,70 @@
+// Builds a config's redactor. Credentials are masked everywhere. Any other `${env:}` value is masked only in what Weir
+// itself says, such as logs, since a record that holds one must keep it.
 import { unescape as percentDecode } from 'node:querystring';
-import type { Auth, SourceOptions } from '../options/source-options.js';
+import type { Redactor, SourceOptions } from '../options/source-options.js';
+import { type Credential, credentialsInUrl, findCredentials } from './credential-places.js';
 import { createRedactor, type Mask, REDACTED } from './redactor.js';
+import { expandSecrets, formatRef, type SecretRef } from './secrets.js';
 
-interface Credentials {
-  values: (string | undefined)[];
-  /** `user:password`, which basic auth sends in base64. */
-  pair?: string;
+/** Such a variable holds a credential wherever it is used, as in `/bot${env:BOT_TOKEN}/updates`. */
+const CREDENTIAL_VARIABLE = /(token|secret|passw(or)?d|(api|access|private|secret)_?key)$/i;
+
+/** A reference with a shorter value does not hide the credential that it is part of. */
+const SHORTEST_COVER = 8;
+
+export interface MaskedConfig {
+  /** As written, with the defaults applied. */
+  tree: unknown;
+  sources: readonly SourceOptions[];
+  /** The references that may be secret, and the value of each by `formatRef`. */
+  refs: readonly SecretRef[];
+  values: ReadonlyMap<string, string>;
 }
 
-/** With no password, the user's name is the key. */
-const basic = (user: string, password: string): Credentials => ({
-  values: [password || user],
-  pair: `${user}:${password}`,
-});
-
-function ofAuth(auth: Auth): Credentials {
-  switch (auth.type) {
-    case 'bearer':
-      return { values: [auth.token] };
-    case 'apiKey':
-      return { values: [auth.value] };
-    case 'basic':
-      return basic(auth.username, auth.password);
-    case 'oauth2':
-      return { values: [auth.clientSecret, auth.refreshToken], pair: `${auth.clientId}:${auth.clientSecret ?? ''}` };
-  }
-}
-
-function ofProxy(url: string): Credentials {
-  const { username, password } = new URL(url);
-  return username || password ? basic(percentDecode(username), percentDecode(password)) : { values: [] };
-}
-
-function credentialsOf({ auth, proxies = [], headers }: SourceOptions): Credentials[] {
+/** Each `user:password` that basic auth sends in base64. */
+function loginsOf({ auth, proxies = [] }: SourceOptions): string[] {
+  const urls = (Array.isArray(proxies) ? proxies : [proxies.from]).map((url) => new URL(url));
   return [
-    ...(auth ? [ofAuth(auth)] : []),
-    ...(Array.isArray(proxies) ? proxies : [proxies.from]).map(ofProxy),
-    { values: [headers.authorization, headers['proxy-authorization']].map((value) => value?.replace(/^\S+ +/, '')) },
+    ...(auth?.type === 'basic' ? [`${auth.username}:${auth.password}`] : []),
+    ...(auth?.type === 'oauth2' ? [`${auth.clientId}:${auth.clientSecret ?? ''}`] : []),
+    ...urls.flatMap(({ username, password }) => (username || password ? percentDecode(`${username}:${password}`) : [])),
   ];
 }
 
-/** Adds to the masks of a config's references those of its credentials, however they were written. */
-export function withCredentialMasks(references: readonly Mask[], sources: readonly SourceOptions[]): Mask[] {
-  const credentials = sources.flatMap(credentialsOf);
-  const plain = [
-    ...references,
-    ...credentials.flatMap(({ values }) => values.flatMap((value): Mask[] => (value ? [[value, REDACTED]] : []))),
+/** The credential as a server knows it: unescaped, and without a scheme such as `Bearer`. */
+function plainValue({ path, text, inUrl }: Credential): string {
+  if (inUrl) return percentDecode(text);
+  return /authorization$/i.test(String(path.at(-1))) ? text.replace(/^\S+ +/, '') : text;
+}
+
+export function configRedactor({ tree, sources, refs, values }: MaskedConfig): Redactor {
+  const written = findCredentials(tree);
+  const maskOf = (ref: SecretRef): Mask => [values.get(formatRef(ref))?.trim() ?? '', formatRef(ref)];
+  const isCredential = (ref: SecretRef): boolean =>
+    ref.kind !== 'env' ||
+    CREDENTIAL_VARIABLE.test(ref.name) ||
+    written.some(({ text }) => text.includes(formatRef(ref))) ||
+    credentialsInUrl(maskOf(ref)[0]).length > 0;
+  const referenced = refs.filter(isCredential).map(maskOf);
+
+  const resolved = [
+    ...written.map((credential) => ({ ...credential, text: String(expandSecrets(credential.text, values)) })),
+    ...referenced.flatMap(([value]) => credentialsInUrl(value)),
   ];
+  const isCovered = (credential: string): boolean =>
+    referenced.some(([value]) => value.length >= SHORTEST_COVER && credential.includes(value));
+  const others = resolved.map(plainValue).filter((value) => !isCovered(value));
+  const plain = [...referenced, ...others.map((value): Mask => [value, REDACTED])];
+
   const { text } = createRedactor(plain);
-  const encoded = credentials.flatMap(({ pair }): Mask[] => {
-    if (!pair) return [];
-    const [, shown] = /(\$\{[^}]+\}):?$/.exec(text(pair)) ?? [];
-    return [[Buffer.from(pair).toString('base64'), shown ?? REDACTED]];
+  const encoded = sources.flatMap(loginsOf).map((login): Mask => {
+    const [, label = REDACTED] = /(\$\{[^}]+\}):?$/.exec(text(login)) ?? [];
+    return [Buffer.from(login).toString('base64'), label];
   });
-  return [...plain, ...encoded];
+  return createRedactor([...plain, ...encoded], {
+    settings: refs.filter((ref) => !isCredential(ref)).map(maskOf),
+    params: resolved.flatMap(({ param, text, inUrl }) =>
+      param === undefined ? [] : [[param, inUrl ? text : encodeURIComponent(text)]],
+    ),
+  });
 }

@@ -59,25 +59,44 @@ function replacer(masks: readonly Mask[], shortest: number): Replace {
       : text;
 }
 
+export interface RedactorOptions {
+  /** Values that are no credentials. They are masked in logs and errors, and kept in records. */
+  settings?: readonly Mask[];
+  /** The query parameters that carry credentials, each with its escaped value. */
+  params?: readonly (readonly [name: string, value: string])[];
+}
+
 /** Where two masks have one value, the first one's label is shown. */
-export function createRedactor(masks: readonly Mask[] = []): Redactor {
+export function createRedactor(
+  credentials: readonly Mask[] = [],
+  { settings = [], params = [] }: RedactorOptions = {},
+): Redactor {
+  const masks = [...credentials, ...settings];
   let learnt: string[] = [];
   let inText = replacer(masks, SHORTEST_IN_TEXT);
-  let inData = replacer(masks, SHORTEST_IN_DATA);
+  let inData = replacer(credentials, SHORTEST_IN_DATA);
+
+  /** A parameter's name tells which credential `[redacted]` stands for, and that it must be escaped. */
+  const revealParams = (text: string): string =>
+    params.reduce((whole, [name, value]) => {
+      const masked = new RegExp(`([?&]${literal(name)}=)(?:${literal(REDACTED)}|${literal(inText(value))})`, 'g');
+      return whole.replace(masked, (_found, lead: string) => lead + value);
+    }, text);
+
   return {
     text: (text) => inText(text),
     data: (text) => inData(text),
     reveal: (text) =>
       masks.reduce(
         (whole, [value, label]) => (label === REDACTED ? whole : whole.replaceAll(label, () => value)),
-        text,
+        revealParams(text),
       ),
     learn(secret) {
       if (learnt.includes(secret)) return;
       learnt = [...learnt, secret].slice(-MOST_LEARNT);
-      const all = [...masks, ...learnt.map((value): Mask => [value, REDACTED])];
-      inText = replacer(all, SHORTEST_IN_TEXT);
-      inData = replacer(all, SHORTEST_IN_DATA);
+      const tokens = learnt.map((value): Mask => [value, REDACTED]);
+      inText = replacer([...masks, ...tokens], SHORTEST_IN_TEXT);
+      inData = replacer([...credentials, ...tokens], SHORTEST_IN_DATA);
     },
   };
 }

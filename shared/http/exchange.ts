@@ -7,6 +7,8 @@ export interface HttpRequest {
   body?: string | undefined;
   /** In place of the source's `maxBodySize`. */
   maxBodySize?: number | undefined;
+  /** Its response is waited for this long, even if the source's `timeout` is shorter. */
+  leastTimeout?: number | undefined;
   /** Shown the status and headers; if it says no, the body is dropped unread and `body` is empty. */
   wantsBody?: ((head: ResponseHead) => boolean) | undefined;
   /** The proxy to go through. */

@@ -14,6 +14,17 @@ export interface Random {
   token(): string;
 }
 
+/** A time that was noted this much later than now comes from a clock that has since been set back. */
+const CLOCK_STEP_MS = 30_000;
+
+/** For what must not be pulled back merely because two workers' clocks differ, such as a lease. */
+export const MAX_SKEW_MS = 120_000;
+
+/** Whether something was noted at a time that has not come yet. Whatever was to wait from then must be pulled back. */
+export function isAhead(notedAt: number | undefined, now: number, toleranceMs = CLOCK_STEP_MS): boolean {
+  return notedAt !== undefined && notedAt > now + toleranceMs;
+}
+
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {

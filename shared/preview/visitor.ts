@@ -10,7 +10,7 @@ import { LOCAL_TUNING } from '../engine/tuning.js';
 import { messageOf, UsageError, WeirError } from '../errors.js';
 import { Failure } from '../http/failures.js';
 import { readRows } from '../output/read-rows.js';
-import type { Store } from '../ports/store.js';
+import type { Store, Worker } from '../ports/store.js';
 import type { RowKey, Table } from '../ports/table.js';
 import type { TaskSpec, Walk } from '../sources/source.js';
 import type { Visitor } from './visit.js';
@@ -29,13 +29,15 @@ function sharingWith(real: Table, own: Table): Table {
 }
 
 export async function withVisitor<T>(
-  { config, runtime, stored }: { config: Config; runtime: SourceRuntime; stored: Store | undefined },
+  { config, runtime, stored }: { config: Config; runtime: SourceRuntime; stored: (Store & { worker?: Worker }) | undefined },
   use: (visitor: Visitor) => Promise<T>,
 ): Promise<T> {
   const dir = await mkdtemp(join(tmpdir(), 'weir-preview-'));
   const own = openEmbedded(dir);
   const store = { ...own, table: stored ? sharingWith(stored.table, own.table) : own.table };
-  const engine = createEngine({ store, worker: own.worker, config, log: () => {}, tuning: LOCAL_TUNING });
+  // A lease in the real store must name a worker that the others there can see to be alive.
+  const worker = stored?.worker ?? own.worker;
+  const engine = createEngine({ store, worker, config, log: () => {}, tuning: LOCAL_TUNING });
   try {
     const walk: Walk = { number: 1, startedAt: own.clock.now(), mode: 'full', errorRate: 0 };
     return await use({ engine, runtime, walk });

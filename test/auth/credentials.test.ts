@@ -9,10 +9,10 @@ import { redirect, reply, serve } from '../support/origin.js';
 import { collect, embeddedStore } from '../support/stores.js';
 
 /** One worker's layers for a source whose origin is `origin`. */
-function worker(origin: string, auth: object, store = embeddedStore()) {
+function worker(origin: string, auth: object, store = embeddedStore(), timeout = 30_000) {
   const transport = createTransport();
   onTestFinished(() => transport.close());
-  const fetch = transport.sender({ timeout: 30_000, maxBodySize: 1e6, isNamed: () => true });
+  const fetch = transport.sender({ timeout, maxBodySize: 1e6, isNamed: () => true });
   const redactor = createRedactor();
   const options = { auth: auth as never, headers: { 'user-agent': 'ua', 'x-tenant': 't' } };
   const send = redirects()(credentials({ options, origins: [origin], store, redactor, fetch })(fetch));
@@ -117,7 +117,31 @@ describe('OAuth2', () => {
     expect((await worker(origin.url, rotating, store).get()).status).toBe(200);
   });
 
-  test('takes over from a worker that stopped while it held the lease', async () => {
+  test('waits for the answer to a refresh token beyond the timeout, and meanwhile nobody sends that token', async () => {
+    const { origin, state, rotating } = await provider();
+    const clock = movableClock();
+    const store = embeddedStore(undefined, clock);
+    let answer = () => {};
+    state.stall = new Promise((resolve) => {
+      answer = resolve;
+    });
+    const first = worker(origin.url, rotating, store, 1).get();
+    await expect.poll(() => state.stall === undefined, { timeout: 20_000 }).toBe(true);
+    clock.ahead = 60_000;
+    const hurried = { ...clock, sleep: () => systemClock.sleep(1) };
+    await expect(worker(origin.url, rotating, { ...store, clock: hurried }).get()).rejects.toThrow('Another worker');
+    answer();
+    // Its own request then has 1 ms, which may or may not be enough.
+    await Promise.allSettled([first]);
+    expect((await worker(origin.url, rotating, store).get()).status).toBe(200);
+    expect(origin.hitsOf('/token')).toHaveLength(1);
+  });
+
+  test.each([
+    ['whose lease has run out', 311_000, false],
+    ['that is known to be dead', 0, true],
+    ['whose clock was an hour ahead', -3_600_000, false],
+  ])('takes over from a worker %s', async (_which, ahead, isDead) => {
     const { origin, state, rotating } = await provider();
     const clock = movableClock();
     const store = embeddedStore(undefined, clock);
@@ -131,8 +155,9 @@ describe('OAuth2', () => {
     };
     const frozen = worker(origin.url, rotating, { ...store, clock: frozenClock }).get();
     await expect.poll(() => state.stall === undefined, { timeout: 20_000 }).toBe(true);
-    clock.ahead = 11_000;
-    expect((await worker(origin.url, rotating, store).get()).status).toBe(200);
+    clock.ahead = ahead;
+    const heir = { ...store, worker: { id: 'heir', isDead: () => isDead } };
+    expect((await worker(origin.url, rotating, heir).get()).status).toBe(200);
     thaw();
     expect((await frozen).status).toBe(200);
     expect(state.issued).toBe(1);

@@ -163,3 +163,42 @@ describe('the redactor', () => {
     expect(text('Bearer access-token')).toBe('Bearer [redacted]');
   });
 });
+
+describe('a variable in a record', () => {
+  const VALUE = 'acme/prod+1';
+  const inRecord = async (own: object, ref = '${env:X}', value = VALUE) => {
+    const { redactor } = await resolve({ sources: { s: { ...API, ...own } } }, { [ref]: value, '${env:P}': 'hunter2!' });
+    expect(redactor.text(value)).toBe(ref);
+    return redactor.data(value);
+  };
+  const request = (more: object) => ({ request: { ...API.request, ...more } });
+
+  test.each([
+    request({ url: 'http://127.0.0.1:1/repos/${env:X}/issues' }),
+    request({ params: { projectKey: '${env:X}' } }),
+    { headers: { 'x-tenant': '${env:X}' } },
+    { auth: { type: 'basic', username: '${env:X}', password: '${env:P}' } },
+    { auth: { type: 'oauth2', tokenUrl: 'http://127.0.0.1:1/${env:X}', clientId: '${env:X}' } },
+  ])('stays if it comes from %j', async (own) => expect(await inRecord(own)).toBe(VALUE));
+
+  test.each([
+    request({ url: 'http://127.0.0.1:1/?key=${env:X}' }),
+    request({ params: { serviceKey: '${env:X}' } }),
+    request({ json: { login: { token: '${env:X}' } } }),
+    request({ headers: { 'Ocp-Apim-Subscription-Key': '${env:X}' } }),
+    { headers: { authorization: 'Token ${env:X}' } },
+    { auth: { type: 'apiKey', param: 'k', value: '${env:X}' } },
+    { auth: { type: 'basic', username: '${env:X}', password: 'X' } },
+    { proxies: { from: 'http://127.0.0.1:1/${env:X}' } },
+  ])('is masked if it comes from %j', async (own) => expect(await inRecord(own)).toBe('${env:X}'));
+
+  test.each(['${ssm:/x}', '${secret:x}', '${env:BOT_TOKEN}'])('is masked wherever %s stands', async (ref) => {
+    expect(await inRecord(request({ url: `http://127.0.0.1:1/${ref}` }), ref)).toBe(ref);
+  });
+
+  test('is masked if its value is a URL with a credential, and so is that credential alone', async () => {
+    const url = 'http://127.0.0.1:1/?api_key=made-up-key';
+    const { redactor } = await resolve(withOptions({ start: '${env:X}' }), { '${env:X}': url });
+    expect(redactor.data(`${url} made-up-key`)).toBe('${env:X} [redacted]');
+  });
+});

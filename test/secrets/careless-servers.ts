@@ -14,9 +14,11 @@ const acrossTheCut = (secret: string) => `${'no '.repeat(62)}${secret}`;
 
 /** By reference, the values that are not in the environment. */
 export const STORED = { '/shop/cookie': SECRETS.cookie, '/shop/query': SECRETS.query, 'shop/bearer': SECRETS.bearer };
-export const ENV = Object.fromEntries(Object.entries(SECRETS).map(([kind, value]) => [`PLANTED_${kind}`, value]));
+/** Only its variable's name marks the secret in the feed's path as a credential. */
+const variable = (kind: string) => `PLANTED_${kind}${kind === 'feed' ? '_TOKEN' : ''}`;
+export const ENV = Object.fromEntries(Object.entries(SECRETS).map(([kind, value]) => [variable(kind), value]));
 
-const env = (kind: keyof typeof SECRETS) => `\${env:PLANTED_${kind}}`;
+const env = (kind: keyof typeof SECRETS) => `\${env:${variable(kind)}}`;
 
 export async function carelessServers() {
   const received: string[] = [];

@@ -1,0 +1,97 @@
+// Decides which values of a config are credentials. Masking and `weir deploy` both go by this one list.
+import { findSecrets } from './secrets.js';
+import { type KeyPath, leaves, valueAt } from './tree.js';
+
+/** A credential as the config writes it, so with any references still in it. */
+export interface Credential {
+  path: KeyPath;
+  text: string;
+  /** The name of the query parameter that carries it, if one may. */
+  param?: string | undefined;
+  /** It is part of a URL, and so is escaped already. */
+  inUrl?: boolean;
+}
+
+interface Setting {
+  name: string;
+  text: string;
+  /** The value of another key of the same mapping. */
+  sibling(key: string): unknown;
+}
+
+const CREDENTIAL_HEADER = /(^|-)(authorization|cookie|api-?key|token|secret|password)$/i;
+const CREDENTIAL_PARAM =
+  /^(api[-_]?(key|token|secret)|(access|auth|private|refresh)[-_]?token|client[-_]?secret|password)$/i;
+
+// A name such as `token` or `key` may also stand for a cursor or a sort order, so it counts only if its value is kept
+// out of the config. A name such as `projectKey` never counts.
+const LIKELY_HEADER = /(key|token|secret|password|auth|authentication|session|signature|credentials?|jwt)(-?id)?$/i;
+const LIKELY_PARAM =
+  /(token|secret|passw(or)?d|signature|credentials?)$|(^|[-_.])(auth|pass|pwd|sig|jwt|appid|session(_?id)?)$|(^|(api|app|access|auth|client|consumer|developer|licen[cs]e|private|secret|service|subscription|user)[-_.]?)key$/i;
+
+/** The password, or the user if there is none: many services take a key that way. */
+const URL_LOGIN = /^[a-z][a-z\d+.-]*:\/\/((?:\$\{[^}]*\}|[^/?#:@])*)(?::((?:\$\{[^}]*\}|[^/?#])*))?@/i;
+const URL_PARAMS = /[?&]([^?=&#]+)=([^&#]*)/g;
+
+export const hasReference = (text: unknown): boolean => findSecrets(text).length > 0;
+
+/** Whether a query parameter or a variable of this name is likely to hold a credential. */
+export const isCredentialName = (name: string): boolean => LIKELY_PARAM.test(name);
+
+const always = (): boolean => true;
+const ifReference = ({ text }: Setting): boolean => hasReference(text);
+const ifCredentialHeader = ({ name, text }: Setting): boolean =>
+  CREDENTIAL_HEADER.test(name) || (LIKELY_HEADER.test(name) && hasReference(text));
+const ifCredentialParam = ({ name, text }: Pick<Setting, 'name' | 'text'>): boolean =>
+  CREDENTIAL_PARAM.test(name) || (isCredentialName(name) && hasReference(text));
+
+/** Some services take their key as the user's name, with no password or a dummy one. */
+function ifUserIsKey({ text, sibling }: Setting): boolean {
+  const password = sibling('password');
+  return !password || (hasReference(text) && !hasReference(password));
+}
+
+/**
+ * Each place covers its key and all below it, and the first that fits decides. `source` stands for any source, and for
+ * `defaults`. A new key that holds a credential needs one line here. URLs are searched wherever they stand.
+ */
+const PLACES: [place: string, isCredential: (setting: Setting) => boolean][] = [
+  ['source.auth.token', always],
+  ['source.auth.value', always],
+  ['source.auth.username', ifUserIsKey],
+  ['source.auth', ifCredentialParam],
+  ['source.proxies', ifReference],
+  ['source.headers', ifCredentialHeader],
+  ['source.request.headers', ifCredentialHeader],
+  ['source.request', ifCredentialParam],
+];
+
+function placeOf(path: KeyPath): string {
+  const [top] = path;
+  const keys = top === 'sources' || top === 'defaults' ? ['source', ...path.slice(top === 'sources' ? 2 : 1)] : path;
+  return `${keys.map(String).join('.')}.`;
+}
+
+/** The login of a URL, and its parameters that are named like credentials. */
+export function credentialsInUrl(url: string, path: KeyPath = []): Credential[] {
+  // The origin may be a reference, which leaves no scheme to be seen.
+  if (!url.includes('://') && !url.startsWith('${')) return [];
+  const [, user = '', password = ''] = URL_LOGIN.exec(url) ?? [];
+  const params = [...url.matchAll(URL_PARAMS)].filter(([, name = '', text = '']) => ifCredentialParam({ name, text }));
+  return [{ text: password || user }, ...params.map(([, param, text = '']) => ({ text, param }))]
+    .filter(({ text }) => text !== '')
+    .map((part) => ({ ...part, path, inUrl: true }));
+}
+
+/** `config` is as it was written, with or without its `defaults` applied. */
+export function findCredentials(config: unknown): Credential[] {
+  return [...leaves(config)].flatMap(({ path, value }): Credential[] => {
+    if ((typeof value !== 'string' && typeof value !== 'number') || value === '') return [];
+    const [place, name, text] = [placeOf(path), String(path.at(-1)), String(value)];
+    const sibling = (key: string): unknown => valueAt(config, [...path.slice(0, -1), key]);
+    const isCredential = PLACES.find(([prefix]) => place.startsWith(`${prefix}.`))?.[1];
+    const param = place.startsWith('source.request.params.') ? name : undefined;
+    const whole = isCredential?.({ name, text, sibling }) ? [{ path, text, param }] : [];
+    return [...whole, ...credentialsInUrl(text, path)];
+  });
+}
