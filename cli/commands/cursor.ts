@@ -2,11 +2,11 @@ import { findCredentials } from '../../shared/config/credential-places.js';
 import { REDACTED } from '../../shared/config/redactor.js';
 import { shownCursor, withShownCursor } from '../../shared/config/shown-cursor.js';
 import { mapStrings } from '../../shared/config/tree.js';
-import type { Redactor } from '../../shared/options/source-options.js';
 import { type CursorMove, cursorHistory, setCursor } from '../../shared/engine/control/cursors.js';
 import { readHead } from '../../shared/engine/rows/head.js';
 import { messageOf, UsageError } from '../../shared/errors.js';
 import { formatTime } from '../../shared/format.js';
+import type { Redactor } from '../../shared/options/source-options.js';
 import { readRows } from '../../shared/output/read-rows.js';
 import type { Store } from '../../shared/ports/store.js';
 import { createSource } from '../../shared/sources/create-source.js';
@@ -41,7 +41,9 @@ async function unmasked(context: CommandContext, source: string, given: unknown,
     stored.find((one) => JSON.stringify(mask(one)) === JSON.stringify(given)) ?? mapStrings(given, redactor.reveal);
   const { shown: _shown, ...own } = cursor as Record<string, unknown>;
   if (JSON.stringify(own).includes(REDACTED))
-    throw new UsageError(`The cursor of ${source} cannot be set to that: write the credential in place of ${REDACTED}.`);
+    throw new UsageError(
+      `The cursor of ${source} cannot be set to that: write the credential in place of ${REDACTED}.`,
+    );
   return withShownCursor(cursor, redactor);
 }
 

@@ -1,6 +1,6 @@
 import { nextFires } from '../../shared/config/schedule.js';
 import type { Scheduled } from '../../shared/health/schedule-note.js';
-import type { Clock } from '../../shared/ports/clock.js';
+import { type Clock, isAhead } from '../../shared/ports/clock.js';
 
 /** A timer stands still while a laptop sleeps, so the clock is read again this often. */
 const LONGEST_SLEEP_MS = 10_000;
@@ -17,8 +17,11 @@ export async function keepSchedules(
   fire: (source: string, scheduledAt: number) => Promise<void>,
 ): Promise<void> {
   const due = new Map(sources.map((source) => [source, nextFire(source, clock.now())]));
+  let last = clock.now();
   while (!signal.aborted) {
     const now = clock.now();
+    if (isAhead(last, now)) for (const source of sources) due.set(source, nextFire(source, now));
+    last = now;
     for (const [source, at] of due) {
       if (at > now) continue;
       await fire(source.name, at);

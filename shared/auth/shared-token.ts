@@ -11,9 +11,9 @@
 // A crash between the server's answer and the write loses a rotated refresh token, which no client can prevent. The
 // next holder presents the previous one, which is why most servers honour it for a short while.
 import { Postponed } from '../http/failures.js';
+import { changeRow, type RowStore, readRow, swapRow } from '../ports/change-row.js';
 import { isAhead, MAX_SKEW_MS } from '../ports/clock.js';
 import type { Worker } from '../ports/store.js';
-import { changeRow, type RowStore, readRow, swapRow } from '../ports/change-row.js';
 import { type Client, type Grant, REFRESH_WAIT_MS, requestGrant } from './token-endpoint.js';
 import { type AccessToken, type Tokens, vaultFor } from './token-vault.js';
 
@@ -119,7 +119,8 @@ export function sharedToken(client: Client, store: TokenStore): (rejected?: stri
       learn(access?.token, tokens.refresh);
       if (isFresh(access, clock.now()) && access.token !== rejected) return access;
       if (isHeld(row?.value)) {
-        if (waited >= LONGEST_WAIT_MS) throw new Postponed(clock.now(), 'Another worker is asking for an access token.');
+        if (waited >= LONGEST_WAIT_MS)
+          throw new Postponed(clock.now(), 'Another worker is asking for an access token.');
         waited += POLL_MS;
         await clock.sleep(POLL_MS);
         continue;

@@ -1,4 +1,5 @@
 // `budget.duration`. On one machine a run may outlive its process by days, and that time is not charged to it.
+import { isAhead, MAX_SKEW_MS } from '../ports/clock.js';
 import type { Engine } from './engine.js';
 import type { Job } from './job.js';
 import { changeHead, isStillAt, type Run } from './rows/head.js';
@@ -13,10 +14,14 @@ export function budgetDeadline({ runtime, run }: Job): number {
 export async function attend(engine: Engine, { name, options }: SourceRuntime, run: Run): Promise<boolean> {
   const { clock, worker } = engine;
   const last = run.attended;
-  if (options.budget?.duration === undefined || (last && !worker.isDead(last.worker))) return false;
+  if (options.budget?.duration === undefined) return false;
+  // After a clock was set back to before the run's start, the budget counts from now.
+  const startsAhead = isAhead(run.startedAt + (last?.idleMs ?? 0), clock.now(), MAX_SKEW_MS);
+  if (last && !worker.isDead(last.worker) && !startsAhead) return false;
   const { at: lastBatch = 0 } = await readProgress(engine, name, run.number);
   const since = clock.now();
-  const idleMs = last ? last.idleMs + Math.max(0, since - Math.max(last.since, lastBatch)) : 0;
+  const unattendedMs = last ? last.idleMs + Math.max(0, since - Math.max(last.since, lastBatch)) : 0;
+  const idleMs = startsAhead ? since - run.startedAt : unattendedMs;
   await changeHead(engine, name, (head) =>
     isStillAt(head, run) && head.open.attended?.worker === last?.worker
       ? { ...head, open: { ...head.open, attended: { worker: worker.id, since, idleMs } } }

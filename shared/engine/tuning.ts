@@ -1,3 +1,5 @@
+import { MAX_SKEW_MS } from '../ports/clock.js';
+
 /** How the one engine is set for each back end. None of it bears on exactness. */
 export interface Tuning {
   /** Whether a due tier or an added URL opens a run by itself. */
@@ -9,6 +11,8 @@ export interface Tuning {
   /** How far the index may lag behind the table, as a rule. */
   indexLagMs: number;
   leaseMs: number;
+  /** How far workers' clocks may differ. A host's times that were noted further ahead than this are pulled back. */
+  skewMs: number;
   /** How often a busy worker looks for a pause or a cancellation. */
   watchMs: number;
   /** How long a batch should take at its host's rate. */
@@ -21,12 +25,15 @@ export interface Tuning {
   forgottenMs: readonly [number, number];
 }
 
+export const LEASE_MS = 60_000;
+
 export const LOCAL_TUNING: Tuning = {
   unattended: false,
   ticks: false,
   canaries: false,
   indexLagMs: 0,
-  leaseMs: 60_000,
+  leaseMs: LEASE_MS,
+  skewMs: 5_000,
   watchMs: 200,
   batchMs: 5_000,
   maxWaitMs: 3_000,
@@ -39,7 +46,8 @@ export const AWS_TUNING: Tuning = {
   ticks: true,
   canaries: true,
   indexLagMs: 1_000,
-  leaseMs: 60_000,
+  leaseMs: LEASE_MS,
+  skewMs: MAX_SKEW_MS,
   watchMs: 5_000,
   batchMs: 50_000,
   maxWaitMs: 3_000,

@@ -10,6 +10,7 @@
 // and whatever becomes of them. A handover wastes nothing, and a dead worker only the stretch that it had.
 import PQueue from 'p-queue';
 import { Postponed } from '../http/failures.js';
+import { isAhead } from '../ports/clock.js';
 import { departures } from './departures.js';
 import type { HostRow } from './host-row.js';
 import { type HostView, hostView, VIEW_MS, type ViewContext } from './host-view.js';
@@ -21,7 +22,7 @@ const ROUNDING_MS = 0.5;
 
 export interface PacerContext extends ViewContext {
   worker: { id: string };
-  tuning: { maxWaitMs: number; reserveMs: number };
+  tuning: { skewMs: number; maxWaitMs: number; reserveMs: number };
 }
 
 /** The wait is for this host, which after a redirect need not be the task's own. */
@@ -59,10 +60,22 @@ export function hostPacer(context: PacerContext, host: string, backlog: () => nu
   const { clock, tuning, worker } = context;
   const reportMs = 2 * tuning.reserveMs;
   const view = hostView(context, host);
-  const leaving = departures(clock);
+  let leaving = departures(clock);
   const line = new PQueue({ concurrency: 1 });
   let stretch = { from: 0, to: 0, slots: 0, used: 0 };
   let writeMs = 0;
+  let latest = 0;
+
+  /** The time now. If the clock has been set back, what this worker had planned by the old one is dropped. */
+  function checkedNow(): number {
+    const now = clock.now();
+    if (isAhead(latest, now, tuning.skewMs)) {
+      stretch = { from: 0, to: 0, slots: 0, used: 0 };
+      leaving = departures(clock);
+    }
+    latest = now;
+    return now;
+  }
 
   function yieldsUntil({ urgent }: HostRow, asker: Asker): number {
     return urgent && urgent.rank > asker.rank && urgent.worker !== worker.id ? urgent.until : 0;
@@ -121,7 +134,7 @@ export function hostPacer(context: PacerContext, host: string, backlog: () => nu
       const urgent = outranked ? row.urgent : { rank: asker.rank, worker: worker.id, until: to };
       return { ...withLimit(row, asker, now, Math.max(now, to - earlyMs)), freeAt: to, intervalMs, urgent };
     });
-    writeMs = Math.min(1_000, clock.now() - began);
+    writeMs = Math.min(1_000, Math.max(0, clock.now() - began));
     stretch = won ?? stretch;
   }
 
@@ -135,7 +148,7 @@ export function hostPacer(context: PacerContext, host: string, backlog: () => nu
     if (view.unreportedMs > reportMs) await view.change(() => undefined);
     for (;;) {
       const pace = await view.look(asker);
-      const now = clock.now();
+      const now = checkedNow();
       const slot = Math.max(stretch.from, now - pace.lateMs);
       const fits = slot + pace.intervalMs <= stretch.to;
       const closedUntil = Math.max(view.heldUntil, fits || patient ? 0 : opensAt(view.row, asker, pace));

@@ -1,4 +1,6 @@
 // What the whole fleet knows of one host, whatever the source.
+import { mapValues } from '../map-values.js';
+import { isAhead } from '../ports/clock.js';
 import type { RowKey } from '../ports/table.js';
 
 export interface Limit {
@@ -41,6 +43,8 @@ export interface Slowdown {
 }
 
 export interface HostRow {
+  /** The latest time at which any worker wrote the row. */
+  at?: number | undefined;
   /** The host's time is given out up to here, last in slots of this length. */
   freeAt?: number | undefined;
   intervalMs?: number | undefined;
@@ -58,4 +62,24 @@ export const HOST_ROW_LIFE_MS = 30 * 86_400_000;
 
 export function hostKey(host: string): RowKey {
   return { pk: `#host#${host}`, sk: 'pace' };
+}
+
+/** If the row was written by a clock that has since been set back, moves all its times back as if it was written now. */
+export function pulledBack(row: HostRow, now: number, skewMs: number): HostRow {
+  const { freeAt, hold, limits, urgent, health, slowdown } = row;
+  // Release 0.1.0 did not note when it wrote the row.
+  const at = row.at ?? Math.max(health?.open.until ?? 0, health?.judged?.until ?? 0, hold?.since ?? 0);
+  if (!isAhead(at, now, skewMs)) return row;
+  const back = (time: number): number => time - (at - now);
+  const tallyBack = (tally: Tally): Tally => ({ ...tally, until: Math.max(0, back(tally.until)) });
+  return {
+    ...row,
+    at: now,
+    freeAt: freeAt && back(freeAt),
+    hold: hold && { ...hold, since: back(hold.since), until: back(hold.until) },
+    limits: limits && mapValues(limits, (limit) => ({ ...limit, at: back(limit.at) })),
+    urgent: urgent && { ...urgent, until: back(urgent.until) },
+    health: health && { ...health, open: tallyBack(health.open), judged: health.judged && tallyBack(health.judged) },
+    slowdown: slowdown && { ...slowdown, at: back(slowdown.at) },
+  };
 }

@@ -1,14 +1,16 @@
 // One worker's view of a host's row. What the worker has seen of the host rides on its next write.
 import pLimit from 'p-limit';
 import { changeRow, type RowStore, readRow } from '../ports/change-row.js';
+import { isAhead } from '../ports/clock.js';
 import { addTallies, ceilingOf, held, NO_TALLY, type Quiet, withResponses } from './adaptive-rate.js';
-import { HOST_ROW_LIFE_MS, type HostRow, hostKey } from './host-row.js';
+import { HOST_ROW_LIFE_MS, type HostRow, hostKey, pulledBack } from './host-row.js';
 import { type Asker, lowestLimit, type Pace, paceOf } from './pace.js';
 
 /** How stale a worker's view of a hold, or of another source's limit, may be. */
 export const VIEW_MS = 400;
 
 export interface ViewContext extends RowStore {
+  tuning: { skewMs: number };
   isRunning(source: string): Promise<boolean>;
 }
 
@@ -29,12 +31,14 @@ export interface HostView {
 }
 
 export function hostView(context: ViewContext, host: string): HostView {
-  const { clock } = context;
+  const { clock, tuning } = context;
   const key = hostKey(host);
   const inTurn = pLimit(1);
   const running = new Map<string, Promise<boolean>>();
   let row: HostRow = {};
-  let [seenAt, heldUntil, limit, intervalMs] = [-Infinity, 0, Infinity, 0];
+  let [seenAt, limit, intervalMs] = [-Infinity, Infinity, 0];
+  let ownHold = { at: 0, until: 0 };
+  const ownHeldUntil = (): number => (isAhead(ownHold.at, clock.now(), tuning.skewMs) ? 0 : ownHold.until);
   let unreported = { tally: NO_TALLY, refused: 0, since: 0 };
 
   function see(current: HostRow | undefined): void {
@@ -45,6 +49,8 @@ export function hostView(context: ViewContext, host: string): HostView {
   async function freshen(forMs: number): Promise<void> {
     const isStale = (): boolean => Math.abs(clock.now() - seenAt) + forMs > VIEW_MS;
     if (isStale()) await inTurn(async () => isStale() && see((await readRow<HostRow>(context, key))?.value));
+    // Any write stores the row as it was pulled back.
+    if (pulledBack(row, clock.now(), tuning.skewMs) !== row) await change(() => undefined);
   }
 
   function isRunning(source: string): Promise<boolean> {
@@ -58,8 +64,11 @@ export function hostView(context: ViewContext, host: string): HostView {
       const { tally, refused } = unreported;
       unreported = { tally: NO_TALLY, refused: 0, since: 0 };
       const apply = (stored: HostRow = {}): HostRow | undefined => {
-        const reported = withResponses(stored, tally, refused, clock.now(), limit);
-        return to(reported) ?? (reported === stored ? undefined : reported);
+        const now = clock.now();
+        const ended = { ...tally, until: Math.min(tally.until, now) };
+        const reported = withResponses(pulledBack(stored, now, tuning.skewMs), ended, refused, now, limit);
+        const changed = to(reported) ?? (reported === stored ? undefined : reported);
+        return changed && { ...changed, at: Math.max(now, changed.at ?? 0) };
       };
       see(await changeRow<HostRow>(context, key, apply, clock.now() + HOST_ROW_LIFE_MS));
     });
@@ -69,7 +78,7 @@ export function hostView(context: ViewContext, host: string): HostView {
       return row;
     },
     get heldUntil() {
-      return Math.max(heldUntil, row.hold?.until ?? 0);
+      return Math.max(ownHeldUntil(), row.hold?.until ?? 0);
     },
     get unreportedMs() {
       return unreported.since && Math.max(1, clock.now() - unreported.since);
@@ -94,7 +103,7 @@ export function hostView(context: ViewContext, host: string): HostView {
     async hold(quiet) {
       const now = clock.now();
       if (quiet.refused) unreported.refused++;
-      heldUntil = Math.max(heldUntil, held({}, quiet, now, limit).hold?.until ?? 0);
+      ownHold = { at: now, until: Math.max(ownHeldUntil(), held({}, quiet, now, limit).hold?.until ?? 0) };
       await change((current) => held(current, quiet, now, limit));
       return this.heldUntil;
     },

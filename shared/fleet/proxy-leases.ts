@@ -1,6 +1,7 @@
 // Gives each proxy to one worker at a time for each host. A host's leases share a row, so that a worker takes, and
 // gives back, all that it needs for a batch in one write.
 import { changeRow, type RowStore } from '../ports/change-row.js';
+import { isAhead, MAX_SKEW_MS } from '../ports/clock.js';
 import type { Worker } from '../ports/store.js';
 import type { RowKey } from '../ports/table.js';
 import { HOST_ROW_LIFE_MS, hostKey } from './host-row.js';
@@ -44,9 +45,10 @@ export async function leaseProxies(context: LeaseContext, request: LeaseRequest)
   let won: string[] = [];
   const take = (row: LeaseRow = { leases: [] }): LeaseRow => {
     const now = clock.now();
-    const others = row.leases.filter((lease) =>
-      lease.worker === worker.id ? lease.source !== source : lease.until > now && !worker.isDead(lease.worker),
-    );
+    // Another worker's lease cannot end much later than the one that is asked for now.
+    const isLive = (lease: ProxyLease): boolean =>
+      lease.until > now && !(until > 0 && isAhead(lease.until, until, MAX_SKEW_MS)) && !worker.isDead(lease.worker);
+    const others = row.leases.filter((lease) => (lease.worker === worker.id ? lease.source !== source : isLive(lease)));
     const taken = new Set(others.flatMap((lease) => (lease.worker === worker.id ? [] : lease.ids)));
     const free = ids.filter((id) => !taken.has(id));
     const isWanted = (row.wantedUntil ?? 0) > now;

@@ -5,6 +5,7 @@
 //      └──fails──► resting ◄─fails─┘  └─ its rest is over ─► on trial ──fails──► resting, for twice as long
 import pLimit from 'p-limit';
 import { changeRow, type RowStore, readRow } from '../ports/change-row.js';
+import { isAhead } from '../ports/clock.js';
 import { rowKey } from '../ports/layout.js';
 import { MAX_PROXIES } from './proxy-list.js';
 
@@ -73,9 +74,12 @@ export function scoreboard(store: RowStore, source: string): Scoreboard {
   let scores: Scores = {};
   let seenAt = -Infinity;
 
+  /** A score from a clock that has since been set back would rest its proxy until that time came. */
+  const usable = (score = UNTRIED): Score => (isAhead(score.at, clock.now()) ? UNTRIED : score);
+
   function withFindings(stored: Scores | undefined, findings: typeof unsaved): Scores {
     const all = { ...stored };
-    for (const { id, finding, at } of findings) all[id] = scored(all[id] ?? UNTRIED, finding, at);
+    for (const { id, finding, at } of findings) all[id] = scored(usable(all[id]), finding, at);
     return all;
   }
 
@@ -84,15 +88,15 @@ export function scoreboard(store: RowStore, source: string): Scoreboard {
   }
 
   return {
-    of: (id) => scores[id] ?? UNTRIED,
+    of: (id) => usable(scores[id]),
     record(id, finding) {
       const at = clock.now();
       unsaved.push({ id, finding, at });
-      scores[id] = scored(scores[id] ?? UNTRIED, finding, at);
+      scores[id] = scored(usable(scores[id]), finding, at);
     },
     refresh: () =>
       inTurn(async () => {
-        if (clock.now() - seenAt > VIEW_MS) see((await readRow<Scores>(store, key))?.value);
+        if (Math.abs(clock.now() - seenAt) > VIEW_MS) see((await readRow<Scores>(store, key))?.value);
       }),
     save: () =>
       inTurn(async () => {

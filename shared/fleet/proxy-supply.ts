@@ -39,7 +39,7 @@ export function proxySupply({ clock, proxies, userAgent, scores, direct }: Suppl
 
   async function askProvider(olderThanMs: number): Promise<void> {
     const now = clock.now();
-    if (Array.isArray(proxies) || now - askedAt < olderThanMs) return;
+    if (Array.isArray(proxies) || Math.abs(now - askedAt) < olderThanMs) return;
     if (restsUntil(scores.of(PROVIDER), LAST_RESORT_MS) > now) return;
     askedAt = now;
     try {

@@ -36,7 +36,10 @@ export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: num
     }
     const named = options.isNamed(url.hostname);
     if (!named) refusePrivateLiteral(url, request.proxy !== undefined);
-    const limits = { timeout: Math.max(options.timeout, request.leastTimeout ?? 0), maxBodySize: request.maxBodySize ?? options.maxBodySize };
+    const limits = {
+      timeout: Math.max(options.timeout, request.leastTimeout ?? 0),
+      maxBodySize: request.maxBodySize ?? options.maxBodySize,
+    };
     const loan = await pool.borrow({ url, proxy: request.proxy, named }, unanswered.delete(request.url));
     try {
       const response = await roundTrip(loan, request, url, limits);

@@ -29,7 +29,11 @@ function sharingWith(real: Table, own: Table): Table {
 }
 
 export async function withVisitor<T>(
-  { config, runtime, stored }: { config: Config; runtime: SourceRuntime; stored: (Store & { worker?: Worker }) | undefined },
+  {
+    config,
+    runtime,
+    stored,
+  }: { config: Config; runtime: SourceRuntime; stored: (Store & { worker?: Worker }) | undefined },
   use: (visitor: Visitor) => Promise<T>,
 ): Promise<T> {
   const dir = await mkdtemp(join(tmpdir(), 'weir-preview-'));

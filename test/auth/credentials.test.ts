@@ -140,7 +140,7 @@ describe('OAuth2', () => {
   test.each([
     ['whose lease has run out', 311_000, false],
     ['that is known to be dead', 0, true],
-    ['whose clock was an hour ahead', -3_600_000, false],
+    ['whose clock was half an hour ahead', -1_800_000, false],
   ])('takes over from a worker %s', async (_which, ahead, isDead) => {
     const { origin, state, rotating } = await provider();
     const clock = movableClock();

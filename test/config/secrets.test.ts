@@ -167,7 +167,10 @@ describe('the redactor', () => {
 describe('a variable in a record', () => {
   const VALUE = 'acme/prod+1';
   const inRecord = async (own: object, ref = '${env:X}', value = VALUE) => {
-    const { redactor } = await resolve({ sources: { s: { ...API, ...own } } }, { [ref]: value, '${env:P}': 'hunter2!' });
+    const { redactor } = await resolve(
+      { sources: { s: { ...API, ...own } } },
+      { [ref]: value, '${env:P}': 'hunter2!' },
+    );
     expect(redactor.text(value)).toBe(ref);
     return redactor.data(value);
   };

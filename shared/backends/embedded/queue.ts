@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Clock, Random } from '../../ports/clock.js';
+import { type Clock, isAhead, type Random } from '../../ports/clock.js';
 import type { Incoming, Queue, ReceiveOptions } from '../../ports/queue.js';
 import { checkMessage } from '../limits.js';
 import type { Database } from './database.js';
@@ -29,6 +29,12 @@ export function sqliteQueue(db: Database, name: string, clock: Clock, random: Ra
   const nextDue = db.prepare<number | null>('SELECT min(due_at) FROM messages WHERE queue = ? AND due_at > ?').pluck();
   const hide = db.prepare('UPDATE messages SET due_at = ?, receipt = ? WHERE id = ?');
   const remove = db.prepare('DELETE FROM messages WHERE receipt = ?');
+  const lastSentAt = db.prepare<number | null>(`SELECT max(expires_at) - ${RETENTION_MS} FROM messages`).pluck();
+  // A message that was sent by a clock that has since been set back keeps its delay, counted from now.
+  const pullBack = db.prepare(
+    'UPDATE messages SET due_at = due_at - (expires_at - @expiresAt), expires_at = @expiresAt WHERE expires_at > @expiresAt',
+  );
+  const isAnySentAhead = (now: number): boolean => isAhead(lastSentAt.get() ?? undefined, now);
   const waiting = new Set<AbortController>();
 
   function findDue({ max, wants }: ReceiveOptions, now: number): { id: number; body: string }[] {
@@ -42,6 +48,7 @@ export function sqliteQueue(db: Database, name: string, clock: Clock, random: Ra
 
   function take(options: ReceiveOptions): Incoming[] {
     const now = clock.now();
+    if (isAnySentAhead(now)) pullBack.run({ expiresAt: now + RETENTION_MS });
     return findDue(options, now).map(({ id, body }) => {
       const receipt = random.token();
       hide.run(Math.ceil(now + options.hideForMs), receipt, id);
@@ -52,6 +59,7 @@ export function sqliteQueue(db: Database, name: string, clock: Clock, random: Ra
   /** Takes no write lock, so that an idle worker is in nobody's way. */
   function timeUntilDue(options: ReceiveOptions): number {
     const now = clock.now();
+    if (isAnySentAhead(now)) return 0;
     return findDue({ ...options, max: 1 }, now).length > 0 ? 0 : (nextDue.get(name, now) ?? Infinity) - now;
   }
 

@@ -40,7 +40,7 @@ async function untilClosed(
     }
     options.onProgress?.(run);
     const still = run.requests === last.requests;
-    if (!still || clock.now() - last.at > STILL_MS) {
+    if (!still || Math.abs(clock.now() - last.at) > STILL_MS) {
       if (still) await sendMessages(store.queue, [{ type: 'keep', source }]);
       last = { requests: run.requests, at: clock.now() };
     }

@@ -149,7 +149,13 @@ export function createNetwork({ store, config, host, worker, tuning, transport =
         await pacerOf(error.url).hold({ waitMs: error.waitMs, refused: true });
         throw error;
       });
-    const authorize = credentials({ options, origins: source.origins, store, redactor: config.redactor, fetch });
+    const authorize = credentials({
+      options,
+      origins: source.origins,
+      store: { ...store, worker },
+      redactor: config.redactor,
+      fetch,
+    });
     const onCrawlDelay = (name: string, ms: number): unknown => runtime.crawlDelays.set(name, ms);
     let latest: { walk: number; layer: Layer } | undefined;
     return {

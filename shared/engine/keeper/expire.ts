@@ -28,7 +28,7 @@ export async function expireIfDue(engine: Engine, source: string, signal: AbortS
   const key = rowKey(source, 'state', 'expired');
   const last = await readRow<number>(engine, key);
   const now = engine.clock.now();
-  if (last !== undefined && now - last.value < Math.min(IDLE_EVERY_MS, shortest)) return;
+  if (last !== undefined && Math.abs(now - last.value) < Math.min(IDLE_EVERY_MS, shortest)) return;
   await ifNobodyElse(engine, keeperKey(source), signal, async (stop) => {
     // Read under the lease, so that a reset either waits for this or is seen here.
     if ((await readHead(engine, source)).resetting) return;

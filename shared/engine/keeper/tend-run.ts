@@ -10,10 +10,12 @@ import { clearParcel, firstParcel, type Parcel } from '../rows/inbox.js';
 import { listLanes, reviveLanes } from '../rows/lanes.js';
 import { isHeld } from '../rows/lease.js';
 import { addProgress, openTasks, readProgress } from '../rows/progress.js';
-import { promoted } from '../rows/task.js';
-import { dueBy, firstListed, listedTasks } from '../rows/task-table.js';
+import { promoted, type Task } from '../rows/task.js';
+import { dueBy, firstListed, isTimedAhead, listedTasks } from '../rows/task-table.js';
 import { budgetDeadline } from '../time-budget.js';
 import { requeue } from './seed-run.js';
+
+const TIMED_LISTS = ['retrying', 'waiting'] as const;
 
 function findsIn(engine: Engine, { runtime, run, walk }: Job, parcel: Parcel): Found[] {
   if (parcel.kind === 'overflow') return parcel.walk === walk.number ? parcel.finds : [];
@@ -94,23 +96,25 @@ export async function tendRun(engine: Engine, job: Job, signal: AbortSignal): Pr
 
   const hasParcels = await emptyInbox(engine, job, signal);
   const now = engine.clock.now();
-  for (const list of ['retrying', 'waiting'] as const) {
-    for await (const rows of listedTasks(engine, name, list, dueBy(now))) {
-      await requeue(engine, job, rows, (task) =>
-        (task.due ?? 0) <= now
-          ? promoted(task, Math.max(task.walk, runtime.source.lasting ? walk.number : 0))
-          : undefined,
-      );
-    }
+  const promote = (task: Task): Task => promoted(task, Math.max(task.walk, runtime.source.lasting ? walk.number : 0));
+  for (const list of TIMED_LISTS) {
+    for await (const rows of listedTasks(engine, name, list, dueBy(now)))
+      await requeue(engine, job, rows, (task) => ((task.due ?? 0) <= now ? promote(task) : undefined));
   }
   const lanes = await listLanes(engine, name);
   await reviveLanes(engine, name, lanes);
   await warnOfBacklog(engine, job);
 
-  const [retry, tier] = await Promise.all([
-    firstListed(engine, name, 'retrying'),
-    firstListed(engine, name, 'waiting'),
-  ]);
+  const [retry, tier] = await Promise.all(TIMED_LISTS.map((list) => firstListed(engine, name, list)));
+  if (retry?.due === 0 || tier?.due === 0) {
+    for (const list of TIMED_LISTS) {
+      for await (const rows of listedTasks(engine, name, list)) {
+        const ahead = rows.filter((row) => isTimedAhead(row, now));
+        await requeue(engine, job, ahead, promote);
+      }
+    }
+    return { quiet: false, nextDue: now };
+  }
   return {
     quiet: !hasParcels && lanes.length === 0 && retry === undefined,
     nextDue: Math.min(deadline, retry?.due ?? deadline, tier?.due ?? deadline),

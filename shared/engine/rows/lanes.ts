@@ -7,6 +7,7 @@ import { allOf } from '../../batches.js';
 import { digest } from '../../digest.js';
 import type { Priority } from '../../options/source-options.js';
 import { changeRow, readRow, swapRow } from '../../ports/change-row.js';
+import { isAhead } from '../../ports/clock.js';
 import { partition, rowKey } from '../../ports/layout.js';
 import { MAX_DELAY_MS } from '../../ports/queue.js';
 import type { Store } from '../../ports/store.js';
@@ -23,6 +24,8 @@ export interface Lane extends Leased {
   /** When its message was last sent, and how often that has been repeated. */
   queuedAt?: number | undefined;
   nudges?: number | undefined;
+  /** When it was let go with no message. */
+  parkedAt?: number | undefined;
   /** Its host cannot be asked before this. */
   dueAt?: number | undefined;
   /** Tasks came while it was leased, perhaps after its holder had looked. */
@@ -136,6 +139,7 @@ export async function releaseLane(
         host: old.value.host,
         dueAt: more.dueAt,
         queuedAt: queued ? now : undefined,
+        parkedAt: queued ? undefined : now,
       }))
     )
       continue;
@@ -151,8 +155,12 @@ export async function releaseLane(
 export async function reviveLanes(engine: Engine, source: string, lanes: readonly Row<Lane>[]): Promise<void> {
   const now = engine.clock.now();
   const [soonest, latest] = engine.tuning.forgottenMs;
+  // After a clock was set back, the lane asks its host again how long it has to wait.
+  const isTimedAhead = (lane: Lane): boolean => isAhead(lane.queuedAt ?? lane.parkedAt, now);
+  const dueAtOf = (lane: Lane): number | undefined => (isTimedAhead(lane) ? undefined : lane.dueAt);
   const needsMessage = ({ value: lane }: Row<Lane>): boolean => {
     if (lane.lease) return !isHeld(lane, engine);
+    if (isTimedAhead(lane)) return true;
     if (lane.queuedAt === undefined) return (lane.dueAt ?? 0) - now <= MAX_DELAY_MS;
     return now > Math.max(lane.queuedAt, lane.dueAt ?? 0) + Math.min(latest, soonest * 2 ** (lane.nudges ?? 0));
   };
@@ -160,15 +168,15 @@ export async function reviveLanes(engine: Engine, source: string, lanes: readonl
   if (revived.length === 0) return;
   const rev = engine.random.token();
   const written = await engine.table.write(
-    revived.map(({ pk, sk, rev: over, value: { host, dueAt, queuedAt, nudges = 0 } }) => ({
-      put: { pk, sk, rev, value: { host, dueAt, queuedAt: now, nudges: queuedAt === undefined ? 0 : nudges + 1 } },
-      over,
-    })),
+    revived.map(({ pk, sk, rev: over, value: lane }) => {
+      const nudges = lane.queuedAt === undefined ? 0 : (lane.nudges ?? 0) + 1;
+      return { put: { pk, sk, rev, value: { host: lane.host, dueAt: dueAtOf(lane), queuedAt: now, nudges } }, over };
+    }),
   );
   await sendMessages(
     engine.queue,
     revived
       .filter((_, i) => written[i])
-      .map(({ sk, value }) => ({ type: 'lane', source, lane: sk, delayMs: Math.max(0, (value.dueAt ?? 0) - now) })),
+      .map(({ sk, value }) => ({ type: 'lane', source, lane: sk, delayMs: Math.max(0, (dueAtOf(value) ?? 0) - now) })),
   );
 }

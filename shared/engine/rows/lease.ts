@@ -1,9 +1,10 @@
 import { changeRow, type RowStore } from '../../ports/change-row.js';
-import type { Clock } from '../../ports/clock.js';
+import { type Clock, isAhead, MAX_SKEW_MS } from '../../ports/clock.js';
 import { rowKey } from '../../ports/layout.js';
 import type { Worker } from '../../ports/store.js';
 import type { RowKey } from '../../ports/table.js';
 import type { Engine } from '../engine.js';
+import { LEASE_MS } from '../tuning.js';
 
 export interface Lease {
   worker: string;
@@ -25,7 +26,9 @@ export function isHeld(
   row: Leased | undefined,
   { clock, worker }: { clock: Clock; worker?: Worker | undefined },
 ): boolean {
-  return row?.lease !== undefined && row.lease.until > clock.now() && !worker?.isDead(row.lease.worker);
+  const [lease, now] = [row?.lease, clock.now()];
+  if (lease === undefined || lease.until <= now || isAhead(lease.until - LEASE_MS, now, MAX_SKEW_MS)) return false;
+  return !worker?.isDead(lease.worker);
 }
 
 /**
@@ -55,7 +58,9 @@ export async function whileLeased<T>(
       await clock.sleep(tuning.watchMs, over.signal);
       if (over.signal.aborted) return;
       if (isWanted && !(await isWanted())) abort();
-      if (until - clock.now() > (tuning.leaseMs * 2) / 3) continue;
+      // More than the whole lease is left once the clock has been set back.
+      const leftMs = until - clock.now();
+      if (leftMs > (tuning.leaseMs * 2) / 3 && leftMs <= tuning.leaseMs) continue;
       until = clock.now() + tuning.leaseMs;
       const renewed = await changeRow<Leased>(engine, key, (row) =>
         row?.lease?.token === lease.token ? { ...row, lease: { ...lease, until } } : undefined,

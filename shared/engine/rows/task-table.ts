@@ -1,6 +1,7 @@
 // Tasks as rows: their keys, and their places in the index.
 import pMap from 'p-map';
 import { digest, sortable } from '../../digest.js';
+import { isAhead } from '../../ports/clock.js';
 import { spreadKey, spreadPartitions } from '../../ports/layout.js';
 import type { Store } from '../../ports/store.js';
 import type { Listing, ListOptions, Row, RowKey } from '../../ports/table.js';
@@ -31,6 +32,11 @@ export function dueBy(now: number): ListOptions {
   return { before: sortable(now + 1, 13) };
 }
 
+/** Whether the task's due time was set by a clock that has since been set back. It is then due at once. */
+export function isTimedAhead({ value, listing }: TaskRow, now: number): boolean {
+  return value.due !== undefined && isAhead(Number(listing?.order.slice(13, 26)), now);
+}
+
 function listingOf(
   { name, source }: SourceRuntime,
   task: Task,
@@ -40,7 +46,9 @@ function listingOf(
   if (task.state === 'done') return undefined;
   if (task.state === 'failed') return { list: listName(name, 'failed'), order: stamp };
   if (task.due !== undefined) {
-    return { list: listName(name, isOpen(task) ? 'retrying' : 'waiting'), order: sortable(task.due, 13) };
+    // The time of this write follows the due time, for `isTimedAhead`.
+    const order = sortable(task.due, 13) + stamp.slice(0, 13);
+    return { list: listName(name, isOpen(task) ? 'retrying' : 'waiting'), order };
   }
   const list = listName(name, { lane: task.lane });
   // A claim keeps the listing, and so costs no write to the index.
@@ -101,8 +109,13 @@ export async function* listedTasks(
   }
 }
 
+/** A task that is timed ahead is given with a `due` of 0. */
 export async function firstListed(store: Store, source: string, list: TaskList): Promise<Task | undefined> {
-  for await (const [first] of listedTasks(store, source, list, { limit: 10 })) if (first) return first.value;
+  for await (const rows of listedTasks(store, source, list, { limit: 10 })) {
+    const ahead = rows.find((row) => isTimedAhead(row, store.clock.now()));
+    if (ahead) return { ...ahead.value, due: 0 };
+    if (rows[0]) return rows[0].value;
+  }
   return undefined;
 }
 
