@@ -72,12 +72,12 @@ export async function createClient({ config, dir, aws = false, log = () => {} }:
     start,
     run: (source, options = {}) => seeThrough(source, options, async () => (await start(source, options)).id),
     wait: (source, id, options = {}) => seeThrough(source, options, async () => id),
-    async *read(source, { fromCommit = 1 } = {}) {
+    async *read(source, { fromCommit = 1, storeId } = {}) {
       const { name } = outlineOf(source);
-      if (!aws && fromCommit === 1 && !embeddedStoreExists(root)) return;
+      if (!aws && fromCommit === 1 && storeId === undefined && !embeddedStoreExists(root)) return;
       const store = open();
       try {
-        yield* readCommits(store, name, fromCommit);
+        yield* readCommits(store, name, fromCommit, storeId);
       } finally {
         store.close();
       }

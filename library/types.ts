@@ -37,6 +37,8 @@ export interface WaitOptions {
 export interface ReadOptions {
   /** By default 1, the first. */
   fromCommit?: number | undefined;
+  /** The `storeId` of the commits that were read before. If the source has been reset since, reading rejects. */
+  storeId?: string | undefined;
 }
 
 export interface WeirClient {

@@ -1,8 +1,6 @@
-import { upkeepTurn } from '../../shared/engine/control/upkeep-turn.js';
-import { readHead } from '../../shared/engine/rows/head.js';
+import { eraseKeys } from '../../shared/engine/control/erase.js';
 import { WeirError } from '../../shared/errors.js';
 import { counted } from '../../shared/format.js';
-import { erase as eraseKeys } from '../../shared/output/upkeep/erase.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 
@@ -18,14 +16,20 @@ export default async function erase(
   const question = `Remove every row of ${counted(new Set(keys).size, 'key')} from ${source}, and never write one again?`;
   if (!yes && process.stdin.isTTY && !(await out.confirm(question))) throw new WeirError('Nothing was erased.');
 
-  const { rows, responses, commit } = await upkeepTurn(store, source, async () =>
-    eraseKeys(store, source, keys, (await readHead(store, source)).identity?.key),
-  );
+  const { rows, formerRows, movedTo, responses, commit } = await eraseKeys(store, source, keys);
   for (const [key, count] of rows) {
     const found = count > 0 ? `erased ${counted(count, 'row')} of` : 'no row has the key';
-    await out.result({ source, key, rows: count, commit }, `${source}: ${found} ${JSON.stringify(key)}`);
+    await out.result(
+      { source, key, rows: count, commit, movedTo: movedTo.get(key) },
+      `${source}: ${found} ${JSON.stringify(key)}`,
+    );
   }
   if ([...rows.values()].includes(0))
     out.note('  A key is written as `_weir.key` has it. One with no row is kept out from now on all the same.');
+  for (const [key, present] of movedTo) {
+    const [old, now] = [JSON.stringify(key), JSON.stringify(present)];
+    out.note(`  The record that had the key ${old} before a --rekey is still stored as ${now}. Erase that key too.`);
+  }
+  if (formerRows > 0) out.note(`  ${counted(formerRows, 'row')} under keys from before a --rekey went too.`);
   if (responses > 0) out.note(`  ${counted(responses, 'response')} left the archive too.`);
 }

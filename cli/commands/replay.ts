@@ -9,6 +9,10 @@ import { EXIT } from '../exit-codes.js';
 import { localSource } from '../local-source.js';
 import { oneLine } from '../print/terminal-text.js';
 
+const WITHHELD_ADVICE =
+  "  The archive never keeps such a response, so fetching it again will not help a replay. These rows take today's rules " +
+  'when a run next fetches them. To replay them too, have the record removed at the source.';
+
 function remarks({ failures, holes }: Replayed, fullRun: string): string[] {
   const about = ({ count, examples }: Tally, noun: string, what: string): string[] =>
     count === 0 ? [] : [`  ${counted(count, noun)} ${what}`, ...examples.map((example) => `    ${oneLine(example)}`)];
@@ -18,6 +22,8 @@ function remarks({ failures, holes }: Replayed, fullRun: string): string[] {
     ...about(holes.keys, 'live key', 'kept the row that it had, since its newest response is not in the archive:'),
     ...about(holes.pages, 'page', 'had no response in the archive:'),
     ...(holes.keys.count + holes.pages.count > 0 ? [`  Fetch what the archive lacks with ${fullRun}.`] : []),
+    ...about(holes.withheld, 'live key', 'kept the row that it had, since its response also holds an erased record:'),
+    ...(holes.withheld.count > 0 ? [WITHHELD_ADVICE] : []),
   ];
 }
 
@@ -42,13 +48,17 @@ export default async function replay(
   }
 
   const { failures, holes, ...counts } = done;
-  const lacking = { failures: failures.count, unarchivedKeys: holes.keys.count, unarchivedPages: holes.pages.count };
+  const lacking = {
+    failures: failures.count,
+    unarchivedKeys: holes.keys.count + holes.withheld.count,
+    unarchivedPages: holes.pages.count,
+  };
   const status = Object.values(lacking).some((count) => count > 0) ? 'partial' : 'complete';
   const changes = `${formatCount(done.inserts)} new, ${formatCount(done.updates)} changed, ${formatCount(done.deletes)} deleted`;
   const rows = done.rows > 0 ? `${counted(done.rows, 'row')} (${changes})` : 'no new rows';
   out.live([]);
   await out.result(
-    { source, status, ...counts, ...lacking, droppedKeys: holes.dropped.count },
+    { source, status, ...counts, ...lacking, withheldKeys: holes.withheld.count, droppedKeys: holes.dropped.count },
     `${source}: ${status}, ${rows} from ${counted(done.responses, 'archived response')}`,
   );
   for (const line of remarks(done, fullRun)) out.note(line);

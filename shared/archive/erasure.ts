@@ -4,6 +4,7 @@ import { digest } from '../digest.js';
 import { partition, rowKey } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import type { RowKey } from '../ports/table.js';
+import { mentions } from './mentions.js';
 import { type BatchFacts, type Capture, listArchive, packObject, readObject, withheld } from './objects.js';
 import { responseIn } from './responses.js';
 
@@ -14,7 +15,11 @@ const barKey = (source: string, key: string): RowKey => rowKey(source, 'erased',
 
 export async function barFromArchive({ table, random }: Store, source: string, keys: readonly string[]): Promise<void> {
   const rev = random.token();
-  await table.write(keys.map((key) => ({ put: { ...barKey(source, key), rev, value: true }, over: null })));
+  await table.write(keys.map((key) => ({ put: { ...barKey(source, key), rev, value: key }, over: null })));
+}
+
+export async function hasErasedKeys({ table }: Store, source: string): Promise<boolean> {
+  return (await allOf(table.scan(partition(source, 'erased'), { limit: 1 }))).length > 0;
 }
 
 export async function barredAmong({ table }: Store, source: string, keys: readonly string[]): Promise<Set<string>> {
@@ -26,36 +31,54 @@ export async function barredAmong({ table }: Store, source: string, keys: readon
   return new Set(keys.filter((key) => barred.has(barKey(source, key).sk)));
 }
 
+/** Withholds the captures that gave an erased key, and those that could not be read and mention one. */
+export async function withoutBarred(
+  store: Store,
+  source: string,
+  captures: readonly Capture[],
+  keyPaths: string[] | undefined,
+): Promise<Capture[]> {
+  const barred = await barredAmong(
+    store,
+    source,
+    captures.flatMap(({ facts }) => facts.keys ?? []),
+  );
+  const anyUnread = captures.some(({ facts }) => facts.keys === undefined);
+  const bars = anyUnread ? await allOf(store.table.scan<string | true>(partition(source, 'erased'))) : [];
+  // Release 0.1.0 kept only a digest of each key here.
+  const erased = bars.flatMap(({ value }) => (value === true ? [] : value));
+  const isBarred = ({ facts: { keys }, responses }: Capture): boolean =>
+    keys?.some((key) => barred.has(key)) ??
+    (erased.length > 0 && responses.some((record) => mentions(responseIn(record), erased, keyPaths)));
+  return captures.map((capture) => (isBarred(capture) ? withheld(capture) : capture));
+}
+
 /** What tells a response that holds an erased record. */
 export interface Traces {
   keys: ReadonlySet<string>;
+  /** The keys that the records had before a `--rekey`. */
+  formerKeys: ReadonlySet<string>;
   keyPaths: string[] | undefined;
   /** The URLs that the keys' rows came from, and when each was asked for. */
   requests: Map<string, Set<number>>;
 }
 
-/** Whether the text has each part of the key, and not just within a longer word or number. */
-function mentions(text: string, key: string, keyPaths: Traces['keyPaths']): boolean {
-  const isComposite = (keyPaths?.length ?? 0) > 1;
-  const parts = isComposite
-    ? (key.match(/"(?:[^"\\]|\\.)*"|[^[\],]+/g) ?? []).map((part) => part.replace(/^"|"$/g, ''))
-    : [key];
-  return parts.every((part) => new RegExp(`(?<!\\w)${part.replace(/[^\w]/g, '\\$&')}(?!\\w)`).test(text));
-}
-
-function holdsTrace({ facts, responses }: Capture, batch: BatchFacts, { keys, keyPaths, requests }: Traces): boolean {
+function holdsTrace({ facts, responses }: Capture, batch: BatchFacts, traces: Traces): boolean {
+  const { keys, formerKeys, keyPaths, requests } = traces;
   const last = responses.at(-1);
   if (last === undefined) return false;
   if (facts.keys?.some((key) => keys.has(key))) return true;
   // A replay may have drawn the key from a response that gave others when it was fetched.
-  const { url, body } = responseIn(last);
+  const response = responseIn(last);
+  const { url } = response;
   if (requests.get(url)?.has(facts.at)) return true;
   // Its own keys prove nothing if it could not be read, gave none, or was read under another `key`.
   if (facts.keys?.length && JSON.stringify(batch.keyPaths) === JSON.stringify(keyPaths)) return false;
   if (batch.type === 'site' && requests.has(url)) return true;
-  if (facts.keys?.length === 0) return false;
-  const text = body.toString();
-  return [...keys].some((key) => mentions(text, key, keyPaths));
+  if (facts.keys?.some((key) => formerKeys.has(key))) return true;
+  // A site's page without records, such as a list of links, only mentions them. An API's answer may have been misread.
+  if (batch.type === 'site' && facts.keys?.length === 0) return false;
+  return mentions(response, keys, keyPaths);
 }
 
 /** Hands `replace` each file that must change, and gives the number of responses withheld. */

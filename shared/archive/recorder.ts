@@ -8,8 +8,8 @@ import type { Redactor } from '../options/source-options.js';
 import type { Store } from '../ports/store.js';
 import type { SourceConfig } from '../sources/create-source.js';
 import type { TaskSpec, Walk } from '../sources/source.js';
-import { barredAmong } from './erasure.js';
-import { type Capture, objectPath, packObject, withheld } from './objects.js';
+import { withoutBarred } from './erasure.js';
+import { type Capture, objectPath, packObject } from './objects.js';
 import { type Exchange, responseRecord } from './responses.js';
 
 /** One try at one task. */
@@ -24,6 +24,7 @@ export interface Recorder {
   /** `task.identity` is the task's id. */
   tape(task: TaskSpec, claim: string): Tape;
   heldBytes(): number;
+  /** A second call writes the same file again, less what has been erased since the first. */
   save(): Promise<void>;
 }
 
@@ -66,6 +67,7 @@ function wholeBodies(exchanges: Exchange[], maxBodySize: number): Layer {
 export function createRecorder(store: Store, { options, redactor, run, walk }: Setting): Recorder {
   const tries: Try[] = [];
   let held = 0;
+  let file: { at: number; path: string } | undefined;
   const masked = <T>(value: T): T =>
     mapStrings(value, (text) => (/^https?:\/\//i.test(text) ? redactor.text(text) : redactor.data(text))) as T;
 
@@ -99,13 +101,9 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
     },
 
     async save() {
-      const all = tries.splice(0).flatMap(captureOf);
+      const all = tries.flatMap(captureOf);
       if (all.length === 0) return;
-      const keys = all.flatMap(({ facts }) => facts.keys ?? []);
-      const barred = await barredAmong(store, options.name, keys);
-      const captures = all.map((capture) =>
-        capture.facts.keys?.some((key) => barred.has(key)) ? withheld(capture) : capture,
-      );
+      const captures = await withoutBarred(store, options.name, all, options.key);
       const { number, startedAt, mode, cursor, range, errorRate } = walk;
       const batch = {
         type: options.type,
@@ -114,10 +112,8 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
         keyPaths: options.key,
       };
       const now = store.clock.now();
-      await store.blobs.put(
-        objectPath(options.name, now, store.random.token()),
-        await packObject({ batch, captures }, now),
-      );
+      file ??= { at: now, path: objectPath(options.name, now, store.random.token()) };
+      await store.blobs.put(file.path, await packObject({ batch, captures }, file.at));
     },
   };
 }

@@ -1,11 +1,11 @@
 // Carries out a commit's manifest. Anyone may do that, any number of times, even long after someone else has.
 import pMap from 'p-map';
-import { sortable } from '../digest.js';
+import { digest, sortable } from '../digest.js';
 import { WeirError } from '../errors.js';
 import { changeRow, readRow, swapRow } from '../ports/change-row.js';
 import { folder } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
-import type { Row } from '../ports/table.js';
+import type { Row, RowKey } from '../ports/table.js';
 import { announceShards } from './announce-shards.js';
 import { keyRowKey } from './key-state.js';
 import type { KeyUpdate } from './plan-commit.js';
@@ -37,6 +37,13 @@ async function clearPending({ blobs }: Store, source: string, sealed: number): P
   const paths: string[] = [];
   for await (const { path } of blobs.list(folder(source, 'pending'))) if (path < next) paths.push(path);
   await blobs.remove(paths);
+}
+
+/** For a committer that has lost: the winner may have cleared `pending/` before these files, with their records, came. */
+export async function discardPending(store: Store, row: RowKey, path: string, { moves }: Manifest): Promise<void> {
+  // After a lost reply the row may be this committer's own, as a finisher has changed it since.
+  if ((await readRow<Commit>(store, row))?.value.manifest === path) return;
+  await store.blobs.remove([...moves.map(([from]) => from), path]);
 }
 
 export function commitPath(source: string, number: number): string {
@@ -73,7 +80,8 @@ export async function finishCommit(store: Store, source: string, row: Row<Commit
   if (gone) return checkSealed(gone[0]);
 
   // A key's row is written by one commit after another, so an update that fails here has been made already.
-  const rev = `commit-${commit.number}`;
+  // The revision names the manifest, since commit numbers start over after a reset.
+  const rev = `commit-${digest(commit.manifest).slice(0, 12)}`;
   for (let from = 0; from < manifest.keys.length; from += KEYS_PER_WRITE) {
     await table.write(
       manifest.keys.slice(from, from + KEYS_PER_WRITE).map(([key, over, value]) => {
@@ -82,7 +90,8 @@ export async function finishCommit(store: Store, source: string, row: Row<Commit
       }),
     );
   }
-  await blobs.put(commitPath(source, commit.number), commitFile(source, commit, manifest));
+  // A finisher that slept through a reset must not replace the file of a later commit with the same number.
+  await blobs.put(commitPath(source, commit.number), commitFile(source, commit, manifest), { ifAbsent: true });
   await announceShards(store, source, commit);
 
   const mark = (marks: Partial<Commit>): Promise<unknown> =>

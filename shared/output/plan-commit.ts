@@ -18,7 +18,8 @@ const MAX_LEFT_BYTES = 32 * 2 ** 20;
 export interface StagedKey {
   key: string;
   entries: Entry[];
-  stored: Row<KeyState> | undefined;
+  /** It has no value if it is a leftover from before a reset. */
+  stored: Row<KeyState | undefined> | undefined;
 }
 
 /** The key, the revision that its row must still have, and its next state. */

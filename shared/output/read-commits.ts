@@ -3,13 +3,17 @@ import { readRow } from '../ports/change-row.js';
 import { partition } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import { type JsonObject, parseJson } from '../records/json.js';
+import { type Marks, readMarks, refuseIfReset } from './fence.js';
 import { readLines } from './read-rows.js';
 import type { RowFacts } from './shard-file.js';
 import { type Commit, commitKey, lastCommit, visibleCommit } from './shard-index.js';
+import { storeIdOf } from './store-id.js';
 
 export type Row = JsonObject & { _weir: RowFacts };
 
 export interface CommitRows {
+  /** Changes when the source is reset, after which commits count from 1 again. */
+  storeId: string;
   commit: number;
   run: string;
   sealedAt: string;
@@ -18,8 +22,8 @@ export interface CommitRows {
 }
 
 /** Each call takes the rows up to a `seq`, and reads no shard before it must. */
-function rowTaker(store: Store, source: string, afterSeq: number): (lastSeq: number) => Promise<Row[]> {
-  const batches = readLines(store, source, { afterSeq })[Symbol.asyncIterator]();
+function rowTaker(store: Store, source: string, afterSeq: number, since: Marks): (lastSeq: number) => Promise<Row[]> {
+  const batches = readLines(store, source, { afterSeq, since })[Symbol.asyncIterator]();
   let [lines, at, reached]: [string[], number, number] = [[], 0, afterSeq];
   return async (lastSeq) => {
     const rows: Row[] = [];
@@ -41,10 +45,22 @@ function rowTaker(store: Store, source: string, afterSeq: number): (lastSeq: num
 }
 
 /** A commit's rows are told by their `seq`, so they stay its own when `compact` moves them to other shards. */
-export async function* readCommits(store: Store, source: string, from: number): AsyncIterable<CommitRows> {
+export async function* readCommits(
+  store: Store,
+  source: string,
+  from: number,
+  expectedId?: string,
+): AsyncIterable<CommitRows> {
   if (!Number.isSafeInteger(from) || from < 1)
     throw new UsageError(`Commits are numbered from 1, and ${from} is none.`);
+  const since = await readMarks(store, source);
+  const checkNotReset = async (): Promise<void> => refuseIfReset(source, since, await readMarks(store, source));
   const last = await lastCommit(store, source);
+  const storeId = (await storeIdOf(store, source, since)) ?? '';
+  if (expectedId !== undefined && expectedId !== storeId)
+    throw new WeirError(
+      `${source} was reset, or this is another store. Drop what was read from it, and read it from 1.`,
+    );
   const made = last?.value.number ?? 0;
   if (from > made + 1) {
     throw new WeirError(
@@ -53,11 +69,15 @@ export async function* readCommits(store: Store, source: string, from: number): 
   }
   const newest = (await visibleCommit(store, source, last))?.number ?? 0;
   const previous = commitKey(source, from - 1);
-  const takeUpTo = rowTaker(store, source, (await readRow<Commit>(store, previous))?.value.totals.rows ?? 0);
+  const takeUpTo = rowTaker(store, source, (await readRow<Commit>(store, previous))?.value.totals.rows ?? 0, since);
   for await (const page of store.table.scan<Commit>(partition(source, 'commits'), { after: previous.sk })) {
     for (const { number, run, at, totals } of page.map(({ value }) => value)) {
-      if (number > newest) return;
-      yield { commit: number, run, sealedAt: new Date(at).toISOString(), rows: await takeUpTo(totals.rows) };
+      if (number > newest) return checkNotReset();
+      const rows = await takeUpTo(totals.rows);
+      // A commit with no rows has read no shard, and so has not been checked yet.
+      if (rows.length === 0) await checkNotReset();
+      yield { storeId, commit: number, run, sealedAt: new Date(at).toISOString(), rows };
     }
   }
+  await checkNotReset();
 }

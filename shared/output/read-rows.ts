@@ -3,12 +3,15 @@ import { WeirError } from '../errors.js';
 import type { Store } from '../ports/store.js';
 import { type JsonObject, parseJson } from '../records/json.js';
 import type { SealedRow } from '../sources/source.js';
+import { type Marks, readMarks, refuseIfReset } from './fence.js';
 import { checksumOf, unpackShard, weirOf } from './shard-file.js';
 import { IndexMoved, listShards, type Shard } from './shard-index.js';
 import { stretchesOf } from './stretches.js';
 
 export interface ReadOptions {
   afterSeq?: number | undefined;
+  /** For a reader that has read something already: the source's marks when it began. */
+  since?: Marks | undefined;
 }
 
 class ShardFault extends WeirError {
@@ -37,12 +40,14 @@ export function mergeLines(shards: readonly string[][]): string[] {
   return numbered.sort((a, b) => a.seq - b.seq).map(({ line }) => line);
 }
 
-/** A source's live lines in `seq` order, about a shard at a time. */
+/** A source's live lines in `seq` order, about a shard at a time. It throws `SourceReset` if a reset overtakes it. */
 export async function* readLines(
   store: Store,
   source: string,
-  { afterSeq = 0 }: ReadOptions = {},
+  { afterSeq = 0, since }: ReadOptions = {},
 ): AsyncIterable<string[]> {
+  const began = since ?? (await readMarks(store, source));
+  const checkNotReset = async (): Promise<void> => refuseIfReset(source, began, await readMarks(store, source));
   let done = afterSeq;
   let unreadable: string | undefined;
   for (;;) {
@@ -50,11 +55,13 @@ export async function* readLines(
       for await (const { shards, lastSeq } of stretchesOf(listShards(store, source))) {
         if (lastSeq <= done) continue;
         const lines = mergeLines(await pMap(shards, (shard) => readShard(store, source, shard), { concurrency: 8 }));
+        await checkNotReset();
         yield shards[0].firstSeq > done ? lines : lines.filter((line) => weirOf(line).seq > done);
         done = lastSeq;
       }
-      return;
+      return await checkNotReset();
     } catch (error) {
+      await checkNotReset();
       // A rewrite may have replaced the shard since it was listed. It is lost only if the index still names it.
       if (error instanceof ShardFault && error.path !== unreadable) unreadable = error.path;
       else if (!(error instanceof IndexMoved)) throw error;

@@ -11,7 +11,8 @@ import type { ShardOptions } from '../options/source-options.js';
 import { swapRow } from '../ports/change-row.js';
 import { folder } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
-import { finishCommit, type Manifest, pendingFolder } from './finish-commit.js';
+import { fenced, ifReset, isOutdated, readMarks } from './fence.js';
+import { discardPending, finishCommit, type Manifest, pendingFolder } from './finish-commit.js';
 import { type KeyState, keyRowKey } from './key-state.js';
 import { type CommitPlan, planCommit, type StagedKey } from './plan-commit.js';
 import { checksumOf, packShard, shardLines } from './shard-file.js';
@@ -57,17 +58,24 @@ export async function dueInputs(store: Store, { source, options, flush }: SealJo
 
 /** Nothing, if another sealer has taken an input meanwhile. */
 async function readInputs(store: Store, source: string, objects: StagedObject[]): Promise<StagedKey[] | undefined> {
+  // Read after the listing, so that a `--rekey` either is seen here or finds these objects and seals them first.
+  const marks = await readMarks(store, source);
   const byKey = new Map<string, Entry[]>();
   for (const content of await pMap(objects, ({ path }) => store.blobs.get(path), { concurrency: 16 })) {
     if (content === undefined) return undefined;
     for (const entry of decodeEntries(content)) {
+      if (isOutdated(entry, marks)) continue;
       const entries = byKey.get(entry.key);
       if (entries) entries.push(entry);
       else byKey.set(entry.key, [entry]);
     }
   }
   const stored = await store.table.read<KeyState>([...byKey.keys()].map((key) => keyRowKey(source, key)));
-  return [...byKey].map(([key, entries], i) => ({ key, entries, stored: stored[i] }));
+  return [...byKey].map(([key, entries], i) => {
+    const row = stored[i];
+    const isLeftover = row?.value.hash && row.value.seen < (marks.firstWalk ?? 0);
+    return { key, entries, stored: isLeftover ? { ...row, value: undefined } : row };
+  });
 }
 
 interface Pending {
@@ -124,8 +132,7 @@ async function writePending(
   return { shards, manifest, manifestPath };
 }
 
-/** Tries one commit. False means that none was due, and that the last one is finished. */
-export async function sealOnce(store: Store, job: SealJob): Promise<boolean> {
+async function tryCommit(store: Store, job: SealJob): Promise<boolean> {
   const { source, run, options } = job;
   const last = await lastCommit(store, source);
   if (last) await finishCommit(store, source, last);
@@ -150,5 +157,11 @@ export async function sealOnce(store: Store, job: SealJob): Promise<boolean> {
   const commit: Commit = { number, run, at: store.clock.now(), shards, totals: plan.totals, manifest: manifestPath };
   const row = await swapRow(store, commitKey(source, number), undefined, commit);
   if (row) await finishCommit(store, source, row, manifest);
+  else await discardPending(store, commitKey(source, number), manifestPath, manifest);
   return true;
+}
+
+/** Tries one commit. False means that none was due and that the last one is finished, or that the source was reset. */
+export async function sealOnce(store: Store, job: SealJob): Promise<boolean> {
+  return tryCommit((await fenced(store, job.source, readMarks)).store, job).catch(ifReset(false));
 }

@@ -3,11 +3,12 @@
 // The latest rows are worked out from the shards and not from the keys' states, which move on under a reader. Only an
 // update or a delete outdates a row, so only their keys are noted, in a scratch database that spills to disk.
 import type { Store } from '../ports/store.js';
+import { type Marks, readMarks } from './fence.js';
 import { readLines } from './read-rows.js';
 import { weirOf } from './shard-file.js';
 import { lastCommit, NO_TOTALS, visibleCommit } from './shard-index.js';
 
-/** Each call reads the same lines again, in `seq` order, less any that were erased or expired meanwhile. */
+/** Each call reads the same lines again, in `seq` order, less any that were erased or expired meanwhile. After a reset it throws. */
 export type Snapshot = () => AsyncIterable<string[]>;
 
 export interface SnapshotOptions {
@@ -20,8 +21,8 @@ const CHANGES = 'CREATE TABLE changes (key TEXT PRIMARY KEY, seq INTEGER NOT NUL
 /** SQLite would store two lone surrogates as the same character. */
 const storable = (key: string): string => JSON.stringify(key);
 
-async function* linesUpTo(store: Store, source: string, lastSeq: number): AsyncIterable<string[]> {
-  for await (const lines of readLines(store, source)) {
+async function* linesUpTo(store: Store, source: string, lastSeq: number, since: Marks): AsyncIterable<string[]> {
+  for await (const lines of readLines(store, source, { since })) {
     const last = lines.at(-1);
     if (last === undefined) continue;
     const { seq } = weirOf(last);
@@ -36,8 +37,9 @@ export async function withSnapshot<T>(
   { latest }: SnapshotOptions,
   use: (snapshot: Snapshot) => Promise<T>,
 ): Promise<T> {
+  const since = await readMarks(store, source);
   const totals = (await visibleCommit(store, source, await lastCommit(store, source)))?.totals ?? NO_TOTALS;
-  const all: Snapshot = () => linesUpTo(store, source, totals.rows);
+  const all: Snapshot = () => linesUpTo(store, source, totals.rows, since);
   if (!latest || totals.updates + totals.deletes === 0) return use(all);
 
   const { withScratch } = await import('../sqlite/scratch.js');

@@ -5,8 +5,8 @@ export interface BlobEntry {
 
 /** Whole objects under slash-separated paths. Nobody ever sees part of one, and a finished write is durable. */
 export interface Blobs {
-  /** Writes the object, or replaces it. */
-  put(path: string, content: Buffer): Promise<void>;
+  /** Writes the object, or replaces it. With `ifAbsent`, an object that is there stays as it is. */
+  put(path: string, content: Buffer, options?: { ifAbsent?: boolean }): Promise<void>;
   get(path: string): Promise<Buffer | undefined>;
   /** Copies an object unless `to` is there already. False if `from` is gone, and then `to` is as it was. */
   copy(from: string, to: string): Promise<boolean>;

@@ -12,6 +12,8 @@ export interface Store {
   deadLetters: Queue;
   /** Only a deployed stack has anyone to tell. */
   events?: Events | undefined;
+  /** Clears the store's own files of what has been removed. Only a back end that keeps such remains has this. */
+  scrub?(): Promise<void>;
   clock: Clock;
   random: Random;
 }

@@ -4,8 +4,8 @@ import { expect, test, vi } from 'vitest';
 import { listArchive, readObject } from '../../shared/archive/objects.js';
 import { responseIn } from '../../shared/archive/responses.js';
 import { pauseSource } from '../../shared/engine/control/controls.js';
+import { eraseKeys } from '../../shared/engine/control/erase.js';
 import { resetSource } from '../../shared/engine/control/reset.js';
-import { erase } from '../../shared/output/upkeep/erase.js';
 import type { Store } from '../../shared/ports/store.js';
 import { testBench } from '../support/engine.js';
 import { HTML, redirect, reply, routes, serve } from '../support/origin.js';
@@ -119,7 +119,7 @@ test('erase withholds the responses that hold a key, also later ones, and clears
   const bench = testBench(site.source);
   await bench.run();
   expect(await textIn(bench.store, 'rivals')).toContain('private');
-  expect(await erase(bench.store, 's', ['A'], ['sku'])).toMatchObject({ responses: 2 });
+  expect(await eraseKeys(bench.store, 's', ['A'])).toMatchObject({ responses: 2 });
   const everything = () => textIn(bench.store, 'data', 'commits', 'staging', 'pending', 'rivals', 'archive');
   expect(await everything()).not.toContain('private');
 
@@ -137,7 +137,7 @@ test('erase finds the responses from before a change of `key`', async () => {
   await bench.runWith(numbered(1, 3));
   bench.source = { ...bench.source, key: 'note' };
   await replay(bench, { rekey: true });
-  expect(await erase(bench.store, 's', ['note-1.'], ['note'])).toMatchObject({ responses: 2 });
+  expect(await eraseKeys(bench.store, 's', ['note-1.'])).toMatchObject({ responses: 2 });
   expect((await textIn(bench.store, 'archive')).match(/note-\d/g)).toEqual(['note-3']);
 });
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { eraseKeys } from '../../shared/engine/control/erase.js';
 import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { addUrls } from '../../shared/engine/rows/inbox.js';
 import { readRows } from '../../shared/output/read-rows.js';
-import { erase } from '../../shared/output/upkeep/erase.js';
 import { testBench } from '../support/engine.js';
 import { html, reply, serve } from '../support/origin.js';
 import { collect } from '../support/stores.js';
@@ -125,7 +125,7 @@ test('a changed `key` is refused until --rekey, which may use a field that only 
   );
   delete site.table['/t/c'];
   await bench.run();
-  await erase(bench.store, 's', [`${site.url}/t/d`], undefined);
+  await eraseKeys(bench.store, 's', [`${site.url}/t/d`]);
   change(bench, { ...PRICED, key: 'price' });
   await expect(replay(bench)).rejects.toThrow('weir replay s --rekey');
   expect(await replay(bench, { rekey: true })).toMatchObject({ ...WHOLE, inserts: 2, deletes: 2 });

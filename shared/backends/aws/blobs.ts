@@ -61,10 +61,14 @@ export function s3Blobs(client: S3Client, Bucket: string, prefix: string): Blobs
   }
 
   return {
-    async put(path, content) {
+    async put(path, content, options) {
       // The body is a Buffer because the SDK cannot send a stream twice.
-      const input = { Bucket, Key: keyOf(path), Body: content };
-      await call(() => retrying(lostRace, () => client.send(new PutObjectCommand(input))));
+      const input = { Bucket, Key: keyOf(path), Body: content, IfNoneMatch: options?.ifAbsent ? '*' : undefined };
+      const upload = (): Promise<unknown> =>
+        client.send(new PutObjectCommand(input)).catch((error: unknown) => {
+          if (!options?.ifAbsent || statusOf(error) !== 412) throw error;
+        });
+      await call(() => retrying(lostRace, upload));
     },
 
     async get(path) {

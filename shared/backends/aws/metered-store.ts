@@ -88,7 +88,7 @@ function meteredBlobs(blobs: Blobs, count: Count): Blobs {
     return result;
   };
   return {
-    put: (path, content) => counted('s3Writes', 1, blobs.put(path, content)),
+    put: (path, content, options) => counted('s3Writes', 1, blobs.put(path, content, options)),
     get: (path) => counted('s3Reads', 1, blobs.get(path)),
     copy: (from, to) => counted('s3Writes', 1, blobs.copy(from, to)),
     remove: (paths) => counted('s3Writes', Math.ceil(paths.length / OBJECTS_PER_CALL), blobs.remove(paths)),

@@ -7,13 +7,14 @@ import type { BlobEntry, Blobs } from '../../ports/blobs.js';
 import { checkFolder, checkPath } from '../limits.js';
 import { explainFault } from './faults.js';
 import { createDurably, pruneFolder, unlessMissing } from './folders.js';
+import type { Modes } from './modes.js';
 
 const PARALLEL = { concurrency: 16 };
 /** What a file manager leaves in any folder that it shows. */
 const LITTER = /^(\.DS_Store|\._.*|Thumbs\.db|desktop\.ini)$/;
 
-async function writeSynced(file: string, content: Buffer): Promise<void> {
-  const handle = await open(file, 'wx');
+async function writeSynced(file: string, content: Buffer, mode: number): Promise<void> {
+  const handle = await open(file, 'wx', mode);
   try {
     await handle.writeFile(content);
     await handle.sync();
@@ -45,18 +46,21 @@ async function* walk(root: string, folder: string): AsyncIterable<BlobEntry> {
 }
 
 /** A file is written and synced in `scratchFolder`, and only then given its name. */
-export function fileBlobs(root: string, scratchFolder: () => string): Blobs {
+export function fileBlobs(root: string, modes: Modes, scratchFolder: () => string): Blobs {
   const fileOf = (path: string): string => join(root, checkPath(path));
   const explain = (error: unknown): never => {
     throw explainFault(error, root);
   };
   let drafts = 0;
 
-  async function put(file: string, content: Buffer): Promise<void> {
+  async function put(file: string, content: Buffer, ifAbsent = false): Promise<void> {
     const draft = join(scratchFolder(), `${drafts++}.tmp`);
     try {
-      await writeSynced(draft, content);
-      await createDurably(file, () => rename(draft, file).then(() => true));
+      await writeSynced(draft, content, modes.file);
+      const name = (): Promise<boolean> =>
+        ifAbsent ? linkUnlessThere(draft, file) : rename(draft, file).then(() => true);
+      await createDurably(file, modes.folder, name);
+      if (ifAbsent) await unlink(draft);
     } catch (error) {
       await rm(draft, { force: true });
       throw error;
@@ -90,11 +94,11 @@ export function fileBlobs(root: string, scratchFolder: () => string): Blobs {
   }
 
   return {
-    put: async (path, content) => put(fileOf(path), content).catch(explain),
+    put: async (path, content, options) => put(fileOf(path), content, options?.ifAbsent).catch(explain),
     get: async (path) => unlessMissing(readFile(fileOf(path))).catch(explain),
     async copy(from, to) {
       const [source, target] = [fileOf(from), fileOf(to)];
-      return createDurably(target, () => linkUnlessThere(source, target)).catch(explain);
+      return createDurably(target, modes.folder, () => linkUnlessThere(source, target)).catch(explain);
     },
     async *list(folder) {
       try {

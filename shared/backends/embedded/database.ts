@@ -18,6 +18,8 @@ export interface Database {
   read<T>(query: () => T): Promise<T>;
   /** Resolves once committed. Only a `durable` change is sure to outlive a power cut. */
   write<T>(change: () => T, options: { durable: boolean }): Promise<T>;
+  /** Rebuilds the file and empties its log, so that neither holds anything that was deleted or overwritten. */
+  scrub(): Promise<void>;
   /** Changes that have not resolved yet are refused. */
   close(): void;
 }
@@ -106,6 +108,14 @@ export function openDatabase(dir: string): Database {
       forming.group.durable ||= durable;
       const position = forming.group.changes.push(change) - 1;
       return (await forming.results)[position] as T;
+    },
+    async scrub() {
+      await whenUnlocked(() => db.exec('VACUUM'));
+      await whenUnlocked(() => {
+        // SQLite answers with a flag, not an error, when a reader keeps it from emptying the log.
+        if (db.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) === 0) return;
+        throw Object.assign(new Error('its log is in use'), { code: 'SQLITE_BUSY' });
+      });
     },
     close: () => void db.close(),
   };

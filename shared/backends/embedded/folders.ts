@@ -27,14 +27,18 @@ async function syncFolder(folder: string): Promise<void> {
   }
 }
 
-async function makeFolder(folder: string): Promise<void> {
-  const first = await unlessMissing(mkdir(folder, { recursive: true }));
+async function makeFolder(folder: string, mode: number): Promise<void> {
+  const first = await unlessMissing(mkdir(folder, { recursive: true, mode }));
   if (first === undefined) return;
   for (let made = folder; made.length >= first.length; made = dirname(made)) await syncFolder(dirname(made));
 }
 
 /** Runs `create` until the file's folder is there for it: another worker may prune that folder at any moment. */
-export async function createDurably(file: string, create: () => Promise<boolean>): Promise<boolean> {
+export async function createDurably(
+  file: string,
+  folderMode: number,
+  create: () => Promise<boolean>,
+): Promise<boolean> {
   for (let races = 0; ; races++) {
     try {
       const created = await create();
@@ -42,7 +46,7 @@ export async function createDurably(file: string, create: () => Promise<boolean>
       return created;
     } catch (error) {
       if (codeOf(error) !== 'ENOENT' || races === MAX_FOLDER_RACES) throw error;
-      await makeFolder(dirname(file));
+      await makeFolder(dirname(file), folderMode);
     }
   }
 }

@@ -1,10 +1,10 @@
-import { mkdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Clock, systemClock, systemRandom } from '../../ports/clock.js';
 import type { Store, Worker } from '../../ports/store.js';
 import { fileBlobs } from './blobs.js';
 import { type Database, openDatabase } from './database.js';
 import { damage, explainFault } from './faults.js';
+import { type Modes, prepareRoot } from './modes.js';
 import { sqliteQueue } from './queue.js';
 import { sqliteTable } from './table.js';
 import { lockedWorker } from './worker.js';
@@ -16,17 +16,21 @@ export interface EmbeddedStore extends Store {
   close(): void;
 }
 
-function assemble(root: string, db: Database, clock: Clock): EmbeddedStore {
+function assemble(root: string, modes: Modes, db: Database, clock: Clock): EmbeddedStore {
   const random = systemRandom();
-  const worker = lockedWorker(root);
+  const worker = lockedWorker(root, modes);
   return {
     table: sqliteTable(db, clock),
-    blobs: fileBlobs(root, worker.scratchFolder),
+    blobs: fileBlobs(root, modes, worker.scratchFolder),
     queue: sqliteQueue(db, 'work', clock, random),
     deadLetters: sqliteQueue(db, 'dead-letters', clock, random),
     clock,
     random,
     worker,
+    async scrub() {
+      worker.clearAfterDead();
+      await db.scrub();
+    },
     checkIntegrity: () =>
       db.read(() => {
         const verdict = db.prepare<string>('PRAGMA integrity_check(1)').pluck().get() ?? '';
@@ -44,9 +48,9 @@ export function openEmbedded(dir: string, clock: Clock = systemClock): EmbeddedS
   const root = resolve(dir);
   let db: Database | undefined;
   try {
-    mkdirSync(root, { recursive: true });
+    const modes = prepareRoot(root);
     db = openDatabase(root);
-    return assemble(root, db, clock);
+    return assemble(root, modes, db, clock);
   } catch (error) {
     db?.close();
     throw explainFault(error, root);

@@ -6,6 +6,7 @@ import type { Worker } from '../../ports/store.js';
 import { openSqlite } from '../../sqlite/open.js';
 import { explainFault } from './faults.js';
 import { WORKERS_FOLDER } from './layout.js';
+import type { Modes } from './modes.js';
 
 /**
  * A worker holds an exclusive lock on an empty SQLite file of its own. The system releases it when the process ends,
@@ -14,6 +15,8 @@ import { WORKERS_FOLDER } from './layout.js';
 export interface LockedWorker extends Worker {
   /** A folder for half-written files, which the next worker removes if this one dies. */
   scratchFolder(): string;
+  /** Removes the half-written files of workers that have died. */
+  clearAfterDead(): void;
   close(): void;
 }
 
@@ -40,7 +43,7 @@ function isReleased(file: string): boolean {
   }
 }
 
-export function lockedWorker(dir: string): LockedWorker {
+export function lockedWorker(dir: string, { folder: mode }: Modes): LockedWorker {
   const folder = join(dir, WORKERS_FOLDER);
   const ownId = `${process.pid}-${randomBytes(6).toString('hex')}`;
   const lockFile = (id: string): string => join(folder, `${id}.lock`);
@@ -56,15 +59,19 @@ export function lockedWorker(dir: string): LockedWorker {
     }
   }
 
+  function clearAfterDead(): void {
+    if (existsSync(folder)) readdirSync(folder).filter(isDead).forEach(clearAfter);
+  }
+
   /** Put off until first needed, so that a command that only reads leaves no trace. */
   function enrol(): string {
     if (lock) return ownId;
     try {
-      mkdirSync(folder, { recursive: true });
+      mkdirSync(folder, { recursive: true, mode });
       lock = takeLock(lockFile(ownId));
       // The lock comes before the folder and the sweep goes by folders, so it cannot take a newcomer for dead.
-      mkdirSync(join(folder, ownId));
-      readdirSync(folder).filter(isDead).forEach(clearAfter);
+      mkdirSync(join(folder, ownId), { mode });
+      clearAfterDead();
       return ownId;
     } catch (error) {
       lock?.close();
@@ -78,6 +85,7 @@ export function lockedWorker(dir: string): LockedWorker {
       return enrol();
     },
     isDead,
+    clearAfterDead,
     scratchFolder: () => join(folder, enrol()),
     close() {
       if (!lock?.open) return;

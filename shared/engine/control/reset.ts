@@ -1,9 +1,10 @@
 import { batchesOf } from '../../batches.js';
+import { type Marks, TRUSTED_MS } from '../../output/fence.js';
 import { readRow } from '../../ports/change-row.js';
 import { allPartitions, FOLDERS, folder } from '../../ports/layout.js';
 import type { Store, Worker } from '../../ports/store.js';
 import { clearDeadLetters } from '../dead-letters.js';
-import { changeHead, EMPTY_HEAD, headKey } from '../rows/head.js';
+import { changeHead, EMPTY_HEAD, type Head, headKey } from '../rows/head.js';
 import { listLanes } from '../rows/lanes.js';
 import { isHeld, keeperKey, type Leased } from '../rows/lease.js';
 
@@ -21,7 +22,15 @@ async function untilNobodyWorks(store: Store & { worker?: Worker }, source: stri
 /** Forgets a source's state and removes its output. Cut short, it leaves a source that refuses to run until it is redone. */
 export async function resetSource(store: Store & { worker?: Worker }, source: string): Promise<void> {
   const { table, blobs } = store;
-  await changeHead(store, source, ({ walks }) => ({ ...EMPTY_HEAD, walks, resetting: true }));
+  // One walk number is skipped, so that `firstWalk` changes even if there has been no walk since the last reset.
+  await changeHead(store, source, ({ walks }) => ({
+    ...EMPTY_HEAD,
+    walks: walks + 1,
+    firstWalk: walks + 2,
+    resetting: true,
+  }));
+  // After this wait, every write that did not see the mark has landed, or will be undone by its worker.
+  await store.clock.sleep(TRUSTED_MS);
   await untilNobodyWorks(store, source);
 
   const head = headKey(source);
@@ -29,10 +38,12 @@ export async function resetSource(store: Store & { worker?: Worker }, source: st
     for await (const rows of table.scan(pk))
       await table.remove(rows.filter(({ sk }) => pk !== head.pk || sk !== head.sk));
   }
-  for (const name of FOLDERS) {
+  // `pending/` goes first, so that a late finisher has nothing to copy into the others.
+  for (const name of new Set(['pending', ...FOLDERS] as const)) {
     for await (const entries of batchesOf(blobs.list(folder(source, name)), 1_000))
       await blobs.remove(entries.map(({ path }) => path));
   }
   await clearDeadLetters(store, source);
-  await changeHead(store, source, ({ walks }) => ({ ...EMPTY_HEAD, walks }));
+  await store.scrub?.();
+  await changeHead(store, source, ({ walks, firstWalk }: Head & Marks) => ({ ...EMPTY_HEAD, walks, firstWalk }));
 }

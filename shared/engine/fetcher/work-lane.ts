@@ -2,13 +2,14 @@
 
 import { NoProxyWorks } from '../../fleet/proxy-supply.js';
 import { Postponed } from '../../http/failures.js';
+import { type Fence, fenced, ifReset } from '../../output/fence.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
 import { differsFromRun } from '../keeper/changed-config.js';
 import { askKeeper } from '../keeper/ticks.js';
 import { budgetReason } from '../reasons.js';
 import { allowance } from '../rows/allowance.js';
-import { readHead, stopRun, workOf } from '../rows/head.js';
+import { type Head, readHead, stopRun, workOf } from '../rows/head.js';
 import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../rows/lanes.js';
 import { newLease, whileLeased } from '../rows/lease.js';
 import { stopIfSpent } from '../rows/spending.js';
@@ -49,11 +50,10 @@ async function withoutProxies(
   }
 }
 
-async function step(engine: Engine, call: LaneCall, host: string, signal: AbortSignal): Promise<Step> {
+async function step(fence: Fence<Engine, Head>, call: LaneCall, host: string, signal: AbortSignal): Promise<Step> {
+  const { store: engine, head } = fence;
   const { clock, tuning } = engine;
   const { source, lane } = call;
-  // Read after the lease is won, so that a keeper that stops the run either sees the lease or is seen here.
-  const head = await readHead(engine, source);
   const work = workOf(head);
   if (work === undefined) return { release: { next: 'parked' } };
   const runtime = await engine.runtime(source);
@@ -138,7 +138,11 @@ export async function workLane(engine: Engine, call: LaneCall, stop: AbortSignal
         const turnEnds = engine.clock.now() + engine.tuning.batchMs;
         let last: Step = { release: { next: 'more', tasks: call.tasks }, goOn: true };
         while (last.goOn && last.release.next === 'more' && !signal.aborted && engine.clock.now() < turnEnds) {
-          last = await step(engine, { ...call, tasks: last.release.tasks }, host, signal);
+          // The head is read after the lease is won, so that a keeper that stops the run sees the lease or is seen here.
+          const fence = await fenced(engine, source, readHead);
+          last = await step(fence, { ...call, tasks: last.release.tasks }, host, signal).catch(
+            ifReset<Step>({ release: { next: 'parked' } }),
+          );
         }
         return last.release;
       },

@@ -6,7 +6,7 @@ import { visitTasks } from '../rows/task-table.js';
 import type { Replay } from './reread.js';
 
 export const LEDGER_SCHEMA = `
-  CREATE TABLE responses (name TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE responses (name TEXT PRIMARY KEY, withheld INTEGER NOT NULL) WITHOUT ROWID;
   CREATE TABLE tasks (id TEXT PRIMARY KEY, newest TEXT NOT NULL) WITHOUT ROWID`;
 
 const EXAMPLES = 5;
@@ -26,6 +26,8 @@ export function tally(into: Tally, example: string): void {
 export interface Holes {
   /** Live keys whose newest response is not in the archive. */
   keys: Tally;
+  /** Live keys whose newest response is withheld from the archive, because it also holds an erased record. */
+  withheld: Tally;
   /** Pages that were read, and of which it has nothing. */
   pages: Tally;
   /** Live keys that their newest response no longer gives. */
@@ -35,7 +37,7 @@ export interface Holes {
 export interface Ledger {
   /** Notes an answer to a task, and gives the name of its newest so far. */
   answered(task: string, name: string): string;
-  holds(name: string): void;
+  holds(name: string, withheld: boolean): void;
   holes(): Promise<Holes>;
 }
 
@@ -45,20 +47,21 @@ export function createLedger(db: Database, { store, runtime, redactor, number }:
       'INSERT INTO tasks VALUES (?, ?) ON CONFLICT DO UPDATE SET newest = max(newest, excluded.newest) RETURNING newest',
     )
     .pluck();
-  const hold = db.prepare('INSERT OR IGNORE INTO responses VALUES (?)');
-  const hasResponse = db.prepare('SELECT 1 FROM responses WHERE name = ?');
+  const hold = db.prepare('INSERT OR IGNORE INTO responses VALUES (?, ?)');
+  const isWithheld = db.prepare<[string], number>('SELECT withheld FROM responses WHERE name = ?').pluck();
   const hasTask = db.prepare('SELECT 1 FROM tasks WHERE id = ?');
 
   return {
     answered: (task, name) => answer.get(task, name) ?? name,
-    holds: (name) => void hold.run(name),
+    holds: (name, withheld) => void hold.run(name, Number(withheld)),
     async holes() {
-      const holes: Holes = { keys: newTally(), pages: newTally(), dropped: newTally() };
+      const holes: Holes = { keys: newTally(), withheld: newTally(), pages: newTally(), dropped: newTally() };
       for await (const rows of scanKeys(store, runtime.name)) {
         for (const row of rows) {
           const { response, replay } = responseOf(row.value.version);
-          if (isLive(row.value) && replay !== number)
-            tally(hasResponse.get(response) ? holes.dropped : holes.keys, keyOf(row));
+          if (!isLive(row.value) || replay === number) continue;
+          const withheld = isWithheld.get(response);
+          tally(withheld === undefined ? holes.keys : withheld ? holes.withheld : holes.dropped, keyOf(row));
         }
       }
       if (runtime.options.type !== 'site') return holes;

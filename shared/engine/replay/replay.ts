@@ -4,6 +4,7 @@ import { type ArchiveObject, type Capture, listArchive, readObject } from '../..
 import { messageOf, UsageError, WeirError } from '../../errors.js';
 import { isGone } from '../../http/failures.js';
 import type { Redactor } from '../../options/source-options.js';
+import { fenced, type Marks } from '../../output/fence.js';
 import { sealOnce } from '../../output/sealer.js';
 import { lastTotals, type Totals } from '../../output/shard-index.js';
 import { type RecordEntry, stage } from '../../output/staging.js';
@@ -60,8 +61,10 @@ async function replayObject(
     if (!isSuccess && !isGone(facts.status)) continue;
     const name = nameOf(batch, capture);
     const newest = ledger.answered(facts.task, name);
-    if (!isSuccess || capture.responses.length === 0) continue;
-    ledger.holds(name);
+    if (!isSuccess) continue;
+    const isWithheld = capture.responses.length === 0;
+    ledger.holds(name, isWithheld);
+    if (isWithheld) continue;
     // A page is all that there is at its URL, but a later answer of an API or a feed may hold other records.
     const superseded = newest !== name && (runtime.options.type === 'site' || facts.keys === undefined);
     readable.push({ capture, facts, name, superseded });
@@ -143,10 +146,10 @@ async function nextNumber(store: Store, source: string): Promise<number> {
 }
 
 /** For whoever holds the keeper's lease, which keeps a new run from starting. Nothing, if the archive is empty. */
-export async function replayArchive(store: Store, options: ReplayOptions): Promise<Replayed | undefined> {
+export async function replayArchive(unfenced: Store, options: ReplayOptions): Promise<Replayed | undefined> {
   const { runtime, redactor, onProgress } = options;
   const { name } = runtime;
-  const head = await readHead(store, name);
+  const { store, head } = await fenced<Store, Head & Marks>(unfenced, name, readHead);
   refuseOpenRun(head, name);
   refuseOtherKeys(head, options);
   const paths: string[] = [];
@@ -167,7 +170,9 @@ export async function replayArchive(store: Store, options: ReplayOptions): Promi
     for (const [done, path] of paths.reverse().entries()) {
       onProgress?.(done, paths.length);
       const object = await readObject(store, path);
-      if (object) await stage(store, name, await replayObject(replay, object, ledger, count));
+      // A worker that was frozen through a reset may have left a file of the state before it.
+      if (object && object.batch.walk.number >= (head.firstWalk ?? 0))
+        await stage(store, name, await replayObject(replay, object, ledger, count));
       await seal(replay, false);
     }
     await seal(replay, true);

@@ -1,18 +1,25 @@
 // Takes keys out of everything that holds records, in one commit, and marks them so that the sealer drops them from
 // then on.
-import { barFromArchive, type Traces, withholdFromArchive } from '../../archive/erasure.js';
+import { type Traces, withholdFromArchive } from '../../archive/erasure.js';
 import { folder } from '../../ports/layout.js';
 import type { Store } from '../../ports/store.js';
+import type { Row } from '../../ports/table.js';
 import { ERASED, isLive, type KeyState, keyRowKey } from '../key-state.js';
 import { readShard } from '../read-rows.js';
-import { checksumOf, weirOf } from '../shard-file.js';
+import { checksumOf, type RowFacts, weirOf } from '../shard-file.js';
 import { shardsAt } from '../shard-index.js';
 import { decodeEntries, encodeEntries } from '../staging.js';
+import { type FormerRows, findFormerRows, type KeySettings } from './former-keys.js';
 import { type Draft, rewrite } from './rewrite.js';
 
 export interface Erased {
   /** For each key, the sealed rows that went. */
   rows: Map<string, number>;
+  /** The rows that went under the keys that these records had before a `--rekey`. */
+  formerRows: number;
+  movedTo: FormerRows['movedTo'];
+  /** Where all those rows came from. */
+  urls: string[];
   /** Archived responses that went. */
   responses: number;
   commit: number | undefined;
@@ -25,23 +32,81 @@ async function markKeys(store: Store, source: string, draft: Draft, keys: readon
     if (!row?.value.erased) draft.manifest.keys.push([key, row?.rev ?? null, ERASED]);
     if (isLive(row?.value)) draft.totals.erased = (draft.totals.erased ?? 0) + 1;
   }
-  // A key may itself be personal, and the commit's file stays.
-  draft.manifest.erased = keys.map((key) => checksumOf(Buffer.from(key)));
 }
 
-async function cleanShards(store: Store, source: string, draft: Draft, traces: Traces): Promise<Map<string, number>> {
-  const rows = new Map([...traces.keys].map((key) => [key, 0]));
+/** A key that an erased record had before a `--rekey`. Another record may have had it too, or may have it now. */
+interface FormerKey {
+  stored: Row<KeyState>;
+  /** The erased record's rows under it. */
+  seqs: Set<number>;
+  /** The newest row that stays. */
+  kept?: RowFacts;
+}
+
+async function readFormerKeys(
+  store: Store,
+  source: string,
+  { byKey }: FormerRows,
+  { key: paths }: KeySettings,
+): Promise<Map<string, FormerKey>> {
+  const rows = await store.table.read<KeyState>([...byKey.keys()].map((key) => keyRowKey(source, key)));
+  const former = new Map<string, FormerKey>();
+  for (const [i, [key, seqs]] of [...byKey].entries()) {
+    const stored = rows[i];
+    if (stored === undefined) continue;
+    // A default key cannot be read from a row for certain, so a match with a live record is taken for another record.
+    const isAnother = paths === undefined && isLive(stored.value) && seqs.has(stored.value.seq);
+    if (!isAnother) former.set(key, { stored, seqs });
+  }
+  return former;
+}
+
+/** What is left of a row under a former key, so that the key's rows are still an insert, updates and a delete. */
+function keptUnderFormerKey(former: FormerKey, line: string, row: RowFacts): string | undefined {
+  const hasLiveRow = former.kept !== undefined && former.kept.op !== 'delete';
+  if (former.seqs.has(row.seq) || (row.op === 'delete' && !hasLiveRow)) return undefined;
+  former.kept = row;
+  if (row.op !== 'update' || hasLiveRow) return line;
+  const at = line.lastIndexOf('"op":"update"');
+  return `${line.slice(0, at)}"op":"insert"${line.slice(at + '"op":"update"'.length)}`;
+}
+
+/** A former key is not barred, since under today's `key` it may be another record's. It only forgets its rows. */
+function settleFormerKeys(draft: Draft, former: Map<string, FormerKey>): void {
+  for (const [key, { stored, seqs, kept }] of former) {
+    const state = stored.value;
+    if (kept?.seq === state.seq) continue;
+    // It is still live only while the rows of a `--rekey` wait to be sealed.
+    const wasLive = isLive(state) && seqs.has(state.seq);
+    if (wasLive) draft.totals.erased = (draft.totals.erased ?? 0) + 1;
+    draft.manifest.keys.push([key, stored.rev, wasLive ? ERASED : { ...state, seq: kept?.seq ?? 0 }]);
+  }
+}
+
+async function cleanShards(
+  store: Store,
+  source: string,
+  draft: Draft,
+  traces: Traces,
+  former: Map<string, FormerKey>,
+): Promise<Map<string, number>> {
+  const rows = new Map([...traces.keys, ...former.keys()].map((key) => [key, 0]));
   for await (const shard of shardsAt(store, source, draft.base)) {
-    const kept = (await readShard(store, source, shard)).filter((line) => {
-      const { key, url, fetchedAt } = weirOf(line);
+    const lines = await readShard(store, source, shard);
+    const kept = lines.flatMap((line) => {
+      const row = weirOf(line);
+      const { key, url, fetchedAt } = row;
       const count = rows.get(key);
-      if (count === undefined) return true;
+      if (count === undefined) return line;
+      const formerKey = former.get(key);
+      const left = formerKey && keptUnderFormerKey(formerKey, line, row);
+      if (left !== undefined) return left;
       rows.set(key, count + 1);
       if (url !== null)
         traces.requests.set(url, (traces.requests.get(url) ?? new Set<number>()).add(Date.parse(fetchedAt)));
-      return false;
+      return [];
     });
-    if (kept.length < shard.rows) await draft.replaceShards([shard], kept);
+    if (lines.some((line, i) => line !== kept[i])) await draft.replaceShards([shard], kept);
   }
   return rows;
 }
@@ -54,22 +119,32 @@ async function cleanEntries({ blobs }: Store, from: string, draft: Draft, keys: 
   }
 }
 
-/** `keyPaths` is the `key` that the rows were written under. */
+/** Fetchers must have been told of the keys already, or a batch that is stored meanwhile may hold them. */
 export async function erase(
   store: Store,
   source: string,
   given: readonly string[],
-  keyPaths: string[] | undefined,
+  settings: KeySettings = {},
 ): Promise<Erased> {
   const keys = new Set(given);
-  // First, so that what fetchers archive while the commit is planned is free of them too.
-  await barFromArchive(store, source, [...keys]);
   const { planned, commit } = await rewrite(store, source, 'erase', async (draft) => {
-    const traces: Traces = { keys, keyPaths, requests: new Map() };
+    const found = await findFormerRows(store, source, draft.base, keys, settings);
+    const former = await readFormerKeys(store, source, found, settings);
+    const traces: Traces = { keys, formerKeys: new Set(former.keys()), keyPaths: settings.key, requests: new Map() };
     await markKeys(store, source, draft, [...keys]);
-    const rows = await cleanShards(store, source, draft, traces);
+    const counts = [...(await cleanShards(store, source, draft, traces, former))];
+    settleFormerKeys(draft, former);
+    // A key may itself be personal, and the commit's file stays.
+    const emptied = [...former].flatMap(([key, { kept }]) => (kept ? [] : key));
+    draft.manifest.erased = [...keys, ...emptied].map((key) => checksumOf(Buffer.from(key)));
     for (const name of ['staging', 'rivals'] as const) await cleanEntries(store, folder(source, name), draft, keys);
-    return { rows, responses: await withholdFromArchive(store, source, traces, draft.replaceFile) };
+    return {
+      rows: new Map(counts.filter(([key]) => keys.has(key))),
+      formerRows: counts.reduce((sum, [key, count]) => sum + (keys.has(key) ? 0 : count), 0),
+      movedTo: found.movedTo,
+      urls: [...traces.requests.keys()],
+      responses: await withholdFromArchive(store, source, traces, draft.replaceFile),
+    };
   });
   return { ...planned, commit };
 }

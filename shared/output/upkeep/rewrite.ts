@@ -2,7 +2,8 @@
 // commit point, so a kill leaves either litter under `pending/` or a manifest that the next committer carries out.
 import { swapRow } from '../../ports/change-row.js';
 import type { Store } from '../../ports/store.js';
-import { finishCommit, type Manifest, pendingFolder } from '../finish-commit.js';
+import { fenced, readMarks } from '../fence.js';
+import { discardPending, finishCommit, type Manifest, pendingFolder } from '../finish-commit.js';
 import { digestOfListed, listedIn, type Replacement } from '../revise-index.js';
 import { checksumOf, packShard } from '../shard-file.js';
 import {
@@ -78,11 +79,12 @@ function newDraft(store: Store, base: Commit | undefined, number: number, pendin
 
 /** Plans on the newest commit, and again if another comes first. A plan that changes nothing makes no commit. */
 export async function rewrite<T>(
-  store: Store,
+  unfenced: Store,
   source: string,
   kind: RewriteKind,
   plan: (draft: Draft) => Promise<T>,
 ): Promise<{ planned: T; commit: number | undefined }> {
+  const { store } = await fenced(unfenced, source, readMarks);
   for (;;) {
     const last = await lastCommit(store, source);
     if (last) await finishCommit(store, source, last);
@@ -121,7 +123,10 @@ export async function rewrite<T>(
       manifest: path,
     };
     const row = await swapRow(store, commitKey(source, number), undefined, commit);
-    if (row === undefined) continue;
+    if (row === undefined) {
+      await discardPending(store, commitKey(source, number), path, manifest);
+      continue;
+    }
     await finishCommit(store, source, row, manifest);
     return { planned, commit: number };
   }

@@ -22,6 +22,12 @@ export function blobsContract(open: () => Promise<Store>): void {
       }
     });
 
+    test('with `ifAbsent`, keeps the object that is there', async () => {
+      const { blobs } = await open();
+      for (const text of ['first', 'second']) await blobs.put('a/b', Buffer.from(text), { ifAbsent: true });
+      expect(await textAt(blobs, 'a/b')).toBe('first');
+    });
+
     test('never shows part of an object', async () => {
       const { blobs } = await open();
       const versions = ['a', 'b', 'c', 'd'].map((fill) => Buffer.alloc(400_000, fill));

@@ -70,7 +70,9 @@ function tablePort({ table, pageSize }: Memory, line: Line): Table {
 
 function blobsPort({ blobs, pageSize }: Memory, line: Line): Blobs {
   return {
-    put: async (path, content) => void (await line('put', path, [checkPath(path)], () => blobs.set(path, content))),
+    async put(path, content, { ifAbsent = false } = {}) {
+      await line('put', path, [checkPath(path)], () => (ifAbsent && blobs.get(path)) || blobs.set(path, content));
+    },
     get: async (path) => (await line('get', path, [checkPath(path)], blobs.get))[0],
     copy: async (from, to) => (await line('copy', checkPath(to), [checkPath(from)], () => blobs.copy(from, to)))[0],
     async *list(folder) {
