@@ -1,84 +1,63 @@
 // A list of URLs as people keep one: a line each, with blank lines and # comments, or a spreadsheet's export.
-import { parse } from 'csv-parse/sync';
-import { messageOf, UsageError } from '../shared/errors.js';
+import { UsageError } from '../shared/errors.js';
 import { counted } from '../shared/format.js';
 import { fitsUrlLimit, URL_LIMIT } from '../shared/http/url-length.js';
 import { isHttpUrl } from '../shared/options/values.js';
 import { oneLine } from './print/terminal-text.js';
+import { DELIMITERS, type Entry, findLayout, isListHeading, tableEntries } from './url-table.js';
 
 const MOST_SHOWN = 10;
 
 /** A title or two may stand above the headings. */
 const HEADING_WITHIN_LINES = 10;
 
-const URL_HEADING = /^"?\s*(?:urls?|links?|address|loc|href)\s*"?$/i;
+const WRAPPED = /^("(?:[^"]|"")*"|'.*'|<.*>)$/;
+/** The end of a URL that has a separator of its own: `;jsessionid=1`, `?ids=1,2&page=3`, `/0,1518,7.html`. */
+const URL_GOES_ON = /^\S*(?:=\S*|\.html?)$/;
 
-export interface Entry {
-  text: string;
-  /** For an error: `urls.txt:3`. */
-  place: () => string;
-}
-
-interface Headings {
-  line: number;
-  delimiter: string;
-  column: number;
-  columns: number;
-}
-
-function findHeadings(lines: readonly string[]): Headings | undefined {
-  for (const [index, line] of lines.slice(0, HEADING_WITHIN_LINES).entries()) {
-    if (line.includes('://')) return undefined;
-    const delimiter = /[\t;,|]/.exec(line)?.[0] ?? ',';
-    const cells = line.split(delimiter);
-    const column = cells.findIndex((cell) => URL_HEADING.test(cell.trim()));
-    if (column >= 0) return { line: index + 1, delimiter, column, columns: cells.length };
-  }
-  return undefined;
-}
-
-function fromTable(lines: readonly string[], name: string, { line, delimiter, column, columns }: Headings): Entry[] {
-  const entries: Entry[] = [];
-  try {
-    parse([...new Array(line).fill(''), ...lines.slice(line)].join('\n'), {
-      delimiter,
-      relax_quotes: true,
-      relax_column_count: true,
-      on_record(cells: string[], { lines: at }) {
-        const place = (): string => `${name}:${at}`;
-        const isBlank = cells.every((cell) => cell.trim() === '') || cells[0]?.startsWith('#');
-        if (cells.slice(columns).some(Boolean) && !isBlank)
-          throw new Error(`line ${at} has more cells than headings; put a URL that has "${delimiter}" in quotes`);
-        if (!isBlank) entries.push({ text: cells[column]?.trim() ?? '', place });
-        return null;
-      },
-    });
-  } catch (error) {
-    throw new UsageError(`${name}: ${messageOf(error)}`);
-  }
-  return entries;
-}
-
-function fromLines(lines: readonly string[], name: string, skipped: number): Entry[] {
+/** The lines that are neither blank nor comments, from line `skipped + 1` on. */
+function linesOf(lines: readonly string[], name: string, skipped: number): Entry[] {
   const entries = lines.flatMap((line, index) => {
     const text = line.replace(/(^|\s)#(\s.*|$)|^\s*#.*/, '').trim();
     return index < skipped || /^[,;"]*$/.test(text) ? [] : [{ text, place: () => `${name}:${index + 1}` }];
   });
   // A URL may end in a comma, but if all do, those are a spreadsheet's empty columns.
   const hasEmptyColumns = entries.every(({ text }) => text.endsWith(',') || text.endsWith(';'));
-  for (const entry of entries) {
-    const cell = hasEmptyColumns ? entry.text.replace(/(?<![,;])[,;]+$/, '') : entry.text;
-    entry.text = /^(".*"|'.*'|<.*>)$/.test(cell) ? cell.slice(1, -1).replaceAll('""', '"').trim() : cell;
-  }
+  if (hasEmptyColumns) for (const entry of entries) entry.text = entry.text.replace(/(?<![,;])[,;]+$/, '');
   return entries;
 }
 
-export function listEntries(text: string, name: string): Entry[] {
-  const lines = text.replace(/[\u200b\u2060]/g, '').split('\n');
-  const headings = findHeadings(lines);
-  return headings && headings.columns > 1
-    ? fromTable(lines, name, headings)
-    : fromLines(lines, name, headings?.line ?? 0);
+/** With no heading, nothing tells `https://shop.example/a,12` from a URL and a count, so it is not guessed. */
+function refuseColumns(entries: readonly Entry[]): void {
+  const bare = entries.filter(({ text }) => text.includes('://') && !WRAPPED.test(text));
+  const endsInCell = ({ text }: Entry, delimiter: string): boolean =>
+    text.includes(delimiter) && !URL_GOES_ON.test(text.slice(text.lastIndexOf(delimiter) + 1));
+  const isInAll = (delimiter: string): boolean => entries.every(({ text }) => text.includes(delimiter));
+  const suspect =
+    bare.find(({ text }) => /\s/.test(text)) ??
+    DELIMITERS.filter(isInAll).flatMap((delimiter) => bare.find((entry) => endsInCell(entry, delimiter)) ?? [])[0];
+  if (!suspect) return;
+  throw new UsageError(
+    `Nothing was added. ${suspect.place()} seems to have several columns. Put a row of headings above, with "url" ` +
+      'over the URLs. If each line is one URL, put the line "url" above.',
+  );
+}
+
+export function listEntries(saved: string, name: string): Entry[] {
+  const text = saved.replace(/[\u200b\u2060]/g, '');
+  const lines = text.split('\n');
+  const layout = findLayout(lines);
+  if (layout) return tableEntries(text, name, layout);
+  const top = lines.slice(0, HEADING_WITHIN_LINES);
+  const firstUrl = top.findIndex((line) => line.includes('://'));
+  const headingLine = (firstUrl < 0 ? top : top.slice(0, firstUrl)).findLastIndex(isListHeading) + 1;
+  const entries = linesOf(lines, name, headingLine);
+  // A title of several words does not say that there is one column.
+  if (!/^\W*\w+(?: ur[li]s?)?\W*$/i.test(lines[headingLine - 1] ?? '')) refuseColumns(entries);
+  for (const entry of entries) {
+    if (WRAPPED.test(entry.text)) entry.text = entry.text.slice(1, -1).replaceAll('""', '"').trim();
+  }
+  return entries;
 }
 
 /** The distinct URLs, or an error that names the entries that are not one URL. */

@@ -6,7 +6,8 @@ import { counted } from '../../shared/format.js';
 import type { Priority } from '../../shared/options/source-options.js';
 import { chooseSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
-import { checkUrls, type Entry, listEntries } from '../url-list.js';
+import { checkUrls, listEntries } from '../url-list.js';
+import type { Entry } from '../url-table.js';
 
 interface AddOptions {
   source: string;
