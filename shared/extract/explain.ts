@@ -9,6 +9,7 @@ import { parseTree } from './parse-tree.js';
 import { urlResolver } from './resolve-url.js';
 import type { FieldOptions, RuleOptions } from './schema.js';
 import { compileSelector } from './selector.js';
+import { shownText } from './shown-text.js';
 import { attributeOf, select, type Tree, textOf } from './tree.js';
 
 export interface EmptyField {
@@ -58,7 +59,7 @@ function whyEmpty(tree: Tree, { css, attr, type, locale, fields }: FieldOptions,
   const element = elements.find((found) => attr === undefined || attributeOf(found, attr) !== undefined) ?? elements[0];
   if (element === undefined) return whyNoMatch(tree, css ?? '', scope);
   if (fields) return 'all of its own fields are empty';
-  const text = (attr === undefined ? textOf(element) : attributeOf(element, attr))?.trim();
+  const text = (attr === undefined ? shownText(element) : attributeOf(element, attr))?.trim();
   if (text === undefined)
     return `the <${element.name}> has no attribute ${attr}; it has ${Object.keys(element.attribs).join(', ') || 'none'}`;
   if (text === '') return `the ${attr === undefined ? 'text' : attr} of the <${element.name}> is blank`;

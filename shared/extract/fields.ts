@@ -4,7 +4,8 @@ import { numberReader } from './number.js';
 import type { ResolveUrl } from './resolve-url.js';
 import type { FieldOptions, FieldType, RuleOptions } from './schema.js';
 import { compileSelector } from './selector.js';
-import { attributeOf, innerHtml, select, type Tree, textOf } from './tree.js';
+import { shownText } from './shown-text.js';
+import { attributeOf, innerHtml, select, type Tree } from './tree.js';
 
 /** A page being read, and what has gone amiss on it so far. */
 export interface PageState {
@@ -89,7 +90,7 @@ async function valueReader({ type, attr, locale }: FieldOptions, timeZone: strin
     const { markdownOf } = await import('./markdown.js');
     return (page, element) => given(page, markdownOf(element, page.resolve));
   }
-  const readText = type === 'number' ? numberText : textOf;
+  const readText = type === 'number' ? numberText : shownText;
   const convert = await converter(type, locale, timeZone);
   return (page, element) => {
     const usual = USUAL_ATTRIBUTES[type]?.find((name) => name in element.attribs);
@@ -102,11 +103,18 @@ async function valueReader({ type, attr, locale }: FieldOptions, timeZone: strin
   };
 }
 
-/** `12<sup>99</sup>` is not 1299, so digits that only a tag parts are kept apart. No text holds a NUL once parsed. */
+/** No parsed text holds a NUL, and Unicode reserves the other character for such internal use. */
+const TAG_EDGES = { inline: '\0', block: '\ufdd0' };
+
+/**
+ * `12<sup>99</sup>` is not 1299, and two cells are not the groups of one number, so such digits are kept apart. A price
+ * whose parts lie in several blocks, such as "12" and ".99", is still one number.
+ */
 function numberText(element: Element): string {
-  return textOf(element, '\0')
-    .replace(/(?<=\d)\0+(?=\d)/g, '/')
-    .replaceAll('\0', '');
+  return shownText(element, TAG_EDGES)
+    .replace(/(?<=\d)[\s\0\ufdd0]+(?=\d)/g, (gap) => (/\ufdd0|^\0+$/.test(gap) ? '/' : gap))
+    .replace(/(?<=\p{L})\ufdd0|\ufdd0(?=\p{L})/gu, ' ')
+    .replace(/[\0\ufdd0]/g, '');
 }
 
 async function converter(
@@ -118,7 +126,7 @@ async function converter(
     case 'number':
       return numberReader(locale);
     case 'date':
-      return (await import('./date.js')).dateReader(locale, timeZone);
+      return (await import('./date/date.js')).dateReader(locale, timeZone);
     case 'json':
       return readJson;
     case 'url':

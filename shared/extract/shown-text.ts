@@ -18,11 +18,17 @@ const SCRIPT_MARKS = new Map([
 ]);
 const DISPLAY = /(?:^|;)\s*display\s*:\s*(?:(block|flex|grid|list-item|table(?:-row)?)|table-cell)\s*(?:[;!]|$)/i;
 
+/** Characters to write at the start and the end of each tag, in place of white space. */
+export interface TagEdges {
+  inline: string;
+  block: string;
+}
+
 /**
  * White space is added only where the page has none. Raised or lowered digits that would run into others are marked:
- * `2<sup>64</sup>` is `2^64`. `inlineEdge` stands for the start and the end of each inline tag.
+ * `2<sup>64</sup>` is `2^64`.
  */
-export function shownText(root: Element, inlineEdge = ''): string {
+export function shownText(root: Element, edges?: TagEdges): string {
   const parts: string[] = [];
   let last = '';
   /** What must part the next text from the last, if that is not white space already. */
@@ -39,8 +45,8 @@ export function shownText(root: Element, inlineEdge = ''): string {
   }
 
   function edge(separator: string, betweenDigits: string | undefined): void {
-    if (separator === '') parts.push(inlineEdge);
-    else if (gap !== '\n') gap = separator;
+    if (edges) parts.push(separator ? edges.block : edges.inline);
+    else if (separator && gap !== '\n') gap = separator;
     digitGap = betweenDigits ?? digitGap;
   }
 
@@ -49,7 +55,7 @@ export function shownText(root: Element, inlineEdge = ''): string {
       if (isText(child)) write(child.data);
       if (!isTag(child) || UNSHOWN.has(child.name) || ANNOTATIONS.has(child.name)) continue;
       if (child.name === 'br') {
-        write('\n');
+        write(edges?.block ?? '\n');
         continue;
       }
       const [separator, mark] = [separatorOf(child), SCRIPT_MARKS.get(child.name)];

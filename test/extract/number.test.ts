@@ -16,6 +16,8 @@ test.each([
   ['en', '007', '7'],
   ['en', '85 m²', '85'],
   ['en', '5 km', '5'],
+  ['en', '5 m', '5'],
+  ['en', '2 TB', '2'],
   ['en', '1.5e3', '1.5e3'],
   ['en', '￥１，２００', '1200'],
   ['de', '1.299,50 €', '1299.50'],
@@ -29,10 +31,22 @@ test.each([
 test.each([
   ...['1.299,50', '12,5', '1,2345', '0,123', '1.2.3', '1 299', '10-20', '$20 $15', '4.5 out of 5', '', 'free'],
   ...['1.2k', '3M', '2 million', '1.5万', '1½', '10²', '($5.00)', '5.00-', 'SKU-5', 'Price - 5'],
+  ...['1.2T', '$5 m', '-Rs 500', 'minus 5', '▲5', '$(5.00)', '(5%)', '5.00- EUR', '2 dozen'],
 ])('in en, "%s" is no number', (text) => expect(numberReader('en')(text)).toBeNull());
 
 test.each(['1,299.50', '19.99', '1,5 Mio.'])('in de, "%s" is no number', (text) =>
   expect(numberReader('de')(text)).toBeNull(),
+);
+
+test.each(['pl', 'cs', 'sv', 'tr', 'id', 'vi', 'ar', 'th', 'hi', 'uk', 'el', 'he'])(
+  'in %s, a number with a word for thousands or millions is no number',
+  (locale) => {
+    const read = numberReader(locale);
+    for (const compactDisplay of ['short', 'long'] as const) {
+      const format = new Intl.NumberFormat(locale, { notation: 'compact', compactDisplay });
+      for (const text of [1200, 25e5, 7e9].map(format.format)) expect(read(text), text).toBeNull();
+    }
+  },
 );
 
 test('a price reads as itself in its own locale, and in any other as itself or not at all', () => {
