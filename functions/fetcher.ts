@@ -40,8 +40,11 @@ async function handleRecord(engine: Engine, record: SQSRecord, signal: AbortSign
   }
 }
 
-export function fetcherHandler(rawConfig: unknown): (event: SQSEvent, context: Context) => Promise<SQSBatchResponse> {
-  const currentEngine = warmEngine(rawConfig);
+export function fetcherHandler(
+  rawConfig: unknown,
+  hookDigests?: Record<string, string>,
+): (event: SQSEvent, context: Context) => Promise<SQSBatchResponse> {
+  const currentEngine = warmEngine({ raw: rawConfig, hookDigests });
 
   return async ({ Records }, context) => {
     logUnder(context);

@@ -3,6 +3,7 @@ import { meteredStore } from '../shared/backends/aws/metered-store.js';
 import { awsSecrets } from '../shared/backends/aws/secrets.js';
 import { DEFAULT_MEMORY_MB } from '../shared/config/aws.js';
 import { resolveConfig } from '../shared/config/config.js';
+import type { ConfigFile } from '../shared/config/load.js';
 import type { SecretLookup, SecretRef } from '../shared/config/secrets.js';
 import { createMeter } from '../shared/cost/meter.js';
 import { createEngine, type Engine } from '../shared/engine/engine.js';
@@ -10,6 +11,8 @@ import { AWS_TUNING } from '../shared/engine/tuning.js';
 import { messageOf } from '../shared/errors.js';
 import type { Store } from '../shared/ports/store.js';
 import { meteredLog, openOwnStore } from './environment.js';
+
+type Deployed = Omit<ConfigFile, 'file'>;
 
 interface Started {
   engine: Engine;
@@ -19,10 +22,15 @@ interface Started {
 /** Then the process began with this invocation, and all its time so far is billed. */
 const isOnDemand = (): boolean => process.env.AWS_LAMBDA_INITIALIZATION_TYPE === 'on-demand';
 
-async function start(rawConfig: unknown, store: Store, lookup: SecretLookup, isCold: boolean): Promise<Started> {
+async function start(
+  { raw, hookDigests }: Deployed,
+  store: Store,
+  lookup: SecretLookup,
+  isCold: boolean,
+): Promise<Started> {
   const secrets: Started['secrets'] = new Map();
   const noting: SecretLookup = async (ref) => secrets.set(ref, await lookup(ref)).get(ref);
-  const config = await resolveConfig(rawConfig, { file: 'the deployed config', lookup: noting });
+  const config = await resolveConfig(raw, { file: 'the deployed config', lookup: noting, hookDigests });
   // One Lambda cannot see whether another lives.
   const worker = { id: store.random.token(), isDead: () => false };
   const memoryMb = Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) || (config.aws.memory ?? DEFAULT_MEMORY_MB);
@@ -41,7 +49,7 @@ async function hasRotated({ engine, secrets }: Started, lookup: SecretLookup): P
 }
 
 /** Keeps one engine, with its sockets and caches, from invocation to invocation until one of its secrets changes. */
-export function warmEngine(rawConfig: unknown): () => Promise<Engine> {
+export function warmEngine(deployed: Deployed): () => Promise<Engine> {
   const lookup = awsSecrets({ envPrefix: process.env[ENVIRONMENT.envPrefix] });
   let store: Store | undefined;
   let started: Started | undefined;
@@ -53,7 +61,7 @@ export function warmEngine(rawConfig: unknown): () => Promise<Engine> {
     await outdated?.engine.close();
     const isCold = store === undefined;
     store ??= openOwnStore();
-    started = await start(rawConfig, store, lookup, isCold);
+    started = await start(deployed, store, lookup, isCold);
     return started.engine;
   };
 }

@@ -12,10 +12,10 @@ export interface Bundles {
   scheduler: string;
 }
 
-const FETCHER_ENTRY = `
+const fetcherEntry = ({ hookDigests }: ConfigFile): string => `
   import config from './${CONFIG_MODULE}';
   import { fetcherHandler } from './fetcher.js';
-  export const handler = fetcherHandler(config);`;
+  export const handler = fetcherHandler(config, ${JSON.stringify(hookDigests ?? {})});`;
 
 const SCHEDULER_ENTRY = `export { handler } from './scheduler.js';`;
 
@@ -24,7 +24,10 @@ export async function bundleFunctions(config: ConfigFile, outdir: string): Promi
   refuseLiteralCredentials(config);
   const configModule = await writeConfigModule(config, outdir);
   const bundles = { fetcher: resolve(outdir, 'fetcher'), scheduler: resolve(outdir, 'scheduler') };
-  await Promise.all([bundleHandler(FETCHER_ENTRY, bundles.fetcher), bundleHandler(SCHEDULER_ENTRY, bundles.scheduler)]);
+  await Promise.all([
+    bundleHandler(fetcherEntry(config), bundles.fetcher),
+    bundleHandler(SCHEDULER_ENTRY, bundles.scheduler),
+  ]);
   await copyFile(configModule, join(bundles.fetcher, CONFIG_MODULE));
   return bundles;
 }

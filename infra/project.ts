@@ -28,13 +28,14 @@ export type BuildOutcome = { project: Project } | { refusal: string };
 
 export const OUTCOME_FILE = 'outcome.json';
 
-export async function buildProject({ file, raw }: ConfigFile, outdir: string): Promise<Project> {
+export async function buildProject(config: ConfigFile, outdir: string): Promise<Project> {
+  const { file, raw } = config;
   const outline = outlineConfig(raw, { file });
   if (!valueAt(raw, ['name'])) {
     throw new UsageError(`${file}: add a name, such as "name: shop". Without one, two projects would share a stack.`);
   }
   refuseBeyondLimits(file, outline);
-  return { file, outline, bundles: await bundleFunctions({ file, raw }, outdir) };
+  return { file, outline, bundles: await bundleFunctions(config, outdir) };
 }
 
 /** A constructor cannot wait for a config to be imported, so another process does it. */

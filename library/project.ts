@@ -29,9 +29,10 @@ function outlineOf(raw: unknown, file: string, needsSecrets: boolean): ConfigOut
   }
 }
 
-export function openProject({ file, raw }: ConfigFile, needsSecrets = false): Project {
+export function openProject({ file, raw, hookDigests }: ConfigFile, needsSecrets = false): Project {
   const name = shortName(file, process.cwd());
   const outline = outlineOf(raw, name, needsSecrets);
   const lookup = laptopSecrets(outline.aws.region);
-  return { file, raw, outline, lookup, resolve: (only) => resolveConfig(raw, { file: name, lookup, only }) };
+  const resolve: Project['resolve'] = (only) => resolveConfig(raw, { file: name, lookup, only, hookDigests });
+  return { file, raw, hookDigests, outline, lookup, resolve };
 }

@@ -64,7 +64,8 @@ export default async function run(context: CommandContext, options: RunOptions):
   const id = options.id ?? (detach ? runId(store.clock.now(), randomInt(1_000_000)) : undefined);
   const runs: RunRef[] = [];
   for (const source of sources) {
-    const placed = await requestRun(store, source, { kind, id, range, rekey, accept, allowDeletes }).catch(
+    const hooks = config && (config.sources[source]?.hooksDigest ?? '');
+    const placed = await requestRun(store, source, { kind, id, range, rekey, accept, allowDeletes, hooks }).catch(
       (error: unknown) => {
         for (const run of runs) if (!run.joined) out.note(`${run.source}: run ${run.id} was started, and stays open`);
         throw error;

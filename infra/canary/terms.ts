@@ -20,7 +20,7 @@ export interface Terms {
 
 /** These bear on one request or one record at a time. A key that is not listed, such as a later one, must agree. */
 const MAY_DIFFER = new Set([
-  ...['extract', 'fromParent', 'hooks', 'responses', 'archive'],
+  ...['extract', 'fromParent', 'hooks', 'hookTimeout', 'responses', 'archive'],
   ...['auth', 'headers', 'cookies', 'proxies', 'robots'],
   ...['rate', 'burst', 'concurrency', 'timeout', 'maxBodySize', 'retry', 'budget', 'backlog', 'health'],
 ]);

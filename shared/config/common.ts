@@ -158,5 +158,6 @@ export const commonOptions = {
     .optional(),
   backlog: backlog.prefault({}),
   health: health.prefault({}),
+  hookTimeout: positiveDuration.prefault('5m'),
   hooks: z.strictObject({ request: hook<'request'>(), parse: hook<'parse'>(), record: hook<'record'>() }).prefault({}),
 };

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { digest } from '../digest.js';
 import { messageOf } from '../errors.js';
 import { mapValues } from '../map-values.js';
 import type {
@@ -114,9 +115,12 @@ export interface ResolveOptions {
   lookup: SecretLookup;
   /** The sources wanted, if not all. The others are checked, but their secrets are not read. */
   only?: readonly string[] | undefined;
+  /** As in `ConfigFile`. Without them, only the hooks' own text shows that they have changed. */
+  hookDigests?: Record<string, string> | undefined;
 }
 
-export async function resolveConfig(raw: unknown, { file, lookup, only }: ResolveOptions): Promise<Config> {
+export async function resolveConfig(raw: unknown, options: ResolveOptions): Promise<Config> {
+  const { file, lookup, only, hookDigests } = options;
   const draft = draftConfig(raw, file);
   const isWanted = (name: PropertyKey | undefined): boolean => only?.includes(String(name)) ?? true;
   const uses = draft.uses.filter((use) => (isInOutline(use) ? use.ref.kind === 'env' : isWanted(use.path[1])));
@@ -131,7 +135,18 @@ export async function resolveConfig(raw: unknown, { file, lookup, only }: Resolv
     refs: distinctRefs(uses.filter((use) => !isInOutline(use))),
     values,
   });
-  return { ...inspection.head, sources: Object.fromEntries(sources), redactor };
+  const resolved = mapValues(Object.fromEntries(sources), (source, name) =>
+    withHooksDigest(source, hookDigests?.[name]),
+  );
+  return { ...inspection.head, sources: resolved, redactor };
+}
+
+function withHooksDigest(source: SourceConfig, bundleDigest: string | undefined): SourceConfig {
+  const hooks = Object.entries(source.hooks).filter(([, hook]) => hook !== undefined);
+  if (hooks.length === 0) return source;
+  // The bundle has the hooks' text too, and without the comments.
+  const used = bundleDigest ?? hooks.map(([name, hook]) => `${name} ${hook}`).join('\n');
+  return { ...source, hooksDigest: digest(used).slice(0, 10) };
 }
 
 async function ask(lookup: SecretLookup, ref: SecretRef): Promise<Answer> {

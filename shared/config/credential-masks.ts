@@ -2,12 +2,9 @@
 // itself says, such as logs, since a record that holds one must keep it.
 import { unescape as percentDecode } from 'node:querystring';
 import type { Redactor, SourceOptions } from '../options/source-options.js';
-import { type Credential, credentialsInUrl, findCredentials } from './credential-places.js';
+import { type Credential, credentialsInUrl, findCredentials, isCredentialVariable } from './credential-places.js';
 import { createRedactor, type Mask, REDACTED } from './redactor.js';
 import { expandSecrets, formatRef, type SecretRef } from './secrets.js';
-
-/** Such a variable holds a credential wherever it is used, as in `/bot${env:BOT_TOKEN}/updates`. */
-const CREDENTIAL_VARIABLE = /(token|secret|passw(or)?d|(api|access|private|secret)_?key)$/i;
 
 /** A reference with a shorter value does not hide the credential that it is part of. */
 const SHORTEST_COVER = 8;
@@ -42,7 +39,7 @@ export function configRedactor({ tree, sources, refs, values }: MaskedConfig): R
   const maskOf = (ref: SecretRef): Mask => [values.get(formatRef(ref))?.trim() ?? '', formatRef(ref)];
   const isCredential = (ref: SecretRef): boolean =>
     ref.kind !== 'env' ||
-    CREDENTIAL_VARIABLE.test(ref.name) ||
+    isCredentialVariable(ref.name) ||
     written.some(({ text }) => text.includes(formatRef(ref))) ||
     credentialsInUrl(maskOf(ref)[0]).length > 0;
   const referenced = refs.filter(isCredential).map(maskOf);

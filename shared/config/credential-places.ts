@@ -35,8 +35,12 @@ const URL_PARAMS = /[?&]([^?=&#]+)=([^&#]*)/g;
 
 export const hasReference = (text: unknown): boolean => findSecrets(text).length > 0;
 
-/** Whether a query parameter or a variable of this name is likely to hold a credential. */
+/** Whether a query parameter of this name is likely to hold a credential. */
 export const isCredentialName = (name: string): boolean => LIKELY_PARAM.test(name);
+
+/** Such a variable holds a credential wherever it is used, as in `/bot${env:BOT_TOKEN}/updates`. */
+export const isCredentialVariable = (name: string): boolean =>
+  /(token|secret|passw(or)?d|(api|access|private|secret|signing)_?key)$/i.test(name);
 
 const always = (): boolean => true;
 const ifReference = ({ text }: Setting): boolean => hasReference(text);

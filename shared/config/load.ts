@@ -12,6 +12,8 @@ export interface ConfigFile {
   /** Absolute. */
   file: string;
   raw: unknown;
+  /** For each source of a script that has hooks, a digest of all that they can use. */
+  hookDigests?: Record<string, string> | undefined;
 }
 
 /** How a message names a file: from the working folder, if it is inside that. */
@@ -38,7 +40,7 @@ async function locate(path: string): Promise<string> {
   );
 }
 
-async function read(file: string, name: string): Promise<unknown> {
+async function read(file: string, name: string): Promise<Omit<ConfigFile, 'file'>> {
   const extension = extname(file).toLowerCase();
   if (!EXTENSIONS.includes(extension))
     throw new UsageError(`${name}: a config's name ends in .ts, .js, .yaml or .json`);
@@ -46,8 +48,8 @@ async function read(file: string, name: string): Promise<unknown> {
     throw new UsageError(`${name}: a config is at most 16MB; give long lists of URLs to \`weir add\``);
   const text = decodeSaved(await readFile(file), name);
   if (text.trim() === '') throw new UsageError(`${name} is empty`);
-  if (extension.startsWith('.json')) return (await import('./formats/json.js')).readJson(text, name);
-  if (extension.startsWith('.y')) return (await import('./formats/yaml.js')).readYaml(text, name);
+  if (extension.startsWith('.json')) return { raw: (await import('./formats/json.js')).readJson(text, name) };
+  if (extension.startsWith('.y')) return { raw: (await import('./formats/yaml.js')).readYaml(text, name) };
   return (await import('./formats/script.js')).readScript(file, name);
 }
 
@@ -56,7 +58,7 @@ export async function loadConfigFile(path: string | undefined, cwd: string): Pro
   let file = resolve(cwd, path ?? '.');
   try {
     file = await locate(file);
-    return { file, raw: await read(file, shortName(file, cwd)) };
+    return { file, ...(await read(file, shortName(file, cwd))) };
   } catch (error) {
     throw error instanceof UsageError ? error : unreadable(shortName(file, cwd), error);
   }

@@ -10,7 +10,7 @@ import { VERSION } from '../version.js';
 export interface RequestDigest {
   /** Of the settings that a canary must share with the stable code. */
   fixed: string;
-  /** Of the headers and the other settings in which a canary may differ. */
+  /** Of the headers, the hooks and the other settings in which a canary may differ. */
   loose: string;
 }
 
@@ -18,13 +18,15 @@ export interface RequestDigest {
 const LABEL = /\$\{[^}]*\}|\[redacted\]/g;
 
 /** Credentials are left out, since a new token asks for the same data. So is Weir's own version. */
-export function requestDigest({ asks }: Source, { headers }: SourceOptions, redactor: Redactor): RequestDigest {
+export function requestDigest({ asks }: Source, options: SourceOptions, redactor: Redactor): RequestDigest {
+  const { headers, hooksDigest } = options;
   const digestOf = (settings: unknown): string => {
     const withoutCredentials = mapStrings(settings ?? null, (text) => redactor.data(text).replace(LABEL, ''));
     return digest(canonicalJson(toJson(withoutCredentials))).slice(0, 10);
   };
   const written = Object.entries(headers).filter(([, value]) => value !== `weir/${VERSION}`);
-  return { fixed: digestOf(asks?.fixed), loose: digestOf([Object.fromEntries(written), asks?.loose ?? null]) };
+  const loose = [Object.fromEntries(written), asks?.loose ?? null, hooksDigest ?? null];
+  return { fixed: digestOf(asks?.fixed), loose: digestOf(loose) };
 }
 
 /** Stores from 0.1.0 have no digest, and so nothing to compare with. */

@@ -39,6 +39,8 @@ export interface SourceRuntime {
   crawlDelays: LRUCache<string, number>;
   /** The last run whose backlog this worker has warned of. */
   warnedOf?: string;
+  /** The last run that this worker has said it leaves alone. */
+  leftAlone?: string;
 }
 
 export async function loadSource(
@@ -47,7 +49,7 @@ export async function loadSource(
   { canaries = false } = {},
 ): Promise<SourceRuntime> {
   const source = await createSource(options);
-  const { name, key, ignore, hooks, shards, timeZone } = options;
+  const { name, key, ignore, shards, timeZone } = options;
   const request = requestDigest(source, options, redactor);
   let known = { walk: 0, tasks: cacheOf(KNOWN_TASKS) };
   return {
@@ -60,7 +62,7 @@ export async function loadSource(
       source.rules &&
       digest(
         // With `archive` switched on, a page that would answer 304 is fetched in full once more.
-        JSON.stringify([source.rules, options.archive, key, ignore, `${hooks.record}`, `${hooks.request}`, request]),
+        JSON.stringify([source.rules, options.archive, key, ignore, request]),
       ).slice(0, 10),
     reach: [source.reach, canaries ? undefined : source.reading].join(''),
     request,

@@ -35,7 +35,7 @@ export function redirects(follows: (url: string) => boolean = () => true): Layer
   };
 }
 
-function isRedirect({ status, headers }: ResponseHead): boolean {
+export function isRedirect({ status, headers }: ResponseHead): boolean {
   return REDIRECT_STATUSES.has(status) && Boolean(headers.location);
 }
 

@@ -120,6 +120,9 @@ export interface SourceOptions {
   backlog: { warn: number; max: number };
   health: HealthLimits;
   hooks: Hooks;
+  hookTimeout: number;
+  /** Changes when anything that the hooks use does. Absent without hooks. */
+  hooksDigest?: string | undefined;
 }
 
 /** Takes secrets out of whatever leaves the engine. */

@@ -44,7 +44,8 @@ async function fetchPage(
   url: string | undefined,
 ): Promise<HttpResponse> {
   const { clock, network } = engine;
-  const request = { ...(await requestFor(runtime, walk, task)), ...(url && { url }) };
+  const hooked = await requestFor(runtime, walk, task);
+  const request = { ...hooked.request, ...(url && { url }) };
   const giveUpAt = clock.now() + PATIENCE_MS;
   for (;;) {
     const send = network.sender({
@@ -57,7 +58,8 @@ async function fetchPage(
       onRequest: () => {},
     });
     try {
-      return await redirects((to) => runtime.source.follows?.(task, to) ?? true)(send)(request);
+      const follow = redirects((to) => runtime.source.follows?.(task, to) ?? true)(send);
+      return hooked.withoutAdditions(await follow(request));
     } catch (error) {
       if (!(error instanceof Postponed) || Math.max(error.until, clock.now()) > giveUpAt) throw error;
       await clock.sleep(Math.max(LEAST_WAIT_MS, error.until - clock.now()));
@@ -79,6 +81,7 @@ export async function visit(visitor: Visitor, task: TaskSpec, url?: string): Pro
       task: task.identity,
       claim: 'preview',
       url: response.url,
+      body: response.body,
       at: engine.clock.now(),
       owner: ownerOf(reading),
     };

@@ -1,22 +1,26 @@
-import { messageOf } from '../errors.js';
 import type { HttpResponse } from '../http/exchange.js';
 import { Failure } from '../http/failures.js';
-import type { Hooks } from '../options/source-options.js';
-import { type JsonValue, toJson } from '../records/json.js';
+import type { SourceOptions } from '../options/source-options.js';
+import type { JsonValue } from '../records/json.js';
+import { callHook, hookJson } from './call-hook.js';
+
+export type HookOptions = Pick<SourceOptions, 'name' | 'hooks' | 'hookTimeout'>;
+
+type TextResponse = HttpResponse & { text: string };
 
 /** What the `parse` hook makes of a response, as JSON. If it throws, the body counts as one that does not parse. */
-export async function runParseHook(
-  parse: NonNullable<Hooks['parse']>,
-  response: HttpResponse & { text: string },
-  source: string,
+export async function tryParseHook(
+  { name, hooks, hookTimeout }: HookOptions,
+  response: TextResponse,
   url: string,
-): Promise<JsonValue> {
-  let result: unknown;
-  try {
-    result = await parse(response, { source, url });
-    if (result !== undefined) return toJson(result);
-  } catch (error) {
-    throw new Failure('parse', `The parse hook failed: ${messageOf(error)}`);
-  }
+): Promise<JsonValue | undefined> {
+  const result = await callHook('parse', hookTimeout, () => hooks.parse?.(response, { source: name, url }));
+  return result === undefined ? undefined : hookJson('parse', result);
+}
+
+/** For a source that has no other way to read the response. */
+export async function runParseHook(options: HookOptions, response: TextResponse, url: string): Promise<JsonValue> {
+  const result = await tryParseHook(options, response, url);
+  if (result !== undefined) return result;
   throw new Failure('fatal', 'The parse hook returned nothing. For a response with no records, return null.');
 }

@@ -30,6 +30,7 @@ test('a source has the documented defaults', async () => {
     shards: { rows: 10_000, by: { kind: 'fetch', every: 'day' }, compression: 'gzip', maxAge: 300_000 },
     backlog: { warn: 1_000_000, max: 5_000_000 },
     hooks: {},
+    hookTimeout: 300_000,
   });
   expect(await sourceOf(API)).toMatchObject({ robots: false });
   expect(await sourceOf({ type: 'feed', url: 'http://127.0.0.1:1/' })).toMatchObject({ robots: true });

@@ -1,6 +1,6 @@
 // Each test would wait for a day if a stored time were not pulled back.
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
+import { fireSchedule, requestRun } from '../../shared/engine/control/run-requests.js';
 import { listLanes } from '../../shared/engine/rows/lanes.js';
 import { isHeld, newLease } from '../../shared/engine/rows/lease.js';
 import { firstListed } from '../../shared/engine/rows/task-table.js';
@@ -67,4 +67,17 @@ test('a lease from the wrong clock is not held, and its messages come', async ()
   correct();
   expect(isHeld({ lease }, store)).toBe(false);
   expect(await store.queue.receive({ max: 10, hideForMs: 1_000 })).toMatchObject([{ body: 'now' }]);
+});
+
+test('a scheduled time that comes round again starts a run again, once', async () => {
+  const bench = testBench({ type: 'api', request: { url: (await serve(reply('[]'))).url } });
+  const correct = clockAhead();
+  const at = Date.now();
+  await fireSchedule(bench.store, 's', at);
+  await bench.run();
+  correct();
+  expect([await fireSchedule(bench.store, 's', at), await fireSchedule(bench.store, 's', at)]).toEqual([
+    'started',
+    'repeated',
+  ]);
 });

@@ -66,7 +66,7 @@ test('a warm engine is kept until a secret of its config changes', async () => {
   const { proxy } = await deploy(endpoints);
   const secrets: Record<string, string | Fault> = { token: 'first' };
   answerSecrets(proxy, secrets);
-  const current = warmEngine(await configWith({ auth: { type: 'bearer', token: '${secret:token}' } }));
+  const current = warmEngine({ raw: await configWith({ auth: { type: 'bearer', token: '${secret:token}' } }) });
   const later = () => {
     vi.setSystemTime(Date.now() + SECRET_CACHE_MS);
     return current();

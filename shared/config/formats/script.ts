@@ -7,6 +7,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { type BuildFailure, build, type Plugin } from 'esbuild';
 import { messageOf, UsageError } from '../../errors.js';
 import { decodeSaved } from '../saved-text.js';
+import { isMapping, valueAt } from '../tree.js';
 
 const PACKAGE = '@weir-data/weir';
 
@@ -94,7 +95,16 @@ function thrownAt(error: unknown, map: string, file: string, name: string): stri
   return place(file, name, { file: originalSource, line: originalLine, column: originalColumn });
 }
 
-export async function readScript(file: string, name: string): Promise<unknown> {
+function sourcesWithHooks(raw: unknown): string[] {
+  const sources = valueAt(raw, ['sources']);
+  const hasHooks = (name: string): unknown => valueAt(sources, [name, 'hooks']) ?? valueAt(raw, ['defaults', 'hooks']);
+  return isMapping(sources) ? Object.keys(sources).filter(hasHooks) : [];
+}
+
+export async function readScript(
+  file: string,
+  name: string,
+): Promise<{ raw: unknown; hookDigests?: Record<string, string> }> {
   const { code, map } = await compile(file, name);
   const encoded = Buffer.from(`${code}\n//# sourceURL=${COMPILED}`).toString('base64');
   const exported: { default?: unknown } = await import(`data:text/javascript;base64,${encoded}`).catch(
@@ -104,5 +114,8 @@ export async function readScript(file: string, name: string): Promise<unknown> {
   );
   if (exported.default === undefined)
     throw new UsageError(`${name} exports no config; end it with \`export default defineConfig({ ... })\``);
-  return exported.default;
+  const raw = exported.default;
+  const hooked = sourcesWithHooks(raw);
+  if (hooked.length === 0) return { raw };
+  return { raw, hookDigests: await (await import('./hook-digests.js')).hookDigests(code, file, hooked) };
 }

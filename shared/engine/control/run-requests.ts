@@ -3,6 +3,7 @@
 import { UsageError, WeirError } from '../../errors.js';
 import { refuseStaleIndex } from '../../output/stale-index.js';
 import { readRow, swapRow } from '../../ports/change-row.js';
+import { isAhead, MAX_SKEW_MS } from '../../ports/clock.js';
 import type { Store } from '../../ports/store.js';
 import { sendMessages } from '../messages.js';
 import {
@@ -46,7 +47,12 @@ function describe({ id, request: { kind, range } }: Run): string {
 
 type Placement = { started: Run } | { repeated: string } | { busy: Run };
 
-async function place(store: Store, source: string, request: RunRequest): Promise<Placement> {
+async function place(
+  store: Store,
+  source: string,
+  request: RunRequest,
+  alsoSet: Partial<Head> = {},
+): Promise<Placement> {
   for (;;) {
     const row = await readRow<Head>(store, headKey(source));
     const head = row?.value ?? EMPTY_HEAD;
@@ -63,7 +69,14 @@ async function place(store: Store, source: string, request: RunRequest): Promise
     const busy = head.next ?? (isEnding || isErrand(request) ? undefined : head.open);
     if (busy) return { busy };
     const run = newRun(store, head, request);
-    if (await swapRow(store, headKey(source), row, { ...head, runs: run.number, [head.open ? 'next' : 'open']: run })) {
+    if (
+      await swapRow(store, headKey(source), row, {
+        ...head,
+        ...alsoSet,
+        runs: run.number,
+        [head.open ? 'next' : 'open']: run,
+      })
+    ) {
       return { started: run };
     }
   }
@@ -102,10 +115,13 @@ export async function fireSchedule(
 ): Promise<'started' | 'repeated' | 'skipped'> {
   const head = await readHead(store, source);
   if (head.skipped?.at === scheduledAt) return 'repeated';
+  // After a clock is set back the same times come round again, and their runs need ids of their own.
+  const { at = 0, setBacks: earlier = 0 } = head.scheduled ?? {};
+  const setBacks = earlier + (isAhead(at, store.clock.now(), MAX_SKEW_MS) ? 1 : 0);
+  const id = runId(scheduledAt, 'schedule') + (setBacks > 0 ? `-${setBacks + 1}` : '');
+  const scheduled = { at: store.clock.now(), setBacks };
   const placed =
-    head.paused || head.resetting
-      ? undefined
-      : await place(store, source, { kind: 'run', id: runId(scheduledAt, 'schedule') });
+    head.paused || head.resetting ? undefined : await place(store, source, { kind: 'run', id }, { scheduled });
   await sendMessages(store.queue, [{ type: 'keep', source }]);
   if (placed && !('busy' in placed)) return 'started' in placed ? 'started' : 'repeated';
   await changeHead(store, source, ({ skipped, ...rest }) =>

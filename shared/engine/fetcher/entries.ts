@@ -1,16 +1,16 @@
 // Makes a reading's records ready for the sealer: hook, secrets, key, fingerprint, version.
 
 import { digest } from '../../digest.js';
-import { messageOf } from '../../errors.js';
 import { Failure } from '../../http/failures.js';
 import type { Redactor } from '../../options/source-options.js';
 import type { RecordEntry } from '../../output/staging.js';
 import { versionOf } from '../../output/versions.js';
 import type { SourceRecord } from '../../records/identify.js';
-import { isJsonObject, type JsonObject, type JsonValue, stringifyJson, toJson } from '../../records/json.js';
+import { isJsonObject, type JsonObject, type JsonValue, stringifyJson } from '../../records/json.js';
 import type { Reading } from '../../sources/source.js';
 import type { SourceRuntime } from '../source-runtime.js';
 import type { FillCounter } from '../vitals/fill-tally.js';
+import { hookedRecords } from './hooked-records.js';
 
 const MAX_KEY_CHARS = 16_384;
 /** With its `_weir`, a shard's line then stays under 16 MB. */
@@ -28,20 +28,13 @@ export interface Provenance {
   /** Where the records came from, and when they were asked for. */
   url: string;
   at: number;
+  body: Buffer;
   owner: string | undefined;
   replay?: number | undefined;
 }
 
 export function ownerOf({ owner }: Reading): string | undefined {
   return owner && digest(owner).slice(0, 12);
-}
-
-export async function inHook<T>(name: string, call: () => T | Promise<T>): Promise<T> {
-  try {
-    return await call();
-  } catch (error) {
-    throw new Failure('fatal', `The ${name} hook threw: ${messageOf(error)}`);
-  }
 }
 
 function masked(value: JsonValue, redactor: Redactor): JsonValue {
@@ -68,27 +61,12 @@ function checkSize(json: string): void {
   );
 }
 
-async function throughHook({ runtime }: Extractor, records: SourceRecord[], url: string): Promise<SourceRecord[]> {
-  const hook = runtime.options.hooks.record;
-  if (hook === undefined) return records;
-  const kept: SourceRecord[] = [];
-  for (const record of records) {
-    const result: unknown = await inHook('record', () => hook(record.value, { source: runtime.name, url }));
-    if (result === null) continue;
-    const value = result === undefined ? null : await inHook('record', () => toJson(result));
-    if (!isJsonObject(value))
-      throw new Failure('fatal', 'The record hook must return an object, or null to drop the record.');
-    kept.push({ ...record, value });
-  }
-  return kept;
-}
-
 export async function recordEntries(
   job: Extractor,
   redactor: Redactor,
   records: SourceRecord[],
   from: Provenance,
-  fill?: FillCounter,
+  { fill, onMasked }: { fill?: FillCounter; onMasked?: () => void } = {},
 ): Promise<RecordEntry[]> {
   const { runtime, run, walk } = job;
   const { at, owner } = from;
@@ -96,15 +74,18 @@ export async function recordEntries(
   const task = owner === undefined ? undefined : from.task;
   const version = versionOf({ walk: walk.number, at, replay: from.replay ?? 0, claim: from.claim });
 
-  return (await throughHook(job, records, from.url)).map((record, position, { length }): RecordEntry => {
+  return (await hookedRecords(runtime.options, records, from)).map((record, position, { length }): RecordEntry => {
     let value = withoutOurField(record.value);
     let json = stringifyJson(value);
     checkSize(json);
-    if (redactor.data(json) !== json) {
+    const offeredKey = record.key && redactor.data(record.key);
+    const holdsCredential = redactor.data(json) !== json;
+    if (holdsCredential || offeredKey !== record.key) onMasked?.();
+    if (holdsCredential) {
       value = masked(value, redactor) as JsonObject;
       json = stringifyJson(value);
     }
-    const { key, hash } = runtime.identify({ value, key: record.key && redactor.data(record.key) });
+    const { key, hash } = runtime.identify({ value, key: offeredKey });
     if (key.length > MAX_KEY_CHARS) {
       throw new Failure(
         'fatal',

@@ -1,8 +1,11 @@
 // Tries a batch's tasks, within the host's concurrency and the run's budget. Nothing that they give is durable yet.
+import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { createRecorder } from '../../archive/recorder.js';
 import type { Send } from '../../http/exchange.js';
 import { Postponed } from '../../http/failures.js';
+import { isAhead } from '../../ports/clock.js';
+import { leavingHooksOn } from '../../sources/call-hook.js';
 import type { Engine } from '../engine.js';
 import { unknownFinds } from '../frontier.js';
 import { RANK } from '../hosts.js';
@@ -68,6 +71,8 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
   const { priority } = laneParts(batch.lane);
   let [unspent, requests, heldBytes, heldFinds] = [batch.drawn, 0, 0, 0];
   let startBy: number | undefined;
+  let latest = 0;
+  setMaxListeners(0, signal);
 
   const deadline = budgetDeadline(job);
   async function beforeRequest(): Promise<void> {
@@ -114,7 +119,10 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
       status = response.status;
       return response;
     };
-    const outcome = await tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull }, row);
+    const attempt = (): Promise<Outcome> =>
+      tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull }, row);
+    const outcome = await (runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt());
+    latest = Math.max(latest, engine.clock.now());
     if (outcome.notBefore !== undefined) startBy = 0;
     for (const entry of outcome.entries ?? []) heldBytes += entry.kind === 'record' ? entry.json.length : 0;
     outcome.finds &&= unknownFinds(job, outcome.finds);
@@ -135,5 +143,12 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
   slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
   const outcomes = await Promise.all(rows.map((row) => slots.add(() => begin(row), { priority: RANK[priority] })));
   await budget.giveBack(unspent);
+  // The clock was set back during the batch, so the times at which its tasks were to go on lie too far ahead.
+  if (isAhead(latest, engine.clock.now())) {
+    for (const outcome of outcomes) {
+      outcome.notBefore = undefined;
+      if (outcome.task.due !== undefined) outcome.task = { ...outcome.task, due: engine.clock.now() };
+    }
+  }
   return { outcomes, requests, fill: fill.tally(), save: () => Promise.all([shelf.save(), recorder?.save()]) };
 }

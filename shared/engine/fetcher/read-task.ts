@@ -5,7 +5,7 @@ import { maskDoubt } from '../../base/doubts/doubt.js';
 import { messageOf } from '../../errors.js';
 import type { HttpRequest, HttpResponse, Send } from '../../http/exchange.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
-import { redirects } from '../../http/redirects.js';
+import { isRedirect, redirects } from '../../http/redirects.js';
 import type { Entry } from '../../output/staging.js';
 import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
@@ -14,9 +14,10 @@ import type { Memo, Task } from '../rows/task.js';
 import type { TaskRow } from '../rows/task-table.js';
 import type { SourceRuntime } from '../source-runtime.js';
 import type { FillCounter } from '../vitals/fill-tally.js';
-import { inHook, ownerOf, recordEntries } from './entries.js';
+import { ownerOf, recordEntries } from './entries.js';
 import { rulesDigest, usableMemo, validator } from './memo.js';
 import type { MemoShelf } from './memo-shelf.js';
+import { type HookedRequest, hookedRequest } from './request-hook.js';
 
 export interface TaskContext {
   engine: Engine;
@@ -52,16 +53,8 @@ async function inSource<T>(call: () => T | Promise<T>): Promise<T> {
   }
 }
 
-export async function requestFor(runtime: SourceRuntime, walk: Walk, spec: TaskSpec): Promise<HttpRequest> {
-  const request = await inSource(() => runtime.source.request(spec, walk));
-  const hook = runtime.options.hooks.request;
-  if (hook === undefined) return request;
-  const draft = { ...request, headers: { ...request.headers } };
-  const changed = (await inHook('request', () => hook(draft, { source: runtime.name, url: spec.url }))) ?? draft;
-  if (!URL.canParse(changed.url))
-    throw new Failure('fatal', `The request hook gave a url that is none: ${changed.url}`);
-  const headers = Object.entries(changed.headers ?? {}).map(([name, value]) => [name.toLowerCase(), String(value)]);
-  return { ...request, ...changed, headers: Object.fromEntries(headers) };
+export async function requestFor(runtime: SourceRuntime, walk: Walk, spec: TaskSpec): Promise<HookedRequest> {
+  return hookedRequest(runtime.options, await inSource(() => runtime.source.request(spec, walk)), spec.url);
 }
 
 function conditional(request: HttpRequest, memo: Memo | undefined): HttpRequest {
@@ -151,12 +144,16 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   if (known) return known;
 
   if (row.value.named) engine.network.trust(runtime, row.value.named);
-  const request = await requestFor(runtime, walk, spec);
+  const { request, withoutAdditions } = await requestFor(runtime, walk, spec);
   let [hops, at] = [0, 0];
   const tape = context.recorder?.tape(spec, row.rev);
-  const follow = redirects((url) => source.follows?.(spec, url) ?? true)((hop) => {
+  const follow = redirects((url) => source.follows?.(spec, url) ?? true)(async (hop) => {
     [hops, at] = [hops + 1, engine.clock.now()];
-    return tape ? tape.hop(at, context.send(hop)) : context.send(hop);
+    const answer = context.send(hop);
+    const kept = answer.then(withoutAdditions);
+    const response = await (tape ? tape.hop(at, kept) : kept);
+    // A redirect is followed as the server gave it, since its target may need the hook's signature.
+    return isRedirect(response) ? answer : response;
   });
   const send = tape ? tape.wholeBodies(follow) : follow;
 
@@ -171,14 +168,16 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   const reading = await inSource(() => source.read(spec, response, walk, row.value.last));
   checkSizes(reading, spec.data);
   const owner = ownerOf(reading);
-  const from = { task: row.sk, claim: row.rev, url: response.url, at, owner };
-  const entries = await inSource(() => recordEntries(job, engine.config.redactor, reading.records, from, context.fill));
+  const from = { task: row.sk, claim: row.rev, url: response.url, body: response.body, at, owner };
+  let masked = 0;
+  const watchers = { fill: context.fill, onMasked: () => void masked++ };
+  const entries = await inSource(() => recordEntries(job, engine.config.redactor, reading.records, from, watchers));
   tape?.gave(entries.map(({ key }) => key));
   const { tasks, counts, doubt, evidence } = reading;
   const read: Read = {
     entries,
     tasks,
-    counts,
+    counts: masked > 0 ? { ...counts, masked } : counts,
     doubt: doubt && maskDoubt(doubt, engine.config.redactor.text),
     last: reading.summary ?? row.value.last,
     evidence,

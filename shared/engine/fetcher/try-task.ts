@@ -5,6 +5,7 @@ import { HostBusy } from '../../fleet/host-pacer.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
 import { ProxyFailure } from '../../http/proxy-failure.js';
 import type { Entry } from '../../output/staging.js';
+import { HookLeft } from '../../sources/call-hook.js';
 import { FailureWithTasks, type TaskSpec } from '../../sources/source.js';
 import type { Found } from '../frontier.js';
 import { afterFailure, done, givenBack, showable, type Task } from '../rows/task.js';
@@ -89,6 +90,8 @@ export async function tryTask(context: TaskContext, row: TaskRow): Promise<Outco
     if (error instanceof FailureWithTasks)
       return { ...spendTry(context, task, error), finds: findsOf(task, error.tasks) };
     if (error instanceof Skipped) return { task: done(task, run, { counts: { [error.outcome]: 1 } }) };
+    // It counts as a lost claim, or a hook that outlasts every Lambda would be tried for ever.
+    if (error instanceof HookLeft) return { task: { ...givenBack(task), lost: (task.lost ?? 0) + 1 } };
     if (error instanceof HostBusy) return waitFor(task, error.host, error.until);
     if (error instanceof ProxyFailure) return droppedByProxy(context, task, error);
     if (error instanceof Postponed) return { task: givenBack(task), notBefore: error.until };

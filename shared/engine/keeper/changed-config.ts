@@ -1,16 +1,35 @@
 // A run outlives its process, so the worker that takes it up may have another config than the one that began it.
 
 import { lastTotals } from '../../output/shard-index.js';
+import { isAhead, MAX_SKEW_MS } from '../../ports/clock.js';
 import { folder } from '../../ports/layout.js';
 import { isErrand } from '../control/run-requests.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
-import { advanceRun, type Head, stopRun, type WalkState } from '../rows/head.js';
+import { advanceRun, type Head, type Run, stopRun, type WalkState } from '../rows/head.js';
+import type { SourceRuntime } from '../source-runtime.js';
 import { beganUnderOther, identityChanged, identityOf, identityRefusal, originsOf } from './plan-run.js';
 
+/** A time that has not come yet is from a clock that has been set back since, and so before this worker started. */
+function startedAfter({ startedAt, clock }: Engine, time: number): boolean {
+  return startedAt >= time || isAhead(time, clock.now(), MAX_SKEW_MS);
+}
+
 /** Only a worker that started after the walk has a say, or two with different configs would undo each other for ever. */
-function isNewer({ startedAt }: Engine, { run, walk }: Job): boolean {
-  return startedAt >= Math.max(run.startedAt, walk.startedAt);
+function isNewer(engine: Engine, { run, walk }: Job): boolean {
+  return startedAfter(engine, run.startedAt) && startedAfter(engine, walk.startedAt);
+}
+
+/**
+ * Whether the run belongs to another config than that of this worker, which was there before it. Such a worker leaves
+ * the run alone, since its old hooks or rules would undo the new ones' rows. A canary shares its runs on purpose.
+ */
+export function isOutdated(engine: Engine, runtime: SourceRuntime, run: Run, walk: WalkState | undefined): boolean {
+  if (runtime.canaries || run.stop || isErrand(run.request)) return false;
+  if (run.phase !== 'requested' && walk)
+    return beganUnderOther(walk, runtime) && !isNewer(engine, { runtime, run, walk });
+  const { hooks } = run.request;
+  return hooks !== undefined && hooks !== (runtime.options.hooksDigest ?? '') && !startedAfter(engine, run.startedAt);
 }
 
 function hasMoved(engine: Engine, job: Job): boolean {
@@ -24,7 +43,7 @@ function hasOtherKeys(head: Head, { runtime, run }: Job): boolean {
 
 /** Such a worker fetches nothing until a keeper has settled the difference. */
 export function differsFromRun(engine: Engine, head: Head, job: Job): boolean {
-  return hasOtherKeys(head, job) || hasMoved(engine, job);
+  return hasOtherKeys(head, job) || hasMoved(engine, job) || isOutdated(engine, job.runtime, job.run, job.walk);
 }
 
 async function hasRecords(engine: Engine, source: string): Promise<boolean> {

@@ -15,7 +15,7 @@ import { finalCost } from '../rows/spending.js';
 import { firstListed } from '../rows/task-table.js';
 import type { SourceRuntime } from '../source-runtime.js';
 import { attend } from '../time-budget.js';
-import { settleChange } from './changed-config.js';
+import { isOutdated, settleChange } from './changed-config.js';
 import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
 import { identityChanged, identityOf, planWalk, refusal } from './plan-run.js';
@@ -127,6 +127,12 @@ async function step(engine: Engine, source: string, signal: AbortSignal, mayClos
   if (run === undefined) return keepIdle(engine, source, head, signal);
   if (head.paused && !run.stop) return undefined;
   const runtime = await engine.runtime(source);
+  if (isOutdated(engine, runtime, run, walk)) {
+    if (runtime.leftAlone !== run.id)
+      engine.log('warn', 'the run has a newer config, so this worker leaves it alone', { source, run: run.id });
+    runtime.leftAlone = run.id;
+    return undefined;
+  }
   if (await attend(engine, runtime, run)) return 'again';
   if (run.phase === 'requested' || walk === undefined) return begin(engine, head, run, runtime);
   const job = { runtime, run, walk };

@@ -48,7 +48,7 @@ function modeOf(head: Head, { request, startedAt }: Run, runtime: SourceRuntime)
   // A cursor that was set by hand has had no full walk behind it, and its time runs from then. One that was
   // recovered has had none either, and may lie ahead of records that the last run did not get to.
   const since = head.lastFull?.startedAt ?? head.cursorSetAt;
-  return since === undefined || startedAt - since >= reconcileMs ? 'full' : 'incremental';
+  return since === undefined || Math.abs(startedAt - since) >= reconcileMs ? 'full' : 'incremental';
 }
 
 function rereads({ walk, request: asked }: Head, { request, startedAt }: Run, runtime: SourceRuntime): boolean {

@@ -4,6 +4,7 @@
 
 import { crc32 } from 'node:zlib';
 import { type CountedDoubt, countDoubt, maskDoubt, readDoubt } from '../../base/doubts/doubt.js';
+import { withShownCursor } from '../../config/shown-cursor.js';
 import { addCounts } from '../../counts.js';
 import { spreadPartitions } from '../../ports/layout.js';
 import type { Verdict } from '../../sources/source.js';
@@ -116,7 +117,8 @@ export async function proveEnd(engine: Engine, job: Job): Promise<Omit<Census, '
 
   addCounts(ending.counts, verdict.counts);
   if (verdict.doubt !== undefined) countDoubt(ending.doubts, maskDoubt(verdict.doubt, engine.config.redactor.text));
-  const { cursor, stoppedEarly } = verdict;
+  const { stoppedEarly } = verdict;
+  const cursor = withShownCursor(verdict.cursor, engine.config.redactor);
   return {
     ending: { ...ending, whole: ending.whole && verdict.doubt === undefined, cursor, stoppedEarly },
     memos,

@@ -21,7 +21,7 @@ export async function healthOfRun(
   const emptied = await recordFill(engine, name, {
     run,
     tally: isFair ? (await readProgress(engine, name, run.number)).fill : undefined,
-    rules: digest(`${runtime.rules} ${options.hooks.parse} ${options.hooks.record}`).slice(0, 10),
+    rules: digest(`${runtime.rules} ${options.hooksDigest}`).slice(0, 10),
     declared: engine.config.sources[name]?.type === 'site' && options.hooks.parse === undefined,
     liveKeys: liveKeys(run.before ?? NO_TOTALS),
     unchanged: counts.unchanged ?? 0,

@@ -44,6 +44,6 @@ export async function reread(
   const { task, claim, at } = facts;
   // No cursor has missed what only new rules bring out.
   const records = reading.records.map(({ value, key }) => ({ value, key }));
-  const from = { task, claim, at, url: response.url, owner: ownerOf(reading), replay: number };
+  const from = { task, claim, at, url: response.url, body: response.body, owner: ownerOf(reading), replay: number };
   return recordEntries({ runtime, run: { id }, walk }, redactor, records, from);
 }

@@ -23,6 +23,8 @@ export interface RunRequest {
   rekey?: boolean | undefined;
   accept?: boolean | undefined;
   allowDeletes?: boolean | undefined;
+  /** The `hooksDigest` of whoever asked, if they knew it, and empty for no hooks. */
+  hooks?: string | undefined;
   /** For a `retry`: only tiers that are due, rather than everything waiting or failed. */
   dueOnly?: boolean | undefined;
 }
@@ -123,6 +125,8 @@ export interface Head {
   recent: [requests: number, errors: number][];
   /** Times that a schedule fired while a run was open or the source paused, and the last of them. */
   skipped?: { count: number; at: number } | undefined;
+  /** When a schedule last started a run, and how often the clock has been set back, which repeats scheduled times. */
+  scheduled?: { at: number; setBacks: number } | undefined;
   track?: Track | undefined;
   paused?: boolean | undefined;
   /** A `reset`, or with `recovering` a `recover`, has begun and not ended. Nothing else may write. */

@@ -11,20 +11,21 @@ import type { FeedOptions } from './schema.js';
 
 const ACCEPT = 'application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8';
 
-export function feedSource({ name, url, headers, hooks, reconcile }: SourceOptions & FeedOptions): Source {
+export function feedSource(config: SourceOptions & FeedOptions): Source {
+  const { url, headers, hooks, reconcile } = config;
   async function recordsIn(response: HttpResponse): Promise<FeedReading> {
     if (response.status >= 300) throw statusFailure(response);
     if (response.status === 204) return { records: [] };
     const text = decodeFeed(response);
     if (!hooks.parse) return feedRecords(text, response.url);
-    const parsed = await runParseHook(hooks.parse, { ...response, text }, name, url);
+    const parsed = await runParseHook(config, { ...response, text }, url);
     return { records: recordsOf(Array.isArray(parsed) ? parsed : [parsed]) };
   }
 
   return {
     origins: [new URL(url).origin],
     lasting: true,
-    rules: `${VERSION} ${hooks.parse}`,
+    rules: VERSION,
     rereadMs: reconcile,
     asks: { fixed: url },
     open: () => [{ identity: url, url, depth: 0 }],

@@ -5,9 +5,9 @@ import { excerpt } from '../../excerpt.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure, statusFailure, Throttled } from '../../http/failures.js';
 import { askedWait } from '../../http/throttling.js';
-import type { SourceOptions } from '../../options/source-options.js';
 import { type JsonValue, NestingError, parseJson } from '../../records/json.js';
-import { runParseHook } from '../parse-hook.js';
+import { HookLeft } from '../call-hook.js';
+import { type HookOptions, runParseHook } from '../parse-hook.js';
 import { ruleMatcher } from './rules.js';
 import type { ResponseRule } from './schema.js';
 
@@ -29,7 +29,7 @@ export interface Refusal {
 
 export type Reply = Body | Refusal;
 
-type ReplyOptions = Pick<SourceOptions, 'name' | 'hooks'> & { responses: readonly ResponseRule[] };
+type ReplyOptions = HookOptions & { responses: readonly ResponseRule[] };
 
 export function replyReader(options: ReplyOptions): (response: HttpResponse, url: string) => Promise<Reply> {
   const matchRule = ruleMatcher(options.responses);
@@ -42,8 +42,9 @@ export function replyReader(options: ReplyOptions): (response: HttpResponse, url
     let unparsed: unknown;
     try {
       if (status === 204) body = null;
-      else body = ok && parse ? await runParseHook(parse, { ...response, text }, options.name, url) : parseBody(text);
+      else body = ok && parse ? await runParseHook(options, { ...response, text }, url) : parseBody(text);
     } catch (error) {
+      if (error instanceof HookLeft) throw error;
       unparsed = error;
     }
     const match = matchRule({ status, text, body });

@@ -1,4 +1,3 @@
-import { messageOf } from '../../errors.js';
 import { maskedStartOf, startOf } from '../../excerpt.js';
 import type { Extraction, Rule } from '../../extract/page.js';
 import type { HttpResponse } from '../../http/exchange.js';
@@ -6,7 +5,8 @@ import { Failure } from '../../http/failures.js';
 import type { SourceOptions } from '../../options/source-options.js';
 import { fingerprinter } from '../../records/fingerprint.js';
 import type { SourceRecord } from '../../records/identify.js';
-import { isJsonObject, type JsonObject, toJson } from '../../records/json.js';
+import { isJsonObject, type JsonObject } from '../../records/json.js';
+import { tryParseHook } from '../parse-hook.js';
 import { pathMatcher } from './globs.js';
 import type { SiteOptions } from './schema.js';
 
@@ -20,7 +20,8 @@ export interface PageRecords {
   hooked(response: HttpResponse & { text: string }, taskUrl: string, page: string): Promise<SourceRecord[] | undefined>;
 }
 
-export function pageRecords({ name, key, ignore, hooks, extract }: SourceOptions & SiteOptions): PageRecords {
+export function pageRecords(config: SourceOptions & SiteOptions): PageRecords {
+  const { key, ignore, extract } = config;
   const matchers = extract?.map((rule) => ({ rule, fits: rule.match ? pathMatcher(rule.match) : () => true }));
   const fingerprint = fingerprinter(ignore);
   const oneOfMany = (value: JsonObject): SourceRecord => ({ value, key: key ? undefined : fingerprint(value) });
@@ -52,14 +53,8 @@ export function pageRecords({ name, key, ignore, hooks, extract }: SourceOptions
     },
 
     async hooked(response, url, page) {
-      let result: unknown;
-      try {
-        result = await hooks.parse?.(response, { source: name, url });
-        if (result === undefined) return undefined;
-        result = toJson(result);
-      } catch (error) {
-        throw new Failure('parse', `The parse hook failed: ${messageOf(error)}`);
-      }
+      const result = await tryParseHook(config, response, url);
+      if (result === undefined) return undefined;
       if (result === null) return [];
       if (isJsonObject(result)) return [{ value: result, key: page }];
       if (Array.isArray(result) && result.every(isJsonObject)) return result.map(oneOfMany);

@@ -75,7 +75,7 @@ function reachOf({ start, sitemaps, follow, key }: SourceOptions & SiteOptions):
 
 /** A release may read a page differently, so it counts too. */
 function rulesHash(config: SourceOptions & SiteOptions): string {
-  const { start, sitemaps, follow, extract, robots, timeZone, hooks, headers } = config;
+  const { start, sitemaps, follow, extract, robots, timeZone, headers } = config;
   const { maxPages: _maxPages, ...following } = follow || {};
   const parts = [
     VERSION,
@@ -87,7 +87,6 @@ function rulesHash(config: SourceOptions & SiteOptions): string {
     robots,
     timeZone,
     headers['user-agent'],
-    `${hooks.parse}`,
   ];
   return createHash('sha256').update(JSON.stringify(parts)).digest('base64url').slice(0, 16);
 }
