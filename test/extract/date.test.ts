@@ -1,6 +1,14 @@
 import { expect, test } from 'vitest';
 import { dateReader } from '../../shared/extract/date/date.js';
 
+// A reader takes a tenth of a second to make.
+const readers = new Map();
+function readerFor(locale: string, timeZone: string) {
+  const key = `${locale} ${timeZone}`;
+  if (!readers.has(key)) readers.set(key, dateReader(locale, timeZone));
+  return readers.get(key);
+}
+
 test.each([
   ['en', '2026-03-05', '2026-03-05'],
   ['en', '2026-03-05T10:00:00+02:00', '2026-03-05T10:00:00+02:00'],
@@ -34,7 +42,7 @@ test.each([
   ['th', '29/2/2567', '2024-02-29'],
   ['ar', '٥ مارس ٢٠٢٦', '2026-03-05'],
   ['sv', '25/3/2026', '2026-03-25'],
-])('in %s, %s is %s', (locale, text, iso) => expect(dateReader(locale, 'Europe/Paris')(text)).toBe(iso));
+])('in %s, %s is %s', (locale, text, iso) => expect(readerFor(locale, 'Europe/Paris')(text)).toBe(iso));
 
 test.each([
   'yesterday',
@@ -58,7 +66,7 @@ test.each([
   ...['5/3/2569', '1404/12/14', '2569-03-05T10:00:00', '5 March 1200 BC', '农历2026年3月5日'],
   '2026-03-05 25:00',
   '',
-])('"%s" is no date', (text) => expect(dateReader('en', 'UTC')(text)).toBeNull());
+])('"%s" is no date', (text) => expect(readerFor('en', 'UTC')(text)).toBeNull());
 
 test.each([
   ['fa', '۱۴۰۴/۱۲/۱۴'],
@@ -68,7 +76,7 @@ test.each([
   ['ru', '5 марта 2026, 10:00 по Киеву'],
   ['en', '2026-03-29 02:30'],
   ['en', '2026-10-25T02:30'],
-])('in %s and Paris, %s is no date', (locale, text) => expect(dateReader(locale, 'Europe/Paris')(text)).toBeNull());
+])('in %s and Paris, %s is no date', (locale, text) => expect(readerFor(locale, 'Europe/Paris')(text)).toBeNull());
 
 test.each([
   ['en', 'March 5, 2026 8:30 in the evening'],
@@ -82,7 +90,7 @@ test.each([
   ['de', '5. März 2026, abends um 8:30 Uhr'],
   ['ru', '5 марта 2026 г. в 8:30 вечера'],
 ])('in %s, %s is in the evening', (locale, text) =>
-  expect(dateReader(locale, 'UTC')(text)).toBe('2026-03-05T20:30:00Z'),
+  expect(readerFor(locale, 'UTC')(text)).toBe('2026-03-05T20:30:00Z'),
 );
 
 const LOCALES = 'en de fr es sv hu ru el tr ar he fa hi th vi zh ja ko';
