@@ -1,7 +1,8 @@
 // Looks for a key in a response that was not read into records, or not under today's `key`.
 import { gunzipSync } from 'node:zlib';
 import { decodeHTML } from 'entities/decode';
-import { decodeText } from '../http/decode.js';
+import { decodeText } from '../decode-text.js';
+import { declaredEncoding } from '../http/charset.js';
 import type { HttpResponse } from '../http/exchange.js';
 
 /** JSON in an HTML attribute in a URL is three layers of escapes. */
@@ -33,9 +34,10 @@ function spellingsOf(text: string): string[] {
 
 /** Nothing for a packed file that cannot be unpacked. */
 function textOf({ headers, body }: HttpResponse): string | undefined {
-  if (body[0] !== 0x1f || body[1] !== 0x8b) return decodeText({ headers, body });
+  const decoded = (bytes: Buffer): string => decodeText(bytes, declaredEncoding({ headers, body: bytes }));
+  if (body[0] !== 0x1f || body[1] !== 0x8b) return decoded(body);
   try {
-    return decodeText({ headers, body: gunzipSync(body, { maxOutputLength: MAX_UNPACKED_BYTES }) });
+    return decoded(gunzipSync(body, { maxOutputLength: MAX_UNPACKED_BYTES }));
   } catch {
     // It is damaged or too large, so nobody can tell what it holds.
     return undefined;

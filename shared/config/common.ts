@@ -1,5 +1,6 @@
 // The keys that every source has. Defaults that hang on another key or on the source's type are in `source-config.ts`.
 import * as z from 'zod';
+import { encodingNamed } from '../decode-text.js';
 import type { DeleteOptions, Hooks, ShardBy } from '../options/source-options.js';
 import {
   count,
@@ -140,6 +141,7 @@ export const commonOptions = {
   priority: priority.default('normal'),
   schedule: schedule.optional(),
   timeZone: timeZone.default('UTC'),
+  encoding: textOf('an encoding such as utf-8, windows-1252 or shift_jis', encodingNamed).optional(),
   headers: headers
     .transform((given): Record<string, string> => ({ 'user-agent': `weir/${VERSION}`, ...given }))
     .prefault({}),

@@ -1,20 +1,11 @@
-import { isUtf8 } from 'node:buffer';
+import { decodeText, lostBytes } from '../decode-text.js';
 import { messageOf, UsageError } from '../errors.js';
-
-/** Without a byte order mark, UTF-16 shows in the zero half of a first character that is ASCII. */
-function encodingOf(bytes: Buffer): 'utf-8' | 'utf-16le' | 'utf-16be' {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return 'utf-8';
-}
 
 /** The text of a file as an editor, a shell or a spreadsheet saved it, with a line feed at the end of each line. */
 export function decodeSaved(bytes: Buffer, name: string): string {
-  const encoding = encodingOf(bytes);
-  const text = new TextDecoder(encoding).decode(bytes).replace(/\r+\n|\r/g, '\n');
+  const text = decodeText(bytes).replace(/\r+\n|\r/g, '\n');
   // Any other encoding would be a guess, and a wrong guess changes a URL or a selector in silence.
-  const fault = encoding === 'utf-8' && !isUtf8(bytes) ? text.indexOf('\ufffd') : text.indexOf('\0');
+  const fault = lostBytes(text, bytes) ? text.indexOf('\ufffd') : text.indexOf('\0');
   if (fault >= 0)
     throw new UsageError(`${name}:${positionOf(text, fault)}: this is not UTF-8 text; save the file as UTF-8`);
   return text.replace(/^\ufeff+/gm, '');

@@ -62,7 +62,7 @@ export async function loadSource(
       source.rules &&
       digest(
         // With `archive` switched on, a page that would answer 304 is fetched in full once more.
-        JSON.stringify([source.rules, options.archive, key, ignore, request]),
+        JSON.stringify([source.rules, options.archive, options.encoding, key, ignore, request]),
       ).slice(0, 10),
     reach: [source.reach, canaries ? undefined : source.reading].join(''),
     request,

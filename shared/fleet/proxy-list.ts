@@ -1,7 +1,8 @@
 // Where proxies come from. Their URLs hold passwords, so a list stays in the worker's memory, and rows name ids.
 import { unescape as percentDecode } from 'node:querystring';
+import { decodeText } from '../decode-text.js';
 import { digest } from '../digest.js';
-import { decodeText } from '../http/decode.js';
+import { declaredEncoding } from '../http/charset.js';
 import type { Send } from '../http/exchange.js';
 import { Failure } from '../http/failures.js';
 import { redirects } from '../http/redirects.js';
@@ -74,7 +75,7 @@ export async function fetchProxyList(send: Send, from: string, userAgent: string
   const headers = { 'user-agent': userAgent, ...(login && { authorization: `Basic ${login.toString('base64')}` }) };
   const response = await redirects()(send)({ url: url.href, method: 'GET', headers, maxBodySize: MAX_LIST_BYTES });
   if (response.status !== 200) throw new Failure('server', `HTTP ${response.status}`);
-  const urls = parseProxyList(decodeText(response));
+  const urls = parseProxyList(decodeText(response.body, declaredEncoding(response)));
   if (urls.length === 0) throw new Failure('parse', 'its answer holds no http: or https: proxy');
   return namedProxies(urls.slice(0, MAX_PROXIES));
 }

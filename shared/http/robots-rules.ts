@@ -1,4 +1,5 @@
 import robotsParser from 'robots-parser';
+import { decodeText } from '../decode-text.js';
 
 /** RFC 9309 asks a crawler to read at least this much. */
 const MAX_ROBOTS_BYTES = 500 * 1024;
@@ -40,7 +41,7 @@ export function productToken(userAgent = 'weir'): string {
 export function robotsText(body: Buffer): string {
   const head = body.subarray(0, MAX_ROBOTS_BYTES + 1);
   const end = body.length > MAX_ROBOTS_BYTES ? Math.max(0, head.lastIndexOf(10), head.lastIndexOf(13)) : body.length;
-  return new TextDecoder(body[0] === 0xff && body[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(body.subarray(0, end));
+  return decodeText(body.subarray(0, end));
 }
 
 export function sitemapsOf(text: string): string[] {

@@ -103,6 +103,8 @@ export interface SourceOptions {
   priority: Priority;
   schedule?: Schedule | undefined;
   timeZone: string;
+  /** Overrules the encoding that a response declares. */
+  encoding?: string | undefined;
   /** Names in lower case, with a `user-agent` among them. */
   headers: Record<string, string>;
   cookies: boolean;

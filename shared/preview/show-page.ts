@@ -1,6 +1,7 @@
 // What `weir preview` says of one page. These names are printed by `--json`.
 
 import { doubtText, plainReader } from '../base/doubts/doubt.js';
+import { decodeText } from '../decode-text.js';
 import type { EmptyField } from '../extract/explain.js';
 import type { RuleOptions } from '../extract/schema.js';
 import { contentTypeOf, isHtml } from '../http/content-type.js';
@@ -40,10 +41,10 @@ async function explainPage(options: SiteConfig, response: HttpResponse): Promise
   const contentType = contentTypeOf(response);
   if (!isHtml(contentType, response.body))
     return { empty: [], notes: [`It is ${contentType.type ?? 'of no stated type'}, and rules apply only to HTML.`] };
-  const [{ explainRules }, { pageRecords }, { decodeText, encodingOf }] = await Promise.all([
+  const [{ explainRules }, { pageRecords }, { declaredEncoding }] = await Promise.all([
     import('../extract/explain.js'),
     import('../sources/site/page-records.js'),
-    import('../http/decode.js'),
+    import('../http/charset.js'),
   ]);
   const { pathname } = new URL(response.url);
   const rules = pageRecords(options).rulesFor(pathname);
@@ -51,8 +52,8 @@ async function explainPage(options: SiteConfig, response: HttpResponse): Promise
     const patterns = options.extract?.flatMap(({ match }) => match ?? []).join(', ');
     return { empty: [], notes: [`No rule matches the path ${pathname}; the rules match ${patterns}.`] };
   }
-  const encoding = encodingOf(response);
-  const page = { html: decodeText(response, encoding), url: response.url, encoding };
+  const encoding = options.encoding ?? declaredEncoding(response);
+  const page = { html: decodeText(response.body, encoding), url: response.url, encoding };
   const own = rules.filter((rule) => rule !== 'default');
   return { empty: await explainRules(page, own, options.timeZone), notes: [] };
 }

@@ -60,6 +60,8 @@ export interface Reading<Data = unknown, Evidence = unknown> {
   summary?: LastReading | undefined;
   /** Plain JSON, kept for `review`. With a task's `data`, it shares the 300 kB. */
   evidence?: Evidence | undefined;
+  /** It depends on more than the response, so a 304 must not stand for it in a later walk. */
+  uncacheable?: boolean | undefined;
 }
 
 /** A reading that failed, and still leads somewhere. */

@@ -20,7 +20,7 @@ const items =
     return absent.includes(id) ? answer(null, id % 2 ? 404 : 200) : { id };
   };
 
-test('a later walk asks for new ids and young gaps, which keep their age until they are dropped', async () => {
+test('a later walk asks for new ids and gaps, and drops a gap once it has asked for it at the age of recheck', async () => {
   const first = await walk(single, items(8, [2, 3, 6]));
   const since = new Date(NOW).toISOString();
   expect([first.cursor, first.counts]).toEqual([{ highest: '8', gaps: [{ since, ids: '2-3,6' }] }, { gaps: 3 }]);
@@ -31,8 +31,8 @@ test('a later walk asks for new ids and young gaps, which keep their age until t
     [3, 10],
   ]);
 
-  const third = await walk(single, items(4, [9]), { cursor: second.cursor, startedAt: NOW + 25 * HOUR });
-  expect(asks(third.asked)).toEqual(['max', '9']);
+  const third = await walk(single, items(4, [2, 9]), { cursor: second.cursor, startedAt: NOW + 25 * HOUR });
+  expect([asks(third.asked), third.ids]).toEqual([['max', '2', '6', '9'], [6]]);
   expect(third.cursor).toEqual({ highest: '10', gaps: [{ since: new Date(NOW + 20 * HOUR).toISOString(), ids: '9' }] });
 });
 
@@ -47,7 +47,13 @@ test('ids keep every digit', async () => {
   const config = { ...single, latest: undefined, from: '9007199254740992', to: '9007199254740993' };
   const { asked, cursor } = await walk(config, () => null);
   expect([asks(asked), cursor.highest]).toEqual([['9007199254740992', '9007199254740993'], '9007199254740993']);
-  expect((await walk({ ...config, recheck: '0s' }, () => null, { cursor })).asked).toEqual([]);
+});
+
+test('a full walk keeps the old gaps that it did not ask for', async () => {
+  const since = new Date(NOW - 48 * HOUR).toISOString();
+  const cursor = { highest: '8', gaps: [{ since, ids: '2,6' }] };
+  const full = await walk(single, items(4, [2]), { cursor, mode: 'full' });
+  expect(full.cursor).toEqual({ highest: '8', gaps: [{ since, ids: '6' }] });
 });
 
 test('a long range opens a block at a time', async () => {

@@ -17,6 +17,19 @@ describe('a body', () => {
     expect(await read(body, {}, 200, { 'content-type': type })).toEqual([{ id: 'é' }]);
   });
 
+  test('that does not fit its encoding fails, until `encoding` says what it is', async () => {
+    const latin1 = Buffer.from(json, 'latin1');
+    for (const type of ['application/json', 'application/json; charset=utf-8']) {
+      await expect(read(latin1, {}, 200, { 'content-type': type })).rejects.toThrow('`encoding`');
+      expect(await read(latin1, { encoding: 'latin1' }, 200, { 'content-type': type })).toEqual([{ id: 'é' }]);
+    }
+    expect(await read('[{"id":"\ufffd"}]')).toEqual([{ id: '\ufffd' }]);
+    const parse = (field: 'text' | 'body') => (response: { text: string; body: Buffer }) =>
+      JSON.parse(response[field].toString('latin1'));
+    await expect(read(latin1, { hooks: { parse: parse('text') } })).rejects.toThrow('`encoding`');
+    expect(await read(latin1, { hooks: { parse: parse('body') } })).toEqual([{ id: 'é' }]);
+  });
+
   test('may be one record, nothing, or a list of plain values', async () => {
     expect(await read('{"id":1}')).toEqual([{ id: 1 }]);
     expect(await read('', { records: 'rows' }, 204)).toEqual([]);

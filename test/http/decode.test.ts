@@ -1,7 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeText } from '../../shared/http/decode.js';
+import { decodeText, lostBytes } from '../../shared/decode-text.js';
+import { declaredEncoding } from '../../shared/http/charset.js';
 
+const textOf = (response: Parameters<typeof declaredEncoding>[0]) =>
+  decodeText(response.body, declaredEncoding(response));
 const bytes = (before: string, hex: string) => Buffer.concat([Buffer.from(before), Buffer.from(hex, 'hex')]);
 const CYRILLIC = 'c4e0';
 
@@ -28,7 +31,7 @@ test.each([
   ['EUC-KR', 'text/html; charset=ks_c_5601-1987', bytes('', 'c7d1'), '한'],
   ['U+FFFD for bad bytes', 'text/html', bytes('a', 'ff'), 'a\ufffd'],
 ])('takes %s', (_name, type, body, ending) => {
-  expect(decodeText({ headers: { 'content-type': type }, body }).slice(-ending.length)).toBe(ending);
+  expect(textOf({ headers: { 'content-type': type }, body }).slice(-ending.length)).toBe(ending);
 });
 
 test.each([
@@ -37,14 +40,22 @@ test.each([
   ['UTF-16BE', Buffer.from('\ufeffДа', 'utf16le').swap16()],
 ])('a %s BOM beats the header, and is dropped', (_name, body) => {
   for (const type of ['text/html', 'application/json']) {
-    expect(decodeText({ headers: { 'content-type': `${type}; charset=windows-1251` }, body })).toBe('Да');
+    expect(textOf({ headers: { 'content-type': `${type}; charset=windows-1251` }, body })).toBe('Да');
   }
 });
 
-test('an encoding that browsers refuse gives no text', () => {
-  expect(decodeText({ headers: { 'content-type': 'text/html; charset=iso-2022-kr' }, body: Buffer.from('abc') })).toBe(
-    '\ufffd',
-  );
+test('a label that browsers refuse counts as none', () => {
+  expect(textOf({ headers: { 'content-type': 'text/html; charset=iso-2022-kr' }, body: Buffer.from('é') })).toBe('é');
+});
+
+test.each([
+  ['utf-8', 'efbfbd', false],
+  ['utf-8', '61e9', true],
+  ['utf-16le', 'fdff', false],
+  ['shift_jis', '93', true],
+])('%s loses some of the bytes %s: %s', (encoding, hex, lost) => {
+  const body = bytes('', hex);
+  expect(lostBytes(decodeText(body, encoding), body, encoding)).toBe(lost);
 });
 
 test('UTF-8 is decoded as the standard says, whole or damaged', () => {
@@ -56,7 +67,7 @@ test('UTF-8 is decoded as the standard says, whole or damaged', () => {
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 6 }), (pieces) => {
       const body = Buffer.concat(pieces);
-      expect(decodeText({ headers: {}, body }, 'utf-8')).toBe(new TextDecoder().decode(body));
+      expect(decodeText(body)).toBe(new TextDecoder().decode(body));
     }),
     { seed: 1, numRuns: 500 },
   );

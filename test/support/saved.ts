@@ -4,7 +4,7 @@ export const SAVED: Record<string, (text: string) => string | Buffer> = {
   'a BOM and CRLF': (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`,
   CR: (text) => text.replaceAll('\n', '\r'),
   'UTF-16': (text) => Buffer.from(`\ufeff${text}`, 'utf16le'),
-  'big-endian UTF-16 and no BOM': (text) => Buffer.from(text, 'utf16le').swap16(),
+  'big-endian UTF-16': (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
   'blank lines and spaces at the ends of lines': (text) => `\n${text.replaceAll('\n', ' \t\n')}\n\n`,
   'CRLF converted twice, and no last line break': (text) => text.trimEnd().replaceAll('\n', '\r\r\n'),
 };

@@ -183,5 +183,6 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     evidence,
     status: response.status,
   };
+  if (reading.uncacheable) return read;
   return { ...read, memo: memoOf(context, row, response, { direct: hops === 1, at }, read, owner) };
 }

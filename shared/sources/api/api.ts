@@ -42,7 +42,7 @@ export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
     cursors: cursorTools(lists),
     open,
     request: (task) => lists.request(dataOf(task)),
-    explains429: explains429(config.responses),
+    explains429: explains429(config),
     read: pageReader(lists),
     review: (walk, evidence) => review(lists, walk, evidence),
   };

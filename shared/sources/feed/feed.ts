@@ -1,25 +1,47 @@
+import { decodeText, lostBytes } from '../../decode-text.js';
 import type { HttpResponse } from '../../http/exchange.js';
-import { statusFailure } from '../../http/failures.js';
+import { Failure, statusFailure } from '../../http/failures.js';
 import type { SourceOptions } from '../../options/source-options.js';
 import { VERSION } from '../../version.js';
 import { runParseHook } from '../parse-hook.js';
 import { recordsOf } from '../rest/records.js';
-import type { Source } from '../source.js';
+import type { LastReading, Reading, Source, TaskSpec, Walk } from '../source.js';
+import { cursorOf, type FeedEvidence, reviewFeed } from './cursor.js';
 import { type FeedReading, feedRecords } from './entries.js';
-import { decodeFeed } from './feed-text.js';
+import { feedEncoding } from './feed-text.js';
+import { nextLink } from './next-link.js';
+import type { FeedData } from './paging.js';
+import { feedPageReader, keyDigest } from './read-page.js';
 import type { FeedOptions } from './schema.js';
 
 const ACCEPT = 'application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8';
 
-export function feedSource(config: SourceOptions & FeedOptions): Source {
-  const { url, headers, hooks, reconcile } = config;
-  async function recordsIn(response: HttpResponse): Promise<FeedReading> {
-    if (response.status >= 300) throw statusFailure(response);
-    if (response.status === 204) return { records: [] };
-    const text = decodeFeed(response);
+export function feedSource(config: SourceOptions & FeedOptions): Source<FeedData, FeedEvidence> {
+  const { url, headers, hooks, reconcile, key, overlap, paginate } = config;
+  const readPage = feedPageReader({ key, overlap, hooked: hooks.parse !== undefined });
+
+  async function entriesIn(response: HttpResponse, text: string, taskUrl: string): Promise<FeedReading> {
     if (!hooks.parse) return feedRecords(text, response.url);
-    const parsed = await runParseHook(config, { ...response, text }, url);
+    const parsed = await runParseHook(config, { ...response, text }, taskUrl);
     return { records: recordsOf(Array.isArray(parsed) ? parsed : [parsed]) };
+  }
+
+  async function read(
+    task: TaskSpec<FeedData>,
+    response: HttpResponse,
+    walk: Walk,
+    last?: LastReading,
+  ): Promise<Reading<FeedData, FeedEvidence>> {
+    if (response.status >= 300) throw refusalOf(response, task.depth);
+    if (response.status === 204) return readPage(task, { records: [] }, walk, last);
+    const { encoding, guessed } = config.encoding ? { encoding: config.encoding } : await feedEncoding(response);
+    const text = decodeText(response.body, encoding);
+    const entries = await entriesIn(response, text, task.url);
+    const link = paginate ? nextLink(text, response.url) : undefined;
+    // A last page often names itself as the next.
+    const next = link === response.url || link === task.url ? undefined : link;
+    const reading = readPage(task, { ...entries, next }, walk, last);
+    return guessed || lostBytes(text, response.body, encoding) ? { ...reading, counts: { unreadable: 1 } } : reading;
   }
 
   return {
@@ -27,13 +49,17 @@ export function feedSource(config: SourceOptions & FeedOptions): Source {
     lasting: true,
     rules: VERSION,
     rereadMs: reconcile,
-    asks: { fixed: url },
+    asks: { fixed: paginate ? url : [url, 'first page'] },
     open: () => [{ identity: url, url, depth: 0 }],
     request: (task) => ({ url: task.url, method: 'GET', headers: { accept: headers.accept ?? ACCEPT } }),
-    async read(_task, response) {
-      const { records, doubt } = await recordsIn(response);
-      // Of two entries with one key the later wins, and a feed lists its newest first.
-      return { records: records.reverse().map((value) => ({ value })), tasks: [], doubt };
-    },
+    read,
+    review: (walk, evidence) => reviewFeed(keyDigest(key), cursorOf(walk, keyDigest(key)), evidence),
   };
+}
+
+function refusalOf(response: HttpResponse, depth: number): Failure {
+  const failure = statusFailure(response);
+  if (depth === 0 || failure.kind !== 'fatal') return failure;
+  const advice = "the feed's next link leads here; set `paginate: false` to read the first page alone";
+  return new Failure('fatal', `${failure.message} (${advice})`);
 }

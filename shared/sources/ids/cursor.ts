@@ -17,8 +17,13 @@ export function highestAsked(options: IdsOptions, walk: Walk): bigint {
   return greatest(options.from - 1n, wholeNumber((walk.cursor as IdsCursor | undefined)?.highest) ?? -1n);
 }
 
-export function youngGaps(options: IdsOptions, walk: Walk): GapGroup[] {
-  return readGaps((walk.cursor ?? {}) as IdsCursor).filter(({ since }) => walk.startedAt - since < options.recheck);
+function storedGaps(walk: Walk): GapGroup[] {
+  return readGaps((walk.cursor ?? {}) as IdsCursor);
+}
+
+/** The ids that every walk asks for again, whatever their age. */
+export function openGaps(walk: Walk): Range[] {
+  return merge(storedGaps(walk).flatMap(({ ranges }) => ranges));
 }
 
 export async function nextCursor(
@@ -27,20 +32,24 @@ export async function nextCursor(
   evidence: AsyncIterable<IdsEvidence>,
 ): Promise<IdsCursor | undefined> {
   const before = highestAsked(options, walk);
-  let highest = before;
+  let reached = options.from - 1n;
   const found: Range[] = [];
   for await (const task of evidence) {
-    highest = greatest(highest, wholeNumber(task.highest) ?? highest);
+    reached = greatest(reached, wholeNumber(task.highest) ?? reached);
     for (const range of readRanges(task.gaps ?? '')) found.push(range);
   }
+  const highest = greatest(before, reached);
   if (highest < options.from) return undefined;
   const gaps = merge(found);
-  // A gap that is still there keeps its age.
-  const old = youngGaps(options, walk).map(({ since, ranges }) => ({
-    since,
-    ranges: ranges.flatMap((range) => within(gaps, range)),
-  }));
-  const fresh = options.recheck > 0 ? within(gaps, [before + 1n, highest]) : [];
+  const old = storedGaps(walk).map(({ since, ranges }) => {
+    // A full walk asks only up to `latest`, which may have fallen.
+    const unasked = walk.mode === 'full' ? within(ranges, [reached + 1n, highest]) : [];
+    // A gap that is still there keeps its age, until it has been asked for at an age of `recheck`.
+    const isYoung = walk.startedAt - since < options.recheck;
+    const stillThere = isYoung ? ranges.flatMap((range) => within(gaps, range)) : [];
+    return { since, ranges: merge([...stillThere, ...unasked]) };
+  });
+  const fresh = within(gaps, [before + 1n, highest]);
   return { highest: String(highest), gaps: writeGaps([...old, { since: walk.startedAt, ranges: fresh }]) };
 }
 

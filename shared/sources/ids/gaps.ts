@@ -1,4 +1,4 @@
-// The cursor of an `ids` source: the highest id asked for, and the gaps that are young enough to be asked for again.
+// The cursor of an `ids` source: the highest id asked for, and the gaps that are still to be asked for again.
 // Gaps are ranges, grouped by the walk that found them. However many there are, the cursor stays under a fixed size:
 // past it, groups or neighbouring gaps are joined, which costs requests but never forgets a gap.
 import { deflateSync, inflateSync } from 'node:zlib';

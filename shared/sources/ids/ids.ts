@@ -10,7 +10,7 @@ import { explains429, type Reply, replyReader } from '../rest/read-reply.js';
 import { recordFinder } from '../rest/records.js';
 import { dataOf } from '../rest/task-data.js';
 import type { Reading, Source, TaskSpec, Walk } from '../source.js';
-import { cursorTools, highestAsked, type IdsEvidence, nextCursor, youngGaps } from './cursor.js';
+import { cursorTools, highestAsked, type IdsEvidence, nextCursor, openGaps } from './cursor.js';
 import { block, type IdsData, openingTasks, requestOf, span } from './plan.js';
 import { merge, outside, type Range, readRanges, within, writeRanges } from './ranges.js';
 import type { IdsOptions } from './schema.js';
@@ -52,7 +52,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
   /** Whether an incremental walk would have left these ids alone. */
   function isBehind(walk: Walk, range: Range): boolean {
     if (walk.mode !== 'full' || range[1] > highestAsked(config, walk)) return false;
-    const gaps = rechecked.get(walk) ?? merge(youngGaps(config, walk).flatMap(({ ranges }) => ranges));
+    const gaps = rechecked.get(walk) ?? openGaps(walk);
     rechecked.set(walk, gaps);
     return within(gaps, range).length === 0;
   }
@@ -94,7 +94,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
     cursors: cursorTools(config, idOf),
     open,
     request: (task) => requestOf(config, dataOf(task)),
-    explains429: explains429(config.responses),
+    explains429: explains429(config),
     read,
     review: async (walk, evidence) => ({ cursor: await nextCursor(config, walk, evidence) }),
   };

@@ -7,8 +7,8 @@ import { exactNumber } from '../../records/json.js';
 import { buildRequest, identityOf } from '../rest/build-request.js';
 import { fillRequest } from '../rest/placeholders.js';
 import type { TaskSpec, Walk } from '../source.js';
-import { highestAsked, youngGaps } from './cursor.js';
-import { cover, merge, type Range, readRanges, writeRanges } from './ranges.js';
+import { highestAsked, openGaps } from './cursor.js';
+import { cover, type Range, readRanges, writeRanges } from './ranges.js';
 import type { IdsOptions } from './schema.js';
 
 export interface IdsData {
@@ -64,6 +64,6 @@ export function* openingTasks(options: IdsOptions, walk: Walk): Iterable<TaskSpe
   const { first, last } = span(options, walk);
   yield* last === undefined ? [taskOf(options, {}, 0)] : block(options, [first, last], 0);
   if (walk.mode !== 'incremental') return;
-  const gaps = merge(youngGaps(options, walk).flatMap(({ ranges }) => ranges));
-  for (const range of cover(gaps, BigInt(options.step ?? 1))) yield taskOf(options, { ids: writeRanges([range]) }, 0);
+  for (const range of cover(openGaps(walk), BigInt(options.step ?? 1)))
+    yield taskOf(options, { ids: writeRanges([range]) }, 0);
 }

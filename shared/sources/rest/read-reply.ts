@@ -1,11 +1,14 @@
 // From a response to its parsed body, by way of the `parse` hook and the `responses` rules.
 import { isUtf8 } from 'node:buffer';
+import { decodeText, lostBytes } from '../../decode-text.js';
 import { messageOf } from '../../errors.js';
 import { excerpt } from '../../excerpt.js';
+import { declaredEncoding } from '../../http/charset.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure, statusFailure, Throttled } from '../../http/failures.js';
 import { askedWait } from '../../http/throttling.js';
-import { type JsonValue, NestingError, parseJson } from '../../records/json.js';
+import type { SourceOptions } from '../../options/source-options.js';
+import { type JsonValue, NestingError, parseJson, stringifyJson } from '../../records/json.js';
 import { HookLeft } from '../call-hook.js';
 import { type HookOptions, runParseHook } from '../parse-hook.js';
 import { ruleMatcher } from './rules.js';
@@ -29,7 +32,7 @@ export interface Refusal {
 
 export type Reply = Body | Refusal;
 
-type ReplyOptions = HookOptions & { responses: readonly ResponseRule[] };
+type ReplyOptions = HookOptions & Pick<SourceOptions, 'encoding'> & { responses: readonly ResponseRule[] };
 
 export function replyReader(options: ReplyOptions): (response: HttpResponse, url: string) => Promise<Reply> {
   const matchRule = ruleMatcher(options.responses);
@@ -37,7 +40,8 @@ export function replyReader(options: ReplyOptions): (response: HttpResponse, url
   return async (response, url) => {
     const { status } = response;
     const ok = status >= 200 && status < 300;
-    const text = await jsonText(response);
+    const encoding = jsonEncoding(response, options);
+    const text = decodeText(response.body, encoding);
     let body: JsonValue | undefined;
     let unparsed: unknown;
     try {
@@ -48,6 +52,8 @@ export function replyReader(options: ReplyOptions): (response: HttpResponse, url
       unparsed = error;
     }
     const match = matchRule({ status, text, body });
+    const isData = ok && (!match || match.rule.means === 'end');
+    if (isData && lostBytes(text, response.body, encoding) && showsLoss(text, body)) throw misfit(encoding);
     if (match) {
       const { means, wait } = match.rule;
       const message = `HTTP ${status}, which responses[${match.index}] says means ${means}: ${excerpt(match.said)}`;
@@ -64,10 +70,10 @@ export function replyReader(options: ReplyOptions): (response: HttpResponse, url
 }
 
 /** Whether the rule that would decide a 429 names that status. One for any error at all is not meant for it. */
-export function explains429(rules: readonly ResponseRule[]): (response: HttpResponse) => Promise<boolean> {
-  const matchRule = ruleMatcher(rules);
+export function explains429(options: ReplyOptions): (response: HttpResponse) => Promise<boolean> {
+  const matchRule = ruleMatcher(options.responses);
   return async (response) => {
-    const text = await jsonText(response);
+    const text = decodeText(response.body, jsonEncoding(response, options));
     let body: JsonValue | undefined;
     try {
       body = parseJson(text);
@@ -79,10 +85,20 @@ export function explains429(rules: readonly ResponseRule[]): (response: HttpResp
 }
 
 /** JSON is UTF-8 whatever the content type claims, so the label is believed only when the bytes are not. */
-async function jsonText(response: HttpResponse): Promise<string> {
-  if (!isUtf8(response.body)) return (await import('../../http/decode.js')).decodeText(response);
-  const text = response.body.toString();
-  return text.startsWith('\uFEFF') ? text.slice(1) : text;
+function jsonEncoding(response: HttpResponse, { encoding }: ReplyOptions): string {
+  return encoding ?? (isUtf8(response.body) ? 'utf-8' : declaredEncoding(response));
+}
+
+/** A `parse` hook may have read the bytes by itself, and a page that is not JSON at all has an error of its own. */
+function showsLoss(text: string, body: JsonValue | undefined): boolean {
+  return body === undefined ? /^\s*[[{]/.test(text) : stringifyJson(body).includes('\ufffd');
+}
+
+function misfit(encoding: string): Failure {
+  return new Failure(
+    'parse',
+    `The body is not valid ${encoding}. Set the source's \`encoding\` to what the server sends, such as windows-1252.`,
+  );
 }
 
 function parseBody(text: string): JsonValue {

@@ -1,6 +1,7 @@
+import { decodeText, lostBytes } from '../../decode-text.js';
 import { type PageReader, pageReader } from '../../extract/page.js';
+import { declaredEncoding } from '../../http/charset.js';
 import { contentTypeOf, isHtml } from '../../http/content-type.js';
-import { decodeText, encodingOf } from '../../http/decode.js';
 import type { HttpResponse, ResponseHead } from '../../http/exchange.js';
 import { Failure, isGone, Skipped, statusFailure } from '../../http/failures.js';
 import type { SourceOptions } from '../../options/source-options.js';
@@ -51,8 +52,8 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const notHtml = { records: [], tasks, counts: { notHtml: 1 } };
       if (!isPage && !isHooked) return notHtml;
 
-      const encoding = encodingOf(response);
-      const text = decodeText(response, encoding);
+      const encoding = config.encoding ?? declaredEncoding(response);
+      const text = decodeText(response.body, encoding);
       const hooked = isHooked ? await records.hooked({ ...response, text }, taskUrl, identity) : undefined;
       if (!isPage) return hooked ? { records: hooked, tasks, owner: identity } : notHtml;
 
@@ -64,7 +65,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
         hooked ? [] : records.rulesFor(url.pathname),
       );
       const counts: Counts = {};
-      count(counts, 'unreadable', content.unreadable);
+      count(counts, 'unreadable', content.unreadable + Number(lostBytes(text, response.body, encoding)));
       const found = followLinks({ head: response, content, identity, depth, origin }, counts);
       try {
         const values = hooked ?? records.extracted(content.extractions, identity, text);

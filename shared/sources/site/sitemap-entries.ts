@@ -1,8 +1,8 @@
 // Reads a sitemap a slice at a time and builds no tree, so that 50 MB cost little more than the bytes and the URLs.
-import { TextDecoder } from '@exodus/bytes/encoding.js';
 import { Parser } from 'htmlparser2';
+import { decoderFor } from '../../decode-text.js';
 import { startOf } from '../../excerpt.js';
-import { encodingOf } from '../../http/decode.js';
+import { declaredEncoding } from '../../http/charset.js';
 import { decompress, isGzip } from '../../http/decompress.js';
 import type { HttpResponse } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
@@ -45,8 +45,7 @@ export function readSitemap(
 ): void {
   const body = isGzip(response.body) ? decompress(response.body, 'gzip', MAX_SITEMAP_BYTES) : response.body;
   // The protocol says UTF-8, so only the file itself is believed if it says otherwise.
-  const encoding = encodingOf({ headers: { 'content-type': 'text/xml' }, body });
-  const decoder = new TextDecoder(encoding === 'replacement' ? 'utf-8' : encoding);
+  const decoder = decoderFor(body, declaredEncoding({ headers: { 'content-type': 'text/xml' }, body }));
   let sink: TextSink | undefined;
   for (let at = 0; at < body.length; at += SLICE_BYTES) {
     const text = decoder.decode(body.subarray(at, at + SLICE_BYTES), { stream: true });
