@@ -15,13 +15,16 @@ export const CALL_FAULTS = [
   'worker told to stop',
 ] as const;
 
-/** The odds of each, for one message, one write to the index or one request. */
+/** The odds of each, for one message, one write to the index, one staged object or one request. */
 const OTHER_FAULTS = {
   'message lost': 0.08,
   'message late': 0.1,
   'message repeated': 0.15,
   'message reordered': 0.5,
   'index stale': 0.3,
+  'staged object lost': 0.1,
+  'staged object cut': 0.05,
+  'staged object garbled': 0.05,
   'source changed in a walk': 0.25,
   'connection reset': 0.06,
   'server error': 0.06,

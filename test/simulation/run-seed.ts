@@ -6,12 +6,12 @@ import { type Faults, planFaults } from './faults.js';
 import { lambdaFleet } from './fleet/lambda.js';
 import { laptopFleet } from './fleet/laptop.js';
 import { memoryBlobs } from './memory/blobs.js';
+import { harmStaging } from './memory/harm.js';
 import type { Memory } from './memory/ports.js';
 import { memoryQueue } from './memory/queue.js';
 import { memoryTable } from './memory/table.js';
-import { apiOrigin } from './origins/api.js';
-import type { Origin } from './origins/origin.js';
-import { siteOrigin } from './origins/site.js';
+import { anyOrigin } from './origins/any-origin.js';
+import { type Origin, USUAL_FIELDS } from './origins/origin.js';
 import { createWire } from './origins/wire.js';
 import { type Watch, watchPromises } from './promises/watch.js';
 import { createScheduler, EPOCH } from './scheduler.js';
@@ -37,10 +37,10 @@ function sourcesOf(chance: Chance, origins: Origin[]) {
     { rate: '2/s', burst: 1 },
     { rate: '15/m' },
   ]);
-  const optionsOf = ({ options }: Origin) => ({
+  const optionsOf = ({ options, fields = USUAL_FIELDS }: Origin) => ({
     ...options,
     ...pace,
-    ignore: 'served',
+    ignore: fields.served,
     deletes: chance.odds(0.7),
     concurrency: chance.pick([1, 2, 8]),
     retry: {
@@ -59,7 +59,9 @@ function sourcesOf(chance: Chance, origins: Origin[]) {
   return JSON.parse(JSON.stringify(Object.fromEntries(origins.map((origin) => [origin.name, optionsOf(origin)]))));
 }
 
-function memoryOf({ chance, scheduler, faults }: World, watch: Watch, onAws: boolean, poll: () => void): Memory {
+function memoryOf(world: World, watch: Watch, onAws: boolean, poll: () => void): Memory {
+  const { chance, scheduler, faults } = world;
+  const mayHarm = harmStaging(world);
   const now = () => scheduler.now;
   const usualLag = chance.pick([0, 50, 900]);
   const indexLag = () => (faults.strikes('index stale') ? chance.span(1_000, 40_000) : chance.between(0, usualLag));
@@ -71,7 +73,10 @@ function memoryOf({ chance, scheduler, faults }: World, watch: Watch, onAws: boo
   }
   return {
     table: memoryTable({ now, indexLag: onAws ? indexLag : () => 0, staleMs: onAws ? 1_000 : 0, onWrite: watch.onRow }),
-    blobs: memoryBlobs(watch.onBlob),
+    blobs: memoryBlobs((path, content, old) => {
+      watch.onBlob(path, content, old);
+      if (content) mayHarm(path);
+    }),
     queue: memoryQueue({
       now,
       arrivals,
@@ -99,9 +104,7 @@ export async function runSeed(seed: number, { show, where }: SeedOptions): Promi
   const faults = planFaults(chance, share, (fault) => trace?.(`FAULT ${fault}`));
   const skewMs = onAws && chance.odds(share / 2) ? chance.pick([20, 2_000, 20_000, 90_000]) : 0;
 
-  const origins = (chance.odds(0.06) ? ['s', 't'] : ['s']).map((name) =>
-    chance.odds(0.6) ? siteOrigin(name, chance, now) : apiOrigin(name, chance, now, skewMs),
-  );
+  const origins = (chance.odds(0.06) ? ['s', 't'] : ['s']).map((name) => anyOrigin({ name, chance, now, skewMs }));
   const sources = sourcesOf(chance, origins);
   const leaseMs = chance.odds(0.25) ? AWS_TUNING.leaseMs : 8_000;
   const plan = JSON.stringify({ onAws, skewMs, leaseMs, ...faults.plan, sources });

@@ -1,4 +1,5 @@
 // One process: its clock, and its line to the store. A dead one is never answered again, and a frozen one not yet.
+import { StagingLost } from '../../../shared/output/receipts.js';
 import type { Clock } from '../../../shared/ports/clock.js';
 import type { Store } from '../../../shared/ports/store.js';
 import { type CallFault, Injected } from '../faults.js';
@@ -140,8 +141,8 @@ export function startProcess(world: World, id: string): Process {
   return self;
 }
 
-/** The engine may pass on a port's error. Any other is a bug. */
+/** The engine may pass on a port's error, or say that a staged object was lost. Any other is a bug. */
 export function expectInjected({ scheduler }: World, error: unknown): void {
   const errors = error instanceof AggregateError ? error.errors : [error];
-  for (const one of errors) if (!(one instanceof Injected)) scheduler.fail(one);
+  for (const one of errors) if (!(one instanceof Injected || one instanceof StagingLost)) scheduler.fail(one);
 }

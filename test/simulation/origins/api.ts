@@ -1,11 +1,10 @@
 // A list in the order of its ids, paged in one of four ways, which can be asked for what changed in a span of time.
-import type { Chance } from '../chance.js';
-import { historyOf, type Origin } from './origin.js';
+import { historyOf, JSON_HEADERS, type Origin, type OriginSetting } from './origin.js';
 
 const DAY_MS = 86_400_000;
 
 /** `skewMs` is added to the lookback, as the manual asks of a user whose clocks disagree. */
-export function apiOrigin(name: string, chance: Chance, now: () => number, skewMs: number): Origin {
+export function apiOrigin({ name, chance, now, skewMs }: OriginSetting): Origin {
   const size = chance.between(3, 5);
   const start = now() - 2 * DAY_MS;
   const editedAt: number[] = [];
@@ -42,12 +41,12 @@ export function apiOrigin(name: string, chance: Chance, now: () => number, skewM
     answer(_request, { searchParams: query }, served) {
       const [since, until] = [Number(query.get('since') ?? 0), Number(query.get('until') ?? Infinity)];
       const rows = Object.entries(items())
-        .map(([id, v]) => ({ id, v, at: editedAt[v], served }))
+        .map(([id, v]) => ({ id, alt: `x${id}`, v, at: editedAt[v], served }))
         .filter(({ id, at }) => at >= since && at <= until && id > (query.get('after') ?? ''));
       const offset = Number(query.get('offset') ?? 0) + (Number(query.get('page') ?? 1) - 1) * size;
       const data = rows.slice(offset, offset + size);
       const body = JSON.stringify({ data, next: rows.length > size ? data.at(-1)?.id : null });
-      return { status: 200, headers: { 'content-type': 'application/json' }, body, records: data.length };
+      return { status: 200, headers: JSON_HEADERS, body, records: data.length };
     },
     change() {
       const key = chance.pick(Object.keys(items()));

@@ -1,5 +1,6 @@
 // A source's server, and all that it has ever held: the truth that the output is judged by.
 import type { HttpRequest } from '../../../shared/http/exchange.js';
+import type { Chance } from '../chance.js';
 
 /** A page of a site, or the whole list of an API. It is replaced, never changed. */
 export interface Page {
@@ -17,11 +18,25 @@ export interface Answer {
   records?: number;
 }
 
+export const JSON_HEADERS = { 'content-type': 'application/json' };
+
+export interface OriginSetting {
+  name: string;
+  chance: Chance;
+  now: () => number;
+  skewMs: number;
+}
+
+/** Where a record has its value and the number of its response, unless the origin says otherwise. */
+export const USUAL_FIELDS = { value: 'v', served: 'served' };
+
+/** A record with the usual fields also has `id`, and `alt`, which is `x` and the id, for `--rekey` to move to. */
 export interface Origin {
   name: string;
   /** The keys of the config that say how it is read. */
   options: Record<string, unknown>;
   history: History;
+  fields?: typeof USUAL_FIELDS;
   /** An edit during a walk can move a record to where that walk does not look. */
   editsHide?: boolean;
   /** Each record carries `served`, which the config ignores, so that a row can be traced to its response. */
@@ -38,7 +53,7 @@ export function historyOf(first: Pages, now: () => number, maxDepth = Infinity) 
   const states = [{ from: 0, pages: first }];
   const latest = () => states[states.length - 1].pages;
   const since = (time: number) =>
-    states.slice(states.findLastIndex(({ from }) => from < time)).map(({ pages }) => pages);
+    states.slice(Math.max(0, states.findLastIndex(({ from }) => from < time))).map(({ pages }) => pages);
 
   return {
     latest,

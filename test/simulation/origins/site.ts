@@ -1,11 +1,10 @@
 // A small site on two hosts, with redirects, validators, dead links, and keys that two pages give or that move.
-import type { Chance } from '../chance.js';
-import { historyOf, type Origin, type Page } from './origin.js';
+import { historyOf, type Origin, type OriginSetting, type Page } from './origin.js';
 
 const ISLANDS_FROM = 100;
 const HTML = { 'content-type': 'text/html; charset=utf-8' };
 
-export function siteOrigin(name: string, chance: Chance, now: () => number): Origin {
+export function siteOrigin({ name, chance, now }: OriginSetting): Origin {
   const size = chance.between(2, 8);
   const hosts = chance.pick([['a.test'], ['a.test', 'b.test']]);
   const maxDepth = chance.odds(0.25) ? chance.between(1, 3) : undefined;
@@ -48,7 +47,7 @@ export function siteOrigin(name: string, chance: Chance, now: () => number): Ori
       start: urlOf(0),
       robots: chance.odds(0.2),
       follow: { hosts, ignoreParams: 'via', maxDepth, order: chance.pick(['breadth', 'breadth', 'depth']) },
-      extract: [{ each: 'li', allowEmpty: true, fields: { id: 'b', v: 'i', served: 'u' } }],
+      extract: [{ each: 'li', allowEmpty: true, fields: { id: 'b', alt: 's', v: 'i', served: 'u' } }],
       key: 'id',
     },
     answer({ headers }, url, served) {
@@ -60,7 +59,7 @@ export function siteOrigin(name: string, chance: Chance, now: () => number): Ori
       const etag = tags.get(page) ?? `"${tags.size}"`;
       tags.set(page, etag);
       if (headers['if-none-match'] === etag) return { status: 304 };
-      const items = Object.entries(page.items).map(([key, v]) => `<li><b>${key}</b><i>${v}</i><u>${served}</u></li>`);
+      const items = Object.entries(page.items).map(([key, v]) => `<li><b>${key}</b><s>x${key}</s><i>${v}</i><u>${served}</u></li>`);
       const anchors = page.links.map(
         (to) => `<a href="${urlOf(to, redirects && (id + to) % 3 === 0 ? 'r' : 'p')}"></a>`,
       );

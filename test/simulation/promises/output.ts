@@ -1,11 +1,10 @@
 // Nothing repeated: what a reader of `data/` sees, judged as each shard appears.
 import { gunzipSync } from 'node:zlib';
-import type { Origin } from '../origins/origin.js';
+import { type Origin, USUAL_FIELDS } from '../origins/origin.js';
 import { Broken, type World } from '../world.js';
 
 export interface OutputRow {
-  v?: string | number;
-  served?: string | number;
+  [field: string]: unknown;
   _weir: { key: string; op: 'insert' | 'update' | 'delete'; seq: number; run: string; fetchedAt: string };
 }
 
@@ -37,20 +36,20 @@ export interface WalkTimes {
 
 export function watchOutput(
   { skewMs }: World,
-  { history, editsHide }: Origin,
+  { history, editsHide, fields = USUAL_FIELDS }: Origin,
   { answeredAt, walks }: Evidence,
 ): OutputWatch {
   /** Nobody can order two requests that overlap, or that are closer than the clocks agree. */
   function isStale(row: OutputRow, last: OutputRow): boolean {
     const [walk, lastWalk] = [row, last].map(({ _weir }) => walks.get(_weir.run)?.number ?? 0);
-    const answered = answeredAt[Number(row.served)];
+    const answered = answeredAt[Number(row[fields.served])];
     return walk <= lastWalk && answered + skewMs < Date.parse(last._weir.fetchedAt);
   }
 
   function judge(row: OutputRow) {
     const { key, op, seq, run } = row._weir;
     const last = watch.newest.get(key);
-    const [value, old] = [Number(row.v), watch.live.get(key)];
+    const [value, old] = [Number(row[fields.value]), watch.live.get(key)];
     const repeated = (what: string) => new Broken('nothing repeated', `row ${seq} (${op} of ${key}) ${what}.`);
     if ((op === 'insert') !== (old === undefined)) throw repeated(`follows ${last?._weir.op ?? 'no row'}`);
     watch.newest.set(key, row);
@@ -62,6 +61,7 @@ export function watchOutput(
       watch.live.delete(key);
       return;
     }
+    if (!history.gave(0, key, value)) throw new Broken('nothing lost', `row ${seq} has a value that ${key} never had.`);
     if (value === old) throw repeated('changes nothing');
     if (last && old !== undefined && value < old && isStale(row, last)) throw repeated('goes back to an older value');
     watch.live.set(key, value);

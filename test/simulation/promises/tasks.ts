@@ -48,7 +48,7 @@ export function watchTasks(world: World): TaskWatch {
     ended,
     onRecords: (worker, url, served) => received.set(`${worker} ${url}`, served),
     onStaged(content) {
-      for (const [, served] of content.toString().matchAll(/"served":"?(\d+)/g)) staged.add(Number(served));
+      for (const [, served] of content.toString().matchAll(/"(?:served|summary)":"?(\d+)/g)) staged.add(Number(served));
     },
     onClosing() {
       stoodStill = open.size === 0;
