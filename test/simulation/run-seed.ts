@@ -107,7 +107,8 @@ export async function runSeed(seed: number, { show, where }: SeedOptions): Promi
   const origins = (chance.odds(0.06) ? ['s', 't'] : ['s']).map((name) => anyOrigin({ name, chance, now, skewMs }));
   const sources = sourcesOf(chance, origins);
   const leaseMs = chance.odds(0.25) ? AWS_TUNING.leaseMs : 8_000;
-  const plan = JSON.stringify({ onAws, skewMs, leaseMs, ...faults.plan, sources });
+  const upkeep = chance.odds(0.3) ? chance.pick(['reset', 'rekey', 'erase'] as const) : undefined;
+  const plan = JSON.stringify({ onAws, upkeep, skewMs, leaseMs, ...faults.plan, sources });
   if (where && !where.test(plan)) return undefined;
   trace?.(plan);
   const config = await resolveConfig(
@@ -120,6 +121,7 @@ export async function runSeed(seed: number, { show, where }: SeedOptions): Promi
     scheduler,
     faults,
     config,
+    upkeep,
     origins,
     skewMs,
     leaseMs,
@@ -131,7 +133,7 @@ export async function runSeed(seed: number, { show, where }: SeedOptions): Promi
   world.memory = memoryOf(world, watch, onAws, () => fleet.poll());
   const wire = createWire(world, watch);
   const fleet = onAws ? lambdaFleet(world, wire, share > 0) : laptopFleet(world, wire);
-  const user = createUser(world, onAws ? 40_000 : 6_000);
+  const user = createUser(world, fleet, onAws ? 40_000 : 6_000);
 
   let error: unknown;
   const keep = (thrown: unknown) => {

@@ -4,6 +4,7 @@ import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { partition } from '../../shared/ports/layout.js';
 import type { Fleet } from './fleet/fleet.js';
 import { audit } from './promises/audit.js';
+import { idOf } from './promises/orders.js';
 import type { Watched } from './promises/watch.js';
 import type { User } from './user.js';
 import { Broken, type World } from './world.js';
@@ -34,7 +35,7 @@ export async function tellStory(world: World, fleet: Fleet, user: User, sources:
   }
 
   /** Runs until a new walk is whole. A task that an earlier walk left can keep a key alive, so deletions may take two. */
-  async function converge({ origin: { name, history }, runs, output }: Watched) {
+  async function converge({ origin: { name, history }, runs, output, orders }: Watched) {
     const { deletes, budget } = config.sources[name];
     const truth = history.lasting(Infinity, { unedited: true });
     const oldWalk = runs.head?.walk?.first;
@@ -48,7 +49,7 @@ export async function tellStory(world: World, fleet: Fleet, user: User, sources:
         throw new Broken('every run ends', `with no fault, a run ended as ${JSON.stringify(summary)}`);
       cutOff ||= summary.counts.cutOff > 0;
       if (summary.status !== 'complete' || runs.head?.walk?.first === oldWalk) continue;
-      const gone = [...output.live.keys()].filter((key) => !truth.has(key));
+      const gone = [...output.live.keys()].filter((key) => !truth.has(idOf(key)) && !orders.erasing.has(key));
       if (!deletes || cutOff || gone.length === 0) return;
       if (++whole === 2) throw new Broken('nothing lost', `two whole walks did not delete ${gone}.`);
     }

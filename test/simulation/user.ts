@@ -3,32 +3,50 @@ import { cancelRun, pauseSource, resumeSource } from '../../shared/engine/contro
 import { requestRetry } from '../../shared/engine/control/failed-tasks.js';
 import { fireSchedule, requestRun } from '../../shared/engine/control/run-requests.js';
 import { addUrls } from '../../shared/engine/rows/inbox.js';
-import { UsageError } from '../../shared/errors.js';
+import { UsageError, WeirError } from '../../shared/errors.js';
 import type { Store } from '../../shared/ports/store.js';
+import type { Fleet } from './fleet/fleet.js';
 import { expectInjected, startProcess } from './fleet/process.js';
 import type { Watched } from './promises/watch.js';
+import { type Command, upkeepCommands } from './upkeep.js';
 import type { World } from './world.js';
 
 export type User = ReturnType<typeof createUser>;
 
-export function createUser(world: World, longestGapMs: number) {
+export function createUser(world: World, fleet: Fleet, longestGapMs: number) {
   const { chance, scheduler, faults } = world;
   const accepted = new Map<string, Watched>();
   const cancelled = new Set<Watched>();
   let [commands, running] = [0, 0];
 
-  function command(act: (store: Store) => Promise<unknown>): Promise<void> {
+  let isInUpkeep = false;
+
+  const isRefusal = (error: unknown) =>
+    error instanceof UsageError || (world.upkeep === 'reset' && error instanceof WeirError && /reset/.test(error.message));
+
+  const command: Command = (act) => {
     const process = startProcess(world, `c${++commands}`);
     running++;
-    return new Promise<void>((resolve) => {
-      process.onDeath = resolve;
-      act(process.store)
-        .catch((error) => error instanceof UsageError || expectInjected(world, error))
-        .then(() => resolve());
-    }).then(() => void running--);
-  }
+    return new Promise<boolean>((resolve) => {
+      process.onDeath = () => resolve(false);
+      act(process.store).then(
+        () => resolve(true),
+        (error) => {
+          if (!isRefusal(error)) expectInjected(world, error);
+          resolve(false);
+        },
+      );
+    }).finally(() => running--);
+  };
+  const upkeep = upkeepCommands(world, fleet, command);
 
   function act(source: Watched) {
+    if (world.upkeep && !isInUpkeep && chance.odds(0.7)) {
+      isInUpkeep = true;
+      return upkeep[world.upkeep](source).then(() => {
+        isInUpkeep = false;
+      }, scheduler.fail);
+    }
     const { name, addable } = source.origin;
     const run = (store: Store) => requestRun(store, name, { kind: chance.pick(['run', 'run', 'full']) });
     const scheduledAt = scheduler.now;
@@ -67,9 +85,9 @@ export function createUser(world: World, longestGapMs: number) {
     command,
     act,
     longestGapMs,
-    isWaiting: () => running > 0,
-    /** The URLs that `add` accepted, and that no cancellation can have dropped. */
+    isWaiting: () => running > 0 || isInUpkeep,
+    /** The URLs that `add` accepted, and that no cancellation or reset can have dropped. */
     owed: (source: Watched) =>
-      cancelled.has(source) ? [] : [...accepted].flatMap(([url, to]) => (to === source ? url : [])),
+      cancelled.has(source) || source.orders.wasReset ? [] : [...accepted].flatMap(([url, to]) => (to === source ? url : [])),
   };
 }

@@ -10,7 +10,9 @@ export interface World {
   chance: Chance;
   scheduler: Scheduler;
   faults: Faults;
+  /** What a worker that starts now runs with. */
   config: Config;
+  upkeep: 'reset' | 'rekey' | 'erase' | undefined;
   origins: Origin[];
   memory: Memory;
   /** The most by which two workers' clocks differ. */
@@ -27,7 +29,7 @@ export interface World {
 
 export class Broken extends Error {
   constructor(
-    readonly promise: 'nothing lost' | 'nothing repeated' | 'never green in doubt' | 'polite' | 'every run ends',
+    readonly promise: 'nothing lost' | 'nothing repeated' | 'nothing kept' | 'never green in doubt' | 'polite' | 'every run ends',
     detail: string,
   ) {
     super(`${promise}: ${detail}`);

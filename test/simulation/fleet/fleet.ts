@@ -7,6 +7,8 @@ import type { Process } from './process.js';
 export interface Fleet {
   /** A message has come due. */
   poll(): void;
+  /** The config has changed. Workers that are busy or frozen go on with the old one until they end. */
+  deploy(): void;
   /** No worker is frozen, nor in the middle of something that it began long ago. */
   isSettled(): boolean;
 }

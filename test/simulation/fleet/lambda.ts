@@ -33,7 +33,7 @@ export function lambdaFleet(world: World, wire: Wire, scheduled: boolean): Fleet
       busy--;
       if (handled) memory.queue.remove(receipt);
       else scheduler.after(hideForMs, poll);
-      if (!container.process.dead) warm.push(container);
+      if (!container.process.dead && container.engine.config === world.config) warm.push(container);
       scheduler.after(1, poll);
     };
     busy++;
@@ -63,5 +63,5 @@ export function lambdaFleet(world: World, wire: Wire, scheduled: boolean): Fleet
   }
   if (scheduled) scheduler.after(chance.between(0, SCHEDULE_MS), fire);
 
-  return { poll, isSettled: () => busy === 0 };
+  return { poll, deploy: () => warm.splice(0), isSettled: () => busy === 0 };
 }

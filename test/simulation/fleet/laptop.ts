@@ -35,6 +35,9 @@ export function laptopFleet(world: World, wire: Wire): Fleet {
 
   return {
     poll() {},
+    deploy() {
+      for (const process of processes.values()) process.onStop?.();
+    },
     isSettled() {
       if (world.frozen.size > 0) frozenAt = scheduler.now;
       return scheduler.now > frozenAt + SETTLING_MS;

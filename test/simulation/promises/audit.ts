@@ -1,14 +1,14 @@
 // What must hold of a source once everything is at rest.
 
 import { listShards } from '../../../shared/output/shard-index.js';
-import { folder, partition } from '../../../shared/ports/layout.js';
+import { FOLDERS, folder, partition } from '../../../shared/ports/layout.js';
 import { startProcess } from '../fleet/process.js';
 import { Broken, type World } from '../world.js';
 import type { Watched } from './watch.js';
 
 export async function audit(
   world: World,
-  { origin: { name }, output, tasks }: Watched,
+  { origin: { name }, output, tasks, orders }: Watched,
   added: string[],
 ): Promise<void> {
   const { table, blobs } = world.memory;
@@ -24,5 +24,11 @@ export async function audit(
     if (!blobs.get(path)) throw lost(`${path} is in the index only`);
     indexed += rows;
   }
-  if (indexed !== output.rows) throw lost(`the index has ${indexed} rows, and data/ has ${output.rows}`);
+  if (indexed !== output.held.size) throw lost(`the index has ${indexed} rows, and data/ has ${output.held.size}`);
+
+  for (const key of orders.erasing) {
+    const record = new RegExp(`"id":"?${key.replace('.', '\\.')}"?,`);
+    for (const { path } of FOLDERS.flatMap((top) => blobs.list(folder(name, top))))
+      if (record.test(`${blobs.get(path)}`)) throw new Broken('nothing kept', `in the end, ${path} holds the erased ${key}.`);
+  }
 }

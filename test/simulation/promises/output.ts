@@ -1,7 +1,8 @@
 // Nothing repeated: what a reader of `data/` sees, judged as each shard appears.
-import { gunzipSync } from 'node:zlib';
 import { type Origin, USUAL_FIELDS } from '../origins/origin.js';
 import { Broken, type World } from '../world.js';
+import { idOf, isNewKey, type Orders } from './orders.js';
+import { type ShardWatch, watchShards } from './shards.js';
 
 export interface OutputRow {
   [field: string]: unknown;
@@ -10,6 +11,9 @@ export interface OutputRow {
 
 export interface OutputWatch {
   onShard(path: string, content: Buffer | undefined, old: Buffer | undefined): void;
+  /** An `erase` of the key has ended. */
+  onErased(key: string): void;
+  held: ShardWatch['held'];
   /** Each live key's value. */
   live: Map<string, number>;
   /** Every key that has had a row. */
@@ -24,6 +28,7 @@ export interface Evidence {
   answeredAt: number[];
   /** The walk that each run worked on. */
   walks: Map<string, WalkTimes>;
+  orders: Orders;
 }
 
 /** A walk and the one that confirms its deletions count as one. */
@@ -37,7 +42,7 @@ export interface WalkTimes {
 export function watchOutput(
   { skewMs }: World,
   { history, editsHide, fields = USUAL_FIELDS }: Origin,
-  { answeredAt, walks }: Evidence,
+  { answeredAt, walks, orders }: Evidence,
 ): OutputWatch {
   /** Nobody can order two requests that overlap, or that are closer than the clocks agree. */
   function isStale(row: OutputRow, last: OutputRow): boolean {
@@ -48,6 +53,7 @@ export function watchOutput(
 
   function judge(row: OutputRow) {
     const { key, op, seq, run } = row._weir;
+    const id = idOf(key);
     const last = watch.newest.get(key);
     const [value, old] = [Number(row[fields.value]), watch.live.get(key)];
     const repeated = (what: string) => new Broken('nothing repeated', `row ${seq} (${op} of ${key}) ${what}.`);
@@ -55,38 +61,46 @@ export function watchOutput(
     watch.newest.set(key, row);
     if (op === 'delete') {
       const { startedAt = 0, wholeAt = 0 } = walks.get(run) ?? {};
-      const hidden = editsHide && !history.lasting(wholeAt - skewMs, { unedited: true }).has(key);
-      if (!hidden && history.lasting(startedAt - skewMs, { unedited: false }).has(key))
+      const hidden = editsHide && !history.lasting(wholeAt - skewMs, { unedited: true }).has(id);
+      const moved = orders.wasRekeyed && !isNewKey(key);
+      if (!hidden && !moved && history.lasting(startedAt - skewMs, { unedited: false }).has(id))
         throw new Broken('never green in doubt', `row ${seq} deletes ${key}, which was there all along.`);
       watch.live.delete(key);
       return;
     }
-    if (!history.gave(0, key, value)) throw new Broken('nothing lost', `row ${seq} has a value that ${key} never had.`);
+    if (!history.gave(0, id, value)) throw new Broken('nothing lost', `row ${seq} has a value that ${key} never had.`);
     if (value === old) throw repeated('changes nothing');
     if (last && old !== undefined && value < old && isStale(row, last)) throw repeated('goes back to an older value');
     watch.live.set(key, value);
   }
 
+  function refuseErased(key: string, seq: number) {
+    if (erased.has(key)) throw new Broken('nothing kept', `row ${seq} holds ${key}, which was erased.`);
+  }
+
+  const erased = new Set<string>();
+  const shards = watchShards(orders);
   const watch: OutputWatch = {
     live: new Map(),
     newest: new Map(),
     early: new Map(),
     rows: 0,
+    held: shards.held,
     onShard(path, content, old) {
-      if (!content || old) throw new Broken('nothing repeated', `${path} was changed or removed.`);
-      const lines = (path.endsWith('.gz') ? gunzipSync(content) : content).toString().split('\n');
-      if (lines.pop() !== '' || lines.length === 0) throw new Broken('nothing repeated', `${path} is not whole.`);
-      for (const line of lines) {
-        const row: OutputRow = JSON.parse(line);
-        const { seq } = row._weir;
-        if (seq <= watch.rows || watch.early.has(seq))
-          throw new Broken('nothing repeated', `${path} has row ${seq} again.`);
+      for (const row of shards.onShard(path, content, old)) {
+        const { key, seq, run } = row._weir;
+        refuseErased(key, seq);
+        if (!walks.has(run)) throw new Broken('nothing kept', `row ${seq} is of ${run}, which was before a reset.`);
         watch.early.set(seq, row);
       }
       for (let row = watch.early.get(watch.rows + 1); row; row = watch.early.get(watch.rows + 1)) {
         watch.early.delete(++watch.rows);
         judge(row);
       }
+    },
+    onErased(erasedKey) {
+      erased.add(erasedKey);
+      for (const [seq, { key }] of shards.held) refuseErased(key, seq);
     },
   };
   return watch;

@@ -3,6 +3,7 @@ import type { Head } from '../../../shared/engine/rows/head.js';
 import type { RunSummary } from '../../../shared/engine/summary.js';
 import type { Origin } from '../origins/origin.js';
 import { Broken, type World } from '../world.js';
+import { isNewKey, NEW_KEY } from './orders.js';
 import type { Evidence, OutputWatch, WalkTimes } from './output.js';
 import type { TaskWatch } from './tasks.js';
 
@@ -17,7 +18,7 @@ export function watchRuns(
   { skewMs, scheduler }: World,
   { history }: Origin,
   { output, tasks }: { output: OutputWatch; tasks: TaskWatch },
-  { walks }: Evidence,
+  { walks, orders }: Evidence,
 ): RunWatch {
   const summaries = new Map<string, RunSummary>();
 
@@ -25,9 +26,13 @@ export function watchRuns(
 
   function expectWhole(claim: string) {
     const since = times.startedAt - skewMs;
-    for (const key of history.lasting(since, { unedited: true })) {
+    const hasNewKeys = watch.head?.identity?.key?.[0] === NEW_KEY;
+    for (const key of output.live.keys())
+      if (isNewKey(key) !== hasNewKeys) throw new Broken('nothing repeated', `${claim}, and the old key ${key} is live.`);
+    for (const id of history.lasting(since, { unedited: true })) {
+      const key = hasNewKeys ? `x${id}` : id;
       const value = output.live.get(key);
-      if (value !== undefined && history.gave(since, key, value)) continue;
+      if (orders.erasing.has(key) || (value !== undefined && history.gave(since, id, value))) continue;
       const fault = value === undefined ? 'has no row' : `still has the value ${value}`;
       throw new Broken('never green in doubt', `${claim}, and ${key} ${fault}.`);
     }

@@ -1,6 +1,7 @@
 // Nothing lost: a task takes only the steps of its diagram, and is `done` only once its records are durable.
 import { isOpen, type Task } from '../../../shared/engine/rows/task.js';
 import { Broken, type World } from '../world.js';
+import type { Orders } from './orders.js';
 
 export interface TaskWatch {
   onRecords(worker: string, url: string, served: number): void;
@@ -16,7 +17,7 @@ export interface TaskWatch {
   ended: Set<string>;
 }
 
-export function watchTasks(world: World): TaskWatch {
+export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
   /** The last response with records that each worker got from each URL, since it claimed that. */
   const received = new Map<string, number>();
   const staged = new Set<number>();
@@ -40,7 +41,8 @@ export function watchTasks(world: World): TaskWatch {
     if (isBeyondMaxDepth) return;
     if (old?.state !== 'fetching') throw lost('is done, and was not claimed');
     const served = received.get(held);
-    if (served !== undefined && !staged.has(served)) throw lost(`is done, and answer ${served} is not staged`);
+    // A fetcher leaves erased records out, and those may be all that an answer had.
+    if (served !== undefined && erasing.size === 0 && !staged.has(served)) throw lost(`is done, and answer ${served} is not staged`);
   }
 
   return {

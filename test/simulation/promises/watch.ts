@@ -3,10 +3,12 @@ import type { Head } from '../../../shared/engine/rows/head.js';
 import type { Task } from '../../../shared/engine/rows/task.js';
 import type { RunSummary } from '../../../shared/engine/summary.js';
 import type { Commit } from '../../../shared/output/shard-index.js';
+import { folder } from '../../../shared/ports/layout.js';
 import type { RowKey } from '../../../shared/ports/table.js';
 import type { Origin } from '../origins/origin.js';
 import type { WireWatch } from '../origins/wire.js';
 import { Broken, type World } from '../world.js';
+import type { Orders } from './orders.js';
 import { type OutputWatch, watchOutput } from './output.js';
 import { watchRate } from './rate.js';
 import { type RunWatch, watchRuns } from './runs.js';
@@ -14,6 +16,7 @@ import { type TaskWatch, watchTasks } from './tasks.js';
 
 export interface Watched {
   origin: Origin;
+  orders: Orders;
   output: OutputWatch;
   runs: RunWatch;
   tasks: TaskWatch;
@@ -27,12 +30,24 @@ export interface Watch extends WireWatch {
 
 export function watchPromises(world: World): Watch {
   const answeredAt: number[] = [];
-  const sources = world.origins.map((origin): Watched => {
-    const evidence = { answeredAt, walks: new Map() };
+  function watchFromStart({ origin, orders, tasks }: Omit<Watched, 'output' | 'runs'>): Watched {
+    const evidence = { answeredAt, walks: new Map(), orders };
     const output = watchOutput(world, origin, evidence);
-    const tasks = watchTasks(world);
-    return { origin, output, tasks, runs: watchRuns(world, origin, { output, tasks }, evidence) };
+    return { origin, orders, output, tasks, runs: watchRuns(world, origin, { output, tasks }, evidence) };
+  }
+  const sources = world.origins.map((origin) => {
+    const orders = { wasReset: false, wasRekeyed: false, erasing: new Set<string>() };
+    return watchFromStart({ origin, orders, tasks: watchTasks(world, orders) });
   });
+
+  /** A reset takes the output and the runs out of sight. When it ends nothing of them is left, and the checks start over. */
+  function onHead(source: Watched, head: Head, old: Head | undefined) {
+    if (head.resetting || old?.resetting) Object.assign(source, watchFromStart(source));
+    for (const name of old?.resetting && !head.resetting ? (['data', 'commits'] as const) : [])
+      for (const { path } of world.memory.blobs.list(folder(source.origin.name, name)))
+        throw new Broken('nothing kept', `${path} has outlived a reset.`);
+    source.runs.onHead(head);
+  }
   const named = (name: string) => sources.find(({ origin }) => origin.name === name);
 
   return {
@@ -46,16 +61,17 @@ export function watchPromises(world: World): Watch {
       const source = named(name);
       if (sk === 'head' || /^t\d/.test(partition)) for (const onMove of world.frozen) onMove();
       if (/^t\d/.test(partition)) source?.tasks.onTask(sk, value as Task, old as Task);
-      else if (partition === 'commits' && old && (value as Commit).manifest)
+      else if (partition === 'commits' && old && (value as Commit)?.manifest !== undefined && (value as Commit).manifest !== (old as Commit).manifest)
         throw new Broken('nothing repeated', `commit ${Number(sk)} was made twice.`);
-      else if (sk === 'head') source?.runs.onHead(value as Head);
-      else if (sk.startsWith('number#')) source?.runs.onSummary(value as RunSummary);
+      else if (sk === 'head' && source) onHead(source, value as Head, old as Head);
+      else if (sk.startsWith('number#') && value) source?.runs.onSummary(value as RunSummary);
     },
     onBlob(path, content, old) {
       world.trace?.(`    ${path} = ${path.endsWith('.gz') ? content?.length : JSON.stringify(content?.toString())}`);
-      const [folder, name] = path.split('/');
-      if (folder === 'data') named(name)?.output.onShard(path, content, old);
-      else if (folder === 'staging' && content) named(name)?.tasks.onStaged(content);
+      const [top, name] = path.split('/');
+      const source = named(name);
+      if (top === 'data' && !source?.runs.head?.resetting) source?.output.onShard(path, content, old);
+      else if (top === 'staging' && content) source?.tasks.onStaged(content);
     },
   };
 }
