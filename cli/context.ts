@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Project } from '../library/project.js';
+import type { OpenOptions } from '../shared/backends/embedded/schema.js';
 import { loadConfigFile } from '../shared/config/load.js';
 import { UsageError } from '../shared/errors.js';
 import type { Store, Worker } from '../shared/ports/store.js';
@@ -16,9 +17,9 @@ export interface CommandContext {
   /** The embedded store's folder, absolute. */
   dir: string;
   project(options?: { needsSecrets: boolean }): Promise<Project>;
-  store(): Promise<OpenStore>;
+  store(options?: OpenOptions): Promise<OpenStore>;
   /** For commands that only look, and so must not leave a new folder behind. */
-  existingStore(): Promise<OpenStore | undefined>;
+  existingStore(options?: OpenOptions): Promise<OpenStore | undefined>;
 }
 
 export function refuseAws({ flags }: CommandContext, reason: string): void {
@@ -36,8 +37,8 @@ export async function withContext<T>(flags: Flags, command: (context: CommandCon
     return (await import('../library/project.js')).openProject(file, needsSecrets);
   }
 
-  async function openStore(): Promise<OpenStore> {
-    if (!flags.aws) return (await import('../shared/backends/embedded/open.js')).openEmbedded(dir);
+  async function openStore(options?: OpenOptions): Promise<OpenStore> {
+    if (!flags.aws) return (await import('../shared/backends/embedded/open.js')).openEmbedded(dir, undefined, options);
     const { outline } = await context.project();
     const { deployedOpener } = await import('../library/deployed-stack.js');
     return (await deployedOpener(outline))();
@@ -48,10 +49,10 @@ export async function withContext<T>(flags: Flags, command: (context: CommandCon
     dir,
     out: createOutput(flags.json ?? false, flags.logFormat === 'json'),
     project: (options) => (project ??= loadProject(options?.needsSecrets ?? false)),
-    store: async () => (store ??= await openStore()),
-    async existingStore() {
+    store: async (options) => (store ??= await openStore(options)),
+    async existingStore(options) {
       const { embeddedStoreExists } = await import('../shared/backends/embedded/layout.js');
-      return flags.aws || embeddedStoreExists(dir) ? context.store() : undefined;
+      return flags.aws || embeddedStoreExists(dir) ? context.store(options) : undefined;
     },
   };
   try {

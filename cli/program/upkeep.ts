@@ -9,6 +9,11 @@ export function addUpkeep(program: Command): void {
     .argument('[sources...]', 'by default, all')
     .action(runs(() => import('../commands/verify.js')));
   program
+    .command('recover')
+    .description('rebuild a lost table from the shards and commit files')
+    .argument('[sources...]', 'by default, all')
+    .action(runs(() => import('../commands/recover.js')));
+  program
     .command('replay')
     .description("extract again from the archive, by today's rules and with no request")
     .argument('<source>')

@@ -1,4 +1,5 @@
 // A record cannot be cut out of a page, so a response that holds an erased key is withheld from the archive whole.
+import { hash } from 'node:crypto';
 import { allOf } from '../batches.js';
 import { digest } from '../digest.js';
 import { partition, rowKey } from '../ports/layout.js';
@@ -13,9 +14,21 @@ const SHORT_LIST = 500;
 
 const barKey = (source: string, key: string): RowKey => rowKey(source, 'erased', digest(JSON.stringify(key)));
 
+/** A key is barred under the first of these by `erase`, and under the second by `recover`. */
+const barKeys = (source: string, key: string): RowKey[] => [
+  barKey(source, key),
+  rowKey(source, 'erased', `sha256:${hash('sha256', key)}`),
+];
+
 export async function barFromArchive({ table, random }: Store, source: string, keys: readonly string[]): Promise<void> {
   const rev = random.token();
   await table.write(keys.map((key) => ({ put: { ...barKey(source, key), rev, value: key }, over: null })));
+}
+
+/** For `weir recover`, which knows erased keys only as commit files have them. */
+export async function barByDigest({ table, random }: Store, source: string, digests: readonly string[]): Promise<void> {
+  const rev = random.token();
+  await table.write(digests.map((sk) => ({ put: { ...rowKey(source, 'erased', sk), rev, value: true }, over: null })));
 }
 
 export async function hasErasedKeys({ table }: Store, source: string): Promise<boolean> {
@@ -26,9 +39,9 @@ export async function barredAmong({ table }: Store, source: string, keys: readon
   if (keys.length === 0) return new Set();
   const first = await allOf(table.scan(partition(source, 'erased'), { limit: SHORT_LIST }));
   if (first.length === 0) return new Set();
-  const rows = first.length < SHORT_LIST ? first : await table.read(keys.map((key) => barKey(source, key)));
+  const rows = first.length < SHORT_LIST ? first : await table.read(keys.flatMap((key) => barKeys(source, key)));
   const barred = new Set(rows.map((row) => row?.sk));
-  return new Set(keys.filter((key) => barred.has(barKey(source, key).sk)));
+  return new Set(keys.filter((key) => barKeys(source, key).some(({ sk }) => barred.has(sk))));
 }
 
 /** Withholds the captures that gave an erased key, and those that could not be read and mention one. */
@@ -45,7 +58,7 @@ export async function withoutBarred(
   );
   const anyUnread = captures.some(({ facts }) => facts.keys === undefined);
   const bars = anyUnread ? await allOf(store.table.scan<string | true>(partition(source, 'erased'))) : [];
-  // Release 0.1.0 kept only a digest of each key here.
+  // Release 0.1.0 and `recover` keep only a digest of each key here.
   const erased = bars.flatMap(({ value }) => (value === true ? [] : value));
   const isBarred = ({ facts: { keys }, responses }: Capture): boolean =>
     keys?.some((key) => barred.has(key)) ??

@@ -20,6 +20,8 @@ export interface Marks {
   /** Walks below this number were before the last `reset`. It rises with each reset. */
   firstWalk?: number | undefined;
   resetting?: boolean | undefined;
+  /** What has set `resetting` is a `recover`. */
+  recovering?: boolean | undefined;
   /** The first walk under the present `key` and `ignore`, and the last replay under the earlier ones. */
   rekeyed?: { walk: number; replay: number } | undefined;
   /** Counts the `erase` commands. */
@@ -32,12 +34,16 @@ export async function readMarks(store: Pick<Store, 'table'>, source: string): Pr
   return (await readRow<Marks>(store, rowKey(source, 'state', 'head')))?.value ?? {};
 }
 
+export function unfinishedReset(source: string, { recovering }: Marks): string {
+  const [what, command] = recovering ? ['recovery', 'recover'] : ['reset', 'reset'];
+  return `A ${what} of ${source} is unfinished. Wait for it, or run \`weir ${command} ${source}\` again.`;
+}
+
 /** Throws unless the source's state is whole, and is still the one that `before` was read from. */
 export function refuseIfReset(source: string, before: Marks, now: Marks): void {
   if (now.firstWalk !== before.firstWalk)
     throw new SourceReset(`${source} was reset meanwhile, so the result is incomplete. Start again.`);
-  if (before.resetting || now.resetting)
-    throw new SourceReset(`A reset of ${source} is unfinished. Wait for it, or run \`weir reset ${source}\` again.`);
+  if (before.resetting || now.resetting) throw new SourceReset(unfinishedReset(source, now.resetting ? now : before));
 }
 
 /** Whether an entry was made before the last `reset`, or under a `key` or `ignore` that `--rekey` has replaced. */

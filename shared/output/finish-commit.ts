@@ -25,6 +25,8 @@ export interface Manifest {
   /** For a rewrite: which shards it replaces, and digests of the keys that it erases. */
   replaced?: Replacement[];
   erased?: string[] | undefined;
+  /** So many at the end of `erased` are keys from before a `--rekey`, which lose their rows and are not kept out. */
+  formerKeys?: number | undefined;
 }
 
 export function pendingFolder(source: string, number: number, token: string): string {
@@ -55,9 +57,15 @@ export async function readManifest({ blobs }: Store, path: string): Promise<Mani
   return content && JSON.parse(content.toString());
 }
 
-function commitFile(source: string, { number, run, at, shards, kind }: Commit, { replaced, erased }: Manifest): Buffer {
+export function commitFile(
+  source: string,
+  { number, run, at, shards, kind }: Commit,
+  { replaced, erased, formerKeys }: Partial<Manifest>,
+): Buffer {
   const facts = { format: COMMIT_FORMAT, source, commit: number, run, sealedAt: new Date(at).toISOString(), shards };
-  return Buffer.from(`${JSON.stringify({ ...facts, kind, replaced: replaced && listedIn(replaced), erased })}\n`);
+  return Buffer.from(
+    `${JSON.stringify({ ...facts, kind, replaced: replaced && listedIn(replaced), erased, formerKeys })}\n`,
+  );
 }
 
 export async function finishCommit(store: Store, source: string, row: Row<Commit>, known?: Manifest): Promise<void> {

@@ -10,7 +10,7 @@ import type { Totals } from './shard-index.js';
 import type { Entry, RecordEntry } from './staging.js';
 
 /** So that a commit's index row, which a rewrite doubles, stays below the table's size limit. */
-const MAX_SHARDS = 300;
+export const MAX_SHARDS = 300;
 /** Rows that fill no shard wait for more, up to these bounds on memory; past them they are written as they are. */
 const MAX_LEFT_ROWS = 50_000;
 const MAX_LEFT_BYTES = 32 * 2 ** 20;

@@ -7,6 +7,7 @@ import { type Marks, readMarks, refuseIfReset } from './fence.js';
 import { readLines } from './read-rows.js';
 import type { RowFacts } from './shard-file.js';
 import { type Commit, commitKey, lastCommit, visibleCommit } from './shard-index.js';
+import { refuseStaleIndex } from './stale-index.js';
 import { storeIdOf } from './store-id.js';
 
 export type Row = JsonObject & { _weir: RowFacts };
@@ -56,6 +57,7 @@ export async function* readCommits(
   const since = await readMarks(store, source);
   const checkNotReset = async (): Promise<void> => refuseIfReset(source, since, await readMarks(store, source));
   const last = await lastCommit(store, source);
+  if (!since.resetting) await refuseStaleIndex(store, source);
   const storeId = (await storeIdOf(store, source, since)) ?? '';
   if (expectedId !== undefined && expectedId !== storeId)
     throw new WeirError(

@@ -6,6 +6,7 @@ import type { SealedRow } from '../sources/source.js';
 import { type Marks, readMarks, refuseIfReset } from './fence.js';
 import { checksumOf, unpackShard, weirOf } from './shard-file.js';
 import { IndexMoved, listShards, type Shard } from './shard-index.js';
+import { refuseStaleIndex } from './stale-index.js';
 import { stretchesOf } from './stretches.js';
 
 export interface ReadOptions {
@@ -52,6 +53,7 @@ export async function* readLines(
   let unreadable: string | undefined;
   for (;;) {
     try {
+      await refuseStaleIndex(store, source);
       for await (const { shards, lastSeq } of stretchesOf(listShards(store, source))) {
         if (lastSeq <= done) continue;
         const lines = mergeLines(await pMap(shards, (shard) => readShard(store, source, shard), { concurrency: 8 }));
@@ -74,12 +76,14 @@ export interface ReadRow extends SealedRow {
   fetchedAt: string;
 }
 
-export async function* readRows(store: Store, source: string, options: ReadOptions = {}): AsyncIterable<ReadRow> {
-  for await (const lines of readLines(store, source, options)) {
-    for (const line of lines) {
-      const { _weir, ...value } = parseJson(line) as JsonObject;
-      const { seq, key, op, url, run, fetchedAt } = _weir as unknown as ReadRow;
-      yield { seq, key, op, url, run, fetchedAt, value };
-    }
+export function* rowsOf(lines: readonly string[]): Iterable<ReadRow> {
+  for (const line of lines) {
+    const { _weir, ...value } = parseJson(line) as JsonObject;
+    const { seq, key, op, url, run, fetchedAt } = _weir as unknown as ReadRow;
+    yield { seq, key, op, url, run, fetchedAt, value };
   }
+}
+
+export async function* readRows(store: Store, source: string, options: ReadOptions = {}): AsyncIterable<ReadRow> {
+  for await (const lines of readLines(store, source, options)) yield* rowsOf(lines);
 }

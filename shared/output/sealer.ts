@@ -11,13 +11,14 @@ import type { ShardOptions } from '../options/source-options.js';
 import { swapRow } from '../ports/change-row.js';
 import { folder } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
-import { fenced, ifReset, isOutdated, readMarks } from './fence.js';
+import { fenced, ifReset, readMarks } from './fence.js';
 import { discardPending, finishCommit, type Manifest, pendingFolder } from './finish-commit.js';
-import { type KeyState, keyRowKey } from './key-state.js';
-import { type CommitPlan, planCommit, type StagedKey } from './plan-commit.js';
+import { type CommitPlan, planCommit } from './plan-commit.js';
+import { type Inputs, readInputs } from './read-inputs.js';
+import { settledReceipts } from './receipts.js';
 import { checksumOf, packShard, shardLines } from './shard-file.js';
 import { type Commit, commitKey, lastCommit, NO_TOTALS, type Shard } from './shard-index.js';
-import { decodeEntries, type Entry, encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
+import { encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
 import { refuseStaleIndex } from './stale-index.js';
 
 /** A commit reads new objects until it has this many entries (or a shard's worth, if that is more) or bytes. */
@@ -36,11 +37,6 @@ export interface SealJob {
 /** `sealOnce` on some store, wherever that runs. */
 export type Sealer = (job: SealJob) => Promise<boolean>;
 
-interface Inputs {
-  objects: StagedObject[];
-  drain: boolean;
-}
-
 /** What the next commit should read, if one is due. */
 export async function dueInputs(store: Store, { source, options, flush }: SealJob): Promise<Inputs | undefined> {
   const objects: StagedObject[] = [];
@@ -54,28 +50,6 @@ export async function dueInputs(store: Store, { source, options, flush }: SealJo
   const oldEnough = store.clock.now() - options.maxAge;
   if (objects.some(({ since }) => flush || since <= oldEnough)) return { objects, drain: true };
   return (left % options.rows) + fresh >= options.rows ? { objects, drain: false } : undefined;
-}
-
-/** Nothing, if another sealer has taken an input meanwhile. */
-async function readInputs(store: Store, source: string, objects: StagedObject[]): Promise<StagedKey[] | undefined> {
-  // Read after the listing, so that a `--rekey` either is seen here or finds these objects and seals them first.
-  const marks = await readMarks(store, source);
-  const byKey = new Map<string, Entry[]>();
-  for (const content of await pMap(objects, ({ path }) => store.blobs.get(path), { concurrency: 16 })) {
-    if (content === undefined) return undefined;
-    for (const entry of decodeEntries(content)) {
-      if (isOutdated(entry, marks)) continue;
-      const entries = byKey.get(entry.key);
-      if (entries) entries.push(entry);
-      else byKey.set(entry.key, [entry]);
-    }
-  }
-  const stored = await store.table.read<KeyState>([...byKey.keys()].map((key) => keyRowKey(source, key)));
-  return [...byKey].map(([key, entries], i) => {
-    const row = stored[i];
-    const isLeftover = row?.value.hash && row.value.seen < (marks.firstWalk ?? 0);
-    return { key, entries, stored: isLeftover ? { ...row, value: undefined } : row };
-  });
 }
 
 interface Pending {
@@ -138,23 +112,32 @@ async function tryCommit(store: Store, job: SealJob): Promise<boolean> {
   if (last) await finishCommit(store, source, last);
   const number = (last?.value.number ?? 0) + 1;
 
-  const inputs = await dueInputs(store, job);
+  const due = await dueInputs(store, job);
   // Another sealer may have committed since, and emptied `staging/` without having sealed yet.
-  if (inputs === undefined) return ((await lastCommit(store, source))?.value.number ?? 0) >= number;
+  if (due === undefined) return ((await lastCommit(store, source))?.value.number ?? 0) >= number;
   await refuseStaleIndex(store, source, number);
-  const staged = await readInputs(store, source, inputs.objects);
-  if (staged === undefined) return true;
+  const inputs = await readInputs(store, source, due);
+  if (inputs === undefined) return true;
 
   const plan = planCommit({
     source,
     run,
     options,
     before: last?.value.totals ?? NO_TOTALS,
-    staged,
+    staged: inputs.staged,
     drain: inputs.drain,
   });
   const { shards, manifest, manifestPath } = await writePending(store, source, number, plan, inputs.objects);
-  const commit: Commit = { number, run, at: store.clock.now(), shards, totals: plan.totals, manifest: manifestPath };
+  const receipts = settledReceipts(inputs.receipts, plan.remainder);
+  const commit: Commit = {
+    number,
+    run,
+    at: store.clock.now(),
+    shards,
+    totals: plan.totals,
+    receipts,
+    manifest: manifestPath,
+  };
   const row = await swapRow(store, commitKey(source, number), undefined, commit);
   if (row) await finishCommit(store, source, row, manifest);
   else await discardPending(store, commitKey(source, number), manifestPath, manifest);

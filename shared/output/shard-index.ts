@@ -36,8 +36,6 @@ export interface Totals {
   removed?: number | undefined;
   /** Keys that were live when they were erased. */
   erased?: number | undefined;
-  /** `weir recover` has found erased keys, of which commit files hold only digests, so they have no state of their own. */
-  erasedByDigest?: boolean | undefined;
   /** Retention has dropped every row up to `seq`, and so all that was filed before `commit`. */
   expired?: { seq: number; commit: number } | undefined;
 }

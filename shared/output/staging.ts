@@ -158,6 +158,10 @@ export interface StagedObject {
   entries: number;
 }
 
+export function hasCheckedName(path: string): boolean {
+  return path.includes(CHECKED, path.lastIndexOf('/'));
+}
+
 /** Remainders sort first, then the oldest. */
 export function stagedPath(source: string, object: Omit<StagedObject, 'path' | 'bytes'>, token: string): string {
   const name = [object.remainder ? 0 : 1, sortable(object.since, 13), object.entries, token].join('-');
@@ -182,7 +186,7 @@ export async function stage({ blobs, clock, random }: Store, source: string, ent
 export function stagedEntries({ blobs }: Store, source: string, object: StagedObject, content: Buffer): Entry[] {
   const { path } = object;
   const entries = decodeEntries(content);
-  if (path.includes(CHECKED, path.lastIndexOf('/'))) return entries;
+  if (hasCheckedName(path)) return entries;
   // `erase` takes entries out of an object, and leaves the count in its name as it was.
   if (entries.length === object.entries || (entries.length > 0 && rewrittenBy(path) > 0)) return entries;
   throw new WeirError(

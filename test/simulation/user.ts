@@ -22,7 +22,8 @@ export function createUser(world: World, fleet: Fleet, longestGapMs: number) {
   let isInUpkeep = false;
 
   const isRefusal = (error: unknown) =>
-    error instanceof UsageError || (world.upkeep === 'reset' && error instanceof WeirError && /reset/.test(error.message));
+    error instanceof UsageError ||
+    (world.upkeep === 'reset' && error instanceof WeirError && /reset/.test(error.message));
 
   const command: Command = (act) => {
     const process = startProcess(world, `c${++commands}`);
@@ -88,6 +89,8 @@ export function createUser(world: World, fleet: Fleet, longestGapMs: number) {
     isWaiting: () => running > 0 || isInUpkeep,
     /** The URLs that `add` accepted, and that no cancellation or reset can have dropped. */
     owed: (source: Watched) =>
-      cancelled.has(source) || source.orders.wasReset ? [] : [...accepted].flatMap(([url, to]) => (to === source ? url : [])),
+      cancelled.has(source) || source.orders.wasReset
+        ? []
+        : [...accepted].flatMap(([url, to]) => (to === source ? url : [])),
   };
 }

@@ -29,7 +29,13 @@ export interface World {
 
 export class Broken extends Error {
   constructor(
-    readonly promise: 'nothing lost' | 'nothing repeated' | 'nothing kept' | 'never green in doubt' | 'polite' | 'every run ends',
+    readonly promise:
+      | 'nothing lost'
+      | 'nothing repeated'
+      | 'nothing kept'
+      | 'never green in doubt'
+      | 'polite'
+      | 'every run ends',
     detail: string,
   ) {
     super(`${promise}: ${detail}`);

@@ -4,7 +4,7 @@ import type Sqlite from 'better-sqlite3';
 import { openSqlite } from '../../sqlite/open.js';
 import { explainFault, isBusy } from './faults.js';
 import { DATABASE_FILE } from './layout.js';
-import { ensureSchema } from './schema.js';
+import { ensureSchema, type OpenOptions } from './schema.js';
 
 /**
  * One connection, shared by the table and the queues. Changes asked for in one turn of the event loop are committed
@@ -35,7 +35,7 @@ const CACHE_KB = 8 * 1024;
 const CHECKPOINT_PAGES = 8192;
 const KEPT_LOG_BYTES = 64 * 1024 * 1024;
 
-function connect(dir: string): Sqlite.Database {
+function connect(dir: string, options: OpenOptions): Sqlite.Database {
   const deadline = Date.now() + LOCK_PATIENCE_MS;
   for (;;) {
     const db = openSqlite(join(dir, DATABASE_FILE), { timeout: LOCK_PATIENCE_MS });
@@ -43,7 +43,7 @@ function connect(dir: string): Sqlite.Database {
       db.pragma('synchronous = FULL');
       // On macOS a plain sync leaves the data in the drive's cache.
       db.pragma('fullfsync = ON');
-      ensureSchema(db, dir);
+      ensureSchema(db, dir, options);
       db.pragma(`cache_size = -${CACHE_KB}`);
       db.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
       db.pragma(`journal_size_limit = ${KEPT_LOG_BYTES}`);
@@ -59,8 +59,8 @@ function connect(dir: string): Sqlite.Database {
   }
 }
 
-export function openDatabase(dir: string): Database {
-  const db = connect(dir);
+export function openDatabase(dir: string, options: OpenOptions = {}): Database {
+  const db = connect(dir, options);
   const transact = db.transaction((work: () => unknown) => work());
   let forming: { group: Group; results: Promise<unknown[]> } | undefined;
   let syncing = true;

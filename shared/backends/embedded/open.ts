@@ -6,6 +6,7 @@ import { type Database, openDatabase } from './database.js';
 import { damage, explainFault } from './faults.js';
 import { type Modes, prepareRoot } from './modes.js';
 import { sqliteQueue } from './queue.js';
+import type { OpenOptions } from './schema.js';
 import { sqliteTable } from './table.js';
 import { lockedWorker } from './worker.js';
 
@@ -44,12 +45,12 @@ function assemble(root: string, modes: Modes, db: Database, clock: Clock): Embed
 }
 
 /** Opens the store in a folder, creating it if need be. Any number of processes on one machine may share it. */
-export function openEmbedded(dir: string, clock: Clock = systemClock): EmbeddedStore {
+export function openEmbedded(dir: string, clock: Clock = systemClock, options?: OpenOptions): EmbeddedStore {
   const root = resolve(dir);
   let db: Database | undefined;
   try {
     const modes = prepareRoot(root);
-    db = openDatabase(root);
+    db = openDatabase(root, options);
     return assemble(root, modes, db, clock);
   } catch (error) {
     db?.close();

@@ -11,7 +11,7 @@ import { isHeld, keeperKey, type Leased } from '../rows/lease.js';
 const POLL_MS = 200;
 
 /** Workers stop once they see that their run is gone, and a dead one's lease runs out. */
-async function untilNobodyWorks(store: Store & { worker?: Worker }, source: string): Promise<void> {
+export async function untilNobodyWorks(store: Store & { worker?: Worker }, source: string): Promise<void> {
   for (;;) {
     const rows = [await readRow<Leased>(store, keeperKey(source)), ...(await listLanes(store, source))];
     if (!rows.some((row) => isHeld(row?.value, store))) return;

@@ -1,4 +1,5 @@
 import { WeirError } from '../../errors.js';
+import { unfinishedReset } from '../../output/fence.js';
 import type { Store, Worker } from '../../ports/store.js';
 import { readHead } from '../rows/head.js';
 import { ifNobodyElse, keeperKey } from '../rows/lease.js';
@@ -21,8 +22,8 @@ export async function upkeepTurn<T>(
   for (;;) {
     const results: T[] = [];
     await ifNobodyElse(holder, keeperKey(source), NEVER, async () => {
-      if ((await readHead(store, source)).resetting)
-        throw new WeirError(`A reset of ${source} is unfinished. Run \`weir reset ${source}\` again.`);
+      const head = await readHead(store, source);
+      if (head.resetting) throw new WeirError(unfinishedReset(source, head));
       results.push(await work());
     });
     for (const result of results) return result;

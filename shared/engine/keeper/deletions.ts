@@ -34,7 +34,8 @@ export async function countKeys(store: Store, job: Job): Promise<KeyCounts> {
   return counts;
 }
 
-export async function stageDeletions(engine: Engine, job: Job): Promise<void> {
+/** Gives the receipts. */
+export async function stageDeletions(engine: Engine, job: Job): Promise<string[]> {
   const { runtime, run, walk } = job;
   async function* goneKeys(): AsyncIterable<string> {
     for await (const rows of scanKeys(engine, runtime.name))
@@ -50,11 +51,10 @@ export async function stageDeletions(engine: Engine, job: Job): Promise<void> {
     at,
     folder: runtime.folderOf(undefined, at),
   } as const;
+  const receipts: string[] = [];
   for await (const keys of batchesOf(goneKeys(), DELETE_BATCH)) {
-    await stage(
-      engine,
-      runtime.name,
-      keys.map((key) => ({ ...about, key })),
-    );
+    const entries = keys.map((key) => ({ ...about, key }));
+    receipts.push(...(await stage(engine, runtime.name, entries)));
   }
+  return receipts;
 }

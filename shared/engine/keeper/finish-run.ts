@@ -2,6 +2,7 @@
 // be repeated, and the last is the one write that takes the run out of the head.
 
 import { countDoubt, readDoubt } from '../../base/doubts/doubt.js';
+import { requireSealed } from '../../output/receipts.js';
 import { partition } from '../../ports/layout.js';
 import { recordCursor } from '../control/cursors.js';
 import type { Engine } from '../engine.js';
@@ -50,15 +51,16 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
 
   if (wasAbandoned(job)) await abandon(engine, job);
   if (!(await sealAll(engine, job, signal))) return;
-  const conflicts = await settleRivals(engine, job, isFull);
+  const { conflicts, receipts } = await settleRivals(engine, job, isFull);
 
   const judgement =
     isFull && !source.onlyAdded ? await judgeWalk(engine, job, ending, (await readHead(engine, name)).size) : undefined;
   if (judgement && judgement.gone > 0) {
     if (source.confirmsDeletes && walk.number === walk.first) return confirmDeletions(engine, job, ending);
-    if (!judgement.doubt) await stageDeletions(engine, job);
+    if (!judgement.doubt) receipts.push(...(await stageDeletions(engine, job)));
   }
   if (!(await sealAll(engine, job, signal))) return;
+  await requireSealed(engine, name, receipts);
   await expire(engine, name, signal);
 
   const doubts = ending.doubts.map((stored) => ({ times: 1, ...readDoubt(stored) }));

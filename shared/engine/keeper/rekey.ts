@@ -60,16 +60,18 @@ function rekeyed({ runtime, run, walk }: Rekeying, row: ReadRow, state: KeyState
   return [gone, { kind: 'record', ...about, walk: walk.number - 1, ...record, owner: state.owner }];
 }
 
-/** Nothing is sealed while a run is seeded, so after a crash this reads the same state and stages the same entries. */
-export async function stageRekeying(store: Store, head: Head, job: Rekeying): Promise<void> {
+/** Gives the receipts. Done again after a crash, it stages the same entries, less those that have been sealed. */
+export async function stageRekeying(store: Store, head: Head, job: Rekeying): Promise<string[]> {
   const { name, options } = job.runtime;
   const keyChanged = JSON.stringify(head.identity?.key) !== JSON.stringify(options.key);
+  const receipts: string[] = [];
   for await (const rows of batchesOf(readRows(store, name), REKEY_BATCH)) {
     const states = await store.table.read<KeyState>(rows.map(({ key }) => keyRowKey(name, key)));
     const entries = rows.flatMap((row, i) => {
       const state = states[i]?.value;
       return row.op !== 'delete' && state?.seq === row.seq ? rekeyed(job, row, state, keyChanged) : [];
     });
-    await stage(store, name, entries);
+    receipts.push(...(await stage(store, name, entries)));
   }
+  return receipts;
 }

@@ -20,21 +20,22 @@ async function forgetValidators(engine: Engine, { runtime }: Job, rivals: Record
 }
 
 /** Counts this run's conflicts. With `offer`, stages the walk's rivals again, to take the keys whose owners are gone. */
-export async function settleRivals(engine: Engine, job: Job, offer: boolean): Promise<number> {
+export async function settleRivals(
+  engine: Engine,
+  job: Job,
+  offer: boolean,
+): Promise<{ conflicts: number; receipts: string[] }> {
   const { runtime, run, walk } = job;
   const conflicts = new Set<string>();
+  const receipts: string[] = [];
   for await (const { path } of engine.blobs.list(folder(runtime.name, 'rivals'))) {
     const all = decodeEntries((await engine.blobs.get(path)) ?? Buffer.alloc(0)) as RecordEntry[];
     const rivals = all.filter((rival) => rival.walk >= walk.first);
     await forgetValidators(engine, job, all);
     for (const rival of rivals) if (rival.run === run.id) conflicts.add(rival.owner + rival.key);
-    if (offer)
-      await stage(
-        engine,
-        runtime.name,
-        rivals.map((rival) => ({ ...rival, takeover: true })),
-      );
+    const offers = offer ? rivals.map((rival) => ({ ...rival, takeover: true })) : [];
+    receipts.push(...(await stage(engine, runtime.name, offers)));
     if (rivals.length === 0) await engine.blobs.remove([path]);
   }
-  return conflicts.size;
+  return { conflicts: conflicts.size, receipts };
 }

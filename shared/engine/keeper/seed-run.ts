@@ -4,6 +4,7 @@ import { batchesOf } from '../../batches.js';
 import { messageOf } from '../../errors.js';
 import { Failure } from '../../http/failures.js';
 import { readRows } from '../../output/read-rows.js';
+import { requireSealed } from '../../output/receipts.js';
 import type { Source, Walk } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
 import { admit, isReplaced } from '../frontier.js';
@@ -15,6 +16,7 @@ import { isOpen, promoted, reopened, retired, type Task } from '../rows/task.js'
 import { changeTasks, listedTasks, sweepTasks, type TaskList, type TaskRow, visitTasks } from '../rows/task-table.js';
 import { askerFor, type SourceRuntime } from '../source-runtime.js';
 import { stageRekeying } from './rekey.js';
+import { sealAll } from './seal.js';
 
 const SEED_BATCH = 1_000;
 
@@ -91,7 +93,12 @@ export async function seedRun(engine: Engine, head: Head, job: Job, signal: Abor
   }
   // A tier's try is made now, and the task keeps its place among the tiers.
   await requeueList(engine, job, 'waiting', (task) => promoted(task, walk.number));
-  if (run.request.rekey && isNew && walk.number === walk.first) await stageRekeying(engine, head, job);
+  if (run.request.rekey && isNew && walk.number === walk.first) {
+    const receipts = await stageRekeying(engine, head, job);
+    // Sealed at once, since these entries can be made anew only while the head has the old `key`.
+    if (!(await sealAll(engine, job, signal))) return;
+    await requireSealed(engine, runtime.name, receipts);
+  }
   if (!isNew) return addProgress(engine, runtime.name, run.number, { opened: walk.unfinished?.open ?? 0 });
 
   try {

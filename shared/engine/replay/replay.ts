@@ -5,6 +5,7 @@ import { messageOf, UsageError, WeirError } from '../../errors.js';
 import { isGone } from '../../http/failures.js';
 import type { Redactor } from '../../options/source-options.js';
 import { fenced, type Marks } from '../../output/fence.js';
+import { requireSealed } from '../../output/receipts.js';
 import { sealOnce } from '../../output/sealer.js';
 import { lastTotals, type Totals } from '../../output/shard-index.js';
 import { type RecordEntry, stage } from '../../output/staging.js';
@@ -107,8 +108,10 @@ async function rekeyRows(replay: Replay): Promise<void> {
       lastFull: { walk: now.lastFull?.walk ?? 0, startedAt: 0 },
     };
   });
-  await stageRekeying(store, head, { runtime, run: { id, startedAt: store.clock.now() }, walk: { number: walks } });
+  const run = { id, startedAt: store.clock.now() };
+  const receipts = await stageRekeying(store, head, { runtime, run, walk: { number: walks } });
   await seal(replay, true);
+  await requireSealed(store, runtime.name, receipts);
   await changeHead(store, runtime.name, (now) => ({ ...now, identity: identityOf(runtime) }));
 }
 
@@ -167,15 +170,17 @@ export async function replayArchive(unfenced: Store, options: ReplayOptions): Pr
   return withScratch(LEDGER_SCHEMA, async (db) => {
     const ledger = createLedger(db, replay);
     const count: Count = { responses: 0, failures: newTally() };
+    const receipts: string[] = [];
     for (const [done, path] of paths.reverse().entries()) {
       onProgress?.(done, paths.length);
       const object = await readObject(store, path);
       // A worker that was frozen through a reset may have left a file of the state before it.
       if (object && object.batch.walk.number >= (head.firstWalk ?? 0))
-        await stage(store, name, await replayObject(replay, object, ledger, count));
+        receipts.push(...(await stage(store, name, await replayObject(replay, object, ledger, count))));
       await seal(replay, false);
     }
     await seal(replay, true);
+    await requireSealed(store, name, receipts);
     const after = await lastTotals(store, name);
     const added = (of: 'rows' | 'inserts' | 'updates' | 'deletes' | 'shards'): number => after[of] - before[of];
     return {

@@ -8,7 +8,7 @@ import { ERASED, isLive, type KeyState, keyRowKey } from '../key-state.js';
 import { readShard } from '../read-rows.js';
 import { checksumOf, type RowFacts, weirOf } from '../shard-file.js';
 import { shardsAt } from '../shard-index.js';
-import { decodeEntries, encodeEntries } from '../staging.js';
+import { decodeEntries, encodeEntries, hasCheckedName } from '../staging.js';
 import { type FormerRows, findFormerRows, type KeySettings } from './former-keys.js';
 import { type Draft, rewrite } from './rewrite.js';
 
@@ -114,6 +114,8 @@ async function cleanShards(
 async function cleanEntries({ blobs }: Store, from: string, draft: Draft, keys: ReadonlySet<string>): Promise<void> {
   for await (const { path } of blobs.list(from)) {
     const entries = decodeEntries((await blobs.get(path)) ?? Buffer.alloc(0));
+    // A damaged object may hold the record too. The sealer would drop it all the same.
+    if (entries.length === 0 && hasCheckedName(path)) await draft.replaceFile(path);
     const kept = entries.filter(({ key }) => !keys.has(key));
     if (kept.length < entries.length) await draft.replaceFile(path, kept.length > 0 ? encodeEntries(kept) : undefined);
   }
@@ -137,6 +139,7 @@ export async function erase(
     // A key may itself be personal, and the commit's file stays.
     const emptied = [...former].flatMap(([key, { kept }]) => (kept ? [] : key));
     draft.manifest.erased = [...keys, ...emptied].map((key) => checksumOf(Buffer.from(key)));
+    draft.manifest.formerKeys = emptied.length || undefined;
     for (const name of ['staging', 'rivals'] as const) await cleanEntries(store, folder(source, name), draft, keys);
     return {
       rows: new Map(counts.filter(([key]) => keys.has(key))),

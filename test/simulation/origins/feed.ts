@@ -19,7 +19,11 @@ export function feedOrigin({ name, chance, now }: OriginSetting): Origin {
       const etag = `"${edits}"`;
       if (headers['if-none-match'] === etag) return { status: 304 };
       const entries = Object.entries(items()).map(([id, v]) => ({ id, title: `${v}`, summary: `${served}` }));
-      const body = JSON.stringify({ version: 'https://jsonfeed.org/version/1.1', title: name, items: entries.reverse() });
+      const body = JSON.stringify({
+        version: 'https://jsonfeed.org/version/1.1',
+        title: name,
+        items: entries.reverse(),
+      });
       return { status: 200, headers: { ...JSON_HEADERS, ...(validates && { etag }) }, body, records: entries.length };
     },
     change() {

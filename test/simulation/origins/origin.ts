@@ -53,7 +53,14 @@ export function historyOf(first: Pages, now: () => number, maxDepth = Infinity) 
   const states = [{ from: 0, pages: first }];
   const latest = () => states[states.length - 1].pages;
   const since = (time: number) =>
-    states.slice(Math.max(0, states.findLastIndex(({ from }) => from < time))).map(({ pages }) => pages);
+    states
+      .slice(
+        Math.max(
+          0,
+          states.findLastIndex(({ from }) => from < time),
+        ),
+      )
+      .map(({ pages }) => pages);
 
   return {
     latest,

@@ -59,7 +59,9 @@ export function siteOrigin({ name, chance, now }: OriginSetting): Origin {
       const etag = tags.get(page) ?? `"${tags.size}"`;
       tags.set(page, etag);
       if (headers['if-none-match'] === etag) return { status: 304 };
-      const items = Object.entries(page.items).map(([key, v]) => `<li><b>${key}</b><s>x${key}</s><i>${v}</i><u>${served}</u></li>`);
+      const items = Object.entries(page.items).map(
+        ([key, v]) => `<li><b>${key}</b><s>x${key}</s><i>${v}</i><u>${served}</u></li>`,
+      );
       const anchors = page.links.map(
         (to) => `<a href="${urlOf(to, redirects && (id + to) % 3 === 0 ? 'r' : 'p')}"></a>`,
       );

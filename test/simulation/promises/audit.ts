@@ -29,6 +29,7 @@ export async function audit(
   for (const key of orders.erasing) {
     const record = new RegExp(`"id":"?${key.replace('.', '\\.')}"?,`);
     for (const { path } of FOLDERS.flatMap((top) => blobs.list(folder(name, top))))
-      if (record.test(`${blobs.get(path)}`)) throw new Broken('nothing kept', `in the end, ${path} holds the erased ${key}.`);
+      if (record.test(`${blobs.get(path)}`))
+        throw new Broken('nothing kept', `in the end, ${path} holds the erased ${key}.`);
   }
 }

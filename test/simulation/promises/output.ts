@@ -2,12 +2,7 @@
 import { type Origin, USUAL_FIELDS } from '../origins/origin.js';
 import { Broken, type World } from '../world.js';
 import { idOf, isNewKey, type Orders } from './orders.js';
-import { type ShardWatch, watchShards } from './shards.js';
-
-export interface OutputRow {
-  [field: string]: unknown;
-  _weir: { key: string; op: 'insert' | 'update' | 'delete'; seq: number; run: string; fetchedAt: string };
-}
+import { type OutputRow, type ShardWatch, watchShards } from './shards.js';
 
 export interface OutputWatch {
   onShard(path: string, content: Buffer | undefined, old: Buffer | undefined): void;

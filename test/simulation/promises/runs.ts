@@ -28,7 +28,8 @@ export function watchRuns(
     const since = times.startedAt - skewMs;
     const hasNewKeys = watch.head?.identity?.key?.[0] === NEW_KEY;
     for (const key of output.live.keys())
-      if (isNewKey(key) !== hasNewKeys) throw new Broken('nothing repeated', `${claim}, and the old key ${key} is live.`);
+      if (isNewKey(key) !== hasNewKeys)
+        throw new Broken('nothing repeated', `${claim}, and the old key ${key} is live.`);
     for (const id of history.lasting(since, { unedited: true })) {
       const key = hasNewKeys ? `x${id}` : id;
       const value = output.live.get(key);

@@ -3,7 +3,11 @@ import { gunzipSync } from 'node:zlib';
 import { rewrittenBy } from '../../../shared/output/shard-name.js';
 import { Broken } from '../world.js';
 import type { Orders } from './orders.js';
-import type { OutputRow } from './output.js';
+
+export interface OutputRow {
+  [field: string]: unknown;
+  _weir: { key: string; op: 'insert' | 'update' | 'delete'; seq: number; run: string; fetchedAt: string };
+}
 
 export interface ShardWatch {
   /** Gives the rows that are new with this change. */

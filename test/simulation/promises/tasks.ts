@@ -42,7 +42,8 @@ export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
     if (old?.state !== 'fetching') throw lost('is done, and was not claimed');
     const served = received.get(held);
     // A fetcher leaves erased records out, and those may be all that an answer had.
-    if (served !== undefined && erasing.size === 0 && !staged.has(served)) throw lost(`is done, and answer ${served} is not staged`);
+    if (served !== undefined && erasing.size === 0 && !staged.has(served))
+      throw lost(`is done, and answer ${served} is not staged`);
   }
 
   return {

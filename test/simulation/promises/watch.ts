@@ -61,7 +61,12 @@ export function watchPromises(world: World): Watch {
       const source = named(name);
       if (sk === 'head' || /^t\d/.test(partition)) for (const onMove of world.frozen) onMove();
       if (/^t\d/.test(partition)) source?.tasks.onTask(sk, value as Task, old as Task);
-      else if (partition === 'commits' && old && (value as Commit)?.manifest !== undefined && (value as Commit).manifest !== (old as Commit).manifest)
+      else if (
+        partition === 'commits' &&
+        old &&
+        (value as Commit)?.manifest !== undefined &&
+        (value as Commit).manifest !== (old as Commit).manifest
+      )
         throw new Broken('nothing repeated', `commit ${Number(sk)} was made twice.`);
       else if (sk === 'head' && source) onHead(source, value as Head, old as Head);
       else if (sk.startsWith('number#') && value) source?.runs.onSummary(value as RunSummary);

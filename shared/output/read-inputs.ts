@@ -1,0 +1,57 @@
+// Reads the staged objects that a commit takes, and the stored state of their keys.
+import pMap from 'p-map';
+import { barredAmong } from '../archive/erasure.js';
+import type { Store } from '../ports/store.js';
+import { isOutdated, readMarks } from './fence.js';
+import { type KeyState, keyRowKey } from './key-state.js';
+import type { StagedKey } from './plan-commit.js';
+import { type Entry, type StagedObject, stagedEntries } from './staging.js';
+
+/** So that the receipts which a commit lists leave room for its shards in its index row. */
+const MAX_RECEIPTS = 10_000;
+
+export interface Inputs {
+  objects: StagedObject[];
+  /** Write shards that are not full, too. */
+  drain: boolean;
+}
+
+export interface ReadInputs extends Inputs {
+  staged: StagedKey[];
+  receipts: Set<string>;
+}
+
+/** It may take fewer objects than are due. Nothing, if another sealer has taken one meanwhile. */
+export async function readInputs(store: Store, source: string, due: Inputs): Promise<ReadInputs | undefined> {
+  // Read after the listing, so that a `--rekey` either is seen here or finds these objects and seals them first.
+  const marks = await readMarks(store, source);
+  const contents = await pMap(due.objects, ({ path }) => store.blobs.get(path), { concurrency: 16 });
+  const byKey = new Map<string, Entry[]>();
+  const receipts = new Set<string>();
+  const objects: StagedObject[] = [];
+  for (const [i, object] of due.objects.entries()) {
+    const content = contents[i];
+    if (content === undefined) return undefined;
+    if (receipts.size >= MAX_RECEIPTS) break;
+    objects.push(object);
+    for (const entry of stagedEntries(store, source, object, content)) {
+      if (entry.receipt !== undefined) receipts.add(entry.receipt);
+      if (isOutdated(entry, marks)) continue;
+      const entries = byKey.get(entry.key);
+      if (entries) entries.push(entry);
+      else byKey.set(entry.key, [entry]);
+    }
+  }
+
+  const stored = await store.table.read<KeyState>([...byKey.keys()].map((key) => keyRowKey(source, key)));
+  const staged = [...byKey].map(([key, entries], i): StagedKey => {
+    const row = stored[i];
+    const isLeftover = row?.value.hash && row.value.seen < (marks.firstWalk ?? 0);
+    return { key, entries, stored: isLeftover ? { ...row, value: undefined } : row };
+  });
+  // After `weir recover` an erased key has no state, since commit files hold only its digest.
+  const unknown = marks.erasures ? staged.filter(({ stored }) => stored === undefined).map(({ key }) => key) : [];
+  const barred = await barredAmong(store, source, unknown);
+  const drain = due.drain || receipts.size >= MAX_RECEIPTS;
+  return { objects, drain, receipts, staged: staged.filter(({ key }) => !barred.has(key)) };
+}
