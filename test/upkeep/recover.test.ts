@@ -22,7 +22,7 @@ const SMALL = { shards: { rows: 2 }, deletes: true };
 
 async function recover({ store, source }: { store: Store; source: object }) {
   const { sources, redactor } = await resolve({ name: 'test', sources: { s: source } });
-  return recoverSource(store, await loadSource(sources.s, { redactor }));
+  return recoverSource(store, await loadSource(sources.s, redactor));
 }
 
 async function loseTable({ table, blobs }: Store, ...folders: string[]) {

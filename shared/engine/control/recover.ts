@@ -111,7 +111,8 @@ export async function recoverSource(
     readRow: rowReader(runtime, walk),
     async beforeChanges() {
       await changeHead(store, name, (head) => ({ ...blank(head), resetting: true, recovering: true }));
-      await store.clock.sleep(TRUSTED_MS);
+      // After this wait, every write of the open run has landed or has seen the mark.
+      if (found.open) await store.clock.sleep(TRUSTED_MS);
       await untilNobodyWorks(store, name);
       for (const pk of [partition(name, 'lanes'), ...spreadPartitions(name, 'tasks')])
         for await (const rows of store.table.scan(pk)) await store.table.remove(rows);

@@ -1,6 +1,7 @@
 // Asking for a run is one write to the head. The keeper does the rest, wherever it runs.
 
 import { UsageError, WeirError } from '../../errors.js';
+import { unfinishedReset } from '../../output/fence.js';
 import { refuseStaleIndex } from '../../output/stale-index.js';
 import { readRow, swapRow } from '../../ports/change-row.js';
 import { isAhead, MAX_SKEW_MS } from '../../ports/clock.js';
@@ -15,7 +16,6 @@ import {
   type RunRequest,
   readHead,
   runId,
-  unfinishedReset,
 } from '../rows/head.js';
 import { nameRun, numberOfRun } from '../rows/run-history.js';
 

@@ -18,9 +18,10 @@ import { attend } from '../time-budget.js';
 import { isOutdated, settleChange } from './changed-config.js';
 import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
+import { rereadIfLost } from './lost-staging.js';
 import { identityChanged, identityOf, planWalk, refusal } from './plan-run.js';
 import { proveEnd } from './prove-end.js';
-import { sealDue } from './seal.js';
+import { sealAll, sealDue } from './seal.js';
 import { openingProblem, seedRun } from './seed-run.js';
 import { tendRun } from './tend-run.js';
 
@@ -109,6 +110,9 @@ async function longStep(engine: Engine, head: Head, job: Job, signal: AbortSigna
     if (!signal.aborted) await advanceRun(engine, runtime.name, run, { phase: 'working' }, rekeyed);
   } else if (run.phase === 'closing') {
     const proof = await proveEnd(engine, job);
+    if (proof && proof.receipts.size > 0) {
+      if (!(await sealAll(engine, job, signal)) || (await rereadIfLost(engine, head, job, proof.receipts))) return;
+    }
     if (proof && runtime.rules !== undefined) await dropUnusedMemos(engine, runtime.name, proof.memos);
     await advanceRun(
       engine,

@@ -136,11 +136,6 @@ export interface Head {
 
 export const EMPTY_HEAD: Head = { runs: 0, walks: 0, recent: [] };
 
-export function unfinishedReset(source: string, { recovering }: Head): string {
-  const command = recovering ? 'recover' : 'reset';
-  return `A ${recovering ? 'recovery' : 'reset'} of ${source} was cut short. Run \`weir ${command} ${source}\` again.`;
-}
-
 export function headKey(source: string): RowKey {
   return rowKey(source, 'state', 'head');
 }
