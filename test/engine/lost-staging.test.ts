@@ -72,10 +72,11 @@ test.each([
     ['delete 1', 'delete 2', 'delete note-2.', 'insert note-1.', 'insert note-2.'],
   ],
 ])('lost %s end the command, and the next makes them anew', async (_name, change, request, changes) => {
-  const bench = await listBench(numbered(2), { deletes: true });
+  const records = numbered(2);
+  const bench = await listBench(records, { deletes: true });
   await bench.run();
   bench.source = { ...bench.source, ...change };
-  bench.api.records = numbered(1);
+  records.pop();
   harmStaged(bench.store, lost, { matching: /"kind":"delete"/ });
   await expect(bench.run(request)).rejects.toThrow(/went missing from staging/);
   expect(await bench.run(request)).toMatchObject({ status: 'complete' });

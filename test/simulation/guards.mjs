@@ -54,14 +54,57 @@ export const GUARDS = {
     breaks: 'never green|nothing lost',
   },
   'cursor-after-seal': {
-    file: 'shared/engine/keeper/finish-run.ts',
-    find: 'if (cancelled) await abandon(',
-    put: `if (concludes && ending.cursor !== undefined) {
+    file: 'shared/engine/keeper/keep.ts',
+    find: 'const proof = await proveEnd(engine, job);',
+    put: `const proof = await proveEnd(engine, job);
+    if (proof?.ending.whole && proof.ending.cursor !== undefined) {
       const { changeHead } = await import('../rows/head.js');
-      await changeHead(engine, name, (head) => (isStillAt(head, run) ? { ...head, cursor: ending.cursor } : undefined));
-    }
-    if (cancelled) await abandon(`,
+      const { cursor } = proof.ending;
+      await changeHead(engine, runtime.name, (now) => (isStillAt(now, run) ? { ...now, cursor } : undefined));
+    }`,
     where: '"incremental"',
     breaks: 'never green in doubt: the cursor moved',
+  },
+  'receipt-check': {
+    file: 'shared/engine/keeper/lost-staging.ts',
+    find: 'if (lost.size === 0) return false',
+    put: 'return false',
+    where: 'staged object lost',
+    breaks: 'never green',
+  },
+  'remainder-keeps-receipts': {
+    file: 'shared/output/sealer.ts',
+    find: 'inputs.receipts, plan.remainder',
+    put: 'inputs.receipts, []',
+    where: 'staged object lost.*"rows":[25],"maxAge":"5m"',
+    breaks: 'never green',
+  },
+  'staged-checksum': {
+    file: 'shared/output/staging.ts',
+    find: 'if (hasChecksum(content))',
+    put: 'if (true)',
+    where: 'staged object cut.*staged object garbled',
+    breaks: 'never green|nothing lost',
+  },
+  'reread-without-validators': {
+    file: 'shared/engine/keeper/lost-staging.ts',
+    find: ', memo: undefined }',
+    put: ' }',
+    where: 'staged object lost.*"type":"(site|feed)"',
+    breaks: 'never green',
+  },
+  'rekey-receipts': {
+    file: 'shared/engine/keeper/seed-run.ts',
+    find: 'await requireSealed(engine, runtime.name, receipts);',
+    put: '',
+    where: '"rekey".*staged object lost',
+    breaks: 'nothing repeated',
+  },
+  'erased-key-state': {
+    file: 'shared/output/key-state.ts',
+    find: 'if (stored?.erased) return',
+    put: 'if (false) return',
+    where: '"erase"',
+    breaks: 'nothing kept',
   },
 };
