@@ -8,8 +8,8 @@ export const MAX_ATTRIBUTES = 1000;
 export const MAX_TAGS = 1_000_000;
 /** A step is about one look at an element. A page needs this many only if the same ones are gone over and over. */
 const MAX_STEPS = 50_000_000;
-/** The converter holds a whole list, table or paragraph at once, at 2 kB an element and 50 bytes a character. */
-export const MAX_MARKDOWN_BLOCK = { elements: 100_000, characters: 4_000_000 };
+/** No record is larger than this, and quotes within quotes make every line longer. */
+export const MAX_MARKDOWN_CHARS = 15_000_000;
 /** Nested matches each give the same text, and every link repeats the page's base. */
 export const MAX_GIVEN_CHARS = 50_000_000;
 

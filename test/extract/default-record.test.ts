@@ -1,6 +1,4 @@
 import { expect, test } from 'vitest';
-import { convertHtml } from '../../shared/extract/markdown-converter.js';
-import { piecesOf } from '../../shared/extract/markdown-pieces.js';
 import { SITE, valuesOf } from '../site/read.js';
 
 const recordOf = async (html: string) => (await valuesOf({}, html))[0];
@@ -86,15 +84,3 @@ test.each([
   ],
   ['layout tables as blocks', '<table><tr><td><h1>a</h1><td>b</table>', '# a\n\nb'],
 ])('Markdown has %s', async (_name, html, markdown) => expect((await recordOf(html)).markdown).toBe(markdown));
-
-test('Markdown is the same when it is written in pieces', () => {
-  const blocks = [
-    'a<div>b<p>c</p>d</div>e <b>f<p>g</p></b><hr>',
-    '<ol><li>a<p>b</p></li><li>c</li></ol><h2>d</h2>',
-    '<table><tr><td>a<td><p>b</p><tr><td>c<td>d</table><pre><code class="language-">a\n\nb</code></pre>',
-  ];
-  const html = `<div>${blocks.join('')}</div>`;
-  const pieces = piecesOf(html, 1);
-  expect(pieces).toHaveLength(7);
-  expect(pieces.map(convertHtml).join('\n\n')).toBe(convertHtml(html));
-});

@@ -53,9 +53,16 @@ test('a response past a limit fails at its first try, by a name and a figure tha
     attributes: [page(`<p ${numbered(100_000, (n) => `a${n}`).join(' ')}>`), '1,000', 'attributes on a tag'],
     parsing: [page(MISNESTED + '<span>'.repeat(1000) + '</x>'.repeat(MB / 2)), '50,000,000', 'steps to parse it'],
     given: [page(long + '<a href=a></a>'.repeat(100), {}), '50,000,000', 'characters in its fields and links'],
-    list: [page(`<ul>${'<li>a'.repeat(100_000)}`, {}), '100,000', 'elements in one block of Markdown'],
-    text: [page('a'.repeat(4 * MB), {}), '4,000,000', 'characters in one block of Markdown'],
-    quotes: [page('<blockquote>'.repeat(90) + '<p>a'.repeat(20_000), {}), '50,000,000', 'steps to write its Markdown'],
+    markdown: [
+      page(`${'<blockquote>'.repeat(30)}<pre>${'a\n'.repeat(MB)}`, {}),
+      '15,000,000',
+      'characters of Markdown',
+    ],
+    writing: [
+      page(`${'<code>'.repeat(1000)}${'<i></i>'.repeat(60_000)}`, {}),
+      '50,000,000',
+      'steps to write its Markdown',
+    ],
     cells: [page(`<table>${'<tr><td colspan=99><td>'.repeat(6000)}`, {}), '500,000', 'table cells for Markdown'],
   };
   const project = await projectOf(Object.fromEntries(Object.entries(cases).map(([name, [one]]) => [name, one])));
