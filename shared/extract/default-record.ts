@@ -9,7 +9,7 @@ export function defaultRecord(page: PageState): JsonObject {
   const { elements } = page.tree;
   const title = elements.find(({ name, namespace }) => name === 'title' && !namespace?.endsWith('svg'));
   const meta = (attribute: string, value: string): string | undefined =>
-    elements.find(({ name, attribs }) => name === 'meta' && attribs[attribute]?.toLowerCase() === value)?.attribs
+    elements.find((element) => element.name === 'meta' && element.attribs[attribute]?.toLowerCase() === value)?.attribs
       .content;
   return {
     title: title
@@ -27,6 +27,6 @@ export function defaultRecord(page: PageState): JsonObject {
   };
 }
 
-function isJsonLd({ name, attribs }: Element): boolean {
-  return name === 'script' && /^\s*application\/ld\+json\s*(;|$)/i.test(attribs.type ?? '');
+function isJsonLd(element: Element): boolean {
+  return element.name === 'script' && /^\s*application\/ld\+json\s*(;|$)/i.test(element.attribs.type ?? '');
 }

@@ -11,8 +11,8 @@ const BLOCKS = new Set(
 /** Boxes that stand side by side. `text` is SVG's. */
 const CELLS = new Set(['td', 'th', 'button', 'select', 'textarea', 'text']);
 /** A ruby's reading and its brackets, and the source that MathML carries beside a formula. */
-const ANNOTATIONS = new Set(['rt', 'rtc', 'rp', 'annotation', 'annotation-xml']);
-const SCRIPT_MARKS = new Map([
+export const ANNOTATIONS = new Set(['rt', 'rtc', 'rp', 'annotation', 'annotation-xml']);
+export const SCRIPT_MARKS = new Map([
   ['sup', '^'],
   ['sub', '_'],
 ]);
@@ -69,7 +69,7 @@ export function shownText(root: Element, edges?: TagEdges): string {
   return parts.join('');
 }
 
-function separatorOf({ name, attribs: { style = '' } }: Element): string {
+export function separatorOf({ name, attribs: { style = '' } }: Element): string {
   const display = DISPLAY.exec(style);
   if (display) return display[1] ? '\n' : ' ';
   if (BLOCKS.has(name)) return '\n';

@@ -12,7 +12,8 @@ export interface Formula {
 }
 
 /** These hold a drawing, and mostly the MathML that it was made from. */
-const RENDERED = /(?:^|\s)(?:katex(?:-display)?|mwe-math-element|MathJax(?:_(?:Preview|Display|SVG|SVG_Display|CHTML|MathML))?)(?:\s|$)/;
+const RENDERED =
+  /(?:^|\s)(?:katex(?:-display)?|mwe-math-element|MathJax(?:_(?:Preview|Display|SVG|SVG_Display|CHTML|MathML))?)(?:\s|$)/;
 /** These hold TeX between delimiters, for a script to draw. */
 const UNRENDERED = /(?:^|\s)(?:math|arithmatex|math-container|math-tex)(?:\s|$)/;
 const DELIMITERS = [
@@ -50,7 +51,9 @@ function renderedFormula(element: Element, step: Counter): Formula | undefined {
   const math = inner.find(({ name }) => name === 'math');
   const written = [element, ...inner].map(({ attribs }) => attribs['data-latex'] ?? attribs.alt).find(Boolean);
   return {
-    tex: math ? texOfMath(math, step) : (written ?? element.attribs['aria-label'] ?? (inner.length === 0 ? textIn(element, step) : '')),
+    tex: math
+      ? texOfMath(math, step)
+      : (written ?? element.attribs['aria-label'] ?? (inner.length === 0 ? textIn(element, step) : '')),
     isDisplay:
       math?.attribs.display === 'block' || element.attribs.display === 'true' || hasClass(element, /[-_]display/i),
   };
