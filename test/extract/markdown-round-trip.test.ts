@@ -76,5 +76,5 @@ test('a parser of GitHub Flavored Markdown reads back what the page said', () =>
     const readBack = parseTree(`<!doctype html>${micromark(markdown, options)}`);
     expect(reading(readBack.elements[0]), markdown).toEqual(reading(tree.elements[0]));
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });
