@@ -1,7 +1,7 @@
 // Looks for a key in a response that was not read into records, or not under today's `key`.
 import { gunzipSync } from 'node:zlib';
 import { decodeHTML } from 'entities/decode';
-import { decodeText } from '../decode-text.js';
+import { decodeText, lostBytes } from '../decode-text.js';
 import { declaredEncoding } from '../http/charset.js';
 import type { HttpResponse } from '../http/exchange.js';
 
@@ -33,11 +33,10 @@ function spellingsOf(text: string): string[] {
 }
 
 /** Nothing for a packed file that cannot be unpacked. */
-function textOf({ headers, body }: HttpResponse): string | undefined {
-  const decoded = (bytes: Buffer): string => decodeText(bytes, declaredEncoding({ headers, body: bytes }));
-  if (body[0] !== 0x1f || body[1] !== 0x8b) return decoded(body);
+function unpacked(body: Buffer): Buffer | undefined {
+  if (body[0] !== 0x1f || body[1] !== 0x8b) return body;
   try {
-    return decoded(gunzipSync(body, { maxOutputLength: MAX_UNPACKED_BYTES }));
+    return gunzipSync(body, { maxOutputLength: MAX_UNPACKED_BYTES });
   } catch {
     // It is damaged or too large, so nobody can tell what it holds.
     return undefined;
@@ -65,6 +64,12 @@ export function textMentions(text: string, keys: Iterable<string>, keyPaths: str
 
 /** A response that cannot be read at all is taken to mention every key. */
 export function mentions(response: HttpResponse, keys: Iterable<string>, keyPaths: string[] | undefined): boolean {
-  const text = textOf(response);
-  return text === undefined || textMentions(text, keys, keyPaths);
+  const body = unpacked(response.body);
+  if (body === undefined) return true;
+  const encoding = declaredEncoding({ headers: response.headers, body });
+  const text = decodeText(body, encoding);
+  const all = [...keys];
+  // The source's `encoding` is not known here, and under it the lost bytes may spell any key that is not ASCII.
+  if (lostBytes(text, body, encoding) && all.some((key) => /\P{ASCII}/u.test(key))) return true;
+  return textMentions(text, all, keyPaths);
 }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { mentions } from '../../shared/archive/mentions.js';
 import { decodeText, lostBytes } from '../../shared/decode-text.js';
 import { declaredEncoding } from '../../shared/http/charset.js';
 
@@ -71,4 +72,9 @@ test('UTF-8 is decoded as the standard says, whole or damaged', () => {
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test('erasure takes lost bytes to mention a key that they could spell', () => {
+  const response = { url: '', status: 200, headers: {}, body: Buffer.from('{"id":"café"}', 'latin1') };
+  expect(['café', 'tea'].map((key) => mentions(response, [key], undefined))).toEqual([true, false]);
 });

@@ -34,6 +34,14 @@ describe('links', () => {
     expect(await followed({}, html, { 'content-type': 'text/html; charset=latin1' })).toEqual(['/%C3%A9?q=%E9']);
   });
 
+  test('bytes that do not fit are counted, until `encoding` says what they are', async () => {
+    const html = Buffer.from('<h1>Caf\xe9</h1>', 'latin1');
+    const read = async (more = {}) => (await site({ extract: [{ fields: { title: 'h1' } }], ...more })).read('/', html);
+    expect((await read()).counts).toEqual({ unreadable: 1 });
+    const told = await read({ encoding: 'latin1' });
+    expect([told.records[0]?.value.title, told.counts]).toEqual(['Café', {}]);
+  });
+
   test('an international name is its punycode', async () => {
     const hrefs = ['https://BÜCHER.example/a', 'https://xn--bcher-kva.example/a'];
     expect(await followed({ follow: { hosts: ['bücher.example'] } }, links(hrefs))).toEqual([hrefs[1]]);
