@@ -1,6 +1,8 @@
 // The metrics of `weir serve`. Their names and labels are fixed.
+
 import { createServer } from 'node:http';
 import { Counter, Gauge, Registry } from 'prom-client';
+import { DOUBT_KINDS } from '../shared/base/doubts/doubt.js';
 import type { Effort } from '../shared/engine/vitals/worker-watch.js';
 import { messageOf } from '../shared/errors.js';
 import { CHECKS, type HostReport, type SourceStatus } from '../shared/health/report.js';
@@ -50,6 +52,8 @@ const OF_PROCESS: Reading<Effort | undefined>[] = [
 
 const OF_CHECK: Reading<boolean>[] = [['problem', '1 while this check finds a problem.', (isFound) => isFound]];
 
+const OF_DOUBT: Reading<boolean>[] = [['doubt', '1 while a doubt of this kind stands.', (stands) => stands]];
+
 function exposition(statuses: readonly SourceStatus[], efforts: ReadonlyMap<string, Effort>): Promise<string> {
   const registry = new Registry();
   function add<Of>(readings: Reading<Of>[], labelNames: string[], series: [labels: string[], of: Of][]): void {
@@ -85,6 +89,13 @@ function exposition(statuses: readonly SourceStatus[], efforts: ReadonlyMap<stri
     OF_CHECK,
     ['source', 'check'],
     each((status) => CHECKS.map((name) => [[status.source, name], hasProblem(status, name)])),
+  );
+  add(
+    OF_DOUBT,
+    ['source', 'kind'],
+    each(({ source, findings }) =>
+      DOUBT_KINDS.map((kind) => [[source, kind], findings.some(({ doubt }) => doubt === kind)]),
+    ),
   );
   return registry.metrics();
 }

@@ -5,15 +5,23 @@ import pMap from 'p-map';
 import type { Config } from '../shared/config/config.js';
 import { stackName } from '../shared/config/stack-name.js';
 import type { Engine } from '../shared/engine/engine.js';
-import { CHECK_METRICS, NAMESPACE, WORK_METRICS, wantsMetrics } from '../shared/health/metrics.js';
+import { CHECK_METRICS, DOUBT_METRIC, NAMESPACE, WORK_METRICS, wantsMetrics } from '../shared/health/metrics.js';
 import { lagOf, type SourceStatus } from '../shared/health/report.js';
 import { noteSchedule } from '../shared/health/schedule-note.js';
 import { readStatus } from '../shared/health/status.js';
 
 const ON_CALL = { isAws: true, weir: (...words: string[]): string => `\`weir ${words.join(' ')} --aws\`` };
 
-function publish(config: Config, values: [name: string, value: number][]): void {
-  const metrics = new Metrics({ namespace: NAMESPACE, serviceName: stackName(config) });
+function publish(
+  config: Config,
+  values: [name: string, value: number][],
+  defaultDimensions?: Record<string, string>,
+): void {
+  const metrics = new Metrics({
+    namespace: NAMESPACE,
+    serviceName: stackName(config),
+    ...(defaultDimensions && { defaultDimensions }),
+  });
   for (const [name, value] of values)
     metrics.addMetric(name, name === WORK_METRICS.lag ? MetricUnit.Seconds : MetricUnit.Count, value);
   metrics.publishStoredMetrics();
@@ -58,11 +66,14 @@ export async function publishHealth(engine: Engine): Promise<void> {
   const problems = statuses.flatMap(({ source, findings }) =>
     findings.filter(({ level }) => level === 'problem').map((finding) => ({ source, ...finding })),
   );
-  for (const { source, check, message, advice } of problems)
-    engine.log('warn', 'source unhealthy', { source, check, problem: message, advice });
+  for (const { source, check, doubt, message, advice } of problems)
+    engine.log('warn', 'source unhealthy', { source, check, doubt, problem: message, advice });
   const counts = Object.entries(CHECK_METRICS).map(([check, name]): [string, number] => [
     name,
-    problems.filter((problem) => problem.check === check).length,
+    new Set(problems.filter((problem) => problem.check === check).map(({ source }) => source)).size,
   ]);
   publish(config, [...counts, ...(config.aws.monitoring.dashboard ? workFigures(statuses) : [])]);
+  const doubts = problems.flatMap(({ doubt }) => doubt ?? []);
+  for (const kind of new Set(doubts))
+    publish(config, [[DOUBT_METRIC, doubts.filter((doubt) => doubt === kind).length]], { kind });
 }

@@ -78,8 +78,8 @@ export function statusLines(status: SourceStatus): string[] {
   }
   return [
     `${source}: ${healthy ? 'healthy' : 'UNHEALTHY'}, ${state === 'new' ? 'no run yet' : state}`,
-    ...findings.flatMap(({ check, level, message, advice }) => [
-      `  ${level === 'problem' ? '!' : '-'} ${check}: ${oneLine(message)}`,
+    ...findings.flatMap(({ check, doubt, level, message, advice }) => [
+      `  ${level === 'problem' ? '!' : '-'} ${doubt ? `${check} (${doubt})` : check}: ${oneLine(message)}`,
       `    ${oneLine(advice)}`,
     ]),
     ...figuresOf(status).map(([label, text]) => line(label, text)),

@@ -1,3 +1,4 @@
+import { taskReasons } from '../../shared/engine/reasons.js';
 import type { RunSummary } from '../../shared/engine/summary.js';
 import { counted, formatCount, formatDuration, formatUsd } from '../../shared/format.js';
 import { describeEmptied, emptiedAdvice } from '../../shared/health/emptied-text.js';
@@ -27,8 +28,23 @@ function headline(run: RunSummary): string {
   return `${run.source}: ${run.status} in ${took}, ${rows}, ${counted(run.requests, 'request')}${counts.join('')}${emptied}${cost}`;
 }
 
-function nextSteps({ source, kind, status, failures, waiting }: RunSummary, flags: Flags, stays: boolean): string[] {
+/** As `reasons`, with each doubt under its kind, which names its entry in the runbook. */
+function reasonLines({ stoppedBy, failures, waiting, doubts }: RunSummary): string[] {
+  return [
+    ...(stoppedBy ? [stoppedBy.message] : []),
+    ...taskReasons({ failed: failures, waiting }),
+    ...doubts.flatMap(({ kind, message, remedy }) => [`In doubt (${kind}): ${message}`, remedy]),
+  ];
+}
+
+function nextSteps(
+  { source, kind, status, failures, waiting, doubts }: RunSummary,
+  flags: Flags,
+  stays: boolean,
+): string[] {
   if (status === 'complete') return [];
+  if (doubts.length > 0 && failures + waiting === 0)
+    return ['Its rows are kept. No key was deleted, and no cursor moved.'];
   const weir = (command: string): string => commandLine(flags, command, source);
   const again = kind === 'backfill' ? 'the same command' : weir('run');
   if (status === 'cancelled' || failures + waiting === 0)
@@ -63,7 +79,7 @@ function leftOut({ counts, successes }: RunSummary): string[] {
 
 /** Prints a run's end, and for one that is not complete, why and what to do. `stays`: for the delay tiers. */
 export async function reportRun({ flags, out }: CommandContext, run: RunSummary, stays: boolean): Promise<void> {
-  const reasons = run.reasons.map(oneLine);
+  const reasons = reasonLines(run).map(oneLine);
   const isRefused = run.status === 'refused';
   // Not awaited yet, so that another run's lines cannot come between this one's.
   const printed = flags.json || !isRefused ? out.result(run, headline(run)) : undefined;

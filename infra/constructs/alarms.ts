@@ -18,7 +18,9 @@ const SILENT_PERIODS = 6;
 const CHECK_ALARMS: Record<Alarmed, { meaning: string; periods: number }> = {
   'stalled-run': { meaning: 'An open run has stopped moving.', periods: 2 },
   'missed-schedule': { meaning: 'A scheduled run never started.', periods: 1 },
-  'incomplete-run': { meaning: 'A run was refused, or ended in doubt.', periods: 1 },
+  'incomplete-run': { meaning: 'A run was refused, or ended in doubt. The metric Doubts has the kind.', periods: 1 },
+  shrunk: { meaning: 'A full walk found under half of the usual keys.', periods: 1 },
+  'cut-off': { meaning: 'A built-in limit left links out of a walk.', periods: 1 },
   'emptied-fields': { meaning: 'A field that was nearly always filled is now mostly null.', periods: 1 },
   'error-rate': { meaning: "Too many of a source's requests go wrong.", periods: 2 },
   lag: { meaning: "A source's data is no longer fresh.", periods: 1 },

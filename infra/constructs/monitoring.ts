@@ -12,7 +12,7 @@ import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { stackName } from '../../shared/config/stack-name.js';
-import { CHECK_METRICS, WORK_METRICS } from '../../shared/health/metrics.js';
+import { CHECK_METRICS, DOUBT_METRIC, NAMESPACE, WORK_METRICS } from '../../shared/health/metrics.js';
 import { Alarms, stackMetric } from './alarms.js';
 import type { Queues } from './queues.js';
 
@@ -42,6 +42,7 @@ export class Monitoring extends Construct {
     const derived = (label: string, expression: string, usingMetrics: Record<string, IMetric>): IMetric =>
       new MathExpression({ label, expression, usingMetrics });
     const [requests, errors] = [sum(WORK_METRICS.requests), sum(WORK_METRICS.errors)];
+    const doubtSeries = `{${NAMESPACE},kind,service} MetricName="${DOUBT_METRIC}" service="${stackName(outline)}"`;
 
     new Dashboard(this, 'Dashboard', {
       // Dashboards are global, and one config may be deployed to several regions.
@@ -64,15 +65,16 @@ export class Monitoring extends Construct {
           graph('Fetcher', [fetcher.metricInvocations()], [fetcher.metricErrors(), fetcher.metricThrottles()]),
         ],
         [
+          graph('Doubts, by kind', [derived('', `SEARCH('${doubtSeries}', 'Maximum', 300)`, {})]),
           new LogQueryWidget({
             title: 'Problems, by source',
             logGroupNames: [fetcher.logGroup.logGroupName],
             queryLines: [
               'filter message = "source unhealthy"',
-              'stats latest(@timestamp) as seen, latest(problem) as what, latest(advice) as remedy by source, check',
+              'stats latest(@timestamp) as seen, latest(problem) as what, latest(advice) as remedy by source, check, doubt',
               'sort seen desc',
             ],
-            width: FULL_WIDTH,
+            width: (2 * FULL_WIDTH) / 3,
           }),
         ],
       ],

@@ -12,12 +12,17 @@ export const CHECK_METRICS = {
   'stalled-run': 'StalledRun',
   'missed-schedule': 'MissedSchedule',
   'incomplete-run': 'IncompleteRun',
+  shrunk: 'Shrunk',
+  'cut-off': 'CutOff',
   'emptied-fields': 'EmptiedFields',
   'error-rate': 'ErrorRate',
   lag: 'Lag',
   backlog: 'Backlog',
   'empty-runs': 'EmptyRuns',
 } as const satisfies Partial<Record<Check, string>>;
+
+/** Counts the sources with a doubt, under the further dimension `kind`. It is sent, and so billed, only while there is one. */
+export const DOUBT_METRIC = 'Doubts';
 
 /** Only the dashboard shows these. */
 export const WORK_METRICS = {

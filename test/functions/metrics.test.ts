@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
 import { requestRun } from '../../shared/engine/control/run-requests.js';
+import { changeHead } from '../../shared/engine/rows/head.js';
 import { CHECK_METRICS } from '../../shared/health/metrics.js';
 import { useEmulators } from '../support/emulators.js';
 import { serve } from '../support/origin.js';
@@ -34,6 +35,26 @@ test("the schedule's message publishes every check, and a batch its requests, un
     { _aws: declared, service: 'weir-test-prod', Requests: 1, Errors: 0 },
   ]);
   expect(logs.filter(({ check }) => check)).toMatchObject([{ level: 'WARN', source: 'tree', check: 'backlog' }]);
+});
+
+test('a doubt is logged and published by its kind, and counts once for its source', async () => {
+  const { store, logs } = await deploy(endpoints);
+  const doubts = [
+    { kind: 'shrunk', facts: { found: 1, usual: 30 }, times: 1 },
+    { kind: 'window-full', facts: { maxResults: 5 }, times: 2 },
+  ];
+  await changeHead(store, 'tree', (head) => ({ ...head, doubts }));
+  await fetcherHandler(treeConfig('http://127.0.0.1:1'))(sqsEvent(['{"type":"keep"}']), lambdaContext());
+  const byKind = { CloudWatchMetrics: [{ Dimensions: [expect.arrayContaining(['service', 'kind'])] }] };
+  expect(logs.filter((line) => line._aws)).toMatchObject([
+    { IncompleteRun: 1 },
+    { _aws: byKind, kind: 'shrunk', Doubts: 1 },
+    { _aws: byKind, kind: 'window-full', Doubts: 1 },
+  ]);
+  expect(logs.filter(({ doubt }) => doubt).map(({ doubt, advice }) => [doubt, advice])).toEqual([
+    ['shrunk', expect.stringContaining('`weir run tree --accept --aws`')],
+    ['window-full', expect.stringContaining('endParam')],
+  ]);
 });
 
 test('what is switched off publishes nothing, since each metric is billed', async () => {

@@ -38,7 +38,7 @@ describe.each(readdirSync(STORES))('the store of %s', (version) => {
   test('runs on from where it was', async () => {
     const origin = await startOrigin(3);
     onTestFinished(origin.close);
-    const { json, ok, rows, changes, configure } = openCopy(1);
+    const { json, ok, changes } = openCopy(1);
     const shopBefore = changes('shop');
     const asked = (path: string) => origin.log.filter((line: string) => line.includes(path));
 
@@ -50,16 +50,19 @@ describe.each(readdirSync(STORES))('the store of %s', (version) => {
     expect(asked('/orders')[0]).toContain('after=6');
     expect([asked('/tags'), changes('tags')]).toEqual([[], ['insert x', 'insert y']]);
     expect(changes('notes').sort()).toEqual(['insert down', 'insert forbidden', 'insert sound']);
-    // Validators hold, and so does the erasure of `a`.
-    expect(asked('/shop/b')).toEqual(['304 /shop/b']);
+    // Pages are read once more, since this release reads them differently. The erasure of `a` holds.
+    expect(asked('/shop/b')).toEqual(['200 /shop/b']);
     expect(changes('shop').slice(shopBefore.length).sort()).toEqual(['delete d', 'insert f', 'update e']);
 
     // Fingerprints hold: of all that comes again, only what has changed is written.
     await ok('run', 'orders', 'tags', '--full');
     expect(changes('orders')).toEqual([...[1, 2, 3, 4, 5, 6, 7, 8, 9].map((id) => `insert ${id}`), 'update 1']);
     expect(changes('tags')).toHaveLength(2);
+    await ok('verify');
+  });
 
-    // The only whole copy of `b` is the one in the old archive.
+  test('replays its archive', async () => {
+    const { ok, rows, configure } = openCopy(1);
     const config = readJson('weir.config.json');
     config.sources.shop.extract[0].fields.letter = 'p';
     configure(config);

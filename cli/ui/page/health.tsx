@@ -71,9 +71,9 @@ export function Health({ status }: { status: SourceStatus }): VNode {
         {state === 'running' && <Badge tone="busy">running</Badge>}
         {state === 'paused' && <Badge tone="warn">paused</Badge>}
       </div>
-      {findings.map(({ check, level, message, advice }) => (
-        <div key={check} class={`finding ${level === 'problem' ? 'bad' : 'warn'}`}>
-          <strong>{message}</strong> <small>{check}</small>
+      {findings.map(({ check, doubt, level, message, advice }) => (
+        <div key={doubt ?? check} class={`finding ${level === 'problem' ? 'bad' : 'warn'}`}>
+          <strong>{message}</strong> <small>{doubt ? `${check}: ${doubt}` : check}</small>
           <p>
             <Prose text={advice} />
           </p>

@@ -55,9 +55,13 @@ export function readDoubt<Stored extends Doubt>(stored: Stored | string): Stored
   return typeof stored === 'string' ? { kind: 'unclassified', facts: { text: stored } } : stored;
 }
 
-/** Facts quote what a server sent, so they pass through `mask` before they are stored. */
+/** Keeps the head row and a run's event small, whatever a server sent. */
+const MAX_FACT_CHARS = 500;
+
+/** Facts quote what a server sent, so they pass through `mask` before they are cut and stored. */
 export function maskDoubt({ kind, ...quoted }: Doubt, mask: (text: string) => string): Doubt {
-  const maskText = (_name: string, value: unknown): unknown => (typeof value === 'string' ? mask(value) : value);
+  const maskText = (_name: string, value: unknown): unknown =>
+    typeof value === 'string' ? mask(value).slice(0, MAX_FACT_CHARS) : value;
   return { kind, ...JSON.parse(JSON.stringify(quoted, maskText)) };
 }
 

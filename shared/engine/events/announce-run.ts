@@ -9,5 +9,6 @@ const REASONS = { count: 20, length: 1_000 };
 
 export async function announceRun({ events }: Store, summary: RunSummary): Promise<void> {
   const reasons = summary.reasons.slice(0, REASONS.count).map((reason) => reason.slice(0, REASONS.length));
-  await events?.publish([{ type: SENT.runFinished, detail: { ...summary, reasons } }]);
+  const stoppedBy = summary.stoppedBy && { ...summary.stoppedBy, message: reasons[0] ?? '' };
+  await events?.publish([{ type: SENT.runFinished, detail: { ...summary, reasons, ...(stoppedBy && { stoppedBy }) } }]);
 }
