@@ -1,15 +1,17 @@
 import { resolve } from 'node:path';
 import type { Project } from '../library/project.js';
+import type { EmbeddedStore } from '../shared/backends/embedded/open.js';
 import type { OpenOptions } from '../shared/backends/embedded/schema.js';
 import { loadConfigFile } from '../shared/config/load.js';
 import { UsageError } from '../shared/errors.js';
-import type { Store, Worker } from '../shared/ports/store.js';
+import type { Store } from '../shared/ports/store.js';
 import type { Flags } from './command-line.js';
 import { createOutput, type Output } from './print/output.js';
 import { savedCrawl } from './saved-crawl.js';
 
 /** With `--aws` there is no worker: the stack's functions do the work. */
-export type OpenStore = Store & { worker?: Worker; checkIntegrity?(): Promise<void>; close(): void };
+export type OpenStore = Store &
+  Partial<Pick<EmbeddedStore, 'worker' | 'checkIntegrity' | 'waitOutLocks'>> & { close(): void };
 
 export interface CommandContext {
   flags: Flags;

@@ -64,6 +64,11 @@ export default async function serve(
   const sources = names.flatMap((name) => config.sources[name] ?? []);
   const store = await context.store();
   const stop = stopOnSignals(out, true);
+  const held = `Waiting for the store in ${context.dir}, which another process holds. Resume or end any Weir process that is suspended.`;
+  store.waitOutLocks?.({
+    signal: stop.signal,
+    onChange: (isWaiting) => out.note(isWaiting ? held : 'The store is free again.'),
+  });
   for (const source of sources) {
     await noteSchedule(store, source);
     const next = source.schedule ? `next run at ${formatTime(nextFire(source, store.clock.now()))}` : 'no schedule';

@@ -34,6 +34,15 @@ function plainValue({ path, text, inUrl }: Credential): string {
   return /authorization$/i.test(String(path.at(-1))) ? text.replace(/^\S+ +/, '') : text;
 }
 
+/** The characters that the value alone decides in base64 of a longer text, for each of the three places it can start. */
+function inBase64(value: string): string[] {
+  const bits = Buffer.byteLength(value) * 8;
+  return [0, 1, 2].map((before) => {
+    const encoded = Buffer.from(' '.repeat(before) + value).toString('base64');
+    return encoded.slice(Math.ceil((before * 8) / 6), Math.floor((before * 8 + bits) / 6));
+  });
+}
+
 export function configRedactor({ tree, sources, refs, values }: MaskedConfig): Redactor {
   const written = findCredentials(tree);
   const maskOf = (ref: SecretRef): Mask => [values.get(formatRef(ref))?.trim() ?? '', formatRef(ref)];
@@ -58,7 +67,12 @@ export function configRedactor({ tree, sources, refs, values }: MaskedConfig): R
     const [, label = REDACTED] = /(\$\{[^}]+\}):?$/.exec(text(login)) ?? [];
     return [Buffer.from(login).toString('base64'), label];
   });
-  return createRedactor([...plain, ...encoded], {
+  // A server may wrap a request's URL or headers, credential and all, in a token of its own.
+  const wrapped = plain
+    .flatMap(([value]) => (value.length >= SHORTEST_COVER && !URL.canParse(value) ? inBase64(value) : []))
+    .flatMap((part) => [...new Set([part, part.replaceAll('+', '-').replaceAll('/', '_')])])
+    .map((part): Mask => [part, REDACTED]);
+  return createRedactor([...plain, ...encoded, ...wrapped], {
     settings: refs.filter((ref) => !isCredential(ref)).map(maskOf),
     params: resolved.flatMap(({ param, text, inUrl }) =>
       param === undefined ? [] : [[param, inUrl ? text : encodeURIComponent(text)]],

@@ -9,6 +9,7 @@ import pMap from 'p-map';
 import { sortable } from '../digest.js';
 import type { ShardOptions } from '../options/source-options.js';
 import { swapRow } from '../ports/change-row.js';
+import { isAhead, MAX_SKEW_MS } from '../ports/clock.js';
 import { folder } from '../ports/layout.js';
 import type { Store } from '../ports/store.js';
 import { fenced, ifReset, readMarks } from './fence.js';
@@ -47,8 +48,9 @@ export async function dueInputs(store: Store, { source, options, flush }: SealJo
     if (object.remainder) left += object.entries;
     else [fresh, bytes] = [fresh + object.entries, bytes + object.bytes];
   }
-  const oldEnough = store.clock.now() - options.maxAge;
-  if (objects.some(({ since }) => flush || since <= oldEnough)) return { objects, drain: true };
+  const now = store.clock.now();
+  const isOldEnough = (since: number): boolean => since <= now - options.maxAge || isAhead(since, now, MAX_SKEW_MS);
+  if (flush ? objects.length > 0 : objects.some(({ since }) => isOldEnough(since))) return { objects, drain: true };
   return (left % options.rows) + fresh >= options.rows ? { objects, drain: false } : undefined;
 }
 

@@ -98,6 +98,13 @@ describe('the redactor', () => {
     expect([redactor.text(`<${spelling}>`), redactor.data(`<${spelling}>`)]).toEqual(['<${env:P}>', '<${env:P}>']);
   });
 
+  test.each(['', 'a', 'ab'])('finds a credential inside base64, after "%s"', async (before) => {
+    const token = 'made-up-??>>-token';
+    const { redactor } = await resolve(withOptions({ auth: { type: 'bearer', token } }));
+    for (const encoding of ['base64', 'base64url'] as const)
+      expect(redactor.data(Buffer.from(`${before}${token}!`).toString(encoding))).toMatch(/^.{0,3}\[redacted\].{1,5}$/);
+  });
+
   test('finds a secret whose dashes and underscores are escaped', () => {
     const { data } = createRedactor([['ab_cdEF-123456', 'KEY']]);
     expect(data('ab%5FcdEF%2D123456 ab&#95;cdEF&#45;123456')).toBe('KEY KEY');

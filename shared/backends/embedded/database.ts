@@ -6,6 +6,14 @@ import { explainFault, isBusy } from './faults.js';
 import { DATABASE_FILE } from './layout.js';
 import { ensureSchema, type OpenOptions } from './schema.js';
 
+/** For a process that has nobody to start it again, and so waits for as long as another holds the database. */
+export interface LockWatcher {
+  /** Once it aborts, a long wait ends in an error after all. */
+  signal: AbortSignal;
+  /** Called when a wait has become long, and again when it is over. */
+  onChange(isWaiting: boolean): void;
+}
+
 /**
  * One connection, shared by the table and the queues. Changes asked for in one turn of the event loop are committed
  * together, so that they share one sync. While another process holds the write lock, this one waits on timers and not
@@ -20,6 +28,7 @@ export interface Database {
   write<T>(change: () => T, options: { durable: boolean }): Promise<T>;
   /** Rebuilds the file and empties its log, so that neither holds anything that was deleted or overwritten. */
   scrub(): Promise<void>;
+  waitOutLocks(watcher: LockWatcher): void;
   /** Changes that have not resolved yet are refused. */
   close(): void;
 }
@@ -30,6 +39,7 @@ interface Group {
 }
 
 const LOCK_PATIENCE_MS = 60_000;
+const LONG_WAIT_MS = 3_000;
 const LONGEST_LOCK_POLL_MS = 10;
 const CACHE_KB = 8 * 1024;
 const CHECKPOINT_PAGES = 8192;
@@ -64,17 +74,29 @@ export function openDatabase(dir: string, options: OpenOptions = {}): Database {
   const transact = db.transaction((work: () => unknown) => work());
   let forming: { group: Group; results: Promise<unknown[]> } | undefined;
   let syncing = true;
+  let watcher: LockWatcher | undefined;
+  let longWaits = 0;
 
   async function whenUnlocked<T>(attempt: () => T): Promise<T> {
-    for (let waited = 0; ; ) {
-      try {
-        return attempt();
-      } catch (error) {
-        if (!isBusy(error) || waited > LOCK_PATIENCE_MS) throw explainFault(error, dir);
+    let isLong = false;
+    try {
+      for (let waited = 0; ; ) {
+        try {
+          return attempt();
+        } catch (error) {
+          const givesUp = watcher ? isLong && watcher.signal.aborted : waited > LOCK_PATIENCE_MS;
+          if (!isBusy(error) || givesUp) throw explainFault(error, dir);
+        }
+        if (!isLong && waited >= LONG_WAIT_MS) {
+          isLong = true;
+          if (longWaits++ === 0) watcher?.onChange(true);
+        }
+        const pause = Math.min(1 + waited / 10, LONGEST_LOCK_POLL_MS);
+        waited += pause;
+        await sleep(pause);
       }
-      const pause = Math.min(1 + waited / 10, LONGEST_LOCK_POLL_MS);
-      waited += pause;
-      await sleep(pause);
+    } finally {
+      if (isLong && --longWaits === 0 && !watcher?.signal.aborted) watcher?.onChange(false);
     }
   }
 
@@ -116,6 +138,9 @@ export function openDatabase(dir: string, options: OpenOptions = {}): Database {
         if (db.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) === 0) return;
         throw Object.assign(new Error('its log is in use'), { code: 'SQLITE_BUSY' });
       });
+    },
+    waitOutLocks(given) {
+      watcher = given;
     },
     close: () => void db.close(),
   };

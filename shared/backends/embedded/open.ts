@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { type Clock, systemClock, systemRandom } from '../../ports/clock.js';
 import type { Store, Worker } from '../../ports/store.js';
 import { fileBlobs } from './blobs.js';
-import { type Database, openDatabase } from './database.js';
+import { type Database, type LockWatcher, openDatabase } from './database.js';
 import { damage, explainFault } from './faults.js';
 import { type Modes, prepareRoot } from './modes.js';
 import { sqliteQueue } from './queue.js';
@@ -14,6 +14,8 @@ export interface EmbeddedStore extends Store {
   worker: Worker;
   /** Reads the whole database, and rejects if it is damaged. */
   checkIntegrity(): Promise<void>;
+  /** From now on, waits for as long as another process holds the database, rather than failing after a minute. */
+  waitOutLocks(watcher: LockWatcher): void;
   close(): void;
 }
 
@@ -32,6 +34,7 @@ function assemble(root: string, modes: Modes, db: Database, clock: Clock): Embed
       worker.clearAfterDead();
       await db.scrub();
     },
+    waitOutLocks: db.waitOutLocks,
     checkIntegrity: () =>
       db.read(() => {
         const verdict = db.prepare<string>('PRAGMA integrity_check(1)').pluck().get() ?? '';
