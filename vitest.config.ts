@@ -17,6 +17,7 @@ export default defineConfig({
       {
         test: {
           name: 'main',
+          experimental: { fsModuleCache: true },
           include: ['test/**/*.test.ts'],
           exclude: SEPARATE.map((name) => `test/${name}/**`),
           testTimeout: 120_000,
