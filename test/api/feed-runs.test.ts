@@ -41,6 +41,14 @@ describe('a paged feed', () => {
     expect(await run(posts(2, 42), { kind: 'full' })).toMatchObject({ requests: 9, rows: 1, deletes: 1 });
   });
 
+  test('that has shrunk is read whole by --allow-deletes, even behind a 304', async () => {
+    const { run } = await servedFeed(posts(1, 30), { deletes: true }, 5);
+    await run();
+    expect(await run(posts(21, 30), { kind: 'full' })).toMatchObject({ deletes: 0, doubts: [{ kind: 'shrunk' }] });
+    await run();
+    expect(await run(posts(21, 30), { allowDeletes: true })).toMatchObject({ status: 'complete', deletes: 20 });
+  });
+
   test('does not stop at what a partial run gave', async () => {
     const { feed, run } = await servedFeed(posts(1, 10), {}, 5);
     await run();

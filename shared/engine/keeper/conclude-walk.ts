@@ -27,7 +27,8 @@ function standingDoubts(old: CountedDoubt[], job: Job, { ending, doubts }: Concl
   const { run, walk } = job;
   if (walk.mode === 'backfill') return old;
   const sawEveryTask = !wasAbandoned(job) && ending.open === 0 && run.request.kind !== 'add';
-  const kept = old.filter(({ kind }) => !sawEveryTask || (kind in WALK_DOUBTS && !completesWalk(job, ending)));
+  const sawSize = completesWalk(job, ending) && !ending.stoppedEarly;
+  const kept = old.filter(({ kind }) => !sawEveryTask || (kind in WALK_DOUBTS && !sawSize));
   return [...doubts, ...kept.filter(({ kind }) => !doubts.some((doubt) => doubt.kind === kind))];
 }
 

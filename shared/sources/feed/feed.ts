@@ -50,7 +50,10 @@ export function feedSource(config: SourceOptions & FeedOptions): Source<FeedData
     rules: VERSION,
     rereadMs: reconcile,
     asks: { fixed: paginate ? url : [url, 'first page'] },
-    open: () => [{ identity: url, url, depth: 0 }],
+    // A task with other data sends no validator. `--accept` must see every page, and a 304 leads to none.
+    open: (walk) => [
+      { identity: url, url, depth: 0, data: walk.accepts ? { previous: '', idle: 0, earlier: [] } : undefined },
+    ],
     request: (task) => ({ url: task.url, method: 'GET', headers: { accept: headers.accept ?? ACCEPT } }),
     read,
     review: (walk, evidence) => reviewFeed(keyDigest(key), cursorOf(walk, keyDigest(key)), evidence),
