@@ -22,6 +22,7 @@ export interface StartOptions {
   from?: string | undefined;
   to?: string | undefined;
   rekey?: boolean | undefined;
+  allowErased?: boolean | undefined;
   accept?: boolean | undefined;
   allowDeletes?: boolean | undefined;
 }

@@ -29,7 +29,7 @@ function remarks({ failures, holes }: Replayed, fullRun: string): string[] {
 
 export default async function replay(
   context: CommandContext,
-  { source, rekey }: { source: string; rekey?: boolean },
+  { source, rekey, allowErased }: { source: string; rekey?: boolean; allowErased?: boolean },
 ): Promise<number> {
   const { flags, out } = context;
   const { runtime, config } = await localSource(context, source);
@@ -39,7 +39,7 @@ export default async function replay(
   const done =
     store &&
     (await upkeepTurn(store, source, () =>
-      replayArchive(store, { runtime, redactor: config.redactor, rekey, onProgress }),
+      replayArchive(store, { runtime, redactor: config.redactor, rekey, allowErased, onProgress }),
     ));
   const fullRun = commandLine(flags, 'run', source, '--full');
   if (done === undefined) {

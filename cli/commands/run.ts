@@ -21,6 +21,7 @@ interface RunOptions {
   from?: string;
   to?: string;
   rekey?: boolean;
+  allowErased?: boolean;
   accept?: boolean;
   allowDeletes?: boolean;
   id?: string;
@@ -52,7 +53,7 @@ function rangeOf({ from, to }: RunOptions, { sources }: ConfigOutline, chosen: r
 
 export default async function run(context: CommandContext, options: RunOptions): Promise<number> {
   const { flags, out } = context;
-  const { rekey, accept, allowDeletes, wait, detach } = options;
+  const { rekey, allowErased, accept, allowDeletes, wait, detach } = options;
   const project = await context.project({ needsSecrets: !flags.aws });
   const sources = chooseSources(project.outline, options.sources);
   const range = rangeOf(options, project.outline, sources);
@@ -65,12 +66,19 @@ export default async function run(context: CommandContext, options: RunOptions):
   const runs: RunRef[] = [];
   for (const source of sources) {
     const hooks = config && (config.sources[source]?.hooksDigest ?? '');
-    const placed = await requestRun(store, source, { kind, id, range, rekey, accept, allowDeletes, hooks }).catch(
-      (error: unknown) => {
-        for (const run of runs) if (!run.joined) out.note(`${run.source}: run ${run.id} was started, and stays open`);
-        throw error;
-      },
-    );
+    const placed = await requestRun(store, source, {
+      kind,
+      id,
+      range,
+      rekey,
+      allowErased,
+      accept,
+      allowDeletes,
+      hooks,
+    }).catch((error: unknown) => {
+      for (const run of runs) if (!run.joined) out.note(`${run.source}: run ${run.id} was started, and stays open`);
+      throw error;
+    });
     runs.push({ source, ...placed });
   }
   if (!detach || id === undefined) return seeThrough(context, runs, { config, wait });

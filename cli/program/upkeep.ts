@@ -18,6 +18,7 @@ export function addUpkeep(program: Command): void {
     .description("extract again from the archive, by today's rules and with no request")
     .argument('<source>')
     .option('--rekey', 'accept a changed `key` or `ignore`')
+    .option('--allow-erased', 'with --rekey, accept that erased records may return under new keys')
     .action(runs(() => import('../commands/replay.js')));
   program
     .command('compact')

@@ -15,6 +15,7 @@ export function addWork(program: Command): void {
     .option('--from <start>', 'backfill from this time or id, and leave the cursor alone', filled)
     .option('--to <end>', 'backfill up to this time or id', filled)
     .option('--rekey', 'accept a changed `key` or `ignore`')
+    .option('--allow-erased', 'with --rekey, accept that erased records may return under new keys')
     .addOption(
       new Option('--accept', "take this walk's size, start pages, sitemaps and repeated texts as normal").conflicts([
         'from',

@@ -128,7 +128,7 @@ test('a changed `key` is refused until --rekey, which may use a field that only 
   await eraseKeys(bench.store, 's', [`${site.url}/t/d`]);
   change(bench, { ...PRICED, key: 'price' });
   await expect(replay(bench)).rejects.toThrow('weir replay s --rekey');
-  expect(await replay(bench, { rekey: true })).toMatchObject({ ...WHOLE, inserts: 2, deletes: 2 });
+  expect(await replay(bench, { rekey: true, allowErased: true })).toMatchObject({ ...WHOLE, inserts: 2, deletes: 2 });
   expect(await latest(bench)).toEqual({ 1: { title: 'a', price: '1' }, 2: { title: 'b', price: '2' } });
   delete site.table['/t/d'];
   expect(await bench.run()).toMatchObject({ status: 'complete', rows: 0 });

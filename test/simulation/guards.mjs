@@ -34,7 +34,7 @@ export const GUARDS = {
     breaks: 'nothing repeated|never green',
   },
   'staging-before-done': {
-    file: 'shared/engine/fetcher/batch.ts',
+    file: 'shared/engine/fetcher/store-batch.ts',
     find: /(?<![\w.])stage\(/,
     put: '((...args) => void engine.clock.sleep(100).then(() => stage(...args)).catch(() => {}))(',
     breaks: 'nothing lost',

@@ -90,9 +90,12 @@ export async function killedAfter(store: Store, steps: number, work: (store: Sto
   );
 }
 
-export async function replay(bench: { store: Store; source: object }, { rekey = false, secrets = {} } = {}) {
+export async function replay(
+  bench: { store: Store; source: object },
+  { rekey = false, allowErased = false, secrets = {} } = {},
+) {
   const { sources, redactor } = await resolve({ name: 'test', sources: { s: bench.source } }, secrets);
-  return replayArchive(bench.store, { runtime: await loadSource(sources.s, redactor), redactor, rekey });
+  return replayArchive(bench.store, { runtime: await loadSource(sources.s, redactor), redactor, rekey, allowErased });
 }
 
 /** An API that answers with `api.records`, and a bench for it. */

@@ -2,9 +2,8 @@
 import { barFromArchive } from '../../archive/erasure.js';
 import { textMentions } from '../../archive/mentions.js';
 import { UsageError } from '../../errors.js';
-import { fenced, type Marks, TRUSTED_MS } from '../../output/fence.js';
+import { fenced, TRUSTED_MS } from '../../output/fence.js';
 import { type Erased, erase } from '../../output/upkeep/erase.js';
-import type { KeySettings } from '../../output/upkeep/former-keys.js';
 import type { Store, Worker } from '../../ports/store.js';
 import type { PageData } from '../../sources/api/lists.js';
 import { changeHead, type Head, readHead } from '../rows/head.js';
@@ -13,7 +12,7 @@ import { visitTasks } from '../rows/task-table.js';
 import { upkeepTurn } from './upkeep-turn.js';
 
 /** A row's URL has its secrets masked, and those are in the query. */
-const withoutQuery = (url: string): string => url.split('?', 1)[0] ?? url;
+const withoutQuery = (url: string): string => (URL.canParse(url) ? new URL(url).href : url).split('?', 1)[0] ?? url;
 
 /** A task's error may quote the response, and a child's task carries the fields that its records take from the parent. */
 async function cleanTasks(store: Store, source: string, head: Head, { rows, urls }: Erased): Promise<void> {
@@ -38,10 +37,10 @@ async function cleanTasks(store: Store, source: string, head: Head, { rows, urls
 }
 
 /** Rows on their way to new keys would bring the record back. */
-function refuseWhileRekeying({ open }: Head, source: string): void {
-  if (!open?.request.rekey || (open.phase !== 'requested' && open.phase !== 'seeding')) return;
+function refuseWhileRekeying({ rekeying }: Head, source: string): void {
+  if (rekeying === undefined) return;
   throw new UsageError(
-    `Nothing was erased: the run ${open.id} is changing the keys of ${source}. Finish it with \`weir wait ${open.id}\`, and then name the new keys.`,
+    `Nothing was erased: the keys of ${source} are being changed. Finish that with \`weir run ${source} --rekey\`, and then name the new keys.`,
   );
 }
 
@@ -53,11 +52,11 @@ export async function eraseKeys(
   const { store, head: before } = await fenced(unfenced, source, readHead);
   refuseWhileRekeying(before, source);
   await barFromArchive(store, source, [...new Set(keys)]);
-  await changeHead(store, source, (head: Head & Marks) => ({ ...head, erasures: (head.erasures ?? 0) + 1 }));
+  await changeHead(store, source, (head) => ({ ...head, erasures: (head.erasures ?? 0) + 1 }));
   // After this wait, a batch has either been stored, and is cleaned below, or sees the count and cleans itself.
   await store.clock.sleep(TRUSTED_MS);
   const erased = await upkeepTurn(unfenced, source, async () => {
-    const head: Head & KeySettings = await readHead(store, source);
+    const head = await readHead(store, source);
     refuseWhileRekeying(head, source);
     const done = await erase(store, source, keys, { key: head.identity?.key, formerKeys: head.formerKeys });
     await cleanTasks(store, source, head, done);

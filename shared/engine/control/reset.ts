@@ -1,10 +1,10 @@
 import { batchesOf } from '../../batches.js';
-import { type Marks, TRUSTED_MS } from '../../output/fence.js';
+import { TRUSTED_MS } from '../../output/fence.js';
 import { readRow } from '../../ports/change-row.js';
 import { allPartitions, FOLDERS, folder } from '../../ports/layout.js';
 import type { Store, Worker } from '../../ports/store.js';
 import { clearDeadLetters } from '../dead-letters.js';
-import { changeHead, EMPTY_HEAD, type Head, headKey } from '../rows/head.js';
+import { changeHead, EMPTY_HEAD, headKey } from '../rows/head.js';
 import { listLanes } from '../rows/lanes.js';
 import { isHeld, keeperKey, type Leased } from '../rows/lease.js';
 
@@ -45,5 +45,5 @@ export async function resetSource(store: Store & { worker?: Worker }, source: st
   }
   await clearDeadLetters(store, source);
   await store.scrub?.();
-  await changeHead(store, source, ({ walks, firstWalk }: Head & Marks) => ({ ...EMPTY_HEAD, walks, firstWalk }));
+  await changeHead(store, source, ({ walks, firstWalk }) => ({ ...EMPTY_HEAD, walks, firstWalk }));
 }

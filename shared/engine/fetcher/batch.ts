@@ -6,7 +6,8 @@
 // and the frontier drop the repeats.
 
 import { addCounts } from '../../counts.js';
-import { type Entry, stage } from '../../output/staging.js';
+import type { Marks } from '../../output/fence.js';
+import type { Entry } from '../../output/staging.js';
 import { sendDeadLetters } from '../dead-letters.js';
 import type { Engine } from '../engine.js';
 import { admit, type Found, unknownFinds } from '../frontier.js';
@@ -15,6 +16,7 @@ import { addProgress, openTasks, readProgress } from '../rows/progress.js';
 import { isClaimable } from '../rows/task.js';
 import { writeTasks } from '../rows/task-table.js';
 import { type Batch, fetchBatch } from './fetch-batch.js';
+import { storeBatch } from './store-batch.js';
 import type { Outcome } from './try-task.js';
 
 export interface BatchResult {
@@ -35,19 +37,13 @@ async function discover(engine: Engine, { job, lane }: Batch, finds: Found[]): R
   return admit(engine, job, unknown.slice(0, room), lane);
 }
 
-export async function workBatch(engine: Engine, batch: Batch): Promise<BatchResult> {
+export async function workBatch(engine: Engine, marks: () => Promise<Marks>, batch: Batch): Promise<BatchResult> {
   const { job, rows, lane } = batch;
   const { runtime, run } = job;
   const { outcomes, requests, fill, save } = await fetchBatch(engine, batch);
 
-  await Promise.all([
-    stage(
-      engine,
-      runtime.name,
-      outcomes.flatMap(({ entries }): Entry[] => entries ?? []),
-    ),
-    save(),
-  ]);
+  const given = outcomes.flatMap(({ entries }): Entry[] => entries ?? []);
+  await storeBatch(engine, runtime.name, marks, { entries: given, save });
   const found = await discover(
     engine,
     batch,

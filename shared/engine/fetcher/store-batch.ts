@@ -1,7 +1,7 @@
 // Makes a batch's records and responses durable, less what has been erased, even while they were being written.
 import { barredAmong } from '../../archive/erasure.js';
 import type { Marks } from '../../output/fence.js';
-import { decodeEntries, type Entry, encodeEntries, listStaged } from '../../output/staging.js';
+import { decodeEntries, type Entry, encodeEntries, listStaged, stage } from '../../output/staging.js';
 import type { Store } from '../../ports/store.js';
 
 async function withoutErased(store: Store, source: string, entries: Entry[]): Promise<Entry[]> {
@@ -23,9 +23,14 @@ async function cleanStaged(store: Store, source: string): Promise<void> {
   }
 }
 
+/** Unlike `Promise.all`, it lets the other write end before it throws, since after a reset each must undo itself. */
+async function allFinished(writes: Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(writes);
+  await Promise.all(writes);
+}
+
 export interface BatchWrites {
   entries: Entry[];
-  stage(entries: Entry[]): Promise<unknown>;
   /** Writes the archive's file by the keys that are barred now. A second call replaces the file. */
   save(): Promise<unknown>;
 }
@@ -34,12 +39,13 @@ export async function storeBatch(
   store: Store,
   source: string,
   marks: () => Promise<Marks>,
-  { entries, stage, save }: BatchWrites,
+  { entries, save }: BatchWrites,
 ): Promise<void> {
   let { erasures } = await marks();
-  await Promise.all([stage(erasures ? await withoutErased(store, source, entries) : entries), save()]);
+  const kept = erasures ? await withoutErased(store, source, entries) : entries;
+  await allFinished([stage(store, source, kept), save()]);
   for (let now = await marks(); now.erasures !== erasures; now = await marks()) {
     erasures = now.erasures;
-    await Promise.all([cleanStaged(store, source), save()]);
+    await allFinished([cleanStaged(store, source), save()]);
   }
 }

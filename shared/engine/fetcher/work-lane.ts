@@ -91,7 +91,7 @@ async function step(fence: Fence<Engine, Head>, call: LaneCall, host: string, si
   const suspect = candidates.some(({ value }) => lostClaims(value) >= LOST_TO_RUN_ALONE);
   const claimAndWork = async (): Promise<BatchResult> => {
     const rows = await claimTasks(engine, job, candidates.slice(0, drawn));
-    return workBatch(engine, {
+    return workBatch(engine, fence.marks, {
       job,
       lane,
       host,

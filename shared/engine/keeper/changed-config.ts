@@ -8,7 +8,8 @@ import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
 import { advanceRun, type Head, type Run, stopRun, type WalkState } from '../rows/head.js';
 import type { SourceRuntime } from '../source-runtime.js';
-import { beganUnderOther, identityChanged, identityOf, identityRefusal, originsOf } from './plan-run.js';
+import { beganUnderOther, identityOf, identityRefusal, originsOf } from './plan-run.js';
+import { hasOtherKeys } from './rekey-turn.js';
 
 /** A time that has not come yet is from a clock that has been set back since, and so before this worker started. */
 function startedAfter({ startedAt, clock }: Engine, time: number): boolean {
@@ -37,13 +38,9 @@ function hasMoved(engine: Engine, job: Job): boolean {
   return !isErrand(run.request) && beganUnderOther(walk, runtime) && isNewer(engine, job);
 }
 
-function hasOtherKeys(head: Head, { runtime, run }: Job): boolean {
-  return identityChanged(head, runtime) && !(run.request.rekey && run.phase === 'seeding');
-}
-
 /** Such a worker fetches nothing until a keeper has settled the difference. */
 export function differsFromRun(engine: Engine, head: Head, job: Job): boolean {
-  return hasOtherKeys(head, job) || hasMoved(engine, job) || isOutdated(engine, job.runtime, job.run, job.walk);
+  return hasOtherKeys(head, job.runtime) || hasMoved(engine, job) || isOutdated(engine, job.runtime, job.run, job.walk);
 }
 
 async function hasRecords(engine: Engine, source: string): Promise<boolean> {
@@ -59,7 +56,7 @@ export async function settleChange(engine: Engine, head: Head, job: Job): Promis
   if (run.stop || !differsFromRun(engine, head, job) || !isNewer(engine, job)) return false;
   const identity = identityOf(runtime);
 
-  if (hasOtherKeys(head, job) && (await hasRecords(engine, name))) {
+  if (hasOtherKeys(head, runtime) && (await hasRecords(engine, name))) {
     await stopRun(engine, name, run.id, { why: 'refused', reason: identityRefusal(head, runtime) });
   } else if (hasMoved(engine, job)) {
     engine.log('warn', 'the config has changed, so the walk starts over', { source: name, run: run.id });

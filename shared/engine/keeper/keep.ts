@@ -1,5 +1,6 @@
 // The keeper takes a source's run through its phases. Any number may run at once, and any may die at any point.
 
+import { fenced, ifReset } from '../../output/fence.js';
 import { lastTotals } from '../../output/shard-index.js';
 import { staleIndexFault } from '../../output/stale-index.js';
 import { folder } from '../../ports/layout.js';
@@ -21,6 +22,7 @@ import { finishRun } from './finish-run.js';
 import { rereadIfLost } from './lost-staging.js';
 import { identityChanged, identityOf, planWalk, refusal } from './plan-run.js';
 import { proveEnd } from './prove-end.js';
+import { afterRekey, rekeyRefusal, settleRekey } from './rekey-turn.js';
 import { sealAll, sealDue } from './seal.js';
 import { openingProblem, seedRun } from './seed-run.js';
 import { tendRun } from './tend-run.js';
@@ -44,6 +46,7 @@ async function keepIdle(engine: Engine, source: string, head: Head, signal: Abor
   if (head.paused) return undefined;
   const open = async (request: RunRequest): Promise<Next> => {
     // It would only be refused, again and again.
+    if (head.rekeying) return undefined;
     if (identityChanged(head, await engine.runtime(source)) && (await lastTotals(engine, source)).rows)
       return undefined;
     await openIfIdle(engine, source, head, request);
@@ -71,6 +74,7 @@ async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntim
     run.stop?.reason ??
     // A schedule asks for its run without this check, since it cannot read the bucket.
     (head.walk ? undefined : await staleIndexFault(engine, name)) ??
+    (await rekeyRefusal(engine, head, runtime, run.request, 'run')) ??
     refusal(head, run, runtime, before.rows) ??
     (walk.mode === 'backfill' ? await openingProblem(engine, runtime, walk) : undefined);
   if (reason !== undefined) {
@@ -106,7 +110,7 @@ async function longStep(engine: Engine, head: Head, job: Job, signal: AbortSigna
   const { runtime, run } = job;
   if (run.phase === 'seeding') {
     await seedRun(engine, head, job, signal);
-    const rekeyed = run.request.rekey ? { identity: identityOf(runtime) } : {};
+    const rekeyed = run.request.rekey ? afterRekey(head, runtime) : {};
     if (!signal.aborted) await advanceRun(engine, runtime.name, run, { phase: 'working' }, rekeyed);
   } else if (run.phase === 'closing') {
     const proof = await proveEnd(engine, job);
@@ -125,8 +129,13 @@ async function longStep(engine: Engine, head: Head, job: Job, signal: AbortSigna
   }
 }
 
-async function step(engine: Engine, source: string, signal: AbortSignal, mayClose: boolean): Promise<Next | 'closing'> {
-  const head = await readHead(engine, source);
+async function step(
+  unfenced: Engine,
+  source: string,
+  signal: AbortSignal,
+  mayClose: boolean,
+): Promise<Next | 'closing'> {
+  const { store: engine, head } = await fenced(unfenced, source, readHead);
   const { open: run, walk } = head;
   if (run === undefined) return keepIdle(engine, source, head, signal);
   if (head.paused && !run.stop) return undefined;
@@ -138,6 +147,8 @@ async function step(engine: Engine, source: string, signal: AbortSignal, mayClos
     return undefined;
   }
   if (await attend(engine, runtime, run)) return 'again';
+  const rekeying = await settleRekey(engine, head, run, runtime);
+  if (rekeying) return rekeying === 'wait' ? engine.clock.now() + TICK_MS.least : 'again';
   if (run.phase === 'requested' || walk === undefined) return begin(engine, head, run, runtime);
   const job = { runtime, run, walk };
 
@@ -166,7 +177,7 @@ export async function keep(engine: Engine, source: string, signal: AbortSignal):
   // One try at closing for each call: a stale index must not set off one reading of every task after another.
   let mayClose = true;
   while (!signal.aborted) {
-    const next = await step(engine, source, signal, mayClose);
+    const next = await step(engine, source, signal, mayClose).catch(ifReset(engine.clock.now() + TICK_MS.least));
     if (next === 'closing') mayClose = false;
     else if (next !== 'again') return next;
   }

@@ -3,6 +3,7 @@
 import { batchesOf } from '../../batches.js';
 import { messageOf } from '../../errors.js';
 import { Failure } from '../../http/failures.js';
+import { SourceReset } from '../../output/fence.js';
 import { readRows } from '../../output/read-rows.js';
 import { requireSealed } from '../../output/receipts.js';
 import type { Source, Walk } from '../../sources/source.js';
@@ -104,7 +105,8 @@ export async function seedRun(engine: Engine, head: Head, job: Job, signal: Abor
   try {
     await openWalk(engine, job, signal);
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
+    // The reset may be the parent's, whose rows were being read. If it is this source's own, the write below throws too.
+    if (!(error instanceof Failure || error instanceof SourceReset)) throw error;
     await stopRun(engine, runtime.name, run.id, {
       why: 'failed',
       reason: engine.config.redactor.text(messageOf(error)),

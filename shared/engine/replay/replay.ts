@@ -4,19 +4,19 @@ import { type ArchiveObject, type Capture, listArchive, readObject } from '../..
 import { messageOf, UsageError, WeirError } from '../../errors.js';
 import { isGone } from '../../http/failures.js';
 import type { Redactor } from '../../options/source-options.js';
-import { fenced, type Marks } from '../../output/fence.js';
+import { fenced } from '../../output/fence.js';
 import { requireSealed } from '../../output/receipts.js';
 import { sealOnce } from '../../output/sealer.js';
 import { lastTotals, type Totals } from '../../output/shard-index.js';
 import { type RecordEntry, stage } from '../../output/staging.js';
 import { responseOf } from '../../output/versions.js';
 import { changeRow } from '../../ports/change-row.js';
-import { rowKey } from '../../ports/layout.js';
 import type { Store } from '../../ports/store.js';
 import { withScratch } from '../../sqlite/scratch.js';
 import { rulesDigest } from '../fetcher/memo.js';
-import { identityChanged, identityOf } from '../keeper/plan-run.js';
+import { identityChanged } from '../keeper/plan-run.js';
 import { stageRekeying } from '../keeper/rekey.js';
+import { afterRekey, markedForRekey, rekeyRefusal, replayCountKey } from '../keeper/rekey-turn.js';
 import { changeHead, type Head, readHead, runId } from '../rows/head.js';
 import { changeTasks, visitTasks } from '../rows/task-table.js';
 import type { SourceRuntime } from '../source-runtime.js';
@@ -31,6 +31,7 @@ export interface ReplayOptions {
   runtime: SourceRuntime;
   redactor: Redactor;
   rekey?: boolean | undefined;
+  allowErased?: boolean | undefined;
   onProgress?: ((files: number, of: number) => void) | undefined;
 }
 
@@ -99,20 +100,19 @@ async function rekeyRows(replay: Replay): Promise<void> {
   const { store, runtime, head, id } = replay;
   const { walks } = await changeHead(store, runtime.name, (now) => {
     refuseOpenRun(now, runtime.name);
-    const number = now.walks + 1;
     return {
-      ...now,
-      walks: number,
-      walk: now.walk && { ...now.walk, number, first: number, unfinished: undefined, settled: true },
+      ...markedForRekey(now, runtime, replay.number - 1, store.clock.now()),
       // The next run is full, and so fetches any record that neither its row nor the archive gives a new key.
       lastFull: { walk: now.lastFull?.walk ?? 0, startedAt: 0 },
     };
   });
+  // This outruns any sealer that has read a late batch under the old keys.
+  await seal(replay, true);
   const run = { id, startedAt: store.clock.now() };
   const receipts = await stageRekeying(store, head, { runtime, run, walk: { number: walks } });
   await seal(replay, true);
   await requireSealed(store, runtime.name, receipts);
-  await changeHead(store, runtime.name, (now) => ({ ...now, identity: identityOf(runtime) }));
+  await changeHead(store, runtime.name, (now) => ({ ...now, ...afterRekey(now, runtime) }));
 }
 
 /** Were the old rules put back, a 304 would vouch for rows that these have replaced. */
@@ -142,7 +142,7 @@ function refuseOtherKeys(head: Head, { runtime, rekey }: ReplayOptions): void {
 }
 
 async function nextNumber(store: Store, source: string): Promise<number> {
-  const number = (await changeRow<number>(store, rowKey(source, 'state', 'replays'), (last = 0) => last + 1)) ?? 1;
+  const number = (await changeRow<number>(store, replayCountKey(source), (last = 0) => last + 1)) ?? 1;
   if (number > MAX_REPLAYS)
     throw new WeirError(`${source} has been replayed ${MAX_REPLAYS} times, which is the limit.`);
   return number;
@@ -152,8 +152,10 @@ async function nextNumber(store: Store, source: string): Promise<number> {
 export async function replayArchive(unfenced: Store, options: ReplayOptions): Promise<Replayed | undefined> {
   const { runtime, redactor, onProgress } = options;
   const { name } = runtime;
-  const { store, head } = await fenced<Store, Head & Marks>(unfenced, name, readHead);
+  const { store, head } = await fenced(unfenced, name, readHead);
   refuseOpenRun(head, name);
+  const refusal = await rekeyRefusal(store, head, runtime, options, 'replay');
+  if (refusal) throw new UsageError(refusal);
   refuseOtherKeys(head, options);
   const paths: string[] = [];
   const before = await lastTotals(store, name);
@@ -165,7 +167,7 @@ export async function replayArchive(unfenced: Store, options: ReplayOptions): Pr
   const replay: Replay = { store, runtime, redactor, head, number, id };
   await outdateMemos(replay);
   await seal(replay, true);
-  if (identityChanged(head, runtime)) await rekeyRows(replay);
+  if (head.rekeying || identityChanged(head, runtime)) await rekeyRows(replay);
 
   return withScratch(LEDGER_SCHEMA, async (db) => {
     const ledger = createLedger(db, replay);

@@ -6,6 +6,7 @@
 
 import type { CountedDoubt } from '../../base/doubts/doubt.js';
 import { sortable } from '../../digest.js';
+import type { Marks } from '../../output/fence.js';
 import type { Totals } from '../../output/shard-index.js';
 import { changeRow, type RowStore, readRow } from '../../ports/change-row.js';
 import { rowKey } from '../../ports/layout.js';
@@ -21,6 +22,7 @@ export interface RunRequest {
   id?: string | undefined;
   range?: Walk['range'];
   rekey?: boolean | undefined;
+  allowErased?: boolean | undefined;
   accept?: boolean | undefined;
   allowDeletes?: boolean | undefined;
   /** The `hooksDigest` of whoever asked, if they knew it, and empty for no hooks. */
@@ -99,7 +101,7 @@ export interface WalkSize {
   shrunkTo?: number | undefined;
 }
 
-export interface Head {
+export interface Head extends Marks {
   runs: number;
   /** Never starts over, not even after a reset, so that nothing stale can pass for a new walk's. */
   walks: number;
@@ -121,6 +123,10 @@ export interface Head {
   doubts?: CountedDoubt[] | undefined;
   /** The `key` and `ignore` under which the rows were written. */
   identity?: { key?: string[] | undefined; ignore: string[] } | undefined;
+  /** Each `key` that a `--rekey` has replaced, with `null` for the default. */
+  formerKeys?: (string[] | null)[] | undefined;
+  /** While a `--rekey` moves the rows: the identity that they move to. Only a worker started since may choose another. */
+  rekeying?: { to: NonNullable<Head['identity']>; decidedAt: number } | undefined;
   /** Requests and errors of the last ten runs. */
   recent: [requests: number, errors: number][];
   /** Times that a schedule fired while a run was open or the source paused, and the last of them. */
