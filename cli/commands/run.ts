@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { DETACHED_LOG } from '../../shared/backends/embedded/layout.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { type RunRequest, runId } from '../../shared/engine/rows/head.js';
@@ -31,7 +32,7 @@ interface RunOptions {
 /** On a laptop nothing works unless a process does, so one is left behind that outlives this command. */
 async function workInBackground({ flags, dir }: CommandContext, words: readonly string[]): Promise<void> {
   const main = fileURLToPath(new URL('../main.js', import.meta.url));
-  const log = await open(join(dir, 'detached.log'), 'a');
+  const log = await open(join(dir, DETACHED_LOG), 'a', 0o600);
   const child = spawn(process.execPath, [main, ...placeFlags(flags), ...words], {
     detached: true,
     windowsHide: true,

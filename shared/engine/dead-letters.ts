@@ -26,12 +26,16 @@ export async function sendDeadLetters(
   );
 }
 
-/** Removes a source's letters, so that the queue is empty once nothing is left to look at. */
-export async function clearDeadLetters({ deadLetters, clock }: Store, source: string): Promise<void> {
+/** Removes a source's letters, or those with such an error, so that the queue is empty once nothing is left to look at. */
+export async function clearDeadLetters(
+  { deadLetters, clock }: Store,
+  source: string,
+  isUnwanted = (_error: string): boolean => true,
+): Promise<void> {
   const passed = new Set<string>();
   const isOurs = (body: string): boolean => {
     const message = parseMessage(body);
-    return message?.type === 'dead' && message.source === source;
+    return message?.type === 'dead' && message.source === source && isUnwanted(message.error);
   };
   for (const giveUpAt = clock.now() + 6 * HIDE_MS; clock.now() < giveUpAt; ) {
     const letters = await deadLetters.receive({ max: 10, hideForMs: HIDE_MS, wants: isOurs });

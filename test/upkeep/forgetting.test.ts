@@ -1,5 +1,5 @@
 // What is left in the embedded store's files after `erase` and `reset`, and who may read them.
-import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
@@ -34,7 +34,7 @@ test("a new store is its owner's alone, and one that was opened to a group stays
   ]);
 });
 
-test('neither tasks nor the free pages of the database keep what was erased or reset', async () => {
+test('neither tasks, logs nor the free pages of the database keep what was erased or reset', async () => {
   const bench = await listBench(numbered(3), { archive: true });
   await bench.run();
   const { store, origin } = bench;
@@ -43,6 +43,9 @@ test('neither tasks nor the free pages of the database keep what was erased or r
     quoting: { state: 'failed', url: origin.url, error: 'It said {"id":2,"note":"note-2."}' },
   };
   for (const [id, task] of Object.entries(tasks)) await changeRow(store, taskKey('s', id), () => task);
+  const { error } = tasks.quoting;
+  await store.deadLetters.send([{ body: JSON.stringify({ type: 'dead', source: 's', task: 'quoting', error }) }]);
+  writeFileSync(store.blobs.locate('detached.log'), error);
   await eraseKeys(store, 's', ['2']);
   expect(textOfFiles(store)).not.toContain('note-2.');
   expect(textOfFiles(store)).toContain('note-3.');

@@ -4,6 +4,9 @@ import { shardNumber } from '../../output/shard-name.js';
 
 export const DATABASE_FILE = 'weir.db';
 
+/** What workers in the background log, which may quote URLs and responses. */
+export const DETACHED_LOG = 'detached.log';
+
 /** Each live worker's lock and half-written files. */
 export const WORKERS_FOLDER = 'workers';
 

@@ -1,9 +1,12 @@
-import { resolve } from 'node:path';
+import { truncate } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { type Clock, systemClock, systemRandom } from '../../ports/clock.js';
 import type { Store, Worker } from '../../ports/store.js';
 import { fileBlobs } from './blobs.js';
 import { type Database, type LockWatcher, openDatabase } from './database.js';
 import { damage, explainFault } from './faults.js';
+import { unlessMissing } from './folders.js';
+import { DETACHED_LOG } from './layout.js';
 import { type Modes, prepareRoot } from './modes.js';
 import { sqliteQueue } from './queue.js';
 import type { OpenOptions } from './schema.js';
@@ -32,6 +35,7 @@ function assemble(root: string, modes: Modes, db: Database, clock: Clock): Embed
     worker,
     async scrub() {
       worker.clearAfterDead();
+      await unlessMissing(truncate(join(root, DETACHED_LOG)));
       await db.scrub();
     },
     waitOutLocks: db.waitOutLocks,

@@ -6,6 +6,7 @@ import { fenced, TRUSTED_MS } from '../../output/fence.js';
 import { type Erased, erase } from '../../output/upkeep/erase.js';
 import type { Store, Worker } from '../../ports/store.js';
 import type { PageData } from '../../sources/api/lists.js';
+import { clearDeadLetters } from '../dead-letters.js';
 import { changeHead, type Head, readHead } from '../rows/head.js';
 import type { Task } from '../rows/task.js';
 import { visitTasks } from '../rows/task-table.js';
@@ -18,9 +19,13 @@ const withoutQuery = (url: string): string => (URL.canParse(url) ? new URL(url).
 async function cleanTasks(store: Store, source: string, head: Head, { rows, urls }: Erased): Promise<void> {
   const keys = [...rows.keys()];
   const pages = new Set(urls.map(withoutQuery));
+  const quotesKey = (error = ''): boolean => error !== '' && textMentions(error, keys, head.identity?.key);
+  let wasQuoted = false;
   const cleaned = (task: Task): Task | undefined => {
-    if (task.error !== undefined && textMentions(task.error, keys, head.identity?.key))
+    if (quotesKey(task.error)) {
+      wasQuoted = true;
       return { ...task, error: 'The reason was removed, since it named an erased key.' };
+    }
     const hasCopies = (task.data as Partial<PageData> | undefined)?.list?.parent?.fields !== undefined;
     const isFinished = task.state === 'done' && task.doubt === undefined;
     return hasCopies && isFinished && pages.has(withoutQuery(task.url)) ? { ...task, data: undefined } : undefined;
@@ -34,6 +39,7 @@ async function cleanTasks(store: Store, source: string, head: Head, { rows, urls
       }),
     ),
   );
+  if (wasQuoted) await clearDeadLetters(store, source, quotesKey);
 }
 
 /** Rows on their way to new keys would bring the record back. */
