@@ -73,6 +73,7 @@ cases(
       'Rouge',
       `<pre><code><table><tr><td class=rouge-gutter><pre>${NUMBERS}</pre><td><pre>${CODE}</pre></table></code></pre>`,
     ],
+    ['Doxygen', `<div class=fragment>${lines((line) => `<div class=line>${line}</div>`, '\n')}</div>`],
     ['rustdoc', `<pre class=src-line-numbers>${NUMBERS}</pre><pre>${CODE}</pre>`],
   ].map((row) => [...row, fenced(CODE)]),
 );
@@ -113,6 +114,11 @@ cases('lists', [
   ['an empty item', '<ol><li><li>b</ol>', '2. b'],
   ['a list directly in a list', '<ol><li>a</li><ul><li>b</ul><li>c</ol>', '1. a\n   - b\n2. c'],
   ['in a cell', '<table><tr><td>a<td><ol start=3><li>b<li>c</table>', '| a | 3. b 4. c |\n| --- | --- |'],
+  [
+    'tasks',
+    '<ul><li><input type=checkbox disabled checked>a<li><input type=checkbox disabled> b</ul>',
+    '- [x] a\n- [ ] b',
+  ],
   ['terms', '<dl><dt>a <em>b</em><dd>c</dl>', '**a b**\n\nc'],
 ]);
 
@@ -133,6 +139,7 @@ cases('what is not on show', [
     '<button aria-controls=a>Why?</button><p id=a hidden>So.</p><h3><button aria-expanded=false>Cost</button></h3><p hidden>None.</p><button>Buy</button><p hidden>Sold',
     'Why?\n\nSo.\n\n### Cost\n\nNone.',
   ],
+  ['a folded section', '<button aria-expanded=false>Shipping</button><p hidden>Free', 'Shipping\n\nFree'],
   ['details', '<details><summary>Why?</summary>So.</details>', 'Why?\n\nSo.'],
   ['no menu', '<p>a</p><button aria-expanded=false aria-controls=m>Menu</button><p id=m hidden>x', 'a'],
   [
@@ -164,6 +171,7 @@ cases(
 
 cases('structure', [
   ['a link around blocks', '<a href=/x><h2>a</h2><p>b</p></a>', '## [a](http://a.test/x)\n\n[b](http://a.test/x)'],
+  ['wrapped code in a sentence', '<p>a <code class=language-c>b\nc</code>', 'a `b c`'],
   ['a link in code', '<code>a <a href=/x>b c</a></code>', '`a` [`b c`](http://a.test/x)'],
   ['emphasis that stars cannot mark', '<s>20€</s>15€', '<del>20€</del>15€'],
   ['words whole under ruby', '<ruby>東<rp>(<rt>とう<rp>)</rp>京<rt>きょう</ruby>へ', '東京へ'],

@@ -2,26 +2,33 @@
 import { type Element, isTag, isText } from 'domhandler';
 import { SCRIPT_MARKS, separatorOf } from '../shown-text.js';
 import { UNSHOWN } from '../tree.js';
-import { type Content, elementsIn, hasClass, nextElement, textIn, walk } from './content.js';
+import { type Content, elementsIn, hasClass, nextElement, parentElement, textIn, walk } from './content.js';
 
 const PREFORMATTED = new Set(['pre', 'listing', 'xmp', 'plaintext']);
 /** A style sheet puts these on lines of their own, so the markup may have no line feed between them. */
 const LINE = /(?:^|\s)(?:(?:code|token|ec|cm|view)-)?line(?:\s|$)/;
+/** Doxygen and CodeMirror put such lines in a `<div>`. */
+const LISTING = /(?:^|\s)(?:fragment|cm-content)(?:\s|$)/;
 const GUTTER = /line[-_]?n(?:o|um)|gutter|(?:blob|crayon)-num|hljs-ln-n|select-none|(?:^|\s)(?:lnt?|gl)(?:\s|$)/i;
 const CODE_CELL = /(?:^|[\s-])code(?:\s|$)/;
 const ONLY_NUMBERS = /^[\d\s.:|]*$/;
 
-/** Whether an element is a block of code: a `<pre>`, a `<code>` of several lines, or a table of numbered lines. */
+/** Whether an element is a block of code: a `<pre>`, a `<code>` of several lines, or a listing of lines. */
 export function isCodeBlock(content: Content, element: Element): boolean {
   if (element.name === 'table') return isCodeTable(content, element);
+  if (element.name === 'div') {
+    return hasClass(element, LISTING) && element.children.some((line) => isTag(line) && hasClass(line, LINE));
+  }
   if (element.name !== 'code') return PREFORMATTED.has(element.name);
-  const keepsLines = /white-space\s*:\s*pre/i.test(element.attribs.style ?? '') || hasClass(element, /hljs|language-/);
-  if (keepsLines && textIn(element, content.step).includes('\n')) return true;
   const inner = elementsIn(element, content.step);
-  return (
-    inner.some(({ name }) => name === 'br' || name === 'pre') ||
-    inner.filter((part) => part.name === 'div' || hasClass(part, LINE)).length > 1
-  );
+  if (inner.some(({ name }) => name === 'pre')) return true;
+  if (inner.filter((part) => part.name === 'div' || hasClass(part, LINE)).length > 1) return true;
+  // Within a sentence, a line feed in highlighted code is only where the author's editor wrapped it.
+  const keepsLines =
+    inner.some(({ name }) => name === 'br') ||
+    /white-space\s*:\s*pre/i.test(element.attribs.style ?? '') ||
+    (hasClass(element, /hljs|language-/) && /^(div|figure)$/.test(parentElement(element)?.name ?? ''));
+  return keepsLines && textIn(element, content.step).includes('\n');
 }
 
 function isCodeTable(content: Content, table: Element): boolean {

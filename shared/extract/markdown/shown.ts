@@ -10,6 +10,8 @@ const ACCORDION = /accordion|faq|question|collapsible/i;
 const ANSWER =
   /(?:accordion|faq)[-_]{0,2}(?:item[-_]{0,2})?(?:body|content|panel|collapse|answer)|(?:^|\s)answer(?:\s|$)/i;
 const QUESTION_MARK = /[?？؟][^\p{L}\p{N}]{0,8}$/u;
+const CONTROL_WORDS =
+  /^(?:show|hide|see|view|read|load|open|close|toggle|expand|collapse|more|less|search|share|copy|sort|filters?|select|reply)\b|\bmen[uüú]/i;
 /** What a link to a heading shows beside that heading. */
 const PERMALINK = /^(?:[#¶§\u200b\uf0c1]|🔗)$/u;
 
@@ -49,8 +51,8 @@ export function shownContent(roots: Element[], elements: Element[]): Shown {
     if (QUESTION_MARK.test(text.slice(-20)) || hasClass(button, ACCORDION)) return true;
     // A button that says "Menu" or "Show more" unfolds something too, but is not the title of it.
     const unfolds = 'aria-expanded' in attribs && !('aria-label' in attribs);
-    if (unfolds && ('aria-controls' in attribs || nextElement(button)) && text.split(/\s+/, 3).length === 3)
-      return true;
+    const isTitle = /\p{L}{2}/u.test(text) && !CONTROL_WORDS.test(text.slice(0, 40));
+    if (unfolds && isTitle && ('aria-controls' in attribs || nextElement(button))) return true;
     const panel = nextElement(button);
     if (panel && (panel.attribs.role === 'region' || hasClass(panel, ANSWER))) return true;
     return elementsIn(button, step).some(({ name }) => TITLE.test(name));

@@ -83,6 +83,10 @@ class Writer {
   #element(element: Element): Visit {
     const { name, attribs } = element;
     if (NOT_PROSE.has(name)) {
+      // A box that cannot be ticked by the reader is that of a task list.
+      if (attribs.type === 'checkbox' && 'disabled' in attribs && this.#inline.isEmpty && this.#blocks.isAtStart) {
+        this.#inline.markup('checked' in attribs ? '[x]' : '[ ]');
+      }
       this.#inline.space();
       return false;
     }
@@ -120,7 +124,7 @@ class Writer {
     const separator = attribs.role === 'tab' ? '\n' : name === 'label' ? ' ' : separatorOf(element);
     if (separator === '') return this.#phrase(element) ?? true;
     // The cells that come here are those of a table that lays the page out.
-    const isBlock = (separator === '\n' && name !== 'span') || name === 'td' || name === 'th';
+    const isBlock = separator === '\n' || name === 'td' || name === 'th';
     const part = (): void => (isBlock ? this.#endParagraph() : this.#inline.space());
     part();
     const leave = this.#phrase(element);
