@@ -107,4 +107,25 @@ export const GUARDS = {
     where: '"erase"',
     breaks: 'nothing kept',
   },
+  'erased-left-out-of-batches': {
+    file: 'shared/engine/fetcher/store-batch.ts',
+    find: 'erasures ? await withoutErased(store, source, entries) : entries',
+    put: 'entries',
+    where: '"erase"',
+    breaks: 'nothing kept',
+  },
+  'reset-fence': {
+    file: 'shared/output/fence.ts',
+    find: 'store: { ...store, ...ports }',
+    put: 'store',
+    where: '"reset".*8000.*worker frozen',
+    breaks: 'nothing|never green|every run ends',
+  },
+  'outdated-entries': {
+    file: 'shared/output/read-inputs.ts',
+    find: 'if (isOutdated(entry, marks)) continue;',
+    put: '',
+    where: '"rekey".*8000.*worker frozen',
+    breaks: 'nothing repeated',
+  },
 };

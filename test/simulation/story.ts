@@ -42,7 +42,10 @@ export async function tellStory(world: World, fleet: Fleet, user: User, sources:
     let [whole, cutOff] = [0, false];
     for (let count = 0; count < MAX_LAST_RUNS; count++) {
       const before = runs.closed.length;
-      await user.command((store) => requestRun(store, name, { kind: 'full' }));
+      // A user who sees that the source really has shrunk says so.
+      const found = [...truth].filter((id) => !orders.erasing.has(id)).length;
+      const accept = 2 * found < (runs.head?.size?.keys ?? 0) || undefined;
+      await user.command((store) => requestRun(store, name, { kind: 'full', accept }));
       await untilAtRest();
       const summary = runs.closed.slice(before).find(({ kind }) => kind === 'full');
       if (summary?.status !== 'complete' && !(budget && summary))

@@ -8,7 +8,7 @@ import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
 import { advanceRun, type Head, type Run, stopRun, type WalkState } from '../rows/head.js';
 import type { SourceRuntime } from '../source-runtime.js';
-import { beganUnderOther, identityOf, identityRefusal, originsOf } from './plan-run.js';
+import { adoptIdentity, beganUnderOther, identityRefusal, originsOf } from './plan-run.js';
 import { hasOtherKeys } from './rekey-turn.js';
 
 /** A time that has not come yet is from a clock that has been set back since, and so before this worker started. */
@@ -54,11 +54,11 @@ export async function settleChange(engine: Engine, head: Head, job: Job): Promis
   const { runtime, run, walk } = job;
   const { name } = runtime;
   if (run.stop || !differsFromRun(engine, head, job) || !isNewer(engine, job)) return false;
-  const identity = identityOf(runtime);
 
-  if (hasOtherKeys(head, runtime) && (await hasRecords(engine, name))) {
+  const keysDiffer = hasOtherKeys(head, runtime);
+  if (keysDiffer && (await hasRecords(engine, name))) {
     await stopRun(engine, name, run.id, { why: 'refused', reason: identityRefusal(head, runtime) });
-  } else if (hasMoved(engine, job)) {
+  } else if (hasMoved(engine, job) || (keysDiffer && !isErrand(run.request))) {
     engine.log('warn', 'the config has changed, so the walk starts over', { source: name, run: run.id });
     const number = head.walks + 1;
     // With its `first` as it was, so that it deletes no key that this run has seen.
@@ -74,9 +74,15 @@ export async function settleChange(engine: Engine, head: Head, job: Job): Promis
       mode: walk.mode === 'incremental' ? 'full' : walk.mode,
       cursor: undefined,
     };
-    await advanceRun(engine, name, run, { phase: 'seeding' }, { walk: again, walks: number, identity });
+    await advanceRun(
+      engine,
+      name,
+      run,
+      { phase: 'seeding' },
+      { walk: again, walks: number, ...adoptIdentity(head, runtime, again) },
+    );
   } else {
-    await advanceRun(engine, name, run, { phase: 'working' }, { identity });
+    await advanceRun(engine, name, run, { phase: 'working' }, adoptIdentity(head, runtime, walk));
   }
   return true;
 }

@@ -1,4 +1,5 @@
 // A key is gone if a whole, full walk did not see it.
+import { barredAmong } from '../../archive/erasure.js';
 import { batchesOf } from '../../batches.js';
 import { isLive, type KeyState, keyOf, scanKeys } from '../../output/key-state.js';
 import { stage } from '../../output/staging.js';
@@ -53,7 +54,9 @@ export async function stageDeletions(engine: Engine, job: Job): Promise<string[]
   } as const;
   const receipts: string[] = [];
   for await (const keys of batchesOf(goneKeys(), DELETE_BATCH)) {
-    const entries = keys.map((key) => ({ ...about, key }));
+    // Fetchers leave out a key from the moment that an `erase` begins, which does not show that it is gone.
+    const barred = await barredAmong(engine, runtime.name, keys);
+    const entries = keys.filter((key) => !barred.has(key)).map((key) => ({ ...about, key }));
     receipts.push(...(await stage(engine, runtime.name, entries)));
   }
   return receipts;

@@ -20,7 +20,7 @@ import { isOutdated, settleChange } from './changed-config.js';
 import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
 import { rereadIfLost } from './lost-staging.js';
-import { identityChanged, identityOf, planWalk, refusal } from './plan-run.js';
+import { adoptIdentity, identityChanged, planWalk, refusal } from './plan-run.js';
 import { proveEnd } from './prove-end.js';
 import { afterRekey, rekeyRefusal, settleRekey } from './rekey-turn.js';
 import { sealAll, sealDue } from './seal.js';
@@ -88,13 +88,13 @@ async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntim
     return 'again';
   }
   if (source.parent !== undefined && (await awaitsParent(engine, source.parent))) return nextTick(engine, run);
-  const identity = run.request.rekey ? head.identity : identityOf(runtime);
+  const identity = run.request.rekey ? {} : adoptIdentity(head, runtime, walk);
   await advanceRun(
     engine,
     name,
     run,
     { phase: 'seeding', before },
-    { walk, walks: Math.max(head.walks, walk.number), identity },
+    { walk, walks: Math.max(head.walks, walk.number), ...identity },
   );
   return 'again';
 }

@@ -15,6 +15,15 @@ export function identityChanged(head: Head, runtime: SourceRuntime): boolean {
   return head.identity !== undefined && JSON.stringify(head.identity) !== JSON.stringify(identityOf(runtime));
 }
 
+/**
+ * What to set in the head when a walk begins without `--rekey`. A source with no records may have changed its `key` or
+ * `ignore`, and then the mark keeps out what a frozen worker still holds under the old ones.
+ */
+export function adoptIdentity(head: Head, runtime: SourceRuntime, walk: WalkState): Partial<Head> {
+  const rekeyed = identityChanged(head, runtime) ? { walk: walk.number, replay: 0 } : head.rekeyed;
+  return { identity: identityOf(runtime), rekeyed };
+}
+
 /** Why the run must not start, if so. */
 export function refusal(head: Head, { request }: Run, runtime: SourceRuntime, rows: number): string | undefined {
   const { name, source } = runtime;
@@ -83,7 +92,8 @@ export function originsOf({ source, reach }: SourceRuntime): string {
 export function planWalk(head: Head, run: Run, runtime: SourceRuntime): WalkState {
   const mode = modeOf(head, run, runtime);
   const origins = originsOf(runtime);
-  if (head.walk && continues(head.walk, run, mode, runtime)) return head.walk;
+  const hasSameKeys = !identityChanged(head, runtime) || run.request.kind === 'add' || run.request.kind === 'retry';
+  if (head.walk && hasSameKeys && continues(head.walk, run, mode, runtime)) return head.walk;
   const [requests, errors] = head.recent.reduce(([a, b], [c, d]) => [a + c, b + d], [0, 0]);
   const number = head.walks + 1;
   const isRereading = mode === 'full' && rereads(head, run, runtime);

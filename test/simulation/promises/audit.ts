@@ -4,6 +4,7 @@ import { listShards } from '../../../shared/output/shard-index.js';
 import { FOLDERS, folder, partition } from '../../../shared/ports/layout.js';
 import { startProcess } from '../fleet/process.js';
 import { Broken, type World } from '../world.js';
+import { recordPattern } from './orders.js';
 import type { Watched } from './watch.js';
 
 export async function audit(
@@ -27,9 +28,8 @@ export async function audit(
   if (indexed !== output.held.size) throw lost(`the index has ${indexed} rows, and data/ has ${output.held.size}`);
 
   for (const key of orders.erasing) {
-    const record = new RegExp(`"id":"?${key.replace('.', '\\.')}"?,`);
     for (const { path } of FOLDERS.flatMap((top) => blobs.list(folder(name, top))))
-      if (record.test(`${blobs.get(path)}`))
+      if (recordPattern(key).test(`${blobs.get(path)}`))
         throw new Broken('nothing kept', `in the end, ${path} holds the erased ${key}.`);
   }
 }

@@ -7,6 +7,9 @@ export interface Orders {
   erasing: Set<string>;
 }
 
+/** Finds the record with this key in the text of a file. */
+export const recordPattern = (key: string) => new RegExp(`"id":"?${key.replace('.', '\\.')}"?,.*`, 'g');
+
 /** The field that `--rekey` makes the key. It holds `x` and the record's id. */
 export const NEW_KEY = 'alt';
 

@@ -1,11 +1,12 @@
 // Nothing repeated: what a reader of `data/` sees, judged as each shard appears.
 import { type Origin, USUAL_FIELDS } from '../origins/origin.js';
 import { Broken, type World } from '../world.js';
-import { idOf, isNewKey, type Orders } from './orders.js';
+import { idOf, isNewKey, type Orders, recordPattern } from './orders.js';
 import { type OutputRow, type ShardWatch, watchShards } from './shards.js';
 
 export interface OutputWatch {
   onShard(path: string, content: Buffer | undefined, old: Buffer | undefined): void;
+  onStaged(content: Buffer): void;
   /** An `erase` of the key has ended. */
   onErased(key: string): void;
   held: ShardWatch['held'];
@@ -73,7 +74,8 @@ export function watchOutput(
     if (erased.has(key)) throw new Broken('nothing kept', `row ${seq} holds ${key}, which was erased.`);
   }
 
-  const erased = new Set<string>();
+  /** Each erased key, and the number of the first response after its `erase` ended. */
+  const erased = new Map<string, number>();
   const shards = watchShards(orders);
   const watch: OutputWatch = {
     live: new Map(),
@@ -93,8 +95,15 @@ export function watchOutput(
         judge(row);
       }
     },
+    onStaged(content) {
+      for (const [key, first] of erased) {
+        for (const [record] of content.toString().matchAll(recordPattern(key)))
+          if (Number(record.match(new RegExp(`"${fields.served}":"?(\\d+)`))?.[1]) >= first)
+            throw new Broken('nothing kept', `${key} was staged again after it was erased.`);
+      }
+    },
     onErased(erasedKey) {
-      erased.add(erasedKey);
+      if (!erased.has(erasedKey)) erased.set(erasedKey, answeredAt.length);
       for (const [seq, { key }] of shards.held) refuseErased(key, seq);
     },
   };

@@ -76,7 +76,8 @@ export function watchPromises(world: World): Watch {
       const [top, name] = path.split('/');
       const source = named(name);
       if (top === 'data' && !source?.runs.head?.resetting) source?.output.onShard(path, content, old);
-      else if (top === 'staging' && content) source?.tasks.onStaged(content);
+      else if (top === 'staging' && content)
+        for (const check of source ? [source.tasks, source.output] : []) check.onStaged(content);
     },
   };
 }
