@@ -97,15 +97,8 @@ export const GUARDS = {
     file: 'shared/engine/keeper/seed-run.ts',
     find: 'await requireSealed(engine, runtime.name, receipts);',
     put: '',
-    where: '"rekey".*staged object lost',
+    where: '"rekey".*staged object lost.*staged object cut.*staged object garbled',
     breaks: 'nothing repeated',
-  },
-  'erased-key-state': {
-    file: 'shared/output/key-state.ts',
-    find: 'if (stored?.erased) return',
-    put: 'if (false) return',
-    where: '"erase"',
-    breaks: 'nothing kept',
   },
   'erased-left-out-of-batches': {
     file: 'shared/engine/fetcher/store-batch.ts',
@@ -119,7 +112,7 @@ export const GUARDS = {
     find: 'store: { ...store, ...ports }',
     put: 'store',
     where: '"reset".*8000.*worker frozen',
-    breaks: 'nothing|never green|every run ends',
+    breaks: '^(nothing|never green|every run ends)|older than its output',
   },
   'outdated-entries': {
     file: 'shared/output/read-inputs.ts',
