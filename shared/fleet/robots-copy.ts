@@ -13,7 +13,7 @@ import { redirects, TooManyRedirects } from '../http/redirects.js';
 import { robotsText } from '../http/robots-rules.js';
 import type { SourceOptions } from '../options/source-options.js';
 import { changeRow, type RowStore, readRow, swapRow } from '../ports/change-row.js';
-import { isAhead } from '../ports/clock.js';
+import { isAhead, MAX_SKEW_MS } from '../ports/clock.js';
 import type { Row, RowKey } from '../ports/table.js';
 
 export const COPY_LIFE_MS = 24 * 3_600_000;
@@ -79,10 +79,10 @@ export function robotsCopies(context: CopyContext): (origin: string) => Promise<
     const key = { pk: `#robots#${origin}`, sk: 'copy' };
     for (let waited = 0; waited < LONGEST_WAIT_MS; ) {
       const row = await readRow<CopyRow>(store, key);
-      const stored = isAhead(row?.value.at, clock.now()) ? undefined : row?.value;
+      const stored = isAhead(row?.value.at, clock.now(), MAX_SKEW_MS) ? undefined : row?.value;
       const current = stored && isCurrent(stored) ? stored : undefined;
       const leasedUntil = stored?.lease?.until ?? 0;
-      if (leasedUntil > clock.now() && !isAhead(leasedUntil - LEASE_MS, clock.now())) {
+      if (leasedUntil > clock.now() && !isAhead(leasedUntil - LEASE_MS, clock.now(), MAX_SKEW_MS)) {
         const pause = Math.max(20, waited / 2);
         await clock.sleep(pause);
         waited += pause;
