@@ -136,9 +136,16 @@ export async function resolveConfig(raw: unknown, options: ResolveOptions): Prom
     values,
   });
   const resolved = mapValues(Object.fromEntries(sources), (source, name) =>
-    withHooksDigest(source, hookDigests?.[name]),
+    withHooksDigest(withRefresh(source, inspection.written), hookDigests?.[name]),
   );
   return { ...inspection.head, sources: resolved, redactor };
+}
+
+/** The default of a child's `refresh` depends on its parent, whose secrets may not have been read. */
+function withRefresh(source: SourceConfig, written: unknown): SourceConfig {
+  if (source.type !== 'api' || source.parent === undefined) return source;
+  const parentHasCursor = valueAt(written, [source.parent, 'incremental']) !== undefined;
+  return { ...source, refresh: source.refresh ?? (parentHasCursor ? 'changed' : 'always') };
 }
 
 function withHooksDigest(source: SourceConfig, bundleDigest: string | undefined): SourceConfig {

@@ -5,6 +5,8 @@ export interface HttpRequest {
   /** Names in lower case. */
   headers: Record<string, string>;
   body?: string | undefined;
+  /** The origin that the config named, and its headers. They are sent again if a redirect leads back there. */
+  home?: { origin: string; headers: Record<string, string> } | undefined;
   /** In place of the source's `maxBodySize`. */
   maxBodySize?: number | undefined;
   /** Its response is waited for this long, even if the source's `timeout` is shorter. */

@@ -18,21 +18,23 @@ export class TooManyRedirects extends Failure {
 
 /** A repeated URL is no proof of a loop, since a cookie may have been set on the way: only the count ends one. */
 export function redirects(follows: (url: string) => boolean = () => true): Layer {
-  return (next) => async (first) => {
-    const wantsBody = (head: ResponseHead): boolean => !isRedirect(head) && (first.wantsBody?.(head) ?? true);
-    let request: HttpRequest = { ...first, wantsBody };
-    for (let followed = 0; ; followed++) {
-      const response = await next(request);
-      if (!isRedirect(response)) return response;
-      const target = targetOf(response, request.url);
-      if (!follows(target.href)) throw new Skipped('outOfScope');
-      if (target.protocol !== 'http:' && target.protocol !== 'https:') {
-        throw new Failure('fatal', `A redirect leads to a ${target.protocol} URL, which Weir does not fetch.`);
+  return (next) =>
+    async ({ home, ...first }) => {
+      const wantsBody = (head: ResponseHead): boolean => !isRedirect(head) && (first.wantsBody?.(head) ?? true);
+      let request: HttpRequest = { ...first, wantsBody };
+      for (let followed = 0; ; followed++) {
+        const response = await next(request);
+        if (!isRedirect(response)) return response;
+        const target = targetOf(response, request.url);
+        if (!follows(target.href)) throw new Skipped('outOfScope');
+        if (target.protocol !== 'http:' && target.protocol !== 'https:') {
+          throw new Failure('fatal', `A redirect leads to a ${target.protocol} URL, which Weir does not fetch.`);
+        }
+        if (followed === MAX_REDIRECTS) throw new TooManyRedirects(target.href);
+        const onward = redirected(request, response.status, target);
+        request = home ? keptWhole(onward, request.url, home, first) : onward;
       }
-      if (followed === MAX_REDIRECTS) throw new TooManyRedirects(target.href);
-      request = redirected(request, response.status, target);
-    }
-  };
+    };
 }
 
 export function isRedirect({ status, headers }: ResponseHead): boolean {
@@ -55,10 +57,36 @@ function targetOf({ headers }: ResponseHead, from: string): URL {
 }
 
 function redirected(request: HttpRequest, status: number, target: URL): HttpRequest {
-  const becomesGet = status === 303 ? request.method !== 'HEAD' : status <= 302 && request.method === 'POST';
-  const carried = target.origin === new URL(request.url).origin ? request.headers : harmlessHeaders(request.headers);
+  const staysAtOrigin = target.origin === new URL(request.url).origin;
+  // A browser would go on with a GET, which asks for something else. The body may hold a credential, so it stays here.
+  if (status <= 302 && request.method === 'POST' && !staysAtOrigin) {
+    const facts = { status, to: target.origin + target.pathname };
+    const message = `A POST is redirected (${status}) to another origin: ${facts.to}`;
+    throw new Failure('fatal', message, undefined, { kind: 'request-redirected', facts });
+  }
+  const becomesGet = status === 303 && request.method !== 'HEAD';
+  const carried = staysAtOrigin ? request.headers : harmlessHeaders(request.headers);
   const keeps = (name: string): boolean =>
     !(VALIDATORS.has(name) && target.href !== request.url) && !(becomesGet && name.startsWith('content-'));
   const headers = Object.fromEntries(Object.entries(carried).filter(([name]) => keeps(name)));
   return { ...request, url: target.href, headers, ...(becomesGet && { method: 'GET', body: undefined }) };
+}
+
+/** Gives a configured request back what a redirect took: its headers after a detour, or its query beside a new slash. */
+function keptWhole(
+  request: HttpRequest,
+  from: string,
+  home: NonNullable<HttpRequest['home']>,
+  first: HttpRequest,
+): HttpRequest {
+  const [last, target] = [new URL(from), new URL(request.url)];
+  if (target.origin !== home.origin) return request;
+  if (last.origin !== home.origin) {
+    const own = Object.entries({ ...home.headers, ...first.headers }).filter(
+      ([name]) => request.body !== undefined || !name.startsWith('content-'),
+    );
+    return { ...request, headers: Object.fromEntries(own) };
+  }
+  const differsBySlash = `${last.pathname}/` === target.pathname || last.pathname === `${target.pathname}/`;
+  return differsBySlash && target.search === '' ? { ...request, url: target.href + last.search } : request;
 }

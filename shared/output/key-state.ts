@@ -59,7 +59,7 @@ export const isLive = (state: KeyState | undefined): state is KeyState & { hash:
 function belongsToAnother(state: KeyState, entry: RecordEntry): boolean {
   if (state.owner === undefined || entry.owner === undefined || state.owner === entry.owner) return false;
   const ownerLetGo = entry.takeover === true && (state.ownerSeen ?? 0) < entry.walk;
-  return !ownerLetGo;
+  return !ownerLetGo && entry.takeover !== 'newer';
 }
 
 /** Sightings have no version, and come after the records that they may speak of. */

@@ -33,11 +33,14 @@ export interface RecordEntry extends About {
   folder: string;
   /** The record as JSON, which the sealer copies without parsing. */
   json: string;
-  /** For a site: a digest of the page, and the task that fetched it. */
+  /** A digest of the page or the API's list that gave it, and the task that fetched it. */
   owner?: string | undefined;
   task?: string | undefined;
-  /** A rival's record, offered again now that the walk is whole: it takes the key if the owner did not give it. */
-  takeover?: boolean | undefined;
+  /**
+   * A rival's record, offered again now that the walk is whole: it takes the key if the owner did not give it, or if it
+   * is a `newer` version of the owner's.
+   */
+  takeover?: boolean | 'newer' | undefined;
   late?: boolean | undefined;
 }
 

@@ -83,11 +83,11 @@ describe('a list that moves', () => {
 
 describe('a still list', () => {
   test.each([
-    [0, ['0']],
+    [0, ['0', '20']],
     [1, ['0', '1']],
-    [5, ['0', '4']],
-    [20, ['0', '19']],
-    [45, ['0', '19', '38', '44']],
+    [5, ['0', '4', '10']],
+    [20, ['0', '19', '40']],
+    [45, ['0', '19', '38', '44', '65']],
   ])('of %i rows is read at offsets %j', async (size, offsets) => {
     const { asked, ids, counts, doubt } = await walk(offset(), (page) => slice(rowsOf(1, size), page));
     expect(asked.map(({ query }) => query.offset)).toEqual(offsets);
@@ -116,7 +116,7 @@ describe('a still list', () => {
     const { asked, ids } = await walk(offset({ stable: true, first: 1 }), ({ query }) =>
       rowsOf(1, 20).slice(Number(query.offset) - 1, Number(query.offset) + 6),
     );
-    expect(asked.map(({ query }) => query.offset)).toEqual(['1', '8', '15', '21']);
+    expect(asked.map(({ query }) => query.offset)).toEqual(['1', '8', '15', '21', '28']);
     expect(ids).toEqual(range(1, 20));
   });
 
@@ -175,7 +175,7 @@ describe('doubt', () => {
   test("follows a walk that ends short of the server's count", async () => {
     const config = { ...offset({ totalPath: 'total' }), records: 'rows' };
     const { doubt } = await walk(config, (asked) => ({ rows: slice(rows.slice(0, 50), asked), total: 600 }));
-    expect(doubt).toMatch(/ended after 50 records, short of the server's own count of 600/);
+    expect(doubt).toMatch(/gave 50 distinct records, short of the server's own count of 600/);
   });
 
   test('does not follow from a count that moved with the list', async () => {

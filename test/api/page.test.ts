@@ -29,9 +29,9 @@ test('a sweep of a moving list misses no row without a doubt', async () => {
 
 test('a still list is swept twice, and a stable one once', async () => {
   const server = (asked: Asked) => pageOf(rowsOf(1, 15), asked);
-  expect(pages((await walk(paged(), server)).asked)).toEqual([1, 2, 3, 1, 2, 3]);
-  expect(pages((await walk(paged({ stable: true }), server)).asked)).toEqual([1, 2, 3]);
-  expect(pages((await walk(paged({ first: 0 }), () => [])).asked)).toEqual([0]);
+  expect(pages((await walk(paged(), server)).asked)).toEqual([1, 2, 3, 4, 1, 2, 3, 4]);
+  expect(pages((await walk(paged({ stable: true }), server)).asked)).toEqual([1, 2, 3, 4]);
+  expect(pages((await walk(paged({ first: 0 }), () => [])).asked)).toEqual([0, 1]);
 });
 
 test('one deletion costs a third sweep, and shows as drift', async () => {
@@ -97,7 +97,7 @@ test('an ignored page number is named on a live list too', async () => {
 test('a count that is never reached, or never found, is a doubt', async () => {
   const server = (asked: Asked) => ({ rows: pageOf(rowsOf(1, 20), asked), total: '25' });
   expect((await walk({ ...paged({ totalPath: 'total' }), records: 'rows' }, server)).doubt).toMatch(
-    /20 records.*of 25/,
+    /20 distinct records.*of 25/,
   );
   expect((await walk({ ...paged({ totalPath: 'count' }), records: 'rows' }, server)).doubt).toMatch(
     /No response had a count/,

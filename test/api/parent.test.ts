@@ -71,10 +71,10 @@ test.each([
 });
 
 test('a null is not asked for, and a parent that is gone is counted', async () => {
-  const { asked, counts, cursor } = await walk(child, () => answer('', 404), {
-    parentRows: sealed(['1', { id: null }], ['2', { id: 2 }]),
+  const { asked, counts, cursor } = await walk(child, ({ path }) => (path.includes('2') ? answer('', 404) : []), {
+    parentRows: sealed(['1', { id: null }], ['2', { id: 2 }], ['3', { id: 3 }]),
   });
-  expect([parents(asked), counts, cursor.parent.seq]).toEqual([['2'], { notFound: 1 }, 2]);
+  expect([parents(asked), counts, cursor.parent.seq]).toEqual([['2', '3'], { notFound: 1 }, 3]);
 });
 
 test("fields of the parent can join a child's key", async () => {

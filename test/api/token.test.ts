@@ -91,7 +91,7 @@ describe('tokens', () => {
       ...byToken(asked),
       total: asked.query.at ? 0 : 31,
     }));
-    expect(doubt).toMatch(/30 records, short of the server's own count of 31/);
+    expect(doubt).toMatch(/30 distinct records, short of the server's own count of 31/);
   });
 });
 
@@ -145,7 +145,7 @@ describe('link', () => {
     (await walk({ request, paginate: { type: 'link' }, ...more }, script(answer([], 200, { link }), []))).asked[1];
 
   test.each([
-    ['</a?p=1>; rel="first", <?f=a,b;c&p=2>; rel="next"', `${API}/rows?f=a,b;c&p=2`],
+    ['</a?p=1>; rel="first", <?f=a,b;c&p=2>; rel="next"', `${API}/rows?f=a,b;c&p=2&state=all`],
     ['</a>; title="x, <b>; rel=next"; rel=prev, </b>; REL=next', `${API}/b`],
     [`<${API}/c?q='x'%7e+y>; rel="last next"`, `${API}/c?q='x'%7e+y`],
     ['</a>; rel="next-archive"', undefined],
@@ -156,7 +156,7 @@ describe('link', () => {
   test("takes no credential to another origin, and keeps the server's copy of the key out of tasks", async () => {
     expect((await second('<http://127.0.0.1:2/rows>; rel=next'))?.headers).toEqual({ accept: 'a/b' });
     const auth = { type: 'apiKey', param: 'key', value: 'hush' };
-    expect((await second('<?p=2&key=hush&q=a,b>; rel=next', { auth }))?.url).toBe(`${API}/rows?p=2&q=a,b`);
+    expect((await second('<?p=2&key=hush&q=a,b>; rel=next', { auth }))?.url).toBe(`${API}/rows?p=2&q=a,b&state=all`);
   });
 
   test('must be an HTTP URL', async () => {

@@ -22,8 +22,8 @@ describe('redirects', () => {
   });
 
   test.each([
-    [301, 'POST', 'GET'],
-    [302, 'POST', 'GET'],
+    [301, 'POST', 'POST'],
+    [302, 'POST', 'POST'],
     [302, 'PUT', 'PUT'],
     [303, 'PUT', 'GET'],
     [307, 'POST', 'POST'],
@@ -74,6 +74,24 @@ describe('redirects', () => {
     const origin = await serve(redirect('/elsewhere'));
     expect(await failureOf(browser(() => false)(get(origin.url)))).toEqual(new Skipped('outOfScope'));
     expect(origin.hits).toHaveLength(1);
+  });
+
+  test('a POST that has moved to another origin is a doubt, and its body is not sent there', async () => {
+    const other = await serve(html('end'));
+    const { url } = await serve(redirect(other.url, 301));
+    await expect(browser()({ url, method: 'POST', headers: {}, body: 'sent' })).rejects.toMatchObject({
+      doubt: { kind: 'request-redirected' },
+    });
+    expect(other.hits).toEqual([]);
+  });
+
+  test("an API's request has its headers again after a detour, and its query beside a new slash", async () => {
+    const origin = await serve(routes({ '/rows': redirect('/rows/', 301), '/rows/': html('end') }));
+    const other = await serve(redirect(`${origin.url}/rows?state=open`));
+    const home = { origin: origin.url, headers: { 'x-tenant': 'a' } };
+    const { url } = await browser()({ url: other.url, method: 'GET', headers: {}, home });
+    const tenants = [...other.hits, ...origin.hits].map(({ headers }) => headers['x-tenant']);
+    expect([url, tenants]).toEqual([`${origin.url}/rows/?state=open`, [undefined, 'a', 'a']]);
   });
 
   test("a redirect's own body is never read", async () => {

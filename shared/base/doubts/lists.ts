@@ -1,5 +1,5 @@
 // Doubts about an API's list: how it pages, and where it ends.
-import type { Catalogue, Wording } from './wording.js';
+import type { Catalogue, Reader, Wording } from './wording.js';
 
 const CHECK_PAGING = 'Check `paginate`, or say how the list ends with `hasMorePath` or a `responses` rule.';
 
@@ -69,7 +69,87 @@ function movingList(facts: MovingList): Wording {
   };
 }
 
+export interface UnreadPage {
+  at: string;
+  in: 'body' | 'header';
+  form: 'link' | 'token' | 'flag';
+  /** The config has `paginate`. */
+  paginates: boolean;
+}
+
+function pagingFor({ at, in: place, form }: UnreadPage): string {
+  if (form === 'flag') return 'Set `paginate` as the manual of the API says';
+  if (at === 'Link' && place === 'header') return 'Set `paginate: {type: link}`';
+  const where = `${place === 'body' ? 'path' : 'header'}: ${/^[\w.-]+$/.test(at) ? at : `'${at}'`}`;
+  return form === 'link' && place === 'body'
+    ? `Set \`paginate: {type: link, ${where}}\``
+    : `Set \`paginate: {type: token, ${where}}\`, with the \`param\` that takes the token`;
+}
+
+function nextPageUnread(facts: UnreadPage): Wording {
+  const place = facts.in === 'body' ? `at \`${facts.at}\`` : `in its \`${facts.at}\` header`;
+  const cause = facts.paginates ? '`paginate` finds none where it looks' : 'the source has no `paginate`';
+  return {
+    message: `The response offers a next page ${place}, but ${cause}.`,
+    remedy: `${pagingFor(facts)}. If one page is all that you want, set \`paginate: false\`.`,
+  };
+}
+
+export interface SharedKey {
+  key: string;
+  /** One in which the two records differ, if both could be read. */
+  field?: string | undefined;
+  within: 'response' | 'lists';
+}
+
+function sharedKey({ key, field, within }: SharedKey, { source, weir }: Reader): Wording {
+  const where = within === 'response' ? 'in one response' : 'under two parents';
+  const hint = within === 'lists' ? ' (`fromParent` copies a field of the parent)' : '';
+  return {
+    message: `Different records share the key "${key}" ${where}${field ? `: they differ in \`${field}\`` : ''}. Only one is kept.`,
+    remedy:
+      `Add a field that tells them apart to \`key\`${hint}, and run ${weir('run', source, '--rekey')}. ` +
+      'If they are versions of one record, set `conflicts: last`.',
+  };
+}
+
 export const LIST_DOUBTS = {
+  'next-page-unread': nextPageUnread,
+
+  'hole-in-list': ({ offset, param }: { offset: number; param: string }) => ({
+    message: `The list seems to end after ${offset} records, but a higher "${param}" gives more: the server withholds some rows.`,
+    remedy: 'Set `paginate.stable: true` and `paginate.size` to step over empty pages, or page by number or token.',
+  }),
+
+  'link-lost-filter': ({ origin, param }: { origin: string; param: string }) => ({
+    message: `The next link leads to another origin, ${origin}, and lacks the param "${param}", so it was not followed.`,
+    remedy: 'Set `paginate.type` to `page` or `offset`, or put that origin in `request.url`.',
+  }),
+
+  'error-in-response': ({ field, said }: { field: string; said: string }) => ({
+    message: `A response has no records, and its \`${field}\` says: ${said}`,
+    remedy: `Run again once that is mended. If it only means that there is nothing, add \`responses: [{path: ${field}, means: end}]\`, with \`contains\` for its words.`,
+  }),
+
+  'request-redirected': ({ status, to }: { status: number; to: string }) => ({
+    message: `A POST is redirected (${status}) to another origin, ${to}, where its body is not sent.`,
+    remedy: 'If the API has moved there, put that address in `request.url`.',
+  }),
+
+  'shared-key': sharedKey,
+
+  'parent-incomplete': ({ parent }: { parent: string }, { source, weir }: Reader) => ({
+    message: `The parent source "${parent}" has had no complete run, so some parents may be missing.`,
+    remedy: `Run ${weir('run', parent, source)}, and mend whatever keeps "${parent}" from completing.`,
+  }),
+
+  'parents-not-found': ({ asked }: { asked: number }) => ({
+    message: `Every parent that was asked for (${asked}) answered 404 or 410.`,
+    remedy:
+      'Check `request.url` and `auth`. If that is how the API says that a parent has no records, add ' +
+      '`responses: [{status: [404, 410], means: end}]`.',
+  }),
+
   'no-next-token': ({ page, noun, limit }: AtPage & { limit?: number }) => ({
     message:
       limit === undefined
@@ -98,8 +178,8 @@ export const LIST_DOUBTS = {
     message:
       total === undefined
         ? `No response had a count at \`totalPath\` (${path}).`
-        : `The list ended after ${found} records, short of the server's own count of ${total} at \`totalPath\` (${path}).`,
-    remedy: 'Check `paginate`, or remove `totalPath` if the count is only an estimate.',
+        : `The list gave ${found} distinct records, short of the server's own count of ${total} at \`totalPath\` (${path}).`,
+    remedy: 'Check `paginate` and `key`, or remove `totalPath` if the count is only an estimate.',
   }),
 
   'no-cursor': ({ type, field }: { type: string; field?: string | undefined }) => ({

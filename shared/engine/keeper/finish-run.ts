@@ -4,6 +4,7 @@
 import { countDoubt, readDoubt } from '../../base/doubts/doubt.js';
 import { requireSealed } from '../../output/receipts.js';
 import { partition } from '../../ports/layout.js';
+import { isListSource } from '../../sources/list-source.js';
 import { recordCursor } from '../control/cursors.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
@@ -17,7 +18,8 @@ import { completesWalk, headAfter, provesWalk, wasAbandoned } from './conclude-w
 import { stageDeletions } from './deletions.js';
 import { expire } from './expire.js';
 import { judgeWalk } from './judge-walk.js';
-import { settleRivals } from './rivals.js';
+import { dropOldRivals, settleListRivals } from './list-rivals.js';
+import { type Settlement, settleRivals } from './rivals.js';
 import { healthOfRun } from './run-health.js';
 import { sealAll } from './seal.js';
 import { summarize } from './summarize-run.js';
@@ -44,14 +46,26 @@ async function confirmDeletions(engine: Engine, { runtime, run, walk }: Job, end
   await advanceRun(engine, runtime.name, run, seeding, { walk: again, walks: again.number });
 }
 
-export async function finishRun(engine: Engine, job: Job, ending: Ending, signal: AbortSignal): Promise<void> {
+const isFullWalk = (job: Job, ending: Ending): boolean =>
+  completesWalk(job, ending) && job.walk.mode === 'full' && !ending.stoppedEarly;
+
+async function settle(engine: Engine, job: Job, ending: Ending, signal: AbortSignal): Promise<Settlement | undefined> {
+  const { source } = job.runtime;
+  if (!isListSource(source)) return settleRivals(engine, job, isFullWalk(job, ending));
+  return completesWalk(job, ending) ? settleListRivals(engine, job, source, signal) : dropOldRivals(engine, job);
+}
+
+export async function finishRun(engine: Engine, job: Job, proven: Ending, signal: AbortSignal): Promise<void> {
   const { runtime, run, walk } = job;
   const { name, source } = runtime;
-  const isFull = completesWalk(job, ending) && walk.mode === 'full' && !ending.stoppedEarly;
 
   if (wasAbandoned(job)) await abandon(engine, job);
   if (!(await sealAll(engine, job, signal))) return;
-  const { conflicts, receipts } = await settleRivals(engine, job, isFull);
+  const settlement = await settle(engine, job, proven, signal);
+  if (!settlement) return;
+  const { conflicts, receipts, doubt } = settlement;
+  const ending = doubt ? { ...proven, whole: false } : proven;
+  const isFull = isFullWalk(job, ending);
 
   const judgement =
     isFull && !source.onlyAdded ? await judgeWalk(engine, job, ending, (await readHead(engine, name)).size) : undefined;
@@ -64,6 +78,7 @@ export async function finishRun(engine: Engine, job: Job, ending: Ending, signal
   await expire(engine, name, signal);
 
   const doubts = ending.doubts.map((stored) => ({ times: 1, ...readDoubt(stored) }));
+  if (doubt) countDoubt(doubts, doubt);
   if (judgement?.doubt) countDoubt(doubts, judgement.doubt);
   const conclusion = { ending, judgement, doubts };
   const isProven = provesWalk(job, conclusion);

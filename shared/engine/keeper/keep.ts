@@ -1,9 +1,10 @@
 // The keeper takes a source's run through its phases. Any number may run at once, and any may die at any point.
 
 import { fenced, ifReset } from '../../output/fence.js';
-import { lastTotals } from '../../output/shard-index.js';
+import { lastTotals, liveKeys } from '../../output/shard-index.js';
 import { staleIndexFault } from '../../output/stale-index.js';
 import { folder } from '../../ports/layout.js';
+import type { ChildWalk } from '../../sources/list-source.js';
 import { openIfIdle } from '../control/run-requests.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
@@ -66,6 +67,13 @@ async function awaitsParent(engine: Engine, parent: string): Promise<boolean> {
   return open !== undefined && !paused && engine.config.sources[parent] !== undefined;
 }
 
+async function parentState(engine: Engine, parent: string | undefined): Promise<ChildWalk['parent']> {
+  if (parent === undefined) return undefined;
+  const { track, lastFull } = await readHead(engine, parent);
+  const isComplete = (track?.lastSuccess ?? lastFull) !== undefined;
+  return { isComplete, keys: liveKeys(await lastTotals(engine, parent)) };
+}
+
 async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntime): Promise<Next> {
   const { name, source } = runtime;
   const before = await lastTotals(engine, name);
@@ -88,13 +96,15 @@ async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntim
     return 'again';
   }
   if (source.parent !== undefined && (await awaitsParent(engine, source.parent))) return nextTick(engine, run);
+  // Read only now, since the parent's run may have ended a moment ago.
+  const parent = walk === head.walk ? walk.parent : await parentState(engine, source.parent);
   const identity = run.request.rekey ? {} : adoptIdentity(head, runtime, walk);
   await advanceRun(
     engine,
     name,
     run,
     { phase: 'seeding', before },
-    { walk, walks: Math.max(head.walks, walk.number), ...identity },
+    { walk: { ...walk, parent }, walks: Math.max(head.walks, walk.number), ...identity },
   );
   return 'again';
 }

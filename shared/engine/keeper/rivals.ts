@@ -1,11 +1,19 @@
 // When two pages give one key, the sealer keeps the later page's record under `rivals/`. They are settled here.
 
+import type { Doubt } from '../../base/doubts/doubt.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import { folder } from '../../ports/layout.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
 import type { Task } from '../rows/task.js';
 import { changeTasks, taskKey } from '../rows/task-table.js';
+
+export interface Settlement {
+  conflicts: number;
+  /** For the rivals that were staged again. */
+  receipts: string[];
+  doubt?: Doubt | undefined;
+}
 
 /** A rival must be fetched in full every time, or it would have no record to offer when the owner lets go. */
 async function forgetValidators(engine: Engine, { runtime }: Job, rivals: RecordEntry[]): Promise<void> {
@@ -20,11 +28,7 @@ async function forgetValidators(engine: Engine, { runtime }: Job, rivals: Record
 }
 
 /** Counts this run's conflicts. With `offer`, stages the walk's rivals again, to take the keys whose owners are gone. */
-export async function settleRivals(
-  engine: Engine,
-  job: Job,
-  offer: boolean,
-): Promise<{ conflicts: number; receipts: string[] }> {
+export async function settleRivals(engine: Engine, job: Job, offer: boolean): Promise<Settlement> {
   const { runtime, run, walk } = job;
   const conflicts = new Set<string>();
   const receipts: string[] = [];

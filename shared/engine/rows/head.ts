@@ -11,6 +11,7 @@ import type { Totals } from '../../output/shard-index.js';
 import { changeRow, type RowStore, readRow } from '../../ports/change-row.js';
 import { rowKey } from '../../ports/layout.js';
 import type { RowKey } from '../../ports/table.js';
+import type { ChildWalk } from '../../sources/list-source.js';
 import type { Walk } from '../../sources/source.js';
 import type { RequestDigest } from '../request-digest.js';
 import type { RunKind, StopKind } from '../summary.js';
@@ -73,7 +74,7 @@ export interface Run {
   rereads?: number | undefined;
 }
 
-export interface WalkState extends Walk {
+export interface WalkState extends ChildWalk {
   /** Its own number, or that of the walk whose deletions it confirms. */
   first: number;
   /** The run that opens it. */

@@ -1,17 +1,19 @@
 import { Failure } from '../../http/failures.js';
+import type { ListSource } from '../list-source.js';
 import { doomedBackfill } from '../rest/doomed-backfill.js';
 import { explains429 } from '../rest/read-reply.js';
 import { dataOf } from '../rest/task-data.js';
 import type { OpenInputs, Source, TaskSpec, Walk } from '../source.js';
 import { cursorTools } from './cursor-tools.js';
-import { type ApiConfig, listsOf, type PageData, type PageEvidence } from './lists.js';
+import { listsOf, type PageData, type PageEvidence } from './lists.js';
 import { parentRows } from './parent.js';
+import { reconcileMsOf } from './parent-checks.js';
 import { pageReader } from './read-page.js';
 import { review } from './review.js';
+import type { ApiConfig } from './schema.js';
+import { sharedKeyJudge } from './versions.js';
 
-const PARENT_RECONCILE_MS = 7 * 86_400_000;
-
-export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
+export function apiSource(config: ApiConfig): ListSource<PageData, PageEvidence> {
   const lists = listsOf(config);
   const { incremental } = lists;
   const filters = (walk: Walk): Iterable<unknown> => incremental?.filters(walk) ?? [undefined];
@@ -36,7 +38,7 @@ export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
     origins: [new URL(config.request.url).origin],
     lasting: false,
     confirmsDeletes: editsCanHide(config),
-    reconcileMs: config.incremental?.reconcile ?? (config.parent === undefined ? undefined : PARENT_RECONCILE_MS),
+    reconcileMs: reconcileMsOf(config),
     parent: config.parent,
     asks: asksOf(config),
     cursors: cursorTools(lists),
@@ -44,13 +46,14 @@ export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
     request: (task) => lists.request(dataOf(task)),
     explains429: explains429(config),
     read: pageReader(lists),
+    judgeSharedKey: sharedKeyJudge(lists),
     review: (walk, evidence) => review(lists, walk, evidence),
   };
 }
 
 /** The page size, the lookback and the like change how the same records are asked for, and so are left out. */
 function asksOf({ request, records, paginate, incremental, parent, fromParent }: ApiConfig): Source['asks'] {
-  const paging = paginate && { ...paginate, size: undefined, sizeParam: undefined };
+  const paging = paginate ? { ...paginate, size: undefined, sizeParam: undefined } : undefined;
   const { type, field, param, start } = incremental ?? {};
   return { fixed: { request, records, paging, parent, type: type ?? 'time', field, param, start }, loose: fromParent };
 }
@@ -58,5 +61,5 @@ function asksOf({ request, records, paginate, incremental, parent, fromParent }:
 /** Whenever a list takes several requests, an edit can move an unread record into a part that has been read. */
 function editsCanHide({ paginate, incremental }: ApiConfig): boolean {
   if (incremental && 'endParam' in incremental && incremental.endParam !== undefined) return true;
-  return paginate !== undefined && !('stable' in paginate && paginate.stable);
+  return !!paginate && !('stable' in paginate && paginate.stable);
 }

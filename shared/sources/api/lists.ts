@@ -4,7 +4,6 @@
 import { digest } from '../../digest.js';
 import type { HttpRequest } from '../../http/exchange.js';
 import { Failure } from '../../http/failures.js';
-import type { SourceOptions } from '../../options/source-options.js';
 import { canonicalJson } from '../../records/fingerprint.js';
 import type { JsonValue } from '../../records/json.js';
 import { buildRequest, identityOf } from '../rest/build-request.js';
@@ -12,11 +11,11 @@ import type { TaskSpec } from '../source.js';
 import { createIncremental } from './incremental/create-incremental.js';
 import type { Cursor, Incremental } from './incremental/incremental.js';
 import { createPaginator, standingParams } from './paging/create-paginator.js';
-import type { Paginator, Turn } from './paging/paginator.js';
+import { keepFilter } from './paging/keep-filter.js';
+import type { Paginator } from './paging/paginator.js';
+import type { Swept } from './paging/sweeps.js';
 import { type ParentRow, requestFor } from './parent.js';
-import type { ApiOptions } from './schema.js';
-
-export type ApiConfig = SourceOptions & ApiOptions;
+import type { ApiConfig } from './schema.js';
 
 export interface List {
   filter?: unknown;
@@ -34,6 +33,9 @@ export interface PageData {
   unread?: true | undefined;
   /** The lowest count that the server has given: rows that came or went during the walk are not owed. */
   total?: number | undefined;
+  /** Which pass over the list this is, if not the first, and the `width` that its first page chose for the marks. */
+  sweep?: number | undefined;
+  width?: number | undefined;
   /** Times that an expired token has sent the list back to its start. */
   restarts?: number | undefined;
 }
@@ -41,9 +43,14 @@ export interface PageData {
 export interface PageEvidence {
   /** Names the list. */
   id: string;
-  swept?: Turn<unknown>['swept'];
+  swept?: Swept | undefined;
   /** From the last page of a list, or of a later sweep of it. */
-  end?: { list: List; step: number; newest?: Cursor | undefined; unread?: true | undefined } | undefined;
+  end?: ListEnd | undefined;
+}
+
+export interface ListEnd extends Pick<PageData, 'list' | 'step' | 'newest' | 'unread' | 'total'> {
+  /** The server answered that the list's parent does not exist. */
+  gone?: true | undefined;
 }
 
 export interface Lists {
@@ -67,7 +74,8 @@ export function listsOf(config: ApiConfig): Lists {
     const filter = incremental?.ask(list.filter);
     const page = paginator.ask(state ?? paginator.first);
     const params = [...standingParams(config.paginate, state === undefined), ...(filter?.params ?? []), ...page.params];
-    const link = page.link ?? (state === undefined ? filter?.link : undefined);
+    const next = page.link && keepFilter(page.link, request({ list, step: 0 }).url);
+    const link = next ?? (state === undefined ? filter?.link : undefined);
     return buildRequest(list.parent ? requestFor(config.request, list.parent) : config.request, params, link);
   }
 

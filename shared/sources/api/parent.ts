@@ -1,5 +1,6 @@
 // A source whose requests are filled in from another's records. Its cursor keeps the last row that it followed.
 import { Failure } from '../../http/failures.js';
+import { canonicalJson } from '../../records/fingerprint.js';
 import { isJsonObject, type JsonObject } from '../../records/json.js';
 import { compilePath } from '../../records/path.js';
 import { type Packed, pack, unpack } from '../rest/packed.js';
@@ -72,6 +73,11 @@ async function followedSeq(source: string, last: Cursor['parent'], inputs: OpenI
     return seq === last.seq && key === (last.key ?? key) ? seq : 0;
   }
   return 0;
+}
+
+/** Names what is asked for a parent's record. Records that fill the request alike have one list. */
+export function requestOf({ values, fields }: ParentRow): string {
+  return canonicalJson([unpack(values), unpack(fields ?? null)]);
 }
 
 export function requestFor(request: RequestOptions, { key, values, lacks }: ParentRow): RequestOptions {

@@ -12,8 +12,11 @@ import { dataOf } from '../rest/task-data.js';
 import type { Reading, TaskSpec, Walk } from '../source.js';
 import { cursorOf } from './incremental/incremental.js';
 import { type Lists, listId, type PageData, type PageEvidence } from './lists.js';
-import type { Page } from './paging/paginator.js';
-import { withParentFields } from './parent.js';
+import { lostParams } from './paging/keep-filter.js';
+import { offerFinder } from './paging/offers.js';
+import type { Page, Turn } from './paging/paginator.js';
+import { markWidth, tallyFor } from './paging/tally.js';
+import { requestOf, withParentFields } from './parent.js';
 import { afterExpiry } from './restart.js';
 
 type PageReading = Reading<PageData, PageEvidence>;
@@ -21,11 +24,17 @@ type ReadPage = (task: TaskSpec<PageData>, response: HttpResponse, walk: Walk) =
 
 /** The last guard against a list with no end. */
 const MAX_REQUESTS = 10_000_000;
+/** How servers refuse a page that lies past the end. */
+const OUT_OF_RANGE = [400, 404, 410, 416, 422];
 const NOTHING: Body = { kind: 'body', body: null, text: '', ended: true };
 
 export function pageReader(lists: Lists): ReadPage {
   const { config, paginator, incremental } = lists;
-  const { paginate } = config;
+  const paginate = config.paginate || undefined;
+  const findOffer = offerFinder(config.records);
+  const tally = tallyFor(config);
+  const tokenField = config.incremental?.type === 'token' ? config.incremental.field : undefined;
+  const ownToken = tokenField === undefined ? undefined : compilePath(tokenField);
   const readReply = replyReader(config);
   const findRecords = recordFinder(config.records, paginate !== undefined);
   const hasMore = paginate?.hasMorePath === undefined ? undefined : compilePath(paginate.hasMorePath);
@@ -45,18 +54,46 @@ export function pageReader(lists: Lists): ReadPage {
     };
   }
 
-  function read(data: PageData, page: Page, walk: Walk): PageReading {
+  /** The list has ended for want of a token, while the response offers more in another place. */
+  function unusedOffer(
+    { state }: PageData,
+    page: Page,
+    { noToken }: Pick<Turn<unknown>, 'noToken'>,
+  ): Doubt | undefined {
+    if (noToken === undefined || config.paginate === false || page.more === false) return undefined;
+    const offer = findOffer(page, {
+      isFirstPage: state === undefined,
+      ownToken: ownToken?.get(page.body) ?? ownToken?.get(page.records.at(-1) ?? null),
+      flagsOnly: noToken === 'empty',
+    });
+    return offer && { kind: 'next-page-unread', facts: { ...offer, paginates: paginate !== undefined } };
+  }
+
+  function strayLink({ list }: PageData, next: unknown): Doubt | undefined {
+    const link = paginate?.type === 'link' ? paginator.ask(next).link : undefined;
+    if (link === undefined) return undefined;
+    const [{ origin }, firstUrl] = [new URL(link), lists.request({ list, step: 0 }).url];
+    const [param] = origin === new URL(firstUrl).origin ? [] : lostParams(link, firstUrl);
+    return param === undefined ? undefined : { kind: 'link-lost-filter', facts: { origin, param } };
+  }
+
+  function read(data: PageData, page: Page, walk: Walk, gone?: true): PageReading {
     const { list, step } = data;
-    const { next, reached, swept, token, ...turn } = paginator.turn(data.state ?? paginator.first, page);
+    const { next, reached, sweep, token, ...turn } = paginator.turn(data.state ?? paginator.first, page);
     const seen = incremental?.observe(page, walk, token);
     const newest = incremental?.later(data.newest, seen?.newest);
     const unread = data.unread || Boolean(seen?.unread) || turn.stranded;
     // Some servers count only on the first page, and give 0 on the rest.
     const total = page.total && page.total < (data.total ?? Infinity) ? page.total : (data.total ?? page.total);
-    const followed = walk.mode === 'full' && list.parent && list.parent.seq <= (cursorOf(walk).parent?.seq ?? 0);
+    const followed =
+      walk.mode === 'full' &&
+      config.refresh !== 'always' &&
+      list.parent &&
+      list.parent.seq <= (cursorOf(walk).parent?.seq ?? 0);
     const reading: PageReading = {
       records: seen?.records ?? page.records.map((value) => (followed ? { value, late: true } : { value })),
       tasks: [],
+      owner: list.parent && config.conflicts !== 'last' ? requestOf(list.parent) : undefined,
       counts: { ...turn.counts, ...(seen?.unread ? { noCursorField: seen.unread } : {}) },
     };
 
@@ -68,26 +105,40 @@ export function pageReader(lists: Lists): ReadPage {
       }
       if (reached >= maxResults) return { ...reading, doubt: { kind: 'window-full', facts: { maxResults } } };
     }
-    const doubt = turn.doubt ?? (next === undefined ? shortfall(reached, total, totalAt?.text) : endless(step));
+    const doubt =
+      turn.doubt ??
+      (next === undefined
+        ? (unusedOffer(data, page, turn) ?? uncounted(reached, total, totalAt?.text))
+        : (endless(step) ?? strayLink(data, next)));
     if (doubt !== undefined) return { ...reading, doubt };
 
     const id = listId(list);
-    if (next === undefined) return { ...reading, evidence: { id, swept, end: { list, step, newest, unread } } };
-    const tasks = [lists.task({ ...data, step: step + 1, state: next, newest, unread, total })];
+    const width = step === 0 ? markWidth(total) : data.width;
+    const cameWhole = step === 0 && next === undefined;
+    const isTallied = sweep !== undefined || (totalAt && !(cameWhole && tally.count(page) >= (total ?? 0)));
+    const place = { sweep: sweep ?? data.sweep ?? 1, width, mustMark: sweep !== undefined };
+    const swept = isTallied ? tally.swept(page, place) : undefined;
+    if (next === undefined) {
+      const end = { list, step, newest, unread, gone, total: gone ? undefined : total };
+      return { ...reading, evidence: { id, swept, end } };
+    }
+    const tasks = [lists.task({ ...data, step: step + 1, state: next, newest, unread, total, width })];
     return { ...reading, tasks, evidence: swept && { id, swept } };
   }
 
   return async (task, response, walk) => {
     const data = dataOf(task);
     const reply = await readReply(response, task.url);
-    const readBody = (body: Body): PageReading => {
-      const reading = read(data, pageOf(body, response, data), walk);
+    const readBody = (body: Body, gone?: true): PageReading => {
+      const reading = read(data, pageOf(body, response, data), walk, gone);
       return reading.doubt ? { ...reading, doubt: { ...reading.doubt, parent: data.list.parent?.key } } : reading;
     };
     if (reply.kind === 'body') return readBody(reply);
     if (isGone(response.status) && data.list.parent && data.state === undefined)
-      return { ...readBody(NOTHING), counts: { notFound: 1 } };
-    if (response.status === 404 && paginator.isPastEnd?.(data.state ?? paginator.first)) return readBody(NOTHING);
+      return { ...readBody(NOTHING, true), counts: { notFound: 1 } };
+    const state = data.state ?? paginator.first;
+    if (response.status === 404 && paginator.isPastEnd?.(state)) return readBody(NOTHING);
+    if (OUT_OF_RANGE.includes(response.status) && paginator.isLookingBeyond?.(state)) return readBody(NOTHING);
     return afterExpiry(lists, data, reply, response.status);
   };
 }
@@ -97,10 +148,9 @@ function saysMore(value: JsonValue | undefined): boolean | undefined {
   return value === undefined ? undefined : Boolean(value) && value !== 'false' && value !== '0';
 }
 
-function shortfall(found: number, total: number | undefined, path: string | undefined): Doubt | undefined {
-  if (path === undefined) return undefined;
-  if (total === undefined) return found > 0 ? { kind: 'short-of-total', facts: { path, found } } : undefined;
-  return found < total ? { kind: 'short-of-total', facts: { path, found, total } } : undefined;
+function uncounted(found: number, total: number | undefined, path: string | undefined): Doubt | undefined {
+  if (path === undefined || total !== undefined || found === 0) return undefined;
+  return { kind: 'short-of-total', facts: { path, found } };
 }
 
 function endless(step: number): Doubt | undefined {

@@ -10,7 +10,7 @@ const SUSPECT_STATUSES = [400, 404, 409, 422];
 /** Throws the reply's own failure if it is not about a token. */
 export function afterExpiry(
   { paginator, incremental, task }: Lists,
-  { list, state, step, restarts = 0 }: PageData,
+  { list, state, step, sweep, width, restarts = 0 }: PageData,
   reply: Refusal,
   status: number,
 ): Reading<PageData, PageEvidence> {
@@ -25,6 +25,6 @@ export function afterExpiry(
     const facts = { walks: restarts + 1, error: reply.failure.message };
     return { records: [], tasks: [], doubt: { kind: 'token-expired', facts } };
   }
-  const again = task({ list: { ...list, filter }, step: step + 1, restarts: restarts + 1 });
+  const again = task({ list: { ...list, filter }, step: step + 1, sweep, width, restarts: restarts + 1 });
   return { records: [], tasks: [again], counts: { restarts: 1 } };
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf } from '../../errors.js';
+import type { SourceOptions } from '../../options/source-options.js';
 import { count, duration, headerName, path, positiveDuration, timeZone } from '../../options/values.js';
 import { compilePath } from '../../records/path.js';
 import { parseTime } from '../../records/time.js';
@@ -88,14 +89,19 @@ export const apiOptions = {
   type: z.literal('api'),
   request,
   records: path.optional(),
-  paginate: paginate.optional(),
+  paginate: z.union([z.literal(false), paginate]).optional(),
   incremental: incremental.optional(),
   parent: z.string().min(1).optional(),
   fromParent: z.record(z.string().min(1), path).optional(),
+  refresh: z.union([z.enum(['always', 'changed']), positiveDuration]).optional(),
+  reconcile: reconcile.optional(),
+  conflicts: z.literal('last').optional(),
   responses,
 };
 
 export type ApiOptions = z.output<z.ZodObject<typeof apiOptions>>;
+
+export type ApiConfig = SourceOptions & ApiOptions;
 
 type Paginate = z.output<typeof paginate>;
 export type PagingOptions<Type extends Paginate['type'] = Paginate['type']> = Extract<Paginate, { type: Type }>;
@@ -108,7 +114,8 @@ export type TimeCursorOptions = Exclude<IncrementalOptions, IdCursorOptions | To
 export function checkApi(options: ApiOptions, context: z.RefinementCtx): void {
   checkParent(options, context);
   checkBodyParams(options, context);
-  const { paginate, incremental } = options;
+  const { incremental } = options;
+  const paginate = options.paginate || undefined;
   if (paginate?.sizeParam !== undefined && paginate.size === undefined) {
     complain(context, 'paginate.size', '`sizeParam` needs `size`, the number of records to ask for');
   }
@@ -134,10 +141,14 @@ function checkRange(options: TimeCursorOptions | IdCursorOptions, context: z.Ref
   }
 }
 
-function checkParent({ request, parent, fromParent, incremental }: ApiOptions, context: z.RefinementCtx): void {
+function checkParent(options: ApiOptions, context: z.RefinementCtx): void {
+  const { request, parent, fromParent, incremental } = options;
   const names = placeholdersIn(request).filter((name) => name.startsWith('parent'));
   if (parent === undefined) {
     if (fromParent) complain(context, 'fromParent', 'needs `parent` too');
+    if (options.refresh !== undefined) complain(context, 'refresh', 'needs `parent` too');
+    if (options.reconcile !== undefined)
+      complain(context, 'reconcile', 'needs `parent` too; for a cursor, write `incremental.reconcile`');
     if (names[0]) complain(context, 'request', `{${names[0]}} needs \`parent\`, the source whose records fill it`);
     return;
   }
@@ -155,11 +166,12 @@ function checkParent({ request, parent, fromParent, incremental }: ApiOptions, c
 
 function checkBodyParams(options: ApiOptions, context: z.RefinementCtx): void {
   for (const section of ['paginate', 'incremental'] as const) {
-    if (options[section]?.in !== 'json') continue;
+    const settings = options[section] || undefined;
+    if (settings?.in !== 'json') continue;
     if (options.request.method === 'GET') {
       complain(context, `${section}.in`, 'a GET has no body: give `request.json`, or set `request.method` to POST');
     }
-    for (const [key, value] of Object.entries(options[section])) {
+    for (const [key, value] of Object.entries(settings)) {
       if (/param$/i.test(key) && typeof value === 'string') checkPath(value, `${section}.${key}`, context);
     }
   }

@@ -19,7 +19,7 @@ type IdsReading = Reading<IdsData, IdsEvidence>;
 
 export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, IdsEvidence> {
   const readReply = replyReader(config);
-  const findRecords = recordFinder(config.records, config.step !== undefined);
+  const findRecords = recordFinder(config.records, config.step !== undefined, true);
   const latestAt = compilePath(config.latest?.path ?? '$');
   const idFields = ['id', ...(config.key?.length === 1 ? config.key : [])].reverse().map(compilePath);
   const idOf = (record: JsonObject): bigint | undefined =>

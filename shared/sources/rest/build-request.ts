@@ -25,12 +25,14 @@ export function buildRequest(options: RequestOptions, params: readonly Param[] =
     ...(json === undefined ? {} : { 'content-type': 'application/json' }),
     ...options.headers,
   };
-  const elsewhere = link !== undefined && new URL(link).origin !== new URL(options.url).origin;
+  const { origin } = new URL(options.url);
+  const elsewhere = link !== undefined && new URL(link).origin !== origin;
   return {
     url: link ?? withQuery(options.url, query),
     method: options.method,
     headers: elsewhere ? harmlessHeaders(headers) : headers,
     body: json === undefined ? undefined : stringifyJson(json),
+    home: { origin, headers },
   };
 }
 

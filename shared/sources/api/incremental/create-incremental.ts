@@ -12,6 +12,6 @@ export function createIncremental({
   deletes,
 }: SourceOptions & ApiOptions): Incremental | undefined {
   if (!incremental) return undefined;
-  if (incremental.type === 'token') return tokenCursor(incremental, paginate, auth);
+  if (incremental.type === 'token') return tokenCursor(incremental, paginate || undefined, auth);
   return incremental.type === 'id' ? idCursor(incremental) : timeCursor(incremental, deletes !== false);
 }

@@ -27,6 +27,8 @@ export interface Chain {
   /** The token is also the cursor, so the server may give one even when there is nothing more for now. */
   kept: boolean;
   tokenOf(page: Page): JsonValue | undefined;
+  /** Whether the response lacks the token's very field. By default that is when `tokenOf` gives nothing. */
+  isAbsent?(page: Page): boolean;
   ask(token: JsonValue | undefined): ReturnType<Paginator['ask']>;
   /** Whether the list ends here although the page gave a token. `stuck`: it gave the one that it was asked with. */
   ends?(page: Page, stuck: boolean, longest: number): boolean;
@@ -51,7 +53,8 @@ export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState
     const at = { page: state.pages + 1, noun: chain.noun };
 
     if (page.more === false || chain.ends?.(page, stuck, longest)) return end;
-    if (blank) return page.more ? { reached, doubt: { kind: 'no-next-token', facts: at } } : end;
+    if (blank && page.more) return { reached, doubt: { kind: 'no-next-token', facts: at } };
+    if (blank) return { ...end, noToken: (chain.isAbsent?.(page) ?? token === undefined) ? 'absent' : 'empty' };
     if (text.length > MAX_TOKEN_LENGTH)
       return { reached, doubt: { kind: 'no-next-token', facts: { ...at, limit: MAX_TOKEN_LENGTH } } };
     if (page.length === 0 && page.more === undefined) {

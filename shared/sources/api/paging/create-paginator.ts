@@ -1,7 +1,7 @@
 import type { SourceOptions } from '../../../options/source-options.js';
 import type { Param } from '../../rest/build-request.js';
 import type { Incremental } from '../incremental/incremental.js';
-import type { ApiOptions, PagingOptions } from '../schema.js';
+import type { ApiOptions } from '../schema.js';
 import { afterChain } from './after.js';
 import { chainPaginator } from './chain.js';
 import { keysetPaginator } from './keyset.js';
@@ -14,6 +14,7 @@ import { tokenChain, tokenParams } from './token.js';
 
 export function createPaginator(config: SourceOptions & ApiOptions, cursor: Incremental | undefined): Paginator {
   const { paginate, incremental } = config;
+  if (paginate === false) return unpaged;
   if (!paginate)
     return cursor && incremental && 'idField' in incremental && incremental.idField ? keysetPaginator(cursor) : unpaged;
   const marks = marksFor(config);
@@ -34,7 +35,7 @@ export function createPaginator(config: SourceOptions & ApiOptions, cursor: Incr
 }
 
 /** The page size, and on a list's first page `initial`. A cursor or a token of the same name takes their place. */
-export function standingParams(paginate: PagingOptions | undefined, isFirst: boolean): Param[] {
+export function standingParams(paginate: ApiOptions['paginate'], isFirst: boolean): Param[] {
   if (!paginate) return [];
   const { in: place, sizeParam, size } = paginate;
   const params = sizeParam === undefined || size === undefined ? [] : [{ in: place, name: sizeParam, value: size }];

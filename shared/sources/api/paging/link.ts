@@ -17,6 +17,7 @@ export function linkChain(options: PagingOptions<'link'>, kept: boolean, auth: A
     kept,
     tokenOf: ({ body, response }) =>
       resolveLink(path ? path.get(body) : nextLink(response.headers.link), response.url, auth),
+    isAbsent: ({ body }) => path?.get(body) === undefined,
     ask: (link) => ({ params: [], link: link === undefined ? undefined : textOf(link) }),
   };
 }
@@ -31,7 +32,7 @@ export function resolveLink(link: JsonValue | undefined, base: string, auth: Aut
 }
 
 /** RFC 8288. Commas and semicolons may be inside a URL or a quoted title, and `rel` may hold several words. */
-function nextLink(header = ''): string | undefined {
+export function nextLink(header = ''): string | undefined {
   let target: string | undefined;
   for (const [, url, name, quoted, bare] of header.matchAll(LINK_PART)) {
     target = url ?? target;

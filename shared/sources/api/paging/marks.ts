@@ -10,13 +10,13 @@ export const MARK_LENGTH = 6;
 export interface Marks {
   /** Changes with any edit that the fingerprint sees. */
   version(record: JsonObject): string;
-  key(record: JsonObject): string;
+  key(record: JsonObject, width?: number): string;
   /** Equal for pages of one length that start and end with the same keys. */
   page(records: readonly JsonObject[]): string;
 }
 
-export function markOf(text: string): string {
-  return hash('sha1', text, 'base64url').slice(0, MARK_LENGTH);
+export function markOf(text: string, width = MARK_LENGTH): string {
+  return hash('sha1', text, 'base64url').slice(0, width);
 }
 
 export function splitMarks(joined: string): string[] {
@@ -25,16 +25,27 @@ export function splitMarks(joined: string): string[] {
   );
 }
 
+/** Each mark in the joined texts as a number. A mark of up to eight characters fits in one exactly. */
+export function markValues(joined: readonly string[], width: number): Float64Array {
+  const values = new Float64Array(joined.reduce((sum, { length }) => sum + length, 0) / width);
+  let filled = 0;
+  for (const text of joined) {
+    for (let start = 0; start < text.length; start += width)
+      values[filled++] = Buffer.from(text.slice(start, start + width).padEnd(8, 'A'), 'base64url').readUIntBE(0, 6);
+  }
+  return values;
+}
+
 export function marksFor(options: Pick<SourceOptions, 'key' | 'ignore'>): Marks {
   const fingerprint = fingerprinter(options.ignore);
   const keyOf = keyReader(options.key);
   const version = (record: JsonObject): string => markOf(fingerprint(record));
-  const key = (record: JsonObject): string => {
+  const key = (record: JsonObject, width?: number): string => {
     try {
-      return markOf(keyOf({ value: record }));
+      return markOf(keyOf({ value: record }), width);
     } catch {
       // The `record` hook may yet supply the key, or drop the record.
-      return version(record);
+      return markOf(fingerprint(record), width);
     }
   };
   return {

@@ -37,9 +37,13 @@ interface OffsetState {
   /**
    * A request that is no part of the walk. `beyond` looks past a growing tail, to see that nothing is there. `size`
    * asks for the start again: a small list that grows can fill each page alike, and only a longer page tells it from
-   * a capped one.
+   * a capped one. `end` looks a page past the apparent end, since rows that a server withholds can leave a hole.
    */
-  probe?: 'beyond' | 'size' | undefined;
+  probe?: 'beyond' | 'size' | 'end' | undefined;
+  /** The mark of the list's first key. Some servers answer an offset past the end with the first page. */
+  opening?: string | undefined;
+  /** The apparent end beyond which there were records. */
+  hole?: number | undefined;
   /**
    * Nothing was at `end`. The rows before it may be new ones, or old ones behind a cap that has shrunk, so the walk
    * goes on that far, for at most so many pages.
@@ -72,11 +76,28 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
     const known = splitMarks(state.anchors);
     const anchors = new Set(known);
     const anchorAt = anchors.size > 0 ? page.records.findIndex((row) => anchors.has(marks.version(row))) : -1;
+    if (before.probe === 'end') return afterLookingBeyond(state, page, anchorAt >= 0);
+    if (page.length === 0 && !state.proven && options.size !== undefined) return lookBeyond(state, page);
     if (anchorAt >= 0 || (state.offset === 0 && page.length > 0)) return goOn(state, page, known, anchorAt);
     if (page.length === 0 && endsEmpty(state, page)) return { reached: state.offset && reached };
     const further = state.offset > state.furthest;
     const tally = further ? { furthest: state.offset, treading: 0 } : { treading: state.treading + 1 };
     return stepBack({ ...state, ...tally }, options.param);
+  }
+
+  function lookBeyond(state: OffsetState, { more, total }: Page): Turn<OffsetState> {
+    const reached = state.proven?.end ?? 0;
+    const isSure = more === false || total === reached;
+    return isSure ? { reached } : { next: { ...state, probe: 'end' }, reached };
+  }
+
+  /** Records there may be new ones, so the walk tries once more to get to them. */
+  function afterLookingBeyond(state: OffsetState, page: Page, holdsAnchor: boolean): Turn<OffsetState> {
+    const reached = state.proven?.end ?? 0;
+    if (page.length === 0 || holdsAnchor || page.records.some((row) => marks.key(row) === state.opening))
+      return { reached };
+    if (state.hole !== reached) return { next: { ...state, hole: reached }, reached };
+    return { reached, doubt: { kind: 'hole-in-list', facts: { offset: reached, param: options.param } } };
   }
 
   function goOn(state: OffsetState, page: Page, known: string[], anchorAt: number): Turn<OffsetState> {
@@ -90,8 +111,8 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
     const nothingNew = short && proven.tail === last?.tail && page.more !== true;
     const closing = state.closing && { ...state.closing, pages: state.closing.pages - 1 };
     const closed = closing !== undefined && (end >= closing.end || closing.pages === 0);
-    if (nothingNew || closed || isLastPage(page, end, Math.max(longest, options.size ?? 0)))
-      return { reached: end, counts };
+    if (closed || isLastPage(page, end, Math.max(longest, options.size ?? 0))) return { reached: end, counts };
+    if (nothingNew) return { ...lookBeyond({ ...state, proven }, page), counts };
 
     const stayed = !short && state.step === 0 && (proven.head === last?.head || proven.tail === last?.tail);
     const repeats = stayed ? state.repeats + 1 : 0;
@@ -114,6 +135,7 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
       fresh: added.length + (gained || added.length > 0 ? 0 : state.fresh),
       backs: gained ? 0 : state.backs,
       step: 0,
+      opening: offset === 0 && page.records[0] ? marks.key(page.records[0]) : state.opening,
     };
     return { next: { ...next, proven, shorts, repeats, restarts, fulls, probe, closing }, reached: end, counts };
   }
@@ -134,12 +156,16 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
       treading: 0,
       fulls: 0,
     },
-    ask: (state) => ({ params: [{ in: options.in, name: options.param, value: options.first + offsetToAsk(state) }] }),
+    ask: (state) => ({
+      params: [{ in: options.in, name: options.param, value: options.first + offsetToAsk(state, options.size) }],
+    }),
+    isLookingBeyond: ({ probe }) => probe === 'end',
     turn,
   };
 }
 
-function offsetToAsk({ offset, probe, proven }: OffsetState): number {
+function offsetToAsk({ offset, probe, proven, longest }: OffsetState, size = 0): number {
+  if (probe === 'end') return (proven?.end ?? 0) + (longest || size);
   if (probe === 'beyond' && proven) return proven.end + proven.length;
   return probe === 'size' ? 0 : offset;
 }

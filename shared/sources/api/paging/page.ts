@@ -11,21 +11,50 @@ interface PageState {
   pages: number;
   rows: number;
   longest: number;
+  /** Empty pages in a row, and for offsets the places that all empty pages stood for. */
+  empties?: number | undefined;
+  skipped?: number | undefined;
   /** Marks of the last page and of its first key, and how many pages in a row have got no further than that key. */
   last?: { mark: string; head: string | undefined; length: number; stalls: number } | undefined;
 }
 
 const MAX_STALLS = 3;
+/** How many empty pages in a row are passed while the server says that there is more. */
+const MAX_EMPTIES = 20;
 
 export function pagePaginator(options: PagingOptions<'page' | 'offset'>, marks: Marks): Paginator<PageState> {
   const sweep = (number: number): PageState => ({ sweep: number, pages: 0, rows: 0, longest: 0 });
-  const position = ({ pages, rows }: PageState): number => options.first + (options.type === 'page' ? pages : rows);
+  const position = ({ pages, rows, skipped = 0 }: PageState): number =>
+    options.first + (options.type === 'page' ? pages : rows + skipped);
   const fullLength = (longest: number): number => Math.max(longest, options.size ?? 0);
 
+  function endOrGoOn(state: PageState, onward: PageState | undefined, reached: number): Turn<PageState> {
+    // A list that came in one response had no time to move.
+    const cameWhole = !onward && state.sweep === 1 && state.pages === 0;
+    if (options.stable || cameWhole || (reached === 0 && state.sweep === 1)) return { next: onward, reached };
+    return { next: onward ?? (state.sweep === 1 ? sweep(2) : undefined), reached, sweep: state.sweep };
+  }
+
+  /** A server that withholds rows after it has cut its pages can leave one empty, so the next is asked for too. */
+  function afterEmpty(state: PageState, { more, total }: Page): Turn<PageState> {
+    const { pages, rows, longest, empties = 0, skipped = 0 } = state;
+    const stride = longest || (options.size ?? 0);
+    if (more && empties + 1 >= MAX_EMPTIES) {
+      const facts = { cause: 'empty-pages', limit: MAX_EMPTIES, page: pages + 1, noun: `"${options.param}"` } as const;
+      return { reached: rows, doubt: { kind: 'endless-list', facts } };
+    }
+    const isOwed = total !== undefined && stride > 0 && (pages + 1) * stride < total && empties < MAX_EMPTIES;
+    const canStep = options.type === 'page' || stride > 0;
+    const goesOn = canStep && (more ?? (isOwed || (empties === 0 && total !== rows)));
+    const onward = { ...state, pages: pages + 1, empties: empties + 1, skipped: skipped + stride };
+    return endOrGoOn(state, goesOn ? onward : undefined, rows);
+  }
+
   function turn(state: PageState, page: Page): Turn<PageState> {
+    if (page.length === 0) return afterEmpty(state, page);
     const longest = Math.max(state.longest, page.length);
     const mark = marks.page(page.records);
-    const keys = options.stable ? [] : page.records.map(marks.key);
+    const keys = options.stable ? [] : page.records.map((record) => marks.key(record));
     const repeated = state.last?.mark === mark;
     // A live list whose page number is ignored never gives quite the same page.
     const stalls = state.last && (repeated || keys.includes(state.last.head ?? '')) ? state.last.stalls + 1 : 0;
@@ -33,19 +62,10 @@ export function pagePaginator(options: PagingOptions<'page' | 'offset'>, marks: 
     if (stalls >= MAX_STALLS) return { reached: state.rows, doubt: ignored(options.param, position(state)) };
     // Some servers answer any page past the end with the last one.
     const pastEnd = repeated && (page.length < longest || page.total === state.rows);
-    const over =
-      pastEnd ||
-      (page.length === 0 && (page.more !== true || repeated)) ||
-      isLastPage(page, reached, fullLength(longest));
+    const over = pastEnd || isLastPage(page, reached, fullLength(longest));
     const last = { mark, head: keys[0], length: page.length, stalls };
-    const onward = over ? undefined : { sweep: state.sweep, pages: state.pages + 1, rows: reached, longest, last };
-    // A list that came in one response had no time to move.
-    if (options.stable || (over && state.pages === 0 && state.sweep === 1)) return { next: onward, reached };
-    return {
-      next: onward ?? (state.sweep === 1 ? sweep(2) : undefined),
-      reached,
-      swept: { sweep: state.sweep, keys: keys.join('') },
-    };
+    const onward = { ...state, pages: state.pages + 1, rows: reached, longest, last, empties: undefined };
+    return endOrGoOn(state, over ? undefined : onward, reached);
   }
 
   return {
@@ -54,6 +74,7 @@ export function pagePaginator(options: PagingOptions<'page' | 'offset'>, marks: 
     turn,
     isPastEnd: ({ last, longest, pages }) =>
       last !== undefined && last.length < (pages === 1 ? fullLength(longest) : longest),
+    isLookingBeyond: ({ empties }) => empties !== undefined,
     sweep,
   };
 }

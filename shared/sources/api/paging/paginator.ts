@@ -23,8 +23,10 @@ export interface Turn<State> {
   /** The list was ended by records that gave nothing to go on from. That is a doubt if there is no cursor either. */
   stranded?: true | undefined;
   counts?: Record<string, number> | undefined;
-  /** For a list that is swept until it holds still: this page's sweep, and the marks of its keys. */
-  swept?: { sweep: number; keys: string } | undefined;
+  /** For a list that is swept until it holds still: this page's sweep. */
+  sweep?: number | undefined;
+  /** The list ended because the response gave no token or link: its field was `absent`, or there and `empty`. */
+  noToken?: 'absent' | 'empty' | undefined;
   /** At the end of the list, the token that would go on from there. */
   token?: Packed | undefined;
 }
@@ -38,6 +40,8 @@ export interface Paginator<State = unknown> {
   holdsToken?(state: State): boolean;
   /** Whether a 404 here can only mean that the list is over. */
   isPastEnd?(state: State): boolean;
+  /** Whether the request only looks beyond the apparent end, where a server may refuse it in any way. */
+  isLookingBeyond?(state: State): boolean;
   /** The first state of a later sweep. */
   sweep?(number: number): State;
 }
@@ -46,7 +50,7 @@ export interface Paginator<State = unknown> {
 export const unpaged: Paginator<null> = {
   first: null,
   ask: () => ({ params: [] }),
-  turn: (_state, page) => ({ reached: page.length }),
+  turn: (_state, page) => ({ reached: page.length, noToken: 'absent' }),
 };
 
 /** Whether the server's own word puts the end of the list on this page. A count alone may be capped or stale. */

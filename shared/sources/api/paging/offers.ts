@@ -1,0 +1,148 @@
+// Finds where a response plainly offers a next page, for a list whose config did not lead Weir to it.
+import { isJsonObject, type JsonObject, type JsonValue, textOf } from '../../../records/json.js';
+import { compilePath, type Step } from '../../../records/path.js';
+import { nextLink } from './link.js';
+import type { Page } from './paginator.js';
+
+export interface Offer {
+  /** A path into the body, or the name of a header. */
+  at: string;
+  in: 'body' | 'header';
+  /** A `flag` says that there is more, and does not say how to ask for it. */
+  form: 'link' | 'token' | 'flag';
+}
+
+interface Field {
+  steps: Step[];
+  /** In lower case and without separators, so that `hasNextPage` and `has_next_page` are one name. */
+  name: string;
+  value: JsonValue;
+}
+
+export interface OfferContext {
+  isFirstPage: boolean;
+  /** The value of a token cursor, which a server gives even when it has nothing more. */
+  ownToken?: JsonValue | undefined;
+  /** The paginator found its field empty, so only a flag can contradict it. */
+  flagsOnly?: boolean | undefined;
+}
+
+const MAX_DEPTH = 12;
+/** A longer array holds data, and is no list of links. */
+const MAX_LINKS = 20;
+
+/** What may stand beside "next" in the name of a paging field. `next_payment` and `nextSyncToken` are no such names. */
+const PAGING_WORD =
+  '(?:pag(?:e|ing|ination)|cursor|token|url|uri|link|href|offset|marker|start|key|id|batch|continuation|odata|hydra|' +
+  'records?|results?|items?|number|num|max|path|after|index|position|set|params|query|str|chunk|skip|starting)';
+const POINTER = new RegExp(
+  `^(?:${PAGING_WORD}{0,3}next${PAGING_WORD}{0,3}|(?:ms)?continuation(?:token|uri|url)?|continue|lastevaluatedkey|resumptiontoken)$`,
+);
+const MORE_FLAG =
+  /^(?:(?:has|is)?more(?:pages?|results|records|items|data|entries)?(?:available|incollection)?|hasnext(?:page)?|istruncated)$/;
+const LAST_FLAG = /^(?:islast(?:page)?|lastpage|last|endofstream)$/;
+const PAGE_COUNT = /^(?:totalpages|pagecount|lastpage|numpages|nbpages|pages)$/;
+const NOTHING = new Set(['null', 'false', '', '0', '-1', '{}', '[]']);
+
+const plainName = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
+
+function isEmpty(value: JsonValue): boolean {
+  const parts = isJsonObject(value) ? Object.values(value) : [value];
+  return parts.every((part) => NOTHING.has(textOf(part)));
+}
+
+/** What a flag says about there being more, if the field is one. */
+function flagOf({ name, value }: Field): boolean | undefined {
+  const isMore = MORE_FLAG.test(name);
+  if (!isMore && !LAST_FLAG.test(name)) return undefined;
+  const text = textOf(value).toLowerCase();
+  if (text === 'true' || text === 'false') return (text === 'true') === isMore;
+  return isMore && (text === '1' || text === '0') ? text === '1' : undefined;
+}
+
+function formOf(field: Field, { isFirstPage }: OfferContext): Offer['form'] | undefined {
+  const { name, value } = field;
+  if (flagOf(field)) return 'flag';
+  if (isFirstPage && PAGE_COUNT.test(name) && /^\d+$/.test(textOf(value)) && Number(textOf(value)) > 1) return 'flag';
+  if (!POINTER.test(name) || isEmpty(value)) return undefined;
+  if (value === true) return 'flag';
+  return typeof value === 'string' && /^(https?:\/\/|[/?])/.test(value) ? 'link' : 'token';
+}
+
+/** A link in the style of `{rel: next, href}`, as the field that it stands for. */
+function linkField(link: JsonObject, steps: Step[]): Field[] {
+  const target = ['href', 'url', 'uri'].find((name) => link[name] !== undefined);
+  if (target === undefined || (link.rel ?? link.relation) !== 'next') return [];
+  return [{ steps: [...steps, target], name: 'next', value: link[target] ?? null }];
+}
+
+function fieldsOf(value: JsonValue, steps: Step[], records: ReadonlySet<JsonValue>): Field[] {
+  if (steps.length > MAX_DEPTH || records.has(value)) return [];
+  if (Array.isArray(value)) {
+    if (value.length > MAX_LINKS) return [];
+    return value.flatMap((item, at) =>
+      isJsonObject(item) && !records.has(item) ? linkField(item, [...steps, at]) : [],
+    );
+  }
+  if (!isJsonObject(value)) return [];
+  return Object.entries(value).flatMap(([key, inner]) => {
+    if (records.has(inner)) return [];
+    const field = { steps: [...steps, key], name: plainName(key), value: inner };
+    // HAL wraps each link in an object.
+    if (isJsonObject(inner) && POINTER.test(field.name) && inner.href !== undefined)
+      return [{ ...field, steps: [...field.steps, 'href'], value: inner.href }];
+    return [field, ...fieldsOf(inner, field.steps, records)];
+  });
+}
+
+function pathText(steps: readonly Step[]): string {
+  const plain = (step: Step): boolean => typeof step === 'string' && /^[A-Za-z_]\w*$/.test(step);
+  return steps.map((step, at) => (plain(step) ? `${at > 0 ? '.' : ''}${step}` : `[${JSON.stringify(step)}]`)).join('');
+}
+
+function headerFields({ headers }: Page['response']): Field[] {
+  const named = Object.entries(headers).map(([name, value = '']) => ({
+    steps: [name],
+    name: plainName(name.replace(/^x-(?:wp-|pagination-)?/, '')),
+    value,
+  }));
+  return [{ steps: ['Link'], name: 'next', value: nextLink(headers.link) ?? null }, ...named];
+}
+
+/** `recordsPath` is the config's `records`. Fields of the records themselves are no offer. */
+export function offerFinder(recordsPath: string | undefined): (page: Page, context: OfferContext) => Offer | undefined {
+  const recordsAt = compilePath(recordsPath ?? '$');
+
+  /** A response may hold several lists, and the fields nearest to the records are those that speak of them. */
+  function bodyFields(body: JsonValue, context: OfferContext): Field[] {
+    const found = recordsAt.select(body) ?? [];
+    const records = new Set((Array.isArray(found) ? found : [found]).filter(isJsonObject));
+    const home = recordsAt.steps ?? recordsAt.locate(body)[0] ?? [];
+    const nearness = ({ steps }: Field): number => [...home, undefined].findIndex((step, at) => step !== steps[at]);
+    const telling = fieldsOf(body, [], records).filter((field) => flagOf(field) === false || formOf(field, context));
+    const nearest = telling.reduce((most, field) => Math.max(most, nearness(field)), 0);
+    return telling.filter((field) => nearness(field) === nearest);
+  }
+
+  return ({ body, response }, context) => {
+    const own = textOf(context.ownToken ?? '');
+    const leadsOn = ({ value }: Field): boolean => {
+      const text = textOf(value);
+      const link = URL.parse(text, response.url);
+      if (link?.href === response.url && /^(https?:\/\/|[/?])/.test(text)) return false;
+      return (
+        own === '' || (text !== own && link?.href !== own && ![...(link?.searchParams.values() ?? [])].includes(own))
+      );
+    };
+    const inBody = bodyFields(body, context);
+    if (inBody.some((field) => flagOf(field) === false)) return undefined;
+    const offers = [...inBody, ...headerFields(response)].flatMap((field, at): Offer[] => {
+      const form = formOf(field, context);
+      if (!form || (form !== 'flag' && (context.flagsOnly || !leadsOn(field)))) return [];
+      return at < inBody.length
+        ? [{ at: pathText(field.steps), in: 'body', form }]
+        : [{ at: field.steps.join(), in: 'header', form }];
+    });
+    return offers.find(({ form }) => form !== 'flag') ?? offers[0];
+  };
+}

@@ -1,0 +1,55 @@
+// What a page leaves for `sweeps.ts` to judge.
+import { canonicalJson } from '../../../records/fingerprint.js';
+import type { JsonObject } from '../../../records/json.js';
+import { compilePath } from '../../../records/path.js';
+import type { ApiConfig } from '../schema.js';
+import { MARK_LENGTH, markOf, marksFor } from './marks.js';
+import type { Page } from './paginator.js';
+import type { Swept } from './sweeps.js';
+
+/** Above this count, two of a list's keys would too often share a mark of the usual length. */
+const MOST_KEYS_FOR_SHORT_MARKS = 4_000;
+const LONG_MARK = 8;
+/** The marks of a longer page would not fit in its task's row. Its keys are told apart only from one another. */
+const MOST_MARKS = 15_000;
+
+export interface Tally {
+  /** Distinct records on the page, with each version of a record counted. */
+  count(page: Page): number;
+  /** `mustMark` is for a sweep that is compared with the next, key by key. */
+  swept(page: Page, place: { sweep: number; width: number | undefined; mustMark: boolean }): Swept;
+}
+
+/** The `width` for the marks of a list with this count. */
+export function markWidth(total: number | undefined): number | undefined {
+  return (total ?? 0) > MOST_KEYS_FOR_SHORT_MARKS ? LONG_MARK : undefined;
+}
+
+export function tallyFor(config: ApiConfig): Tally {
+  const { incremental, conflicts, hooks, paginate } = config;
+  const marks = marksFor(config);
+  const field = incremental && incremental.type !== 'token' ? compilePath(incremental.field) : undefined;
+  // A hook may give different keys to records that share one here.
+  const anyEditCounts = incremental?.type === 'token' || conflicts === 'last' || hooks.record !== undefined;
+  const countsVersions = paginate && paginate.totalPath !== undefined && (anyEditCounts || field !== undefined);
+  const versionOf = (record: JsonObject): string =>
+    marks.key(record, LONG_MARK) + (anyEditCounts ? marks.version(record) : canonicalJson(field?.get(record) ?? null));
+  const count = ({ records, length }: Page): number => new Set(records.map(versionOf)).size + length - records.length;
+
+  return {
+    count,
+    swept(page, { sweep, width, mustMark }) {
+      const { records, length } = page;
+      if (records.length > MOST_MARKS && !mustMark) return { sweep, width, keys: '', unmarked: count(page) };
+      const joined = (mark: (record: JsonObject) => string): string => records.map(mark).join('');
+      return {
+        sweep,
+        width,
+        keys: joined((record) => marks.key(record, width)),
+        versions:
+          countsVersions && sweep > 1 ? joined((record) => markOf(versionOf(record), width ?? MARK_LENGTH)) : undefined,
+        unmarked: length - records.length || undefined,
+      };
+    },
+  };
+}
