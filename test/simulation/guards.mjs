@@ -36,7 +36,7 @@ export const GUARDS = {
   'staging-before-done': {
     file: 'shared/engine/fetcher/store-batch.ts',
     find: /(?<![\w.])stage\(/,
-    put: '((...args) => void engine.clock.sleep(100).then(() => stage(...args)).catch(() => {}))(',
+    put: '((...args) => void store.clock.sleep(100).then(() => stage(...args)).catch(() => {}))(',
     breaks: 'nothing lost',
   },
   'saved-pacing': {
