@@ -1,4 +1,5 @@
 // The commands against emulators with no function behind them. The stack suite has the functions.
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { checksumOf } from '../../shared/output/shard-file.js';
@@ -8,7 +9,7 @@ import { SITE } from '../support/config.js';
 import { useEmulators } from '../support/emulators.js';
 import { serve } from '../support/origin.js';
 import { createProject } from '../support/project.js';
-import { awsStore, createAwsResources } from '../support/stores.js';
+import { awsStore, createAwsResources, embeddedStore } from '../support/stores.js';
 import { SOON, titledSite } from '../support/titled-site.js';
 import { startUi } from '../support/ui.js';
 
@@ -64,4 +65,18 @@ test('ui --aws shows what the table and the bucket hold', async () => {
   const ask = async (what: string) => (await fetch(`${url}api/${what}`)).json();
   expect(await ask('overview')).toMatchObject({ place: 'AWS, stage prod', sources: [{ source: 's', rows: 1 }] });
   expect(await ask('sources/s')).toMatchObject({ shards: [{ path }], sample: { rows: [['insert', 'k', 'a']] } });
+});
+
+test("recover --aws takes up a laptop's output", async () => {
+  const [site, store] = [await titledSite(2), await awsStore()];
+  const env = await account({ '/weir/weir-test-prod/location': JSON.stringify(store.location) });
+  const project = createProject({ sources: { s: site.source } }, env);
+  await project.ok('run');
+  const { blobs } = embeddedStore(join(project.dir, '.weir'));
+  for (const folder of ['data/', 'commits/'])
+    for await (const { path } of blobs.list(folder)) await store.blobs.put(path, (await blobs.get(path)) as Buffer);
+  const { code, stderr } = await project.start('--aws', 'run').done;
+  expect([code, stderr]).toEqual([1, expect.stringContaining('`weir recover s`')]);
+  expect(await project.json('recover', '--aws')).toMatchObject([{ source: 's', recovered: true, rows: 2, keys: 2 }]);
+  await project.ok('verify', '--aws');
 });
