@@ -53,7 +53,7 @@ test("a child follows its parent's new and changed records, and a typed hook sig
     json(({ pathname }) => (pathname === '/issues' ? issues : [{ id: Number(pathname.split('/')[2]) * 10 }])),
   );
   const sources = {
-    comments: api(`${origin.url}/issues/{parent.id}/comments`, { parent: 'issues' }),
+    comments: api(`${origin.url}/issues/{parent.id}/comments`, { parent: 'issues', refresh: 'changed' }),
     issues: api(`${origin.url}/issues`, {}),
   };
   const project = createProject();
