@@ -14,7 +14,7 @@ test.each([
     'extract[0].fields.a.mayn: unknown key; did you mean "many"?',
   ],
   [{ budget: { zzz: 1 } }, 'budget.zzz: unknown key; choose from usd, requests, duration'],
-  [{ paginate: {} }, "paginate: this is a key of api sources, and this one's type is site"],
+  [{ paginate: {} }, "paginate: this is a key of api and feed sources, and this one's type is site"],
   [{ type: 'stie' }, 'type: expected site, api, ids or feed, not "stie"'],
   [{ rate: 5 }, 'rate: expected a rate such as 5/s, 30/m, 100/15m or unlimited, not 5'],
   [{ rate: '0/s' }, 'rate: expected a rate such as 5/s, 30/m, 100/15m or unlimited, not "0/s"'],
