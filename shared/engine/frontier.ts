@@ -6,7 +6,7 @@ import type { Engine } from './engine.js';
 import type { Job } from './job.js';
 import { allowance } from './rows/allowance.js';
 import { hostDigest, laneName, laneParts, wakeLanes } from './rows/lanes.js';
-import { isOpen, type Task, trustedMemo } from './rows/task.js';
+import { isOpen, isProbe, type Task, trustedMemo } from './rows/task.js';
 import { type TaskChange, type TaskRow, taskId, taskKey, writeTasks } from './rows/task-table.js';
 import type { SourceRuntime } from './source-runtime.js';
 
@@ -57,6 +57,7 @@ function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: J
     walk: walk.number,
     state: 'pending' as const,
     last: old?.last,
+    suspicion: old && !isProbe(old) ? old.suspicion : undefined,
   };
   const isFirst = old === undefined || old.walk < walk.number;
   if (isTooDeep(runtime, found)) {

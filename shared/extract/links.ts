@@ -1,5 +1,6 @@
 import type { Element } from 'domhandler';
 import { parseTree } from './parse-tree.js';
+import { refreshOf } from './refresh.js';
 import type { Selector } from './selector.js';
 import { select, type Tree, textOf, within } from './tree.js';
 
@@ -10,9 +11,7 @@ export interface Links {
   nofollow: Set<string>;
 }
 
-const REFRESH = /^\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))/is;
-
-/** Every `a[href]` and meta refresh, or the links that a selector picks: its matches, or else the `a[href]` in them. */
+/** Every link, image map, frame and meta refresh, or what a selector picks: its matches, or else the links in them. */
 export function linksOf(tree: Tree, selector: Selector | undefined): Links {
   const links: Links = { followed: new Set(), nofollow: new Set() };
   const add = (href: string | undefined, rel?: string): void => {
@@ -23,7 +22,7 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
     set.add(fragment < 0 ? href : href.slice(0, fragment + 1));
   };
   const addAnchors = (elements: Element[]): void => {
-    for (const element of elements) if (element.name === 'a') add(element.attribs.href, element.attribs.rel);
+    for (const { name, attribs } of elements) if (name === 'a' || name === 'area') add(attribs.href, attribs.rel);
   };
 
   if (selector) {
@@ -38,13 +37,8 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
   let fallbacks = '';
   for (const element of tree.elements) {
     if (element.name === 'noscript') fallbacks += textOf(element);
-    if (element.name === 'meta' && element.attribs['http-equiv']?.toLowerCase() === 'refresh') {
-      add(
-        REFRESH.exec(element.attribs.content ?? '')
-          ?.slice(1)
-          .find(Boolean),
-      );
-    }
+    if (element.name === 'frame' || element.name === 'iframe') add(element.attribs.src || undefined);
+    add(refreshOf(element)?.href);
   }
   // The tree is that of a browser with scripts, to which a <noscript> is text. Its links are meant for readers like us.
   if (/<a\s/i.test(fallbacks)) addAnchors(parseTree(fallbacks).elements);

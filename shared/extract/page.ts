@@ -3,11 +3,13 @@ import type { JsonObject } from '../records/json.js';
 import { compileRule, type PageState } from './fields.js';
 import { counter, MAX_GIVEN_CHARS } from './limits.js';
 import { type Links, linksOf } from './links.js';
+import { type Outline, outlineOf } from './outline.js';
 import { parseTree } from './parse-tree.js';
+import { refreshOf } from './refresh.js';
 import { type ResolveUrl, urlResolver } from './resolve-url.js';
 import type { RuleOptions } from './schema.js';
 import { compileSelector } from './selector.js';
-import type { Tree } from './tree.js';
+import { select, type Tree } from './tree.js';
 
 /** `default` is the rule that gives a page's title, description, Markdown and JSON-LD. */
 export type Rule = RuleOptions | 'default';
@@ -17,6 +19,8 @@ export interface PagePlan {
   /** `false` for no links, `true` for the usual ones, or a selector. */
   links: boolean | string;
   timeZone: string;
+  /** The selectors that `has` may be asked about. */
+  sought?: readonly string[];
 }
 
 export interface PageText {
@@ -42,6 +46,9 @@ export interface PageContent {
   resolve: ResolveUrl;
   /** The `content` of each `<meta name>`, by its name in lower case, joined by commas. */
   meta: Map<string, string>;
+  outline: Outline;
+  /** Whether one of the plan's `sought` selectors matches anything. */
+  has(selector: string): boolean;
 }
 
 /** Applies those of the plan's rules that it is given. Throws a `Failure` for a page beyond the parser's limits. */
@@ -51,6 +58,7 @@ export async function pageReader(plan: PagePlan): Promise<PageReader> {
   const compiled = new Map<Rule, (page: PageState) => JsonObject[]>();
   for (const rule of plan.rules) compiled.set(rule, await compile(rule, plan.timeZone));
   const linkSelector = typeof plan.links === 'string' ? compileSelector(plan.links) : undefined;
+  const sought = new Map(plan.sought?.map((css) => [css, compileSelector(css)]));
 
   return ({ html, url, encoding }, rules) => {
     const tree = parseTree(html);
@@ -69,8 +77,20 @@ export async function pageReader(plan: PagePlan): Promise<PageReader> {
     const links = plan.links
       ? linksOf(tree, linkSelector)
       : { followed: new Set<string>(), nofollow: new Set<string>() };
-    return { extractions, unreadable: state.unreadable, links, resolve, meta: metaOf(tree) };
+    const has = (css: string): boolean => {
+      const selector = sought.get(css);
+      return selector !== undefined && !select(tree, selector).next().done;
+    };
+    const outline = outlineOf(tree);
+    return { extractions, unreadable: state.unreadable, links, resolve, meta: metaOf(tree), outline, has };
   };
+}
+
+/** Where the page's `<meta>` sends a browser with no delay. */
+export function instantRefresh({ html, url, encoding }: PageText): URL | undefined {
+  const tree = parseTree(html);
+  const refresh = tree.elements.map(refreshOf).find(Boolean);
+  return refresh?.seconds === 0 ? urlResolver(baseOf(tree, url, encoding), encoding)(refresh.href) : undefined;
 }
 
 async function compile(rule: Rule, timeZone: string): Promise<(page: PageState) => JsonObject[]> {

@@ -46,8 +46,8 @@ async function explainPage(options: SiteConfig, response: HttpResponse): Promise
     import('../sources/site/page-records.js'),
     import('../http/charset.js'),
   ]);
-  const { pathname } = new URL(response.url);
-  const rules = pageRecords(options).rulesFor(pathname);
+  const { pathname, search } = new URL(response.url);
+  const rules = pageRecords(options).rulesFor(pathname + search);
   if (rules.length === 0) {
     const patterns = options.extract?.flatMap(({ match }) => match ?? []).join(', ');
     return { empty: [], notes: [`No rule matches the path ${pathname}; the rules match ${patterns}.`] };

@@ -1,12 +1,12 @@
 // One task, fetched through the fetcher's own layers and read by its own code, with nothing staged.
 import type { Engine } from '../engine/engine.js';
 import { ownerOf, recordEntries } from '../engine/fetcher/entries.js';
+import { taskRedirects } from '../engine/fetcher/follow-redirects.js';
 import { requestFor } from '../engine/fetcher/read-task.js';
 import type { SourceRuntime } from '../engine/source-runtime.js';
 import { messageOf, WeirError } from '../errors.js';
 import type { HttpResponse } from '../http/exchange.js';
 import { Postponed, Skipped, Throttled } from '../http/failures.js';
-import { redirects } from '../http/redirects.js';
 import type { RecordEntry } from '../output/staging.js';
 import type { Reading, TaskSpec, Walk } from '../sources/source.js';
 
@@ -58,7 +58,7 @@ async function fetchPage(
       onRequest: () => {},
     });
     try {
-      const follow = redirects((to) => runtime.source.follows?.(task, to) ?? true)(send);
+      const follow = taskRedirects(runtime.source, task)(send);
       return hooked.withoutAdditions(await follow(request));
     } catch (error) {
       if (!(error instanceof Postponed) || Math.max(error.until, clock.now()) > giveUpAt) throw error;

@@ -46,6 +46,14 @@ export interface LastReading {
   text?: string | undefined;
 }
 
+/** A text that has taken the place of a page's own. It is a wall if it did so at enough URLs. */
+export interface Replacement {
+  /** A digest of the text, and one that leaves out what varies between copies, such as a quoted URL. */
+  digest: string;
+  template: string;
+  excerpt: string;
+}
+
 export interface Reading<Data = unknown, Evidence = unknown> {
   records: SourceRecord[];
   tasks: TaskSpec<Data>[];
@@ -58,6 +66,8 @@ export interface Reading<Data = unknown, Evidence = unknown> {
   doubt?: Doubt | undefined;
   /** What the task's next `read` is to compare with. Without it, the summary of an earlier reading stays. */
   summary?: LastReading | undefined;
+  /** With this, the reading is held back until the walk shows whether other pages were replaced by the same text. */
+  replacement?: Replacement | undefined;
   /** Plain JSON, kept for `review`. With a task's `data`, it shares the 300 kB. */
   evidence?: Evidence | undefined;
   /** It depends on more than the response, so a 304 must not stand for it in a later walk. */
@@ -160,6 +170,10 @@ export interface Source<Data = unknown, Evidence = unknown> {
   isDispensable?(task: Pick<TaskSpec<Data>, 'data'>): boolean;
   /** Whether a redirect to `url` is followed. By default every one is. */
   follows?(task: TaskSpec<Data>, url: string): boolean;
+  /** Whether a redirect that `follows` refuses is fetched all the same, for `read` to look at. It may throw a `Failure`. */
+  inspects?(task: TaskSpec<Data>, url: string, last: LastReading | undefined): boolean;
+  /** The URL that this response redirects to by its content, if it does. */
+  redirectIn?(task: TaskSpec<Data>, response: HttpResponse): string | undefined;
   /** Whether `read` is to be given this 429. Otherwise it holds the host back. */
   explains429?: ((response: HttpResponse) => Promise<boolean>) | undefined;
   /** Reads the final response, whatever its status, or throws what `http/failures.ts` defines. */

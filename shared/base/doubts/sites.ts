@@ -1,4 +1,59 @@
 // Doubts about a site: walls that answer in a page's place, start pages and sitemaps.
-import type { Catalogue } from './wording.js';
+import { counted } from '../../format.js';
+import type { Catalogue, Reader } from './wording.js';
 
-export const SITE_DOUBTS = {} satisfies Catalogue;
+interface At {
+  url: string;
+}
+
+const accept = ({ source, weir }: Reader): string => weir('run', source, '--accept');
+
+export const SITE_DOUBTS = {
+  challenge: ({ url, sign }: At & { sign: string }) => ({
+    message: `A bot challenge answered in place of ${url}: ${sign}.`,
+    remedy: "Lower `rate`, or ask the site's owner to let Weir in. If that answer is the page, set `blocked: false`.",
+  }),
+
+  'sign-in': ({ url, at }: At & { at?: string | undefined }) => ({
+    message: `${url} was a page, and now ${at ? `redirects to a sign-in page, ${at}` : 'answers with a sign-in page'}.`,
+    remedy:
+      'Give the source an `auth` or `headers` that sign it in. To do without the page, add it to `follow.exclude`.',
+  }),
+
+  shell: ({ url }: At) => ({
+    message: `${url} is an empty shell: it has scripts, and no text of its own.`,
+    remedy:
+      'It needs a browser (`render`), or a `json` field for the data that it embeds. To do without the page, add it ' +
+      'to `follow.exclude`; to keep it as it is, set `blocked: false`.',
+  }),
+
+  'repeated-text': ({ url, pages, excerpt }: At & { pages: number; excerpt: string }, reader: Reader) => ({
+    message: `${pages} pages that differed before, such as ${url}, now have one and the same text: ${JSON.stringify(excerpt)}.`,
+    remedy: `If they really have, run ${accept(reader)}.`,
+  }),
+
+  blocked: ({ url, rule }: At & { rule: string }, { source, weir }: Reader) => ({
+    message: `The answer for ${url} fits the \`blocked\` rule ${rule}.`,
+    remedy: `Run ${weir('run', source)} once the site lets Weir in. If that answer is the page, narrow the rule.`,
+  }),
+
+  'start-leads-nowhere': ({ url, links }: At & { links: number }, reader: Reader) => ({
+    message: `The start page ${url} led to ${counted(links, 'page')}, and now leads to none.`,
+    remedy: `Look at it with ${reader.weir('preview', reader.source)}. If that is right, run ${accept(reader)}.`,
+  }),
+
+  'sitemap-unreadable': ({ url, entries }: At & { entries: number }, reader: Reader) => ({
+    message: `The sitemap ${url} has no URL that can be read in ${entries} of its entries.`,
+    remedy: `To do without those entries, run ${accept(reader)}.`,
+  }),
+
+  'sitemap-gone': ({ url, status }: At & { status: number }, reader: Reader) => ({
+    message: `The sitemap ${url} gave pages before, and now answers HTTP ${status} with no sitemap.`,
+    remedy: `If it is gone for good, run ${accept(reader)}.`,
+  }),
+
+  'sitemap-elsewhere': ({ url, origin }: At & { origin: string }, reader: Reader) => ({
+    message: `No entry of the sitemap ${url} is in scope: they are on ${origin}, which does not redirect to the site.`,
+    remedy: `To read them, add ${origin} to \`follow.hosts\`. To do without them, run ${accept(reader)}.`,
+  }),
+} satisfies Catalogue;

@@ -5,17 +5,19 @@ import { maskDoubt } from '../../base/doubts/doubt.js';
 import { messageOf } from '../../errors.js';
 import type { HttpRequest, HttpResponse, Send } from '../../http/exchange.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
-import { isRedirect, redirects } from '../../http/redirects.js';
+import { isRedirect } from '../../http/redirects.js';
 import type { Entry } from '../../output/staging.js';
 import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
-import type { Memo, Task } from '../rows/task.js';
+import { isProbe, type Memo, type Task } from '../rows/task.js';
 import type { TaskRow } from '../rows/task-table.js';
 import type { SourceRuntime } from '../source-runtime.js';
 import type { FillCounter } from '../vitals/fill-tally.js';
 import { ownerOf, recordEntries } from './entries.js';
-import { rulesDigest, usableMemo, validator } from './memo.js';
+import { taskRedirects } from './follow-redirects.js';
+import { knownTasks, suspicionOf } from './hold-back.js';
+import { lastModifiedOf, rulesDigest, trustedModified, usableMemo, validator } from './memo.js';
 import type { MemoShelf } from './memo-shelf.js';
 import { type HookedRequest, hookedRequest } from './request-hook.js';
 
@@ -30,7 +32,7 @@ export interface TaskContext {
   lastFull: number;
 }
 
-export interface Read extends Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last'> {
+export interface Read extends Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last' | 'suspicion'> {
   entries: Entry[];
   tasks: TaskSpec[];
   status?: number;
@@ -66,7 +68,11 @@ function conditional(request: HttpRequest, memo: Memo | undefined): HttpRequest 
   return { ...request, headers: { ...request.headers, ...validators } };
 }
 
-async function recalled({ job: { walk }, shelf }: TaskContext, row: TaskRow, memo: Memo): Promise<Read | undefined> {
+async function recalled(
+  { engine, job: { walk }, shelf }: TaskContext,
+  row: TaskRow,
+  memo: Memo,
+): Promise<Read | undefined> {
   const gave = await shelf.recall(row.sk, memo);
   if (gave === undefined) return undefined;
   const { depth, modified, last } = row.value;
@@ -75,7 +81,7 @@ async function recalled({ job: { walk }, shelf }: TaskContext, row: TaskRow, mem
     entries: gave.keys.map((key) => ({ kind: 'seen', key, walk: walk.number, owner: memo.owner })),
     tasks: gave.tasks.map((task) => ({ ...task, depth: task.depth + depth })),
     counts: again ? memo.counts : { ...memo.counts, unchanged: 1 },
-    memo: { ...memo, walk: walk.number, depth, modified },
+    memo: { ...memo, walk: walk.number, depth, modified: trustedModified(modified, engine.clock.now()) },
     last,
   };
 }
@@ -89,15 +95,23 @@ function memoOf(
   owner: string | undefined,
 ): Memo | undefined {
   const { runtime, walk } = context.job;
-  const { url, data, depth, modified } = row.value;
+  const { url, data, depth } = row.value;
+  const modified = trustedModified(row.value.modified, at);
   if (runtime.rules === undefined || read.doubt !== undefined || response.status !== 200) return undefined;
   // Behind a redirect, a validator would be sent to another URL than the one that gave it.
   const etag = direct ? validator(response.headers.etag) : undefined;
-  const lastModified = direct ? validator(response.headers['last-modified']) : undefined;
+  const lastModified = direct ? lastModifiedOf(response, at) : undefined;
   if (!etag && !lastModified && !modified && runtime.source.maxDepth === undefined) return undefined;
   const keys = read.entries.map(({ key }) => key);
   const tasks = read.tasks.map((task) => ({ ...task, depth: task.depth - depth }));
-  const gave = context.shelf.keep(row.sk, { keys, tasks }, [url, data, modified, modified, etag, lastModified]);
+  const gave = context.shelf.keep(row.sk, { keys, tasks }, [
+    url,
+    data,
+    row.value.modified,
+    modified,
+    etag,
+    lastModified,
+  ]);
   return {
     rules: rulesDigest(runtime.rules, row.value),
     walk: walk.number,
@@ -146,8 +160,12 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   if (row.value.named) engine.network.trust(runtime, row.value.named);
   const { request, withoutAdditions } = await requestFor(runtime, walk, spec);
   let [hops, at] = [0, 0];
-  const tape = context.recorder?.tape(spec, row.rev);
-  const follow = redirects((url) => source.follows?.(spec, url) ?? true)(async (hop) => {
+  const tape = isProbe(row.value) ? undefined : context.recorder?.tape(spec, row.rev);
+  const follow = taskRedirects(
+    source,
+    spec,
+    row.value.last,
+  )(async (hop) => {
     [hops, at] = [hops + 1, engine.clock.now()];
     const answer = context.send(hop);
     const kept = answer.then(withoutAdditions);
@@ -167,6 +185,11 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
 
   const reading = await inSource(() => source.read(spec, response, walk, row.value.last));
   checkSizes(reading, spec.data);
+  const suspicion = suspicionOf(engine, job, row.value, reading);
+  if (suspicion) {
+    const tasks = await knownTasks(engine, job, reading.tasks);
+    return { entries: [], tasks, last: row.value.last, suspicion, status: response.status };
+  }
   const owner = ownerOf(reading);
   const from = { task: row.sk, claim: row.rev, url: response.url, body: response.body, at, owner };
   let masked = 0;

@@ -8,7 +8,7 @@ import type { Entry } from '../../output/staging.js';
 import { HookLeft } from '../../sources/call-hook.js';
 import { FailureWithTasks, type TaskSpec } from '../../sources/source.js';
 import type { Found } from '../frontier.js';
-import { afterFailure, done, givenBack, showable, type Task } from '../rows/task.js';
+import { afterFailure, done, givenBack, isProbe, retired, showable, type Task } from '../rows/task.js';
 import type { TaskRow } from '../rows/task-table.js';
 import { readTask, type TaskContext } from './read-task.js';
 
@@ -85,8 +85,10 @@ export async function tryTask(context: TaskContext, row: TaskRow): Promise<Outco
   const run = context.job.run.number;
   try {
     const { entries, tasks, status, ...result } = await readTask(context, row);
+    if (isProbe(task)) return { task: { ...retired(task), suspicion: result.suspicion ?? task.suspicion }, status };
     return { task: done(task, run, result), entries, finds: findsOf(task, tasks), status };
   } catch (error) {
+    if (isProbe(task) && (error instanceof Failure || error instanceof Skipped)) return { task: retired(task) };
     if (error instanceof FailureWithTasks)
       return { ...spendTry(context, task, error), finds: findsOf(task, error.tasks) };
     if (error instanceof Skipped) return { task: done(task, run, { counts: { [error.outcome]: 1 } }) };

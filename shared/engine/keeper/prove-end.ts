@@ -15,8 +15,9 @@ import type { Ending } from '../rows/head.js';
 import { firstParcel } from '../rows/inbox.js';
 import { wakeLanes } from '../rows/lanes.js';
 import { addProgress } from '../rows/progress.js';
-import { isOpen, type Task, wasRead } from '../rows/task.js';
-import { visitTasks } from '../rows/task-table.js';
+import { heldText, isOpen, type Task, wasRead } from '../rows/task.js';
+import { type TaskRow, visitTasks } from '../rows/task-table.js';
+import { judgeHeld } from './judge-held.js';
 import { receiptsOf } from './lost-staging.js';
 
 interface Census {
@@ -27,6 +28,8 @@ interface Census {
   memos: Set<string>;
   /** What the commits must list for the tasks' records to be sealed. */
   receipts: Set<string>;
+  /** Pages that are held back until the keeper has judged them. They count as open. */
+  held: TaskRow[];
 }
 
 async function takeCensus(engine: Engine, job: Job): Promise<Census> {
@@ -43,6 +46,7 @@ async function takeCensus(engine: Engine, job: Job): Promise<Census> {
   };
   const memos = new Set<string>();
   const receipts = new Set<string>();
+  const held: TaskRow[] = [];
   let [count, sum] = [0, 0];
 
   const tally = (task: Task): void => {
@@ -64,10 +68,13 @@ async function takeCensus(engine: Engine, job: Job): Promise<Census> {
   };
 
   await visitTasks(engine, runtime.name, async (rows) => {
-    for (const { sk, rev, value } of rows) {
+    for (const row of rows) {
+      const { sk, rev, value } = row;
       count++;
       sum += crc32(sk + rev);
-      tally(value);
+      const isHeld = value.walk === walk.number && heldText(value) !== undefined;
+      if (isHeld) held.push(row);
+      tally(isHeld ? { ...value, state: 'pending' } : value);
     }
     // A crash between writing a task and waking its lane, or a stale index, can leave it with nobody to work it.
     if (!run.stop)
@@ -77,7 +84,7 @@ async function takeCensus(engine: Engine, job: Job): Promise<Census> {
         rows.filter(({ value }) => isOpen(value) && value.due === undefined),
       );
   });
-  return { checksum: `${count}:${sum}`, ending, memos, receipts };
+  return { checksum: `${count}:${sum}`, ending, memos, receipts, held };
 }
 
 async function* evidenceOf(engine: Engine, { runtime, walk }: Job): AsyncIterable<unknown> {
@@ -98,9 +105,10 @@ async function review(engine: Engine, job: Job): Promise<Verdict> {
 }
 
 /** How the run ended, or nothing if it has not. */
-export async function proveEnd(engine: Engine, job: Job): Promise<Omit<Census, 'checksum'> | undefined> {
+export async function proveEnd(engine: Engine, job: Job): Promise<Omit<Census, 'checksum' | 'held'> | undefined> {
   const { runtime, run, walk } = job;
-  const { checksum, ending, memos, receipts } = await takeCensus(engine, job);
+  const { checksum, ending, memos, receipts, held } = await takeCensus(engine, job);
+  if (held.length > 0 && held.length === ending.open && !run.stop) await judgeHeld(engine, job, held);
   const stopped = { ending: { ...ending, whole: false }, memos, receipts };
   if (ending.open > 0) return run.stop ? stopped : undefined;
   if (run.stop?.why === 'cancelled' || run.stop?.why === 'failed') return stopped;

@@ -2,6 +2,7 @@
 import type { BatchFacts, Capture } from '../../archive/objects.js';
 import { responseIn } from '../../archive/responses.js';
 import { mapStrings } from '../../config/tree.js';
+import { Failure } from '../../http/failures.js';
 import type { Redactor } from '../../options/source-options.js';
 import type { RecordEntry } from '../../output/staging.js';
 import { responseOf, versionOf } from '../../output/versions.js';
@@ -9,6 +10,8 @@ import type { Store } from '../../ports/store.js';
 import type { TaskSpec, Walk } from '../../sources/source.js';
 import { ownerOf, recordEntries } from '../fetcher/entries.js';
 import type { Head } from '../rows/head.js';
+import type { Task } from '../rows/task.js';
+import { taskKey } from '../rows/task-table.js';
 import type { SourceRuntime } from '../source-runtime.js';
 
 export interface Replay {
@@ -28,7 +31,7 @@ export function nameOf({ walk }: BatchFacts, { facts: { at, claim } }: Capture):
 
 /** Throws whatever would fail the task. */
 export async function reread(
-  { runtime, redactor, number, id }: Replay,
+  { store, runtime, redactor, number, id }: Replay,
   batch: BatchFacts,
   { facts, responses }: Capture,
 ): Promise<RecordEntry[]> {
@@ -40,7 +43,13 @@ export async function reread(
     TaskSpec,
     Walk,
   ];
-  const reading = await runtime.source.read(spec, response, walk);
+  // A response that gave nothing at the time may have been a wall, which only its task's last reading shows.
+  const isUnproven = facts.keys === undefined && runtime.source.lasting;
+  const [row] = isUnproven ? await store.table.read<Task>([taskKey(runtime.name, facts.task)]) : [];
+  const reading = await runtime.source.read(spec, response, walk, row?.value.last);
+  const suspected = row?.value.suspicion?.replacement;
+  if (suspected && reading.replacement)
+    throw new Failure('empty', `Its text was held back as a possible wall: ${JSON.stringify(suspected.excerpt)}.`);
   const { task, claim, at } = facts;
   // No cursor has missed what only new rules bring out.
   const records = reading.records.map(({ value, key }) => ({ value, key }));

@@ -14,7 +14,7 @@
 import type { Doubt } from '../../base/doubts/doubt.js';
 import type { Failure } from '../../http/failures.js';
 import type { Priority, Redactor, RetryOptions } from '../../options/source-options.js';
-import type { LastReading, TaskSpec } from '../../sources/source.js';
+import type { LastReading, Replacement, TaskSpec } from '../../sources/source.js';
 
 export type TaskState = 'pending' | 'fetching' | 'waiting' | 'done' | 'failed';
 
@@ -41,6 +41,16 @@ export interface Gave {
   keys: string[];
   tasks: TaskSpec[];
 }
+
+/**
+ * Where a page stands whose text was replaced: `held` until the keeper judges it, and then `cleared` or a `wall`. A
+ * `probe` is a page of an earlier walk that is read only as evidence. It keeps that walk's number, and gives nothing.
+ */
+export type Suspicion = { walk: number } & (
+  | { stage: 'held'; replacement: Replacement }
+  | { stage: 'wall'; replacement: Replacement; doubt: Doubt }
+  | { stage: 'cleared' | 'probe'; replacement?: Replacement | undefined }
+);
 
 export interface Task {
   url: string;
@@ -79,6 +89,7 @@ export interface Task {
   memo?: Memo | undefined;
   /** It outlives failures and walks, so that a wall is always compared with the last good reading. */
   last?: LastReading | undefined;
+  suspicion?: Suspicion | undefined;
 }
 
 /** After this many lost claims a task may be what kills its workers, so it runs alone; after the second, it fails. */
@@ -89,6 +100,13 @@ const JITTER = 0.25;
 
 export function isOpen({ state }: Task): boolean {
   return state === 'pending' || state === 'fetching';
+}
+
+export const isProbe = ({ suspicion }: Task): boolean => suspicion?.stage === 'probe';
+
+/** The text for which the task's reading is held back, if it is. */
+export function heldText(task: Task): Replacement | undefined {
+  return wasRead(task) && task.suspicion?.stage === 'held' ? task.suspicion.replacement : undefined;
 }
 
 export function isClaimable(task: Task, lane: string): boolean {
@@ -105,7 +123,13 @@ export function trustedMemo(task: Task | undefined): Memo | undefined {
 }
 
 export function claimed(task: Task, walk: number): Task {
-  return { ...task, walk, state: 'fetching', lost: lostClaims(task) || undefined, memo: trustedMemo(task) };
+  return {
+    ...task,
+    walk: isProbe(task) ? task.walk : walk,
+    state: 'fetching',
+    lost: lostClaims(task) || undefined,
+    memo: trustedMemo(task),
+  };
 }
 
 export function givenBack(task: Task): Task {
@@ -125,18 +149,19 @@ function bare({
   lane,
   memo,
   last,
+  suspicion,
 }: Task): Omit<Task, 'state'> {
-  return { url, depth, data, modified, named, priority, leaf, walk, lane, memo, last };
+  return { url, depth, data, modified, named, priority, leaf, walk, lane, memo, last, suspicion };
 }
 
 /** A lost claim's worker may live, and its older page outrank this one. Then only a full fetch puts that right. */
 export function done(
   task: Task,
   run: number,
-  result: Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last'>,
+  result: Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last' | 'suspicion'>,
 ): Task {
   const { url, depth, data, modified, named, priority, leaf, walk, lane } = task;
-  const { counts, doubt, evidence, last } = result;
+  const { counts, doubt, evidence, last, suspicion } = result;
   const memo = task.lost ? undefined : result.memo;
   // Spelt out, since V8 is slow to add fields after a spread.
   return {
@@ -156,6 +181,7 @@ export function done(
     doubt,
     evidence,
     last,
+    suspicion,
   };
 }
 
@@ -179,12 +205,12 @@ export function failed(task: Task, run: number, error: string): Task {
 
 /** Back in its lane for the try that was due. */
 export function promoted(task: Task, walk: number): Task {
-  return { ...task, walk, state: 'pending', due: undefined };
+  return { ...task, walk: isProbe(task) ? task.walk : walk, state: 'pending', due: undefined };
 }
 
 /** Back in its lane with all its tries. */
 export function reopened(task: Task, walk: number): Task {
-  return { ...bare(task), walk, state: 'pending', memo: trustedMemo(task) };
+  return { ...bare(task), walk: isProbe(task) ? task.walk : walk, state: 'pending', memo: trustedMemo(task) };
 }
 
 export interface FailureContext {

@@ -3,7 +3,8 @@ import picomatch from 'picomatch';
 /** Why a pattern could never match a path, if it could not. */
 export function pathGlobFault(glob: string): string | undefined {
   if (/^[a-z]+:\/\//i.test(glob)) return 'expected a pattern over the path alone, with no scheme or host';
-  if (/\?.*=/.test(glob)) return 'expected a pattern over the path alone, with no query';
+  if (/\?(.*=|[*a-z])/i.test(glob))
+    return 'expected a pattern over the path alone, with no query; for a parameter, write *name=*';
   if (!/^[/*{]/.test(glob)) return 'expected a pattern that starts with / or *, such as /products/**';
   if (glob.split('{').length !== glob.split('}').length) return 'expected a pattern whose braces pair up';
   if (glob.split('[').length !== glob.split(']').length) return 'expected a pattern whose brackets pair up';
@@ -29,11 +30,24 @@ export function hostPatternFault(text: string): string | undefined {
   return parseHostPattern(text) ? undefined : 'expected a host, such as shop.example or *.shop.example';
 }
 
-/** Tests a URL's path, as it is sent and with its escapes decoded, against any of the patterns. */
-export function pathMatcher(globs: readonly string[]): (path: string) => boolean {
+/** Tests a URL's path against any of the patterns. If a query follows the path, patterns with a `=` see that too. */
+export function pathMatcher(globs: readonly string[]): (pathAndQuery: string) => boolean {
+  const fitsPath = anyOf(globs);
+  const fitsWithQuery = anyOf(globs.filter((glob) => glob.includes('=')));
+  return (text) => {
+    const mark = text.indexOf('?');
+    if (mark < 0) return fitsPath(text);
+    const path = text.slice(0, mark);
+    // A slash in a value would end what `*` matches.
+    return fitsPath(path) || fitsWithQuery(path + text.slice(mark).replaceAll('/', '%2F'));
+  };
+}
+
+/** Tests a text as it is sent, and with its escapes decoded. */
+function anyOf(globs: readonly string[]): (text: string) => boolean {
   const patterns = globs.map((glob) => toRegExp(acrossFolders(glob)));
-  const matches = (path: string): boolean => patterns.some((pattern) => pattern.test(path));
-  return (path) => matches(path) || (path.includes('%') && matches(decoded(path)));
+  const matches = (text: string): boolean => patterns.some((pattern) => pattern.test(text));
+  return (text) => matches(text) || (patterns.length > 0 && text.includes('%') && matches(decoded(text)));
 }
 
 /** Tests a host or parameter name, in any case, against any of the patterns. */

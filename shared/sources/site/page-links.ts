@@ -1,5 +1,6 @@
 import type { PageContent } from '../../extract/page.js';
-import type { ResponseHead } from '../../http/exchange.js';
+import { parseRefresh } from '../../extract/refresh.js';
+import type { HttpResponse } from '../../http/exchange.js';
 import { productToken } from '../../http/robots-rules.js';
 import type { SourceOptions } from '../../options/source-options.js';
 import { linkTargets } from './link-targets.js';
@@ -10,7 +11,7 @@ import { type Counts, count, type SiteTask } from './task.js';
 import { MAX_DEPTH, MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from './traps.js';
 
 export interface LinkingPage {
-  head: ResponseHead;
+  head: HttpResponse;
   content: PageContent;
   identity: string;
   depth: number;
@@ -40,7 +41,11 @@ export function linkFollower(
     const targetOf = targetsOn(resolve, origin);
     const seen = new Set([identity]);
     const tasks: SiteTask[] = [];
-    for (const href of robots ? links.followed : new Set([...links.followed, ...links.nofollow])) {
+    const hrefs = robots ? links.followed : new Set([...links.followed, ...links.nofollow]);
+    const refresh = follow.selector ? undefined : parseRefresh(head.headers.refresh);
+    // A header knows nothing of the page's <base>.
+    const refreshed = refresh && URL.parse(refresh.href, head.url)?.href;
+    for (const href of refreshed ? [...hrefs, refreshed] : hrefs) {
       const target = targetOf(href);
       if (!target || seen.has(target.identity)) continue;
       seen.add(target.identity);
@@ -49,6 +54,7 @@ export function linkFollower(
         tasks.push(data ? { ...task, data } : task);
       } else if (!starts.has(target.identity)) {
         count(counts, 'cutOff');
+        if (depth < (follow.maxDepth ?? Number.POSITIVE_INFINITY)) count(counts, 'beyondLimits');
         if (target.url.length > MAX_URL_LENGTH) count(counts, 'longLinks');
         else if (tasks.length === MAX_LINKS_A_PAGE) count(counts, 'excessLinks');
       }

@@ -1,79 +1,155 @@
 import { decodeText, lostBytes } from '../../decode-text.js';
-import { type PageReader, pageReader } from '../../extract/page.js';
+import { type PageReader, pageReader, type Rule } from '../../extract/page.js';
 import { declaredEncoding } from '../../http/charset.js';
 import { contentTypeOf, isHtml } from '../../http/content-type.js';
 import type { HttpResponse, ResponseHead } from '../../http/exchange.js';
 import { Failure, isGone, Skipped, statusFailure } from '../../http/failures.js';
 import type { SourceOptions } from '../../options/source-options.js';
-import { FailureWithTasks, type Reading } from '../source.js';
+import { FailureWithTasks, type LastReading, type Reading, type Walk } from '../source.js';
 import { linkFollower } from './page-links.js';
 import { pageRecords } from './page-records.js';
 import type { SiteOptions } from './schema.js';
-import type { Scope } from './scope.js';
-import { sitemapTasks } from './sitemaps.js';
+import { isHttp, type Scope } from './scope.js';
+import { mayBeSitemap, readStartSitemap, sitemapTasks } from './sitemaps.js';
 import { type Counts, count, type SiteData, type SiteTask } from './task.js';
+import { leadsNowhere, replacementOf, rulesFoundData } from './walls/compare.js';
+import { isShell } from './walls/shell.js';
+import { decodeMark, encodeMark, markOf } from './walls/text-mark.js';
+import { type Answer, gaveSomething, wallFailure, wallGuard } from './walls/walls.js';
 
 export interface Pages {
-  wantsBody(head: ResponseHead): boolean;
-  read(task: SiteTask, response: HttpResponse): Promise<Reading<SiteData>>;
+  wantsBody(task: SiteTask, head: ResponseHead): boolean;
+  /** Whether to fetch the target of a redirect out of scope, which may be a sign-in page. Throws if its URL shows a wall. */
+  inspects(task: SiteTask, target: string, last: LastReading | undefined): boolean;
+  read(task: SiteTask, response: HttpResponse, walk: Walk, last?: LastReading): Promise<Reading<SiteData>>;
 }
+
+type Examined = Answer & { text: string; encoding: string };
 
 const MEDIA = /^(image|audio|video|font)\//;
 const SELF_CLOSED = /<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)\b)([\w:-]+)(\s[^<>]*)?\/>/g;
 
 export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pages {
-  const { follow, hooks, sitemaps, timeZone } = config;
+  const { name, blocked, follow, hooks, sitemaps, timeZone } = config;
   const records = pageRecords(config);
   const followLinks = linkFollower(config, scope);
+  const refuseWalls = wallGuard(config);
   const links = follow && (follow.selector ?? true);
+  const sought = (blocked || []).flatMap(({ css }) => css ?? []);
+  const judgesErrorPages = (blocked || []).some(({ css, contains }) => css ?? contains);
   let reader: Promise<PageReader> | undefined;
 
+  const isHookable = (head: ResponseHead): boolean =>
+    hooks.parse !== undefined && !MEDIA.test(contentTypeOf(head).type ?? '');
+
+  /** Decodes and parses a response, and throws if it is a wall by its own looks. */
+  async function examine(answer: Answer, response: HttpResponse, rules: readonly Rule[]): Promise<Examined> {
+    const contentType = contentTypeOf(response);
+    const isPage = response.status !== 204 && isHtml(contentType, response.body);
+    const encoding = config.encoding ?? declaredEncoding(response);
+    const text = decodeText(response.body, encoding);
+    const examined: Examined = { ...answer, text, encoding };
+    if (isPage) {
+      reader ??= pageReader({ rules: records.rules, links, timeZone, sought });
+      // To an HTML parser, XHTML's <script/> would swallow the rest of the page.
+      const html = contentType.type === 'application/xhtml+xml' ? text.replace(SELF_CLOSED, '<$1$2></$1>') : text;
+      const content = (await reader)({ html, url: response.url, encoding }, rules);
+      const before = decodeMark(answer.last?.text);
+      examined.page = { content, before, now: markOf(content.outline, answer.answered, before) };
+    }
+    refuseWalls(examined);
+    return examined;
+  }
+
+  function refuseDeadEnd({ data }: SiteTask, answer: Answer, walk: Walk, found: number): void {
+    // A start URL with no text in its summary was a sitemap, which leads on whatever `follow` says.
+    const isMeantToLead = (follow && follow.maxDepth !== 0) || decodeMark(answer.last?.text) === undefined;
+    const doubt = data?.kind === 'start' && isMeantToLead && !walk.accepts && leadsNowhere(answer, found);
+    if (doubt) throw wallFailure(doubt, name);
+  }
+
   return {
-    wantsBody(head) {
-      const contentType = contentTypeOf(head);
-      return (
-        head.status < 300 && (isHtml(contentType) || (hooks.parse !== undefined && !MEDIA.test(contentType.type ?? '')))
-      );
+    wantsBody({ url, data }, head) {
+      const isPage = isHtml(contentTypeOf(head));
+      if (head.status >= 300) return judgesErrorPages && isPage;
+      return isPage || isHookable(head) || (data?.kind === 'start' && mayBeSitemap(url, head));
     },
 
-    async read({ url: taskUrl, depth, data }, response) {
+    inspects({ url }, target, last) {
+      const answered = new URL(target);
+      refuseWalls({ asked: new URL(url), answered, last });
+      return Boolean(blocked) && gaveSomething(last) && !hooks.request && isHttp(answered) && !scope.excludes(answered);
+    },
+
+    async read(task, response, walk, last) {
+      const { url: taskUrl, depth, data } = task;
       const url = new URL(response.url);
-      const wasRedirected = !hooks.request && response.url !== taskUrl && url.pathname !== new URL(taskUrl).pathname;
-      if (wasRedirected && !data?.kind && !scope.includes(url, data?.origin)) throw new Skipped('outOfScope');
-      checkStatus(response, data);
+      const hasMoved = !hooks.request && (response.url !== taskUrl || data?.formerOrigin !== undefined);
+      const isOutside = hasMoved && !data?.kind && !scope.includes(url, data?.origin);
+      const answer: Answer = { asked: new URL(taskUrl), answered: url, last, isOutside, head: response };
+      if (isOutside || response.status >= 300 || response.status === 206) {
+        await examine(answer, response, []);
+        if (isOutside) throw new Skipped('outOfScope');
+        checkStatus(response, data);
+      }
       const identity = scope.identity(url);
       const movedTo = data?.kind === 'start' && !scope.hasOrigin(url) ? url.origin : undefined;
       const tasks = movedTo ? sitemapTasks(sitemaps, [movedTo], movedTo) : [];
       // An added URL takes the place of the link that would have carried this origin.
       const origin = movedTo ?? (data?.kind === 'added' && scope.isAlias(url) ? url.origin : data?.origin);
-      const contentType = contentTypeOf(response);
-      const isPage = response.status !== 204 && isHtml(contentType, response.body);
-      const isHooked = hooks.parse !== undefined && !MEDIA.test(contentType.type ?? '');
-      const notHtml = { records: [], tasks, counts: { notHtml: 1 } };
-      if (!isPage && !isHooked) return notHtml;
 
-      const encoding = config.encoding ?? declaredEncoding(response);
-      const text = decodeText(response.body, encoding);
+      // A hook is not shown a wall, and the rules apply only to what the hook leaves.
+      const rules = records.rulesFor(url.pathname + url.search);
+      const isHooked = isHookable(response);
+      let examined = await examine(answer, response, isHooked ? [] : rules);
+      const { text, encoding } = examined;
       const hooked = isHooked ? await records.hooked({ ...response, text }, taskUrl, identity) : undefined;
-      if (!isPage) return hooked ? { records: hooked, tasks, owner: identity } : notHtml;
+      const listing =
+        data?.kind === 'start' && !hooked
+          ? readStartSitemap(task, response, { scope, last, accepts: walk.accepts })
+          : undefined;
+      if (listing) {
+        if (!listing.doubt) refuseDeadEnd(task, answer, walk, listing.tasks.length);
+        return { ...listing, tasks: tasks.concat(listing.tasks) };
+      }
+      if (isHooked && !hooked && examined.page && rules.length > 0) examined = await examine(answer, response, rules);
+      if (examined.page === undefined) {
+        refuseDeadEnd(task, answer, walk, 0);
+        const summary = { records: hooked?.length ?? 0, links: 0 };
+        return hooked
+          ? { records: hooked, tasks, owner: identity, summary }
+          : { records: [], tasks, counts: { notHtml: 1 }, summary };
+      }
 
-      reader ??= pageReader({ rules: records.rules, links, timeZone });
-      // To an HTML parser, XHTML's <script/> would swallow the rest of the page.
-      const html = contentType.type === 'application/xhtml+xml' ? text.replace(SELF_CLOSED, '<$1$2></$1>') : text;
-      const content = (await reader)(
-        { html, url: response.url, encoding },
-        hooked ? [] : records.rulesFor(url.pathname),
-      );
+      const { content, now } = examined.page;
       const counts: Counts = {};
       count(counts, 'unreadable', content.unreadable + Number(lostBytes(text, response.body, encoding)));
       const found = followLinks({ head: response, content, identity, depth, origin }, counts);
+      if (blocked && found.length === 0 && isShell(content.outline)) {
+        const hasData = hooked
+          ? hooked.length > 0 || !last?.records
+          : rulesFoundData(content.extractions, content.outline.title);
+        if (!hasData) throw wallFailure({ kind: 'shell', facts: { url: taskUrl } }, name);
+      }
+      refuseDeadEnd(task, answer, walk, found.length + (counts.cutOff ?? 0));
       try {
         const values = hooked ?? records.extracted(content.extractions, identity, text);
-        return { records: values, tasks: tasks.concat(found), owner: identity, counts };
+        return {
+          records: values,
+          tasks: tasks.concat(found),
+          owner: identity,
+          counts,
+          summary: {
+            records: values.length,
+            links: found.length,
+            text: encodeMark(walk.accepts ? { ...now, arrival: 'settled' } : now),
+          },
+          replacement: blocked && !walk.accepts ? replacementOf(examined) : undefined,
+        };
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
         // An empty page must not hide those behind it. But a block page links to itself, with a new token each time.
-        const elsewhere = found.filter((task) => new URL(task.url).pathname !== url.pathname);
+        const elsewhere = found.filter((link) => new URL(link.url).pathname !== url.pathname);
         throw new FailureWithTasks(error, tasks.concat(elsewhere));
       }
     },

@@ -34,6 +34,20 @@ const rule = z.strictObject({
   allowEmpty: z.boolean().default(false),
 });
 
+const blockedRule = z
+  .strictObject({
+    css: selector.optional(),
+    contains: z.string().min(1).optional(),
+    url: pathGlobs.optional(),
+    status: oneOrMore(z.int().min(200).max(599)).optional(),
+  })
+  .refine(
+    (tests) => Object.values(tests).some((test) => test !== undefined),
+    'say which answers are walls, by `css`, `contains`, `url` or `status`',
+  );
+
+export type BlockedRule = z.output<typeof blockedRule>;
+
 export const siteOptions = {
   type: z.literal('site'),
   start: pageUrls.default([]),
@@ -43,6 +57,7 @@ export const siteOptions = {
     .transform((value) => (value === true ? follow.parse({}) : value))
     .prefault(true),
   extract: z.array(rule).optional(),
+  blocked: z.union([z.literal(false), z.array(blockedRule)]).default([]),
   reconcile: reconcile.prefault('7d'),
 };
 

@@ -17,6 +17,7 @@ export interface Scope {
   includes(url: URL, origin: string | undefined): boolean;
   /** A redirect may pass through a path that `include` leaves out, such as one that sets a cookie and leads back. */
   mayPass(url: URL, origin: string | undefined): boolean;
+  excludes(url: URL): boolean;
   task(url: URL, depth: number, data?: SiteData): SiteTask;
 }
 
@@ -31,7 +32,7 @@ export function siteScope({ start, sitemaps, follow }: SiteOptions): Scope {
   const identity = normaliser(ignoreParams);
   const hasOrigin = (url: URL): boolean => origins.has(url.origin) || hostTests.some((test) => test(url));
   const mayPass: Scope['mayPass'] = (url, origin) =>
-    isHttp(url) && (url.origin === origin || hasOrigin(url)) && !isExcluded(url.pathname);
+    isHttp(url) && (url.origin === origin || hasOrigin(url)) && !isExcluded(url.pathname + url.search);
 
   return {
     origins: [...origins],
@@ -41,7 +42,8 @@ export function siteScope({ start, sitemaps, follow }: SiteOptions): Scope {
     identity,
     hasOrigin,
     isAlias: (url) => !hasOrigin(url) && [...origins].some((origin) => withoutWww(new URL(origin)) === withoutWww(url)),
-    includes: (url, origin) => mayPass(url, origin) && isIncluded(url.pathname),
+    includes: (url, origin) => mayPass(url, origin) && isIncluded(url.pathname + url.search),
+    excludes: (url) => isExcluded(url.pathname + url.search),
     mayPass,
     task: (url, depth, data) => ({ identity: identity(url), url: sentUrl(url), depth, ...(data && { data }) }),
   };

@@ -1,14 +1,17 @@
 import { createHash } from 'node:crypto';
+import type { Doubt } from '../../base/doubts/doubt.js';
 import type { ResponseHead } from '../../http/exchange.js';
 import type { SourceOptions } from '../../options/source-options.js';
 import { VERSION } from '../../version.js';
 import type { Source } from '../source.js';
 import { sitePages } from './pages.js';
+import { stubTarget } from './refresh-stub.js';
 import { hasKeylessRecords, type SiteOptions } from './schema.js';
 import { siteScope } from './scope.js';
 import { MAX_SITEMAP_BYTES } from './sitemap-entries.js';
-import { readRobots, readSitemapTask, sitemapTasks } from './sitemaps.js';
+import { readRobots, readSitemapTask, readStray, sitemapTasks } from './sitemaps.js';
 import type { SiteData, SiteTask } from './task.js';
+import { challenge, wallFailure } from './walls/walls.js';
 
 const ACCEPT_PAGES = 'text/html,application/xhtml+xml,*/*;q=0.8';
 
@@ -19,6 +22,8 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
   const pages = sitePages(config, scope);
   // A hook may send a request anywhere, so the final URL would not show that a redirect had ended out of scope.
   const mayFollow = config.hooks.request ? scope.includes : scope.mayPass;
+  const challengeIn = ({ url }: SiteTask, head: ResponseHead): Doubt | undefined =>
+    config.blocked ? challenge({ asked: new URL(url), head }) : undefined;
 
   return {
     origins: scope.origins,
@@ -46,17 +51,34 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     request(task) {
       const { url } = task;
       if (!isPage(task))
-        return { url, method: 'GET', headers: {}, maxBodySize: MAX_SITEMAP_BYTES, wantsBody: isSuccess };
+        return {
+          url,
+          method: 'GET',
+          headers: {},
+          maxBodySize: MAX_SITEMAP_BYTES,
+          wantsBody: (head) => isSuccess(head) && task.data?.kind !== 'stray',
+        };
       const headers: Record<string, string> = config.headers.accept ? {} : { accept: ACCEPT_PAGES };
-      return { url, method: 'GET', headers, wantsBody: pages.wantsBody };
+      return { url, method: 'GET', headers, wantsBody: (head) => pages.wantsBody(task, head) };
     },
 
     // Only a link is held to the scope: what the user or a robots.txt named may have moved anywhere.
     follows: ({ data }, url) => data?.kind !== undefined || mayFollow(new URL(url), data?.origin),
 
-    async read(task, response) {
-      if (isPage(task)) return pages.read(task, response);
-      return (task.data?.kind === 'robots' ? readRobots : readSitemapTask)(task, response, scope);
+    inspects: pages.inspects,
+
+    redirectIn: (task, response) =>
+      isPage(task) && !challengeIn(task, response) ? stubTarget(response, scope, config.encoding) : undefined,
+
+    async read(task, response, walk, last) {
+      if (isPage(task)) return pages.read(task, response, walk, last);
+      const context = { scope, last, accepts: walk.accepts };
+      if (task.data?.kind === 'stray') return readStray(task, response, context);
+      const doubt = challengeIn(task, response);
+      if (doubt) throw wallFailure(doubt, config.name);
+      return task.data?.kind === 'robots'
+        ? readRobots(task, response, scope)
+        : readSitemapTask(task, response, context);
     },
   };
 }
@@ -84,6 +106,7 @@ function rulesHash(config: SourceOptions & SiteOptions): string {
     following,
     Boolean(config.deletes),
     extract,
+    config.blocked,
     robots,
     timeZone,
     headers['user-agent'],

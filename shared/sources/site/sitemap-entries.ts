@@ -15,6 +15,7 @@ const MAX_XML_NESTING = 64;
 
 export interface SitemapEntry {
   kind: 'page' | 'sitemap';
+  /** Empty if the entry has none that can be read. */
   location: string;
   modified?: string | undefined;
 }
@@ -63,7 +64,11 @@ function linesSink(start: string, onEntry: (entry: SitemapEntry) => void): TextS
   const write = (text: string): void => {
     const lines = (unfinished + text).split(/[\r\n]/);
     unfinished = (lines.pop() as string).slice(0, MAX_URL_LENGTH + 1);
-    for (const line of lines) if (/^\s*https?:\/\//i.test(line)) onEntry({ kind: 'page', location: line.trim() });
+    for (const line of lines.map((written) => written.trim())) {
+      if (/^https?:\/\//i.test(line)) onEntry({ kind: 'page', location: line });
+      // A path, or a URL with no scheme, was meant as an entry. Other lines are comments.
+      else if (/^[^\s#]*\/\S*$/.test(line.slice(0, 100))) onEntry({ kind: 'page', location: '' });
+    }
   };
   return { write, end: () => write('\n') };
 }
@@ -89,6 +94,8 @@ function xmlSink(start: string, onEntry: (entry: SitemapEntry) => void): TextSin
         if (open.push(name) > MAX_XML_NESTING) throw new NotASitemap(start);
         text = '';
         if (name === format?.entry) entry ??= { depth: open.length };
+        // Such as a <loc> with no <url> around it, or an entry with another prefix than its root.
+        if (!entry && format?.location === 'loc' && /(^|:)loc$/.test(tag)) onEntry({ kind: format.kind, location: '' });
         const isAtomLink = name === 'link' && (attributes.rel ?? 'alternate') === 'alternate' && attributes.href;
         if (entry && isAtomLink && format?.entry === 'entry') entry.location ??= attributes.href as string;
       },
@@ -103,7 +110,9 @@ function xmlSink(start: string, onEntry: (entry: SitemapEntry) => void): TextSin
           if (name === format.location && text.trim()) entry.location ??= text.trim();
           if (name === format.modified) entry.modified = text.trim();
         } else if (open.length < entry.depth) {
-          if (entry.location) onEntry({ kind: format.kind, location: entry.location, modified: entry.modified });
+          // A feed's entry needs no link.
+          if (entry.location || format.location === 'loc')
+            onEntry({ kind: format.kind, location: entry.location ?? '', modified: entry.modified });
           entry = undefined;
         }
       },

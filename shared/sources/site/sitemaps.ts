@@ -1,7 +1,9 @@
-import type { HttpResponse } from '../../http/exchange.js';
+import { contentTypeOf, isHtml } from '../../http/content-type.js';
+import { isGzip } from '../../http/decompress.js';
+import type { HttpResponse, ResponseHead } from '../../http/exchange.js';
 import { isGone, statusFailure } from '../../http/failures.js';
 import { robotsText, sitemapsOf } from '../../http/robots-rules.js';
-import type { Reading } from '../source.js';
+import type { LastReading, Reading } from '../source.js';
 import { sentUrl } from './identity.js';
 import type { SiteOptions } from './schema.js';
 import { isHttp, type Scope } from './scope.js';
@@ -14,11 +16,14 @@ const MAX_ENTRIES = 200_000;
 /** An index may not list another, and sites do that too. */
 const MAX_LEVELS = 5;
 const LONGEST_TIME = 40;
+/** As much of an origin as fits a task's summary. */
+const ACCEPTED_ORIGIN_CHARS = 24;
 
 /** Such a task is not the page of the same URL, and what it gives depends on the scope that it carries. */
 function fileTask(url: URL, data: SiteData): SiteTask {
   const sent = sentUrl(url);
-  return { identity: `sitemap ${sent} ${data.origin ?? ''}`.trimEnd(), url: sent, depth: 0, data };
+  const identity = `sitemap ${sent} ${data.origin ?? ''} ${data.formerOrigin ?? ''}`.trimEnd();
+  return { identity, url: sent, depth: 0, data };
 }
 
 /** The tasks that lead to the sitemaps of `sites`. With `origin`, their pages there are in scope too. */
@@ -42,46 +47,116 @@ export function readRobots(task: SiteTask, response: HttpResponse, scope: Scope)
   return { records: [], tasks };
 }
 
-export function readSitemapTask(task: SiteTask, response: HttpResponse, scope: Scope): Reading<SiteData> {
+/** What a sitemap's reading is compared with. */
+export interface SitemapContext {
+  scope: Scope;
+  last: LastReading | undefined;
+  accepts: boolean | undefined;
+}
+
+export function readSitemapTask(task: SiteTask, response: HttpResponse, context: SitemapContext): Reading<SiteData> {
   const { kind, level = 0 } = task.data ?? {};
-  const absent = { records: [], tasks: [], counts: { noSitemap: 1 } };
-  if (response.status >= 300) {
+  const { status } = response;
+  const absent = (): Reading<SiteData> => {
+    const nothing = { records: [], tasks: [], counts: { noSitemap: 1 } };
+    return context.last?.links && !context.accepts
+      ? { ...nothing, doubt: { kind: 'sitemap-gone', facts: { url: task.url, status } } }
+      : { ...nothing, summary: { records: 0, links: 0 } };
+  };
+  if (status >= 300) {
     const failure = statusFailure(response);
-    if (kind === 'guess' ? failure.kind === 'fatal' : level > 0 && isGone(response.status)) return absent;
+    if (kind === 'guess' ? failure.kind === 'fatal' : level > 0 && isGone(status)) return absent();
     throw failure;
   }
   try {
-    return listed(task, response, scope);
+    return listed(task, response, context);
   } catch (error) {
     // Many sites answer any path with their home page.
-    if (kind === 'guess' && error instanceof NotASitemap) return absent;
+    if (kind === 'guess' && error instanceof NotASitemap) return absent();
     throw error;
   }
 }
 
+/** Whether a start URL's answer is worth downloading to see if it is a sitemap. */
+export function mayBeSitemap(url: string, head: ResponseHead): boolean {
+  return /[/+]xml$|gzip$|^text\/plain$/.test(contentTypeOf(head).type ?? '') || /\.(xml|gz|txt)(\?|$)/i.test(url);
+}
+
+/** Nothing if the start URL is no sitemap. An HTML page is one only by its root element, whatever its content type. */
+export function readStartSitemap(
+  task: SiteTask,
+  response: HttpResponse,
+  context: SitemapContext,
+): Reading<SiteData> | undefined {
+  const start = response.body.toString('utf8', 0, 1024).trimStart();
+  const looksLikeOne = isHtml(contentTypeOf(response), response.body)
+    ? /<(\w+:)?(urlset|sitemapindex)[\s>]/i.test(start)
+    : isGzip(response.body) || /^(<|https?:)/i.test(start);
+  try {
+    return looksLikeOne ? listed(task, response, context) : undefined;
+  } catch (error) {
+    if (error instanceof NotASitemap) return undefined;
+    throw error;
+  }
+}
+
+/** If the stray entry redirects into scope, its sitemap is read again, for the entries on that origin. */
+export function readStray(task: SiteTask, response: HttpResponse, context: SitemapContext): Reading<SiteData> {
+  const { scope, last, accepts } = context;
+  const { sitemap = task.url, ...data } = task.data ?? {};
+  const { origin } = new URL(task.url);
+  if (scope.mayPass(new URL(response.url), data.origin))
+    return { records: [], tasks: [fileTask(new URL(sitemap), { ...data, kind: 'sitemap', formerOrigin: origin })] };
+  return accepts || last?.text === origin.slice(-ACCEPTED_ORIGIN_CHARS)
+    ? { records: [], tasks: [], summary: { records: 0, links: 0, text: origin.slice(-ACCEPTED_ORIGIN_CHARS) } }
+    : { records: [], tasks: [], doubt: { kind: 'sitemap-elsewhere', facts: { url: sitemap, origin } } };
+}
+
 /** A listed page has depth 0, as a start URL does: `maxDepth` counts links. */
-function listed(task: SiteTask, response: HttpResponse, scope: Scope): Reading<SiteData> {
-  const { level = 0 } = task.data ?? {};
+function listed(task: SiteTask, response: HttpResponse, { scope, last, accepts }: SitemapContext): Reading<SiteData> {
+  const { level = 0, formerOrigin } = task.data ?? {};
   const answered = new URL(response.url);
   // The config vouches for the origin of a sitemap that it names, and robots.txt does not.
   const origin = task.data?.origin ?? (level === 0 && !scope.hasOrigin(answered) ? answered.origin : undefined);
   const inherited = origin ? { origin } : undefined;
   const tasks = new Map<string, SiteTask>();
   const counts: Counts = { sitemaps: 1 };
+  let unreadable = 0;
+  let stray: URL | undefined;
+  let isOnSite = false;
+  const cutOff = (): void => {
+    count(counts, 'cutOff');
+    count(counts, 'beyondLimits');
+  };
 
   readSitemap(response, ({ kind, location, modified }) => {
     if (location.length > MAX_URL_LENGTH) count(counts, 'longLinks');
-    if (location.length > MAX_URL_LENGTH || tasks.size >= MAX_ENTRIES) return count(counts, 'cutOff');
-    const url = URL.parse(location, response.url);
-    if (!url || !(kind === 'page' ? scope.includes(url, origin) : isHttp(url))) return count(counts, 'outOfScope');
-    if (kind === 'sitemap' && level >= MAX_LEVELS) return count(counts, 'cutOff');
+    if (location.length > MAX_URL_LENGTH || tasks.size >= MAX_ENTRIES) return cutOff();
+    const url = location ? URL.parse(location, response.url) : null;
+    if (!url) return void unreadable++;
+    const isFormer = url.origin === formerOrigin;
+    isOnSite ||= url.origin === origin || scope.hasOrigin(url);
+    if (!(kind === 'page' ? scope.includes(url, isFormer ? formerOrigin : origin) : isHttp(url))) {
+      if (scope.includes(url, url.origin)) stray ??= url;
+      return count(counts, 'outOfScope');
+    }
+    if (kind === 'sitemap' && level >= MAX_LEVELS) return cutOff();
     const found =
       kind === 'page'
-        ? scope.task(url, 0, inherited)
+        ? scope.task(url, 0, isFormer ? { ...inherited, formerOrigin } : inherited)
         : fileTask(url, { ...inherited, kind: 'sitemap', level: level + 1 });
     // A copy, since a slice of the file would keep the text around it in memory.
     if (modified && modified.length <= LONGEST_TIME) found.modified = Buffer.from(modified).toString();
     if (!tasks.has(found.identity)) tasks.set(found.identity, found);
   });
-  return { records: [], tasks: [...tasks.values()], counts };
+
+  if (stray && !isOnSite && tasks.size === 0) {
+    const data: SiteData = { ...inherited, kind: 'stray', level, sitemap: task.url };
+    tasks.set('stray', { identity: `stray ${task.url}`, url: sentUrl(stray), depth: 0, data });
+  }
+  const reading = { records: [], tasks: [...tasks.values()], counts };
+  // A sitemap has no text to keep in its summary, so `text` holds how many unreadable entries were accepted.
+  if (unreadable > (Number(last?.text) || 0) && !accepts)
+    return { ...reading, doubt: { kind: 'sitemap-unreadable', facts: { url: task.url, entries: unreadable } } };
+  return { ...reading, summary: { records: 0, links: tasks.size, text: unreadable ? `${unreadable}` : undefined } };
 }

@@ -2,12 +2,17 @@ import type { TaskSpec } from '../source.js';
 
 /** A link on a start URL's own origin, which is nearly every task, carries none. */
 export interface SiteData {
-  /** Without it, a page that a link or a sitemap led to. A `guess` is a /sitemap.xml that nothing named. */
-  kind?: 'start' | 'added' | 'robots' | 'sitemap' | 'guess';
+  /** Without it, a page that a link or a sitemap led to. A `guess` is a /sitemap.xml that nothing named.
+   * A `stray` is an entry of a sitemap that lists only another origin, asked for to see whether it redirects. */
+  kind?: 'start' | 'added' | 'robots' | 'sitemap' | 'guess' | 'stray';
   /** Where a start URL redirected to, which is in scope for all that is found from there. */
   origin?: string;
   /** How many files led to this sitemap; none if the config names it. */
   level?: number;
+  /** The site's old origin, which a sitemap still lists. Its pages count where they redirect into scope. */
+  formerOrigin?: string;
+  /** For a `stray`, the sitemap that listed it. */
+  sitemap?: string;
 }
 
 export type SiteTask = TaskSpec<SiteData>;

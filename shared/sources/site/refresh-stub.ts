@@ -1,0 +1,21 @@
+// A page that refreshes at once to another is a redirect, written for a server that cannot send one.
+
+import { decodeText } from '../../decode-text.js';
+import { instantRefresh } from '../../extract/page.js';
+import { declaredEncoding } from '../../http/charset.js';
+import { contentTypeOf, isHtml } from '../../http/content-type.js';
+import type { HttpResponse } from '../../http/exchange.js';
+import { isHttp, type Scope } from './scope.js';
+
+/** Such a tag belongs in the head. Looking for it there first spares other pages a second parse. */
+const HEAD_BYTES = 32_768;
+const MAY_REFRESH = /http-equiv\s*=\s*["']?refresh/i;
+
+export function stubTarget(response: HttpResponse, scope: Scope, forcedEncoding?: string): string | undefined {
+  const { status, body, url } = response;
+  if (status !== 200 || !MAY_REFRESH.test(body.toString('latin1', 0, HEAD_BYTES))) return undefined;
+  if (!isHtml(contentTypeOf(response), body)) return undefined;
+  const encoding = forcedEncoding ?? declaredEncoding(response);
+  const target = instantRefresh({ html: decodeText(body, encoding), url, encoding });
+  return target && isHttp(target) && scope.identity(target) !== scope.identity(new URL(url)) ? target.href : undefined;
+}

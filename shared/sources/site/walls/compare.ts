@@ -1,0 +1,33 @@
+// Compares a page's reading with its last one.
+import type { Doubt } from '../../../base/doubts/doubt.js';
+import { startOf } from '../../../excerpt.js';
+import type { Extraction } from '../../../extract/page.js';
+import type { Replacement } from '../../source.js';
+import { templateOf, wasReplaced } from './text-mark.js';
+import { type Answer, gaveSomething } from './walls.js';
+
+const EXCERPT_CHARS = 60;
+
+/** Says so if the page changed so much that it may be one copy of a wall. */
+export function replacementOf({ asked, answered, last, page }: Answer): Replacement | undefined {
+  if (!page?.before || !gaveSomething(last) || !wasReplaced(page.before, page.now)) return undefined;
+  const { outline } = page.content;
+  return {
+    digest: page.now.digest,
+    template: templateOf(outline, [asked, answered], page.before, page.now),
+    excerpt: startOf(`${outline.heading || outline.title} ${outline.text}`.trim(), EXCERPT_CHARS),
+  };
+}
+
+export function leadsNowhere({ asked, last }: Answer, links: number): Doubt | undefined {
+  if (links > 0 || !last?.links) return undefined;
+  return { kind: 'start-leads-nowhere', facts: { url: asked.href, links: last.links } };
+}
+
+/** Whether the user's own rules found more than the title, as they do in the data that a shell embeds. */
+export function rulesFoundData(extractions: Extraction[], title: string): boolean {
+  const isData = (value: unknown): boolean => value !== null && value !== '' && value !== title;
+  return extractions.some(
+    ({ rule, records }) => rule !== 'default' && records.some((record) => Object.values(record).some(isData)),
+  );
+}

@@ -1,0 +1,48 @@
+// One new text at many URLs that differed before is a wall, whatever it says. No single response shows that, so the
+// engine holds back each page that was replaced, and asks here once the walk has read the others.
+import type { LastReading, Replacement } from '../../source.js';
+import { decodeMark } from './text-mark.js';
+
+export const LEAST_REPEATS = 5;
+
+export interface ReadPage {
+  /** The last reading that was kept. */
+  last: LastReading | undefined;
+  /** What it answered with instead, if that is held back or was refused. */
+  replacement: Replacement | undefined;
+  /** Whether `last` was made in this walk. */
+  isFresh: boolean;
+}
+
+export interface RepeatCounter {
+  add(page: ReadPage): void;
+  /** How many different pages this text replaced, if that makes it a wall. */
+  wallSize(replacement: Replacement): number | undefined;
+}
+
+/** Judges the `held` texts. It is to be shown every page of the source, and keeps only what bears on those texts. */
+export function repeatCounter(held: readonly Replacement[]): RepeatCounter {
+  const replaced = new Map(held.map(({ template }) => [template, new Set<string>()]));
+  const wanted = new Set(held.map(({ digest }) => digest));
+  const [settled, recent] = [new Set<string>(), new Set<string>()];
+  let pages = 0;
+
+  return {
+    add({ last, replacement, isFresh }) {
+      const mark = decodeMark(last?.text);
+      if (mark === undefined) return;
+      pages++;
+      if (replacement) replaced.get(replacement.template)?.add(mark.digest);
+      // A URL that is new in this walk may have been given the wall too.
+      if (!wanted.has(mark.digest) || (mark.arrival === 'first' && isFresh)) return;
+      (mark.arrival === 'replaced' ? recent : settled).add(mark.digest);
+    },
+
+    wallSize({ template, digest }) {
+      const size = replaced.get(template)?.size ?? 0;
+      // A wall that began as the last walk ended has got into a few pages. Those do not vouch for it on most of the site.
+      const isMerge = settled.has(digest) || (recent.has(digest) && size <= pages / 2);
+      return size >= LEAST_REPEATS && !isMerge ? size : undefined;
+    },
+  };
+}

@@ -1,0 +1,138 @@
+// A page's text in 23 characters, which is all that its task's row has room for. Two marks show whether a page is the
+// same, was edited, or was replaced by something else.
+import { digest } from '../../../digest.js';
+import type { Outline } from '../../../extract/outline.js';
+
+export interface TextMark {
+  /** Equal for pages that read the same. */
+  digest: string;
+  /** A digest of the words in the title and the heading, without their numbers. */
+  headline: string;
+  /** A MinHash of the words: the share of characters on which two sketches agree estimates the share of common words. */
+  sketch: string;
+  /** The text's length in steps of a quarter, so that a difference of 3 is about double. */
+  size: number;
+  /** Whether the title or the heading quotes the page's own path. */
+  namesItself: boolean;
+  hasSignInForm: boolean;
+  /** How the text came to this URL: with the first reading, in place of another page, or else `settled`. */
+  arrival: (typeof ARRIVALS)[number];
+}
+
+const ARRIVALS = ['settled', 'first', 'replaced'] as const;
+const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
+const SKETCH_LENGTH = 10;
+const EMPTY_BIN = 0xffff_ffff;
+/** From here on come the scripts that put no spaces between words. Each of their characters counts as a word. */
+const FIRST_IDEOGRAPH = 0x2e80;
+/** Request ids are looked for only in a text this short. Walls are short, and the search is slow. */
+const SHORT_TEXT = 2_000;
+const IDS = /(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]{6,}/g;
+const NUMBERS = /(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+/g;
+
+export function encodeMark(mark: TextMark): string {
+  const flags = Number(mark.namesItself) + 2 * Number(mark.hasSignInForm) + 4 * ARRIVALS.indexOf(mark.arrival);
+  return mark.digest + mark.headline + mark.sketch + DIGITS.charAt(mark.size) + DIGITS.charAt(flags);
+}
+
+export function decodeMark(text: string | undefined): TextMark | undefined {
+  if (text?.length !== 23) return undefined;
+  const flags = DIGITS.indexOf(text.charAt(22));
+  return {
+    digest: text.slice(0, 8),
+    headline: text.slice(8, 11),
+    sketch: text.slice(11, 21),
+    size: DIGITS.indexOf(text.charAt(21)),
+    namesItself: (flags & 1) > 0,
+    hasSignInForm: (flags & 2) > 0,
+    arrival: ARRIVALS[flags >> 2] ?? 'settled',
+  };
+}
+
+/** Hashes each word once, into one of the bins, and keeps each bin's least hash. Digits part words, as spaces do. */
+function sketchOf(text: string): string {
+  const least = new Uint32Array(SKETCH_LENGTH).fill(EMPTY_BIN);
+  let word = 0;
+  for (let at = 0; at <= text.length; at++) {
+    const code = at < text.length ? text.charCodeAt(at) : 0;
+    const isLetter = code > 64;
+    if (isLetter) word = Math.imul(word ^ code, 0x01000193) + 1;
+    if (word === 0 || (isLetter && code < FIRST_IDEOGRAPH)) continue;
+    const mixed = Math.imul(word ^ (word >>> 15), 0x85ebca6b);
+    const hash = (mixed ^ (mixed >>> 13)) >>> 0;
+    const bin = (hash >>> 6) % SKETCH_LENGTH;
+    if (hash < (least[bin] as number)) least[bin] = hash;
+    word = 0;
+  }
+  return Array.from(least, (hash) => (hash === EMPTY_BIN ? '.' : DIGITS.charAt(hash & 63))).join('');
+}
+
+function decoded(text: string): string {
+  return new URLSearchParams(`_=${text.replaceAll('&', '%26')}`).get('_') ?? text;
+}
+
+/** The ways in which a page may quote these URLs, longest first. */
+function spellingsOf(urls: readonly URL[]): string[] {
+  const spellings = urls.flatMap(({ origin, pathname, search }) => {
+    const name = decoded(pathname.split('/').findLast(Boolean) ?? '');
+    const paths = [pathname + search, pathname].flatMap((path) => [path, decoded(path), encodeURIComponent(path)]);
+    const names = [name, name.replace(/[-_]/g, ' ')].filter(({ length }) => length > 3);
+    return [...paths.flatMap((path) => [origin + path, path]), ...names].map((text) => text.toLowerCase());
+  });
+  return [...new Set(spellings)].filter(({ length }) => length > 1).sort((a, b) => b.length - a.length);
+}
+
+const headlineOf = ({ title, heading }: Outline): string => `${title}\n${heading}`;
+
+/** Whether the two texts have under half of their words in common. */
+export function hasOtherWords(before: TextMark, now: TextMark): boolean {
+  const bins = [...now.sketch].map((bin, at) => [bin, before.sketch[at]]).filter(([a, b]) => a !== '.' || b !== '.');
+  return bins.filter(([a, b]) => a === b).length < bins.length / 2;
+}
+
+export const isShorter = (before: TextMark, now: TextMark): boolean => now.size < before.size - 1;
+
+const sizeOf = (length: number): number => Math.min(63, Math.round(Math.log(length + 40) / Math.log(1.25)));
+
+/**
+ * Whether the page changed so much that something else may have answered in its place. A long page with the same
+ * headline and length has not, however new its words are: lists and front pages change like that every day.
+ */
+export function wasReplaced(before: TextMark, now: TextMark): boolean {
+  if (before.digest === now.digest) return false;
+  if (before.headline !== now.headline || isShorter(before, now)) return true;
+  return now.size <= sizeOf(SHORT_TEXT / 4) && hasOtherWords(before, now);
+}
+
+export function markOf(outline: Outline, url: URL, before: TextMark | undefined): TextMark {
+  const { text, heading, hasSignInForm } = outline;
+  const headline = headlineOf(outline);
+  const lowered = headline.toLowerCase();
+  const mark: TextMark = {
+    digest: digest(`${headline}\n${text.length <= SHORT_TEXT ? text.replace(IDS, '') : text}`).slice(0, 8),
+    headline: digest(headline.replace(/[\d\s]+/g, ' ')).slice(0, 3),
+    sketch: sketchOf(`${heading} ${text}`),
+    size: sizeOf(text.length),
+    namesItself: spellingsOf([url]).some((spelling) => lowered.includes(spelling)),
+    hasSignInForm,
+    arrival: 'first',
+  };
+  if (before === undefined) return mark;
+  const stillReplaced = before.arrival === 'replaced' && before.digest === mark.digest;
+  return { ...mark, arrival: stillReplaced || wasReplaced(before, mark) ? 'replaced' : 'settled' };
+}
+
+/** A digest that is equal for all copies of one wall, though each may quote its URL, a time or a request id. */
+export function templateOf(outline: Outline, urls: readonly URL[], before: TextMark, now: TextMark): string {
+  const spellings = spellingsOf(urls);
+  const without = (text: string, varying: RegExp): string =>
+    spellings
+      .reduce((rest, spelling) => rest.replaceAll(spelling, ''), text.toLowerCase())
+      .replace(varying, '')
+      .replace(/[\s/]+/g, '');
+  // A page that has always named itself is told from the others by just that, and one that kept its words by its numbers.
+  const keepsItsName = before.namesItself && now.namesItself;
+  const isRewritten = hasOtherWords(before, now) || isShorter(before, now);
+  const headline = keepsItsName || !isRewritten ? headlineOf(outline) : without(headlineOf(outline), IDS);
+  return digest(`${headline}\n${without(outline.text, isRewritten ? NUMBERS : IDS)}`).slice(0, 10);
+}
