@@ -139,7 +139,10 @@ describe('limits', () => {
       Array.from({ length: 34 }, (_, n) => `/${n}`).join(''),
     ];
     const reading = await (await site()).read('/', links([...traps, '/a/b/a/b/a/b']));
-    expect([pathsOf(reading), reading.counts]).toEqual([['/a/b/a/b/a/b'], { cutOff: 4, longLinks: 1 }]);
+    expect([pathsOf(reading), reading.counts]).toEqual([
+      ['/a/b/a/b/a/b'],
+      { cutOff: 4, beyondLimits: 4, longLinks: 1 },
+    ]);
   });
 
   test('so are links past the most that a page may have', async () => {
@@ -147,7 +150,7 @@ describe('limits', () => {
       '/',
       links(Array.from({ length: MAX_LINKS_A_PAGE + 2 }, (_, n) => `/${n}`)),
     );
-    expect([tasks.length, counts]).toEqual([MAX_LINKS_A_PAGE, { cutOff: 2, excessLinks: 2 }]);
+    expect([tasks.length, counts]).toEqual([MAX_LINKS_A_PAGE, { cutOff: 2, beyondLimits: 2, excessLinks: 2 }]);
   });
 });
 
@@ -169,7 +172,7 @@ describe('responses', () => {
     const { source, read, opening } = await site();
     const pdf = { url: SITE, status: 200, headers: { 'content-type': 'application/pdf' } };
     expect(source.request(opening[0]).wantsBody(pdf)).toBe(false);
-    expect(await read('/a', '', pdf)).toEqual({ records: [], tasks: [], counts: { notHtml: 1 } });
+    expect(await read('/a', '', pdf)).toMatchObject({ records: [], tasks: [], counts: { notHtml: 1 } });
     const untyped = { headers: { 'content-type': undefined } };
     expect((await read('/a', '\ufeff <!DOCTYPE html><h1>a', untyped)).records).toHaveLength(1);
     expect((await read('/a', '%PDF-1.7', untyped)).counts).toEqual({ notHtml: 1 });

@@ -50,6 +50,7 @@ test('a page has its lastmod, and must be in scope', async () => {
     `${entry('/a', '<lastmod> 2026-01-02 </lastmod>')}${entry('/cart')}<url><loc>https://other.example/</loc></url>`,
   );
   expect(await readListed(body, { follow: { exclude: '/cart' } })).toEqual({
+    summary: { records: 0, links: 1 },
     records: [],
     tasks: [{ identity: `${SITE}/a`, url: `${SITE}/a`, depth: 0, modified: '2026-01-02' }],
     counts: { sitemaps: 1, outOfScope: 2 },

@@ -7,10 +7,17 @@ const NAMES = ['oak', 'ash', 'elm', 'fir', 'yew', 'teak'];
 const page = (name: string) => `<h1>${name}</h1><p>A desk of solid ${name}, made by hand and sent within a week.</p>`;
 const FORM = '<form><input name="u"><input type="password"><button>Anmelden</button></form>';
 const away: Handler = (request, response, url) =>
-  html(`<h1>Gleich zurück</h1><p>${url.pathname} fehlt. Nr. ${Math.random()}</p><a href="/t/help">Hilfe</a>`)(request, response, url);
+  html(`<h1>Gleich zurück</h1><p>${url.pathname} fehlt. Nr. ${Math.random()}</p><a href="/t/help">Hilfe</a>`)(
+    request,
+    response,
+    url,
+  );
 
 async function secondRun(changes: Record<string, Handler | string>, options = {}) {
-  const site = await titledSite(Object.fromEntries(NAMES.map((name) => [name, page(name)])), { deletes: true, ...options });
+  const site = await titledSite(Object.fromEntries(NAMES.map((name) => [name, page(name)])), {
+    deletes: true,
+    ...options,
+  });
   const bench = testBench(site.source);
   await bench.run();
   Object.assign(site.table, changes);
@@ -27,7 +34,12 @@ describe('a wall changes no row', () => {
     ['a redirect to single sign-on', 'sign-in', { '/t/oak': redirect('http://127.0.0.1:1/a?redirect_uri=x') }],
     ['a private wiki', 'sign-in', { '/t/oak': '<h1>Privat</h1><a href="/w?returnto=Oak">Anmelden</a>' }],
     ['a shell', 'shell', { '/t/oak': '<div id="app"></div><script src="/a.js"></script>' }],
-    ['one text that quotes its URL', 'repeated-text', everywhere(() => away), { follow: { order: 'depth' }, concurrency: 1 }],
+    [
+      'one text that quotes its URL',
+      'repeated-text',
+      everywhere(() => away),
+      { follow: { order: 'depth' }, concurrency: 1 },
+    ],
     ['one text that hides the other pages', 'repeated-text', { ...everywhere(() => away), '/': away }],
     ["the user's own", 'blocked', { '/t/oak': '<h1 id="gate">Age</h1>' }, { blocked: [{ css: '#gate' }] }],
     ['a start page with no links', 'start-leads-nowhere', { '/': '<h1>Home</h1>' }],

@@ -2,7 +2,7 @@
 import { counted } from '../../format.js';
 import type { Catalogue, Reader } from './wording.js';
 
-interface At {
+export interface At {
   url: string;
 }
 

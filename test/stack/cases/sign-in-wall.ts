@@ -13,7 +13,14 @@ export default {
     };
     const origin = await serve((request, response, url) => html(pageAt(url.pathname))(request, response, url));
     const extract = [{ match: '/p/*', fields: { title: 'h1' } }];
-    const walled = { type: 'site', start: [origin.url], rate: 'unlimited', extract, deletes: true, retry: { empty: [] } };
+    const walled = {
+      type: 'site',
+      start: [origin.url],
+      rate: 'unlimited',
+      extract,
+      deletes: true,
+      retry: { empty: [] },
+    };
     return {
       sources: { walled },
       async check(stack) {
