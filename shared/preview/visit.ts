@@ -3,6 +3,7 @@ import type { Engine } from '../engine/engine.js';
 import { ownerOf, recordEntries } from '../engine/fetcher/entries.js';
 import { taskRedirects } from '../engine/fetcher/follow-redirects.js';
 import { requestFor } from '../engine/fetcher/read-task.js';
+import { oneForEachKey } from '../engine/fetcher/shared-keys.js';
 import type { SourceRuntime } from '../engine/source-runtime.js';
 import { messageOf, WeirError } from '../errors.js';
 import type { HttpResponse } from '../http/exchange.js';
@@ -85,7 +86,9 @@ export async function visit(visitor: Visitor, task: TaskSpec, url?: string): Pro
       at: engine.clock.now(),
       owner: ownerOf(reading),
     };
-    result.entries = await recordEntries({ runtime, run: { id: 'preview' }, walk }, redactor, reading.records, from);
+    const all = await recordEntries({ runtime, run: { id: 'preview' }, walk }, redactor, reading.records, from);
+    const { entries, doubt } = oneForEachKey(runtime, all);
+    Object.assign(result, { entries, reading: { ...reading, doubt: reading.doubt ?? doubt } });
   } catch (error) {
     if (error instanceof Throttled) {
       await engine.host(new URL(error.url).host).pacer.hold({ waitMs: error.waitMs, refused: true });

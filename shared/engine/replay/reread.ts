@@ -9,6 +9,7 @@ import { responseOf, versionOf } from '../../output/versions.js';
 import type { Store } from '../../ports/store.js';
 import type { TaskSpec, Walk } from '../../sources/source.js';
 import { ownerOf, recordEntries } from '../fetcher/entries.js';
+import { oneForEachKey } from '../fetcher/shared-keys.js';
 import type { Head } from '../rows/head.js';
 import type { Task } from '../rows/task.js';
 import { taskKey } from '../rows/task-table.js';
@@ -54,5 +55,5 @@ export async function reread(
   // No cursor has missed what only new rules bring out.
   const records = reading.records.map(({ value, key }) => ({ value, key }));
   const from = { task, claim, at, url: response.url, body: response.body, owner: ownerOf(reading), replay: number };
-  return recordEntries({ runtime, run: { id }, walk }, redactor, records, from);
+  return oneForEachKey(runtime, await recordEntries({ runtime, run: { id }, walk }, redactor, records, from)).entries;
 }
