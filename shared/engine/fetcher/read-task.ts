@@ -20,6 +20,7 @@ import { knownTasks, suspicionOf } from './hold-back.js';
 import { lastModifiedOf, rulesDigest, trustedModified, usableMemo, validator } from './memo.js';
 import type { MemoShelf } from './memo-shelf.js';
 import { type HookedRequest, hookedRequest } from './request-hook.js';
+import { oneForEachKey } from './shared-keys.js';
 
 export interface TaskContext {
   engine: Engine;
@@ -195,7 +196,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   let masked = 0;
   const watchers = { fill: context.fill, onMasked: () => void masked++ };
   const entries = await inSource(() => recordEntries(job, engine.config.redactor, reading.records, from, watchers));
-  tape?.gave(entries.map(({ key }) => key));
+  tape?.gave(oneForEachKey(runtime, entries).entries.map(({ key }) => key));
   const { tasks, counts, doubt, evidence } = reading;
   const read: Read = {
     entries,
