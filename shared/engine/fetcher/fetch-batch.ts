@@ -17,7 +17,6 @@ import type { TaskRow } from '../rows/task-table.js';
 import { budgetDeadline } from '../time-budget.js';
 import { type FillTally, fillCounter } from '../vitals/fill-tally.js';
 import { memoShelf } from './memo-shelf.js';
-import { withoutConflicts } from './shared-keys.js';
 import { type Outcome, tryTask } from './try-task.js';
 
 /** A batch starts no more tasks once it holds this much. */
@@ -122,8 +121,7 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
     };
     const attempt = (): Promise<Outcome> =>
       tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull }, row);
-    const tried = await (runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt());
-    const outcome = withoutConflicts(runtime, engine.config.redactor, tried);
+    const outcome = await (runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt());
     latest = Math.max(latest, engine.clock.now());
     if (outcome.notBefore !== undefined) startBy = 0;
     for (const entry of outcome.entries ?? []) heldBytes += entry.kind === 'record' ? entry.json.length : 0;

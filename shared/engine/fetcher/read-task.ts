@@ -195,9 +195,11 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   const from = { task: row.sk, claim: row.rev, url: response.url, body: response.body, at, owner };
   let masked = 0;
   const watchers = { fill: context.fill, onMasked: () => void masked++ };
-  const entries = await inSource(() => recordEntries(job, engine.config.redactor, reading.records, from, watchers));
-  tape?.gave(oneForEachKey(runtime, entries).entries.map(({ key }) => key));
-  const { tasks, counts, doubt, evidence } = reading;
+  const all = await inSource(() => recordEntries(job, engine.config.redactor, reading.records, from, watchers));
+  const { entries, conflicts, doubt: conflict } = oneForEachKey(runtime, all);
+  tape?.gave(entries.map(({ key }) => key));
+  const { tasks, doubt = conflict, evidence } = reading;
+  const counts = conflicts > 0 ? { ...reading.counts, conflicts } : reading.counts;
   const read: Read = {
     entries,
     tasks,

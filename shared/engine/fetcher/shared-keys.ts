@@ -1,12 +1,10 @@
 // Records of one response that share a key. A key is known only after the `record` hook, so the source cannot see this.
-import { type Doubt, maskDoubt } from '../../base/doubts/doubt.js';
-import type { Redactor } from '../../options/source-options.js';
+import type { Doubt } from '../../base/doubts/doubt.js';
 import type { RecordEntry } from '../../output/staging.js';
 import { differingField } from '../../records/differing-field.js';
 import { type JsonObject, parseJson } from '../../records/json.js';
 import { isListSource } from '../../sources/list-source.js';
 import type { SourceRuntime } from '../source-runtime.js';
-import type { Outcome } from './try-task.js';
 
 export interface Sifted {
   entries: RecordEntry[];
@@ -40,15 +38,4 @@ export function oneForEachKey({ source, options }: SourceRuntime, entries: Recor
     };
   }
   return { entries: kept.size === entries.length ? entries : [...kept.values()], conflicts, doubt };
-}
-
-/** A task that met different records with one key is in doubt, and its list goes on. */
-export function withoutConflicts(runtime: SourceRuntime, redactor: Redactor, outcome: Outcome): Outcome {
-  const records = outcome.entries?.filter((entry) => entry.kind === 'record') ?? [];
-  const { entries, conflicts, doubt } = oneForEachKey(runtime, records);
-  if (entries === records) return outcome;
-  if (doubt === undefined) return { ...outcome, entries };
-  const { task } = outcome;
-  const counts = { ...task.counts, conflicts };
-  return { ...outcome, entries, task: { ...task, counts, doubt: task.doubt ?? maskDoubt(doubt, redactor.text) } };
 }
