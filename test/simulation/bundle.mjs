@@ -7,7 +7,8 @@ import { loadTypeScript } from '../support/load-typescript.mjs';
 const HERE = fileURLToPath(new URL('.', import.meta.url));
 const ROOT = join(HERE, '../..');
 
-async function patched({ file, find, put }) {
+/** The text of the guard's file without the guard. Throws unless the patch fits in exactly one place. */
+export async function patched({ file, find, put }) {
   const text = await readFile(join(ROOT, file), 'utf8');
   const parts = text.split(find);
   if (parts.length !== 2)

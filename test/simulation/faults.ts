@@ -2,6 +2,7 @@
 // three faults of one kind would hardly ever show in an even mix of them all.
 import type { Chance } from './chance.js';
 import type { Verb } from './memory/ports.js';
+import { API_LIES, type Lie, SITE_LIES } from './origins/lie.js';
 
 export const CALL_FAULTS = [
   'crash before a call',
@@ -35,9 +36,15 @@ const OTHER_FAULTS = {
 
 export type CallFault = (typeof CALL_FAULTS)[number];
 type OtherFault = keyof typeof OTHER_FAULTS;
-export type Fault = CallFault | OtherFault | 'clock skewed';
+export type Fault = CallFault | OtherFault | 'clock skewed' | Lie['name'];
 
-export const FAULTS = [...CALL_FAULTS, ...Object.keys(OTHER_FAULTS), 'clock skewed'] as Fault[];
+export const FAULTS = [
+  ...CALL_FAULTS,
+  ...Object.keys(OTHER_FAULTS),
+  'clock skewed',
+  ...SITE_LIES,
+  ...API_LIES,
+] as Fault[];
 
 const AIMS = [
   /#t\d/,
@@ -57,6 +64,8 @@ export class Injected extends Error {}
 export interface Faults {
   /** No more are injected once this is set. */
   over: boolean;
+  /** None is injected while this is set. */
+  paused: boolean;
   readonly counts: Partial<Record<Fault, number>>;
   /** The kinds that are turned on, and the calls that they are aimed at. */
   readonly plan: { kinds: string[]; aim: string };
@@ -76,6 +85,7 @@ export function planFaults(chance: Chance, share: number, note: (what: string) =
 
   const faults: Faults = {
     over: false,
+    paused: false,
     counts: {},
     plan: { kinds: [...new Set([...ofCalls, ...others])], aim: aim.source },
     count(fault) {
@@ -83,12 +93,12 @@ export function planFaults(chance: Chance, share: number, note: (what: string) =
       note(fault);
     },
     strikes(fault) {
-      if (faults.over || !others.has(fault) || !chance.odds(OTHER_FAULTS[fault])) return false;
+      if (faults.over || faults.paused || !others.has(fault) || !chance.odds(OTHER_FAULTS[fault])) return false;
       faults.count(fault);
       return true;
     },
     forCall(verb, subject, items) {
-      if (faults.over || left === 0 || ofCalls.length === 0) return undefined;
+      if (faults.over || faults.paused || left === 0 || ofCalls.length === 0) return undefined;
       const isRead = READS.has(verb);
       const draw = chance.fraction() / (isRead ? odds / 10 : odds);
       if (draw >= 8 || (draw >= 1 && !aim.test(subject))) return undefined;

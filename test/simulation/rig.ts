@@ -15,7 +15,7 @@ import { memoryBlobs } from './memory/blobs.js';
 import { type Line, memoryPorts } from './memory/ports.js';
 import { memoryQueue } from './memory/queue.js';
 import { memoryTable } from './memory/table.js';
-import type { Answer } from './origins/origin.js';
+import type { Answer } from './origins/answer.js';
 import { EPOCH } from './scheduler.js';
 
 const MAX_SECONDS = 1_000;

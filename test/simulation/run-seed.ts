@@ -38,13 +38,14 @@ function sourcesOf(chance: Chance, origins: Origin[]) {
     { rate: '15/m' },
   ]);
   const optionsOf = ({ options, fields = USUAL_FIELDS }: Origin) => ({
+    deletes: chance.odds(0.7),
     ...options,
     ...pace,
     ignore: fields.served,
-    deletes: chance.odds(0.7),
     concurrency: chance.pick([1, 2, 8]),
     retry: {
       network: ['1s'],
+      empty: chance.pick([[], ['2s']]),
       server: chance.pick([[], ['0s'], ['2s']]),
       tiers: chance.pick([[], ['3s'], ['5s', '30s']]),
     },
@@ -107,8 +108,9 @@ export async function runSeed(seed: number, { show, where }: SeedOptions): Promi
   const origins = (chance.odds(0.06) ? ['s', 't'] : ['s']).map((name) => anyOrigin({ name, chance, now, skewMs }));
   const sources = sourcesOf(chance, origins);
   const leaseMs = chance.odds(0.25) ? AWS_TUNING.leaseMs : 8_000;
-  const upkeep = chance.odds(0.3) ? chance.pick(['reset', 'rekey', 'erase'] as const) : undefined;
-  const plan = JSON.stringify({ onAws, upkeep, skewMs, leaseMs, ...faults.plan, sources });
+  const lies = origins.flatMap(({ lie }) => lie?.name ?? []);
+  const upkeep = lies.length === 0 && chance.odds(0.3) ? chance.pick(['reset', 'rekey', 'erase'] as const) : undefined;
+  const plan = JSON.stringify({ onAws, lies, upkeep, skewMs, leaseMs, ...faults.plan, sources });
   if (where && !where.test(plan)) return undefined;
   trace?.(plan);
   const config = await resolveConfig(

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { patched } from './bundle.mjs';
 import { FAULTS } from './faults.js';
 import { GUARDS } from './guards.mjs';
 
@@ -30,6 +31,10 @@ test('a seed takes the same steps alone as after others', async () => {
   const [alone, after] = await Promise.all([lastSeed(8, 1), lastSeed(1, 8)]);
   expect(alone.length).toBeGreaterThan(200);
   expect(after).toEqual(alone);
+});
+
+test.each(Object.entries(GUARDS))('the patch that removes the guard %s fits its file', async (_name, guard) => {
+  expect(await patched(guard)).toContain(guard.put);
 });
 
 test.each(Object.entries(GUARDS))('a promise breaks without the guard %s', async (name, { where = '', breaks }) => {

@@ -3,6 +3,7 @@ import { resumeSource } from '../../shared/engine/control/controls.js';
 import { requestRun } from '../../shared/engine/control/run-requests.js';
 import { partition } from '../../shared/ports/layout.js';
 import type { Fleet } from './fleet/fleet.js';
+import { isTold } from './origins/lie.js';
 import { audit } from './promises/audit.js';
 import { idOf } from './promises/orders.js';
 import type { Watched } from './promises/watch.js';
@@ -34,8 +35,12 @@ export async function tellStory(world: World, fleet: Fleet, user: User, sources:
     }
   }
 
-  /** Runs until a new walk is whole. A task that an earlier walk left can keep a key alive, so deletions may take two. */
-  async function converge({ origin: { name, history }, runs, output, orders }: Watched) {
+  /**
+   * Runs until a new walk is whole. A task that an earlier walk left can keep a key alive, so deletions may take two.
+   * After a lie a plain run has to do, unless the user accepted the lie.
+   */
+  async function converge({ origin: { name, history, lie, mayRaise }, runs, output, orders }: Watched) {
+    const kind = lie && !lie.wasAccepted ? 'run' : 'full';
     const { deletes, budget } = config.sources[name];
     const truth = history.lasting(Infinity, { unedited: true });
     const oldWalk = runs.head?.walk?.first;
@@ -43,29 +48,65 @@ export async function tellStory(world: World, fleet: Fleet, user: User, sources:
     for (let count = 0; count < MAX_LAST_RUNS; count++) {
       const before = runs.closed.length;
       // A user who sees that the source really has shrunk says so.
+      const isDeadEnd = mayRaise?.('start-leads-nowhere', Infinity);
       const found = [...truth].filter((id) => !orders.erasing.has(id)).length;
-      const accept = 2 * found < (runs.head?.size?.keys ?? 0) || undefined;
-      await user.command((store) => requestRun(store, name, { kind: 'full', accept }));
+      const accept = isDeadEnd || 2 * found < (runs.head?.size?.keys ?? 0) || undefined;
+      await user.command((store) => requestRun(store, name, { kind, accept }));
       await untilAtRest();
-      const summary = runs.closed.slice(before).find(({ kind }) => kind === 'full');
+      const summary = runs.closed.slice(before).find((closed) => closed.kind === kind);
       if (summary?.status !== 'complete' && !(budget && summary))
         throw new Broken('every run ends', `with no fault, a run ended as ${JSON.stringify(summary)}`);
       cutOff ||= summary.counts.cutOff > 0;
       if (summary.status !== 'complete' || runs.head?.walk?.first === oldWalk) continue;
+      for (const doubt of runs.head?.doubts ?? [])
+        throw new Broken('no false alarm', `the doubt ${doubt.kind} has outlived a complete walk.`);
       const gone = [...output.live.keys()].filter((key) => !truth.has(idOf(key)) && !orders.erasing.has(key));
-      if (!deletes || cutOff || gone.length === 0) return;
+      if (!deletes || cutOff || summary.mode !== 'full' || gone.length === 0) return;
       if (++whole === 2) throw new Broken('nothing lost', `two whole walks did not delete ${gone}.`);
     }
     throw new Broken('every run ends', `run after run of ${name} is partial.`);
   }
 
-  for (const { origin } of sources) user.command((store) => requestRun(store, origin.name, { kind: 'run' }));
+  /** A lie that shows only beside an earlier walk gets that walk without faults, which are better spent on the lie. */
+  async function planLie(source: Watched) {
+    const { lie } = source.origin;
+    if (!lie) return;
+    if (lie.begins !== 'at any time') {
+      faults.paused = true;
+      await converge(source);
+      faults.paused = false;
+    }
+    const begin = () => {
+      if (faults.over) return;
+      lie.onBegin?.();
+      lie.beganAt = scheduler.now;
+      faults.count(lie.name);
+      if (chance.odds(0.5)) scheduler.after(chance.span(1_000, 4 * user.longestGapMs), () => endLie(source));
+    };
+    if (lie.begins === 'between walks' || chance.odds(0.5)) begin();
+    else scheduler.after(chance.span(300, user.longestGapMs), begin);
+  }
+
+  function endLie({ origin: { name, lie } }: Watched) {
+    if (!isTold(lie)) return;
+    lie.endedAt = scheduler.now;
+    world.trace?.(`${name} is honest again`);
+  }
+
+  for (const source of sources) await planLie(source);
+  for (const { origin } of sources)
+    user.command((store) =>
+      requestRun(store, origin.name, { kind: origin.lie ? chance.pick(['run', 'full']) : 'run' }),
+    );
   for (let left = chance.between(1, 5); left > 0; left--) {
     await scheduler.sleep(chance.span(300, user.longestGapMs));
     const source = chance.pick(sources);
     for (let patience = chance.pick([0, 100]); source.runs.head?.open && patience > 0; patience--)
       await scheduler.sleep(700);
-    for (let changes = chance.between(0, 3); changes > 0; changes--) source.origin.change();
+    const mustStandStill =
+      source.origin.lie?.standsStill &&
+      (source.runs.head?.open || user.isWaiting() || !source.runs.head?.walk?.settled);
+    for (let changes = mustStandStill ? 0 : chance.between(0, 3); changes > 0; changes--) source.origin.change();
     user.act(source);
   }
   await scheduler.sleep(chance.span(3_000, user.longestGapMs));
@@ -76,6 +117,7 @@ export async function tellStory(world: World, fleet: Fleet, user: User, sources:
   for (const { origin, runs } of sources)
     if (runs.head?.paused) await user.command((store) => resumeSource(store, origin.name));
   await untilAtRest();
+  for (const source of sources) endLie(source);
   // So that the last walks begin, by any clock, after the last change.
   await scheduler.sleep(2 * world.skewMs + 1);
   for (const source of sources) await converge(source);

@@ -48,8 +48,12 @@ export function createUser(world: World, fleet: Fleet, longestGapMs: number) {
         isInUpkeep = false;
       }, scheduler.fail);
     }
-    const { name, addable } = source.origin;
-    const run = (store: Store) => requestRun(store, name, { kind: chance.pick(['run', 'run', 'full']) });
+    const { name, addable, lie } = source.origin;
+    const run = (store: Store) =>
+      requestRun(store, name, {
+        kind: chance.pick(['run', 'run', 'full']),
+        accept: chance.odds(lie ? 0.2 : 0.05) || undefined,
+      });
     const scheduledAt = scheduler.now;
     const schedule = (store: Store) => fireSchedule(store, name, scheduledAt);
     const add = async (store: Store) => {
@@ -67,6 +71,7 @@ export function createUser(world: World, fleet: Fleet, longestGapMs: number) {
       cancelled.add(source);
       return cancelRun(store, name);
     };
+    if (lie && chance.odds(0.5)) return command(run);
     const chosen = chance.pick([
       run,
       run,

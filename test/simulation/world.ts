@@ -34,6 +34,7 @@ export class Broken extends Error {
       | 'nothing repeated'
       | 'nothing kept'
       | 'never green in doubt'
+      | 'no false alarm'
       | 'polite'
       | 'every run ends',
     detail: string,

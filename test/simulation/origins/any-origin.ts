@@ -1,6 +1,8 @@
 import { apiOrigin } from './api.js';
 import { feedOrigin } from './feed.js';
 import { idsOrigin } from './ids.js';
+import { lyingApi } from './lying-api.js';
+import { lyingSite } from './lying-site.js';
 import type { Origin, OriginSetting } from './origin.js';
 import { siteOrigin } from './site.js';
 
@@ -10,6 +12,8 @@ const KINDS: [create: (setting: OriginSetting) => Origin, weight: number][] = [
   [apiOrigin, 6],
   [idsOrigin, 2],
   [feedOrigin, 2],
+  [lyingSite, 3],
+  [lyingApi, 2],
 ];
 
 export function anyOrigin(setting: OriginSetting): Origin {

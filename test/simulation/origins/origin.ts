@@ -1,6 +1,9 @@
 // A source's server, and all that it has ever held: the truth that the output is judged by.
+import type { DoubtKind } from '../../../shared/base/doubts/doubt.js';
 import type { HttpRequest } from '../../../shared/http/exchange.js';
 import type { Chance } from '../chance.js';
+import type { Answer } from './answer.js';
+import type { Lie } from './lie.js';
 
 /** A page of a site, or the whole list of an API. It is replaced, never changed. */
 export interface Page {
@@ -10,13 +13,6 @@ export interface Page {
 }
 
 export type Pages = ReadonlyMap<number, Page>;
-
-export interface Answer {
-  status: number;
-  headers?: Record<string, string>;
-  body?: string;
-  records?: number;
-}
 
 export const JSON_HEADERS = { 'content-type': 'application/json' };
 
@@ -44,6 +40,9 @@ export interface Origin {
   change(): void;
   /** A URL to add by hand: mostly a new page that nothing links to. */
   addable?(): string;
+  lie?: Lie;
+  /** Whether what the origin truly did since this time is reason for such a doubt. */
+  mayRaise?(kind: DoubtKind, since: number): boolean;
 }
 
 export type History = ReturnType<typeof historyOf>;
@@ -64,6 +63,7 @@ export function historyOf(first: Pages, now: () => number, maxDepth = Infinity) 
 
   return {
     latest,
+    since,
     set(id: number, page: Page | undefined) {
       const pages = new Map(latest());
       if (page) pages.set(id, page);

@@ -2,13 +2,30 @@
 import { historyOf, type Origin, type OriginSetting, type Page } from './origin.js';
 
 const ISLANDS_FROM = 100;
-const HTML = { 'content-type': 'text/html; charset=utf-8' };
+const WORDS = ['oak', 'ash', 'elm', 'fir', 'yew', 'teak', 'pine', 'lime'];
+/** What an honest page may have in common with a wall. */
+const SCRIPT = '<script>count()</script>';
+const SIGN_IN_BOX = '<form><input name="u"><input type="password"></form>';
 
-export function siteOrigin({ name, chance, now }: OriginSetting): Origin {
-  const size = chance.between(2, 8);
+export const HTML_HEADERS = { 'content-type': 'text/html; charset=utf-8' };
+
+export const itemHtml = (key: string, v: number, served: number) =>
+  `<li><b>${key}</b><s>x${key}</s><i>${v}</i><u>${served}</u></li>`;
+
+/** Some edits give a page a new heading, for which its reading is held back and judged. */
+function proseOf(id: number, { items }: Page): string {
+  const newest = Math.max(0, ...Object.values(items));
+  const [word, heading] = [WORDS[id % WORDS.length], WORDS[newest % 2]];
+  return `<h1>${word} and ${heading}</h1><p>A desk of solid ${word}, which is made by hand, oiled twice and sent within a week.</p>${newest % 3 ? '' : SCRIPT}`;
+}
+
+/** A steady site keeps its pages and links, and has enough of them for a wall to show by its copies. */
+export function siteOrigin({ name, chance, now }: OriginSetting, { isSteady = false } = {}): Origin {
+  const size = isSteady ? 6 : chance.between(2, 8);
+  const hasProse = isSteady || chance.odds(0.3);
   const hosts = chance.pick([['a.test'], ['a.test', 'b.test']]);
-  const maxDepth = chance.odds(0.25) ? chance.between(1, 3) : undefined;
-  const [sharesKeys, redirects, validates] = [chance.odds(0.4), chance.odds(0.4), chance.odds(0.75)];
+  const maxDepth = !isSteady && chance.odds(0.25) ? chance.between(1, 3) : undefined;
+  const [sharesKeys, redirects, validates] = [!isSteady && chance.odds(0.4), chance.odds(0.4), chance.odds(0.75)];
   let [edits, islands] = [0, ISLANDS_FROM];
 
   const urlOf = (id: number, kind = 'p') => `http://${hosts[id % hosts.length]}/${name}/${kind}/${id}`;
@@ -28,7 +45,7 @@ export function siteOrigin({ name, chance, now }: OriginSetting): Origin {
   function edited(id: number, page: Page | undefined): Page | undefined {
     if (!page) return newPage(id, [anyPage()]);
     const { [chance.pick(Object.keys(page.items))]: _dropped, ...fewer } = page.items;
-    return chance.pick([
+    const changes = [
       () => ({ ...page, items: Object.fromEntries(Object.keys(page.items).map((key) => [key, ++edits])) }),
       () => ({ ...page, items: Object.fromEntries(Object.keys(page.items).map((key) => [key, ++edits])) }),
       () => ({ ...page, items: { ...page.items, [keyFor(id)]: ++edits } }),
@@ -36,7 +53,8 @@ export function siteOrigin({ name, chance, now }: OriginSetting): Origin {
       () => ({ ...page, links: [...page.links, anyPage()] }),
       () => ({ ...page, links: page.links.slice(1) }),
       () => (id === 0 ? page : undefined),
-    ])();
+    ];
+    return chance.pick(isSteady ? changes.slice(0, 3) : changes)();
   }
 
   return {
@@ -59,21 +77,28 @@ export function siteOrigin({ name, chance, now }: OriginSetting): Origin {
       const etag = tags.get(page) ?? `"${tags.size}"`;
       tags.set(page, etag);
       if (headers['if-none-match'] === etag) return { status: 304 };
-      const items = Object.entries(page.items).map(
-        ([key, v]) => `<li><b>${key}</b><s>x${key}</s><i>${v}</i><u>${served}</u></li>`,
-      );
+      const items = Object.entries(page.items).map(([key, v]) => itemHtml(key, v, served));
       const anchors = page.links.map(
         (to) => `<a href="${urlOf(to, redirects && (id + to) % 3 === 0 ? 'r' : 'p')}"></a>`,
       );
-      const body = items.join('') + anchors.join('');
-      return { status: 200, headers: validates ? { ...HTML, etag } : HTML, body, records: items.length };
+      const box = !isSteady && id % 3 === 1 ? SIGN_IN_BOX : '';
+      const body = (hasProse ? proseOf(id, page) + box : '') + items.join('') + anchors.join('');
+      return {
+        status: 200,
+        headers: validates ? { ...HTML_HEADERS, etag } : HTML_HEADERS,
+        body,
+        records: items.length,
+      };
     },
     change() {
       const id = anyPage();
       history.set(id, edited(id, history.latest().get(id)));
     },
+    mayRaise: (kind, since) =>
+      kind === 'start-leads-nowhere' &&
+      history.since(since).some((pages) => pages.get(0)?.links.every((to) => to === 0)),
     addable() {
-      if (chance.odds(0.3)) return urlOf(0);
+      if (isSteady || chance.odds(0.3)) return urlOf(0);
       history.set(++islands, newPage(islands, []));
       return urlOf(islands);
     },

@@ -4,7 +4,8 @@ import { Failure } from '../../../shared/http/failures.js';
 import type { Transport } from '../../../shared/http/transport.js';
 import type { Process } from '../fleet/process.js';
 import type { World } from '../world.js';
-import type { Answer } from './origin.js';
+import type { Answer } from './answer.js';
+import { isTold } from './lie.js';
 
 export type Wire = (process: Process) => Transport;
 
@@ -14,22 +15,30 @@ export interface WireWatch {
   /** Gives the response its number. */
   onAnswer(): number;
   onRecords(worker: string, url: string, served: number): void;
+  onLie(worker: string, url: string): void;
 }
 
 export function createWire(world: World, watch: WireWatch): Wire {
   const { chance, faults, scheduler, origins } = world;
   const downUntil = new Map<string, number>();
 
-  function answer(request: HttpRequest, url: URL, served: number): Answer | undefined {
+  function answer(request: HttpRequest, url: URL, served: number): (Answer & { isLie?: true }) | undefined {
+    const origin = origins.find(({ name }) => url.pathname.startsWith(`/${name}/`));
+    const lie = origin?.lie;
+    const lying = () => {
+      const told = isTold(lie) ? lie.answer(url, served) : undefined;
+      return told && { ...told, isLie: true as const };
+    };
+    const inFront = lie?.isInFront && lying();
+    if (inFront) return inFront;
     if (faults.strikes('connection reset')) return undefined;
     if (faults.strikes('server down for a while')) downUntil.set(url.href, scheduler.now + chance.span(2_000, 60_000));
     if (!faults.over && (downUntil.get(url.href) ?? 0) > scheduler.now) return { status: 503 };
     if (faults.strikes('server error')) return { status: 500 };
     if (faults.strikes('server throttled'))
       return { status: 429, headers: chance.pick([{}, { 'retry-after': '1' }, { 'retry-after': '20' }]) };
-    const origin = origins.find(({ name }) => url.pathname.startsWith(`/${name}/`));
-    if (origin && faults.strikes('source changed in a walk')) origin.change();
-    return origin?.answer(request, url, served) ?? { status: 404 };
+    if (origin && !lie?.standsStill && faults.strikes('source changed in a walk')) origin.change();
+    return lying() ?? origin?.answer(request, url, served) ?? { status: 404 };
   }
 
   const delay = () => (faults.strikes('server slow') ? chance.span(500, 10_000) : chance.between(5, 150));
@@ -52,6 +61,7 @@ export function createWire(world: World, watch: WireWatch): Wire {
           process.after(delay(), () => {
             if (!given) return reject(new Failure('network', 'The connection was reset.'));
             if (given.records) watch.onRecords(process.id, request.url, served);
+            if (given.isLie) watch.onLie(process.id, request.url);
             const { status, headers = {}, body = '' } = given;
             resolve({ url: request.url, status, headers, body: Buffer.from(body) });
           });

@@ -1,4 +1,5 @@
 // Nothing repeated: what a reader of `data/` sees, judged as each shard appears.
+import { isBelieved, isTold, WALL_KEY } from '../origins/lie.js';
 import { type Origin, USUAL_FIELDS } from '../origins/origin.js';
 import { Broken, type World } from '../world.js';
 import { idOf, isNewKey, type Orders, recordPattern } from './orders.js';
@@ -33,11 +34,14 @@ export interface WalkTimes {
   startedAt: number;
   /** The true time at which the first was found whole. */
   wholeAt?: number;
+  accepts?: boolean | undefined;
+  /** A task of it was lied to, and the user has not accepted that. */
+  metLie?: boolean;
 }
 
 export function watchOutput(
   { skewMs }: World,
-  { history, editsHide, fields = USUAL_FIELDS }: Origin,
+  { history, lie, editsHide, fields = USUAL_FIELDS }: Origin,
   { answeredAt, walks, orders }: Evidence,
 ): OutputWatch {
   /** Nobody can order two requests that overlap, or that are closer than the clocks agree. */
@@ -56,15 +60,24 @@ export function watchOutput(
     if ((op === 'insert') !== (old === undefined)) throw repeated(`follows ${last?._weir.op ?? 'no row'}`);
     watch.newest.set(key, row);
     if (op === 'delete') {
-      const { startedAt = 0, wholeAt = 0 } = walks.get(run) ?? {};
+      const { startedAt = 0, wholeAt = 0, metLie } = walks.get(run) ?? {};
+      if (metLie && isTold(lie))
+        throw new Broken('never green in doubt', `row ${seq} deletes ${key}, in a walk that met a lie.`);
       const hidden = editsHide && !history.lasting(wholeAt - skewMs, { unedited: true }).has(id);
       const moved = orders.wasRekeyed && !isNewKey(key);
-      if (!hidden && !moved && history.lasting(startedAt - skewMs, { unedited: false }).has(id))
+      if (
+        !hidden &&
+        !moved &&
+        !isBelieved(lie, startedAt - skewMs) &&
+        history.lasting(startedAt - skewMs, { unedited: false }).has(id)
+      )
         throw new Broken('never green in doubt', `row ${seq} deletes ${key}, which was there all along.`);
       watch.live.delete(key);
       return;
     }
-    if (!history.gave(0, id, value)) throw new Broken('nothing lost', `row ${seq} has a value that ${key} never had.`);
+    if (key === WALL_KEY && !lie?.wasAccepted) throw new Broken('never green in doubt', `row ${seq} is a wall.`);
+    if (key !== WALL_KEY && !history.gave(0, id, value))
+      throw new Broken('nothing lost', `row ${seq} has a value that ${key} never had.`);
     if (value === old) throw repeated('changes nothing');
     if (last && old !== undefined && value < old && isStale(row, last)) throw repeated('goes back to an older value');
     watch.live.set(key, value);

@@ -1,8 +1,10 @@
 // Never green in doubt: when a run closes as complete, or a cursor moves, all that the walk had to meet is in `data/`.
 import type { Head } from '../../../shared/engine/rows/head.js';
 import type { RunSummary } from '../../../shared/engine/summary.js';
+import { isBelieved, isTold } from '../origins/lie.js';
 import type { Origin } from '../origins/origin.js';
 import { Broken, type World } from '../world.js';
+import { expectCause } from './doubts.js';
 import { isNewKey, NEW_KEY } from './orders.js';
 import type { Evidence, OutputWatch, WalkTimes } from './output.js';
 import type { TaskWatch } from './tasks.js';
@@ -10,22 +12,27 @@ import type { TaskWatch } from './tasks.js';
 export interface RunWatch {
   onSummary(summary: RunSummary): void;
   onHead(head: Head): void;
+  /** A task's row was written, and the watch on tasks has seen it. */
+  onTask(): void;
   head: Head | undefined;
   closed: RunSummary[];
 }
 
 export function watchRuns(
   { skewMs, scheduler }: World,
-  { history }: Origin,
+  origin: Origin,
   { output, tasks }: { output: OutputWatch; tasks: TaskWatch },
   { walks, orders }: Evidence,
 ): RunWatch {
+  const { history, lie } = origin;
   const summaries = new Map<string, RunSummary>();
 
   let times: WalkTimes = { number: 0, startedAt: 0 };
 
   function expectWhole(claim: string) {
     const since = times.startedAt - skewMs;
+    if (isBelieved(lie, since)) return;
+    if (times.metLie && isTold(lie)) throw new Broken('never green in doubt', `${claim}, and its walk met a lie.`);
     const hasNewKeys = watch.head?.identity?.key?.[0] === NEW_KEY;
     for (const key of output.live.keys())
       if (isNewKey(key) !== hasNewKeys)
@@ -43,11 +50,17 @@ export function watchRuns(
     head: undefined,
     closed: [],
     onSummary: (summary) => summaries.set(summary.id, summary),
+    onTask() {
+      if (!lie || tasks.walkLiedTo < times.number || watch.head?.open?.phase === 'finishing') return;
+      if (times.accepts && lie.isAcceptable) lie.wasAccepted = true;
+      if (!lie.wasAccepted) times.metLie = true;
+    },
     onHead(head) {
       const old = watch.head;
       watch.head = head;
       if (head.open && head.walk && head.open.phase !== 'requested') {
-        if (head.walk.first !== times.number) times = { number: head.walk.first, startedAt: head.walk.startedAt };
+        const { first, startedAt, accepts } = head.walk;
+        if (first !== times.number) times = { number: first, startedAt, accepts };
         if (head.open.ending?.whole) times.wholeAt ??= scheduler.now;
         walks.set(head.open.id, times);
       }
@@ -60,6 +73,7 @@ export function watchRuns(
       const summary = summaries.get(old.open.id);
       if (!summary) throw new Broken('nothing lost', `the run ${old.open.id} closed with no summary.`);
       watch.closed.push(summary);
+      expectCause(summary, origin, times, skewMs);
       if (summary.status === 'complete' && (summary.kind === 'run' || summary.kind === 'full'))
         expectWhole(`the run ${summary.id} is complete`);
     },

@@ -1,10 +1,11 @@
 // Nothing lost: a task takes only the steps of its diagram, and is `done` only once its records are durable.
-import { isOpen, type Task } from '../../../shared/engine/rows/task.js';
+import { heldText, isOpen, type Task } from '../../../shared/engine/rows/task.js';
 import { Broken, type World } from '../world.js';
 import type { Orders } from './orders.js';
 
 export interface TaskWatch {
   onRecords(worker: string, url: string, served: number): void;
+  onLie(worker: string, url: string): void;
   onStaged(content: Buffer): void;
   onTask(id: string, task: Task | undefined, old: Task | undefined): void;
   /** A run has begun to close. */
@@ -15,11 +16,14 @@ export interface TaskWatch {
   unfinished: Map<string, Task>;
   /** The URLs of the tasks that have ended in some run. */
   ended: Set<string>;
+  /** The latest walk in which a try that was lied to has come to an outcome, or 0. */
+  walkLiedTo: number;
 }
 
 export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
   /** The last response with records that each worker got from each URL, since it claimed that. */
   const received = new Map<string, number>();
+  const liedTo = new Set<string>();
   const staged = new Set<number>();
   const unfinished = new Map<string, Task>();
   const ended = new Set<string>();
@@ -35,20 +39,26 @@ export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
     if (task.state === 'fetching') {
       if (old?.state !== 'pending' && old?.state !== 'fetching') throw lost(`was claimed while ${old?.state}`);
       received.delete(held);
+      liedTo.delete(held);
     }
+    if (old?.state === 'fetching' && task.run !== undefined && liedTo.has(held))
+      watch.walkLiedTo = Math.max(watch.walkLiedTo, task.walk);
     if (task.state !== 'done' || task.run === undefined || old?.state === 'done') return;
     const isBeyondMaxDepth = task.counts?.cutOff && old?.walk !== task.walk;
     if (isBeyondMaxDepth) return;
     if (old?.state !== 'fetching') throw lost('is done, and was not claimed');
+    if (heldText(task)) return;
     const served = received.get(held);
     // A fetcher leaves erased records out, and those may be all that an answer had.
     if (served !== undefined && erasing.size === 0 && !staged.has(served))
       throw lost(`is done, and answer ${served} is not staged`);
   }
 
-  return {
+  const watch: TaskWatch = {
     unfinished,
     ended,
+    walkLiedTo: 0,
+    onLie: (worker, url) => liedTo.add(`${worker} ${url}`),
     onRecords: (worker, url, served) => received.set(`${worker} ${url}`, served),
     onStaged(content) {
       for (const [, served] of content.toString().matchAll(/"(?:served|summary)":"?(\d+)/g)) staged.add(Number(served));
@@ -72,4 +82,5 @@ export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
       if (task && !unfinished.has(id) && task.run !== undefined) ended.add(task.url);
     },
   };
+  return watch;
 }

@@ -55,13 +55,16 @@ export function watchPromises(world: World): Watch {
     onRequest: watchRate(world),
     onAnswer: () => answeredAt.push(world.scheduler.now) - 1,
     onRecords: (worker, url, served) => named(url.split('/')[3])?.tasks.onRecords(worker, url, served),
+    onLie: (worker, url) => named(url.split('/')[3])?.tasks.onLie(worker, url),
     onRow({ pk, sk }, value, old) {
       world.trace?.(`    ${pk} ${sk} = ${JSON.stringify(value)}`);
       const [name, partition] = pk.split('#');
       const source = named(name);
       if (sk === 'head' || /^t\d/.test(partition)) for (const onMove of world.frozen) onMove();
-      if (/^t\d/.test(partition)) source?.tasks.onTask(sk, value as Task, old as Task);
-      else if (
+      if (/^t\d/.test(partition)) {
+        source?.tasks.onTask(sk, value as Task, old as Task);
+        source?.runs.onTask();
+      } else if (
         partition === 'commits' &&
         old &&
         (value as Commit)?.manifest !== undefined &&
