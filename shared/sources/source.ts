@@ -51,6 +51,8 @@ export interface Replacement {
   /** A digest of the text, and one that leaves out what varies between copies, such as a quoted URL. */
   digest: string;
   template: string;
+  /** In what way the page changed. It is equal for pages that one redesign changed alike. */
+  change: string;
   excerpt: string;
 }
 

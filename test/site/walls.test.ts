@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { editsAmong } from '../../shared/sources/site/walls/repeated-text.js';
 import { testBench } from '../support/engine.js';
 import { type Handler, html, links, redirect } from '../support/origin.js';
 import { titledSite } from '../support/titled-site.js';
@@ -47,6 +48,50 @@ describe('a wall changes no row', () => {
     const { bench, summary } = await secondRun(changes, options);
     expect(summary).toMatchObject({ status: 'partial', rows: 0, doubts: [{ kind }] });
     expect(await bench.rows()).toHaveLength(NAMES.length);
+  });
+});
+
+describe('when every page has changed', () => {
+  const MANY = [...NAMES, 'beech', 'birch', 'cedar', 'larch', 'maple', 'pine'];
+  const story = (name: string) =>
+    `<p>${name} is a fine wood.</p>${'<p>It is sawn, dried and planed in our yard.</p>'.repeat(20)}`;
+  const product = (name: string, title = 'Desks', more = '') => `<title>${title}</title>${page(name)}${more}`;
+
+  async function changed(before: (name: string) => string, after: (name: string) => Handler | string) {
+    const site = await titledSite(Object.fromEntries(MANY.map((name) => [name, before(name)])), { extract: undefined });
+    const bench = testBench(site.source);
+    await bench.run();
+    for (const name of MANY) site.table[`/t/${name}`] = after(name);
+    const write = vi.spyOn(bench.store.table, 'write');
+    const summary = await bench.run();
+    const taskWrites = write.mock.calls
+      .flatMap(([writes]) => writes)
+      .filter((one) => 'put' in one && /\/t\//.test(`${(one.put.value as { url?: string }).url}`));
+    return { summary, taskWrites: taskWrites.length };
+  }
+
+  test.for<[string, (name: string) => string, (name: string) => string]>([
+    ['a price', (name) => product(name, 'Desks', '<b>12 €</b>'), (name) => product(name, 'Desks', '<b>15 €</b>')],
+    ['the brand in the title', (name) => product(name), (name) => product(name, 'Tables')],
+    ['the brand in the title and the text', (name) => product(name), (name) => product(name, 'Tables', 'By Tables.')],
+    ['other words', (name) => product(name), (name) => `<h1>Neu: ${name}</h1><p>Ein Tisch aus gutem Holz.</p>`],
+    ['much less text', (name) => product(name, 'Desks', story(name)), (name) => product(name)],
+  ])('%s costs one request and three writes of its task', async ([, before, after]) => {
+    const { summary, taskWrites } = await changed(before, after);
+    expect(summary).toMatchObject({ status: 'complete', updates: MANY.length, requests: MANY.length + 1 });
+    expect(taskWrites).toBe(3 * MANY.length);
+  });
+
+  test('one text at five of them still overwrites none', async () => {
+    const after = (name: string) => (MANY.indexOf(name) < 5 ? away : `<h1>Neu: ${name}</h1><p>Ein guter Tisch.</p>`);
+    const { summary } = await changed(product, after);
+    expect(summary).toMatchObject({ status: 'partial', updates: 7, failures: 5, doubts: [{ kind: 'repeated-text' }] });
+  });
+
+  test('a wall that is alone in its batch is not taken for one of the edits', () => {
+    const one = (template: string, change: string) => ({ digest: template, template, change, excerpt: '' });
+    const edits = NAMES.map((name) => one(name, 'retitled, long'));
+    expect([...editsAmong([...edits, one('wall', 'cut, short')])]).toEqual(edits);
   });
 });
 

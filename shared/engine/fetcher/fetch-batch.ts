@@ -6,6 +6,7 @@ import type { Send } from '../../http/exchange.js';
 import { Postponed } from '../../http/failures.js';
 import { isAhead } from '../../ports/clock.js';
 import { leavingHooksOn } from '../../sources/call-hook.js';
+import { editsAmong } from '../../sources/site/walls/repeated-text.js';
 import type { Engine } from '../engine.js';
 import { unknownFinds } from '../frontier.js';
 import { RANK } from '../hosts.js';
@@ -90,6 +91,9 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
       })
     : undefined;
 
+  const withHooks = (attempt: () => Promise<Outcome>): Promise<Outcome> =>
+    runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt();
+
   const one = async (row: TaskRow): Promise<Outcome> => {
     const began = engine.clock.now();
     startBy ??= Math.min(deadline, began + 2 * engine.tuning.batchMs);
@@ -121,10 +125,11 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
     };
     const attempt = (): Promise<Outcome> =>
       tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull }, row);
-    const outcome = await (runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt());
+    const outcome = await withHooks(attempt);
     latest = Math.max(latest, engine.clock.now());
     if (outcome.notBefore !== undefined) startBy = 0;
     for (const entry of outcome.entries ?? []) heldBytes += entry.kind === 'record' ? entry.json.length : 0;
+    heldBytes += outcome.held?.bytes ?? 0;
     outcome.finds &&= unknownFinds(job, outcome.finds);
     heldFinds += outcome.finds?.length ?? 0;
     logTry(engine, batch, { status, ...outcome }, began, proxy);
@@ -143,6 +148,10 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
   slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
   const outcomes = await Promise.all(rows.map((row) => slots.add(() => begin(row), { priority: RANK[priority] })));
   await budget.giveBack(unspent);
+  const edits = editsAmong(outcomes.flatMap(({ held }) => held?.replacement ?? []));
+  for (const [at, { held }] of outcomes.entries()) {
+    if (held && edits.has(held.replacement)) outcomes[at] = await withHooks(held.release);
+  }
   // The clock was set back during the batch, so the times at which its tasks were to go on lie too far ahead.
   if (isAhead(latest, engine.clock.now())) {
     for (const outcome of outcomes) {

@@ -7,7 +7,7 @@ import type { HttpRequest, HttpResponse, Send } from '../../http/exchange.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../http/failures.js';
 import { isRedirect } from '../../http/redirects.js';
 import type { Entry } from '../../output/staging.js';
-import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
+import type { Reading, Replacement, TaskSpec, Walk } from '../../sources/source.js';
 import type { Engine } from '../engine.js';
 import type { Job } from '../job.js';
 import { isProbe, type Memo, type Task } from '../rows/task.js';
@@ -37,6 +37,15 @@ export interface Read extends Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo
   entries: Entry[];
   tasks: TaskSpec[];
   status?: number;
+  held?: Held<Read> | undefined;
+}
+
+/** A reading that is held back, and stays in memory until its batch ends, since the batch may show it to be an edit. */
+export interface Held<Result> {
+  replacement: Replacement;
+  bytes: number;
+  /** Gives what the task would have given if it had not been held back. */
+  release(): Promise<Result>;
 }
 
 /** With a task's other fields, this keeps its row within the table's limit. */
@@ -187,10 +196,30 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   const reading = await inSource(() => source.read(spec, response, walk, row.value.last));
   checkSizes(reading, spec.data);
   const suspicion = suspicionOf(engine, job, row.value, reading);
-  if (suspicion) {
-    const tasks = await knownTasks(engine, job, reading.tasks);
-    return { entries: [], tasks, last: row.value.last, suspicion, status: response.status };
-  }
+  const release = (): Promise<Read> => acceptReading(context, row, reading, { response, direct: hops === 1, at, tape });
+  if (suspicion === undefined) return release();
+  const tasks = await knownTasks(engine, job, reading.tasks);
+  const held =
+    suspicion.stage === 'held'
+      ? { replacement: suspicion.replacement, bytes: response.body.length, release }
+      : undefined;
+  return { entries: [], tasks, last: row.value.last, suspicion, status: response.status, held };
+}
+
+interface Answered {
+  response: HttpResponse;
+  /** Whether it came with no redirect. */
+  direct: boolean;
+  /** When it was asked for. */
+  at: number;
+  tape: ReturnType<Recorder['tape']> | undefined;
+}
+
+/** Turns a reading into the entries to stage, and what the task's row is to keep. */
+async function acceptReading(context: TaskContext, row: TaskRow, reading: Reading, answered: Answered): Promise<Read> {
+  const { engine, job } = context;
+  const { runtime } = job;
+  const { response, at, tape } = answered;
   const owner = ownerOf(reading);
   const from = { task: row.sk, claim: row.rev, url: response.url, body: response.body, at, owner };
   let masked = 0;
@@ -210,5 +239,5 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     status: response.status,
   };
   if (reading.uncacheable) return read;
-  return { ...read, memo: memoOf(context, row, response, { direct: hops === 1, at }, read, owner) };
+  return { ...read, memo: memoOf(context, row, response, answered, read, owner) };
 }

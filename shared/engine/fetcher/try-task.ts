@@ -10,7 +10,7 @@ import { FailureWithTasks, type TaskSpec } from '../../sources/source.js';
 import type { Found } from '../frontier.js';
 import { afterFailure, done, givenBack, isProbe, retired, showable, type Task } from '../rows/task.js';
 import type { TaskRow } from '../rows/task-table.js';
-import { readTask, type TaskContext } from './read-task.js';
+import { type Held, type Read, readTask, type TaskContext } from './read-task.js';
 
 const MAX_ERROR_CHARS = 1_000;
 /** A host that has refused one task this often, and for this long, is not throttling but broken. */
@@ -28,6 +28,7 @@ export interface Outcome {
   /** Nothing in the lane can go before this. */
   notBefore?: number;
   status?: number | undefined;
+  held?: Held<Outcome> | undefined;
 }
 
 function spendTry({ engine, job }: TaskContext, task: Task, { kind, masked, doubt }: Failure): Outcome {
@@ -80,13 +81,22 @@ function findsOf({ named, leaf }: Task, tasks: TaskSpec[]): Found[] {
   return leaf ? [] : named ? tasks.map((found) => ({ ...found, named })) : tasks;
 }
 
-export async function tryTask(context: TaskContext, row: TaskRow): Promise<Outcome> {
-  const task = row.value;
+export function tryTask(context: TaskContext, row: TaskRow): Promise<Outcome> {
+  return outcomeOf(context, row.value, () => readTask(context, row));
+}
+
+async function outcomeOf(context: TaskContext, task: Task, read: () => Promise<Read>): Promise<Outcome> {
   const run = context.job.run.number;
   try {
-    const { entries, tasks, status, ...result } = await readTask(context, row);
+    const { entries, tasks, status, held, ...result } = await read();
     if (isProbe(task)) return { task: { ...retired(task), suspicion: result.suspicion ?? task.suspicion }, status };
-    return { task: done(task, run, result), entries, finds: findsOf(task, tasks), status };
+    return {
+      task: done(task, run, result),
+      entries,
+      finds: findsOf(task, tasks),
+      status,
+      held: held && { ...held, release: () => outcomeOf(context, task, held.release) },
+    };
   } catch (error) {
     if (isProbe(task) && (error instanceof Failure || error instanceof Skipped)) return { task: retired(task) };
     if (error instanceof FailureWithTasks)

@@ -3,18 +3,25 @@ import type { Doubt } from '../../../base/doubts/doubt.js';
 import { startOf } from '../../../excerpt.js';
 import type { Extraction } from '../../../extract/page.js';
 import type { Replacement } from '../../source.js';
-import { templateOf, wasReplaced } from './text-mark.js';
+import { hasOtherWords, isShort, isShorter, type TextMark, templateOf, wasReplaced } from './text-mark.js';
 import { type Answer, gaveSomething } from './walls.js';
 
 const EXCERPT_CHARS = 60;
 
+function changeOf(before: TextMark, now: TextMark): string {
+  const how = isShorter(before, now) ? 'cut' : hasOtherWords(before, now) ? 'reworded' : 'retitled';
+  return `${how}, ${isShort(now) ? 'short' : 'long'}`;
+}
+
 /** Says so if the page changed so much that it may be one copy of a wall. */
 export function replacementOf({ asked, answered, last, page }: Answer): Replacement | undefined {
-  if (!page?.before || !gaveSomething(last) || !wasReplaced(page.before, page.now)) return undefined;
+  if (!page?.before || !gaveSomething(last)) return undefined;
   const { outline } = page.content;
+  if (!wasReplaced(page.before, page.now, outline)) return undefined;
   return {
     digest: page.now.digest,
     template: templateOf(outline, [asked, answered], page.before, page.now),
+    change: changeOf(page.before, page.now),
     excerpt: startOf(`${outline.heading || outline.title} ${outline.text}`.trim(), EXCERPT_CHARS),
   };
 }

@@ -5,6 +5,22 @@ import { decodeMark } from './text-mark.js';
 
 export const LEAST_REPEATS = 5;
 
+/**
+ * Picks those of one batch's replacements that are plainly edits. Each has a text of its own, and so have enough other
+ * pages that changed in the same way, as in a redesign. A wall changes a page in another way than the edits around it.
+ */
+export function editsAmong(replacements: readonly Replacement[]): Set<Replacement> {
+  const countBy = (all: readonly Replacement[], field: 'template' | 'change'): ((one: Replacement) => number) => {
+    const counts = new Map<string, number>();
+    for (const one of all) counts.set(one[field], (counts.get(one[field]) ?? 0) + 1);
+    return (one) => counts.get(one[field]) ?? 0;
+  };
+  const copiesOf = countBy(replacements, 'template');
+  const unique = replacements.filter((one) => copiesOf(one) === 1);
+  const changedAlike = countBy(unique, 'change');
+  return new Set(unique.filter((one) => changedAlike(one) >= LEAST_REPEATS));
+}
+
 export interface ReadPage {
   /** The last reading that was kept. */
   last: LastReading | undefined;

@@ -4,9 +4,9 @@ import { digest } from '../../../digest.js';
 import type { Outline } from '../../../extract/outline.js';
 
 export interface TextMark {
-  /** Equal for pages that read the same. */
+  /** Equal for pages that read the same: a digest of the title and heading, and then one of the text below them. */
   digest: string;
-  /** A digest of the words in the title and the heading, without their numbers. */
+  /** A digest of the title's words, and then one of the heading's. Numbers are left out. */
   headline: string;
   /** A MinHash of the words: the share of characters on which two sketches agree estimates the share of common words. */
   sketch: string;
@@ -22,6 +22,11 @@ export interface TextMark {
 const ARRIVALS = ['settled', 'first', 'replaced'] as const;
 const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
 const SKETCH_LENGTH = 10;
+/** Where the second part begins in a mark's `digest`, and in its `headline`. */
+const TEXT_DIGEST_AT = 3;
+const HEADING_DIGEST_AT = 2;
+/** With fewer characters than this outside its links, a page's text may be only what every page of the site has. */
+const LEAST_OWN_PROSE = 40;
 const EMPTY_BIN = 0xffff_ffff;
 /** From here on come the scripts that put no spaces between words. Each of their characters counts as a word. */
 const FIRST_IDEOGRAPH = 0x2e80;
@@ -39,8 +44,8 @@ export function decodeMark(text: string | undefined): TextMark | undefined {
   if (text?.length !== 23) return undefined;
   const flags = DIGITS.indexOf(text.charAt(22));
   return {
-    digest: text.slice(0, 8),
-    headline: text.slice(8, 11),
+    digest: text.slice(0, 7),
+    headline: text.slice(7, 11),
     sketch: text.slice(11, 21),
     size: DIGITS.indexOf(text.charAt(21)),
     namesItself: (flags & 1) > 0,
@@ -94,23 +99,36 @@ export const isShorter = (before: TextMark, now: TextMark): boolean => now.size 
 
 const sizeOf = (length: number): number => Math.min(63, Math.round(Math.log(length + 40) / Math.log(1.25)));
 
+export const isShort = ({ size }: TextMark): boolean => size <= sizeOf(SHORT_TEXT / 4);
+
+/** Whether the page kept its own text, or its heading and all below it, and only got a new name. */
+function wasRenamed(before: TextMark, now: TextMark, { heading, proseLength }: Outline): boolean {
+  if (before.digest.slice(TEXT_DIGEST_AT) !== now.digest.slice(TEXT_DIGEST_AT)) return false;
+  const keptItsHeading = before.headline.slice(HEADING_DIGEST_AT) === now.headline.slice(HEADING_DIGEST_AT);
+  return proseLength >= LEAST_OWN_PROSE || (heading !== '' && keptItsHeading);
+}
+
 /**
  * Whether the page changed so much that something else may have answered in its place. A long page with the same
  * headline and length has not, however new its words are: lists and front pages change like that every day.
  */
-export function wasReplaced(before: TextMark, now: TextMark): boolean {
-  if (before.digest === now.digest) return false;
+export function wasReplaced(before: TextMark, now: TextMark, outline: Outline): boolean {
+  if (before.digest === now.digest || wasRenamed(before, now, outline)) return false;
   if (before.headline !== now.headline || isShorter(before, now)) return true;
-  return now.size <= sizeOf(SHORT_TEXT / 4) && hasOtherWords(before, now);
+  return isShort(now) && hasOtherWords(before, now);
 }
 
+const wordsDigest = (text: string): string => digest(text.replace(/[\d\s]+/g, ' ')).slice(0, HEADING_DIGEST_AT);
+
 export function markOf(outline: Outline, url: URL, before: TextMark | undefined): TextMark {
-  const { text, heading, hasSignInForm } = outline;
+  const { title, text, heading, hasSignInForm } = outline;
   const headline = headlineOf(outline);
   const lowered = headline.toLowerCase();
   const mark: TextMark = {
-    digest: digest(`${headline}\n${text.length <= SHORT_TEXT ? text.replace(IDS, '') : text}`).slice(0, 8),
-    headline: digest(headline.replace(/[\d\s]+/g, ' ')).slice(0, 3),
+    digest:
+      digest(headline).slice(0, TEXT_DIGEST_AT) +
+      digest(text.length <= SHORT_TEXT ? text.replace(IDS, '') : text).slice(0, 4),
+    headline: wordsDigest(title) + wordsDigest(heading),
     sketch: sketchOf(`${heading} ${text}`),
     size: sizeOf(text.length),
     namesItself: spellingsOf([url]).some((spelling) => lowered.includes(spelling)),
@@ -119,7 +137,7 @@ export function markOf(outline: Outline, url: URL, before: TextMark | undefined)
   };
   if (before === undefined) return mark;
   const stillReplaced = before.arrival === 'replaced' && before.digest === mark.digest;
-  return { ...mark, arrival: stillReplaced || wasReplaced(before, mark) ? 'replaced' : 'settled' };
+  return { ...mark, arrival: stillReplaced || wasReplaced(before, mark, outline) ? 'replaced' : 'settled' };
 }
 
 /** A digest that is equal for all copies of one wall, though each may quote its URL, a time or a request id. */
