@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { ConfigOutline } from '../shared/config/config.js';
 import { nameProblems, noSuchSource } from '../shared/config/source-names.js';
-import { listRuns } from '../shared/engine/rows/run-history.js';
+import { listRuns } from '../shared/engine/state/run-history.js';
 import type { CommandContext } from './context.js';
 import { CRAWL_SOURCE, crawlFile } from './saved-crawl.js';
 

@@ -1,4 +1,4 @@
-import type { LogLevel } from '../shared/ports/log.js';
+import type { LogLevel } from '../shared/base/log.js';
 
 /** The flags that every command takes. */
 export interface Flags {

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import type { Project } from '../library/project.js';
-import type { EmbeddedStore } from '../shared/backends/embedded/open.js';
-import type { OpenOptions } from '../shared/backends/embedded/schema.js';
+import { UsageError } from '../shared/base/errors.js';
 import { loadConfigFile } from '../shared/config/load.js';
-import { UsageError } from '../shared/errors.js';
-import type { Store } from '../shared/ports/store.js';
+import type { EmbeddedStore } from '../shared/store/backends/embedded/open.js';
+import type { OpenOptions } from '../shared/store/backends/embedded/schema.js';
+import type { Store } from '../shared/store/ports/store.js';
 import type { Flags } from './command-line.js';
 import { createOutput, type Output } from './print/output.js';
 import { savedCrawl } from './saved-crawl.js';
@@ -40,7 +40,8 @@ export async function withContext<T>(flags: Flags, command: (context: CommandCon
   }
 
   async function openStore(options?: OpenOptions): Promise<OpenStore> {
-    if (!flags.aws) return (await import('../shared/backends/embedded/open.js')).openEmbedded(dir, undefined, options);
+    if (!flags.aws)
+      return (await import('../shared/store/backends/embedded/open.js')).openEmbedded(dir, undefined, options);
     const { outline } = await context.project();
     const { deployedOpener } = await import('../library/deployed-stack.js');
     return (await deployedOpener(outline))();
@@ -53,7 +54,7 @@ export async function withContext<T>(flags: Flags, command: (context: CommandCon
     project: (options) => (project ??= loadProject(options?.needsSecrets ?? false)),
     store: async (options) => (store ??= await openStore(options)),
     async existingStore(options) {
-      const { embeddedStoreExists } = await import('../shared/backends/embedded/layout.js');
+      const { embeddedStoreExists } = await import('../shared/store/backends/embedded/layout.js');
       return flags.aws || embeddedStoreExists(dir) ? context.store(options) : undefined;
     },
   };

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { messageOf, WeirError } from '../shared/errors.js';
+import { messageOf, WeirError } from '../shared/base/errors.js';
 
 export const LOOPBACK = '127.0.0.1';
 

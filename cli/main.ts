@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { UsageError, WeirError } from '../shared/errors.js';
+import { UsageError, WeirError } from '../shared/base/errors.js';
 import { EXIT } from './exit-codes.js';
 import { printable } from './print/terminal-text.js';
 import { createProgram } from './program/program.js';

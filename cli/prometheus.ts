@@ -2,10 +2,10 @@
 
 import { createServer } from 'node:http';
 import { Counter, Gauge, Registry } from 'prom-client';
+import { CHECKS, type HostReport, type SourceStatus } from '../shared/app/status/report.js';
 import { DOUBT_KINDS } from '../shared/base/doubts/doubt.js';
-import type { Effort } from '../shared/engine/vitals/worker-watch.js';
-import { messageOf } from '../shared/errors.js';
-import { CHECKS, type HostReport, type SourceStatus } from '../shared/health/report.js';
+import { messageOf } from '../shared/base/errors.js';
+import type { Effort } from '../shared/engine/state/vitals/worker-watch.js';
 import { type Listening, listen } from './listen.js';
 
 /** Null leaves the series out. */

@@ -1,8 +1,8 @@
 import pMap from 'p-map';
+import { noFacts, type Watched } from '../shared/app/status/facts.js';
+import type { SourceStatus } from '../shared/app/status/report.js';
+import { readStatus, statusOf } from '../shared/app/status/status.js';
 import { commonOptions } from '../shared/config/common.js';
-import { noFacts, type Watched } from '../shared/health/facts.js';
-import type { SourceStatus } from '../shared/health/report.js';
-import { readStatus, statusOf } from '../shared/health/status.js';
 import { commandLine } from './command-line.js';
 import type { CommandContext } from './context.js';
 

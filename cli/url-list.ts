@@ -1,8 +1,9 @@
 // A list of URLs as people keep one: a line each, with blank lines and # comments, or a spreadsheet's export.
-import { UsageError } from '../shared/errors.js';
-import { counted } from '../shared/format.js';
-import { fitsUrlLimit, URL_LIMIT } from '../shared/http/url-length.js';
-import { isHttpUrl } from '../shared/options/values.js';
+
+import { counted } from '../shared/base/display.js';
+import { UsageError } from '../shared/base/errors.js';
+import { isHttpUrl } from '../shared/base/options/values.js';
+import { fitsUrlLimit, URL_LIMIT } from '../shared/base/url-length.js';
 import { oneLine } from './print/terminal-text.js';
 import { DELIMITERS, type Entry, findLayout, isListHeading, tableEntries } from './url-table.js';
 

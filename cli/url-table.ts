@@ -1,6 +1,6 @@
 // Finds the column of URLs in a spreadsheet's export, whatever its separator and whatever stands above its headings.
 import { type Options, parse } from 'csv-parse/sync';
-import { messageOf, UsageError } from '../shared/errors.js';
+import { messageOf, UsageError } from '../shared/base/errors.js';
 
 /** Where two fit equally well, the earlier is the separator: a comma is the likeliest to be part of a cell. */
 export const DELIMITERS = ['\t', ';', '|', ','];

@@ -1,10 +1,10 @@
 import { Logger, LogLevelThreshold } from '@aws-lambda-powertools/logger';
 import type { Context } from 'aws-lambda';
-import { ENVIRONMENT } from '../shared/backends/aws/layout.js';
-import { type AwsStore, openAws } from '../shared/backends/aws/open.js';
-import type { Count } from '../shared/cost/meter.js';
-import { WeirError } from '../shared/errors.js';
-import type { Log, LogLevel } from '../shared/ports/log.js';
+import { WeirError } from '../shared/base/errors.js';
+import type { Log, LogLevel } from '../shared/base/log.js';
+import { ENVIRONMENT } from '../shared/store/backends/aws/layout.js';
+import { type AwsStore, openAws } from '../shared/store/backends/aws/open.js';
+import type { Count } from '../shared/store/meter/meter.js';
 
 function required(name: string): string {
   const value = process.env[name];

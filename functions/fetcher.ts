@@ -1,9 +1,9 @@
 import type { Context, SQSBatchItemFailure, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
-import { decodeBody } from '../shared/backends/aws/message-body.js';
-import type { Engine } from '../shared/engine/engine.js';
-import { handleMessage } from '../shared/engine/handle-message.js';
-import { parseMessage } from '../shared/engine/messages.js';
-import { messageOf } from '../shared/errors.js';
+import { messageOf } from '../shared/base/errors.js';
+import { parseMessage } from '../shared/engine/state/messages.js';
+import type { Engine } from '../shared/engine/worker/engine.js';
+import { handleMessage } from '../shared/engine/worker/handle-message.js';
+import { decodeBody } from '../shared/store/backends/aws/message-body.js';
 import { logUnder } from './environment.js';
 import { metered, publishHealth } from './metrics.js';
 import { warmEngine } from './warm-engine.js';

@@ -2,13 +2,13 @@
 
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import pMap from 'p-map';
+import { CHECK_METRICS, DOUBT_METRIC, NAMESPACE, WORK_METRICS, wantsMetrics } from '../shared/app/status/metrics.js';
+import { lagOf, type SourceStatus } from '../shared/app/status/report.js';
+import { noteSchedule } from '../shared/app/status/schedule-note.js';
+import { readStatus } from '../shared/app/status/status.js';
 import type { Config } from '../shared/config/config.js';
 import { stackName } from '../shared/config/stack-name.js';
-import type { Engine } from '../shared/engine/engine.js';
-import { CHECK_METRICS, DOUBT_METRIC, NAMESPACE, WORK_METRICS, wantsMetrics } from '../shared/health/metrics.js';
-import { lagOf, type SourceStatus } from '../shared/health/report.js';
-import { noteSchedule } from '../shared/health/schedule-note.js';
-import { readStatus } from '../shared/health/status.js';
+import type { Engine } from '../shared/engine/worker/engine.js';
 
 const ON_CALL = { isAws: true, weir: (...words: string[]): string => `\`weir ${words.join(' ')} --aws\`` };
 

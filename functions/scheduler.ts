@@ -1,5 +1,5 @@
-import { fireSchedule } from '../shared/engine/control/run-requests.js';
-import { WeirError } from '../shared/errors.js';
+import { WeirError } from '../shared/base/errors.js';
+import { fireSchedule } from '../shared/engine/runs/run-requests.js';
 import { log, openOwnStore } from './environment.js';
 
 export interface ScheduleEvent {

@@ -1,15 +1,15 @@
-import { ENVIRONMENT } from '../shared/backends/aws/layout.js';
-import { meteredStore } from '../shared/backends/aws/metered-store.js';
-import { awsSecrets } from '../shared/backends/aws/secrets.js';
+import { messageOf } from '../shared/base/errors.js';
+import type { SecretLookup, SecretRef } from '../shared/base/secrets/references.js';
 import { DEFAULT_MEMORY_MB } from '../shared/config/aws.js';
 import { resolveConfig } from '../shared/config/config.js';
 import type { ConfigFile } from '../shared/config/load.js';
-import type { SecretLookup, SecretRef } from '../shared/config/secrets.js';
-import { createMeter } from '../shared/cost/meter.js';
-import { createEngine, type Engine } from '../shared/engine/engine.js';
-import { AWS_TUNING } from '../shared/engine/tuning.js';
-import { messageOf } from '../shared/errors.js';
-import type { Store } from '../shared/ports/store.js';
+import { createEngine, type Engine } from '../shared/engine/worker/engine.js';
+import { AWS_TUNING } from '../shared/engine/worker/tuning.js';
+import { ENVIRONMENT } from '../shared/store/backends/aws/layout.js';
+import { meteredStore } from '../shared/store/backends/aws/metered-store.js';
+import { awsSecrets } from '../shared/store/backends/aws/secrets.js';
+import { createMeter } from '../shared/store/meter/meter.js';
+import type { Store } from '../shared/store/ports/store.js';
 import { meteredLog, openOwnStore } from './environment.js';
 
 type Deployed = Omit<ConfigFile, 'file'>;

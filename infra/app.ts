@@ -1,8 +1,8 @@
 // The app that cdk.json names: `npx aws-cdk synth --context config=path/to/weir.config.yaml`.
 import { join } from 'node:path';
 import { App } from 'aws-cdk-lib';
+import { WeirError } from '../shared/base/errors.js';
 import { loadConfigFile } from '../shared/config/load.js';
-import { WeirError } from '../shared/errors.js';
 import { buildProject } from './project.js';
 import { addStack } from './stack.js';
 

@@ -3,8 +3,8 @@
 // A record's fields are not known until it is fetched, and may change. The JSON SerDes need them all declared, fold
 // their case and fail a query at one value of another type. So a table has one column, which is the row as JSON.
 
-import { UsageError } from '../shared/errors.js';
-import type { ShardBy } from '../shared/options/source-options.js';
+import { UsageError } from '../shared/base/errors.js';
+import type { ShardBy } from '../shared/base/options/source-options.js';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;

@@ -1,5 +1,5 @@
+import { UsageError } from '../shared/base/errors.js';
 import type { ConfigOutline } from '../shared/config/config.js';
-import { UsageError } from '../shared/errors.js';
 import { MINUTE_MS } from './schedule-expressions.js';
 
 /** Lambda's longest: the keeper may need minutes to close a large run, and only the time that is used is billed. */

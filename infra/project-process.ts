@@ -1,8 +1,8 @@
 // The other end of `buildProjectSync`. It answers in a file, since a config is free to print.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { WeirError } from '../shared/base/errors.js';
 import { loadConfigFile } from '../shared/config/load.js';
-import { WeirError } from '../shared/errors.js';
 import { type BuildOutcome, buildProject, OUTCOME_FILE } from './project.js';
 
 const [outdir = '.', configPath] = process.argv.slice(2);

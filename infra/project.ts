@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { UsageError } from '../shared/base/errors.js';
+import { valueAt } from '../shared/base/tree.js';
 import { type ConfigOutline, outlineConfig } from '../shared/config/config.js';
 import type { ConfigFile } from '../shared/config/load.js';
-import { valueAt } from '../shared/config/tree.js';
-import { UsageError } from '../shared/errors.js';
 import { ownModule } from './bundle/esbuild-options.js';
 import { type Bundles, bundleFunctions } from './bundle.js';
 import type { Release } from './canary/template.js';

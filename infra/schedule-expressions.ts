@@ -1,5 +1,5 @@
 import { CronPattern } from 'croner';
-import type { Schedule } from '../shared/options/source-options.js';
+import type { Schedule } from '../shared/base/options/source-options.js';
 
 /** How EventBridge Scheduler is told of one schedule. */
 export interface Translation {

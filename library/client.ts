@@ -1,15 +1,15 @@
 import { resolve } from 'node:path';
-import { embeddedStoreExists } from '../shared/backends/embedded/layout.js';
+import { followRun, POLL_MS } from '../shared/app/control/follow-run.js';
+import { UsageError } from '../shared/base/errors.js';
 import type { ConfigOutline, SourceOutline } from '../shared/config/config.js';
 import { loadConfigFile } from '../shared/config/load.js';
 import { noSuchSource } from '../shared/config/source-names.js';
-import { followRun, POLL_MS } from '../shared/engine/control/follow-run.js';
-import { requestRun } from '../shared/engine/control/run-requests.js';
-import { walkRequest } from '../shared/engine/control/walk-request.js';
-import type { RunSummary } from '../shared/engine/summary.js';
-import { UsageError } from '../shared/errors.js';
+import { requestRun } from '../shared/engine/runs/run-requests.js';
+import { walkRequest } from '../shared/engine/runs/walk-request.js';
+import type { RunSummary } from '../shared/engine/state/summary.js';
 import { readCommits } from '../shared/output/read-commits.js';
-import type { Store, Worker } from '../shared/ports/store.js';
+import { embeddedStoreExists } from '../shared/store/backends/embedded/layout.js';
+import type { Store, Worker } from '../shared/store/ports/store.js';
 import { openProject } from './project.js';
 import type { OpenOptions, WaitOptions, WeirClient } from './types.js';
 
@@ -18,7 +18,7 @@ type OpenStore = Store & { worker?: Worker; close(): void };
 /** Each call opens a store of its own, so that calls at once are separate workers, as separate commands are. */
 async function storeOpener(outline: ConfigOutline, dir: string, aws: boolean): Promise<() => OpenStore> {
   if (!aws) {
-    const { openEmbedded } = await import('../shared/backends/embedded/open.js');
+    const { openEmbedded } = await import('../shared/store/backends/embedded/open.js');
     return () => openEmbedded(dir);
   }
   return (await import('./deployed-stack.js')).deployedOpener(outline);
@@ -45,7 +45,7 @@ export async function createClient({ config, dir, aws = false, log = () => {} }:
   }
 
   /** The secrets are read before `findId` is called, so that an unset one leaves no run open. */
-  async function seeThrough(source: string, options: WaitOptions, findId: () => Promise<string>): Promise<RunSummary> {
+  async function waitForRuns(source: string, options: WaitOptions, findId: () => Promise<string>): Promise<RunSummary> {
     const { signal, wait, onProgress } = options;
     signal?.throwIfAborted();
     const { name } = outlineOf(source);
@@ -55,7 +55,7 @@ export async function createClient({ config, dir, aws = false, log = () => {} }:
       const pollMs = aws ? POLL_MS.aws : POLL_MS.embedded;
       const follow = (stop: AbortSignal) => followRun(store, name, id, { signal: stop, wait, pollMs, onProgress });
       if (!resolved || !store.worker) return follow(signal ?? new AbortController().signal);
-      const { workWhile } = await import('../shared/engine/work-while.js');
+      const { workWhile } = await import('../shared/engine/worker/work-while.js');
       return workWhile({ store, worker: store.worker, log }, { config: resolved, signal }, follow);
     });
     if (summary === undefined) throw signal?.reason;
@@ -70,8 +70,8 @@ export async function createClient({ config, dir, aws = false, log = () => {} }:
   return {
     sources,
     start,
-    run: (source, options = {}) => seeThrough(source, options, async () => (await start(source, options)).id),
-    wait: (source, id, options = {}) => seeThrough(source, options, async () => id),
+    run: (source, options = {}) => waitForRuns(source, options, async () => (await start(source, options)).id),
+    wait: (source, id, options = {}) => waitForRuns(source, options, async () => id),
     async *read(source, { fromCommit = 1, storeId } = {}) {
       const { name } = outlineOf(source);
       if (!aws && fromCommit === 1 && storeId === undefined && !embeddedStoreExists(root)) return;

@@ -1,10 +1,10 @@
 import { type Account, describeAccount, findAccount } from '../infra/deploy/account.js';
 import { readLocation } from '../infra/deploy/parameters.js';
-import type { AwsLocation } from '../shared/backends/aws/layout.js';
-import { openAws } from '../shared/backends/aws/open.js';
+import { WeirError } from '../shared/base/errors.js';
 import type { ConfigOutline } from '../shared/config/config.js';
-import { WeirError } from '../shared/errors.js';
-import type { Store } from '../shared/ports/store.js';
+import type { AwsLocation } from '../shared/store/backends/aws/layout.js';
+import { openAws } from '../shared/store/backends/aws/open.js';
+import type { Store } from '../shared/store/ports/store.js';
 
 /** Finds the store of this config's name and stage, whether `weir deploy` made it or the construct in another app. */
 export async function deployedOpener(outline: ConfigOutline): Promise<() => Store & { close(): void }> {

@@ -2,19 +2,32 @@
 import type { OpenOptions, WeirClient } from './types.js';
 
 export type { DoubtKind } from '../shared/base/doubts/doubt.js';
+export { UsageError, WeirError } from '../shared/base/errors.js';
+export type { HttpRequest, HttpResponse } from '../shared/base/http.js';
+export type { Log, LogFields, LogLevel } from '../shared/base/log.js';
+export type { HookContext, Hooks } from '../shared/base/options/source-options.js';
+export { ExactNumber, type JsonObject, type JsonValue, stringifyJson } from '../shared/base/records/json.js';
 export { defineConfig, type WeirConfig } from '../shared/config/define-config.js';
 export type { SourceInput } from '../shared/config/source-config.js';
-export type { RunCost, Usage } from '../shared/cost/usage.js';
-export type { EventDetails, RunFinished, RunRequested, UrlsAdded, WeirEvent } from '../shared/engine/events/types.js';
-export type { DoubtReport, FailedTask, RunKind, RunProgress, RunSummary, StopKind } from '../shared/engine/summary.js';
-export { UsageError, WeirError } from '../shared/errors.js';
-export type { HttpRequest, HttpResponse } from '../shared/http/exchange.js';
-export type { HookContext, Hooks } from '../shared/options/source-options.js';
+export type {
+  DoubtReport,
+  FailedTask,
+  RunKind,
+  RunProgress,
+  RunSummary,
+  StopKind,
+} from '../shared/engine/state/summary.js';
+export type {
+  EventDetails,
+  RunFinished,
+  RunRequested,
+  UrlsAdded,
+  WeirEvent,
+} from '../shared/engine/worker/events/types.js';
 export type { ShardSealed } from '../shared/output/announce-shards.js';
 export type { CommitRows, Row } from '../shared/output/read-commits.js';
 export type { RowFacts } from '../shared/output/shard-file.js';
-export type { Log, LogFields, LogLevel } from '../shared/ports/log.js';
-export { ExactNumber, type JsonObject, type JsonValue, stringifyJson } from '../shared/records/json.js';
+export type { RunCost, Usage } from '../shared/store/meter/usage.js';
 export type { OpenOptions, ReadOptions, StartOptions, WaitOptions, WeirClient } from './types.js';
 
 /** Loads and checks a config. The client holds nothing open between calls, so there is nothing to close. */

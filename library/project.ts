@@ -1,6 +1,6 @@
+import type { SecretLookup } from '../shared/base/secrets/references.js';
 import { type Config, type ConfigOutline, outlineConfig, resolveConfig } from '../shared/config/config.js';
 import { type ConfigFile, shortName } from '../shared/config/load.js';
-import type { SecretLookup } from '../shared/config/secrets.js';
 
 /** A config that is checked as far as it can be without its secrets. */
 export interface Project extends ConfigFile {
@@ -14,7 +14,7 @@ function laptopSecrets(region: string | undefined): SecretLookup {
   let fromAws: Promise<SecretLookup> | undefined;
   return async (ref) => {
     if (ref.kind === 'env') return process.env[ref.name];
-    fromAws ??= import('../shared/backends/aws/secrets.js').then(({ awsSecrets }) => awsSecrets({ region }));
+    fromAws ??= import('../shared/store/backends/aws/secrets.js').then(({ awsSecrets }) => awsSecrets({ region }));
     return (await fromAws)(ref);
   };
 }

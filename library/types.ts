@@ -1,7 +1,7 @@
+import type { Log } from '../shared/base/log.js';
 import type { WeirConfig } from '../shared/config/define-config.js';
-import type { RunProgress, RunSummary } from '../shared/engine/summary.js';
+import type { RunProgress, RunSummary } from '../shared/engine/state/summary.js';
 import type { CommitRows } from '../shared/output/read-commits.js';
-import type { Log } from '../shared/ports/log.js';
 
 export interface OpenOptions {
   /** A config, or the path of its file or folder. By default, the `weir.config.*` of the working folder. */

@@ -5,9 +5,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { bundleFunctions } from '../../dist/infra/bundle.js';
-import { openAws } from '../../dist/shared/backends/aws/open.js';
-import { requestRun } from '../../dist/shared/engine/control/run-requests.js';
-import { findRun } from '../../dist/shared/engine/rows/run-history.js';
+import { requestRun } from '../../dist/shared/engine/runs/run-requests.js';
+import { findRun } from '../../dist/shared/engine/state/run-history.js';
+import { openAws } from '../../dist/shared/store/backends/aws/open.js';
 import { scratch, serving } from '../speed/measure.mjs';
 
 async function work(parts, store, container) {

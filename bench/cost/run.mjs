@@ -1,10 +1,10 @@
 // Prices four workloads against their goals. Counts come from the meter; Lambda's time is derived, as docs/cost.md says.
 
-import { billLines, PRICES_OF, priceOf } from '../../dist/shared/cost/prices.js';
-import { gbSeconds, MB_PER_VCPU } from '../../dist/shared/cost/units.js';
-import { scaleUsage, sumUsage } from '../../dist/shared/cost/usage.js';
-import { idleMonth, monitoringMonth } from '../../dist/shared/estimate/idle.js';
-import { ASSUMED, LATENCY_MS, planUsage } from '../../dist/shared/estimate/plan.js';
+import { idleMonth, monitoringMonth } from '../../dist/shared/app/estimate/idle.js';
+import { ASSUMED, LATENCY_MS, planUsage } from '../../dist/shared/app/estimate/plan.js';
+import { billLines, PRICES_OF, priceOf } from '../../dist/shared/store/meter/prices.js';
+import { gbSeconds, MB_PER_VCPU } from '../../dist/shared/store/meter/units.js';
+import { scaleUsage, sumUsage } from '../../dist/shared/store/meter/usage.js';
 import { orders, ordersSource } from '../speed/api-rows.mjs';
 import { shopSource } from '../speed/crawls.mjs';
 import { shop } from '../speed/shop.mjs';

@@ -1,18 +1,18 @@
 // The real engine and meter on the simulation's clock and ports, with latencies that are stated and no CPU time.
 
-import { meteredStore } from '../../shared/backends/aws/metered-store.js';
-import { createMeter } from '../../shared/cost/meter.js';
-import { NO_USAGE } from '../../shared/cost/usage.js';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
-import { createEngine } from '../../shared/engine/engine.js';
-import { handleMessage } from '../../shared/engine/handle-message.js';
-import { findRun } from '../../shared/engine/rows/run-history.js';
-import type { RunSummary } from '../../shared/engine/summary.js';
-import { AWS_TUNING } from '../../shared/engine/tuning.js';
-import { LATENCY_MS } from '../../shared/estimate/plan.js';
-import { noteSchedule } from '../../shared/health/schedule-note.js';
-import { readStatus } from '../../shared/health/status.js';
-import { type Clock, systemRandom } from '../../shared/ports/clock.js';
+import { LATENCY_MS } from '../../shared/app/estimate/plan.js';
+import { noteSchedule } from '../../shared/app/status/schedule-note.js';
+import { readStatus } from '../../shared/app/status/status.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
+import { findRun } from '../../shared/engine/state/run-history.js';
+import type { RunSummary } from '../../shared/engine/state/summary.js';
+import { createEngine } from '../../shared/engine/worker/engine.js';
+import { handleMessage } from '../../shared/engine/worker/handle-message.js';
+import { AWS_TUNING } from '../../shared/engine/worker/tuning.js';
+import { meteredStore } from '../../shared/store/backends/aws/metered-store.js';
+import { createMeter } from '../../shared/store/meter/meter.js';
+import { NO_USAGE } from '../../shared/store/meter/usage.js';
+import { type Clock, systemRandom } from '../../shared/store/ports/clock.js';
 import { memoryBlobs } from '../../test/simulation/memory/blobs.js';
 import { type Line, memoryPorts } from '../../test/simulation/memory/ports.js';
 import { memoryQueue } from '../../test/simulation/memory/queue.js';

@@ -7,8 +7,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { identifier } from '../../dist/shared/base/records/identify.js';
 import { checkSource } from '../../dist/shared/config/source-config.js';
-import { identifier } from '../../dist/shared/records/identify.js';
 import { apiSource } from '../../dist/shared/sources/api/api.js';
 
 export const PAGE = 20;

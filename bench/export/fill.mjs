@@ -1,8 +1,9 @@
 // Writes shards and their index rows directly, which is all that a reader looks at, and far quicker than fetching.
-import { openEmbedded } from '../../dist/shared/backends/embedded/open.js';
+
 import { checksumOf, packShard, shardLine } from '../../dist/shared/output/shard-file.js';
 import { commitKey, NO_TOTALS } from '../../dist/shared/output/shard-index.js';
-import { swapRow } from '../../dist/shared/ports/change-row.js';
+import { openEmbedded } from '../../dist/shared/store/backends/embedded/open.js';
+import { swapRow } from '../../dist/shared/store/change-row.js';
 
 const SHARD_ROWS = 10_000;
 const RUN = '20261225T020000Z-000001';

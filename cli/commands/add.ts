@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs';
+import { counted } from '../../shared/base/display.js';
+import { UsageError } from '../../shared/base/errors.js';
+import type { Priority } from '../../shared/base/options/source-options.js';
 import { decodeSaved, unreadable } from '../../shared/config/saved-text.js';
-import { addUrls } from '../../shared/engine/rows/inbox.js';
-import { UsageError } from '../../shared/errors.js';
-import { counted } from '../../shared/format.js';
-import type { Priority } from '../../shared/options/source-options.js';
+import { addUrls } from '../../shared/engine/frontier/inbox.js';
 import { chooseSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { checkUrls, listEntries } from '../url-list.js';

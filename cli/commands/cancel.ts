@@ -1,6 +1,6 @@
-import { cancelRun } from '../../shared/engine/control/controls.js';
-import { followRun, POLL_MS } from '../../shared/engine/control/follow-run.js';
-import { UsageError } from '../../shared/errors.js';
+import { cancelRun } from '../../shared/app/control/controls.js';
+import { followRun, POLL_MS } from '../../shared/app/control/follow-run.js';
+import { UsageError } from '../../shared/base/errors.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 
@@ -12,8 +12,10 @@ async function closeHere(context: CommandContext, source: string, id: string): P
   });
   if (!config?.sources[source])
     return context.out.note(`${source}: its rows are sealed when a process next works on it.`);
-  const [store, { workBeside }] = await Promise.all([context.store(), import('../work/worker.js')]);
-  await workBeside(context, { config }, (signal) => followRun(store, source, id, { signal, pollMs: POLL_MS.embedded }));
+  const [store, { withLocalWorker }] = await Promise.all([context.store(), import('../work/worker.js')]);
+  await withLocalWorker(context, { config }, (signal) =>
+    followRun(store, source, id, { signal, pollMs: POLL_MS.embedded }),
+  );
 }
 
 export default async function cancel(context: CommandContext, { source }: { source: string }): Promise<void> {

@@ -1,8 +1,8 @@
+import { counted, formatTime } from '../../shared/base/display.js';
 import { shortName } from '../../shared/config/load.js';
 import { nextFires } from '../../shared/config/schedule.js';
-import { counted, formatTime } from '../../shared/format.js';
-import type { SourceConfig } from '../../shared/sources/create-source.js';
-import { createSource } from '../../shared/sources/create-source.js';
+import type { SourceConfig } from '../../shared/sources/registry.js';
+import { createSource } from '../../shared/sources/registry.js';
 import type { CommandContext } from '../context.js';
 
 const TIMES_SHOWN = 3;

@@ -1,5 +1,5 @@
-import { upkeepTurn } from '../../shared/engine/control/upkeep-turn.js';
-import { counted, formatCount } from '../../shared/format.js';
+import { upkeepTurn } from '../../shared/app/control/upkeep-turn.js';
+import { counted, formatCount } from '../../shared/base/display.js';
 import { type Compacted, compact as compactShards } from '../../shared/output/upkeep/compact.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';

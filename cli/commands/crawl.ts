@@ -1,13 +1,13 @@
 import { openProject } from '../../library/project.js';
+import { cancelRun } from '../../shared/app/control/controls.js';
+import { UsageError } from '../../shared/base/errors.js';
+import { isHttpUrl, rate as rateValue } from '../../shared/base/options/values.js';
 import { findConfigFile } from '../../shared/config/load.js';
-import { cancelRun } from '../../shared/engine/control/controls.js';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
-import { UsageError } from '../../shared/errors.js';
-import { isHttpUrl, rate as rateValue } from '../../shared/options/values.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
 import { commandLine } from '../command-line.js';
 import { type CommandContext, refuseAws } from '../context.js';
 import { CRAWL_SOURCE, crawlFile, lastCrawlStart, saveCrawl } from '../saved-crawl.js';
-import { seeThrough } from '../work/see-through.js';
+import { waitForRuns } from '../work/wait-for-runs.js';
 
 interface CrawlOptions {
   url: string;
@@ -58,7 +58,7 @@ export default async function crawl(
   }
   await saveCrawl(project);
   const run = await requestRun(store, CRAWL_SOURCE, { kind: 'run' });
-  const code = await seeThrough(context, [{ source: CRAWL_SOURCE, ...run }], { config });
+  const code = await waitForRuns(context, [{ source: CRAWL_SOURCE, ...run }], { config });
   out.note(`Read the pages with ${commandLine(flags, 'cat', CRAWL_SOURCE)}.`);
   return code;
 }

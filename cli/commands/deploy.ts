@@ -10,9 +10,9 @@ import type { Stacks } from '../../infra/deploy/toolkit.js';
 import { envParameterPaths } from '../../infra/names.js';
 import { buildProject, type Project } from '../../infra/project.js';
 import { locateDeployed } from '../../library/deployed-stack.js';
-import type { SecretLookup } from '../../shared/config/secrets.js';
+import { messageOf, UsageError, WeirError } from '../../shared/base/errors.js';
+import type { SecretLookup } from '../../shared/base/secrets/references.js';
 import { stackName } from '../../shared/config/stack-name.js';
-import { messageOf, UsageError, WeirError } from '../../shared/errors.js';
 import {
   describeCanary,
   type EndOptions,

@@ -1,8 +1,8 @@
 import { describeAccount, findAccount } from '../../infra/deploy/account.js';
 import { removeEnvValues } from '../../infra/deploy/env-parameters.js';
 import { readLocation } from '../../infra/deploy/parameters.js';
+import { WeirError } from '../../shared/base/errors.js';
 import { stackName } from '../../shared/config/stack-name.js';
-import { WeirError } from '../../shared/errors.js';
 import type { CommandContext } from '../context.js';
 
 /** Needs no secret, and may be run again after it failed part of the way. */

@@ -1,6 +1,6 @@
-import { eraseKeys } from '../../shared/engine/control/erase.js';
-import { WeirError } from '../../shared/errors.js';
-import { counted } from '../../shared/format.js';
+import { eraseKeys } from '../../shared/app/control/erase.js';
+import { counted } from '../../shared/base/display.js';
+import { WeirError } from '../../shared/base/errors.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 

@@ -1,10 +1,10 @@
 import { extname, join, resolve, sep } from 'node:path';
-import { DATABASE_FILE } from '../../shared/backends/embedded/layout.js';
-import { UsageError } from '../../shared/errors.js';
-import { exportRows, type Format } from '../../shared/export/export-rows.js';
-import { MAX_FIELDS, REST_COLUMN } from '../../shared/export/table.js';
-import { counted, formatCount } from '../../shared/format.js';
-import { FOLDERS } from '../../shared/ports/layout.js';
+import { counted, formatCount } from '../../shared/base/display.js';
+import { UsageError } from '../../shared/base/errors.js';
+import { exportRows, type Format } from '../../shared/deliver/export/export-rows.js';
+import { MAX_FIELDS, REST_COLUMN } from '../../shared/deliver/export/table.js';
+import { DATABASE_FILE } from '../../shared/store/backends/embedded/layout.js';
+import { FOLDERS } from '../../shared/store/layout.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';

@@ -1,5 +1,5 @@
-import { listFailed } from '../../shared/engine/control/failed-tasks.js';
-import { formatTime } from '../../shared/format.js';
+import { listFailed } from '../../shared/app/control/failed-tasks.js';
+import { formatTime } from '../../shared/base/display.js';
 import type { CommandContext } from '../context.js';
 import { printListing } from '../print/listing.js';
 

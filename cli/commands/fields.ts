@@ -1,6 +1,6 @@
-import { acceptFill, readFill, rounded } from '../../shared/engine/vitals/fill-history.js';
-import { UsageError } from '../../shared/errors.js';
-import { formatShare } from '../../shared/format.js';
+import { formatShare } from '../../shared/base/display.js';
+import { UsageError } from '../../shared/base/errors.js';
+import { acceptFill, readFill, rounded } from '../../shared/engine/state/vitals/fill-history.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { printListing } from '../print/listing.js';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { appendFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, extname, join, resolve } from 'node:path';
+import { UsageError } from '../../shared/base/errors.js';
 import { findConfigFile, shortName } from '../../shared/config/load.js';
-import { UsageError } from '../../shared/errors.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
 import { type Format, STARTERS } from '../starters.js';

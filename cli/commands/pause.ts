@@ -1,4 +1,4 @@
-import { pauseSource } from '../../shared/engine/control/controls.js';
+import { pauseSource } from '../../shared/app/control/controls.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';

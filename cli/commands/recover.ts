@@ -1,5 +1,5 @@
-import { type Recovered, recoverSource } from '../../shared/engine/control/recover.js';
-import { counted } from '../../shared/format.js';
+import { type Recovered, recoverSource } from '../../shared/app/control/recover.js';
+import { counted } from '../../shared/base/display.js';
 import { chooseSources } from '../choose-sources.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';

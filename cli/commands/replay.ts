@@ -1,8 +1,8 @@
-import { upkeepTurn } from '../../shared/engine/control/upkeep-turn.js';
-import type { Tally } from '../../shared/engine/replay/ledger.js';
-import { type Replayed, replayArchive } from '../../shared/engine/replay/replay.js';
-import { WeirError } from '../../shared/errors.js';
-import { counted, formatCount } from '../../shared/format.js';
+import { upkeepTurn } from '../../shared/app/control/upkeep-turn.js';
+import type { Tally } from '../../shared/app/replay/ledger.js';
+import { type Replayed, replayArchive } from '../../shared/app/replay/replay.js';
+import { counted, formatCount } from '../../shared/base/display.js';
+import { WeirError } from '../../shared/base/errors.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';

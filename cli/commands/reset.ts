@@ -1,5 +1,5 @@
-import { resetSource } from '../../shared/engine/control/reset.js';
-import { WeirError } from '../../shared/errors.js';
+import { resetSource } from '../../shared/app/control/reset.js';
+import { WeirError } from '../../shared/base/errors.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 

@@ -1,4 +1,4 @@
-import { resumeSource } from '../../shared/engine/control/controls.js';
+import { resumeSource } from '../../shared/app/control/controls.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 

@@ -1,8 +1,8 @@
-import { requestRetry } from '../../shared/engine/control/failed-tasks.js';
+import { requestRetry } from '../../shared/app/control/failed-tasks.js';
 import { chooseSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
-import { type RunRef, seeThrough } from '../work/see-through.js';
+import { type RunRef, waitForRuns } from '../work/wait-for-runs.js';
 
 export default async function retry(
   context: CommandContext,
@@ -18,7 +18,7 @@ export default async function retry(
     const run = store && (await requestRetry(store, source));
     if (run) runs.push({ source, id: run.id });
   }
-  if (runs.length > 0) return seeThrough(context, runs, { config, wait: options.wait });
+  if (runs.length > 0) return waitForRuns(context, runs, { config, wait: options.wait });
   out.note('No task is waiting or failed.');
   return EXIT.complete;
 }

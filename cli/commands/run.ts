@@ -4,16 +4,16 @@ import { once } from 'node:events';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { DETACHED_LOG } from '../../shared/backends/embedded/layout.js';
+import { UsageError } from '../../shared/base/errors.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
-import { type RunRequest, runId } from '../../shared/engine/rows/head.js';
-import { UsageError } from '../../shared/errors.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
+import { type RunRequest, runId } from '../../shared/engine/state/head.js';
+import { DETACHED_LOG } from '../../shared/store/backends/embedded/layout.js';
 import { chooseSources } from '../choose-sources.js';
 import { commandLine, placeFlags } from '../command-line.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
-import { type RunRef, seeThrough } from '../work/see-through.js';
+import { type RunRef, waitForRuns } from '../work/wait-for-runs.js';
 
 interface RunOptions {
   sources: string[];
@@ -82,7 +82,7 @@ export default async function run(context: CommandContext, options: RunOptions):
     });
     runs.push({ source, ...placed });
   }
-  if (!detach || id === undefined) return seeThrough(context, runs, { config, wait });
+  if (!detach || id === undefined) return waitForRuns(context, runs, { config, wait });
 
   if (config) await workInBackground(context, ['wait', ...(wait ? ['--wait'] : []), '--', id, ...sources]);
   out.note(`Follow it with ${commandLine(flags, 'wait', id)}.`);

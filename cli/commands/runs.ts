@@ -1,5 +1,5 @@
-import { listRuns } from '../../shared/engine/rows/run-history.js';
-import { formatDuration, formatTime } from '../../shared/format.js';
+import { formatDuration, formatTime } from '../../shared/base/display.js';
+import { listRuns } from '../../shared/engine/state/run-history.js';
 import type { CommandContext } from '../context.js';
 import { printListing } from '../print/listing.js';
 

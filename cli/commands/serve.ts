@@ -1,9 +1,9 @@
-import { fireSchedule } from '../../shared/engine/control/run-requests.js';
-import type { Engine } from '../../shared/engine/engine.js';
-import { listRuns } from '../../shared/engine/rows/run-history.js';
-import { formatTime } from '../../shared/format.js';
-import { noteSchedule } from '../../shared/health/schedule-note.js';
-import type { Store } from '../../shared/ports/store.js';
+import { noteSchedule } from '../../shared/app/status/schedule-note.js';
+import { formatTime } from '../../shared/base/display.js';
+import { fireSchedule } from '../../shared/engine/runs/run-requests.js';
+import { listRuns } from '../../shared/engine/state/run-history.js';
+import type { Engine } from '../../shared/engine/worker/engine.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import { chooseSources } from '../choose-sources.js';
 import { type CommandContext, refuseAws } from '../context.js';
 import { type Listening, LOOPBACK } from '../listen.js';
@@ -13,7 +13,7 @@ import type { Address } from '../program/watching.js';
 import { readStatuses } from '../source-statuses.js';
 import { keepSchedules, nextFire } from '../work/schedules.js';
 import { stopOnSignals } from '../work/signals.js';
-import { workBeside } from '../work/worker.js';
+import { withLocalWorker } from '../work/worker.js';
 
 const POLL_MS = 500;
 
@@ -85,7 +85,7 @@ export default async function serve(
 
   const progress = createProgress();
   const hide = showProgress(progress, out);
-  await workBeside(
+  await withLocalWorker(
     context,
     { config, signal: stop.signal, unattended: true, onTask: progress.taskEnded },
     async (signal, engine) => {

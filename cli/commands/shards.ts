@@ -1,4 +1,4 @@
-import { formatBytes } from '../../shared/format.js';
+import { formatBytes } from '../../shared/base/display.js';
 import { listShards } from '../../shared/output/shard-index.js';
 import type { CommandContext } from '../context.js';
 import { printListing } from '../print/listing.js';

@@ -1,4 +1,4 @@
-import { counted } from '../../shared/format.js';
+import { counted } from '../../shared/base/display.js';
 import { verify as verifySource } from '../../shared/output/verify/verify.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';

@@ -1,9 +1,9 @@
-import { findRun } from '../../shared/engine/rows/run-history.js';
-import { UsageError } from '../../shared/errors.js';
+import { UsageError } from '../../shared/base/errors.js';
+import { findRun } from '../../shared/engine/state/run-history.js';
 import { chooseSources } from '../choose-sources.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
-import { seeThrough } from '../work/see-through.js';
+import { waitForRuns } from '../work/wait-for-runs.js';
 
 interface WaitOptions {
   id: string;
@@ -25,5 +25,5 @@ export default async function waitFor(context: CommandContext, { id, sources, wa
     context.flags.aws || unfinished.length === 0
       ? undefined
       : await project.resolve(unfinished.map((run) => run.source));
-  return seeThrough(context, runs, { config, wait });
+  return waitForRuns(context, runs, { config, wait });
 }

@@ -1,5 +1,12 @@
-import { type Billed, type BillLine, billLines, PRICE_REGION, PRICES_OF, priceOf } from '../../shared/cost/prices.js';
-import { formatCount, formatUsd } from '../../shared/format.js';
+import { formatCount, formatUsd } from '../../shared/base/display.js';
+import {
+  type Billed,
+  type BillLine,
+  billLines,
+  PRICE_REGION,
+  PRICES_OF,
+  priceOf,
+} from '../../shared/store/meter/prices.js';
 import type { Output } from './output.js';
 
 export interface Bill {

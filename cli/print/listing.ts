@@ -1,5 +1,5 @@
-import { formatCount } from '../../shared/format.js';
-import type { Store } from '../../shared/ports/store.js';
+import { formatCount } from '../../shared/base/display.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { oneLine } from './terminal-text.js';

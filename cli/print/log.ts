@@ -1,4 +1,4 @@
-import { LOG_LEVELS, type Log, type LogFields, type LogLevel } from '../../shared/ports/log.js';
+import { LOG_LEVELS, type Log, type LogFields, type LogLevel } from '../../shared/base/log.js';
 import type { CommandContext } from '../context.js';
 import { oneLine } from './terminal-text.js';
 

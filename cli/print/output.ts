@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
-import { UsageError, WeirError } from '../../shared/errors.js';
-import type { LogFields, LogLevel } from '../../shared/ports/log.js';
+import { UsageError, WeirError } from '../../shared/base/errors.js';
+import type { LogFields, LogLevel } from '../../shared/base/log.js';
 import { printable } from './terminal-text.js';
 
 /** Results go to standard output, and all else to standard error. */

@@ -1,7 +1,7 @@
-import { counted, formatCount } from '../../shared/format.js';
-import type { Difference, PageDiff } from '../../shared/preview/diff.js';
-import type { PagePreview } from '../../shared/preview/show-page.js';
-import { type JsonValue, stringifyJson } from '../../shared/records/json.js';
+import type { Difference, PageDiff } from '../../shared/app/preview/diff.js';
+import type { PagePreview } from '../../shared/app/preview/show-page.js';
+import { counted, formatCount } from '../../shared/base/display.js';
+import { type JsonValue, stringifyJson } from '../../shared/base/records/json.js';
 import { oneLine } from './terminal-text.js';
 
 /** `--json` has them all. */

@@ -1,6 +1,14 @@
 // A source's status for a person: the verdict first, then what to do, then the figures.
-import { counted, formatCount, formatDuration, formatRate, formatShare, formatTime } from '../../shared/format.js';
-import type { HostReport, SourceStatus } from '../../shared/health/report.js';
+
+import type { HostReport, SourceStatus } from '../../shared/app/status/report.js';
+import {
+  counted,
+  formatCount,
+  formatDuration,
+  formatRate,
+  formatShare,
+  formatTime,
+} from '../../shared/base/display.js';
 import { oneLine } from './terminal-text.js';
 
 const HOSTS_SHOWN = 5;

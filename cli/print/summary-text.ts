@@ -1,8 +1,9 @@
-import { taskReasons } from '../../shared/engine/reasons.js';
-import type { RunSummary } from '../../shared/engine/summary.js';
-import { counted, formatCount, formatDuration, formatUsd } from '../../shared/format.js';
-import { describeEmptied, emptiedAdvice } from '../../shared/health/emptied-text.js';
-import { MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from '../../shared/sources/site/traps.js';
+import { describeEmptied, emptiedAdvice } from '../../shared/app/status/emptied-text.js';
+import { counted, formatCount, formatDuration, formatUsd } from '../../shared/base/display.js';
+import { MAX_URL_LENGTH } from '../../shared/base/url-length.js';
+import { taskReasons } from '../../shared/engine/state/reasons.js';
+import type { RunSummary } from '../../shared/engine/state/summary.js';
+import { MAX_LINKS_A_PAGE } from '../../shared/sources/site/traps.js';
 import type { Flags } from '../command-line.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';

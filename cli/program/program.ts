@@ -1,7 +1,7 @@
 // Every command and flag. A command's code is imported only when it runs, so that `weir --help` loads next to nothing.
 
 import { Command, Option } from 'commander';
-import { VERSION } from '../../shared/version.js';
+import { VERSION } from '../../shared/base/version.js';
 import { addControls, addCursor } from './controls.js';
 import { addCost } from './cost.js';
 import { filled } from './declare.js';

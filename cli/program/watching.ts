@@ -1,6 +1,6 @@
 // The commands and flags with which to see how things stand.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { LOG_LEVELS } from '../../shared/ports/log.js';
+import { LOG_LEVELS } from '../../shared/base/log.js';
 import { runs } from './declare.js';
 
 function port(text: string): number {

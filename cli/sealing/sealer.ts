@@ -3,10 +3,10 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
-import { messageOf } from '../../shared/errors.js';
+import { messageOf } from '../../shared/base/errors.js';
+import type { Log } from '../../shared/base/log.js';
 import { type Sealer, sealOnce } from '../../shared/output/sealer.js';
-import type { Log } from '../../shared/ports/log.js';
-import type { Store } from '../../shared/ports/store.js';
+import type { Store } from '../../shared/store/ports/store.js';
 
 /** A second heap takes some 40 MB, which a crawl's few commits would not repay. */
 const WORTH_A_THREAD = { spentMs: 400, shareOfTime: 0.2 };

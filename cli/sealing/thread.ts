@@ -1,7 +1,7 @@
 // The sealing thread: another worker on the same folder, which makes one commit for each message.
 import { parentPort, workerData } from 'node:worker_threads';
-import { openEmbedded } from '../../shared/backends/embedded/open.js';
 import { type SealJob, sealOnce } from '../../shared/output/sealer.js';
+import { openEmbedded } from '../../shared/store/backends/embedded/open.js';
 
 const store = openEmbedded(workerData);
 process.on('exit', () => store.close());

@@ -1,4 +1,4 @@
-import type { FailedTask } from '../../shared/engine/summary.js';
+import type { FailedTask } from '../../shared/engine/state/summary.js';
 import type { Cause } from './detail.js';
 
 const MOST_CAUSES = 30;

@@ -1,6 +1,7 @@
 // What the server tells the page, beside each source's status. Unlike `--json`, this may change with any release.
-import type { FailedTask, RunSummary } from '../../shared/engine/summary.js';
-import type { SourceStatus } from '../../shared/health/report.js';
+
+import type { SourceStatus } from '../../shared/app/status/report.js';
+import type { FailedTask, RunSummary } from '../../shared/engine/state/summary.js';
 
 export interface RetryState {
   working: boolean;

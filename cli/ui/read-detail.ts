@@ -1,12 +1,12 @@
-import { firstOf } from '../../shared/batches.js';
-import { listFailed } from '../../shared/engine/control/failed-tasks.js';
-import { listRuns } from '../../shared/engine/rows/run-history.js';
-import { messageOf } from '../../shared/errors.js';
+import { listFailed } from '../../shared/app/control/failed-tasks.js';
+import { firstOf } from '../../shared/base/batches.js';
+import { messageOf } from '../../shared/base/errors.js';
+import { type JsonObject, type JsonValue, parseJson, textOf } from '../../shared/base/records/json.js';
+import { listRuns } from '../../shared/engine/state/run-history.js';
 import { readShard } from '../../shared/output/read-rows.js';
 import type { Commit, Shard } from '../../shared/output/shard-index.js';
-import { partition } from '../../shared/ports/layout.js';
-import type { Store } from '../../shared/ports/store.js';
-import { type JsonObject, type JsonValue, parseJson, textOf } from '../../shared/records/json.js';
+import { partition } from '../../shared/store/layout.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import { groupByCause } from './causes.js';
 import type { Detail, Sample } from './detail.js';
 

@@ -3,7 +3,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
-import { messageOf } from '../../shared/errors.js';
+import { messageOf } from '../../shared/base/errors.js';
 import type { Flags } from '../command-line.js';
 import { placeFlags } from '../command-line.js';
 import { EXIT } from '../exit-codes.js';

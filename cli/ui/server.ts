@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
-import { messageOf } from '../../shared/errors.js';
+import { messageOf } from '../../shared/base/errors.js';
 import type { Detail, Overview } from './detail.js';
 
 export interface Backend {

@@ -1,6 +1,6 @@
+import type { Scheduled } from '../../shared/app/status/schedule-note.js';
 import { nextFires } from '../../shared/config/schedule.js';
-import type { Scheduled } from '../../shared/health/schedule-note.js';
-import { type Clock, isAhead } from '../../shared/ports/clock.js';
+import { type Clock, isAhead } from '../../shared/store/ports/clock.js';
 
 /** A timer stands still while a laptop sleeps, so the clock is read again this often. */
 const LONGEST_SLEEP_MS = 10_000;

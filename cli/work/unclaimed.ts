@@ -1,6 +1,6 @@
 // On AWS, a fetcher that cannot start writes nothing to the table, so a command has only the silence to go by.
-import { readHead } from '../../shared/engine/rows/head.js';
-import type { Store } from '../../shared/ports/store.js';
+import { readHead } from '../../shared/engine/state/head.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import type { CommandContext } from '../context.js';
 
 /** A follower wakes the keeper every 15 s, so by this time two messages have gone unanswered. */

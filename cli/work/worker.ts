@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
-import type { Engine } from '../../shared/engine/engine.js';
-import { type Shift, workWhile } from '../../shared/engine/work-while.js';
+import type { Engine } from '../../shared/engine/worker/engine.js';
+import { type WorkerOptions, workWhile } from '../../shared/engine/worker/work-while.js';
 import type { CommandContext } from '../context.js';
 import { createLog } from '../print/log.js';
 import { commandSealer } from '../sealing/sealer.js';
@@ -9,9 +9,9 @@ import { commandSealer } from '../sealing/sealer.js';
 const HEAP_GROWTH_PERCENT = 50;
 
 /** Works on the command's store, and logs to its standard error, for as long as `beside` takes. */
-export async function workBeside<T>(
+export async function withLocalWorker<T>(
   context: CommandContext,
-  shift: Shift,
+  shift: WorkerOptions,
   beside: (signal: AbortSignal, engine: Engine) => Promise<T>,
 ): Promise<T> {
   const store = await context.store();

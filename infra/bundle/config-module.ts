@@ -4,12 +4,12 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join, resolve, sep } from 'node:path';
 import { promisify } from 'node:util';
 import { type BuildFailure, build, type Plugin } from 'esbuild';
+import { messageOf, UsageError } from '../../shared/base/errors.js';
+import { formatPath, leaves } from '../../shared/base/tree.js';
 import { outlineConfig } from '../../shared/config/config.js';
 import { draftConfig } from '../../shared/config/draft.js';
 import type { ConfigFile } from '../../shared/config/load.js';
 import { decodeSaved } from '../../shared/config/saved-text.js';
-import { formatPath, leaves } from '../../shared/config/tree.js';
-import { messageOf, UsageError } from '../../shared/errors.js';
 import { refuseEnvironmentReads } from './environment-reads.js';
 import { DEFINE_REQUIRE, LAMBDA_BUILD, ownModule } from './esbuild-options.js';
 

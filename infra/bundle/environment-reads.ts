@@ -1,5 +1,5 @@
 import { transform } from 'esbuild';
-import { UsageError } from '../../shared/errors.js';
+import { UsageError } from '../../shared/base/errors.js';
 
 interface SourceFile {
   path: string;

@@ -1,7 +1,7 @@
+import { UsageError } from '../../shared/base/errors.js';
+import { formatPath } from '../../shared/base/tree.js';
 import { findCredentials, hasReference } from '../../shared/config/credential-places.js';
 import type { ConfigFile } from '../../shared/config/load.js';
-import { formatPath } from '../../shared/config/tree.js';
-import { UsageError } from '../../shared/errors.js';
 
 /** The config is part of the function's code, which anyone who may read the function or the CDK's bucket can fetch. */
 export function refuseLiteralCredentials({ file, raw }: ConfigFile): void {

@@ -1,6 +1,6 @@
 import { CloudFormationClient, DescribeStacksCommand, GetTemplateCommand } from '@aws-sdk/client-cloudformation';
 import { parse } from 'yaml';
-import { WeirError } from '../../shared/errors.js';
+import { WeirError } from '../../shared/base/errors.js';
 import { type Account, attempt, CLIENT_TIMEOUTS, describeAccount } from '../deploy/account.js';
 import type { Resources } from './template.js';
 

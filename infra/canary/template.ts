@@ -2,8 +2,8 @@
 // and the new template whole, so ending a canary needs nothing but the stack, and only CloudFormation changes anything.
 import { isDeepStrictEqual } from 'node:util';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { leaves } from '../../shared/config/tree.js';
-import { UsageError } from '../../shared/errors.js';
+import { UsageError } from '../../shared/base/errors.js';
+import { leaves } from '../../shared/base/tree.js';
 import type { Terms } from './terms.js';
 
 export interface Resource {

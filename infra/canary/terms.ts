@@ -1,14 +1,15 @@
 // Old and new code share every run, task and cursor during a canary, so there is much that they must agree on.
+
+import { digest } from '../../shared/base/digest.js';
+import { UsageError } from '../../shared/base/errors.js';
+import { canonicalJson } from '../../shared/base/records/fingerprint.js';
+import { toJson } from '../../shared/base/records/json.js';
+import { isMapping, type Mapping, valueAt } from '../../shared/base/tree.js';
 import type { Config } from '../../shared/config/config.js';
 import { draftConfig } from '../../shared/config/draft.js';
 import type { ConfigFile } from '../../shared/config/load.js';
-import { isMapping, type Mapping, valueAt } from '../../shared/config/tree.js';
-import { digest } from '../../shared/digest.js';
-import { UsageError } from '../../shared/errors.js';
-import { canonicalJson } from '../../shared/records/fingerprint.js';
-import { toJson } from '../../shared/records/json.js';
-import type { SourceConfig } from '../../shared/sources/create-source.js';
-import { createSource } from '../../shared/sources/create-source.js';
+import type { SourceConfig } from '../../shared/sources/registry.js';
+import { createSource } from '../../shared/sources/registry.js';
 
 type Digests = Record<string, string>;
 

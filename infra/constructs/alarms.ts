@@ -4,9 +4,9 @@ import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
+import { CHECK_METRICS, NAMESPACE } from '../../shared/app/status/metrics.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { stackName } from '../../shared/config/stack-name.js';
-import { CHECK_METRICS, NAMESPACE } from '../../shared/health/metrics.js';
 
 type Alarmed = keyof typeof CHECK_METRICS;
 

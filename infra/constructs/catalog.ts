@@ -3,7 +3,7 @@ import { CfnDatabase, CfnTable } from 'aws-cdk-lib/aws-glue';
 import { Construct } from 'constructs';
 import type { ConfigOutline, SourceOutline } from '../../shared/config/config.js';
 import { stackName } from '../../shared/config/stack-name.js';
-import { folder } from '../../shared/ports/layout.js';
+import { folder } from '../../shared/store/layout.js';
 import {
   athenaName,
   LATEST_COLUMNS,

@@ -3,8 +3,8 @@ import { CfnRule, EventBus, type EventPattern, type IEventBus } from 'aws-cdk-li
 import { type IRole, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Construct } from 'constructs';
-import type { EventDetails } from '../../shared/engine/events/types.js';
-import { EVENT_SOURCE, RECEIVED, SENT } from '../../shared/ports/events.js';
+import type { EventDetails } from '../../shared/engine/worker/events/types.js';
+import { EVENT_SOURCE, RECEIVED, SENT } from '../../shared/store/ports/events.js';
 import type { Queues } from './queues.js';
 
 export interface EventsProps {

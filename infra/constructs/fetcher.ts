@@ -2,9 +2,9 @@ import { ArnFormat, type CfnResource, Duration, Stack, Validations } from 'aws-c
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Alias, type CfnFunction } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
-import { ENVIRONMENT } from '../../shared/backends/aws/layout.js';
 import { type AwsOptions, DEFAULT_MEMORY_MB } from '../../shared/config/aws.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
+import { ENVIRONMENT } from '../../shared/store/backends/aws/layout.js';
 import { RELEASE_KEY, type Release } from '../canary/template.js';
 import { FETCHER_TIMEOUT_MS } from '../limits.js';
 import { Handler } from './handler.js';

@@ -10,9 +10,9 @@ import {
 } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
+import { CHECK_METRICS, DOUBT_METRIC, NAMESPACE, WORK_METRICS } from '../../shared/app/status/metrics.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { stackName } from '../../shared/config/stack-name.js';
-import { CHECK_METRICS, DOUBT_METRIC, NAMESPACE, WORK_METRICS } from '../../shared/health/metrics.js';
 import { Alarms, stackMetric } from './alarms.js';
 import type { Queues } from './queues.js';
 

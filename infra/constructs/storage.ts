@@ -11,10 +11,10 @@ import {
   StorageClass,
 } from 'aws-cdk-lib/aws-s3';
 import { Construct } from 'constructs';
-import { ATTRIBUTES, INDEX_NAME } from '../../shared/backends/aws/layout.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { type Deployment, stackName } from '../../shared/config/stack-name.js';
-import { folder } from '../../shared/ports/layout.js';
+import { ATTRIBUTES, INDEX_NAME } from '../../shared/store/backends/aws/layout.js';
+import { folder } from '../../shared/store/layout.js';
 import { bucketName } from '../names.js';
 
 export interface StorageProps {

@@ -1,6 +1,6 @@
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import { messageOf, UsageError, WeirError } from '../../shared/base/errors.js';
 import type { AwsOptions } from '../../shared/config/aws.js';
-import { messageOf, UsageError, WeirError } from '../../shared/errors.js';
 
 /** Whom the machine's credentials stand for, and where. */
 export interface Account {

@@ -1,6 +1,6 @@
 import { GetParameterCommand, type Parameter, ParameterNotFound, SSMClient } from '@aws-sdk/client-ssm';
-import type { AwsLocation } from '../../shared/backends/aws/layout.js';
 import type { Deployment } from '../../shared/config/stack-name.js';
+import type { AwsLocation } from '../../shared/store/backends/aws/layout.js';
 import { locationParameter } from '../names.js';
 import { type Account, attempt, CLIENT_TIMEOUTS } from './account.js';
 

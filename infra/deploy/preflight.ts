@@ -1,7 +1,7 @@
 // What CloudFormation would accept, and what would then go wrong only when a function ran.
 import { HeadBucketCommand, S3Client, S3ServiceException } from '@aws-sdk/client-s3';
+import { messageOf, UsageError } from '../../shared/base/errors.js';
 import type { Deployment } from '../../shared/config/stack-name.js';
-import { messageOf, UsageError } from '../../shared/errors.js';
 import { bucketName } from '../names.js';
 import { type Account, CLIENT_TIMEOUTS, describeAccount } from './account.js';
 import { readLocation } from './parameters.js';

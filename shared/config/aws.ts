@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { count, oneOrMore, textOf } from '../options/values.js';
-import { LOG_LEVELS } from '../ports/log.js';
+import { LOG_LEVELS } from '../base/log.js';
+import { count, oneOrMore, textOf } from '../base/options/values.js';
 
 function matching(pattern: RegExp, expected: string): z.ZodType<string, string> {
   return textOf(expected, (text) => (pattern.test(text) ? text : undefined));

@@ -1,7 +1,7 @@
 // The keys that every source has. Defaults that hang on another key or on the source's type are in `source-config.ts`.
 import * as z from 'zod';
-import { encodingNamed } from '../decode-text.js';
-import type { DeleteOptions, Hooks, ShardBy } from '../options/source-options.js';
+import { encodingNamed } from '../base/decode-text.js';
+import type { DeleteOptions, Hooks, ShardBy } from '../base/options/source-options.js';
 import {
   count,
   duration,
@@ -16,8 +16,8 @@ import {
   size,
   textOf,
   timeZone,
-} from '../options/values.js';
-import { VERSION } from '../version.js';
+} from '../base/options/values.js';
+import { VERSION } from '../base/version.js';
 import { schedule } from './schedule.js';
 
 export const DEFAULT_DELETES: DeleteOptions = { max: 0.2, floor: 100 };

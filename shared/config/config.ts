@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { digest } from '../digest.js';
-import { messageOf } from '../errors.js';
-import { mapValues } from '../map-values.js';
+import { digest } from '../base/digest.js';
+import { messageOf } from '../base/errors.js';
+import { mapValues } from '../base/map-values.js';
 import type {
   HealthLimits,
   Redactor,
@@ -9,16 +9,16 @@ import type {
   Schedule,
   ShardOptions,
   SourceOptions,
-} from '../options/source-options.js';
-import type { SourceConfig } from '../sources/create-source.js';
+} from '../base/options/source-options.js';
+import { formatRef, type SecretLookup, type SecretRef } from '../base/secrets/references.js';
+import { valueAt } from '../base/tree.js';
+import type { SourceConfig } from '../sources/registry.js';
 import type { AwsOptions } from './aws.js';
 import { commonOptions } from './common.js';
 import { configRedactor } from './credential-masks.js';
 import { draftConfig, inspect, type Use } from './draft.js';
 import type { Problem } from './problems.js';
-import { formatRef, type SecretLookup, type SecretRef } from './secrets.js';
 import { type SourceType, sourceType } from './source-config.js';
-import { valueAt } from './tree.js';
 
 export interface Config {
   name: string;

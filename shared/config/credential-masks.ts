@@ -1,10 +1,11 @@
 // Builds a config's redactor. Credentials are masked everywhere. Any other `${env:}` value is masked only in what Weir
 // itself says, such as logs, since a record that holds one must keep it.
 import { unescape as percentDecode } from 'node:querystring';
-import type { Redactor, SourceOptions } from '../options/source-options.js';
+import type { Redactor, SourceOptions } from '../base/options/source-options.js';
+import { createRedactor, type Mask, REDACTED } from '../base/secrets/redactor.js';
+import { formatRef, type SecretRef } from '../base/secrets/references.js';
 import { type Credential, credentialsInUrl, findCredentials, isCredentialVariable } from './credential-places.js';
-import { createRedactor, type Mask, REDACTED } from './redactor.js';
-import { expandSecrets, formatRef, type SecretRef } from './secrets.js';
+import { expandSecrets } from './secrets.js';
 
 /** A reference with a shorter value does not hide the credential that it is part of. */
 const SHORTEST_COVER = 8;

@@ -1,6 +1,7 @@
 // Decides which values of a config are credentials. Masking and `weir deploy` both go by this one list.
+
+import { type KeyPath, leaves, valueAt } from '../base/tree.js';
 import { findSecrets } from './secrets.js';
-import { type KeyPath, leaves, valueAt } from './tree.js';
 
 /** A credential as the config writes it, so with any references still in it. */
 export interface Credential {

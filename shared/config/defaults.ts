@@ -1,4 +1,4 @@
-import { isMapping, type Mapping } from './tree.js';
+import { isMapping, type Mapping } from '../base/tree.js';
 
 /** Mappings that mean something only as a whole. So does any that names its `type`. */
 const WHOLE = new Set(['by', 'json', 'proxies', 'initial']);

@@ -1,15 +1,16 @@
 // A config between reading and resolving: its defaults are applied, and its secrets are still references.
 import * as z from 'zod';
-import { mapValues } from '../map-values.js';
-import { textOf } from '../options/values.js';
-import type { SourceConfig } from '../sources/create-source.js';
+import { mapValues } from '../base/map-values.js';
+import { textOf } from '../base/options/values.js';
+import { createRedactor, type Mask } from '../base/secrets/redactor.js';
+import { formatRef, type SecretRef } from '../base/secrets/references.js';
+import { isDeeperThan, isMapping, type KeyPath, type Mapping, overlap, valueAt } from '../base/tree.js';
+import type { SourceConfig } from '../sources/registry.js';
 import { awsOptions } from './aws.js';
 import { check, configError, type Problem, withWritten } from './problems.js';
-import { createRedactor, type Mask } from './redactor.js';
-import { expandSecrets, findSecrets, formatRef, type SecretRef } from './secrets.js';
+import { expandSecrets, findSecrets } from './secrets.js';
 import { applyDefaults, checkSource, defaultsAlone } from './source-config.js';
 import { nameProblems, orphanProblems, parentProblems } from './source-names.js';
-import { isDeeperThan, isMapping, type KeyPath, type Mapping, overlap, valueAt } from './tree.js';
 
 const DEEPEST = 64;
 

@@ -1,7 +1,7 @@
 // Finds and reads a config file. Each format's parser is imported only for a file of that format.
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { extname, isAbsolute, join, relative, resolve } from 'node:path';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../base/errors.js';
 import { decodeSaved, unreadable } from './saved-text.js';
 
 const EXTENSIONS = ['.ts', '.mts', '.js', '.mjs', '.cjs', '.yaml', '.yml', '.json', '.jsonc'];
@@ -48,9 +48,9 @@ async function read(file: string, name: string): Promise<Omit<ConfigFile, 'file'
     throw new UsageError(`${name}: a config is at most 16MB; give long lists of URLs to \`weir add\``);
   const text = decodeSaved(await readFile(file), name);
   if (text.trim() === '') throw new UsageError(`${name} is empty`);
-  if (extension.startsWith('.json')) return { raw: (await import('./formats/json.js')).readJson(text, name) };
-  if (extension.startsWith('.y')) return { raw: (await import('./formats/yaml.js')).readYaml(text, name) };
-  return (await import('./formats/script.js')).readScript(file, name);
+  if (extension.startsWith('.json')) return { raw: (await import('./files/json.js')).readJson(text, name) };
+  if (extension.startsWith('.y')) return { raw: (await import('./files/yaml.js')).readYaml(text, name) };
+  return (await import('./files/script.js')).readScript(file, name);
 }
 
 /** `path` is a file, or a folder that has a `weir.config.*`. Without it, that folder is `cwd`. */

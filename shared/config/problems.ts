@@ -1,8 +1,8 @@
 // Turns what zod finds into sentences for the person who wrote the config.
 import * as z from 'zod';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../base/errors.js';
+import { formatPath, isMapping, type KeyPath } from '../base/tree.js';
 import { suggest } from './nearest.js';
-import { formatPath, isMapping, type KeyPath } from './tree.js';
 
 export interface Problem {
   path: KeyPath;

@@ -1,5 +1,5 @@
-import { decodeText, lostBytes } from '../decode-text.js';
-import { messageOf, UsageError } from '../errors.js';
+import { decodeText, lostBytes } from '../base/decode-text.js';
+import { messageOf, UsageError } from '../base/errors.js';
 
 /** The text of a file as an editor, a shell or a spreadsheet saved it, with a line feed at the end of each line. */
 export function decodeSaved(bytes: Buffer, name: string): string {

@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
-import type { Schedule } from '../options/source-options.js';
-import { readDuration, textOf } from '../options/values.js';
+import type { Schedule } from '../base/options/source-options.js';
+import { readDuration, textOf } from '../base/options/values.js';
 
 const CRON_FIELD = /^(?:\*|\d+|[a-z]{3})(?:-(?:\d+|[a-z]{3}))?(?:\/\d+)?$/i;
 

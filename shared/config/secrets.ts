@@ -1,29 +1,16 @@
 // `${env:NAME}`, `${ssm:/path}` and `${secret:name}` in the strings of a config. `$${` is a literal `${`.
+import { formatRef, SECRET_KINDS, type SecretRef } from '../base/secrets/references.js';
+import { type KeyPath, mapStrings } from '../base/tree.js';
 import { nearest } from './nearest.js';
-import { type KeyPath, mapStrings } from './tree.js';
-
-const KINDS = ['env', 'ssm', 'secret'] as const;
-
-export interface SecretRef {
-  kind: (typeof KINDS)[number];
-  name: string;
-}
-
-/** Gives `undefined` for a secret that does not exist. */
-export type SecretLookup = (ref: SecretRef) => Promise<string | undefined>;
 
 /** A reference where it stands, or what was surely meant as one and would otherwise be sent as it is. */
 export type SecretUse = { path: KeyPath; ref: SecretRef } | { path: KeyPath; mistake: string };
 
 const REFERENCE = /\$\$\{|\$\{([^${}]*)(\}?)/g;
 
-export function formatRef({ kind, name }: SecretRef): string {
-  return `\${${kind}:${name}}`;
-}
-
 function readRef(inside = '', closing = ''): { ref: SecretRef } | { mistake: string } | undefined {
   const [, word, name = ''] = /^\s*([a-z]+)\s*[:.](.*)$/is.exec(inside) ?? [];
-  const kind = word && nearest(word, KINDS);
+  const kind = word && nearest(word, SECRET_KINDS);
   if (!kind) return /^[A-Z][A-Z\d_]*$/.test(inside) ? { mistake: `write \${env:${inside}}` } : undefined;
   const ref = { kind, name: name.trim() };
   const fits = kind === 'env' ? /^[a-z_]\w*$/i : /^\S+$/;

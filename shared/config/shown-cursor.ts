@@ -1,9 +1,9 @@
 // A cursor can be a link that holds a credential. The commands that print cursors read no secrets, so a run stores a
 // masked copy inside such a cursor.
-import type { Redactor } from '../options/source-options.js';
-import { REDACTED } from './redactor.js';
-import { literal } from './spellings.js';
-import { isMapping, mapStrings } from './tree.js';
+import type { Redactor } from '../base/options/source-options.js';
+import { REDACTED } from '../base/secrets/redactor.js';
+import { literal } from '../base/secrets/spellings.js';
+import { isMapping, mapStrings } from '../base/tree.js';
 
 /** The cursor to store: with its masked copy as `shown`, if that differs. */
 export function withShownCursor(cursor: unknown, redactor: Pick<Redactor, 'text' | 'data'>): unknown {

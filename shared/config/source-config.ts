@@ -1,15 +1,15 @@
 // One source: the keys that every source has, and those of its type.
 
 import * as z from 'zod';
+import { isMapping, type Mapping } from '../base/tree.js';
 import { apiOptions, checkApi } from '../sources/api/schema.js';
-import type { SourceConfig } from '../sources/create-source.js';
 import { feedOptions } from '../sources/feed/schema.js';
 import { checkIds, idsOptions } from '../sources/ids/schema.js';
+import type { SourceConfig } from '../sources/registry.js';
 import { checkSite, hasKeylessRecords, siteOptions } from '../sources/site/schema.js';
 import { commonOptions, DEFAULT_DELETES } from './common.js';
 import { withDefaults } from './defaults.js';
 import { type Checked, check, type Problem } from './problems.js';
-import { isMapping, type Mapping } from './tree.js';
 
 export const SCHEMAS = {
   site: z.strictObject({ ...commonOptions, ...siteOptions }).superRefine(checkSite),

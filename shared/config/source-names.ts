@@ -1,5 +1,5 @@
-import { UsageError } from '../errors.js';
-import type { SourceConfig } from '../sources/create-source.js';
+import { UsageError } from '../base/errors.js';
+import type { SourceConfig } from '../sources/registry.js';
 import { suggest } from './nearest.js';
 import type { Problem } from './problems.js';
 

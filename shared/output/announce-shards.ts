@@ -1,5 +1,5 @@
-import { SENT } from '../ports/events.js';
-import type { Store } from '../ports/store.js';
+import { SENT } from '../store/ports/events.js';
+import type { Store } from '../store/ports/store.js';
 import type { Commit } from './shard-index.js';
 
 /** The event's `detail`. Fields may be added, but these keep their names and meanings. */

@@ -5,11 +5,11 @@
 // and removing anything. A write that ends while the reading is trusted has therefore landed before they look. After
 // a later write the head is read again, and the write is undone if the source was reset. Until it is undone, the
 // sealer and `replay` know it by its walk number, and ignore it.
-import { WeirError } from '../errors.js';
-import { readRow } from '../ports/change-row.js';
-import { allPartitions, rowKey } from '../ports/layout.js';
-import type { Store } from '../ports/store.js';
-import type { Write } from '../ports/table.js';
+import { WeirError } from '../base/errors.js';
+import { readRow } from '../store/change-row.js';
+import { allPartitions, rowKey } from '../store/layout.js';
+import type { Store } from '../store/ports/store.js';
+import type { Write } from '../store/ports/table.js';
 import type { Entry } from './staging.js';
 import { responseOf } from './versions.js';
 

@@ -1,11 +1,11 @@
 // Carries out a commit's manifest. Anyone may do that, any number of times, even long after someone else has.
 import pMap from 'p-map';
-import { digest, sortable } from '../digest.js';
-import { WeirError } from '../errors.js';
-import { changeRow, readRow, swapRow } from '../ports/change-row.js';
-import { folder } from '../ports/layout.js';
-import type { Store } from '../ports/store.js';
-import type { Row, RowKey } from '../ports/table.js';
+import { digest, sortable } from '../base/digest.js';
+import { WeirError } from '../base/errors.js';
+import { changeRow, readRow, swapRow } from '../store/change-row.js';
+import { folder } from '../store/layout.js';
+import type { Store } from '../store/ports/store.js';
+import type { Row, RowKey } from '../store/ports/table.js';
 import { announceShards } from './announce-shards.js';
 import { keyRowKey } from './key-state.js';
 import type { KeyUpdate } from './plan-commit.js';

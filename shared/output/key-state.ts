@@ -1,8 +1,8 @@
 // What is known of each key, and what staged entries do to it. Only commits write these rows.
-import { digest } from '../digest.js';
-import { spreadKey, spreadPartitions } from '../ports/layout.js';
-import type { Store } from '../ports/store.js';
-import type { Row, RowKey } from '../ports/table.js';
+import { digest } from '../base/digest.js';
+import { spreadKey, spreadPartitions } from '../store/layout.js';
+import type { Store } from '../store/ports/store.js';
+import type { Row, RowKey } from '../store/ports/table.js';
 import type { DeleteEntry, Entry, RecordEntry } from './staging.js';
 
 export interface KeyState {

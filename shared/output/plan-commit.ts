@@ -1,9 +1,9 @@
 // Decides, without touching any port, what a commit writes: which rows, in which shards, and what is left over.
 
-import { sortable } from '../digest.js';
-import type { ShardOptions } from '../options/source-options.js';
-import { folder } from '../ports/layout.js';
-import type { Row } from '../ports/table.js';
+import { sortable } from '../base/digest.js';
+import type { ShardOptions } from '../base/options/source-options.js';
+import { folder } from '../store/layout.js';
+import type { Row } from '../store/ports/table.js';
 import { type KeyState, type Resolution, resolveKey } from './key-state.js';
 import type { Change } from './shard-file.js';
 import type { Totals } from './shard-index.js';

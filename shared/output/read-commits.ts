@@ -1,8 +1,8 @@
-import { UsageError, WeirError } from '../errors.js';
-import { readRow } from '../ports/change-row.js';
-import { partition } from '../ports/layout.js';
-import type { Store } from '../ports/store.js';
-import { type JsonObject, parseJson } from '../records/json.js';
+import { UsageError, WeirError } from '../base/errors.js';
+import { type JsonObject, parseJson } from '../base/records/json.js';
+import { readRow } from '../store/change-row.js';
+import { partition } from '../store/layout.js';
+import type { Store } from '../store/ports/store.js';
 import { type Marks, readMarks, refuseIfReset } from './fence.js';
 import { readLines } from './read-rows.js';
 import type { RowFacts } from './shard-file.js';

@@ -1,7 +1,7 @@
 // Reads the staged objects that a commit takes, and the stored state of their keys.
 import pMap from 'p-map';
-import { barredAmong } from '../archive/erasure.js';
-import type { Store } from '../ports/store.js';
+import type { Store } from '../store/ports/store.js';
+import { barredAmong } from './archive/erasure.js';
 import { isOutdated, readMarks } from './fence.js';
 import { type KeyState, keyRowKey } from './key-state.js';
 import type { StagedKey } from './plan-commit.js';

@@ -1,13 +1,13 @@
 import pMap from 'p-map';
-import { WeirError } from '../errors.js';
-import type { Store } from '../ports/store.js';
-import { type JsonObject, parseJson } from '../records/json.js';
+import { WeirError } from '../base/errors.js';
+import { type JsonObject, parseJson } from '../base/records/json.js';
 import type { SealedRow } from '../sources/source.js';
+import type { Store } from '../store/ports/store.js';
 import { type Marks, readMarks, refuseIfReset } from './fence.js';
+import { seqRangesOf } from './seq-ranges.js';
 import { checksumOf, unpackShard, weirOf } from './shard-file.js';
 import { IndexMoved, listShards, type Shard } from './shard-index.js';
 import { refuseStaleIndex } from './stale-index.js';
-import { stretchesOf } from './stretches.js';
 
 export interface ReadOptions {
   afterSeq?: number | undefined;
@@ -54,7 +54,7 @@ export async function* readLines(
   for (;;) {
     try {
       await refuseStaleIndex(store, source);
-      for await (const { shards, lastSeq } of stretchesOf(listShards(store, source))) {
+      for await (const { shards, lastSeq } of seqRangesOf(listShards(store, source))) {
         if (lastSeq <= done) continue;
         const lines = mergeLines(await pMap(shards, (shard) => readShard(store, source, shard), { concurrency: 8 }));
         await checkNotReset();

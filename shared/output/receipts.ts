@@ -1,9 +1,9 @@
 // Receipts show that what was staged has reached a commit. Whoever stages entries gets a receipt, and each entry carries
 // it. The commit that settles the last of those entries lists the receipt. So once staging is empty, a receipt that no
 // commit lists stands for entries that were lost, whether their object is missing, cut short or damaged.
-import { WeirError } from '../errors.js';
-import { partition } from '../ports/layout.js';
-import type { Store } from '../ports/store.js';
+import { WeirError } from '../base/errors.js';
+import { partition } from '../store/layout.js';
+import type { Store } from '../store/ports/store.js';
 import type { Commit } from './shard-index.js';
 import { type Entry, RECEIPT_CHARS } from './staging.js';
 

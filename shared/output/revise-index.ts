@@ -1,11 +1,11 @@
 // What a rewrite does to the index: each new shard is filed in the place of the first that it replaces, so that the
 // index stays in `seq` order and no row of it grows.
 import pMap from 'p-map';
-import { digest } from '../digest.js';
-import { changeRow } from '../ports/change-row.js';
-import type { Store } from '../ports/store.js';
-import { canonicalJson } from '../records/fingerprint.js';
-import { toJson } from '../records/json.js';
+import { digest } from '../base/digest.js';
+import { canonicalJson } from '../base/records/fingerprint.js';
+import { toJson } from '../base/records/json.js';
+import { changeRow } from '../store/change-row.js';
+import type { Store } from '../store/ports/store.js';
 import { type Commit, commitKey, type Shard } from './shard-index.js';
 
 export interface Replacement {

@@ -6,12 +6,12 @@
 // Before the commit point nothing is visible, and a crash leaves only litter. After it, the manifest says all that
 // must still happen. Of two racing sealers one creates row N; the other's work, planned on the same keys, is dropped.
 import pMap from 'p-map';
-import { sortable } from '../digest.js';
-import type { ShardOptions } from '../options/source-options.js';
-import { swapRow } from '../ports/change-row.js';
-import { isAhead, MAX_SKEW_MS } from '../ports/clock.js';
-import { folder } from '../ports/layout.js';
-import type { Store } from '../ports/store.js';
+import { sortable } from '../base/digest.js';
+import type { ShardOptions } from '../base/options/source-options.js';
+import { swapRow } from '../store/change-row.js';
+import { folder } from '../store/layout.js';
+import { isAhead, MAX_SKEW_MS } from '../store/ports/clock.js';
+import type { Store } from '../store/ports/store.js';
 import { fenced, ifReset, readMarks } from './fence.js';
 import { discardPending, finishCommit, type Manifest, pendingFolder } from './finish-commit.js';
 import { type CommitPlan, planCommit } from './plan-commit.js';

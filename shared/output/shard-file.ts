@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { createGzip, gunzip } from 'node:zlib';
-import { rememberLast } from '../remember-last.js';
+import { rememberLast } from '../base/remember-last.js';
 import type { Resolution } from './key-state.js';
 import { utf8Of, utf8Pieces } from './utf8-lines.js';
 

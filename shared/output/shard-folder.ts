@@ -1,8 +1,8 @@
-import type { ShardBy } from '../options/source-options.js';
-import type { JsonObject, JsonValue } from '../records/json.js';
-import { compilePath } from '../records/path.js';
-import { parseTime } from '../records/time.js';
-import { rememberLast } from '../remember-last.js';
+import type { ShardBy } from '../base/options/source-options.js';
+import type { JsonObject, JsonValue } from '../base/records/json.js';
+import { compilePath } from '../base/records/path.js';
+import { parseTime } from '../base/records/time.js';
+import { rememberLast } from '../base/remember-last.js';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;

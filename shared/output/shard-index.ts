@@ -2,13 +2,13 @@
 //
 // A rewrite (`compact`, `erase`, retention) revises the rows of earlier commits, one at a time. So a reader first fixes
 // the commit that it reads at, and takes from each row what the row said then.
-import { allOf } from '../batches.js';
-import { sortable } from '../digest.js';
-import { WeirError } from '../errors.js';
-import { readRow } from '../ports/change-row.js';
-import { partition, rowKey } from '../ports/layout.js';
-import type { Store } from '../ports/store.js';
-import type { Row, RowKey } from '../ports/table.js';
+import { allOf } from '../base/batches.js';
+import { sortable } from '../base/digest.js';
+import { WeirError } from '../base/errors.js';
+import { readRow } from '../store/change-row.js';
+import { partition, rowKey } from '../store/layout.js';
+import type { Store } from '../store/ports/store.js';
+import type { Row, RowKey } from '../store/ports/table.js';
 
 export interface Shard {
   /** From the root. */

@@ -2,7 +2,7 @@
 //
 // The latest rows are worked out from the shards and not from the keys' states, which move on under a reader. Only an
 // update or a delete outdates a row, so only their keys are noted, in a scratch database that spills to disk.
-import type { Store } from '../ports/store.js';
+import type { Store } from '../store/ports/store.js';
 import { type Marks, readMarks } from './fence.js';
 import { readLines } from './read-rows.js';
 import { weirOf } from './shard-file.js';
@@ -42,7 +42,7 @@ export async function withSnapshot<T>(
   const all: Snapshot = () => linesUpTo(store, source, totals.rows, since);
   if (!latest || totals.updates + totals.deletes === 0) return use(all);
 
-  const { withScratch } = await import('../sqlite/scratch.js');
+  const { withScratch } = await import('../store/sqlite/scratch.js');
   return withScratch(CHANGES, async (db) => {
     const note = db.prepare('INSERT OR REPLACE INTO changes VALUES (?, ?)');
     for await (const lines of all()) {

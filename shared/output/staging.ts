@@ -1,10 +1,10 @@
 // Staged objects: what fetchers leave for the sealer. Each is immutable, and its name tells its age and its size.
 import { crc32 } from 'node:zlib';
-import { digest, sortable } from '../digest.js';
-import { WeirError } from '../errors.js';
-import { folder } from '../ports/layout.js';
-import type { Store } from '../ports/store.js';
-import { rewrittenBy } from './shard-name.js';
+import { digest, sortable } from '../base/digest.js';
+import { WeirError } from '../base/errors.js';
+import { folder } from '../store/layout.js';
+import type { Store } from '../store/ports/store.js';
+import { rewrittenBy } from '../store/shard-name.js';
 import { utf8Of } from './utf8-lines.js';
 
 export const RECEIPT_CHARS = 8;

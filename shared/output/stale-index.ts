@@ -1,12 +1,12 @@
 // A commit's row is written before its files. So files that no row accounts for mean that the table was lost, or has
 // gone back in time, as when it alone is restored. To commit on would write their rows again.
-import { WeirError } from '../errors.js';
-import { readRow } from '../ports/change-row.js';
-import { folder } from '../ports/layout.js';
-import type { Store } from '../ports/store.js';
+import { WeirError } from '../base/errors.js';
+import { readRow } from '../store/change-row.js';
+import { folder } from '../store/layout.js';
+import type { Store } from '../store/ports/store.js';
+import { shardNumber } from '../store/shard-name.js';
 import { commitPath } from './finish-commit.js';
 import { commitKey, lastCommit } from './shard-index.js';
-import { shardNumber } from './shard-name.js';
 
 /** The first shard under `data/` that comes after the `known` ones. */
 export async function shardAfter({ blobs }: Store, source: string, known: number): Promise<string | undefined> {

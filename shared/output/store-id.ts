@@ -1,6 +1,6 @@
-import { digest } from '../digest.js';
-import { readRow } from '../ports/change-row.js';
-import type { Store } from '../ports/store.js';
+import { digest } from '../base/digest.js';
+import { readRow } from '../store/change-row.js';
+import type { Store } from '../store/ports/store.js';
 import type { Marks } from './fence.js';
 import { type Commit, commitKey } from './shard-index.js';
 

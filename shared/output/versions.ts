@@ -1,5 +1,5 @@
 // A record's version, which decides between two readings of one key.
-import { sortable } from '../digest.js';
+import { sortable } from '../base/digest.js';
 
 /** Versions sort as text. The walk comes first, so that a clock that steps back between runs reorders nothing. */
 export function versionOf(parts: {

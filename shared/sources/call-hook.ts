@@ -1,11 +1,11 @@
 // Calls a user's hook. A hook cannot be interrupted, but the worker can stop waiting for one: after `hookTimeout`, which
 // fails the task, or shortly after the worker was told to stop, which gives the task back.
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { messageOf } from '../errors.js';
-import { formatDuration } from '../format.js';
-import { Failure, Postponed } from '../http/failures.js';
-import type { Hooks } from '../options/source-options.js';
-import { type JsonValue, toJson } from '../records/json.js';
+import { formatDuration } from '../base/display.js';
+import { messageOf } from '../base/errors.js';
+import { Failure, Postponed } from '../base/failures.js';
+import type { Hooks } from '../base/options/source-options.js';
+import { type JsonValue, toJson } from '../base/records/json.js';
 
 /** How long a task's hooks may go on once the worker is stopping, so that quick ones still keep their rows. */
 const GRACE_MS = 2_000;

@@ -1,5 +1,5 @@
 // What a source that reads lists, and the engine, tell each other beyond `source.ts`.
-import type { JsonObject } from '../records/json.js';
+import type { JsonObject } from '../base/records/json.js';
 import type { Source, Walk } from './source.js';
 
 export interface ChildWalk extends Walk {

@@ -1,7 +1,7 @@
-import type { HttpResponse } from '../http/exchange.js';
-import { Failure } from '../http/failures.js';
-import type { SourceOptions } from '../options/source-options.js';
-import type { JsonValue } from '../records/json.js';
+import { Failure } from '../base/failures.js';
+import type { HttpResponse } from '../base/http.js';
+import type { SourceOptions } from '../base/options/source-options.js';
+import type { JsonValue } from '../base/records/json.js';
 import { callHook, hookJson } from './call-hook.js';
 
 export type HookOptions = Pick<SourceOptions, 'name' | 'hooks' | 'hookTimeout'>;

@@ -2,10 +2,10 @@
 // calls, since each call may come in another worker. What it must remember travels in a task's `data`.
 
 import type { Doubt } from '../base/doubts/doubt.js';
-import type { HttpRequest, HttpResponse } from '../http/exchange.js';
-import { Failure } from '../http/failures.js';
-import type { SourceRecord } from '../records/identify.js';
-import type { JsonObject } from '../records/json.js';
+import { Failure } from '../base/failures.js';
+import type { HttpRequest, HttpResponse } from '../base/http.js';
+import type { SourceRecord } from '../base/records/identify.js';
+import type { JsonObject } from '../base/records/json.js';
 
 /** One pass over a source. It is one run long, unless a budget, a delay tier or `retry` carries it into later ones. */
 export interface Walk {

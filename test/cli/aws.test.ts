@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { checksumOf } from '../../shared/output/shard-file.js';
 import { commitKey, NO_TOTALS } from '../../shared/output/shard-index.js';
-import { swapRow } from '../../shared/ports/change-row.js';
+import { swapRow } from '../../shared/store/change-row.js';
 import { SITE } from '../support/config.js';
 import { useEmulators } from '../support/emulators.js';
 import { serve } from '../support/origin.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { setCursor } from '../../shared/engine/control/cursors.js';
+import { setCursor } from '../../shared/engine/state/cursors.js';
 import { reply, serve } from '../support/origin.js';
 import { createProject } from '../support/project.js';
 import { embeddedStore } from '../support/stores.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
-import { DATABASE_FILE } from '../../shared/backends/embedded/layout.js';
+import { DATABASE_FILE } from '../../shared/store/backends/embedded/layout.js';
 import { reply, serve } from '../support/origin.js';
 import { createProject } from '../support/project.js';
 import { SOON } from '../support/titled-site.js';

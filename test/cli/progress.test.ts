@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { createProgress } from '../../cli/print/progress.js';
-import { formatDuration } from '../../shared/format.js';
+import { formatDuration } from '../../shared/base/display.js';
 
 const stored = (done: number, queued: number, failed = 0) =>
   ({ source: 's', id: 'r', kind: 'run', status: 'open', start: '', requests: done, done, queued, failed }) as const;

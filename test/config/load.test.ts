@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { stringifyJson } from '../../shared/base/records/json.js';
 import { loadConfigFile } from '../../shared/config/load.js';
-import { stringifyJson } from '../../shared/records/json.js';
 import { refusal } from '../support/config.js';
 import { createProject } from '../support/project.js';
 import { SAVED } from '../support/saved.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { VERSION } from '../../shared/version.js';
+import { VERSION } from '../../shared/base/version.js';
 import { API, resolve, SITE } from '../support/config.js';
 
 const sourceOf = async (own: object, defaults?: object) => (await resolve({ defaults, sources: { s: own } })).sources.s;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UsageError } from '../../shared/errors.js';
+import { UsageError } from '../../shared/base/errors.js';
 import { API, refusal, resolve, SITE } from '../support/config.js';
 
 test.each([

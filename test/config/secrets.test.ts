@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createRedactor } from '../../shared/base/secrets/redactor.js';
 import { outlineConfig } from '../../shared/config/config.js';
-import { createRedactor } from '../../shared/config/redactor.js';
 import { API, refusal, resolve, SITE } from '../support/config.js';
 
 const withOptions = (own: object) => ({ sources: { s: { ...SITE, ...own } } });

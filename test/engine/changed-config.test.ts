@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
-import { addUrls } from '../../shared/engine/rows/inbox.js';
+import { addUrls } from '../../shared/engine/frontier/inbox.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
 import { testBench } from '../support/engine.js';
 import { SOON, titledSite, titlesOf } from '../support/titled-site.js';
 

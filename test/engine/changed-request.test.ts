@@ -1,7 +1,7 @@
 // A cursor or a validator holds only for the request that earned it.
 import { expect, test } from 'vitest';
-import { setCursor } from '../../shared/engine/control/cursors.js';
-import { readHead } from '../../shared/engine/rows/head.js';
+import { setCursor } from '../../shared/engine/state/cursors.js';
+import { readHead } from '../../shared/engine/state/head.js';
 import { testBench } from '../support/engine.js';
 import { HTML, serve } from '../support/origin.js';
 

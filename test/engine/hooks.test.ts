@@ -1,11 +1,11 @@
 import { gunzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
-import { cancelRun } from '../../shared/engine/control/controls.js';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
-import { createEngine } from '../../shared/engine/engine.js';
-import { keep } from '../../shared/engine/keeper/keep.js';
-import { readHead } from '../../shared/engine/rows/head.js';
-import { LOCAL_TUNING } from '../../shared/engine/tuning.js';
+import { cancelRun } from '../../shared/app/control/controls.js';
+import { runKeeper } from '../../shared/engine/runs/keeper.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
+import { readHead } from '../../shared/engine/state/head.js';
+import { createEngine } from '../../shared/engine/worker/engine.js';
+import { LOCAL_TUNING } from '../../shared/engine/worker/tuning.js';
 import { resolve } from '../support/config.js';
 import { testBench } from '../support/engine.js';
 import { reply, serve } from '../support/origin.js';
@@ -130,11 +130,11 @@ test('a worker that was there before leaves a run with other hooks alone', async
   const { id } = await requestRun(store, 's', { kind: 'run', hooks });
   const { signal } = new AbortController();
 
-  expect(await keep(old, 's', signal)).toBeUndefined();
+  expect(await runKeeper(old, 's', signal)).toBeUndefined();
   expect((await readHead(store, 's')).open?.phase).toBe('requested');
-  await keep(await engineFor({}), 's', signal);
+  await runKeeper(await engineFor({}), 's', signal);
   expect((await readHead(store, 's')).open?.phase).toBe('working');
-  expect(await keep(old, 's', signal)).toBeUndefined();
+  expect(await runKeeper(old, 's', signal)).toBeUndefined();
   await bench.follow(id);
   expect(await bench.rows()).toMatchObject([{ by: 'new' }]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { resetSource } from '../../shared/engine/control/reset.js';
+import { resetSource } from '../../shared/app/control/reset.js';
 import { testBench } from '../support/engine.js';
 import { type Handler, HTML, html, links, reply } from '../support/origin.js';
 import { titledSite } from '../support/titled-site.js';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { sealOnce } from '../../shared/output/sealer.js';
 import { decodeEntries, type Entry, encodeEntries } from '../../shared/output/staging.js';
-import type { Store } from '../../shared/ports/store.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import { testBench } from '../support/engine.js';
 import { HTML, serve } from '../support/origin.js';
 import { NO_RETRIES, titledSite, titlesOf } from '../support/titled-site.js';

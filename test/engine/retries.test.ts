@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { requestRetry } from '../../shared/engine/control/failed-tasks.js';
-import { afterFailure, type Task } from '../../shared/engine/rows/task.js';
-import { Failure, type FailureKind } from '../../shared/http/failures.js';
+import { requestRetry } from '../../shared/app/control/failed-tasks.js';
+import { Failure, type FailureKind } from '../../shared/base/failures.js';
+import { afterFailure, type Task } from '../../shared/engine/state/task.js';
 import { testBench } from '../support/engine.js';
 import { html, links, reply } from '../support/origin.js';
 import { NO_RETRIES, titledSite, titlesOf } from '../support/titled-site.js';

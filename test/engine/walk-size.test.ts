@@ -1,7 +1,7 @@
 // A full walk is compared with the last normal one before it may delete a key or move the cursor.
 import { expect, test } from 'vitest';
-import { readHead } from '../../shared/engine/rows/head.js';
-import { readStatus } from '../../shared/health/status.js';
+import { readStatus } from '../../shared/app/status/status.js';
+import { readHead } from '../../shared/engine/state/head.js';
 import { resolve } from '../support/config.js';
 import { testBench } from '../support/engine.js';
 import { HTML, serve } from '../support/origin.js';

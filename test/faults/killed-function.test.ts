@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
 import { handler as schedule } from '../../functions/scheduler.js';
-import { AWS_TUNING } from '../../shared/engine/tuning.js';
+import { AWS_TUNING } from '../../shared/engine/worker/tuning.js';
 import { deploy, wakeKeeper } from '../functions/deployment.js';
 import { closedRuns, oneRowEach, sealedRows, treeConfig, treePages } from '../functions/tree-site.js';
 import { container } from '../support/container.js';

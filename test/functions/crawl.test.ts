@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
 import { handler as schedule } from '../../functions/scheduler.js';
-import { pathsIn } from '../backends/contract/blobs.js';
+import { pathsIn } from '../store/backends/contract/blobs.js';
 import { useEmulators } from '../support/emulators.js';
 import { serve } from '../support/origin.js';
 import { type Invoke, lambdaContext, poll, sqsEvent } from '../support/poller.js';

@@ -1,5 +1,5 @@
 import { onTestFinished, vi } from 'vitest';
-import type { Store } from '../../shared/ports/store.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import type { Endpoints } from '../support/emulators.js';
 import { faultProxy } from '../support/fault-proxy.js';
 import { awsStore, functionEnvironment } from '../support/stores.js';

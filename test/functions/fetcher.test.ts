@@ -1,9 +1,9 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { fetcherHandler, workingTime } from '../../functions/fetcher.js';
 import { warmEngine } from '../../functions/warm-engine.js';
-import { ENVIRONMENT } from '../../shared/backends/aws/layout.js';
-import { SECRET_CACHE_MS } from '../../shared/backends/aws/secrets.js';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
+import { ENVIRONMENT } from '../../shared/store/backends/aws/layout.js';
+import { SECRET_CACHE_MS } from '../../shared/store/backends/aws/secrets.js';
 import { useEmulators } from '../support/emulators.js';
 import { type Fault, jsonError, jsonReply } from '../support/fault-proxy.js';
 import { serve } from '../support/origin.js';

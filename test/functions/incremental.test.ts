@@ -1,7 +1,7 @@
 import { test } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
 import { handler as schedule } from '../../functions/scheduler.js';
-import { listRuns } from '../../shared/engine/rows/run-history.js';
+import { listRuns } from '../../shared/engine/state/run-history.js';
 import { readRows } from '../../shared/output/read-rows.js';
 import { useEmulators } from '../support/emulators.js';
 import { growingOrders } from '../support/growing-orders.js';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
-import { changeHead } from '../../shared/engine/rows/head.js';
-import { CHECK_METRICS } from '../../shared/health/metrics.js';
+import { CHECK_METRICS } from '../../shared/app/status/metrics.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
+import { changeHead } from '../../shared/engine/state/head.js';
 import { useEmulators } from '../support/emulators.js';
 import { serve } from '../support/origin.js';
 import { lambdaContext, sqsEvent } from '../support/poller.js';

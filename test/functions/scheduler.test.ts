@@ -1,8 +1,8 @@
 import { expect, test, vi } from 'vitest';
 import { handler } from '../../functions/scheduler.js';
-import { ENVIRONMENT } from '../../shared/backends/aws/layout.js';
-import { listRuns } from '../../shared/engine/rows/run-history.js';
-import { take } from '../backends/contract/queue.js';
+import { listRuns } from '../../shared/engine/state/run-history.js';
+import { ENVIRONMENT } from '../../shared/store/backends/aws/layout.js';
+import { take } from '../store/backends/contract/queue.js';
 import { useEmulators } from '../support/emulators.js';
 import { jsonError } from '../support/fault-proxy.js';
 import { collect } from '../support/stores.js';

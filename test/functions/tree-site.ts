@@ -1,8 +1,8 @@
 import { vi } from 'vitest';
-import { listRuns } from '../../shared/engine/rows/run-history.js';
-import type { RunSummary } from '../../shared/engine/summary.js';
+import { listRuns } from '../../shared/engine/state/run-history.js';
+import type { RunSummary } from '../../shared/engine/state/summary.js';
 import { readRows } from '../../shared/output/read-rows.js';
-import type { Store } from '../../shared/ports/store.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import { type Handler, html, links } from '../support/origin.js';
 import { collect } from '../support/stores.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { projectionOf, refuseSharedTables } from '../../infra/athena.js';
-import type { ShardBy } from '../../shared/options/source-options.js';
+import type { ShardBy } from '../../shared/base/options/source-options.js';
 import { shardFolders } from '../../shared/output/shard-folder.js';
 
 const MINUTE = 60_000;

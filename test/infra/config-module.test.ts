@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { writeConfigModule } from '../../infra/bundle/config-module.js';
 import { refuseLiteralCredentials } from '../../infra/bundle/literal-credentials.js';
+import { UsageError } from '../../shared/base/errors.js';
 import { loadConfigFile } from '../../shared/config/load.js';
-import { UsageError } from '../../shared/errors.js';
 import { SITE, scratch } from './support/scratch.js';
 import { runNode } from './support/weir-command.js';
 

@@ -2,7 +2,7 @@
 import { cpSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { ENVIRONMENT } from '../../shared/backends/aws/layout.js';
+import { ENVIRONMENT } from '../../shared/store/backends/aws/layout.js';
 import { reply, serve } from '../support/origin.js';
 import { filesOf, SITE, scratch } from './support/scratch.js';
 import { ROOT, runNode, toolEnvironment } from './support/weir-command.js';

@@ -7,7 +7,7 @@ import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { bucketName } from '../../infra/names.js';
-import { CHECKS } from '../../shared/health/report.js';
+import { CHECKS } from '../../shared/app/status/report.js';
 import { SITE, scratch } from './support/scratch.js';
 
 const ENV = { account: '111122223333', region: 'eu-west-1' };

@@ -2,12 +2,12 @@
 import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { WORKERS_FOLDER } from '../../shared/backends/embedded/layout.js';
-import { openEmbedded } from '../../shared/backends/embedded/open.js';
-import { allOf } from '../../shared/batches.js';
-import type { Task } from '../../shared/engine/rows/task.js';
+import { allOf } from '../../shared/base/batches.js';
+import type { Task } from '../../shared/engine/state/task.js';
 import { type Commit, lastCommit } from '../../shared/output/shard-index.js';
-import { spreadPartitions } from '../../shared/ports/layout.js';
+import { WORKERS_FOLDER } from '../../shared/store/backends/embedded/layout.js';
+import { openEmbedded } from '../../shared/store/backends/embedded/open.js';
+import { spreadPartitions } from '../../shared/store/layout.js';
 import { SOURCES } from './origins.js';
 
 export interface Evidence {

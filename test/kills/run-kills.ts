@@ -9,7 +9,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { LOST_TO_FAIL } from '../../shared/engine/rows/task.js';
+import { LOST_TO_FAIL } from '../../shared/engine/state/task.js';
 import { seeded } from '../simulation/chance.js';
 import { createAim } from './aim.js';
 import { auditor } from './audit.js';

@@ -50,24 +50,32 @@ test('every folder of shared/ has its place among the layers', () => {
 
 test('a folder may import from those above it, and from none below', () => {
   const all = pairs(LAYERS, LAYERS);
-  const wrong = all.filter(([from, to]) => LAYERS.indexOf(to) > LAYERS.indexOf(from));
-  const found = refused(all);
-  expect(found.filter((name) => name !== 'functions/ -> shared/sqlite/')).toEqual(named(wrong));
-  expect(found).toContain('shared/sources/ -> shared/ports/');
-  expect(found).toContain('shared/engine/ -> shared/backends/');
+  const isPortless = (folder: string) => /^shared\/(formats|sources|config)\//.test(folder);
+  const wrong = all.filter(
+    ([from, to]) => LAYERS.indexOf(to) > LAYERS.indexOf(from) || (isPortless(from) && to === 'shared/store/'),
+  );
+  expect(refused(all)).toEqual(named(wrong));
+});
+
+test('the engine and what it builds on choose no back end', () => {
+  const all = pairs(
+    ['shared/net/', 'shared/output/', 'shared/engine/', 'shared/deliver/'],
+    ['shared/store/backends/aws/', 'shared/store/backends/embedded/'],
+  );
+  expect(refused(all)).toEqual(named(all));
 });
 
 test('the CDK is for infra/, and AWS clients are for it and the AWS back end', () => {
-  const [aws, sdk] = ['shared/backends/aws/', '@aws-sdk/client-s3'];
+  const [aws, sdk] = ['shared/store/backends/aws/', '@aws-sdk/client-s3'];
   const cdk = ['aws-cdk-lib', 'aws-cdk-lib/aws-s3', '@aws-cdk/toolkit-lib', 'constructs'];
-  const all = pairs([...LAYERS, aws, 'shared/backends/embedded/'], [sdk, ...cdk]);
+  const all = pairs([...LAYERS, aws, 'shared/store/backends/embedded/'], [sdk, ...cdk]);
   expect(refused(all)).toEqual(named(all.filter(([from, to]) => from !== 'infra/' && !(from === aws && to === sdk))));
 });
 
 test('neither a handler nor the AWS back end imports SQLite', () => {
   const all = pairs(
-    ['functions/', 'shared/backends/aws/'],
-    ['shared/sqlite/', 'shared/backends/embedded/', 'better-sqlite3'],
+    ['functions/', 'shared/store/backends/aws/'],
+    ['shared/store/sqlite/', 'shared/store/backends/embedded/', 'better-sqlite3'],
   );
   expect(refused(all)).toEqual(named(all));
 });

@@ -1,5 +1,5 @@
 import { PutBucketVersioningCommand, S3Client } from '@aws-sdk/client-s3';
-import { storeContract } from '../backends/contract/store.js';
+import { storeContract } from '../store/backends/contract/store.js';
 import { awsStore } from '../support/stores.js';
 import { useLocalStack } from './localstack.js';
 

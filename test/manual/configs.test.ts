@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { stringifyJson } from '../../shared/base/records/json.js';
 import { awsOptions } from '../../shared/config/aws.js';
 import { loadConfigFile } from '../../shared/config/load.js';
 import { SCHEMAS } from '../../shared/config/source-config.js';
-import { stringifyJson } from '../../shared/records/json.js';
-import { site } from '../site/read.js';
+import { site } from '../sources/site/read.js';
 import { API, resolve } from '../support/config.js';
 import { createProject } from '../support/project.js';
 import { PAGES, readPage } from './pages.js';

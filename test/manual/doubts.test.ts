@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { CHECKS } from '../../shared/app/status/report.js';
 import { DOUBT_KINDS } from '../../shared/base/doubts/doubt.js';
-import { CHECKS } from '../../shared/health/report.js';
 
 test('the runbook has an entry for each kind of doubt, and for no other', () => {
   const runbook = readFileSync(new URL('../../docs/runbook.md', import.meta.url), 'utf8');

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { parseJson } from '../../shared/base/records/json.js';
 import { shardFolders } from '../../shared/output/shard-folder.js';
-import { parseJson } from '../../shared/records/json.js';
 import { testBench } from '../support/engine.js';
 import { titledSite } from '../support/titled-site.js';
 

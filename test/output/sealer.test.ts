@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import type { ShardOptions } from '../../shared/options/source-options.js';
+import type { ShardOptions } from '../../shared/base/options/source-options.js';
 import { readLines } from '../../shared/output/read-rows.js';
 import { sealOnce } from '../../shared/output/sealer.js';
 import { type RecordEntry, stage } from '../../shared/output/staging.js';
 import { versionOf } from '../../shared/output/versions.js';
-import type { Store } from '../../shared/ports/store.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import { collect, embeddedStore } from '../support/stores.js';
 
 const OPTIONS: ShardOptions = { rows: 3, by: { kind: 'fetch', every: 'day' }, compression: 'gzip', maxAge: 300_000 };

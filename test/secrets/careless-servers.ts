@@ -1,6 +1,6 @@
 // Servers that repeat every secret that they are sent, and a config that sends them one of each kind.
 import { text } from 'node:stream/consumers';
-import { proxyTo } from '../fleet/proxy-server.js';
+import { proxyTo } from '../net/hosts/proxy-server.js';
 import { type Handler, HTML, links, reply, serve } from '../support/origin.js';
 import { SECRETS } from './planted.js';
 

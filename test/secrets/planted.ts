@@ -1,7 +1,7 @@
 // Secrets of every kind, and a search for them.
 import { createHash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
-import { isGzip } from '../../shared/http/decompress.js';
+import { isGzip } from '../../shared/net/wire/decompress.js';
 
 const KINDS = [
   ...['header', 'cookie', 'query', 'path', 'body', 'feed', 'bearer', 'basic', 'keyHeader', 'keyParam'],

@@ -13,7 +13,7 @@ const unconditional = (store) => `{ ...${store}, table: { ...${store}.table, asy
 
 export const GUARDS = {
   'claim-condition': {
-    file: 'shared/engine/fetcher/claim.ts',
+    file: 'shared/engine/fetch/claim.ts',
     find: 'changeTasks(engine, runtime, candidates,',
     put: `changeTasks(${unconditional('engine')}, runtime, candidates,`,
     where: '8000.*worker frozen.*"aim":"#t',
@@ -34,27 +34,27 @@ export const GUARDS = {
     breaks: 'nothing repeated|never green',
   },
   'staging-before-done': {
-    file: 'shared/engine/fetcher/store-batch.ts',
+    file: 'shared/engine/fetch/store-batch.ts',
     find: /(?<![\w.])stage\(/,
     put: '((...args) => void store.clock.sleep(100).then(() => stage(...args)).catch(() => {}))(',
     breaks: 'nothing lost',
   },
   'saved-pacing': {
-    file: 'shared/fleet/host-pacer.ts',
+    file: 'shared/net/hosts/host-pacer.ts',
     find: 'freeAt: to',
     put: 'freeAt: undefined',
     where: '"rate":"15/m"',
     breaks: 'polite',
   },
   'second-closing-read': {
-    file: 'shared/engine/keeper/prove-end.ts',
+    file: 'shared/engine/runs/prove-end.ts',
     find: 'const second = await takeCensus(engine, job)',
     put: 'const second = { checksum, ending, memos, receipts }',
     where: '"type":"page"',
     breaks: 'never green|nothing lost',
   },
   'cursor-after-seal': {
-    file: 'shared/engine/keeper/keep.ts',
+    file: 'shared/engine/runs/keeper.ts',
     find: 'const proof = await proveEnd(engine, job);',
     put: `const proof = await proveEnd(engine, job);
     if (proof?.ending.whole && proof.ending.cursor !== undefined) {
@@ -66,7 +66,7 @@ export const GUARDS = {
     breaks: 'never green in doubt: the cursor moved',
   },
   'receipt-check': {
-    file: 'shared/engine/keeper/lost-staging.ts',
+    file: 'shared/engine/runs/lost-staging.ts',
     find: 'if (lost.size === 0) return false',
     put: 'return false',
     where: 'staged object lost',
@@ -87,21 +87,21 @@ export const GUARDS = {
     breaks: 'never green|nothing lost',
   },
   'reread-without-validators': {
-    file: 'shared/engine/keeper/lost-staging.ts',
+    file: 'shared/engine/runs/lost-staging.ts',
     find: ', memo: undefined }',
     put: ' }',
     where: 'staged object lost.*"type":"(site|feed)"',
     breaks: 'never green',
   },
   'rekey-receipts': {
-    file: 'shared/engine/keeper/seed-run.ts',
+    file: 'shared/engine/runs/seed-run.ts',
     find: 'await requireSealed(engine, runtime.name, receipts);',
     put: '',
     where: '"rekey".*staged object lost.*staged object cut.*staged object garbled',
     breaks: 'nothing repeated',
   },
   'erased-left-out-of-batches': {
-    file: 'shared/engine/fetcher/store-batch.ts',
+    file: 'shared/engine/fetch/store-batch.ts',
     find: 'erasures ? await withoutErased(store, source, entries) : entries',
     put: 'entries',
     where: '"erase"',
@@ -157,14 +157,14 @@ export const GUARDS = {
     breaks: 'never green',
   },
   'held-back-text': {
-    file: 'shared/engine/fetcher/hold-back.ts',
+    file: 'shared/engine/fetch/hold-back.ts',
     find: "return { stage: 'held', walk: walk.number, replacement };",
     put: 'return undefined;',
     where: 'lie: one text',
     breaks: 'never green',
   },
   'probes-behind-a-wall': {
-    file: 'shared/engine/keeper/judge-held.ts',
+    file: 'shared/engine/runs/judge-held.ts',
     find: 'mayHideOthers && ',
     put: 'false && ',
     where: 'lie: one text',
@@ -192,28 +192,28 @@ export const GUARDS = {
     breaks: 'never green',
   },
   'shrunk-check': {
-    file: 'shared/engine/keeper/walk-checks.ts',
+    file: 'shared/engine/runs/walk-checks.ts',
     find: ', shrunkWithDeletes]',
     put: ']',
     where: 'lie: shrunk',
     breaks: 'never green',
   },
   'doubt-holds-deletes': {
-    file: 'shared/engine/keeper/finish-run.ts',
+    file: 'shared/engine/runs/finish-run.ts',
     find: 'if (!judgement.doubt) receipts',
     put: 'receipts',
     where: 'lie: shrunk',
     breaks: 'never green in doubt: row',
   },
   'doubt-holds-cursor': {
-    file: 'shared/engine/keeper/conclude-walk.ts',
+    file: 'shared/engine/runs/conclude-walk.ts',
     find: ' && doubts.length === 0',
     put: '',
     where: 'lie: shrunk.*"incremental"',
     breaks: 'never green in doubt: the cursor moved',
   },
   'full-walk-after-doubt': {
-    file: 'shared/engine/keeper/plan-run.ts',
+    file: 'shared/engine/runs/plan-run.ts',
     find: 'head.doubts?.some(({ kind }) => kind in WALK_DOUBTS)',
     put: 'false',
     where: 'lie: shrunk.*"incremental"',

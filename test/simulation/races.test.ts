@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { cancelRun } from '../../shared/engine/control/controls.js';
-import { listFailed } from '../../shared/engine/control/failed-tasks.js';
-import { addUrls } from '../../shared/engine/rows/inbox.js';
-import { findRun } from '../../shared/engine/rows/run-history.js';
-import { taskId, taskKey } from '../../shared/engine/rows/task-table.js';
-import type { HttpRequest } from '../../shared/http/exchange.js';
+import { cancelRun } from '../../shared/app/control/controls.js';
+import { listFailed } from '../../shared/app/control/failed-tasks.js';
+import type { HttpRequest } from '../../shared/base/http.js';
+import { addUrls } from '../../shared/engine/frontier/inbox.js';
+import { findRun } from '../../shared/engine/state/run-history.js';
+import { taskId, taskKey } from '../../shared/engine/state/task-table.js';
 import { collect } from '../support/stores.js';
 import { createRig } from './rig.js';
 

@@ -1,14 +1,14 @@
 // For a race that is already known: the same ports and engine, with the one fault placed by hand.
 
-import { requestRun } from '../../shared/engine/control/run-requests.js';
-import { createEngine } from '../../shared/engine/engine.js';
-import { handleMessage } from '../../shared/engine/handle-message.js';
-import { type Head, headKey, type Run, type RunRequest, readHead } from '../../shared/engine/rows/head.js';
-import { findRun } from '../../shared/engine/rows/run-history.js';
-import { AWS_TUNING } from '../../shared/engine/tuning.js';
-import type { HttpRequest } from '../../shared/http/exchange.js';
+import type { HttpRequest } from '../../shared/base/http.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
+import { type Head, headKey, type Run, type RunRequest, readHead } from '../../shared/engine/state/head.js';
+import { findRun } from '../../shared/engine/state/run-history.js';
+import { createEngine } from '../../shared/engine/worker/engine.js';
+import { handleMessage } from '../../shared/engine/worker/handle-message.js';
+import { AWS_TUNING } from '../../shared/engine/worker/tuning.js';
 import { readRows } from '../../shared/output/read-rows.js';
-import { type Clock, systemRandom } from '../../shared/ports/clock.js';
+import { type Clock, systemRandom } from '../../shared/store/ports/clock.js';
 import { resolve } from '../support/config.js';
 import { collect } from '../support/stores.js';
 import { memoryBlobs } from './memory/blobs.js';

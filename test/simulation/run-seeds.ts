@@ -1,4 +1,4 @@
-import { messageOf } from '../../shared/errors.js';
+import { messageOf } from '../../shared/base/errors.js';
 import { FAULTS } from './faults.js';
 import { runSeed } from './run-seed.js';
 import { Broken } from './world.js';

@@ -1,7 +1,7 @@
 // One simulation from start to end: runs and commands under faults, then a calm in which everything must come right.
-import { resumeSource } from '../../shared/engine/control/controls.js';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
-import { partition } from '../../shared/ports/layout.js';
+import { resumeSource } from '../../shared/app/control/controls.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
+import { partition } from '../../shared/store/layout.js';
 import type { Fleet } from './fleet/fleet.js';
 import { isTold } from './origins/lie.js';
 import { audit } from './promises/audit.js';

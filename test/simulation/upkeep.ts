@@ -1,11 +1,11 @@
 // The commands that take back what is stored: `reset`, `run --rekey` and `erase`. A seed uses at most one kind. The user
 // gives one at a time, beside whatever else goes on, and gives it again until it has worked.
-import { resumeSource } from '../../shared/engine/control/controls.js';
-import { eraseKeys } from '../../shared/engine/control/erase.js';
-import { resetSource } from '../../shared/engine/control/reset.js';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
+import { resumeSource } from '../../shared/app/control/controls.js';
+import { eraseKeys } from '../../shared/app/control/erase.js';
+import { resetSource } from '../../shared/app/control/reset.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
 import { compact } from '../../shared/output/upkeep/compact.js';
-import type { Store } from '../../shared/ports/store.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import type { Fleet } from './fleet/fleet.js';
 import { NEW_KEY } from './promises/orders.js';
 import type { Watched } from './promises/watch.js';

@@ -1,10 +1,10 @@
 // The commands that a user gives while the faults last. Each is a process like any other, and may crash or freeze.
-import { cancelRun, pauseSource, resumeSource } from '../../shared/engine/control/controls.js';
-import { requestRetry } from '../../shared/engine/control/failed-tasks.js';
-import { fireSchedule, requestRun } from '../../shared/engine/control/run-requests.js';
-import { addUrls } from '../../shared/engine/rows/inbox.js';
-import { UsageError, WeirError } from '../../shared/errors.js';
-import type { Store } from '../../shared/ports/store.js';
+import { cancelRun, pauseSource, resumeSource } from '../../shared/app/control/controls.js';
+import { requestRetry } from '../../shared/app/control/failed-tasks.js';
+import { UsageError, WeirError } from '../../shared/base/errors.js';
+import { addUrls } from '../../shared/engine/frontier/inbox.js';
+import { fireSchedule, requestRun } from '../../shared/engine/runs/run-requests.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import type { Fleet } from './fleet/fleet.js';
 import { expectInjected, startProcess } from './fleet/process.js';
 import type { Watched } from './promises/watch.js';

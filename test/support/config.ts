@@ -1,6 +1,6 @@
+import { UsageError } from '../../shared/base/errors.js';
+import { formatRef } from '../../shared/base/secrets/references.js';
 import { resolveConfig } from '../../shared/config/config.js';
-import { formatRef } from '../../shared/config/secrets.js';
-import { UsageError } from '../../shared/errors.js';
 
 export const SITE = { type: 'site', start: ['http://127.0.0.1:1/'] };
 export const API = { type: 'api', request: { url: 'http://127.0.0.1:1/' } };

@@ -1,13 +1,13 @@
 // The real engine in this process, on a fresh embedded store.
 
-import { listFailed } from '../../shared/engine/control/failed-tasks.js';
-import { followRun } from '../../shared/engine/control/follow-run.js';
-import { requestRun } from '../../shared/engine/control/run-requests.js';
-import { createEngine } from '../../shared/engine/engine.js';
-import type { RunRequest } from '../../shared/engine/rows/head.js';
-import type { RunSummary } from '../../shared/engine/summary.js';
-import { LOCAL_TUNING, type Tuning } from '../../shared/engine/tuning.js';
-import { work } from '../../shared/engine/work.js';
+import { listFailed } from '../../shared/app/control/failed-tasks.js';
+import { followRun } from '../../shared/app/control/follow-run.js';
+import { requestRun } from '../../shared/engine/runs/run-requests.js';
+import type { RunRequest } from '../../shared/engine/state/head.js';
+import type { RunSummary } from '../../shared/engine/state/summary.js';
+import { createEngine } from '../../shared/engine/worker/engine.js';
+import { LOCAL_TUNING, type Tuning } from '../../shared/engine/worker/tuning.js';
+import { work } from '../../shared/engine/worker/work.js';
 import { readLines } from '../../shared/output/read-rows.js';
 import { listShards } from '../../shared/output/shard-index.js';
 import { resolve } from './config.js';

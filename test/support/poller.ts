@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Context, SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { onTestFinished } from 'vitest';
-import { encodeBody } from '../../shared/backends/aws/message-body.js';
-import type { Queue } from '../../shared/ports/queue.js';
+import { encodeBody } from '../../shared/store/backends/aws/message-body.js';
+import type { Queue } from '../../shared/store/ports/queue.js';
 
 export type Invoke = (event: SQSEvent) => Promise<SQSBatchResponse | undefined>;
 

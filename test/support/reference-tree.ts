@@ -2,8 +2,8 @@
 import { load } from 'cheerio';
 import { type AnyNode, type Element, isTag } from 'domhandler';
 import { expect } from 'vitest';
-import { quickTree } from '../../shared/extract/quick/scan.js';
-import { innerHtml } from '../../shared/extract/tree.js';
+import { quickTree } from '../../shared/formats/html/quick/scan.js';
+import { innerHtml } from '../../shared/formats/html/tree.js';
 
 /** All that a selector or a field can see of a node, with a line for each. */
 function outline(node: AnyNode, lines: string[] = [], depth = 0): string[] {

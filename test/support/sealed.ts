@@ -1,10 +1,10 @@
 // Rows put straight through the sealer, for tests of what reads them. The source is always `s`.
-import type { ShardOptions } from '../../shared/options/source-options.js';
+import type { ShardOptions } from '../../shared/base/options/source-options.js';
 import { sealOnce } from '../../shared/output/sealer.js';
 import { lastCommit } from '../../shared/output/shard-index.js';
 import { type Entry, stage } from '../../shared/output/staging.js';
 import { versionOf } from '../../shared/output/versions.js';
-import type { Store } from '../../shared/ports/store.js';
+import type { Store } from '../../shared/store/ports/store.js';
 
 const OPTIONS: ShardOptions = { rows: 3, by: { kind: 'fetch', every: 'day' }, compression: 'gzip', maxAge: 300_000 };
 export const FETCHED_AT = '2026-12-25T02:00:01.250Z';

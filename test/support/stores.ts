@@ -7,11 +7,11 @@ import { CreateTableCommand, DynamoDBClient, waitUntilTableExists } from '@aws-s
 import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { onTestFinished } from 'vitest';
-import type { Connection } from '../../shared/backends/aws/calls.js';
-import { ATTRIBUTES, type AwsLocation, ENVIRONMENT, INDEX_NAME } from '../../shared/backends/aws/layout.js';
-import { type AwsStore, openAws } from '../../shared/backends/aws/open.js';
-import { type EmbeddedStore, openEmbedded } from '../../shared/backends/embedded/open.js';
-import type { Clock } from '../../shared/ports/clock.js';
+import type { Connection } from '../../shared/store/backends/aws/calls.js';
+import { ATTRIBUTES, type AwsLocation, ENVIRONMENT, INDEX_NAME } from '../../shared/store/backends/aws/layout.js';
+import { type AwsStore, openAws } from '../../shared/store/backends/aws/open.js';
+import { type EmbeddedStore, openEmbedded } from '../../shared/store/backends/embedded/open.js';
+import type { Clock } from '../../shared/store/ports/clock.js';
 
 export function scratchFolder(): string {
   const dir = mkdtempSync(join(tmpdir(), 'weir-store-'));

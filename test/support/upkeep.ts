@@ -1,12 +1,12 @@
 // What the tests of `verify`, rewrites and replays share. The source is always `s`.
 import { gunzipSync } from 'node:zlib';
-import { allOf } from '../../shared/batches.js';
-import { replayArchive } from '../../shared/engine/replay/replay.js';
-import { loadSource } from '../../shared/engine/source-runtime.js';
+import { replayArchive } from '../../shared/app/replay/replay.js';
+import { allOf } from '../../shared/base/batches.js';
+import { loadSource } from '../../shared/engine/worker/source-runtime.js';
 import { verify } from '../../shared/output/verify/verify.js';
-import { type Clock, systemClock, systemRandom } from '../../shared/ports/clock.js';
-import { allPartitions, FOLDERS, folder } from '../../shared/ports/layout.js';
-import type { Store } from '../../shared/ports/store.js';
+import { allPartitions, FOLDERS, folder } from '../../shared/store/layout.js';
+import { type Clock, systemClock, systemRandom } from '../../shared/store/ports/clock.js';
+import type { Store } from '../../shared/store/ports/store.js';
 import { memoryBlobs } from '../simulation/memory/blobs.js';
 import { memoryPorts } from '../simulation/memory/ports.js';
 import { memoryQueue } from '../simulation/memory/queue.js';

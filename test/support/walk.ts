@@ -1,9 +1,9 @@
 // Drives a pure source as the engine does, with a function for the server, so that thousands of walks take seconds.
 import { type Doubt, doubtText, plainReader } from '../../shared/base/doubts/doubt.js';
+import { identifier } from '../../shared/base/records/identify.js';
+import { parseJson, stringifyJson } from '../../shared/base/records/json.js';
 import { checkSource } from '../../shared/config/source-config.js';
-import { identifier } from '../../shared/records/identify.js';
-import { parseJson, stringifyJson } from '../../shared/records/json.js';
-import { createSource } from '../../shared/sources/create-source.js';
+import { createSource } from '../../shared/sources/registry.js';
 import type { SealedRow, TaskSpec, Walk } from '../../shared/sources/source.js';
 
 /** Never contacted. */

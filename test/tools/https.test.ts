@@ -7,11 +7,11 @@ import { type AddressInfo, connect } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { createTransport } from '../../shared/http/transport.js';
+import { createTransport } from '../../shared/net/wire/transport.js';
 import { html, serve } from '../support/origin.js';
 import { createProject } from '../support/project.js';
 
-const TRANSPORT = new URL('../../dist/shared/http/transport.js', import.meta.url);
+const TRANSPORT = new URL('../../dist/shared/net/wire/transport.js', import.meta.url);
 
 async function secureOrigin() {
   const project = createProject();

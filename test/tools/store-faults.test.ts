@@ -4,8 +4,8 @@ import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
-import { DATABASE_FILE } from '../../shared/backends/embedded/layout.js';
-import { STORE_FORMAT } from '../../shared/backends/format.js';
+import { DATABASE_FILE } from '../../shared/store/backends/embedded/layout.js';
+import { STORE_FORMAT } from '../../shared/store/backends/format.js';
 import { filesIn, sealedProject } from '../faults/sealed-project.js';
 import { CLI, type Project } from '../support/project.js';
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { formatDuration, formatRate, formatShare, formatTime } from '../../../shared/format.js';
+import { formatDuration, formatRate, formatShare, formatTime } from '../../../shared/base/display.js';
 import { Card } from './parts.js';
 import type { Point } from './series.js';
 

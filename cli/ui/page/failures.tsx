@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { FailedTask } from '../../../shared/engine/summary.js';
-import { counted, formatCount } from '../../../shared/format.js';
+import { counted, formatCount } from '../../../shared/base/display.js';
+import type { FailedTask } from '../../../shared/engine/state/summary.js';
 import type { Detail, Overview } from '../detail.js';
 import { ask } from './api.js';
 import { Badge, Card, type Column, Empty, Prose, Table } from './parts.js';

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { counted, formatCount, formatDuration } from '../../../shared/format.js';
-import type { OpenRun, SourceStatus } from '../../../shared/health/report.js';
+import type { OpenRun, SourceStatus } from '../../../shared/app/status/report.js';
+import { counted, formatCount, formatDuration } from '../../../shared/base/display.js';
 import { Badge, Prose, Relative } from './parts.js';
 
 export function Verdict({ status: { healthy, state } }: { status: SourceStatus }): VNode {

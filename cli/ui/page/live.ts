@@ -1,6 +1,6 @@
 // What the page asks of the server, and when.
 import { useEffect, useState } from 'preact/hooks';
-import type { SourceStatus } from '../../../shared/health/report.js';
+import type { SourceStatus } from '../../../shared/app/status/report.js';
 import type { Detail, Overview } from '../detail.js';
 import { ask } from './api.js';
 import { type Look, withLook } from './series.js';

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { formatDuration, formatTime } from '../../../shared/format.js';
+import { formatDuration, formatTime } from '../../../shared/base/display.js';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'busy' | 'plain';
 

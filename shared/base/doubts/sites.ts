@@ -1,5 +1,5 @@
 // Doubts about a site: walls that answer in a page's place, start pages and sitemaps.
-import { counted } from '../../format.js';
+import { counted } from '../display.js';
 import type { Catalogue, Reader } from './wording.js';
 
 export interface At {

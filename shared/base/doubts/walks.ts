@@ -1,5 +1,5 @@
 // Doubts about the size of a whole walk, of any type of source.
-import { formatCount } from '../../format.js';
+import { formatCount } from '../display.js';
 import type { Catalogue, Reader } from './wording.js';
 
 export const WALK_DOUBTS = {

@@ -1,6 +1,6 @@
 // What a recovery learns from the files, kept in a scratch database so that memory does not grow with the source.
 import type { Database } from 'better-sqlite3';
-import type { Store } from '../../ports/store.js';
+import type { Store } from '../../store/ports/store.js';
 
 /**
  * `files` is the listing of `data/`. `shards` are the live ones, each filed under a commit, or under none while no

@@ -4,12 +4,12 @@
 // since readers may have seen it. But a rewrite that was cut short leaves rows in two files. Then the listed file
 // stays, or else the one that was rewritten last, which is the one that a finished rewrite would have left.
 import { crc32 } from 'node:zlib';
-import { messageOf, WeirError } from '../../errors.js';
-import { folder } from '../../ports/layout.js';
+import { messageOf, WeirError } from '../../base/errors.js';
+import { folder } from '../../store/layout.js';
+import { rewrittenBy, shardNumber } from '../../store/shard-name.js';
 import type { KeyState } from '../key-state.js';
 import { checksumOf, type RowFacts, unpackShard, weirOf } from '../shard-file.js';
 import type { Shard } from '../shard-index.js';
-import { rewrittenBy, shardNumber } from '../shard-name.js';
 import { type Catalog, numberOf } from './catalog.js';
 import { mismatch } from './commit-files.js';
 

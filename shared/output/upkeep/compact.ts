@@ -2,10 +2,10 @@
 // merged shards of one window may overlap, and a reader must hold them together, so a window is bounded.
 import { posix } from 'node:path';
 import pMap, { pMapIterable } from 'p-map';
-import type { Store } from '../../ports/store.js';
+import type { Store } from '../../store/ports/store.js';
 import { mergeLines, readShard } from '../read-rows.js';
+import { type SeqRange, seqRangesOf } from '../seq-ranges.js';
 import { type ShardEntry, shardsAt } from '../shard-index.js';
-import { type Stretch, stretchesOf } from '../stretches.js';
 import { type Draft, rewrite } from './rewrite.js';
 
 const COMPACT_ROWS = 100_000;
@@ -33,7 +33,7 @@ interface Place {
   afterSeq: number;
 }
 
-function mergeable(window: readonly Stretch[]): ShardEntry[][] {
+function mergeable(window: readonly SeqRange[]): ShardEntry[][] {
   const groups = new Map<string, ShardEntry[]>();
   for (const shard of window.flatMap(({ shards }) => shards)) {
     const name = posix.dirname(shard.path) + posix.extname(shard.path);
@@ -44,10 +44,10 @@ function mergeable(window: readonly Stretch[]): ShardEntry[][] {
   return [...groups.values()].filter((group) => group.length > 1);
 }
 
-async function nextWindow(stretches: AsyncIterable<Stretch>, afterSeq: number, mostRows: number): Promise<Stretch[]> {
-  let window: Stretch[] = [];
+async function nextWindow(stretches: AsyncIterable<SeqRange>, afterSeq: number, mostRows: number): Promise<SeqRange[]> {
+  let window: SeqRange[] = [];
   let held = { shards: 0, rows: 0, bytes: 0 };
-  const plus = ({ shards }: Stretch): typeof held =>
+  const plus = ({ shards }: SeqRange): typeof held =>
     shards.reduce(
       (sum, { rows, bytes }) => ({ shards: sum.shards + 1, rows: sum.rows + rows, bytes: sum.bytes + bytes }),
       held,
@@ -73,14 +73,14 @@ async function mergeWindow(
   from: Place,
   rows: number,
 ): Promise<Place | undefined> {
-  const window = await nextWindow(stretchesOf(shardsAt(store, source, draft.base, from.commit)), from.afterSeq, rows);
-  const read = async (stretch: Stretch): Promise<[Stretch, string[][]]> => [
+  const window = await nextWindow(seqRangesOf(shardsAt(store, source, draft.base, from.commit)), from.afterSeq, rows);
+  const read = async (stretch: SeqRange): Promise<[SeqRange, string[][]]> => [
     stretch,
     await pMap(stretch.shards, (shard) => readShard(store, source, shard), { concurrency: 1 }),
   ];
 
   const lines = new Map<ShardEntry, string[] | undefined>();
-  const taken: Stretch[] = [];
+  const taken: SeqRange[] = [];
   let chars = 0;
   for await (const [stretch, texts] of pMapIterable(window, read, { concurrency: READ_AHEAD })) {
     for (const line of texts.flat()) chars += line.length;

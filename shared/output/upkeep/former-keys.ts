@@ -3,10 +3,10 @@
 // A row is the record's if today's `key` reads the erased key from it. A row from before that field was extracted is
 // the record's if an earlier `key` reads the same from it as from one of the record's rows, or if it was keyed by the
 // URL of the record's page.
-import { Failure } from '../../http/failures.js';
-import type { Store } from '../../ports/store.js';
-import { keyReader } from '../../records/identify.js';
-import { type JsonObject, parseJson } from '../../records/json.js';
+import { Failure } from '../../base/failures.js';
+import { keyReader } from '../../base/records/identify.js';
+import { type JsonObject, parseJson } from '../../base/records/json.js';
+import type { Store } from '../../store/ports/store.js';
 import { readShard } from '../read-rows.js';
 import { weirOf } from '../shard-file.js';
 import { type Commit, shardsAt } from '../shard-index.js';

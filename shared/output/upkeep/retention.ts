@@ -1,9 +1,10 @@
 // Drops what has outlived `retention`. Keys keep their state, so a record that has not changed is not written again.
-import { listArchive } from '../../archive/objects.js';
-import type { Retention } from '../../options/source-options.js';
-import type { Store } from '../../ports/store.js';
+
+import type { Retention } from '../../base/options/source-options.js';
+import type { Store } from '../../store/ports/store.js';
+import { listArchive } from '../archive/objects.js';
+import { seqRangesOf } from '../seq-ranges.js';
 import { shardsAt } from '../shard-index.js';
-import { stretchesOf } from '../stretches.js';
 import { type Draft, rewrite } from './rewrite.js';
 
 const FILES_A_COMMIT = 5_000;
@@ -12,7 +13,7 @@ const isFull = ({ manifest }: Draft): boolean => manifest.inputs.length >= FILES
 
 /** Only ever from the oldest on, so that a key's newer row never goes while an older one stays. */
 async function expireShards(store: Store, source: string, draft: Draft, sealedBy: number): Promise<void> {
-  for await (const { shards, lastSeq } of stretchesOf(shardsAt(store, source, draft.base))) {
+  for await (const { shards, lastSeq } of seqRangesOf(shardsAt(store, source, draft.base))) {
     if (isFull(draft) || shards.some(({ sealedAt }) => Date.parse(sealedAt) > sealedBy)) return;
     await draft.replaceShards(shards, []);
     draft.totals.expired = { seq: lastSeq, commit: shards[0].commit };

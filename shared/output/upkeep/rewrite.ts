@@ -1,7 +1,7 @@
 // A rewrite is a commit that replaces files and brings no new row. It takes the sealer's steps, and the sealer's
 // commit point, so a kill leaves either litter under `pending/` or a manifest that the next committer carries out.
-import { swapRow } from '../../ports/change-row.js';
-import type { Store } from '../../ports/store.js';
+import { swapRow } from '../../store/change-row.js';
+import type { Store } from '../../store/ports/store.js';
 import { fenced, readMarks } from '../fence.js';
 import { discardPending, finishCommit, type Manifest, pendingFolder } from '../finish-commit.js';
 import { digestOfListed, listedIn, type Replacement } from '../revise-index.js';

@@ -1,6 +1,6 @@
 // What the parts of one audit share.
 import type { Database } from 'better-sqlite3';
-import type { Store } from '../../ports/store.js';
+import type { Store } from '../../store/ports/store.js';
 import type { Commit } from '../shard-index.js';
 
 export interface Fault {

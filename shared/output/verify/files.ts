@@ -1,8 +1,8 @@
 // The files against the index: `commits/` says what it does, and nothing else lies there or under `data/`.
 import pMap from 'p-map';
-import { allOf } from '../../batches.js';
-import { folder, partition } from '../../ports/layout.js';
-import type { Row } from '../../ports/table.js';
+import { allOf } from '../../base/batches.js';
+import { folder, partition } from '../../store/layout.js';
+import type { Row } from '../../store/ports/table.js';
 import { commitPath } from '../finish-commit.js';
 import { digestOfListed } from '../revise-index.js';
 import { type Commit, commitKey } from '../shard-index.js';

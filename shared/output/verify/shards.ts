@@ -1,8 +1,8 @@
 // The live shards against the index: each is there, is what was sealed, and no `seq` is missing or repeated.
 import pMap, { pMapIterable } from 'p-map';
+import { type SeqRange, seqRangesOf } from '../seq-ranges.js';
 import { checksumOf, type RowFacts, unpackShard, weirOf } from '../shard-file.js';
 import { NO_TOTALS, type ShardEntry, shardsAt } from '../shard-index.js';
-import { type Stretch, stretchesOf } from '../stretches.js';
 import type { Audit } from './audit.js';
 
 /** The rows of a shard, or what is wrong with it. */
@@ -38,12 +38,12 @@ export async function auditShards(audit: Audit): Promise<{ shards: number; rows:
   };
 
   // Only the files are read ahead, since their rows take many times the memory.
-  const read = async (stretch: Stretch): Promise<[Stretch, (Buffer | undefined)[]]> => [
+  const read = async (stretch: SeqRange): Promise<[SeqRange, (Buffer | undefined)[]]> => [
     stretch,
     await pMap(stretch.shards, ({ path }) => store.blobs.get(path), { concurrency: 4 }),
   ];
 
-  for await (const [{ shards, lastSeq }, contents] of pMapIterable(stretchesOf(shardsAt(store, source, at)), read, {
+  for await (const [{ shards, lastSeq }, contents] of pMapIterable(seqRangesOf(shardsAt(store, source, at)), read, {
     concurrency: 4,
   })) {
     const seqs: number[] = [];

@@ -1,11 +1,11 @@
 // Audits a source's output as of one commit, and changes nothing. A sealer only adds to what is audited. A rewrite
 // takes from it, so faults that were found beside one are looked for again.
 
-import { WeirError } from '../../errors.js';
-import { readRow } from '../../ports/change-row.js';
-import type { Store } from '../../ports/store.js';
-import type { Row } from '../../ports/table.js';
-import { withScratch } from '../../sqlite/scratch.js';
+import { WeirError } from '../../base/errors.js';
+import { readRow } from '../../store/change-row.js';
+import type { Store } from '../../store/ports/store.js';
+import type { Row } from '../../store/ports/table.js';
+import { withScratch } from '../../store/sqlite/scratch.js';
 import { type Manifest, readManifest } from '../finish-commit.js';
 import { type Commit, IndexMoved, lastCommit, visibleCommit } from '../shard-index.js';
 import { AUDIT_SCHEMA, type Audit, type Fault } from './audit.js';

@@ -1,4 +1,4 @@
-import { Failure } from '../../http/failures.js';
+import { Failure } from '../../base/failures.js';
 import type { ListSource } from '../list-source.js';
 import { doomedBackfill } from '../rest/doomed-backfill.js';
 import { explains429 } from '../rest/read-reply.js';

@@ -1,5 +1,5 @@
-import { UsageError } from '../../errors.js';
-import { isJsonObject, parseJson, stringifyJson, textOf } from '../../records/json.js';
+import { UsageError } from '../../base/errors.js';
+import { isJsonObject, parseJson, stringifyJson, textOf } from '../../base/records/json.js';
 import { unpack } from '../rest/packed.js';
 import type { CursorTools } from '../source.js';
 import type { Cursor } from './incremental/incremental.js';

@@ -1,11 +1,11 @@
 // A walk reads one or more *lists*: the request, narrowed by a filter and filled in from a parent's record. A list's
 // pages are a chain of tasks, and each hands the next all that has been learnt so far.
 
-import { digest } from '../../digest.js';
-import type { HttpRequest } from '../../http/exchange.js';
-import { Failure } from '../../http/failures.js';
-import { canonicalJson } from '../../records/fingerprint.js';
-import type { JsonValue } from '../../records/json.js';
+import { digest } from '../../base/digest.js';
+import { Failure } from '../../base/failures.js';
+import type { HttpRequest } from '../../base/http.js';
+import { canonicalJson } from '../../base/records/fingerprint.js';
+import type { JsonValue } from '../../base/records/json.js';
 import { buildRequest, identityOf } from '../rest/build-request.js';
 import type { TaskSpec } from '../source.js';
 import { createIncremental } from './incremental/create-incremental.js';

@@ -1,8 +1,8 @@
 // A source whose requests are filled in from another's records. Its cursor keeps the last row that it followed.
-import { Failure } from '../../http/failures.js';
-import { canonicalJson } from '../../records/fingerprint.js';
-import { isJsonObject, type JsonObject } from '../../records/json.js';
-import { compilePath } from '../../records/path.js';
+import { Failure } from '../../base/failures.js';
+import { canonicalJson } from '../../base/records/fingerprint.js';
+import { isJsonObject, type JsonObject } from '../../base/records/json.js';
+import { compilePath } from '../../base/records/path.js';
 import { type Packed, pack, unpack } from '../rest/packed.js';
 import { fillRequest, placeholdersIn } from '../rest/placeholders.js';
 import type { RequestOptions } from '../rest/schema.js';

@@ -1,11 +1,11 @@
 // One page of a list: its records, and what comes next.
 
 import type { Doubt } from '../../base/doubts/doubt.js';
-import type { HttpResponse } from '../../http/exchange.js';
-import { isGone } from '../../http/failures.js';
-import { wholeNumber } from '../../records/ids.js';
-import type { JsonValue } from '../../records/json.js';
-import { compilePath } from '../../records/path.js';
+import { isGone } from '../../base/failures.js';
+import type { HttpResponse } from '../../base/http.js';
+import { wholeNumber } from '../../base/records/ids.js';
+import type { JsonValue } from '../../base/records/json.js';
+import { compilePath } from '../../base/records/path.js';
 import { type Body, replyReader } from '../rest/read-reply.js';
 import { recordFinder } from '../rest/records.js';
 import { dataOf } from '../rest/task-data.js';

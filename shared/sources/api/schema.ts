@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { messageOf } from '../../errors.js';
-import type { SourceOptions } from '../../options/source-options.js';
-import { count, duration, headerName, path, positiveDuration, timeZone } from '../../options/values.js';
-import { compilePath } from '../../records/path.js';
-import { parseTime } from '../../records/time.js';
+import { messageOf } from '../../base/errors.js';
+import type { SourceOptions } from '../../base/options/source-options.js';
+import { count, duration, headerName, path, positiveDuration, timeZone } from '../../base/options/values.js';
+import { compilePath } from '../../base/records/path.js';
+import { parseTime } from '../../base/records/time.js';
 import { placeholdersIn } from '../rest/placeholders.js';
 import { complain, json, reconcile, request, responses } from '../rest/schema.js';
 import { isTimeFormat } from './incremental/time-format.js';

@@ -1,7 +1,7 @@
 // Tells two versions of one record from two records that share a key.
-import { canonicalJson } from '../../records/fingerprint.js';
-import type { JsonObject } from '../../records/json.js';
-import { compilePath } from '../../records/path.js';
+import { canonicalJson } from '../../base/records/fingerprint.js';
+import type { JsonObject } from '../../base/records/json.js';
+import { compilePath } from '../../base/records/path.js';
 import type { ListSource } from '../list-source.js';
 import type { Lists } from './lists.js';
 

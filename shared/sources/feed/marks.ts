@@ -1,7 +1,7 @@
 // A feed remembers its entries as marks: short digests, so that a page's worth fits a task's row and the cursor.
-import { digest } from '../../digest.js';
-import { canonicalJson } from '../../records/fingerprint.js';
-import type { JsonObject, JsonValue } from '../../records/json.js';
+import { digest } from '../../base/digest.js';
+import { canonicalJson } from '../../base/records/fingerprint.js';
+import type { JsonObject, JsonValue } from '../../base/records/json.js';
 
 const KEY_CHARS = 6;
 const VERSION_CHARS = 3;

@@ -1,9 +1,9 @@
 // Turns the entries and the next link of one page into a reading.
-import type { JsonObject, JsonValue } from '../../records/json.js';
-import { compilePath } from '../../records/path.js';
+import type { JsonObject, JsonValue } from '../../base/records/json.js';
+import { compilePath } from '../../base/records/path.js';
+import type { FeedReading } from '../../formats/feed/entries.js';
 import type { LastReading, Reading, TaskSpec, Walk } from '../source.js';
 import { cursorOf, type FeedEvidence, joinShared, marksToKeep } from './cursor.js';
-import type { FeedReading } from './entries.js';
 import { markOf, shortDigest, sketchOf, unpackMarks } from './marks.js';
 import {
   type FeedData,

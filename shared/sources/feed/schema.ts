@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { requestUrl } from '../../options/values.js';
+import { requestUrl } from '../../base/options/values.js';
 import { reconcile } from '../rest/schema.js';
 
 export const feedOptions = {

@@ -1,6 +1,6 @@
 // Some feeds give different entries one guid. One entry keeps the guid as its id, and the others get `guid#digest`.
 // The cursor remembers which entry that is and which fields tell them apart, so ids stay put as entries come and go.
-import type { JsonObject } from '../../records/json.js';
+import type { JsonObject } from '../../base/records/json.js';
 import { keyPart, markOf, shortDigest } from './marks.js';
 
 /** The fields that may tell entries apart, from the most lasting to the most telling. */

@@ -1,6 +1,6 @@
-import { UsageError } from '../../errors.js';
-import { greatest, wholeNumber } from '../../records/ids.js';
-import type { JsonObject } from '../../records/json.js';
+import { UsageError } from '../../base/errors.js';
+import { greatest, wholeNumber } from '../../base/records/ids.js';
+import type { JsonObject } from '../../base/records/json.js';
 import type { CursorTools, Walk } from '../source.js';
 import { type GapGroup, type IdsCursor, readGaps, writeGaps } from './gaps.js';
 import { merge, outside, type Range, readRanges, within } from './ranges.js';

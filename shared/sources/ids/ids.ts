@@ -1,10 +1,10 @@
-import { excerpt } from '../../excerpt.js';
-import type { HttpResponse } from '../../http/exchange.js';
-import { Failure, isGone } from '../../http/failures.js';
-import type { SourceOptions } from '../../options/source-options.js';
-import { least, wholeNumber } from '../../records/ids.js';
-import type { JsonObject } from '../../records/json.js';
-import { compilePath } from '../../records/path.js';
+import { excerpt } from '../../base/excerpt.js';
+import { Failure, isGone } from '../../base/failures.js';
+import type { HttpResponse } from '../../base/http.js';
+import type { SourceOptions } from '../../base/options/source-options.js';
+import { least, wholeNumber } from '../../base/records/ids.js';
+import type { JsonObject } from '../../base/records/json.js';
+import { compilePath } from '../../base/records/path.js';
 import { doomedBackfill } from '../rest/doomed-backfill.js';
 import { explains429, type Reply, replyReader } from '../rest/read-reply.js';
 import { recordFinder } from '../rest/records.js';

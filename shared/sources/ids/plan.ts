@@ -1,9 +1,10 @@
 // Which ids a walk asks for. A long range opens a block at a time, so that forty million ids are never forty million
 // open tasks: a few tasks of each block open the next, and any one of them is enough.
-import type { HttpRequest } from '../../http/exchange.js';
-import { Failure } from '../../http/failures.js';
-import { least, wholeNumber } from '../../records/ids.js';
-import { exactNumber } from '../../records/json.js';
+
+import { Failure } from '../../base/failures.js';
+import type { HttpRequest } from '../../base/http.js';
+import { least, wholeNumber } from '../../base/records/ids.js';
+import { exactNumber } from '../../base/records/json.js';
 import { buildRequest, identityOf } from '../rest/build-request.js';
 import { fillRequest } from '../rest/placeholders.js';
 import type { TaskSpec, Walk } from '../source.js';

@@ -1,4 +1,4 @@
-import { greatest, least } from '../../records/ids.js';
+import { greatest, least } from '../../base/records/ids.js';
 
 /** Both ends are included. A list of ranges is in order, and no two of them touch. */
 export type Range = [first: bigint, last: bigint];

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { count, duration, path, requestUrl } from '../../options/values.js';
-import { textOf } from '../../records/json.js';
+import { count, duration, path, requestUrl } from '../../base/options/values.js';
+import { textOf } from '../../base/records/json.js';
 import { placeholdersIn } from '../rest/placeholders.js';
 import { complain, json, reconcile, request, responses } from '../rest/schema.js';
 

@@ -1,9 +1,9 @@
-import { digest } from '../../digest.js';
-import type { HttpRequest } from '../../http/exchange.js';
-import { harmlessHeaders } from '../../http/harmless-headers.js';
-import { withQuery } from '../../http/query.js';
-import { isJsonObject, type JsonValue, stringifyJson, textOf } from '../../records/json.js';
-import { compilePath, withValueAt } from '../../records/path.js';
+import { digest } from '../../base/digest.js';
+import type { HttpRequest } from '../../base/http.js';
+import { isJsonObject, type JsonValue, stringifyJson, textOf } from '../../base/records/json.js';
+import { compilePath, withValueAt } from '../../base/records/path.js';
+import { harmlessHeaders } from '../../net/wire/harmless-headers.js';
+import { withQuery } from '../../net/wire/query.js';
 import type { RequestOptions } from './schema.js';
 
 export interface Param {

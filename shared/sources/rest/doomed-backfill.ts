@@ -1,4 +1,4 @@
-import { Failure } from '../../http/failures.js';
+import { Failure } from '../../base/failures.js';
 
 /** For a range that reaches where no full walk goes, in a source with `deletes`. */
 export function doomedBackfill(cause: string): Failure {

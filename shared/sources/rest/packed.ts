@@ -1,5 +1,5 @@
 // Task data and cursors are plain JSON, which would round a long number. A value that holds one is kept as text.
-import { holdsExact, isJsonObject, type JsonValue, parseJson, stringifyJson } from '../../records/json.js';
+import { holdsExact, isJsonObject, type JsonValue, parseJson, stringifyJson } from '../../base/records/json.js';
 
 export type Packed = null | boolean | number | string | Packed[] | { [key: string]: Packed };
 

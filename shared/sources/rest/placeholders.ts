@@ -1,8 +1,8 @@
 // `{id}`, `{parent.id}` and the like in a request. Any other text in braces, such as a GraphQL query's, is left alone.
 
-import { Failure } from '../../http/failures.js';
-import { mapValues } from '../../map-values.js';
-import { isJsonObject, type JsonValue, stringifyJson, textOf } from '../../records/json.js';
+import { Failure } from '../../base/failures.js';
+import { mapValues } from '../../base/map-values.js';
+import { isJsonObject, type JsonValue, stringifyJson, textOf } from '../../base/records/json.js';
 import type { RequestOptions } from './schema.js';
 
 export type Values = Readonly<Record<string, JsonValue>>;

@@ -1,14 +1,14 @@
 // From a response to its parsed body, by way of the `parse` hook and the `responses` rules.
 import { isUtf8 } from 'node:buffer';
-import { decodeText, lostBytes } from '../../decode-text.js';
-import { messageOf } from '../../errors.js';
-import { excerpt } from '../../excerpt.js';
-import { declaredEncoding } from '../../http/charset.js';
-import type { HttpResponse } from '../../http/exchange.js';
-import { Failure, statusFailure, Throttled } from '../../http/failures.js';
-import { askedWait } from '../../http/throttling.js';
-import type { SourceOptions } from '../../options/source-options.js';
-import { type JsonValue, NestingError, parseJson, stringifyJson } from '../../records/json.js';
+import { decodeText, lostBytes } from '../../base/decode-text.js';
+import { messageOf } from '../../base/errors.js';
+import { excerpt } from '../../base/excerpt.js';
+import { Failure, statusFailure, Throttled } from '../../base/failures.js';
+import type { HttpResponse } from '../../base/http.js';
+import type { SourceOptions } from '../../base/options/source-options.js';
+import { type JsonValue, NestingError, parseJson, stringifyJson } from '../../base/records/json.js';
+import { askedWait } from '../../net/layers/throttling.js';
+import { declaredEncoding } from '../../net/wire/charset.js';
 import { HookLeft } from '../call-hook.js';
 import { type HookOptions, runParseHook } from '../parse-hook.js';
 import { ruleMatcher } from './rules.js';

@@ -1,7 +1,7 @@
-import { excerpt } from '../../excerpt.js';
-import { Failure } from '../../http/failures.js';
-import { isJsonObject, type JsonObject, type JsonValue } from '../../records/json.js';
-import { compilePath } from '../../records/path.js';
+import { excerpt } from '../../base/excerpt.js';
+import { Failure } from '../../base/failures.js';
+import { isJsonObject, type JsonObject, type JsonValue } from '../../base/records/json.js';
+import { compilePath } from '../../base/records/path.js';
 import type { Body } from './read-reply.js';
 import { isOnlyEnvelope, reportedError, saysNotFound } from './reported-error.js';
 

@@ -1,7 +1,7 @@
 // `responses`: what a status or a body means, for APIs that do not say it the usual way.
-import { canonicalJson } from '../../records/fingerprint.js';
-import { type JsonValue, textOf } from '../../records/json.js';
-import { compilePath } from '../../records/path.js';
+import { canonicalJson } from '../../base/records/fingerprint.js';
+import { type JsonValue, textOf } from '../../base/records/json.js';
+import { compilePath } from '../../base/records/path.js';
 import type { ResponseRule } from './schema.js';
 
 interface Seen {

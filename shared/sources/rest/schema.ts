@@ -1,7 +1,7 @@
 // The config that `api` and `ids` sources share.
 import * as z from 'zod';
-import { duration, headers, oneOrMore, path, positiveDuration, requestUrl } from '../../options/values.js';
-import { type JsonValue, toJson } from '../../records/json.js';
+import { duration, headers, oneOrMore, path, positiveDuration, requestUrl } from '../../base/options/values.js';
+import { type JsonValue, toJson } from '../../base/records/json.js';
 
 /** Checked by writing it, since a config's own JSON may hold exact numbers, bigints and dates. */
 export const json: z.ZodType<JsonValue, unknown> = z.unknown().transform((value, context) => {

@@ -1,4 +1,4 @@
-import { Failure } from '../../http/failures.js';
+import { Failure } from '../../base/failures.js';
 import type { TaskSpec } from '../source.js';
 
 export function dataOf<Data>({ data }: TaskSpec<Data>): Data {

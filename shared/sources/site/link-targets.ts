@@ -1,8 +1,10 @@
 // Most links of a page are on every page, and parsing a URL is dear. So where a link leads is remembered, together with
 // as much of the page's own URL as it can depend on.
-import type { ResolveUrl } from '../../extract/resolve-url.js';
+
+import { MAX_URL_LENGTH } from '../../base/url-length.js';
+import type { ResolveUrl } from '../../formats/html/resolve-url.js';
 import type { Scope } from './scope.js';
-import { isGrowing, MAX_URL_LENGTH } from './traps.js';
+import { isGrowing } from './traps.js';
 
 export interface Target {
   identity: string;

@@ -1,14 +1,15 @@
-import type { PageContent } from '../../extract/page.js';
-import { parseRefresh } from '../../extract/refresh.js';
-import type { HttpResponse } from '../../http/exchange.js';
-import { productToken } from '../../http/robots-rules.js';
-import type { SourceOptions } from '../../options/source-options.js';
+import type { HttpResponse } from '../../base/http.js';
+import type { SourceOptions } from '../../base/options/source-options.js';
+import { MAX_URL_LENGTH } from '../../base/url-length.js';
+import type { PageContent } from '../../formats/html/page.js';
+import { parseRefresh } from '../../formats/html/refresh.js';
+import { productToken } from '../../net/hosts/robots-rules.js';
 import { linkTargets } from './link-targets.js';
 import { forbidsFollowing } from './nofollow.js';
 import type { SiteOptions } from './schema.js';
 import type { Scope } from './scope.js';
 import { type Counts, count, type SiteTask } from './task.js';
-import { MAX_DEPTH, MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from './traps.js';
+import { MAX_DEPTH, MAX_LINKS_A_PAGE } from './traps.js';
 
 export interface LinkingPage {
   head: HttpResponse;

@@ -1,10 +1,10 @@
-import { decodeText, lostBytes } from '../../decode-text.js';
-import { type PageReader, pageReader, type Rule } from '../../extract/page.js';
-import { declaredEncoding } from '../../http/charset.js';
-import { contentTypeOf, isHtml } from '../../http/content-type.js';
-import type { HttpResponse, ResponseHead } from '../../http/exchange.js';
-import { Failure, isGone, Skipped, statusFailure } from '../../http/failures.js';
-import type { SourceOptions } from '../../options/source-options.js';
+import { decodeText, lostBytes } from '../../base/decode-text.js';
+import { Failure, isGone, Skipped, statusFailure } from '../../base/failures.js';
+import type { HttpResponse, ResponseHead } from '../../base/http.js';
+import type { SourceOptions } from '../../base/options/source-options.js';
+import { type PageReader, pageReader, type Rule } from '../../formats/html/page.js';
+import { declaredEncoding } from '../../net/wire/charset.js';
+import { contentTypeOf, isHtml } from '../../net/wire/content-type.js';
 import { FailureWithTasks, type LastReading, type Reading, type Walk } from '../source.js';
 import { linkFollower } from './page-links.js';
 import { pageRecords } from './page-records.js';

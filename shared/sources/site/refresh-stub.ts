@@ -1,10 +1,10 @@
 // A page that refreshes at once to another is a redirect, written for a server that cannot send one.
 
-import { decodeText } from '../../decode-text.js';
-import { instantRefresh } from '../../extract/page.js';
-import { declaredEncoding } from '../../http/charset.js';
-import { contentTypeOf, isHtml } from '../../http/content-type.js';
-import type { HttpResponse } from '../../http/exchange.js';
+import { decodeText } from '../../base/decode-text.js';
+import type { HttpResponse } from '../../base/http.js';
+import { instantRefresh } from '../../formats/html/page.js';
+import { declaredEncoding } from '../../net/wire/charset.js';
+import { contentTypeOf, isHtml } from '../../net/wire/content-type.js';
 import { isHttp, type Scope } from './scope.js';
 
 /** Such a tag belongs in the head. Looking for it there first spares other pages a second parse. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { fields, selector } from '../../extract/schema.js';
-import type { SourceOptions } from '../../options/source-options.js';
-import { count, oneOrMore, requestUrl } from '../../options/values.js';
+import type { SourceOptions } from '../../base/options/source-options.js';
+import { count, oneOrMore, requestUrl } from '../../base/options/values.js';
+import { fields, selector } from '../../formats/html/schema.js';
 import { reconcile } from '../rest/schema.js';
 import { hostPatternFault, pathGlobFault } from './globs.js';
 

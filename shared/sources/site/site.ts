@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { Doubt } from '../../base/doubts/doubt.js';
-import type { ResponseHead } from '../../http/exchange.js';
-import type { SourceOptions } from '../../options/source-options.js';
-import { VERSION } from '../../version.js';
+import type { ResponseHead } from '../../base/http.js';
+import type { SourceOptions } from '../../base/options/source-options.js';
+import { VERSION } from '../../base/version.js';
+import { MAX_SITEMAP_BYTES } from '../../formats/sitemap.js';
 import type { Source } from '../source.js';
 import { sitePages } from './pages.js';
 import { stubTarget } from './refresh-stub.js';
 import { hasKeylessRecords, type SiteOptions } from './schema.js';
 import { siteScope } from './scope.js';
-import { MAX_SITEMAP_BYTES } from './sitemap-entries.js';
 import { readRobots, readSitemapTask, readStray, sitemapTasks } from './sitemaps.js';
 import type { SiteData, SiteTask } from './task.js';
 import { challenge, wallFailure } from './walls/walls.js';

@@ -1,15 +1,15 @@
-import { contentTypeOf, isHtml } from '../../http/content-type.js';
-import { isGzip } from '../../http/decompress.js';
-import type { HttpResponse, ResponseHead } from '../../http/exchange.js';
-import { isGone, statusFailure } from '../../http/failures.js';
-import { robotsText, sitemapsOf } from '../../http/robots-rules.js';
+import { isGone, statusFailure } from '../../base/failures.js';
+import type { HttpResponse, ResponseHead } from '../../base/http.js';
+import { MAX_URL_LENGTH } from '../../base/url-length.js';
+import { NotASitemap, readSitemap } from '../../formats/sitemap.js';
+import { robotsText, sitemapsOf } from '../../net/hosts/robots-rules.js';
+import { contentTypeOf, isHtml } from '../../net/wire/content-type.js';
+import { isGzip } from '../../net/wire/decompress.js';
 import type { LastReading, Reading } from '../source.js';
 import { sentUrl } from './identity.js';
 import type { SiteOptions } from './schema.js';
 import { isHttp, type Scope } from './scope.js';
-import { NotASitemap, readSitemap } from './sitemap-entries.js';
 import { type Counts, count, type SiteData, type SiteTask } from './task.js';
-import { MAX_URL_LENGTH } from './traps.js';
 
 /** The protocol allows 50,000, and sites overshoot it. */
 const MAX_ENTRIES = 200_000;

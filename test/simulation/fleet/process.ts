@@ -1,7 +1,7 @@
 // One process: its clock, and its line to the store. A dead one is never answered again, and a frozen one not yet.
 import { StagingLost } from '../../../shared/output/receipts.js';
-import type { Clock } from '../../../shared/ports/clock.js';
-import type { Store } from '../../../shared/ports/store.js';
+import type { Clock } from '../../../shared/store/ports/clock.js';
+import type { Store } from '../../../shared/store/ports/store.js';
 import { type CallFault, Injected } from '../faults.js';
 import { type Line, memoryPorts } from '../memory/ports.js';
 import type { World } from '../world.js';

@@ -1,4 +1,4 @@
-import type { BlobEntry } from '../../../shared/ports/blobs.js';
+import type { BlobEntry } from '../../../shared/store/ports/blobs.js';
 
 export type MemoryBlobs = ReturnType<typeof memoryBlobs>;
 

@@ -1,6 +1,6 @@
 import { describe } from 'vitest';
-import { systemRandom } from '../../../shared/ports/clock.js';
-import { storeContract } from '../../backends/contract/store.js';
+import { systemRandom } from '../../../shared/store/ports/clock.js';
+import { storeContract } from '../../store/backends/contract/store.js';
 import { memoryBlobs } from './blobs.js';
 import { type Line, memoryPorts } from './ports.js';
 import { memoryQueue } from './queue.js';

@@ -1,10 +1,10 @@
 // The ports over a store in memory. Each call goes through a `Line`, which decides when and whether it takes effect.
-import { checkFolder, checkKey, checkMessage, checkPath, checkWrites } from '../../../shared/backends/limits.js';
-import type { Blobs } from '../../../shared/ports/blobs.js';
-import type { Clock, Random } from '../../../shared/ports/clock.js';
-import type { Queue } from '../../../shared/ports/queue.js';
-import type { Store } from '../../../shared/ports/store.js';
-import type { ReadOptions, Row, RowKey, ScanOptions, Table } from '../../../shared/ports/table.js';
+import { checkFolder, checkKey, checkMessage, checkPath, checkWrites } from '../../../shared/store/backends/limits.js';
+import type { Blobs } from '../../../shared/store/ports/blobs.js';
+import type { Clock, Random } from '../../../shared/store/ports/clock.js';
+import type { Queue } from '../../../shared/store/ports/queue.js';
+import type { Store } from '../../../shared/store/ports/store.js';
+import type { ReadOptions, Row, RowKey, ScanOptions, Table } from '../../../shared/store/ports/table.js';
 import type { MemoryBlobs } from './blobs.js';
 import type { MemoryQueue } from './queue.js';
 import type { MemoryTable } from './table.js';

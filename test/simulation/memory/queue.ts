@@ -1,5 +1,5 @@
-import type { CheckedMessage } from '../../../shared/backends/limits.js';
-import type { Incoming, ReceiveOptions } from '../../../shared/ports/queue.js';
+import type { CheckedMessage } from '../../../shared/store/backends/limits.js';
+import type { Incoming, ReceiveOptions } from '../../../shared/store/ports/queue.js';
 
 export interface QueueHooks {
   now(): number;

@@ -1,5 +1,5 @@
-import { type CheckedWrite, keyId } from '../../../shared/backends/limits.js';
-import type { ListOptions, Row, RowKey, ScanOptions } from '../../../shared/ports/table.js';
+import { type CheckedWrite, keyId } from '../../../shared/store/backends/limits.js';
+import type { ListOptions, Row, RowKey, ScanOptions } from '../../../shared/store/ports/table.js';
 
 export interface TableHooks {
   now(): number;

@@ -1,6 +1,6 @@
 // A source's server, and all that it has ever held: the truth that the output is judged by.
 import type { DoubtKind } from '../../../shared/base/doubts/doubt.js';
-import type { HttpRequest } from '../../../shared/http/exchange.js';
+import type { HttpRequest } from '../../../shared/base/http.js';
 import type { Chance } from '../chance.js';
 import type { Answer } from './answer.js';
 import type { Lie } from './lie.js';

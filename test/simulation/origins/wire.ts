@@ -1,7 +1,8 @@
 // The network between the workers and the origins.
-import type { HttpRequest } from '../../../shared/http/exchange.js';
-import { Failure } from '../../../shared/http/failures.js';
-import type { Transport } from '../../../shared/http/transport.js';
+
+import { Failure } from '../../../shared/base/failures.js';
+import type { HttpRequest } from '../../../shared/base/http.js';
+import type { Transport } from '../../../shared/net/wire/transport.js';
 import type { Process } from '../fleet/process.js';
 import type { World } from '../world.js';
 import type { Answer } from './answer.js';

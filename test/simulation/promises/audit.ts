@@ -1,7 +1,7 @@
 // What must hold of a source once everything is at rest.
 
 import { listShards } from '../../../shared/output/shard-index.js';
-import { FOLDERS, folder, partition } from '../../../shared/ports/layout.js';
+import { FOLDERS, folder, partition } from '../../../shared/store/layout.js';
 import { startProcess } from '../fleet/process.js';
 import { Broken, type World } from '../world.js';
 import { recordPattern } from './orders.js';

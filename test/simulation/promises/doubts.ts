@@ -1,6 +1,6 @@
 // No false alarm: a run has only the doubts that its origin gave cause for while the walk went on.
 import type { DoubtKind } from '../../../shared/base/doubts/doubt.js';
-import type { RunSummary } from '../../../shared/engine/summary.js';
+import type { RunSummary } from '../../../shared/engine/state/summary.js';
 import type { Origin } from '../origins/origin.js';
 import { Broken } from '../world.js';
 import type { WalkTimes } from './output.js';

@@ -1,6 +1,6 @@
 // Never green in doubt: when a run closes as complete, or a cursor moves, all that the walk had to meet is in `data/`.
-import type { Head } from '../../../shared/engine/rows/head.js';
-import type { RunSummary } from '../../../shared/engine/summary.js';
+import type { Head } from '../../../shared/engine/state/head.js';
+import type { RunSummary } from '../../../shared/engine/state/summary.js';
 import { isBelieved, isTold } from '../origins/lie.js';
 import type { Origin } from '../origins/origin.js';
 import { Broken, type World } from '../world.js';

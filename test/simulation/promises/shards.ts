@@ -1,6 +1,6 @@
 // The files under `data/`: each is whole and never changes, and a rewrite takes out erased rows and nothing else.
 import { gunzipSync } from 'node:zlib';
-import { rewrittenBy } from '../../../shared/output/shard-name.js';
+import { rewrittenBy } from '../../../shared/store/shard-name.js';
 import { Broken } from '../world.js';
 import type { Orders } from './orders.js';
 

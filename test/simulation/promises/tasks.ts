@@ -1,5 +1,5 @@
 // Nothing lost: a task takes only the steps of its diagram, and is `done` only once its records are durable.
-import { heldText, isOpen, type Task } from '../../../shared/engine/rows/task.js';
+import { heldText, isOpen, type Task } from '../../../shared/engine/state/task.js';
 import { Broken, type World } from '../world.js';
 import type { Orders } from './orders.js';
 

@@ -1,10 +1,10 @@
 // Shows every write and every request to the checks that it concerns, in the step in which it takes effect.
-import type { Head } from '../../../shared/engine/rows/head.js';
-import type { Task } from '../../../shared/engine/rows/task.js';
-import type { RunSummary } from '../../../shared/engine/summary.js';
+import type { Head } from '../../../shared/engine/state/head.js';
+import type { RunSummary } from '../../../shared/engine/state/summary.js';
+import type { Task } from '../../../shared/engine/state/task.js';
 import type { Commit } from '../../../shared/output/shard-index.js';
-import { folder } from '../../../shared/ports/layout.js';
-import type { RowKey } from '../../../shared/ports/table.js';
+import { folder } from '../../../shared/store/layout.js';
+import type { RowKey } from '../../../shared/store/ports/table.js';
 import type { Origin } from '../origins/origin.js';
 import type { WireWatch } from '../origins/wire.js';
 import { Broken, type World } from '../world.js';

@@ -1,8 +1,8 @@
 import { EventBridgeClient, PutEventsCommand, PutRuleCommand, PutTargetsCommand } from '@aws-sdk/client-eventbridge';
 import { CreateQueueCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { expect } from 'vitest';
-import { SCHEMAS } from '../../../shared/engine/events/schemas.js';
-import type { WeirEvent } from '../../../shared/engine/events/types.js';
+import { SCHEMAS } from '../../../shared/engine/worker/events/schemas.js';
+import type { WeirEvent } from '../../../shared/engine/worker/events/types.js';
 import { routes } from '../../support/origin.js';
 import type { Deployed } from '../support/deployment.js';
 import type { StackCase } from '../support/stack-case.js';

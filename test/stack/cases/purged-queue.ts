@@ -1,8 +1,8 @@
 import { GetQueueAttributesCommand, PurgeQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { expect } from 'vitest';
-import { openAws } from '../../../shared/backends/aws/open.js';
-import { listLanes } from '../../../shared/engine/rows/lanes.js';
-import { AWS_TUNING } from '../../../shared/engine/tuning.js';
+import { listLanes } from '../../../shared/engine/frontier/lanes.js';
+import { AWS_TUNING } from '../../../shared/engine/worker/tuning.js';
+import { openAws } from '../../../shared/store/backends/aws/open.js';
 import { links, reply, routes } from '../../support/origin.js';
 import type { StackCase } from '../support/stack-case.js';
 

@@ -1,4 +1,4 @@
-import type { SourceOptions } from '../../../options/source-options.js';
+import type { SourceOptions } from '../../../base/options/source-options.js';
 import type { ApiOptions } from '../schema.js';
 import { idCursor } from './id-cursor.js';
 import type { Incremental } from './incremental.js';

@@ -1,9 +1,9 @@
 // The cursor is the highest id seen. `lookback` is a number of ids, for servers that commit them out of order.
-import { UsageError } from '../../../errors.js';
-import { Failure } from '../../../http/failures.js';
-import { compareIds, isId, wholeNumber } from '../../../records/ids.js';
-import { exactNumber, type JsonObject, type JsonValue } from '../../../records/json.js';
-import { compilePath } from '../../../records/path.js';
+import { UsageError } from '../../../base/errors.js';
+import { Failure } from '../../../base/failures.js';
+import { compareIds, isId, wholeNumber } from '../../../base/records/ids.js';
+import { exactNumber, type JsonObject, type JsonValue } from '../../../base/records/json.js';
+import { compilePath } from '../../../base/records/path.js';
 import { type Packed, pack, unpack } from '../../rest/packed.js';
 import type { Walk } from '../../source.js';
 import type { IdCursorOptions } from '../schema.js';

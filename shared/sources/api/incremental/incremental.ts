@@ -1,5 +1,5 @@
-import type { SourceRecord } from '../../../records/identify.js';
-import type { JsonObject } from '../../../records/json.js';
+import type { SourceRecord } from '../../../base/records/identify.js';
+import type { JsonObject } from '../../../base/records/json.js';
 import type { Packed } from '../../rest/packed.js';
 import type { Walk } from '../../source.js';
 import type { Page, Paginator } from '../paging/paginator.js';

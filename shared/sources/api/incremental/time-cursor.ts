@@ -2,12 +2,12 @@
 // written during the walk can carry it past rows that are still to come. The next walk asks from there less the
 // lookback, and fingerprints silence the overlap.
 import { DateTime } from 'luxon';
-import { UsageError } from '../../../errors.js';
-import { Failure } from '../../../http/failures.js';
-import { compareIds, isId } from '../../../records/ids.js';
-import { type JsonObject, type JsonValue, textOf } from '../../../records/json.js';
-import { compilePath } from '../../../records/path.js';
-import { parseTime } from '../../../records/time.js';
+import { UsageError } from '../../../base/errors.js';
+import { Failure } from '../../../base/failures.js';
+import { compareIds, isId } from '../../../base/records/ids.js';
+import { type JsonObject, type JsonValue, textOf } from '../../../base/records/json.js';
+import { compilePath } from '../../../base/records/path.js';
+import { parseTime } from '../../../base/records/time.js';
 import type { Param } from '../../rest/build-request.js';
 import { pack, unpack } from '../../rest/packed.js';
 import type { Walk } from '../../source.js';

@@ -1,10 +1,10 @@
 // The cursor is a token that the server gives at the end of a walk, for asking what has changed since.
 
-import { UsageError } from '../../../errors.js';
-import { Failure } from '../../../http/failures.js';
-import type { Auth } from '../../../options/source-options.js';
-import { isJsonObject, type JsonValue, textOf } from '../../../records/json.js';
-import { compilePath } from '../../../records/path.js';
+import { UsageError } from '../../../base/errors.js';
+import { Failure } from '../../../base/failures.js';
+import type { Auth } from '../../../base/options/source-options.js';
+import { isJsonObject, type JsonValue, textOf } from '../../../base/records/json.js';
+import { compilePath } from '../../../base/records/path.js';
 import { type Packed, pack, unpack } from '../../rest/packed.js';
 import { resolveLink } from '../paging/link.js';
 import type { Page } from '../paging/paginator.js';

@@ -1,7 +1,7 @@
 // Windows over a range of times or ids. APIs differ on whether a bound is inclusive, so neighbours overlap by the
 // smallest step that can be written, and a row on the seam is inside one of them either way.
-import { Failure } from '../../../http/failures.js';
-import { greatest, least } from '../../../records/ids.js';
+import { Failure } from '../../../base/failures.js';
+import { greatest, least } from '../../../base/records/ids.js';
 
 export interface Grid {
   /** The nearest values that can be written: at or before, and after. */

@@ -1,5 +1,5 @@
-import { Failure } from '../../../http/failures.js';
-import { compilePath } from '../../../records/path.js';
+import { Failure } from '../../../base/failures.js';
+import { compilePath } from '../../../base/records/path.js';
 import type { PagingOptions } from '../schema.js';
 import type { Chain } from './chain.js';
 

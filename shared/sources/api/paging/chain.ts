@@ -1,6 +1,6 @@
 // What `token`, `after` and `link` share: each page names the next, and the chain must be shown to end.
-import { canonicalJson } from '../../../records/fingerprint.js';
-import type { JsonValue } from '../../../records/json.js';
+import { canonicalJson } from '../../../base/records/fingerprint.js';
+import type { JsonValue } from '../../../base/records/json.js';
 import { type Packed, pack, unpack } from '../../rest/packed.js';
 import { MARK_LENGTH, type Marks, markOf, splitMarks } from './marks.js';
 import type { Page, Paginator, Turn } from './paginator.js';

@@ -1,4 +1,4 @@
-import type { SourceOptions } from '../../../options/source-options.js';
+import type { SourceOptions } from '../../../base/options/source-options.js';
 import type { Param } from '../../rest/build-request.js';
 import type { Incremental } from '../incremental/incremental.js';
 import type { ApiOptions } from '../schema.js';

@@ -1,5 +1,5 @@
 // Some servers build a next link from the page number alone, so that it leads into the unfiltered list.
-import { withQuery } from '../../../http/query.js';
+import { withQuery } from '../../../net/wire/query.js';
 
 const POSITION = /^(?:p|pg|paged?|page(?:no|num|number|index|offset)|offset|skip|start|start(?:at|index))$/;
 const NUMBER_IN_PATH = /\/(?:page|offset)[/=-]?\d+\/?$/i;

@@ -1,10 +1,10 @@
-import { excerpt } from '../../../excerpt.js';
-import { Failure } from '../../../http/failures.js';
-import { withQuery } from '../../../http/query.js';
-import type { Auth } from '../../../options/source-options.js';
-import { isHttpUrl } from '../../../options/values.js';
-import { type JsonValue, textOf } from '../../../records/json.js';
-import { compilePath } from '../../../records/path.js';
+import { excerpt } from '../../../base/excerpt.js';
+import { Failure } from '../../../base/failures.js';
+import type { Auth } from '../../../base/options/source-options.js';
+import { isHttpUrl } from '../../../base/options/values.js';
+import { type JsonValue, textOf } from '../../../base/records/json.js';
+import { compilePath } from '../../../base/records/path.js';
+import { withQuery } from '../../../net/wire/query.js';
 import type { PagingOptions } from '../schema.js';
 import type { Chain } from './chain.js';
 

@@ -1,9 +1,9 @@
 // A mark is 36 bits of a hash, as six characters: enough to tell rows apart, and small enough to carry in a task.
 import { hash } from 'node:crypto';
-import type { SourceOptions } from '../../../options/source-options.js';
-import { fingerprinter } from '../../../records/fingerprint.js';
-import { keyReader } from '../../../records/identify.js';
-import type { JsonObject } from '../../../records/json.js';
+import type { SourceOptions } from '../../../base/options/source-options.js';
+import { fingerprinter } from '../../../base/records/fingerprint.js';
+import { keyReader } from '../../../base/records/identify.js';
+import type { JsonObject } from '../../../base/records/json.js';
 
 export const MARK_LENGTH = 6;
 

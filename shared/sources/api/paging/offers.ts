@@ -1,6 +1,6 @@
 // Finds where a response plainly offers a next page, for a list whose config did not lead Weir to it.
-import { isJsonObject, type JsonObject, type JsonValue, textOf } from '../../../records/json.js';
-import { compilePath, type Step } from '../../../records/path.js';
+import { isJsonObject, type JsonObject, type JsonValue, textOf } from '../../../base/records/json.js';
+import { compilePath, type Step } from '../../../base/records/path.js';
 import { nextLink } from './link.js';
 import type { Page } from './paginator.js';
 

@@ -9,7 +9,7 @@
 //
 // *Short* means shorter than the longest page received, since a server may cap the size that was asked for.
 import type { Doubt } from '../../../base/doubts/doubt.js';
-import type { JsonObject } from '../../../records/json.js';
+import type { JsonObject } from '../../../base/records/json.js';
 import type { PagingOptions } from '../schema.js';
 import { type Marks, splitMarks } from './marks.js';
 import { isLastPage, type Page, type Paginator, type Turn } from './paginator.js';

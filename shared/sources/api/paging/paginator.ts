@@ -1,6 +1,6 @@
 import type { Doubt } from '../../../base/doubts/doubt.js';
-import type { HttpResponse } from '../../../http/exchange.js';
-import type { JsonValue } from '../../../records/json.js';
+import type { HttpResponse } from '../../../base/http.js';
+import type { JsonValue } from '../../../base/records/json.js';
 import type { Param } from '../../rest/build-request.js';
 import type { Packed } from '../../rest/packed.js';
 import type { Found } from '../../rest/records.js';

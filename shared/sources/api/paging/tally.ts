@@ -1,7 +1,7 @@
 // What a page leaves for `sweeps.ts` to judge.
-import { canonicalJson } from '../../../records/fingerprint.js';
-import type { JsonObject } from '../../../records/json.js';
-import { compilePath } from '../../../records/path.js';
+import { canonicalJson } from '../../../base/records/fingerprint.js';
+import type { JsonObject } from '../../../base/records/json.js';
+import { compilePath } from '../../../base/records/path.js';
 import type { ApiConfig } from '../schema.js';
 import { MARK_LENGTH, markOf, marksFor } from './marks.js';
 import type { Page } from './paginator.js';

@@ -1,6 +1,6 @@
-import { Failure } from '../../../http/failures.js';
-import { isJsonObject, type JsonValue } from '../../../records/json.js';
-import { compilePath } from '../../../records/path.js';
+import { Failure } from '../../../base/failures.js';
+import { isJsonObject, type JsonValue } from '../../../base/records/json.js';
+import { compilePath } from '../../../base/records/path.js';
 import type { Param } from '../../rest/build-request.js';
 import type { PagingOptions } from '../schema.js';
 import type { Chain } from './chain.js';

@@ -1,7 +1,7 @@
 // Compares a page's reading with its last one.
 import type { Doubt } from '../../../base/doubts/doubt.js';
-import { startOf } from '../../../excerpt.js';
-import type { Extraction } from '../../../extract/page.js';
+import { startOf } from '../../../base/excerpt.js';
+import type { Extraction } from '../../../formats/html/page.js';
 import type { Replacement } from '../../source.js';
 import { hasOtherWords, isShort, isShorter, type TextMark, templateOf, wasReplaced } from './text-mark.js';
 import { type Answer, gaveSomething } from './walls.js';

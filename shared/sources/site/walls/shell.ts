@@ -1,5 +1,5 @@
 // A shell is a page that scripts are meant to fill. It has no text beyond a title, or a notice that asks for scripts.
-import type { Outline } from '../../../extract/outline.js';
+import type { Outline } from '../../../formats/html/outline.js';
 
 /** Such notices name JavaScript in Latin letters in nearly every language. */
 const ASKS_FOR_SCRIPTS = /script|\bJS\b|скрипт|脚本|スクリプト|스크립트/i;

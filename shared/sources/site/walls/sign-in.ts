@@ -1,6 +1,6 @@
 // Tells a sign-in page by its structure, which is the same in every language.
-import type { Outline } from '../../../extract/outline.js';
-import type { ResolveUrl } from '../../../extract/resolve-url.js';
+import type { Outline } from '../../../formats/html/outline.js';
+import type { ResolveUrl } from '../../../formats/html/resolve-url.js';
 import { hasOtherWords, isShorter, type TextMark } from './text-mark.js';
 
 /** With more text than this outside its links and its form, a page has something of its own to say. */

@@ -1,0 +1,74 @@
+// The whole of `weir erase`: warn the fetchers, rewrite the output, and clean the tasks and the store's own files.
+
+import { UsageError } from '../../base/errors.js';
+import { clearDeadLetters } from '../../engine/state/dead-letters.js';
+import { changeHead, type Head, readHead } from '../../engine/state/head.js';
+import type { Task } from '../../engine/state/task.js';
+import { visitTasks } from '../../engine/state/task-table.js';
+import { barFromArchive } from '../../output/archive/erasure.js';
+import { textMentions } from '../../output/archive/mentions.js';
+import { fenced, TRUSTED_MS } from '../../output/fence.js';
+import { type Erased, erase } from '../../output/upkeep/erase.js';
+import type { PageData } from '../../sources/api/lists.js';
+import type { Store, Worker } from '../../store/ports/store.js';
+import { upkeepTurn } from './upkeep-turn.js';
+
+/** A row's URL has its secrets masked, and those are in the query. */
+const withoutQuery = (url: string): string => (URL.canParse(url) ? new URL(url).href : url).split('?', 1)[0] ?? url;
+
+/** A task's error may quote the response, and a child's task carries the fields that its records take from the parent. */
+async function cleanTasks(store: Store, source: string, head: Head, { rows, urls }: Erased): Promise<void> {
+  const keys = [...rows.keys()];
+  const pages = new Set(urls.map(withoutQuery));
+  const quotesKey = (error = ''): boolean => error !== '' && textMentions(error, keys, head.identity?.key);
+  let wasQuoted = false;
+  const cleaned = (task: Task): Task | undefined => {
+    if (quotesKey(task.error)) {
+      wasQuoted = true;
+      return { ...task, error: 'The reason was removed, since it named an erased key.' };
+    }
+    const hasCopies = (task.data as Partial<PageData> | undefined)?.list?.parent?.fields !== undefined;
+    const isFinished = task.state === 'done' && task.doubt === undefined;
+    return hasCopies && isFinished && pages.has(withoutQuery(task.url)) ? { ...task, data: undefined } : undefined;
+  };
+  const rev = store.random.token();
+  await visitTasks(store, source, (tasks) =>
+    store.table.write(
+      tasks.flatMap((row) => {
+        const value = cleaned(row.value);
+        return value ? { put: { ...row, rev, value }, over: row.rev } : [];
+      }),
+    ),
+  );
+  if (wasQuoted) await clearDeadLetters(store, source, quotesKey);
+}
+
+/** Rows on their way to new keys would bring the record back. */
+function refuseWhileRekeying({ rekeying }: Head, source: string): void {
+  if (rekeying === undefined) return;
+  throw new UsageError(
+    `Nothing was erased: the keys of ${source} are being changed. Finish that with \`weir run ${source} --rekey\`, and then name the new keys.`,
+  );
+}
+
+export async function eraseKeys(
+  unfenced: Store & { worker?: Worker },
+  source: string,
+  keys: readonly string[],
+): Promise<Erased> {
+  const { store, head: before } = await fenced(unfenced, source, readHead);
+  refuseWhileRekeying(before, source);
+  await barFromArchive(store, source, [...new Set(keys)]);
+  await changeHead(store, source, (head) => ({ ...head, erasures: (head.erasures ?? 0) + 1 }));
+  // After this wait, a batch has either been stored, and is cleaned below, or sees the count and cleans itself.
+  await store.clock.sleep(TRUSTED_MS);
+  const erased = await upkeepTurn(unfenced, source, async () => {
+    const head = await readHead(store, source);
+    refuseWhileRekeying(head, source);
+    const done = await erase(store, source, keys, { key: head.identity?.key, formerKeys: head.formerKeys });
+    await cleanTasks(store, source, head, done);
+    return done;
+  });
+  await store.scrub?.();
+  return erased;
+}

@@ -1,0 +1,49 @@
+import { batchesOf } from '../../base/batches.js';
+import { listLanes } from '../../engine/frontier/lanes.js';
+import { clearDeadLetters } from '../../engine/state/dead-letters.js';
+import { changeHead, EMPTY_HEAD, headKey } from '../../engine/state/head.js';
+import { isHeld, keeperKey, type Leased } from '../../engine/state/lease.js';
+import { TRUSTED_MS } from '../../output/fence.js';
+import { readRow } from '../../store/change-row.js';
+import { allPartitions, FOLDERS, folder } from '../../store/layout.js';
+import type { Store, Worker } from '../../store/ports/store.js';
+
+const POLL_MS = 200;
+
+/** Workers stop once they see that their run is gone, and a dead one's lease runs out. */
+export async function untilNobodyWorks(store: Store & { worker?: Worker }, source: string): Promise<void> {
+  for (;;) {
+    const rows = [await readRow<Leased>(store, keeperKey(source)), ...(await listLanes(store, source))];
+    if (!rows.some((row) => isHeld(row?.value, store))) return;
+    await store.clock.sleep(POLL_MS);
+  }
+}
+
+/** Forgets a source's state and removes its output. Cut short, it leaves a source that refuses to run until it is redone. */
+export async function resetSource(store: Store & { worker?: Worker }, source: string): Promise<void> {
+  const { table, blobs } = store;
+  // One walk number is skipped, so that `firstWalk` changes even if there has been no walk since the last reset.
+  await changeHead(store, source, ({ walks }) => ({
+    ...EMPTY_HEAD,
+    walks: walks + 1,
+    firstWalk: walks + 2,
+    resetting: true,
+  }));
+  // After this wait, every write that did not see the mark has landed, or will be undone by its worker.
+  await store.clock.sleep(TRUSTED_MS);
+  await untilNobodyWorks(store, source);
+
+  const head = headKey(source);
+  for (const pk of allPartitions(source)) {
+    for await (const rows of table.scan(pk))
+      await table.remove(rows.filter(({ sk }) => pk !== head.pk || sk !== head.sk));
+  }
+  // `pending/` goes first, so that a late finisher has nothing to copy into the others.
+  for (const name of new Set(['pending', ...FOLDERS] as const)) {
+    for await (const entries of batchesOf(blobs.list(folder(source, name)), 1_000))
+      await blobs.remove(entries.map(({ path }) => path));
+  }
+  await clearDeadLetters(store, source);
+  await store.scrub?.();
+  await changeHead(store, source, ({ walks, firstWalk }) => ({ ...EMPTY_HEAD, walks, firstWalk }));
+}

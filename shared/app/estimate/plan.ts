@@ -1,0 +1,96 @@
+// What a workload would use on AWS. The counts follow the engine's steps, and test/app/estimate/plan.test.ts holds them to it.
+
+import { bucketsFor } from '../../engine/frontier/admit.js';
+import { MAX_BATCH } from '../../engine/frontier/lanes.js';
+import { AWS_TUNING } from '../../engine/worker/tuning.js';
+import { delivery, gbSeconds, MB_PER_VCPU } from '../../store/meter/units.js';
+import { scaleUsage, sumUsage, type Usage } from '../../store/meter/usage.js';
+
+/** How long a call to each service is taken to last. Assumed, not measured. */
+export const LATENCY_MS = { table: 6, blobs: 30, queue: 10 };
+/** Of a whole vCPU, as `npm run bench:cost` measures them: for a page of 30 kB, and to stage and seal a row. */
+export const CPU_MS = { page: 5.5, row: 0.9 };
+
+export interface Workload {
+  /** A site's pages are fetched in batches. An API's are a chain, each naming the next. */
+  kind: 'site' | 'api';
+  pages: number;
+  rows: number;
+  /** On each page, links to pages that are found already and that this fetcher has not met. */
+  links: number;
+  /** Requests a second to the one host; `Infinity` for hosts that are never waited for. */
+  rate: number;
+  concurrency: number;
+  latencyMs: number;
+  memoryMb: number;
+}
+
+export const ASSUMED = { links: 8, concurrency: 8, latencyMs: 100, rowsPerApiPage: 1_000 };
+
+const FETCHERS = 8;
+const ROWS_PER_COMMIT = 10_000;
+const SHARD_AGE_MS = 300_000;
+/** Writes go 32 at a time. */
+const WRITE_MS = LATENCY_MS.table / 32;
+
+/** What one step uses, and how long it waits for that. */
+type Step = Partial<Usage> & { ms: number };
+
+const MESSAGE = sumUsage(delivery(0), { sqsRequests: 1 });
+const STEPS = {
+  /** Created, claimed and done; in and out of the index; looked for, read for the claim, and read twice at the close. */
+  page: { tableWrites: 3, indexWrites: 2, tableReads: 1.7, ms: 3 * WRITE_MS },
+  link: { tableReads: 0.5, ms: 0 },
+  row: { tableWrites: 1, tableReads: 1, ms: WRITE_MS },
+  batch: { tableWrites: 1, tableReads: 8, s3Writes: 1, s3Reads: 1, ms: LATENCY_MS.blobs + 10 * LATENCY_MS.table },
+  /** A lane's lease and release, and the message's cost. */
+  turn: { ...MESSAGE, tableWrites: 3, tableReads: 4, ms: LATENCY_MS.queue + 7 * LATENCY_MS.table },
+  reservation: { tableWrites: 1, tableReads: 1, ms: 0 },
+  lookAhead: { tableWrites: 1, tableReads: 9, ms: 5 * LATENCY_MS.table },
+  lookAtHost: { tableReads: 1, ms: 0 },
+  tick: { ...MESSAGE, tableWrites: 3, tableReads: 14, s3Writes: 1, ms: LATENCY_MS.blobs + 16 * LATENCY_MS.table },
+  commit: { tableWrites: 4, tableReads: 6, s3Writes: 9, events: 1, ms: 10 * LATENCY_MS.blobs },
+  run: { tableWrites: 25, tableReads: 100, s3Writes: 6, events: 1, ms: 1_000 },
+} satisfies Record<string, Step>;
+
+/** The keeper wakes each second at first, then after a tenth of the run's age, and from ten minutes on each minute. */
+function ticksIn(ms: number): number {
+  const seconds = ms / 1000;
+  const young = Math.min(seconds, 10) + Math.log(Math.min(Math.max(seconds, 10), 600) / 10) / Math.log(1.1);
+  return young + Math.max(0, seconds - 600) / 60;
+}
+
+export function planUsage(workload: Workload, cpuMs = CPU_MS): Usage {
+  const { kind, pages, rows, links, rate, concurrency, latencyMs, memoryMb } = workload;
+  const { batchMs, maxWaitMs, reserveMs } = AWS_TUNING;
+  const slowdown = Math.max(1, MB_PER_VCPU / memoryMb);
+  const intervalMs = 1020 / rate;
+  const waitsOnQueue = intervalMs > maxWaitMs;
+  const batchSize = kind === 'api' || waitsOnQueue ? 1 : Math.min(MAX_BATCH, Math.floor(batchMs / intervalMs));
+
+  const busyMs = latencyMs / Math.min(batchSize, concurrency) + cpuMs.page * slowdown;
+  // The fetchers that share a host all wait for its slots.
+  const fetchers = kind === 'api' ? 1 : Math.min(FETCHERS, bucketsFor(workload), Math.ceil(pages / MAX_BATCH) || 1);
+  const fetchingMs = pages * (waitsOnQueue ? busyMs : Math.max(busyMs, fetchers * intervalMs));
+  const runMs = Math.max(pages * intervalMs, fetchingMs / fetchers);
+  const batches = Math.ceil(pages / batchSize);
+  const times: Record<keyof typeof STEPS, number> = {
+    page: pages,
+    link: pages * links,
+    row: rows,
+    batch: batches,
+    // On the slowest hosts, every other turn only finds out how long to wait.
+    turn: waitsOnQueue ? 2 * pages : kind === 'api' ? Math.ceil(fetchingMs / batchMs) : batches,
+    lookAhead: waitsOnQueue ? pages : 0,
+    reservation: pages * Math.min(1, intervalMs / reserveMs),
+    lookAtHost: Math.min(pages, fetchingMs / 400),
+    tick: ticksIn(runMs),
+    commit: Math.min(batches, Math.ceil(Math.max(rows / ROWS_PER_COMMIT, runMs / SHARD_AGE_MS))),
+    run: 1,
+  };
+
+  const steps = (Object.keys(STEPS) as (keyof typeof STEPS)[]).map((name) =>
+    scaleUsage({ ...STEPS[name], lambdaGbSeconds: gbSeconds(STEPS[name].ms, memoryMb) }, times[name]),
+  );
+  return sumUsage(...steps, { lambdaGbSeconds: gbSeconds(fetchingMs + rows * cpuMs.row * slowdown, memoryMb) });
+}

@@ -1,0 +1,74 @@
+// An engine that leaves no trace of a source: its state lies in a folder that is removed afterwards.
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf, UsageError, WeirError } from '../../base/errors.js';
+import { Failure } from '../../base/failures.js';
+import type { Config } from '../../config/config.js';
+import { createEngine } from '../../engine/worker/engine.js';
+import type { SourceRuntime } from '../../engine/worker/source-runtime.js';
+import { LOCAL_TUNING } from '../../engine/worker/tuning.js';
+import { readRows } from '../../output/read-rows.js';
+import type { TaskSpec, Walk } from '../../sources/source.js';
+import { openEmbedded } from '../../store/backends/embedded/open.js';
+import type { Store, Worker } from '../../store/ports/store.js';
+import type { RowKey, Table } from '../../store/ports/table.js';
+import type { Visitor } from './visit.js';
+
+/**
+ * A host's rate is the fleet's, and so is an OAuth2 token, whose renewal may spend the only refresh token. Those rows,
+ * and the heads that say whose rate counts, are the real ones. No call of the engine mixes them with others.
+ */
+function sharingWith(real: Table, own: Table): Table {
+  const tableOf = (key: RowKey | undefined): Table => (/^#(host#|oauth2$)/.test(key?.pk ?? '') ? real : own);
+  return {
+    ...own,
+    read: (keys) => (keys[0]?.sk === 'head' ? real : tableOf(keys[0])).read(keys),
+    write: (writes) => tableOf(writes.map((write) => ('put' in write ? write.put : write.delete))[0]).write(writes),
+  };
+}
+
+export async function withVisitor<T>(
+  {
+    config,
+    runtime,
+    stored,
+  }: { config: Config; runtime: SourceRuntime; stored: (Store & { worker?: Worker }) | undefined },
+  use: (visitor: Visitor) => Promise<T>,
+): Promise<T> {
+  const dir = await mkdtemp(join(tmpdir(), 'weir-preview-'));
+  const own = openEmbedded(dir);
+  const store = { ...own, table: stored ? sharingWith(stored.table, own.table) : own.table };
+  // A lease in the real store must name a worker that the others there can see to be alive.
+  const worker = stored?.worker ?? own.worker;
+  const engine = createEngine({ store, worker, config, log: () => {}, tuning: LOCAL_TUNING });
+  try {
+    const walk: Walk = { number: 1, startedAt: own.clock.now(), mode: 'full', errorRate: 0 };
+    return await use({ engine, runtime, walk });
+  } finally {
+    await engine.close();
+    own.close();
+    await rm(dir, { recursive: true, force: true });
+  }
+}
+
+/** The tasks that a full run would open with, up to `most`. */
+export async function openingTasks(
+  { engine, runtime, walk }: Visitor,
+  stored: Store | undefined,
+  most: number,
+): Promise<[TaskSpec, ...TaskSpec[]]> {
+  const { name, source } = runtime;
+  const tasks: TaskSpec[] = [];
+  const rowsOf = (of: string, afterSeq: number): ReturnType<typeof readRows> =>
+    readRows(stored ?? engine, of, { afterSeq });
+  try {
+    for await (const task of source.open(walk, { rowsOf })) if (tasks.push(task) >= most) break;
+  } catch (error) {
+    throw error instanceof Failure ? new WeirError(engine.config.redactor.text(messageOf(error))) : error;
+  }
+  const [first, ...rest] = tasks;
+  if (first) return [first, ...rest];
+  const advice = source.parent === undefined ? 'Give a URL.' : `Run its parent, ${source.parent}, first.`;
+  throw new UsageError(`${name} has no first request. ${advice}`);
+}

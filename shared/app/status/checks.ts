@@ -1,0 +1,184 @@
+// When a source is unhealthy, and what to do about it. docs/runbook.md has an entry for each check.
+
+import { counted, formatDuration, formatShare, formatTime } from '../../base/display.js';
+import { describeDoubt } from '../../base/doubts/doubt.js';
+import { nextFires } from '../../config/schedule.js';
+import { reportOf } from '../../engine/state/reasons.js';
+import type { StopKind } from '../../engine/state/summary.js';
+import { isRegular } from '../../engine/state/vitals/track.js';
+import { describeEmptied, emptiedAdvice } from './emptied-text.js';
+import type { Watched } from './facts.js';
+import { type Facts, MOST } from './facts.js';
+import { CHECKS, type Check, type Finding, type SourceStatus } from './report.js';
+import { inForceSince } from './schedule-note.js';
+
+const MINUTE_MS = 60_000;
+/** EventBridge fires up to a minute late, and Lambda retries a failed event for three more. */
+const SCHEDULE_GRACE_MS = 5 * MINUTE_MS;
+/** On one machine, a live worker takes up what is due far sooner than this. */
+const LEFT_MS = 10_000;
+const ENOUGH_REQUESTS = 10;
+/** Without limits in the config. A quiet weekend must not count as a fault. */
+const USUAL = { lagRuns: 3, lagMs: 60 * MINUTE_MS, emptyRuns: 3, emptyMs: 3 * 24 * 60 * MINUTE_MS };
+
+/** The user asked for these, by a command or a budget. */
+const MEANT_STOPS: StopKind[] = ['cancelled', 'requests', 'time', 'usd'];
+
+export interface Audience {
+  isAws: boolean;
+  /** A `weir` command with these words, as the reader would type it. */
+  weir(...words: string[]): string;
+}
+
+interface Case extends Audience {
+  source: Watched;
+  facts: Facts;
+  figures: Omit<SourceStatus, 'source' | 'at' | 'state' | 'healthy' | 'findings'>;
+}
+
+type Verdict = Omit<Finding, 'check'>;
+
+const problem = (message: string, advice: string): Verdict => ({ level: 'problem', message, advice });
+const notice = (message: string, advice: string): Verdict => ({ level: 'notice', message, advice });
+const tasks = (count: number): string => `${count >= MOST.tasks ? 'At least ' : ''}${counted(count, 'task')}`;
+
+const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> = {
+  'stalled-run'({ source: { name, health }, facts: { now, head, motion }, figures: { run }, isAws, weir }) {
+    if (!run || head.paused || motion === 'waiting' || health.stalledAfter === false) return undefined;
+    const stillMs = now - Date.parse(run.movedAt);
+    const goOn = isAws ? "Look for errors in the fetcher's log" : `Go on with ${weir('wait', run.id, name)}`;
+    const advice = `${goOn}, or end the run with ${weir('cancel', name)}.`;
+    if (stillMs >= health.stalledAfter) return problem(`The run has not moved for ${formatDuration(stillMs)}.`, advice);
+    const isLeft = !isAws && motion === 'none' && stillMs > LEFT_MS;
+    return isLeft ? notice('No process is working on the open run.', advice) : undefined;
+  },
+
+  'missed-schedule'({ source, facts: { now, head, runs, scheduleNote }, isAws, weir }) {
+    if (!source.schedule || head.paused) return undefined;
+    const starts = [head.open, head.next].map((run) => (run && isRegular(run.request) ? run.startedAt : undefined));
+    const refused = runs.find(({ status }) => status === 'refused');
+    const signs = [...starts, head.track?.lastStart, head.skipped?.at, refused && Date.parse(refused.start)];
+    const known = [...signs, inForceSince(scheduleNote, source)].filter((at) => at !== undefined);
+    const [due] = known.length > 0 ? nextFires(source.schedule, source.timeZone, Math.max(...known), 1) : [];
+    if (due === undefined || now < due + SCHEDULE_GRACE_MS) return undefined;
+    const cause = isAws ? "Look for errors in the scheduler's log" : `Schedules fire only while ${weir('serve')} runs`;
+    return problem(
+      `The run of ${formatTime(due)} never started.`,
+      `${cause}. Catch up with ${weir('run', source.name)}.`,
+    );
+  },
+
+  'failed-tasks'({ source: { name }, facts: { failed, waiting }, weir }) {
+    const advice = `See why with ${weir('failed', name)}, and try again with ${weir('retry', name)}.`;
+    if (failed > 0) return problem(`${tasks(failed)} failed, so the data is not whole.`, advice);
+    return waiting > 0 ? notice(`${tasks(waiting)} will be tried again later.`, advice) : undefined;
+  },
+
+  'incomplete-run'({ source: { name }, facts: { head, runs }, weir }) {
+    if (head.recovering) return problem('A recovery was cut short.', `Finish it with ${weir('recover', name)}.`);
+    if (head.resetting) return problem('A reset was cut short.', `Finish it with ${weir('reset', name)}.`);
+    // A later errand or backfill that went well mends nothing, unless it made the walk whole.
+    const latest = runs.find(
+      (run) =>
+        isRegular(run) ||
+        run.id === head.track?.lastSuccess?.id ||
+        (run.mode !== 'backfill' && run.kind !== 'backfill' && run.stoppedBy !== undefined),
+    );
+    // The head of a store from 0.1.0 has no doubts, but its summaries do.
+    const doubts = head.doubts?.map((doubt) => reportOf(doubt, { source: name, weir })) ?? latest?.doubts ?? [];
+    const inDoubt = doubts.map(({ kind, message, remedy }) => ({ doubt: kind, ...problem(message, remedy) }));
+    if (!latest?.stoppedBy) return inDoubt;
+    const message = `The last run was ${latest.status}: ${latest.stoppedBy.message}`;
+    const stopped = MEANT_STOPS.includes(latest.stoppedBy.why)
+      ? notice(message, `Go on with ${weir('run', name)}.`)
+      : problem(message, `Mend the cause, and then ${weir('run', name)}.`);
+    return [...inDoubt, stopped];
+  },
+
+  shrunk({ source: { name, health }, facts: { head }, weir }) {
+    if (!health.shrunk || head.size?.shrunkTo === undefined) return undefined;
+    const facts = { found: head.size.shrunkTo, usual: head.size.keys };
+    const { message, remedy } = describeDoubt({ kind: 'shrunk', facts }, { source: name, weir });
+    return problem(message, remedy);
+  },
+
+  'cut-off'({ facts: { head } }) {
+    if (!head.beyondLimits) return undefined;
+    return problem(
+      `A built-in limit on traps left ${counted(head.beyondLimits, 'link')} out of the last walk, so it deleted no key.`,
+      'Leave endless links out with `follow.exclude` or `follow.ignoreParams`, or set `follow.maxDepth`.',
+    );
+  },
+
+  'emptied-fields': ({ source, figures: { emptiedFields }, weir }) =>
+    emptiedFields.length > 0 ? problem(describeEmptied(emptiedFields), emptiedAdvice(source.name, weir)) : undefined,
+
+  'error-rate'({ source: { name, health }, facts: { runs }, figures: { run, errorShare }, weir }) {
+    const last = runs.find(({ requests }) => requests > 0);
+    const requests = run?.requests || (last?.requests ?? 0);
+    if (
+      health.maxErrors === false ||
+      requests < ENOUGH_REQUESTS ||
+      errorShare === null ||
+      errorShare <= health.maxErrors
+    )
+      return undefined;
+    const advice = `See the errors with ${weir('failed', name)}. If the host is struggling, lower \`rate\` or ${weir('pause', name)}.`;
+    if (run?.requests) return problem(`${formatShare(errorShare)} of requests are going wrong.`, advice);
+    const verdict = last?.status === 'complete' ? notice : problem;
+    return verdict(`${formatShare(errorShare)} of the last run's requests went wrong.`, advice);
+  },
+
+  'stuck-workers'({ facts: { stuck } }) {
+    const error = stuck.find((worker) => worker.error)?.error;
+    if (stuck.length === 0) return undefined;
+    return problem(
+      `${counted(stuck.length, 'worker')} had no success for five minutes${error ? `: ${error}` : '.'}`,
+      'If others succeed, check its network, proxies and hooks. Stopping a worker loses nothing.',
+    );
+  },
+
+  lag({ source: { name, schedule, timeZone, health }, facts: { now, head }, figures: { cursorLagMs }, weir }) {
+    const { maxLag } = health;
+    const since = head.track?.lastSuccess?.end ?? head.track?.firstStart;
+    if (maxLag === false || since === undefined) return undefined;
+    const thirdRun = schedule && nextFires(schedule, timeZone, since, USUAL.lagRuns).at(-1);
+    const limit = maxLag ?? (thirdRun ? Math.max(thirdRun - since, USUAL.lagMs) : Number.POSITIVE_INFINITY);
+    if (now - since > limit) {
+      const advice = head.paused ? `It is paused: ${weir('resume', name)}.` : `See why with ${weir('runs', name)}.`;
+      return problem(`No run has been complete for ${formatDuration(now - since)}.`, advice);
+    }
+    if (maxLag === undefined || cursorLagMs === null || cursorLagMs <= maxLag) return undefined;
+    return problem(
+      `The cursor is ${formatDuration(cursorLagMs)} behind.`,
+      `Check that the source has newer records, and compare them with ${weir('cursor', 'show', name)}.`,
+    );
+  },
+
+  backlog({ source: { name, backlog }, figures, weir }) {
+    if (figures.backlog < backlog.warn) return undefined;
+    return problem(
+      `${counted(figures.backlog, 'task')} to fetch, which reaches backlog.warn.`,
+      `If the crawl has met endless links, ${weir('cancel', name)} and narrow \`follow\`. Otherwise raise \`rate\` or the limit.`,
+    );
+  },
+
+  'empty-runs'({ source: { name, health }, facts: { head, runs }, weir }) {
+    const { empty } = head.track ?? {};
+    if (!empty || health.emptyRuns === false || empty.runs < (health.emptyRuns ?? USUAL.emptyRuns)) return undefined;
+    if (health.emptyRuns === undefined && Date.parse(runs[0]?.end ?? '') - empty.since < USUAL.emptyMs)
+      return undefined;
+    return problem(
+      `${counted(empty.runs, 'run')} in a row brought no new row.`,
+      `Check with ${weir('preview', name)}. If the source is just quiet, set \`health.emptyRuns\`.`,
+    );
+  },
+};
+
+/** Problems first. */
+export function findingsOf(subject: Case): Finding[] {
+  const findings = CHECKS.flatMap((check) =>
+    [JUDGES[check](subject) ?? []].flat().map((verdict): Finding => ({ check, ...verdict })),
+  );
+  return findings.toSorted((a, b) => Number(a.level === 'notice') - Number(b.level === 'notice'));
+}

@@ -1,0 +1,34 @@
+// The CloudWatch metrics of a stack. Each is billed, so there is one of each for all sources together.
+import type { AwsOptions } from '../../config/aws.js';
+import type { Check } from './report.js';
+
+/** Their one dimension, `service`, is the stack's name. */
+export const NAMESPACE = 'Weir';
+
+export const wantsMetrics = ({ monitoring }: AwsOptions): boolean => monitoring.alarms || monitoring.dashboard;
+
+/** Each counts the sources that have this problem, and has an alarm. */
+export const CHECK_METRICS = {
+  'stalled-run': 'StalledRun',
+  'missed-schedule': 'MissedSchedule',
+  'incomplete-run': 'IncompleteRun',
+  shrunk: 'Shrunk',
+  'cut-off': 'CutOff',
+  'emptied-fields': 'EmptiedFields',
+  'error-rate': 'ErrorRate',
+  lag: 'Lag',
+  backlog: 'Backlog',
+  'empty-runs': 'EmptyRuns',
+} as const satisfies Partial<Record<Check, string>>;
+
+/** Counts the sources with a doubt, under the further dimension `kind`. It is sent, and so billed, only while there is one. */
+export const DOUBT_METRIC = 'Doubts';
+
+/** Only the dashboard shows these. */
+export const WORK_METRICS = {
+  requests: 'Requests',
+  errors: 'Errors',
+  rows: 'TotalRows',
+  backlog: 'OpenTasks',
+  lag: 'LagSeconds',
+} as const;

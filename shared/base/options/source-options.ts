@@ -1,0 +1,140 @@
+// A checked config as the engine sees it: defaults applied, secrets resolved, durations in milliseconds, sizes in bytes.
+import type { HttpRequest, HttpResponse } from '../http.js';
+import type { JsonObject } from '../records/json.js';
+
+export type Priority = 'high' | 'normal' | 'low';
+
+export interface RetryOptions {
+  network: number[];
+  server: number[];
+  parse: number[];
+  empty: number[];
+  tiers: number[];
+}
+
+export type ShardBy =
+  | { kind: 'fetch'; every: 'day' | 'hour' }
+  | { kind: 'time'; field: string; everyMs: number }
+  | { kind: 'id'; field: string; every: number };
+
+export interface ShardOptions {
+  rows: number;
+  by: ShardBy;
+  compression: 'gzip' | 'none';
+  maxAge: number;
+}
+
+export type Auth =
+  | { type: 'bearer'; token: string }
+  | { type: 'basic'; username: string; password: string }
+  | { type: 'apiKey'; header?: string | undefined; param?: string | undefined; value: string }
+  | {
+      type: 'oauth2';
+      tokenUrl: string;
+      clientId: string;
+      clientSecret?: string | undefined;
+      scope?: string | undefined;
+      refreshToken?: string | undefined;
+    };
+
+export type Schedule = { kind: 'every'; ms: number } | { kind: 'cron'; expression: string };
+
+/** Ages, from when a file was first written. */
+export interface Retention {
+  archive?: number | undefined;
+  shards?: number | undefined;
+  coldAfter?: number | undefined;
+}
+
+export interface Budget {
+  requests?: number | undefined;
+  duration?: number | undefined;
+  usd?: number | undefined;
+}
+
+export interface DeleteOptions {
+  /** A share of the live keys. */
+  max: number;
+  /** Up to this many keys may go, whatever their share. */
+  floor: number;
+  /** The default for a site's records that have no `key`: an edited one replaces the old, and no other key is deleted. */
+  keylessOnly?: boolean | undefined;
+}
+
+/** When `weir status` and the alarms call a source unhealthy. `false` switches a check off. */
+export interface HealthLimits {
+  maxLag?: number | false | undefined;
+  /** A share of the requests. */
+  maxErrors: number | false;
+  stalledAfter: number | false;
+  emptyRuns?: number | false | undefined;
+  shrunk: boolean;
+}
+
+export interface HookContext {
+  source: string;
+  /** The task's URL. */
+  url: string;
+}
+
+type Eventually<T> = T | Promise<T>;
+
+export interface Hooks {
+  /** Changes a task's request before it is sent, in place or by returning another. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a hook that edits in place returns nothing
+  request?: ((request: HttpRequest, context: HookContext) => Eventually<HttpRequest | void>) | undefined;
+  /** Reads a 2xx response: a `site` or `feed` takes the result as its records, an `api` or `ids` as the parsed body. */
+  parse?: ((response: HttpResponse & { text: string }, context: HookContext) => Eventually<unknown>) | undefined;
+  /** Returns the record to keep, or `null` to drop it. */
+  record?: ((record: JsonObject, context: HookContext) => Eventually<JsonObject | null>) | undefined;
+}
+
+/** The keys that every source has. */
+export interface SourceOptions {
+  name: string;
+  /** Paths. Without it, the source type's default. */
+  key?: string[] | undefined;
+  ignore: string[];
+  deletes: false | DeleteOptions;
+  /** Requests a second; `Infinity` for `unlimited`. */
+  rate: number;
+  burst: number;
+  concurrency: number;
+  priority: Priority;
+  schedule?: Schedule | undefined;
+  timeZone: string;
+  /** Overrules the encoding that a response declares. */
+  encoding?: string | undefined;
+  /** Names in lower case, with a `user-agent` among them. */
+  headers: Record<string, string>;
+  cookies: boolean;
+  auth?: Auth | undefined;
+  proxies?: string[] | { from: string } | undefined;
+  robots: boolean;
+  timeout: number;
+  maxBodySize: number;
+  retry: RetryOptions;
+  shards: ShardOptions;
+  archive: boolean;
+  retention: Retention;
+  budget?: Budget | undefined;
+  /** Open tasks at which a run warns, and at which it stops discovering until some are done. */
+  backlog: { warn: number; max: number };
+  health: HealthLimits;
+  hooks: Hooks;
+  hookTimeout: number;
+  /** Changes when anything that the hooks use does. Absent without hooks. */
+  hooksDigest?: string | undefined;
+}
+
+/** Takes secrets out of whatever leaves the engine. */
+export interface Redactor {
+  /** For logs, errors, messages and `_weir.url`. */
+  text(text: string): string;
+  /** For the text inside a record, where only a secret too long to be there by chance is replaced. */
+  data(text: string): string;
+  /** Puts the config's secrets back in place of their references, in text that was stored without them. */
+  reveal(text: string): string;
+  /** Adds a secret that was learnt at run time, such as an access token. */
+  learn(secret: string): void;
+}

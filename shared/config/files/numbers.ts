@@ -1,0 +1,11 @@
+import { type ExactNumber, exactNumber } from '../../base/records/json.js';
+
+/**
+ * Keeps what a JavaScript number would lose: the last digits of a long id, a leading zero, or the `.0` of a version in
+ * a header or a parameter. `under` is the key of the mapping that holds the number.
+ */
+export function numberAsWritten(written: string, value: number, under: unknown): number | ExactNumber | string {
+  if (String(value) === written) return value;
+  if (under === 'headers' || under === 'params' || /^0\d+$/.test(written)) return written;
+  return /^-?[1-9]\d*$/.test(written) ? exactNumber(written) : value;
+}

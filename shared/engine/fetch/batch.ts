@@ -1,0 +1,91 @@
+// Works a batch of claimed tasks, and keeps what it gave. The order is what makes a crash at any point harmless:
+//
+//   fetch ─► stage the records, archive the responses ─► create the tasks found ─► mark these tasks
+//
+// A task is `done` only after all that it gave is durable. Until then another worker may do it again, and the sealer
+// and the frontier drop the repeats.
+
+import { addCounts } from '../../base/counts.js';
+import type { Marks } from '../../output/fence.js';
+import type { Entry } from '../../output/staging.js';
+import { admit, type Found, unknownFinds } from '../frontier/admit.js';
+import { setAside } from '../frontier/inbox.js';
+import { sendDeadLetters } from '../state/dead-letters.js';
+import { addProgress, openTasks, readProgress } from '../state/progress.js';
+import { isClaimable } from '../state/task.js';
+import { writeTasks } from '../state/task-table.js';
+import type { Engine } from '../worker/engine.js';
+import { type Batch, fetchBatch } from './fetch-batch.js';
+import { storeBatch } from './store-batch.js';
+import type { Outcome } from './try-task.js';
+
+export interface BatchResult {
+  /** Tasks that now wait in this lane: found, or given back. */
+  waiting: string[];
+  notBefore: number | undefined;
+  /** When the first quick retry or tier is due. */
+  firstDue: number | undefined;
+}
+
+/** Past `backlog.max`, finds wait in the inbox, and the keeper lets them in as the frontier drains. */
+async function discover(engine: Engine, { job, lane }: Batch, finds: Found[]): ReturnType<typeof admit> {
+  const { runtime, run, walk } = job;
+  const unknown = unknownFinds(job, finds);
+  const open = unknown.length > 0 ? openTasks(await readProgress(engine, runtime.name, run.number)) : 0;
+  const room = Math.max(0, runtime.options.backlog.max - open);
+  if (unknown.length > room) await setAside(engine, runtime.name, walk.number, unknown.slice(room));
+  return admit(engine, job, unknown.slice(0, room), lane);
+}
+
+export async function workBatch(engine: Engine, marks: () => Promise<Marks>, batch: Batch): Promise<BatchResult> {
+  const { job, rows, lane } = batch;
+  const { runtime, run } = job;
+  const { outcomes, requests, fill, save } = await fetchBatch(engine, batch);
+
+  const given = outcomes.flatMap(({ entries }): Entry[] => entries ?? []);
+  await storeBatch(engine, runtime.name, marks, { entries: given, save });
+  const found = await discover(
+    engine,
+    batch,
+    outcomes.flatMap(({ finds }) => finds ?? []),
+  );
+
+  const changes = rows.map((old, i) => ({ id: old.sk, old, ...(outcomes[i] as Outcome) }));
+  for (const { old, task, entries } of changes) {
+    // A task that is read twice in one run may answer 304 the second time, so its first receipt still counts.
+    const earlier = (old.value.run === run.number && old.value.receipts) || '';
+    task.receipts = earlier + (entries?.find(({ receipt }) => receipt)?.receipt ?? '') || undefined;
+  }
+  const finder = changes.find(({ finds }) => finds?.length);
+  if (finder && found.cutOff > 0) {
+    finder.task = { ...finder.task, counts: { ...finder.task.counts } };
+    addCounts(finder.task.counts ?? {}, { cutOff: found.cutOff });
+  }
+  const count = (test: (outcome: Outcome) => unknown): number => outcomes.filter(test).length;
+  const effort = { requests, errors: count(({ erred }) => erred), done: count(({ task }) => task.state === 'done') };
+  const failed = count(({ task }) => task.state === 'failed' || task.state === 'waiting');
+  engine.watch.count(runtime.name, effort);
+  await sendDeadLetters(
+    engine,
+    runtime.name,
+    changes.filter(({ dead }) => dead),
+  );
+  const [settled] = await Promise.all([
+    writeTasks(engine, runtime, changes),
+    addProgress(engine, runtime.name, run.number, { ...effort, opened: found.opened, failed }, fill),
+    engine.watch.report(runtime.name),
+  ]);
+
+  const times = (of: (outcome: Outcome) => number | undefined): number[] =>
+    outcomes.flatMap((outcome) => of(outcome) ?? []);
+  const [holds, dues] = [times(({ notBefore }) => notBefore), times(({ task }) => task.due)];
+  return {
+    // A task whose write was outrun has been opened again by someone else, perhaps in this lane.
+    waiting: [
+      ...rows.filter((_, i) => !settled[i] || isClaimable(settled[i].value, lane)),
+      ...found.rows.filter(({ value }) => value.lane === lane),
+    ].map(({ sk }) => sk),
+    notBefore: holds.length > 0 ? Math.max(...holds) : undefined,
+    firstDue: dues.length > 0 ? Math.min(...dues) : undefined,
+  };
+}

@@ -1,0 +1,68 @@
+import { allOf } from '../../base/batches.js';
+import { isReplaced } from '../frontier/admit.js';
+import { sendDeadLetters } from '../state/dead-letters.js';
+import type { Job } from '../state/job.js';
+import {
+  claimed,
+  failed,
+  isClaimable,
+  LOST_TO_FAIL,
+  LOST_TO_RUN_ALONE,
+  lostClaims,
+  retired,
+  showable,
+  type Task,
+} from '../state/task.js';
+import { changeTasks, listName, type TaskRow, taskKey } from '../state/task-table.js';
+import type { Engine } from '../worker/engine.js';
+
+export interface Candidates {
+  rows: TaskRow[];
+  /** The lane may hold others. */
+  more: boolean;
+}
+
+/** The first tasks of a lane, from the index and from the hints that make up for its lag. */
+export async function findCandidates(
+  engine: Engine,
+  { runtime }: Job,
+  lane: string,
+  hints: readonly string[],
+  size: number,
+): Promise<Candidates> {
+  const listed = await allOf(engine.table.list(listName(runtime.name, { lane }), { limit: size + 1 }));
+  const ids = new Set([...listed.map(({ sk }) => sk), ...hints]);
+  const rows = (await engine.table.read<Task>([...ids].map((id) => taskKey(runtime.name, id))))
+    .filter((row): row is TaskRow => row !== undefined && isClaimable(row.value, lane))
+    .sort((a, b) => ((a.listing?.order ?? '') < (b.listing?.order ?? '') ? -1 : 1));
+  const suspect = rows.findIndex(({ value }) => lostClaims(value) >= LOST_TO_RUN_ALONE);
+  const taken = suspect < 0 ? size : Math.min(size, Math.max(1, suspect));
+  return { rows: rows.slice(0, taken), more: listed.length > size || rows.length > taken };
+}
+
+/** Claims what it can, for a worker that holds the lane. Tasks that must not be fetched are closed instead. */
+export async function claimTasks(engine: Engine, job: Job, candidates: TaskRow[]): Promise<TaskRow[]> {
+  const { runtime, run, walk } = job;
+  const isDeadly = (task: Task): boolean => lostClaims(task) >= LOST_TO_FAIL;
+  const error = `${LOST_TO_FAIL} workers died or timed out while they held this task.`;
+  const deadly = candidates.filter(({ value }) => isDeadly(value));
+  await sendDeadLetters(
+    engine,
+    runtime.name,
+    deadly.map(({ sk, value }) => ({ id: sk, task: { ...value, error } })),
+  );
+
+  const rows = await changeTasks(engine, runtime, candidates, (task) => {
+    if (task.walk > walk.number) return undefined;
+    if (isReplaced(job, task)) return retired(task);
+    const mine = claimed(task, walk.number);
+    return isDeadly(task)
+      ? failed(
+          { ...showable(mine, engine.config.redactor), attempts: (task.attempts ?? 0) + LOST_TO_FAIL },
+          run.number,
+          error,
+        )
+      : mine;
+  });
+  return rows.filter(({ value }) => value.state === 'fetching');
+}

@@ -1,0 +1,163 @@
+// Tries a batch's tasks, within the host's concurrency and the run's budget. Nothing that they give is durable yet.
+import { setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
+import { Postponed } from '../../base/failures.js';
+import type { Send } from '../../base/http.js';
+import { createRecorder } from '../../output/archive/recorder.js';
+import { leavingHooksOn } from '../../sources/call-hook.js';
+import { editsAmong } from '../../sources/site/walls/repeated-text.js';
+import { isAhead } from '../../store/ports/clock.js';
+import { unknownFinds } from '../frontier/admit.js';
+import type { Allowance } from '../frontier/allowance.js';
+import { laneParts } from '../frontier/lanes.js';
+import { budgetDeadline } from '../runs/time-budget.js';
+import type { Job } from '../state/job.js';
+import { givenBack } from '../state/task.js';
+import type { TaskRow } from '../state/task-table.js';
+import { type FillTally, fillCounter } from '../state/vitals/fill-tally.js';
+import type { Engine } from '../worker/engine.js';
+import { RANK } from '../worker/hosts.js';
+import { pageCacheStore } from './page-cache-store.js';
+import { type Outcome, tryTask } from './try-task.js';
+
+/** A batch starts no more tasks once it holds this much. */
+const MAX_HELD_BYTES = 16 * 2 ** 20;
+const MAX_HELD_FINDS = 100_000;
+const REQUESTS_PER_TASK = 3;
+
+export interface Batch {
+  job: Job;
+  lane: string;
+  host: string;
+  rows: TaskRow[];
+  /** The run's budget of requests, and how many of them this batch has drawn. */
+  budget: Allowance;
+  drawn: number;
+  lastFull: number;
+  signal: AbortSignal;
+  onTask?: ((source: string) => void) | undefined;
+}
+
+export interface Fetched {
+  outcomes: Outcome[];
+  requests: number;
+  fill: FillTally | undefined;
+  save(): Promise<unknown>;
+}
+
+function logTry(
+  { log, clock }: Engine,
+  { job }: Batch,
+  { task, erred, status }: Outcome,
+  began: number,
+  proxy?: string,
+): void {
+  const ended = task.state === 'failed' || task.state === 'waiting';
+  const fields = {
+    source: job.runtime.name,
+    run: job.run.id,
+    url: task.url,
+    status,
+    proxy,
+    durationMs: clock.now() - began,
+  };
+  if (erred)
+    log(ended ? 'warn' : 'debug', `task ${ended ? task.state : 'to be retried'}`, { ...fields, error: task.error });
+  else log('debug', task.state === 'done' ? 'task done' : 'task given back', fields);
+}
+
+export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched> {
+  const { job, rows, budget, signal } = batch;
+  const { runtime } = job;
+  const { priority } = laneParts(batch.lane);
+  let [unspent, requests, heldBytes, heldFinds] = [batch.drawn, 0, 0, 0];
+  let startBy: number | undefined;
+  let latest = 0;
+  setMaxListeners(0, signal);
+
+  const deadline = budgetDeadline(job);
+  async function beforeRequest(): Promise<void> {
+    if (unspent > 0) unspent--;
+    else if ((await budget.take(1)) === 0) throw new Postponed(engine.clock.now(), 'the budget is spent');
+  }
+  const shelf = pageCacheStore(engine, runtime.name);
+  const fill = fillCounter();
+  const recorder = runtime.options.archive
+    ? createRecorder(engine, {
+        options: runtime.options,
+        redactor: engine.config.redactor,
+        run: job.run.id,
+        walk: job.walk,
+      })
+    : undefined;
+
+  const withHooks = (attempt: () => Promise<Outcome>): Promise<Outcome> =>
+    runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt();
+
+  const one = async (row: TaskRow): Promise<Outcome> => {
+    const began = engine.clock.now();
+    startBy ??= Math.min(deadline, began + 2 * engine.tuning.batchMs);
+    const held = heldBytes + (recorder?.heldBytes() ?? 0);
+    if (signal.aborted || began >= startBy || held > MAX_HELD_BYTES || heldFinds > MAX_HELD_FINDS) {
+      return { task: givenBack(row.value) };
+    }
+    engine.watch.trying(runtime.name);
+    let proxy: string | undefined;
+    let status: number | undefined;
+    const sender = engine.network.sender({
+      runtime,
+      walk: job.walk.startedAt,
+      priority,
+      signal,
+      isRetry: row.value.attempts !== undefined,
+      beforeRequest,
+      onRequest(through) {
+        if (engine.clock.now() >= deadline) throw new Postponed(deadline, 'the budget is spent');
+        requests++;
+        proxy = through;
+      },
+    });
+    const send: Send = async (request) => {
+      status = undefined;
+      const response = await sender(request);
+      status = response.status;
+      return response;
+    };
+    const attempt = (): Promise<Outcome> =>
+      tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull }, row);
+    const outcome = await withHooks(attempt);
+    latest = Math.max(latest, engine.clock.now());
+    if (outcome.notBefore !== undefined) startBy = 0;
+    for (const entry of outcome.entries ?? []) heldBytes += entry.kind === 'record' ? entry.json.length : 0;
+    heldBytes += outcome.held?.bytes ?? 0;
+    outcome.finds &&= unknownFinds(job, outcome.finds);
+    heldFinds += outcome.finds?.length ?? 0;
+    logTry(engine, batch, { status, ...outcome }, began, proxy);
+    engine.watch.tried(runtime.name, { succeeded: outcome.task.state === 'done', error: outcome.task.error });
+    if (outcome.task.state === 'done') batch.onTask?.(runtime.name);
+    return outcome;
+  };
+
+  // The last of a budget goes to one task at a time, or each might spend it on a redirect and none be finished.
+  const inTurn = pLimit(1);
+  const begin = (row: TaskRow): Promise<Outcome> =>
+    unspent + budget.left() < REQUESTS_PER_TASK * runtime.options.concurrency ? inTurn(() => one(row)) : one(row);
+
+  const { slots } = engine.host(batch.host);
+  const alone = slots.size + slots.pending === 0;
+  slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
+  const outcomes = await Promise.all(rows.map((row) => slots.add(() => begin(row), { priority: RANK[priority] })));
+  await budget.giveBack(unspent);
+  const edits = editsAmong(outcomes.flatMap(({ held }) => held?.replacement ?? []));
+  for (const [at, { held }] of outcomes.entries()) {
+    if (held && edits.has(held.replacement)) outcomes[at] = await withHooks(held.release);
+  }
+  // The clock was set back during the batch, so the times at which its tasks were to go on lie too far ahead.
+  if (isAhead(latest, engine.clock.now())) {
+    for (const outcome of outcomes) {
+      outcome.notBefore = undefined;
+      if (outcome.task.due !== undefined) outcome.task = { ...outcome.task, due: engine.clock.now() };
+    }
+  }
+  return { outcomes, requests, fill: fill.tally(), save: () => Promise.all([shelf.save(), recorder?.save()]) };
+}

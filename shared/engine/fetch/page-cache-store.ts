@@ -1,0 +1,69 @@
+// Holds what pages gave, if that is too much for their rows: one object a batch, under `links/`. The pages of a site
+// share most of their links, so an object has each task once, and a page has their numbers.
+import { promisify } from 'node:util';
+import { gunzip, gzip } from 'node:zlib';
+import type { TaskSpec } from '../../sources/source.js';
+import { folder } from '../../store/layout.js';
+import type { Store } from '../../store/ports/store.js';
+import type { PageCache, PageResult } from '../state/task.js';
+
+/** Bytes left for cached links in a 1 kB DynamoDB write unit, after the task's fixed fields. No more tasks could fit. */
+const INLINE = { bytes: 518, tasks: 10 };
+
+interface StoredPages {
+  tasks: TaskSpec[];
+  /** By task id. */
+  pages: Record<string, [keys: string[], tasks: number[]]>;
+}
+
+export interface PageCacheStore {
+  /** Nothing if its object is gone, and then the page is simply fetched again. */
+  recall(id: string, memo: PageCache): Promise<PageResult | undefined>;
+  /** What to put in the memo. It holds once `save` has resolved. `beside` is what else varies in the row. */
+  keep(id: string, gave: PageResult, beside: unknown): PageCache['gave'];
+  save(): Promise<void>;
+}
+
+function isSame(a: TaskSpec | undefined, b: TaskSpec): boolean {
+  const sameData = a?.data === b.data || JSON.stringify(a?.data) === JSON.stringify(b.data);
+  return a?.url === b.url && a.depth === b.depth && a.modified === b.modified && sameData;
+}
+
+export function pageCacheStore({ blobs, random }: Store, source: string): PageCacheStore {
+  const path = `${folder(source, 'links')}${random.token()}.json.gz`;
+  const kept: StoredPages = { tasks: [], pages: {} };
+  const numbers = new Map<string, number>();
+  const loaded = new Map<string, Promise<StoredPages | undefined>>();
+
+  async function load(from: string): Promise<StoredPages | undefined> {
+    const content = await blobs.get(from);
+    return content && JSON.parse((await promisify(gunzip)(content, { chunkSize: 2 ** 18 })).toString());
+  }
+
+  function numberOf(task: TaskSpec): number {
+    const known = numbers.get(task.identity);
+    if (known !== undefined && isSame(kept.tasks[known], task)) return known;
+    numbers.set(task.identity, kept.tasks.length);
+    return kept.tasks.push(task) - 1;
+  }
+
+  return {
+    async recall(id, { gave }) {
+      if (typeof gave !== 'string') return gave;
+      if (!loaded.has(gave)) loaded.set(gave, load(gave));
+      const shelved = await loaded.get(gave);
+      const page = shelved?.pages[id];
+      return page && { keys: page[0], tasks: page[1].map((number) => shelved.tasks[number] as TaskSpec) };
+    },
+    keep(id, gave, beside) {
+      if (gave.tasks.length <= INLINE.tasks && Buffer.byteLength(JSON.stringify([gave, beside])) <= INLINE.bytes)
+        return gave;
+      kept.pages[id] = [gave.keys, gave.tasks.map(numberOf)];
+      return path;
+    },
+    async save() {
+      if (Object.keys(kept.pages).length === 0) return;
+      await blobs.put(path, await promisify(gzip)(JSON.stringify(kept), { level: 1 }));
+    },
+  };
+}

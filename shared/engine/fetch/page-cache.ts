@@ -1,0 +1,57 @@
+// When a page's memo may stand for the page.
+import { digest } from '../../base/digest.js';
+import type { ResponseHead } from '../../base/http.js';
+import type { PageCache, Task } from '../state/task.js';
+
+const MAX_VALIDATOR_CHARS = 300;
+/** A year, a month or a day. Midnight is how many sites pad a day into a time. */
+const WHOLE_DAYS = /^(\d{4})(?:[-/]?(\d\d?)(?:[-/]?(\d\d?)(?:[T ]00:00(?::00(?:\.0+)?)?)?)?)? ?(?:Z|[+-]\d\d:?\d\d)?$/;
+const LAST_ZONE_MS = 12 * 3_600_000;
+
+export function rulesDigest(rules: string, task: Task): string {
+  return task.data === undefined ? rules : digest(rules + JSON.stringify(task.data)).slice(0, 10);
+}
+
+export function validator(header: string | undefined): string | undefined {
+  return header && header.length <= MAX_VALIDATOR_CHARS ? header : undefined;
+}
+
+/** A time in whole seconds does not show an edit later in the second in which the page was read. */
+export function lastModifiedOf({ headers }: ResponseHead, askedAt: number): string | undefined {
+  const lastModified = validator(headers['last-modified']);
+  const readAt = Date.parse(headers.date ?? '') || askedAt;
+  return Date.parse(lastModified ?? '') + 1_000 > readAt ? undefined : lastModified;
+}
+
+/** Nor does a `lastmod` with no time of day show an edit later on that day, in any time zone. */
+export function trustedModified(modified: string | undefined, readAt: number): string | undefined {
+  const [, year, month, day] = WHOLE_DAYS.exec(modified ?? '') ?? [];
+  if (year === undefined) return modified;
+  const end = day ? Date.UTC(+year, Number(month) - 1, +day + 1) : Date.UTC(+year, Number(month ?? 12));
+  return readAt >= end + LAST_ZONE_MS ? modified : undefined;
+}
+
+export interface CacheConditions {
+  rules: string | undefined;
+  maxDepth: number | undefined;
+  /**
+   * Memos from before this walk do not count. It is the last walk that was to read everything again, or the last whole,
+   * full one, which may have deleted the keys of a page that it did not reach.
+   */
+  validFrom: number;
+  /** A page that was archived before this is fetched in full, so that retention never drops its only copy. */
+  archivedSince: number;
+}
+
+export function usableCache(
+  task: Task,
+  { rules, maxDepth, validFrom, archivedSince }: CacheConditions,
+): PageCache | undefined {
+  const { memo } = task;
+  if (memo === undefined || rules === undefined || memo.rules !== rulesDigest(rules, task) || memo.walk < validFrom)
+    return undefined;
+  if (memo.archived !== undefined && memo.archived < archivedSince) return undefined;
+  const sameReach =
+    maxDepth === undefined || task.depth === memo.depth || (task.depth < memo.depth && !memo.counts?.cutOff);
+  return sameReach ? memo : undefined;
+}

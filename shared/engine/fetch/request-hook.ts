@@ -1,0 +1,80 @@
+// A `request` hook often signs a URL. What it adds is sent, and then taken out of the response again, so that it reaches
+// no row, key, link or archive, and a signature that is new each time does not make a page new each time.
+
+import { Failure } from '../../base/failures.js';
+import type { HttpRequest, HttpResponse } from '../../base/http.js';
+import { mapValues } from '../../base/map-values.js';
+import { createRedactor, REDACTED } from '../../base/secrets/redactor.js';
+import { clueOf, spellings } from '../../base/secrets/spellings.js';
+import { isCredentialName } from '../../config/credential-places.js';
+import { withQuery } from '../../net/wire/query.js';
+import { callHook } from '../../sources/call-hook.js';
+import type { HookOptions } from '../../sources/parse-hook.js';
+
+/** Between two parameters of a URL: as it is, in HTML, or in JSON. */
+const SEPARATOR = String.raw`(?:&amp;|&|\\u0026)`;
+const LIKE_A_SIGNATURE = /^(?=.*\d)(?=.*[a-z])(?=.*[a-z\d]{16})\S+$/i;
+
+type Param = [name: string, value: string];
+
+export interface HookedRequest {
+  request: HttpRequest;
+  /** The response as if the hook had left the URL alone. */
+  withoutAdditions(response: HttpResponse): HttpResponse;
+}
+
+/** Takes the parameters out of each URL in a text, and masks their values where they stand alone. */
+function withoutParams(text: string, params: readonly Param[]): string {
+  const shortened = params.reduce((rest, [name, value]) => {
+    const pair = spellings(`${name}=${value}`);
+    const beforeAnother = new RegExp(`(?<=\\?)${pair}${SEPARATOR}`, 'g');
+    const elsewhere = new RegExp(`(?:\\?|${SEPARATOR})${pair}(?![\\w%])`, 'g');
+    return rest.replace(beforeAnother, '').replace(elsewhere, '');
+  }, text);
+  return createRedactor(params.map(([, value]) => [value, REDACTED])).data(shortened);
+}
+
+function additionsRemover(ownUrl: string, sentUrl: string): HookedRequest['withoutAdditions'] {
+  if (sentUrl === ownUrl) return (response) => response;
+  const own = new URL(ownUrl).searchParams;
+  const added = [...new URL(sentUrl).searchParams].filter(([name, value]) => !own.has(name, value));
+  // A record may rightly hold a value such as `lang=en`, so only a credential is taken out of the body.
+  const secret = added.filter(([name, value]) => value && (isCredentialName(name) || LIKE_A_SIGNATURE.test(value)));
+  const redirectedUrl = (url: string): string => {
+    const params = new URL(url).searchParams;
+    const repeated = added.filter(([name, value]) => params.has(name, value));
+    return withQuery(
+      url,
+      repeated.map(([name]) => [name, own.getAll(name)]),
+    );
+  };
+  return (response) => {
+    const url = response.url === sentUrl ? ownUrl : redirectedUrl(response.url);
+    if (secret.length === 0) return { ...response, url };
+    const { body } = response;
+    const isInBody = secret.some(([, value]) => body.includes(clueOf(value)));
+    return {
+      ...response,
+      url,
+      headers: mapValues(response.headers, (value) => value && withoutParams(value, secret)),
+      body: isInBody ? Buffer.from(withoutParams(body.toString('latin1'), secret), 'latin1') : body,
+    };
+  };
+}
+
+/** `url` is the task's. */
+export async function hookedRequest(
+  { name, hooks, hookTimeout }: HookOptions,
+  own: HttpRequest,
+  url: string,
+): Promise<HookedRequest> {
+  const { request: hook } = hooks;
+  if (hook === undefined) return { request: own, withoutAdditions: (response) => response };
+  const draft = { ...own, headers: { ...own.headers } };
+  const changed = (await callHook('request', hookTimeout, () => hook(draft, { source: name, url }))) ?? draft;
+  if (!URL.canParse(changed.url))
+    throw new Failure('fatal', `The request hook gave a url that is none: ${`${changed.url}`.replace(/\?.*/s, '?…')}`);
+  const headers = Object.entries(changed.headers ?? {}).map(([header, value]) => [header.toLowerCase(), String(value)]);
+  const request = { ...own, ...changed, url: String(changed.url), headers: Object.fromEntries(headers) };
+  return { request, withoutAdditions: additionsRemover(own.url, request.url) };
+}

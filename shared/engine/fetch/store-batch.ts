@@ -1,0 +1,51 @@
+// Makes a batch's records and responses durable, less what has been erased, even while they were being written.
+import { barredAmong } from '../../output/archive/erasure.js';
+import type { Marks } from '../../output/fence.js';
+import { decodeEntries, type Entry, encodeEntries, listStaged, stage } from '../../output/staging.js';
+import type { Store } from '../../store/ports/store.js';
+
+async function withoutErased(store: Store, source: string, entries: Entry[]): Promise<Entry[]> {
+  const barred = await barredAmong(
+    store,
+    source,
+    entries.map(({ key }) => key),
+  );
+  return entries.filter(({ key }) => !barred.has(key));
+}
+
+/** If a sealer takes an object meanwhile, this brings its entries back, and the sealer drops them as repeats. */
+async function cleanStaged(store: Store, source: string): Promise<void> {
+  for await (const { path, remainder } of listStaged(store, source)) {
+    const content = remainder ? undefined : await store.blobs.get(path);
+    const entries = content ? decodeEntries(content) : [];
+    const kept = await withoutErased(store, source, entries);
+    if (kept.length < entries.length) await store.blobs.put(path, encodeEntries(kept));
+  }
+}
+
+/** Unlike `Promise.all`, it lets the other write end before it throws, since after a reset each must undo itself. */
+async function allFinished(writes: Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(writes);
+  await Promise.all(writes);
+}
+
+export interface BatchWrites {
+  entries: Entry[];
+  /** Writes the archive's file by the keys that are barred now. A second call replaces the file. */
+  save(): Promise<unknown>;
+}
+
+export async function storeBatch(
+  store: Store,
+  source: string,
+  marks: () => Promise<Marks>,
+  { entries, save }: BatchWrites,
+): Promise<void> {
+  let { erasures } = await marks();
+  const kept = erasures ? await withoutErased(store, source, entries) : entries;
+  await allFinished([stage(store, source, kept), save()]);
+  for (let now = await marks(); now.erasures !== erasures; now = await marks()) {
+    erasures = now.erasures;
+    await allFinished([cleanStaged(store, source), save()]);
+  }
+}

@@ -1,0 +1,114 @@
+// Whatever a try comes to, it becomes the task's next state here.
+import { maskDoubt } from '../../base/doubts/doubt.js';
+import { messageOf } from '../../base/errors.js';
+import { Failure, Postponed, Skipped, Throttled } from '../../base/failures.js';
+import { HostBusy } from '../../net/hosts/host-pacer.js';
+import { ProxyFailure } from '../../net/wire/proxy-failure.js';
+import type { Entry } from '../../output/staging.js';
+import { HookLeft } from '../../sources/call-hook.js';
+import { FailureWithTasks, type TaskSpec } from '../../sources/source.js';
+import type { Found } from '../frontier/admit.js';
+import { afterFailure, done, givenBack, isProbe, retired, showable, type Task } from '../state/task.js';
+import type { TaskRow } from '../state/task-table.js';
+import { type Held, type Read, readTask, type TaskContext } from './read-task.js';
+
+const MAX_ERROR_CHARS = 1_000;
+/** A host that has refused one task this often, and for this long, is not throttling but broken. */
+const THROTTLED_TOO_OFTEN = { times: 10, ms: 3_600_000 };
+/** A page that goes on failing through proxies that otherwise work is taken to be at fault after these. */
+const FREE_DELAYS_MS = [1_000, 2_000, 4_000, 8_000];
+
+export interface Outcome {
+  task: Task;
+  entries?: Entry[];
+  finds?: Found[];
+  /** The try went wrong. */
+  erred?: boolean;
+  dead?: boolean;
+  /** Nothing in the lane can go before this. */
+  notBefore?: number;
+  status?: number | undefined;
+  held?: Held<Outcome> | undefined;
+}
+
+function spendTry({ engine, job }: TaskContext, task: Task, { kind, masked, doubt }: Failure): Outcome {
+  const { redactor } = engine.config;
+  const error = masked(redactor.text).slice(0, MAX_ERROR_CHARS);
+  const failure = new Failure(kind, error, undefined, doubt && maskDoubt(doubt, redactor.text));
+  const context = {
+    retry: job.runtime.options.retry,
+    run: job.run.number,
+    now: engine.clock.now(),
+    chance: engine.random.fraction(),
+  };
+  return { ...afterFailure(showable(task, redactor), failure, context), erred: true };
+}
+
+/** A wait for another host than the task's own, as after a redirect, does not hold up the task's lane. */
+function waitFor(task: Task, host: string, until: number): Outcome {
+  return host === new URL(task.url).host
+    ? { task: givenBack(task), notBefore: until }
+    : { task: { ...givenBack(task), due: Math.ceil(until) } };
+}
+
+function droppedByProxy(context: TaskContext, task: Task, failure: ProxyFailure): Outcome {
+  const { dropped = 0 } = task;
+  const delay = FREE_DELAYS_MS[dropped];
+  if (delay === undefined) return spendTry(context, task, failure);
+  return { task: { ...givenBack(task), dropped: dropped + 1, due: context.engine.clock.now() + delay } };
+}
+
+async function heldBack(context: TaskContext, task: Task, { url, waitMs, message }: Throttled): Promise<Outcome> {
+  const { engine } = context;
+  const now = engine.clock.now();
+  const { host } = new URL(url);
+  const notBefore = await engine.host(host).pacer.hold({ waitMs, refused: true });
+  const throttled = { times: (task.throttled?.times ?? 0) + 1, since: task.throttled?.since ?? now };
+  if (throttled.times < THROTTLED_TOO_OFTEN.times || now - throttled.since < THROTTLED_TOO_OFTEN.ms) {
+    // The rest of the batch waits out a short hold, which costs less than claiming it again.
+    if (notBefore <= now + engine.tuning.maxWaitMs) return { task: givenBack({ ...task, throttled }) };
+    const fields = { source: context.job.runtime.name, host };
+    engine.log('warn', `${host} is held back until ${new Date(notBefore).toISOString()} (${message})`, fields);
+    return waitFor({ ...task, throttled }, host, notBefore);
+  }
+  return {
+    ...spendTry(context, task, new Failure('server', `${message}, ${throttled.times} times in over an hour`)),
+    notBefore,
+  };
+}
+
+function findsOf({ named, leaf }: Task, tasks: TaskSpec[]): Found[] {
+  return leaf ? [] : named ? tasks.map((found) => ({ ...found, named })) : tasks;
+}
+
+export function tryTask(context: TaskContext, row: TaskRow): Promise<Outcome> {
+  return outcomeOf(context, row.value, () => readTask(context, row));
+}
+
+async function outcomeOf(context: TaskContext, task: Task, read: () => Promise<Read>): Promise<Outcome> {
+  const run = context.job.run.number;
+  try {
+    const { entries, tasks, status, held, ...result } = await read();
+    if (isProbe(task)) return { task: { ...retired(task), suspicion: result.suspicion ?? task.suspicion }, status };
+    return {
+      task: done(task, run, result),
+      entries,
+      finds: findsOf(task, tasks),
+      status,
+      held: held && { ...held, release: () => outcomeOf(context, task, held.release) },
+    };
+  } catch (error) {
+    if (isProbe(task) && (error instanceof Failure || error instanceof Skipped)) return { task: retired(task) };
+    if (error instanceof FailureWithTasks)
+      return { ...spendTry(context, task, error), finds: findsOf(task, error.tasks) };
+    if (error instanceof Skipped) return { task: done(task, run, { counts: { [error.outcome]: 1 } }) };
+    // It counts as a lost claim, or a hook that outlasts every Lambda would be tried for ever.
+    if (error instanceof HookLeft) return { task: { ...givenBack(task), lost: (task.lost ?? 0) + 1 } };
+    if (error instanceof HostBusy) return waitFor(task, error.host, error.until);
+    if (error instanceof ProxyFailure) return droppedByProxy(context, task, error);
+    if (error instanceof Postponed) return { task: givenBack(task), notBefore: error.until };
+    if (error instanceof Throttled) return heldBack(context, task, error);
+    // What is left is trouble on our side of the wire, such as a table that was throttled. It may well pass.
+    return spendTry(context, task, error instanceof Failure ? error : new Failure('network', messageOf(error)));
+  }
+}

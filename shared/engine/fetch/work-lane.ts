@@ -1,0 +1,159 @@
+// A fetcher's turn at a lane: lease it, work a batch, and let it go.
+
+import { Postponed } from '../../base/failures.js';
+import { NoProxyWorks } from '../../net/hosts/proxy-supply.js';
+import { type Fence, fenced, ifReset } from '../../output/fence.js';
+import { allowance } from '../frontier/allowance.js';
+import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../frontier/lanes.js';
+import { differsFromRun } from '../runs/changed-config.js';
+import { askKeeper } from '../runs/ticks.js';
+import { budgetDeadline } from '../runs/time-budget.js';
+import { type Head, readHead, stopRun, workOf } from '../state/head.js';
+import type { Job } from '../state/job.js';
+import { newLease, whileLeased } from '../state/lease.js';
+import { budgetReason } from '../state/reasons.js';
+import { stopIfSpent } from '../state/spending.js';
+import { LOST_TO_RUN_ALONE, lostClaims } from '../state/task.js';
+import type { Engine } from '../worker/engine.js';
+import { rateClientFor } from '../worker/source-runtime.js';
+import { type BatchResult, workBatch } from './batch.js';
+import { claimTasks, findCandidates } from './claim.js';
+
+export interface LaneCall {
+  source: string;
+  lane: string;
+  tasks?: string[] | undefined;
+  onTask?: ((source: string) => void) | undefined;
+}
+
+interface Step {
+  release: Release;
+  /** It was so small, as in a chain of pages, that queueing again would cost more than going on. */
+  goOn?: boolean;
+}
+
+/** Gets hold of the source's proxies before any task is claimed, or says how to let the lane go. */
+async function withoutProxies(
+  engine: Engine,
+  { runtime, run }: Job,
+  call: LaneCall,
+  host: string,
+): Promise<Release | undefined> {
+  try {
+    await engine.network.proxies(runtime)?.prepare(host, run.startedAt);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Postponed)) throw error;
+    if (!(error instanceof NoProxyWorks)) return { next: 'more', dueAt: error.until, tasks: call.tasks };
+    await stopRun(engine, runtime.name, run.id, { why: 'proxies', reason: engine.config.redactor.text(error.message) });
+    return { next: 'parked' };
+  }
+}
+
+async function step(fence: Fence<Engine, Head>, call: LaneCall, host: string, signal: AbortSignal): Promise<Step> {
+  const { store: engine, head } = fence;
+  const { clock, tuning } = engine;
+  const { source, lane } = call;
+  const work = workOf(head);
+  if (work === undefined) return { release: { next: 'parked' } };
+  const runtime = await engine.runtime(source);
+  const { options } = runtime;
+  const job = { runtime, ...work };
+  if (differsFromRun(engine, head, job)) return { release: { next: 'parked' } };
+
+  if (clock.now() >= budgetDeadline(job)) return { release: { next: 'parked' } };
+
+  const { pacer, note } = engine.host(host);
+  const { intervalMs, dueAt } = await pacer.outlook(rateClientFor(runtime, host, laneParts(lane).priority));
+  // Nothing is staged until its batch ends, so a longer one would outlast `maxAge`.
+  const batchMs = Math.min(tuning.batchMs, options.shards.maxAge);
+  const fitting = intervalMs > tuning.maxWaitMs ? 1 : Math.floor(batchMs / intervalMs);
+  const size = Math.max(
+    1,
+    Math.min(MAX_BATCH, fitting, runtime.source.order === 'depth' ? options.concurrency : MAX_BATCH),
+  );
+  const { rows: candidates, more } = await findCandidates(engine, job, lane, call.tasks ?? [], size);
+  if (candidates.length === 0) {
+    return { release: more ? { next: 'more', dueAt: clock.now() + tuning.indexLagMs } : { next: 'nothing' } };
+  }
+  if (dueAt !== undefined) return { release: { next: 'more', dueAt, tasks: call.tasks } };
+  const release = await withoutProxies(engine, job, call, host);
+  if (release) return { release };
+
+  const budget = allowance(engine, source, 'requests', work.run.number, options.budget?.requests);
+  const drawn = await budget.take(candidates.length);
+  if (drawn === 0) {
+    const reason = budgetReason(`${options.budget?.requests} requests`);
+    await stopRun(engine, source, work.run.id, { why: 'requests', reason });
+    return { release: { next: 'parked' } };
+  }
+
+  const suspect = candidates.some(({ value }) => lostClaims(value) >= LOST_TO_RUN_ALONE);
+  const claimAndWork = async (): Promise<BatchResult> => {
+    const rows = await claimTasks(engine, job, candidates.slice(0, drawn));
+    return workBatch(engine, fence.marks, {
+      job,
+      lane,
+      host,
+      rows,
+      budget,
+      drawn,
+      lastFull: head.lastFull?.walk ?? 0,
+      signal,
+      onTask: call.onTask,
+    });
+  };
+  const { waiting, notBefore, firstDue } = await (suspect ? engine.quarantine(claimAndWork) : claimAndWork());
+  if (firstDue !== undefined) await askKeeper(engine, source, firstDue);
+  await pacer.report();
+  await note(source, work.run.id, rateClientFor(runtime, host, options.priority).rate);
+  // After the batch, so that a run gets somewhere however small its budget.
+  if (await stopIfSpent(engine, job)) return { release: { next: 'parked' } };
+
+  if (!more && drawn === candidates.length && waiting.length === 0) return { release: { next: 'nothing' } };
+  const soon = (notBefore ?? 0) <= clock.now();
+  const small = suspect || (intervalMs <= tuning.maxWaitMs && candidates.length <= options.concurrency);
+  return { release: { next: 'more', dueAt: notBefore, tasks: waiting }, goOn: soon && small };
+}
+
+export async function workLane(engine: Engine, call: LaneCall, stop: AbortSignal): Promise<void> {
+  const { source, lane } = call;
+  const lease = newLease(engine);
+  const host = await leaseLane(engine, source, lane, lease);
+  if (host === undefined) return;
+
+  // A spent budget of requests stops a run without stopping a batch that has drawn on it already.
+  const isWanted = async (): Promise<boolean> => {
+    // Here, since a batch that hangs reaches no other place.
+    await engine.watch.report(source);
+    const { open, paused } = await readHead(engine, source);
+    return open !== undefined && !paused && (!open.stop || open.stop.why === 'requests');
+  };
+  let release: Release = { next: 'parked' };
+  try {
+    release = await whileLeased(
+      engine,
+      { key: laneKey(source, lane), lease, signal: stop, isWanted },
+      async (signal) => {
+        const turnEnds = engine.clock.now() + engine.tuning.batchMs;
+        let last: Step = { release: { next: 'more', tasks: call.tasks }, goOn: true };
+        while (last.goOn && last.release.next === 'more' && !signal.aborted && engine.clock.now() < turnEnds) {
+          // The head is read after the lease is won, so that a keeper that stops the run sees the lease or is seen here.
+          const fence = await fenced(engine, source, readHead);
+          last = await step(fence, { ...call, tasks: last.release.tasks }, host, signal).catch(
+            ifReset<Step>({ release: { next: 'parked' } }),
+          );
+        }
+        return last.release;
+      },
+    );
+    // Before the lane's next message is sent, so that whoever gets it finds them free.
+    await engine.network.proxies(await engine.runtime(source))?.release(host);
+  } finally {
+    await releaseLane(engine, source, lane, lease, release);
+  }
+  const mayBeLast =
+    release.next === 'parked' ||
+    (release.next === 'nothing' && engine.tuning.ticks && (await listLanes(engine, source, 1)).length === 0);
+  if (mayBeLast) await askKeeper(engine, source, engine.clock.now());
+}

@@ -1,0 +1,179 @@
+// Turns what was discovered into task rows, each once a walk, and gives each a lane.
+
+import type { Priority } from '../../base/options/source-options.js';
+import type { TaskSpec } from '../../sources/source.js';
+import type { Job } from '../state/job.js';
+import { isOpen, isProbe, type Task, trustedCache } from '../state/task.js';
+import { type TaskChange, type TaskRow, taskId, taskKey, writeTasks } from '../state/task-table.js';
+import type { Engine } from '../worker/engine.js';
+import type { SourceRuntime } from '../worker/source-runtime.js';
+import { allowance } from './allowance.js';
+import { hostDigest, laneName, laneParts, wakeLanes } from './lanes.js';
+
+/** New tasks go to a host's buckets this many at a time, so that a small site stays in one lane and in order. */
+const CHUNK = 50;
+/** Finds are read and written this many at a time, since one sitemap gives 50,000. */
+const SLICE = 1_000;
+const MAX_BUCKETS = 32;
+/** What one open request gets through in a second, on a slowish host. */
+const ASSUMED_RATE_PER_REQUEST = 2;
+
+export type Found = TaskSpec &
+  Pick<Task, 'named' | 'priority' | 'leaf'> & {
+    /** The user asked for it, so it is fetched in this run even if the walk has had it. */
+    added?: boolean | undefined;
+  };
+
+export interface Admission {
+  /** Tasks that now wait in a lane. */
+  rows: TaskRow[];
+  /** How many of those were not open before. */
+  opened: number;
+  /** How many `maxPages` kept out. */
+  cutOff: number;
+}
+
+/** Such a task is never fetched. Its row only says that the walk was cut off there, unless a shorter way turns up. */
+export function isTooDeep({ source }: SourceRuntime, { depth }: { depth: number }): boolean {
+  return source.maxDepth !== undefined && depth > source.maxDepth;
+}
+
+/** Whether the task is an earlier walk's, and is dropped rather than carried into this one. */
+export function isReplaced({ runtime: { source }, walk }: Job, task: Task): boolean {
+  return task.walk < walk.number && (!source.lasting || (walk.moved && !source.wasAdded?.(task.data)));
+}
+
+/** The task that a find makes of the row that is there, if it changes anything. Its lane is still to be chosen. */
+function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: Job): Omit<Task, 'lane'> | undefined {
+  const { url, depth, data, modified, named, priority, leaf } = found;
+  const fresh = {
+    url,
+    depth,
+    data,
+    modified,
+    named,
+    priority,
+    leaf,
+    walk: walk.number,
+    state: 'pending' as const,
+    last: old?.last,
+    suspicion: old && !isProbe(old) ? old.suspicion : undefined,
+  };
+  const isFirst = old === undefined || old.walk < walk.number;
+  if (isTooDeep(runtime, found)) {
+    return isFirst ? { ...fresh, state: 'done', run: run.number, counts: { cutOff: 1 } } : undefined;
+  }
+  if (isFirst || (old.walk === walk.number && isTooDeep(runtime, old))) return { ...fresh, memo: trustedCache(old) };
+  if (old.walk > walk.number) return undefined;
+
+  if (found.added) {
+    if (old.state === 'pending' && old.priority !== priority) return { ...old, priority, due: undefined };
+    return isOpen(old) || old.run === run.number
+      ? undefined
+      : { ...fresh, leaf: leaf && old.leaf, modified: undefined, memo: old.memo };
+  }
+  // Its links were left alone, or cut off from further away than it turns out to be.
+  const nearer = runtime.source.maxDepth !== undefined && depth < old.depth;
+  if (!nearer && !old.leaf) return undefined;
+  const state = old.state === 'done' || old.state === 'fetching' ? 'pending' : old.state;
+  return { ...old, depth: Math.min(depth, old.depth), leaf: undefined, state, memo: trustedCache(old) };
+}
+
+export function bucketsFor({ rate, concurrency }: { rate: number; concurrency: number }): number {
+  return Math.min(MAX_BUCKETS, Math.ceil(rate / (concurrency * ASSUMED_RATE_PER_REQUEST)));
+}
+
+/** Deals tasks out to lanes, beginning with the discoverer's own. */
+function laneDealer({ options }: SourceRuntime, from: string | undefined): (task: Omit<Task, 'lane'>) => string {
+  const buckets = bucketsFor(options);
+  const own = from === undefined ? undefined : laneParts(from);
+  const hosts = new Map<string, { digest: string; dealt: number }>();
+  return ({ url, priority: asked }) => {
+    const priority: Priority = asked ?? options.priority;
+    const name = new URL(url).host;
+    const host = hosts.get(name) ?? { digest: hostDigest(name), dealt: 0 };
+    hosts.set(name, host);
+    const first = own?.hostDigest === host.digest ? own.bucket : 0;
+    return laneName({
+      hostDigest: host.digest,
+      priority,
+      bucket: (first + Math.floor(host.dealt++ / CHUNK)) % buckets,
+    });
+  };
+}
+
+/** Drops what this worker knows the walk to have, and keeps the nearest of the finds that are one task. */
+export function unknownFinds({ runtime, walk }: Job, finds: Iterable<Found>): Found[] {
+  const known = runtime.knownIn(walk.number);
+  const depthMatters = runtime.source.maxDepth !== undefined;
+  const distinct = new Map<string, Found>();
+  for (const found of finds) {
+    const depth = distinct.get(found.identity)?.depth ?? (found.added ? undefined : known.get(found.identity));
+    if (depth === undefined || (depthMatters && found.depth < depth)) distinct.set(found.identity, found);
+  }
+  return [...distinct.values()];
+}
+
+/** Writes the tasks that the walk lacks and wakes their lanes, but for `from`, which the caller holds. */
+export async function admit(engine: Engine, job: Job, finds: Iterable<Found>, from?: string): Promise<Admission> {
+  const { runtime, walk } = job;
+  const known = runtime.knownIn(walk.number);
+  const pages = allowance(engine, runtime.name, 'pages', walk.number, runtime.source.maxPages);
+  const deal = laneDealer(runtime, from);
+  const result: Admission = { rows: [], opened: 0, cutOff: 0 };
+
+  const line = unknownFinds(job, finds);
+  let outrun: Found[] = [];
+  for (let next = 0; next < line.length || outrun.length > 0; next += SLICE) {
+    const undecided = [...outrun, ...line.slice(next, next + SLICE)].map((found) => ({
+      found,
+      id: taskId(found.identity),
+    }));
+    // Most of a crawl's reads are these. An old row is as good as `known` for dropping a find, and a write over one is
+    // outrun. But it must not pass a page off as new to `maxPages`, nor an added URL as being open.
+    const stale =
+      outrun.length === 0 && runtime.source.maxPages === undefined && !undecided.some(({ found }) => found.added);
+    const olds = await engine.table.read<Task>(
+      undecided.map(({ id }) => taskKey(runtime.name, id)),
+      { stale },
+    );
+    const isNew = (old: TaskRow | undefined, found: Found): boolean =>
+      !found.added &&
+      !isTooDeep(runtime, found) &&
+      (!old || old.value.walk < walk.number || isTooDeep(runtime, old.value));
+    let room = await pages.take(undecided.filter(({ found }, i) => isNew(olds[i], found)).length);
+
+    const changes: (TaskChange & { found: Found })[] = [];
+    for (const [i, { found, id }] of undecided.entries()) {
+      const old = olds[i];
+      const task = admitted(old?.value, found, job);
+      if (task === undefined) {
+        if (!found.added) known.set(found.identity, found.depth);
+      } else if (isNew(old, found) && room-- <= 0) {
+        result.cutOff++;
+      } else {
+        const staysPut = old !== undefined && isOpen(old.value) && old.value.priority === task.priority;
+        changes.push({ id, old, found, task: { ...task, lane: staysPut ? old.value.lane : deal(task) } });
+      }
+    }
+
+    const rows = await writeTasks(engine, runtime, changes);
+    for (const [i, { old, found }] of changes.entries()) {
+      const row = rows[i];
+      if (row === undefined) continue;
+      if (!found.added) known.set(found.identity, found.depth);
+      if (row.value.state === 'pending' && row.value.due === undefined) result.rows.push(row);
+      if (isOpen(row.value) && !(old && isOpen(old.value))) result.opened++;
+    }
+    const lost = changes.filter((_, i) => rows[i] === undefined);
+    await pages.giveBack(lost.filter(({ old, found }) => isNew(old, found)).length);
+    outrun = lost.map(({ found }) => found);
+  }
+
+  await wakeLanes(
+    engine,
+    runtime.name,
+    result.rows.filter((row) => row.value.lane !== from),
+  );
+  return result;
+}

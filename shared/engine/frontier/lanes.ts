@@ -1,0 +1,182 @@
+// A lane is one source's open tasks for one host, priority and bucket. One worker has it at a time, and it has a row
+// only while it may hold tasks. Its message is a hint: one too many finds it leased or gone, and the keeper makes up
+// for one too few.
+//
+//   (no row) ──wake──► queued ──lease──► leased ──release──► queued, parked for the keeper, or (no row)
+import { allOf } from '../../base/batches.js';
+import { digest } from '../../base/digest.js';
+import type { Priority } from '../../base/options/source-options.js';
+import { changeRow, readRow, swapRow } from '../../store/change-row.js';
+import { partition, rowKey } from '../../store/layout.js';
+import { isAhead } from '../../store/ports/clock.js';
+import { MAX_DELAY_MS } from '../../store/ports/queue.js';
+import type { Store } from '../../store/ports/store.js';
+import type { Row, RowKey } from '../../store/ports/table.js';
+import { isHeld, type Lease, type Leased } from '../state/lease.js';
+import { sendMessages } from '../state/messages.js';
+import type { TaskRow } from '../state/task-table.js';
+import type { Engine } from '../worker/engine.js';
+
+export const MAX_BATCH = 100;
+
+export interface Lane extends Leased {
+  host: string;
+  /** When its message was last sent, and how often that has been repeated. */
+  queuedAt?: number | undefined;
+  nudges?: number | undefined;
+  /** When it was let go with no message. */
+  parkedAt?: number | undefined;
+  /** Its host cannot be asked before this. */
+  dueAt?: number | undefined;
+  /** Tasks came while it was leased, perhaps after its holder had looked. */
+  woken?: boolean | undefined;
+}
+
+export interface LaneParts {
+  hostDigest: string;
+  priority: Priority;
+  bucket: number;
+}
+
+export function hostDigest(host: string): string {
+  return digest(host).slice(0, 12);
+}
+
+export function laneName({ hostDigest, priority, bucket }: LaneParts): string {
+  return `${hostDigest}.${priority}.${bucket}`;
+}
+
+export function laneParts(lane: string): LaneParts {
+  const [hostDigest = '', priority, bucket] = lane.split('.');
+  return { hostDigest, priority: priority as Priority, bucket: Number(bucket) };
+}
+
+export function laneKey(source: string, lane: string): RowKey {
+  return rowKey(source, 'lanes', lane);
+}
+
+export function listLanes({ table }: Store, source: string, limit?: number): Promise<Row<Lane>[]> {
+  return allOf(table.scan<Lane>(partition(source, 'lanes'), { limit }));
+}
+
+function hintsFor({ tuning }: Engine, ids: string[]): string[] | undefined {
+  return tuning.indexLagMs > 0 && ids.length > 0 ? ids.slice(0, MAX_BATCH) : undefined;
+}
+
+/** Sees to it that the lanes of these tasks, which are written already, will be worked. */
+export async function wakeLanes(engine: Engine, source: string, tasks: readonly TaskRow[]): Promise<void> {
+  let asleep = new Map<string, { url: string; ids: string[] }>();
+  for (const { sk, value } of tasks) {
+    const lane = asleep.get(value.lane) ?? { url: value.url, ids: [] };
+    lane.ids.push(sk);
+    asleep.set(value.lane, lane);
+  }
+  while (asleep.size > 0) {
+    const lanes = [...asleep];
+    const rows = await engine.table.read<Lane>(lanes.map(([lane]) => laneKey(source, lane)));
+    const wakes = lanes.flatMap(([lane, found], i) => {
+      const old = rows[i];
+      if (old && (!old.value.lease || old.value.woken)) return [];
+      const value: Lane = old
+        ? { ...old.value, woken: true }
+        : { host: new URL(found.url).host, queuedAt: engine.clock.now() };
+      return [
+        { lane, found, put: { ...laneKey(source, lane), rev: engine.random.token(), value }, over: old?.rev ?? null },
+      ];
+    });
+    const written = await engine.table.write(wakes.map(({ put, over }) => ({ put, over })));
+    const created = wakes.filter(({ over }, i) => written[i] && over === null);
+    await sendMessages(
+      engine.queue,
+      created.map(({ lane, found }) => ({ type: 'lane', source, lane, tasks: hintsFor(engine, found.ids) })),
+    );
+    asleep = new Map(wakes.filter((_, i) => !written[i]).map(({ lane, found }) => [lane, found]));
+  }
+}
+
+/** The lane's host, if the lease was won. */
+export async function leaseLane(
+  engine: Engine,
+  source: string,
+  lane: string,
+  lease: Lease,
+): Promise<string | undefined> {
+  const row = await changeRow<Lane>(engine, laneKey(source, lane), (current) =>
+    current === undefined || isHeld(current, engine) ? undefined : { host: current.host, lease },
+  );
+  return row?.lease?.token === lease.token ? row.host : undefined;
+}
+
+export type Release =
+  | { next: 'nothing' }
+  /** It may hold tasks, but there is no run to work them for. */
+  | { next: 'parked' }
+  | { next: 'more'; dueAt?: number | undefined; tasks?: string[] | undefined };
+
+/** Lets a lane go, and queues its next message at once, since waiting for the keeper would waste the host's rate. */
+export async function releaseLane(
+  engine: Engine,
+  source: string,
+  lane: string,
+  lease: Lease,
+  release: Release,
+): Promise<void> {
+  const key = laneKey(source, lane);
+  for (;;) {
+    const old = await readRow<Lane>(engine, key);
+    if (old?.value.lease?.token !== lease.token) return;
+    if (release.next === 'nothing' && !old.value.woken) {
+      const [deleted] = await engine.table.write([{ delete: key, over: old.rev }]);
+      if (deleted) return;
+      continue;
+    }
+    const now = engine.clock.now();
+    const more = release.next === 'more' ? release : { dueAt: now + engine.tuning.indexLagMs, tasks: [] };
+    const delayMs = Math.max(0, (more.dueAt ?? now) - now);
+    const queued = release.next !== 'parked' && delayMs <= MAX_DELAY_MS;
+    if (
+      !(await swapRow(engine, key, old, {
+        host: old.value.host,
+        dueAt: more.dueAt,
+        queuedAt: queued ? now : undefined,
+        parkedAt: queued ? undefined : now,
+      }))
+    )
+      continue;
+    if (queued)
+      await sendMessages(engine.queue, [
+        { type: 'lane', source, lane, tasks: hintsFor(engine, more.tasks ?? []), delayMs },
+      ]);
+    return;
+  }
+}
+
+/** Queues the lanes that are parked, whose holder is gone, or whose message seems to be. */
+export async function reviveLanes(engine: Engine, source: string, lanes: readonly Row<Lane>[]): Promise<void> {
+  const now = engine.clock.now();
+  const [soonest, latest] = engine.tuning.forgottenMs;
+  // After a clock was set back, the lane asks its host again how long it has to wait.
+  const isTimedAhead = (lane: Lane): boolean => isAhead(lane.queuedAt ?? lane.parkedAt, now);
+  const dueAtOf = (lane: Lane): number | undefined => (isTimedAhead(lane) ? undefined : lane.dueAt);
+  const needsMessage = ({ value: lane }: Row<Lane>): boolean => {
+    if (lane.lease) return !isHeld(lane, engine);
+    if (isTimedAhead(lane)) return true;
+    if (lane.queuedAt === undefined) return (lane.dueAt ?? 0) - now <= MAX_DELAY_MS;
+    return now > Math.max(lane.queuedAt, lane.dueAt ?? 0) + Math.min(latest, soonest * 2 ** (lane.nudges ?? 0));
+  };
+  const revived = lanes.filter(needsMessage);
+  if (revived.length === 0) return;
+  const rev = engine.random.token();
+  const written = await engine.table.write(
+    revived.map(({ pk, sk, rev: over, value: lane }) => {
+      const nudges = lane.queuedAt === undefined ? 0 : (lane.nudges ?? 0) + 1;
+      return { put: { pk, sk, rev, value: { host: lane.host, dueAt: dueAtOf(lane), queuedAt: now, nudges } }, over };
+    }),
+  );
+  await sendMessages(
+    engine.queue,
+    revived
+      .filter((_, i) => written[i])
+      .map(({ sk, value }) => ({ type: 'lane', source, lane: sk, delayMs: Math.max(0, (dueAtOf(value) ?? 0) - now) })),
+  );
+}

@@ -1,0 +1,64 @@
+// A key is gone if a whole, full walk did not see it.
+
+import { batchesOf } from '../../base/batches.js';
+import { isFingerprint } from '../../base/records/fingerprint.js';
+import { barredAmong } from '../../output/archive/erasure.js';
+import { isLive, type KeyState, keyOf, scanKeys } from '../../output/key-state.js';
+import { stage } from '../../output/staging.js';
+import { versionOf } from '../../output/versions.js';
+import type { Store } from '../../store/ports/store.js';
+import type { Row } from '../../store/ports/table.js';
+import type { Job } from '../state/job.js';
+import type { Engine } from '../worker/engine.js';
+import type { KeyCounts } from './walk-checks.js';
+
+const DELETE_BATCH = 10_000;
+
+const isKeyless = (row: Row<KeyState>, { runtime }: Job): boolean =>
+  runtime.source.keyless === true && isFingerprint(keyOf(row));
+
+const wasSeen = ({ value }: Row<KeyState>, { walk }: Job): boolean => value.seen >= walk.first;
+
+function isDeletable(row: Row<KeyState>, job: Job): boolean {
+  const { deletes } = job.runtime.options;
+  return isLive(row.value) && !wasSeen(row, job) && deletes !== false && (!deletes.keylessOnly || isKeyless(row, job));
+}
+
+export async function countKeys(store: Store, job: Job): Promise<KeyCounts> {
+  const counts: KeyCounts = { found: 0, foundKeyless: 0, gone: 0, goneKeyless: 0 };
+  for await (const rows of scanKeys(store, job.runtime.name)) {
+    for (const row of rows.filter(({ value }) => isLive(value))) {
+      const fate = wasSeen(row, job) ? 'found' : 'gone';
+      counts[fate]++;
+      if (isKeyless(row, job)) counts[`${fate}Keyless`]++;
+    }
+  }
+  return counts;
+}
+
+/** Gives the receipts. */
+export async function stageDeletions(engine: Engine, job: Job): Promise<string[]> {
+  const { runtime, run, walk } = job;
+  async function* goneKeys(): AsyncIterable<string> {
+    for await (const rows of scanKeys(engine, runtime.name))
+      yield* rows.filter((row) => isDeletable(row, job)).map(keyOf);
+  }
+  const at = engine.clock.now();
+  const version = versionOf({ walk: walk.number, at, claim: 'delete' })(0);
+  const about = {
+    kind: 'delete',
+    walk: walk.first,
+    version,
+    run: run.id,
+    at,
+    folder: runtime.folderOf(undefined, at),
+  } as const;
+  const receipts: string[] = [];
+  for await (const keys of batchesOf(goneKeys(), DELETE_BATCH)) {
+    // Fetchers leave out a key from the moment that an `erase` begins, which does not show that it is gone.
+    const barred = await barredAmong(engine, runtime.name, keys);
+    const entries = keys.filter((key) => !barred.has(key)).map((key) => ({ ...about, key }));
+    receipts.push(...(await stage(engine, runtime.name, entries)));
+  }
+  return receipts;
+}

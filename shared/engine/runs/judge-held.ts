@@ -1,0 +1,64 @@
+// Decides about the pages that fetchers held back, once the walk has nothing else to read. Those that share one new text
+// with enough others fail as walls, and the rest are read again and kept. A wall at the start page hides the other pages,
+// so before any page with links is cleared, a few pages that the walk has not reached are probed for the same text.
+import { type Doubt, maskDoubt } from '../../base/doubts/doubt.js';
+import { LEAST_REPEATS, repeatCounter } from '../../sources/site/walls/repeated-text.js';
+import { wallFailure } from '../../sources/site/walls/walls.js';
+import type { Replacement } from '../../sources/source.js';
+import type { Job } from '../state/job.js';
+import { afterFailure, heldText, reopened, showable, type Task } from '../state/task.js';
+import { type TaskRow, visitTasks } from '../state/task-table.js';
+import type { Engine } from '../worker/engine.js';
+import { requeue } from './seed-run.js';
+
+const PROBES = 2 * LEAST_REPEATS;
+
+function canProbe({ runtime: { source }, walk }: Job, { sk, value }: TaskRow): boolean {
+  if (value.walk >= walk.number || value.state !== 'done' || value.last?.text === undefined) return false;
+  return source.follows?.({ ...value, identity: sk }, value.url) ?? true;
+}
+
+function refused({ config: { redactor }, clock, random }: Engine, job: Job, task: Task, pages: number): Task {
+  const { runtime, run, walk } = job;
+  const replacement = heldText(task) as Replacement;
+  const seen: Doubt = { kind: 'repeated-text', facts: { url: task.url, pages, excerpt: replacement.excerpt } };
+  const doubt = maskDoubt(seen, redactor.text);
+  const walled: Task = {
+    ...showable(task, redactor),
+    suspicion: { stage: 'wall', walk: walk.number, replacement, doubt },
+  };
+  const context = { retry: runtime.options.retry, run: run.number, now: clock.now(), chance: random.fraction() };
+  return afterFailure(walled, wallFailure(doubt, runtime.name), context).task;
+}
+
+export async function judgeHeld(engine: Engine, job: Job, held: TaskRow[]): Promise<void> {
+  const { runtime, run, walk } = job;
+  const repeats = repeatCounter(held.flatMap(({ value }) => heldText(value) ?? []));
+  let unreached: TaskRow[] = [];
+  let hasProbed = false;
+  await visitTasks(engine, runtime.name, (rows) => {
+    for (const { value } of rows) {
+      const { last, suspicion, counts } = value;
+      const isCurrent = suspicion?.walk === walk.number || suspicion?.stage === 'wall';
+      const isFresh = value.walk === walk.number && suspicion === undefined && !counts?.unchanged;
+      repeats.add({ last, replacement: isCurrent ? suspicion?.replacement : undefined, isFresh });
+      hasProbed ||= isCurrent && suspicion?.stage === 'probe';
+    }
+    const candidates = unreached.concat(rows.filter((row) => canProbe(job, row)));
+    unreached = candidates.sort((a, b) => b.value.walk - a.value.walk).slice(0, PROBES);
+  });
+
+  const wallSize = (task: Task): number | undefined => repeats.wallSize(heldText(task) as Replacement);
+  const mayHideOthers = held.some(({ value }) => value.last?.links && wallSize(value) === undefined);
+  if (mayHideOthers && !hasProbed && unreached.length > 0 && run.request.kind !== 'add') {
+    return requeue(engine, job, unreached, (task) => ({
+      ...reopened(task, task.walk),
+      suspicion: { stage: 'probe', walk: walk.number },
+    }));
+  }
+  await requeue(engine, job, held, (task) => {
+    const pages = wallSize(task);
+    if (pages !== undefined) return refused(engine, job, task, pages);
+    return { ...reopened(task, walk.number), suspicion: { stage: 'cleared', walk: walk.number } };
+  });
+}

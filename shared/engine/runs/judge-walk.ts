@@ -1,0 +1,61 @@
+// Gathers what the checks of a full walk need, and says what follows from them.
+import type { Doubt } from '../../base/doubts/doubt.js';
+import type { DeleteOptions } from '../../base/options/source-options.js';
+import { lastTotals, liveKeys, NO_TOTALS } from '../../output/shard-index.js';
+import type { Store } from '../../store/ports/store.js';
+import type { Ending, WalkSize } from '../state/head.js';
+import type { Job } from '../state/job.js';
+import { countKeys } from './deletions.js';
+import { isFollowUp } from './run-requests.js';
+import { deletable, doubtAboutWalk, hasShrunk, type KeyCounts, type WalkFacts } from './walk-checks.js';
+
+export interface Judgement {
+  doubt: Doubt | undefined;
+  /** How many keys are to be deleted, if there is no doubt. */
+  gone: number;
+  /** What later walks are compared with. */
+  size: WalkSize;
+}
+
+function deletesOf({ runtime, run }: Job, ending: Ending, stored: WalkSize | undefined): DeleteOptions | undefined {
+  const { deletes } = runtime.options;
+  if (!deletes || ending.cutOff || isFollowUp(run.request)) return undefined;
+  // Under 0.1.0 such keys piled up. With no size to compare with, they cannot be told from a sudden loss.
+  return deletes.keylessOnly && stored === undefined ? undefined : deletes;
+}
+
+/** A source's first walk has found every key, which the totals tell without a read of each. */
+async function keysOf(store: Store, job: Job): Promise<KeyCounts> {
+  const { runtime, run } = job;
+  if (run.before?.rows !== 0 || runtime.source.keyless) return countKeys(store, job);
+  return { found: liveKeys(await lastTotals(store, runtime.name)), foundKeyless: 0, gone: 0, goneKeyless: 0 };
+}
+
+/** For a full walk whose rows are all sealed. */
+export async function judgeWalk(
+  store: Store,
+  job: Job,
+  ending: Ending,
+  stored: WalkSize | undefined,
+): Promise<Judgement> {
+  const { runtime, run, walk } = job;
+  const { source, options } = runtime;
+  // A user who lowers a limit expects fewer keys.
+  const limits = [source.maxDepth, source.maxPages].join();
+  const usual = ending.cutOff && stored?.limits !== limits ? undefined : stored;
+  const facts: WalkFacts = {
+    keys: await keysOf(store, job),
+    usual,
+    liveBefore: liveKeys(run.before ?? NO_TOTALS),
+    deletes: deletesOf(job, ending, stored),
+    watchesSize: options.health.shrunk && !walk.accepts,
+    allowDeletes: run.request.allowDeletes === true,
+  };
+  const doubt = doubtAboutWalk(facts);
+  const { found, foundKeyless } = facts.keys;
+  const size =
+    usual && (doubt || hasShrunk(facts))
+      ? { ...usual, shrunkTo: doubt ? undefined : found }
+      : { keys: found, keyless: foundKeyless, limits };
+  return { doubt, gone: deletable(facts), size };
+}

@@ -1,0 +1,117 @@
+// Decides which walk a requested run works on. It needs the config, which whoever asked for the run may not have.
+
+import { digest } from '../../base/digest.js';
+import { WALK_DOUBTS } from '../../base/doubts/walks.js';
+import type { Walk } from '../../sources/source.js';
+import type { Head, Run, RunRequest, WalkState } from '../state/head.js';
+import type { SourceRuntime } from '../worker/source-runtime.js';
+import { requestChanged } from './request-digest.js';
+
+export function identityOf({ options: { key, ignore } }: SourceRuntime): NonNullable<Head['identity']> {
+  return { key, ignore: [...ignore].sort() };
+}
+
+export function identityChanged(head: Head, runtime: SourceRuntime): boolean {
+  return head.identity !== undefined && JSON.stringify(head.identity) !== JSON.stringify(identityOf(runtime));
+}
+
+/**
+ * What to set in the head when a walk begins without `--rekey`. A source with no records may have changed its `key` or
+ * `ignore`, and then the mark keeps out what a frozen worker still holds under the old ones.
+ */
+export function adoptIdentity(head: Head, runtime: SourceRuntime, walk: WalkState): Partial<Head> {
+  const rekeyed = identityChanged(head, runtime) ? { walk: walk.number, replay: 0 } : head.rekeyed;
+  return { identity: identityOf(runtime), rekeyed };
+}
+
+/** Why the run must not start, if so. */
+export function refusal(head: Head, { request }: Run, runtime: SourceRuntime, rows: number): string | undefined {
+  const { name, source } = runtime;
+  if (request.kind === 'backfill' && source.reconcileMs === undefined) {
+    return `${name} has no cursor, so --from and --to mean nothing to it.`;
+  }
+  return rows === 0 || request.rekey || !identityChanged(head, runtime) ? undefined : identityRefusal(head, runtime);
+}
+
+export function identityRefusal(head: Head, runtime: SourceRuntime): string {
+  const { name } = runtime;
+  const show = (identity: Head['identity']): string =>
+    `key ${JSON.stringify(identity?.key ?? 'default')}, ignore ${JSON.stringify(identity?.ignore)}`;
+  return (
+    `The rows of ${name} were written with ${show(head.identity)}, and the config now says ${show(identityOf(runtime))}. ` +
+    `Change it back, or run \`weir run ${name} --rekey\`.`
+  );
+}
+
+const isAccepting = ({ accept, allowDeletes }: RunRequest): boolean => Boolean(accept || allowDeletes);
+
+function modeOf(head: Head, { request, startedAt }: Run, runtime: SourceRuntime): Walk['mode'] {
+  const { reconcileMs } = runtime.source;
+  if (request.kind === 'backfill') return 'backfill';
+  if (request.kind === 'add' || request.kind === 'retry') return 'added';
+  if (request.kind === 'full' || request.rekey || isAccepting(request)) return 'full';
+  if (reconcileMs === undefined || head.cursor === undefined || requestChanged(head.request, runtime.request))
+    return 'full';
+  // Only a full walk can show that the source has its size again.
+  if (head.doubts?.some(({ kind }) => kind in WALK_DOUBTS)) return 'full';
+  // A cursor that was set by hand has had no full walk behind it, and its time runs from then. One that was
+  // recovered has had none either, and may lie ahead of records that the last run did not get to.
+  const since = head.lastFull?.startedAt ?? head.cursorSetAt;
+  return since === undefined || Math.abs(startedAt - since) >= reconcileMs ? 'full' : 'incremental';
+}
+
+function rereads({ walk, request: asked }: Head, { request, startedAt }: Run, runtime: SourceRuntime): boolean {
+  if (request.kind === 'full' || walk?.reread === undefined || requestChanged(asked, runtime.request)) return true;
+  return startedAt - walk.reread.at >= (runtime.source.rereadMs ?? Number.POSITIVE_INFINITY);
+}
+
+/** Whether the walk began under a config with another reach or request, so that it cannot go on. */
+export function beganUnderOther(walk: WalkState, runtime: SourceRuntime): boolean {
+  const { request, canaries } = runtime;
+  // Where a canary may be at work, two versions of the loose settings take turns. The next walk catches up with them.
+  const current = canaries && walk.request ? { ...request, loose: walk.request.loose } : request;
+  return walk.origins !== originsOf(runtime) || requestChanged(walk.request, current);
+}
+
+function continues(last: WalkState, { request }: Run, mode: Walk['mode'], runtime: SourceRuntime): boolean {
+  if (request.kind === 'add' || request.kind === 'retry') return true;
+  // What is unfinished in a settled walk is an errand's, and is no reason to leave the source unread.
+  if (!last.unfinished || last.settled || request.rekey || beganUnderOther(last, runtime)) return false;
+  if (mode === 'backfill' || last.mode === 'backfill')
+    return JSON.stringify(last.range) === JSON.stringify(request.range);
+  // The tasks that it has done were not read in the way that is now asked for.
+  if (isAccepting(request) && !last.accepts) return false;
+  if (request.kind === 'full' && runtime.rules !== undefined && !last.rereads) return false;
+  return last.mode === 'full' || (last.mode === 'incremental' && request.kind === 'run');
+}
+
+export function originsOf({ source, reach }: SourceRuntime): string {
+  return digest(JSON.stringify([...source.origins].sort()) + reach).slice(0, 10);
+}
+
+export function planWalk(head: Head, run: Run, runtime: SourceRuntime): WalkState {
+  const mode = modeOf(head, run, runtime);
+  const origins = originsOf(runtime);
+  const hasSameKeys = !identityChanged(head, runtime) || run.request.kind === 'add' || run.request.kind === 'retry';
+  if (head.walk && hasSameKeys && continues(head.walk, run, mode, runtime)) return head.walk;
+  const [requests, errors] = head.recent.reduce(([a, b], [c, d]) => [a + c, b + d], [0, 0]);
+  const number = head.walks + 1;
+  const isRereading = mode === 'full' && rereads(head, run, runtime);
+  return {
+    number,
+    first: number,
+    openedBy: run.number,
+    origins,
+    moved: head.walk !== undefined && beganUnderOther(head.walk, runtime),
+    request: runtime.request,
+    accepts: isAccepting(run.request) || undefined,
+    rereads: isRereading || undefined,
+    reread: isRereading ? { walk: number, at: run.startedAt } : head.walk?.reread,
+    startedAt: run.startedAt,
+    mode,
+    // A cursor says nothing of the records that another request gives.
+    cursor: requestChanged(head.request, runtime.request) ? undefined : head.cursor,
+    range: run.request.range,
+    errorRate: requests === 0 ? 0 : Math.min(1, errors / requests),
+  };
+}

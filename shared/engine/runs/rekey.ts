@@ -1,0 +1,77 @@
+// After a change of `key` or `ignore`, brings the stored keys in line, from the shards and with no request. A record
+// whose key stays gets its new fingerprint and no row; one whose key changes is deleted, and inserted under the new one.
+import { batchesOf } from '../../base/batches.js';
+import { Failure } from '../../base/failures.js';
+import { stringifyJson } from '../../base/records/json.js';
+import { type KeyState, keyRowKey } from '../../output/key-state.js';
+import { type ReadRow, readRows } from '../../output/read-rows.js';
+import { type Entry, stage } from '../../output/staging.js';
+import { splitVersion, versionOf } from '../../output/versions.js';
+import type { Store } from '../../store/ports/store.js';
+import type { Head, Run } from '../state/head.js';
+import type { SourceRuntime } from '../worker/source-runtime.js';
+
+const REKEY_BATCH = 5_000;
+
+interface Rekeying {
+  runtime: SourceRuntime;
+  run: Pick<Run, 'id' | 'startedAt'>;
+  walk: { number: number };
+}
+
+function rekeyed({ runtime, run, walk }: Rekeying, row: ReadRow, state: KeyState, keyChanged: boolean): Entry[] {
+  // Older than anything that this walk fetches, and deletions before inserts, since one record may take another's key.
+  const version = (step: number): string =>
+    `${versionOf({ walk: walk.number, at: step, claim: 'rekey' })(row.seq)}+${splitVersion(state.version)[1]}`;
+  const { value } = row;
+  const about = { walk: walk.number, run: run.id };
+  const gone: Entry = {
+    kind: 'delete',
+    key: row.key,
+    ...about,
+    version: version(0),
+    at: run.startedAt,
+    folder: runtime.folderOf(undefined, run.startedAt),
+  };
+
+  let identity: { key: string; hash: string };
+  try {
+    // A source's own default key cannot be told from a row, so under it the walk has to insert the record.
+    identity = runtime.identify({ value, key: keyChanged ? undefined : row.key });
+    if (keyChanged && runtime.options.key === undefined && runtime.source.lasting) return [gone];
+  } catch (error) {
+    if (error instanceof Failure) return [gone];
+    throw error;
+  }
+  const { key, hash } = identity;
+  if (key === row.key)
+    return hash === state.hash ? [] : [{ kind: 'rehash', key, walk: walk.number, version: version(0), hash }];
+  const at = Date.parse(row.fetchedAt);
+  const record = {
+    key,
+    hash,
+    version: version(1),
+    url: row.url ?? '',
+    at,
+    folder: runtime.folderOf(value, at),
+    json: stringifyJson(value),
+  };
+  // As of the last walk, so that this one still has to find it.
+  return [gone, { kind: 'record', ...about, walk: walk.number - 1, ...record, owner: state.owner }];
+}
+
+/** Gives the receipts. Done again after a crash, it stages the same entries, less those that have been sealed. */
+export async function stageRekeying(store: Store, head: Head, job: Rekeying): Promise<string[]> {
+  const { name, options } = job.runtime;
+  const keyChanged = JSON.stringify(head.identity?.key) !== JSON.stringify(options.key);
+  const receipts: string[] = [];
+  for await (const rows of batchesOf(readRows(store, name), REKEY_BATCH)) {
+    const states = await store.table.read<KeyState>(rows.map(({ key }) => keyRowKey(name, key)));
+    const entries = rows.flatMap((row, i) => {
+      const state = states[i]?.value;
+      return row.op !== 'delete' && state?.seq === row.seq ? rekeyed(job, row, state, keyChanged) : [];
+    });
+    receipts.push(...(await stage(store, name, entries)));
+  }
+  return receipts;
+}

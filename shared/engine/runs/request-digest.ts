@@ -1,0 +1,36 @@
+// Digests of what a source asks of its origin. A cursor or a validator holds only for the request that earned it.
+
+import { digest } from '../../base/digest.js';
+import type { Redactor, SourceOptions } from '../../base/options/source-options.js';
+import { canonicalJson } from '../../base/records/fingerprint.js';
+import { toJson } from '../../base/records/json.js';
+import { mapStrings } from '../../base/tree.js';
+import { VERSION } from '../../base/version.js';
+import type { Source } from '../../sources/source.js';
+
+export interface RequestDigest {
+  /** Of the settings that a canary must share with the stable code. */
+  fixed: string;
+  /** Of the headers, the hooks and the other settings in which a canary may differ. */
+  loose: string;
+}
+
+/** What the redactor puts in a credential's place. */
+const LABEL = /\$\{[^}]*\}|\[redacted\]/g;
+
+/** Credentials are left out, since a new token asks for the same data. So is Weir's own version. */
+export function requestDigest({ asks }: Source, options: SourceOptions, redactor: Redactor): RequestDigest {
+  const { headers, hooksDigest } = options;
+  const digestOf = (settings: unknown): string => {
+    const withoutCredentials = mapStrings(settings ?? null, (text) => redactor.data(text).replace(LABEL, ''));
+    return digest(canonicalJson(toJson(withoutCredentials))).slice(0, 10);
+  };
+  const written = Object.entries(headers).filter(([, value]) => value !== `weir/${VERSION}`);
+  const loose = [Object.fromEntries(written), asks?.loose ?? null, hooksDigest ?? null];
+  return { fixed: digestOf(asks?.fixed), loose: digestOf(loose) };
+}
+
+/** Stores from 0.1.0 have no digest, and so nothing to compare with. */
+export function requestChanged(stored: RequestDigest | undefined, current: RequestDigest): boolean {
+  return stored !== undefined && (stored.fixed !== current.fixed || stored.loose !== current.loose);
+}

@@ -1,0 +1,34 @@
+// What the end of a run adds to a source's health.
+import { digest } from '../../base/digest.js';
+import { liveKeys, NO_TOTALS } from '../../output/shard-index.js';
+import type { Ending } from '../state/head.js';
+import type { Job } from '../state/job.js';
+import { readProgress } from '../state/progress.js';
+import type { RunSummary } from '../state/summary.js';
+import { recordFill } from '../state/vitals/fill-history.js';
+import type { Engine } from '../worker/engine.js';
+
+/** The summary's word on the fields, and on the cursor that the run leaves. */
+export async function healthOfRun(
+  engine: Engine,
+  { runtime, run, walk }: Job,
+  { counts }: Ending,
+  cursor: unknown,
+): Promise<Pick<RunSummary, 'emptiedFields' | 'cursorTime'>> {
+  const { name, source, options } = runtime;
+  // Pages that failed before, and records of long ago, are no fair sample.
+  const isFair = run.request.kind !== 'retry' && walk.mode !== 'backfill';
+  const emptied = await recordFill(engine, name, {
+    run,
+    tally: isFair ? (await readProgress(engine, name, run.number)).fill : undefined,
+    rules: digest(`${runtime.rules} ${options.hooksDigest}`).slice(0, 10),
+    declared: engine.config.sources[name]?.type === 'site' && options.hooks.parse === undefined,
+    liveKeys: liveKeys(run.before ?? NO_TOTALS),
+    unchanged: counts.unchanged ?? 0,
+  });
+  const time = cursor === undefined ? undefined : source.cursors?.time?.(cursor);
+  return {
+    ...(emptied.length > 0 && { emptiedFields: emptied }),
+    ...(time !== undefined && { cursorTime: new Date(time).toISOString() }),
+  };
+}

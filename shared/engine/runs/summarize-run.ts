@@ -1,0 +1,54 @@
+import { plainReader } from '../../base/doubts/doubt.js';
+import { lastTotals, NO_TOTALS } from '../../output/shard-index.js';
+import type { Ending, Run } from '../state/head.js';
+import type { Job } from '../state/job.js';
+import { readProgress } from '../state/progress.js';
+import { doubtReason, reportOf, taskReasons } from '../state/reasons.js';
+import { emptySummary } from '../state/run-history.js';
+import type { RunSummary } from '../state/summary.js';
+import type { Engine } from '../worker/engine.js';
+import { type Conclusion, wasAbandoned } from './conclude-walk.js';
+
+/** The stop that cut the run short. A budget that ran out with the last task stopped nothing. */
+function stopOf({ run: { stop } }: Job, ending: Ending): Run['stop'] {
+  return stop && (ending.open > 0 || ['cancelled', 'refused', 'failed'].includes(stop.why)) ? stop : undefined;
+}
+
+export async function summarize(
+  engine: Engine,
+  job: Job,
+  { ending, doubts }: Conclusion,
+  conflicts: number,
+): Promise<RunSummary> {
+  const { runtime, run, walk } = job;
+  const { requests, errors } = await readProgress(engine, runtime.name, run.number);
+  const [before, after] = [run.before ?? NO_TOTALS, await lastTotals(engine, runtime.name)];
+  const missed = after.missed - before.missed;
+  const stop = stopOf(job, ending);
+  const why = stop?.why;
+  const reports = doubts.map((doubt) => reportOf(doubt, plainReader(runtime.name)));
+  const reasons = [
+    ...(stop ? [stop.reason] : []),
+    ...taskReasons(wasAbandoned(job) ? { ...ending, waiting: 0 } : ending),
+    ...reports.map(doubtReason),
+  ];
+  return {
+    ...emptySummary(runtime.name, run, engine.clock.now()),
+    status: why === 'cancelled' || why === 'refused' ? why : reasons.length > 0 ? 'partial' : 'complete',
+    reasons,
+    stoppedBy: stop && { why: stop.why, message: stop.reason },
+    doubts: reports,
+    mode: run.request.kind === 'add' ? 'added' : walk.mode,
+    requests,
+    errors,
+    successes: ending.successes + (run.earlier ?? 0),
+    failures: ending.failed,
+    waiting: why === 'cancelled' ? 0 : ending.waiting,
+    rows: after.rows - before.rows,
+    inserts: after.inserts - before.inserts,
+    updates: after.updates - before.updates,
+    deletes: after.deletes - before.deletes,
+    shards: after.shards - before.shards,
+    counts: { ...ending.counts, ...(conflicts > 0 && { conflicts }), ...(missed > 0 && { missed }) },
+  };
+}

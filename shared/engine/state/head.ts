@@ -1,0 +1,205 @@
+// A source's head row: its open run, its latest walk and its cursor. One row, so that each step is one atomic write.
+//
+//   requested ─► seeding ─► working ─► closing ─► finishing ─► (summary stored, run gone from the head)
+//                   ▲          ▲──────────┘           │
+//                   └──── a second walk confirms deletions
+
+import { sortable } from '../../base/digest.js';
+import type { CountedDoubt } from '../../base/doubts/doubt.js';
+import type { Marks } from '../../output/fence.js';
+import type { Totals } from '../../output/shard-index.js';
+import type { ChildWalk } from '../../sources/list-source.js';
+import type { Walk } from '../../sources/source.js';
+import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
+import { rowKey } from '../../store/layout.js';
+import type { RowKey } from '../../store/ports/table.js';
+import type { RequestDigest } from '../runs/request-digest.js';
+import type { RunKind, StopKind } from './summary.js';
+import type { Track } from './vitals/track.js';
+
+export interface RunRequest {
+  kind: RunKind;
+  /** The same id never starts a second run. */
+  id?: string | undefined;
+  range?: Walk['range'];
+  rekey?: boolean | undefined;
+  allowErased?: boolean | undefined;
+  accept?: boolean | undefined;
+  allowDeletes?: boolean | undefined;
+  /** The `hooksDigest` of whoever asked, if they knew it, and empty for no hooks. */
+  hooks?: string | undefined;
+  /** For a `retry`: only tiers that are due, rather than everything waiting or failed. */
+  dueOnly?: boolean | undefined;
+}
+
+/** What the closing reads found. */
+export interface Ending {
+  /** Tasks that this run did. */
+  successes: number;
+  /** Of the whole walk; for a run that only adds URLs, of that run. */
+  open: number;
+  waiting: number;
+  failed: number;
+  /** Read each with `readDoubt`. */
+  doubts: (CountedDoubt | string)[];
+  cutOff: boolean;
+  /** Links that a built-in limit left out. */
+  beyondLimits?: number | undefined;
+  /** The source ended the walk at what it already had. */
+  stoppedEarly?: boolean | undefined;
+  counts: Record<string, number>;
+  /** Nothing in the walk is open, waiting, failed or in doubt. */
+  whole: boolean;
+  cursor?: unknown;
+}
+
+export interface Run {
+  number: number;
+  id: string;
+  request: RunRequest;
+  startedAt: number;
+  phase: 'requested' | 'seeding' | 'working' | 'closing' | 'finishing';
+  /** Counts the changes of phase, so that a keeper that slept through some cannot make another. */
+  step: number;
+  /** The source's totals when the run began. */
+  before?: Totals | undefined;
+  /** Set to end the run with tasks still open. */
+  stop?: { why: StopKind; reason: string } | undefined;
+  /** With `budget.duration`: who has worked on it since when, and for how long before that nobody did. */
+  attended?: { worker: string; since: number; idleMs: number } | undefined;
+  ending?: Ending | undefined;
+  /** Successes of a first walk, while a second confirms its deletions. */
+  earlier?: number | undefined;
+  /** How often it has gone back for staged records that were lost. */
+  rereads?: number | undefined;
+}
+
+export interface WalkState extends ChildWalk {
+  /** Its own number, or that of the walk whose deletions it confirms. */
+  first: number;
+  /** The run that opens it. */
+  openedBy: number;
+  /** A digest of the source's origins and reach, and whether the last walk's differs: then its tasks are dropped. */
+  origins: string;
+  moved: boolean;
+  request?: RequestDigest | undefined;
+  /** The latest walk, up to this one, that `rereads`, and when it began. */
+  reread?: { walk: number; at: number } | undefined;
+  /** A budget stopped it, and the next run goes on with it. */
+  unfinished?: { open: number } | undefined;
+  /** Nothing more is concluded from it: it was whole, or never can be. */
+  settled?: boolean | undefined;
+}
+
+/** How many keys a full walk found, the last time that this was taken as normal. */
+export interface WalkSize {
+  keys: number;
+  /** How many of them were their records' own fingerprints. */
+  keyless: number;
+  /** The `maxDepth` and `maxPages` of that walk. */
+  limits: string;
+  /** What the latest full walk found, if that was under half. */
+  shrunkTo?: number | undefined;
+}
+
+export interface Head extends Marks {
+  runs: number;
+  /** Never starts over, not even after a reset, so that nothing stale can pass for a new walk's. */
+  walks: number;
+  open?: Run | undefined;
+  /** Opens when a `retry` or `add` run, which it would not do to join, has closed. */
+  next?: Run | undefined;
+  walk?: WalkState | undefined;
+  cursor?: unknown;
+  /** When a user last set it. */
+  cursorSetAt?: number | undefined;
+  /** The last full walk that was whole. */
+  lastFull?: { walk: number; startedAt: number } | undefined;
+  /** What was asked for by the walk that gave the cursor. */
+  request?: RequestDigest | undefined;
+  size?: WalkSize | undefined;
+  /** Links that a built-in limit kept out of the last full walk. */
+  beyondLimits?: number | undefined;
+  /** The doubts that no run has cleared yet. */
+  doubts?: CountedDoubt[] | undefined;
+  /** The `key` and `ignore` under which the rows were written. */
+  identity?: { key?: string[] | undefined; ignore: string[] } | undefined;
+  /** Each `key` that a `--rekey` has replaced, with `null` for the default. */
+  formerKeys?: (string[] | null)[] | undefined;
+  /** While a `--rekey` moves the rows: the identity that they move to. Only a worker started since may choose another. */
+  rekeying?: { to: NonNullable<Head['identity']>; decidedAt: number } | undefined;
+  /** Requests and errors of the last ten runs. */
+  recent: [requests: number, errors: number][];
+  /** Times that a schedule fired while a run was open or the source paused, and the last of them. */
+  skipped?: { count: number; at: number } | undefined;
+  /** When a schedule last started a run, and how often the clock has been set back, which repeats scheduled times. */
+  scheduled?: { at: number; setBacks: number } | undefined;
+  track?: Track | undefined;
+  paused?: boolean | undefined;
+  /** A `reset`, or with `recovering` a `recover`, has begun and not ended. Nothing else may write. */
+  resetting?: boolean | undefined;
+  recovering?: boolean | undefined;
+}
+
+export const EMPTY_HEAD: Head = { runs: 0, walks: 0, recent: [] };
+
+export function headKey(source: string): RowKey {
+  return rowKey(source, 'state', 'head');
+}
+
+export async function readHead(store: RowStore, source: string): Promise<Head> {
+  return (await readRow<Head>(store, headKey(source)))?.value ?? EMPTY_HEAD;
+}
+
+export async function changeHead(
+  store: RowStore,
+  source: string,
+  change: (head: Head) => Head | undefined,
+): Promise<Head> {
+  return (await changeRow<Head>(store, headKey(source), (head) => change(head ?? EMPTY_HEAD))) ?? EMPTY_HEAD;
+}
+
+/** Whether the open run is `run`, and in the very phase in which that was read. */
+export function isStillAt(head: Head, run: Run): head is Head & { open: Run } {
+  return head.open?.id === run.id && head.open.number === run.number && head.open.step === run.step;
+}
+
+/** Moves a run on, unless someone else has. */
+export async function advanceRun(
+  store: RowStore,
+  source: string,
+  run: Run,
+  to: Partial<Run> & Pick<Run, 'phase'>,
+  alsoSet: Partial<Head> = {},
+): Promise<void> {
+  await changeHead(store, source, (head) =>
+    isStillAt(head, run) ? { ...head, ...alsoSet, open: { ...head.open, ...to, step: run.step + 1 } } : undefined,
+  );
+}
+
+/** Ends a run early. A cancellation overrides any other reason. */
+export async function stopRun(
+  store: RowStore,
+  source: string,
+  id: string,
+  stop: NonNullable<Run['stop']>,
+): Promise<void> {
+  await changeHead(store, source, (head) => {
+    const { open } = head;
+    if (open?.id !== id || (open.stop && (stop.why !== 'cancelled' || open.stop.why === 'cancelled'))) return undefined;
+    return { ...head, open: { ...open, stop } };
+  });
+}
+
+/** The run and walk that fetchers should work for, if they should work at all. */
+export function workOf({ open, walk, paused }: Head): { run: Run; walk: WalkState } | undefined {
+  if (!open || !walk || paused || open.stop || open.phase === 'requested' || open.phase === 'finishing')
+    return undefined;
+  return { run: open, walk };
+}
+
+/** `20261225T020000Z-000017`, so that ids, and the shards named after them, sort by age. */
+export function runId(at: number, suffix: number | 'schedule'): string {
+  const time = new Date(at).toISOString().replace(/[-:]|\.\d+/g, '');
+  return `${time}-${typeof suffix === 'number' ? sortable(suffix, 6) : suffix}`;
+}

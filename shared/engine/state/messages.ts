@@ -1,0 +1,35 @@
+import type { Queue } from '../../store/ports/queue.js';
+
+/** Messages name things by digest, so that no secret in a URL can be in one. */
+export type Message =
+  /** Work this lane. `tasks` are some that the index may not show yet. */
+  | { type: 'lane'; source: string; lane: string; tasks?: string[] | undefined }
+  /** Keep this source, or all. With `tick`, it is a link in the source's chain of wake-ups. */
+  | { type: 'keep'; source?: string | undefined; tick?: string | undefined }
+  /** A dead letter. Moved back to the work queue, it asks for a retry. */
+  | { type: 'dead'; source: string; task: string; url: string; attempts: number; error: string };
+
+export function parseMessage(body: string): Message | undefined {
+  let message: Partial<Record<string, unknown>> | null;
+  try {
+    message = JSON.parse(body);
+  } catch {
+    return undefined;
+  }
+  const has = (field: string): boolean => typeof message?.[field] === 'string';
+  const tasks = message?.tasks ?? [];
+  const valid =
+    (message?.type === 'lane' &&
+      has('source') &&
+      has('lane') &&
+      Array.isArray(tasks) &&
+      tasks.every((id) => typeof id === 'string')) ||
+    (message?.type === 'keep' && (has('source') || message.source === undefined)) ||
+    (message?.type === 'dead' && has('source') && has('task'));
+  return valid ? (message as Message) : undefined;
+}
+
+export async function sendMessages(queue: Queue, messages: readonly (Message & { delayMs?: number })[]): Promise<void> {
+  if (messages.length === 0) return;
+  await queue.send(messages.map(({ delayMs, ...message }) => ({ body: JSON.stringify(message), delayMs })));
+}

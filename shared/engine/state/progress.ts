@@ -1,0 +1,80 @@
+// A run's running totals. They feed the progress line, back-pressure and the count of requests, and prove nothing.
+
+import { changeRow } from '../../store/change-row.js';
+import { rowKey } from '../../store/layout.js';
+import type { Store } from '../../store/ports/store.js';
+import type { RowKey } from '../../store/ports/table.js';
+import { type FillTally, sumFill } from './vitals/fill-tally.js';
+
+/** Each batch adds to one of these rows, by chance, so that a large fleet does not queue for one. */
+const ROWS = 4;
+const HALF_LIFE_MS = 300_000;
+
+export interface Progress {
+  requests: number;
+  errors: number;
+  opened: number;
+  done: number;
+  /** Failed, or gone into a tier. */
+  failed: number;
+}
+
+export interface RunningTotals extends Progress {
+  /** When the last batch was added. */
+  at?: number | undefined;
+  /** Counts that fade, so that the hours before do not hide a bad ten minutes. */
+  lately: { requests: number; errors: number };
+  fill?: FillTally | undefined;
+}
+
+type ProgressRow = RunningTotals & { run: number };
+
+const NONE: Progress = { requests: 0, errors: 0, opened: 0, done: 0, failed: 0 };
+const NO_PROGRESS: RunningTotals = { ...NONE, lately: { requests: 0, errors: 0 } };
+
+function progressKey(source: string, row: number): RowKey {
+  return rowKey(source, 'state', `progress#${row}`);
+}
+
+function sum(a: Progress, b: Partial<Progress>): Progress {
+  const total = { ...NONE };
+  for (const name of Object.keys(NONE) as (keyof Progress)[]) total[name] = a[name] + (b[name] ?? 0);
+  return total;
+}
+
+function faded({ lately, at = 0 }: Partial<RunningTotals>, now: number): RunningTotals['lately'] {
+  const weight = 0.5 ** (Math.max(0, now - at) / HALF_LIFE_MS);
+  const fade = (count = 0): number => Math.round(count * weight * 100) / 100;
+  return { requests: fade(lately?.requests), errors: fade(lately?.errors) };
+}
+
+function merge(a: RunningTotals, b: Partial<RunningTotals>): RunningTotals {
+  const at = Math.max(a.at ?? 0, b.at ?? 0) || undefined;
+  const [older, newer] = [faded(a, at ?? 0), faded(b, at ?? 0)];
+  const lately = { requests: older.requests + newer.requests, errors: older.errors + newer.errors };
+  return { ...sum(a, b), at, lately, fill: a.fill && b.fill ? sumFill(a.fill, b.fill) : (a.fill ?? b.fill) };
+}
+
+export async function addProgress(
+  store: Store,
+  source: string,
+  run: number,
+  more: Partial<Progress>,
+  fill?: FillTally,
+): Promise<void> {
+  if (Object.values(more).every((count) => count === 0)) return;
+  const { requests = 0, errors = 0 } = more;
+  const added = { ...more, at: store.clock.now(), lately: { requests, errors }, fill };
+  await changeRow<ProgressRow>(store, progressKey(source, Math.floor(store.random.fraction() * ROWS)), (row) =>
+    row && row.run > run ? undefined : { ...merge(row?.run === run ? row : NO_PROGRESS, added), run },
+  );
+}
+
+export async function readProgress({ table }: Store, source: string, run: number): Promise<RunningTotals> {
+  const rows = await table.read<ProgressRow>(Array.from({ length: ROWS }, (_, row) => progressKey(source, row)));
+  return rows.reduce((total, row) => (row?.value.run === run ? merge(total, row.value) : total), NO_PROGRESS);
+}
+
+export function openTasks({ opened, done, failed }: Progress): number {
+  return Math.max(0, opened - done - failed);
+}

@@ -1,0 +1,124 @@
+// Closed runs: a summary under each one's number, and a row under its id that keeps the id from being used again.
+
+import { sortable } from '../../base/digest.js';
+import { changeRow, readRow } from '../../store/change-row.js';
+import { partition, rowKey } from '../../store/layout.js';
+import { UNMETERED } from '../../store/meter/usage.js';
+import type { Store } from '../../store/ports/store.js';
+import type { RowKey } from '../../store/ports/table.js';
+import { announceRun } from './announce-run.js';
+import { changeHead, type Head, isStillAt, type Run, readHead } from './head.js';
+import { readSummary, type StoredSummary } from './old-summaries.js';
+import { openTasks, readProgress } from './progress.js';
+import type { RunProgress, RunSummary } from './summary.js';
+
+const numberKey = (source: string, number: number): RowKey => rowKey(source, 'runs', `number#${sortable(number, 12)}`);
+const idKey = (source: string, id: string): RowKey => rowKey(source, 'runs', `id#${id}`);
+
+export function emptySummary(source: string, { id, request, startedAt }: Run, now: number): RunSummary {
+  return {
+    source,
+    id,
+    kind: request.kind,
+    status: 'complete',
+    reasons: [],
+    doubts: [],
+    start: new Date(startedAt).toISOString(),
+    end: new Date(now).toISOString(),
+    requests: 0,
+    errors: 0,
+    successes: 0,
+    failures: 0,
+    waiting: 0,
+    rows: 0,
+    inserts: 0,
+    updates: 0,
+    deletes: 0,
+    shards: 0,
+    counts: {},
+    cost: UNMETERED,
+  };
+}
+
+/** Makes an id stand for the run with this number, unless it stands for one already. */
+export async function nameRun(store: Store, source: string, id: string, number: number): Promise<void> {
+  await changeRow<number>(store, idKey(source, id), (known) => (known === undefined ? number : undefined));
+}
+
+export async function numberOfRun(store: Store, source: string, id: string): Promise<number | undefined> {
+  return (await readRow<number>(store, idKey(source, id)))?.value;
+}
+
+/** Stores and announces the summary first, so that a run that has left the head always has one. */
+export async function closeRun(
+  store: Store,
+  run: Run,
+  summary: RunSummary,
+  changes?: (head: Head) => Partial<Head>,
+): Promise<void> {
+  const { source } = summary;
+  const key = numberKey(source, run.number);
+  const first = await changeRow<StoredSummary>(store, key, (stored) => (stored ? undefined : summary));
+  await nameRun(store, source, run.id, run.number);
+  await announceRun(store, readSummary(first ?? summary));
+  await changeHead(store, source, (head) =>
+    isStillAt(head, run)
+      ? {
+          ...head,
+          ...changes?.(head),
+          open: head.next && { ...head.next, startedAt: store.clock.now() },
+          next: undefined,
+        }
+      : undefined,
+  );
+}
+
+async function progressOf(store: Store, source: string, run: Run, paused = false): Promise<RunProgress> {
+  const progress = await readProgress(store, source, run.number);
+  const { requests, done, failed } = progress;
+  const start = new Date(run.startedAt).toISOString();
+  return {
+    source,
+    id: run.id,
+    kind: run.request.kind,
+    status: 'open',
+    paused,
+    start,
+    requests,
+    done,
+    queued: openTasks(progress),
+    failed,
+  };
+}
+
+export async function findRun(store: Store, source: string, id: string): Promise<RunProgress | RunSummary | undefined> {
+  const { open, next, paused } = await readHead(store, source);
+  const byId = [open, next].find((run) => run?.id === id);
+  const number = byId?.number ?? (await numberOfRun(store, source, id));
+  if (number === undefined) return undefined;
+  const run = [open, next].find((candidate) => candidate?.number === number);
+  if (run) return progressOf(store, source, run, paused);
+  const row = await readRow<StoredSummary>(store, numberKey(source, number));
+  return row && readSummary(row.value);
+}
+
+/** Newest first. */
+export async function* listRuns(
+  store: Store,
+  source: string,
+  { limit }: { limit?: number | undefined } = {},
+): AsyncIterable<RunProgress | RunSummary> {
+  const { open, next, paused } = await readHead(store, source);
+  const unclosed = [next, open].filter((run) => run !== undefined).slice(0, limit);
+  for (const run of unclosed) yield progressOf(store, source, run, paused);
+  const left = limit === undefined ? undefined : limit - unclosed.length;
+  if (left === 0) return;
+  const options = {
+    prefix: 'number#',
+    descending: true,
+    limit: left,
+    after: open && numberKey(source, open.number).sk,
+  };
+  for await (const rows of store.table.scan<StoredSummary>(partition(source, 'runs'), options))
+    for (const { value } of rows) yield readSummary(value);
+}

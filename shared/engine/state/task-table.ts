@@ -1,0 +1,137 @@
+// Tasks as rows: their keys, and their places in the index.
+import pMap from 'p-map';
+import { digest, sortable } from '../../base/digest.js';
+import { spreadKey, spreadPartitions } from '../../store/layout.js';
+import { isAhead } from '../../store/ports/clock.js';
+import type { Store } from '../../store/ports/store.js';
+import type { Listing, ListOptions, Row, RowKey } from '../../store/ports/table.js';
+import type { SourceRuntime } from '../worker/source-runtime.js';
+import { isOpen, type Task } from './task.js';
+
+export type TaskRow = Row<Task>;
+
+const UNSEEN_PAGE_MS = 90 * 86_400_000;
+const MAX_DEPTH = 99_999_999;
+
+export function taskId(identity: string): string {
+  return digest(identity);
+}
+
+export function taskKey(source: string, id: string): RowKey {
+  return spreadKey(source, 'tasks', id);
+}
+
+/** Besides a list for each lane: quick retries and tiers by due time, and failures. */
+export type TaskList = 'retrying' | 'waiting' | 'failed' | { lane: string };
+
+export function listName(source: string, list: TaskList): string {
+  return typeof list === 'string' ? `${source}#${list}` : `${source}#lane#${list.lane}`;
+}
+
+export function dueBy(now: number): ListOptions {
+  return { before: sortable(now + 1, 13) };
+}
+
+/** Whether the task's due time was set by a clock that has since been set back. It is then due at once. */
+export function isTimedAhead({ value, listing }: TaskRow, now: number): boolean {
+  return value.due !== undefined && isAhead(Number(listing?.order.slice(13, 26)), now);
+}
+
+function listingOf(
+  { name, source }: SourceRuntime,
+  task: Task,
+  old: TaskRow | undefined,
+  stamp: string,
+): Listing | undefined {
+  if (task.state === 'done') return undefined;
+  if (task.state === 'failed') return { list: listName(name, 'failed'), order: stamp };
+  if (task.due !== undefined) {
+    // The time of this write follows the due time, for `isTimedAhead`.
+    const order = sortable(task.due, 13) + stamp.slice(0, 13);
+    return { list: listName(name, isOpen(task) ? 'retrying' : 'waiting'), order };
+  }
+  const list = listName(name, { lane: task.lane });
+  // A claim keeps the listing, and so costs no write to the index.
+  if (old?.listing?.list === list && old.value.depth === task.depth) return old.listing;
+  return { list, order: sortable(source.order === 'depth' ? MAX_DEPTH - task.depth : task.depth, 8) + stamp };
+}
+
+export interface TaskChange {
+  id: string;
+  old: TaskRow | undefined;
+  task: Task;
+}
+
+/** Writes each task over the row that it was made from. Gives the new row, or nothing where another write came first. */
+export async function writeTasks(
+  store: Store,
+  runtime: SourceRuntime,
+  changes: readonly TaskChange[],
+): Promise<(TaskRow | undefined)[]> {
+  if (changes.length === 0) return [];
+  const now = store.clock.now();
+  const time = sortable(now, 13);
+  const rev = store.random.token();
+  const rows = changes.map(({ id, old, task }, position): TaskRow => {
+    const { pk, sk } = taskKey(runtime.name, id);
+    const listing = listingOf(runtime, task, old, time + sortable(position, 5));
+    const expires = runtime.source.lasting && (task.state === 'done' || task.state === 'failed');
+    return { pk, sk, rev, value: task, listing, expiresAt: expires ? now + UNSEEN_PAGE_MS : undefined };
+  });
+  const written = await store.table.write(rows.map((row, i) => ({ put: row, over: changes[i]?.old?.rev ?? null })));
+  return rows.map((row, i) => (written[i] ? row : undefined));
+}
+
+/** Rewrites the rows for which `change` gives a task, and gives those that were written. */
+export async function changeTasks(
+  store: Store,
+  runtime: SourceRuntime,
+  rows: readonly TaskRow[],
+  change: (task: Task) => Task | undefined,
+): Promise<TaskRow[]> {
+  const changes = rows.flatMap((old) => {
+    const task = change(old.value);
+    return task ? [{ id: old.sk, old, task }] : [];
+  });
+  return (await writeTasks(store, runtime, changes)).filter((row) => row !== undefined);
+}
+
+/** The rows on a list, read afresh: the index may be stale, so each is to be checked. */
+export async function* listedTasks(
+  { table }: Store,
+  source: string,
+  list: TaskList,
+  options?: ListOptions,
+): AsyncIterable<TaskRow[]> {
+  const name = listName(source, list);
+  for await (const keys of table.list(name, options)) {
+    yield (await table.read<Task>(keys)).filter((row): row is TaskRow => row?.listing?.list === name);
+  }
+}
+
+/** A task that is timed ahead is given with a `due` of 0. */
+export async function firstListed(store: Store, source: string, list: TaskList): Promise<Task | undefined> {
+  for await (const rows of listedTasks(store, source, list, { limit: 10 })) {
+    const ahead = rows.find((row) => isTimedAhead(row, store.clock.now()));
+    if (ahead) return { ...ahead.value, due: 0 };
+    if (rows[0]) return rows[0].value;
+  }
+  return undefined;
+}
+
+/** Shows every task of a source to `visit`, by consistent reads. */
+export async function visitTasks({ table }: Store, source: string, visit: (rows: TaskRow[]) => unknown): Promise<void> {
+  const scan = async (pk: string): Promise<void> => {
+    for await (const rows of table.scan<Task>(pk)) await visit(rows);
+  };
+  await pMap(spreadPartitions(source, 'tasks'), scan, { concurrency: 8 });
+}
+
+/** Deletes the rows of a source whose tasks mean nothing outside their walk. */
+export async function sweepTasks(store: Store, source: string, upToWalk: number): Promise<void> {
+  await visitTasks(store, source, (rows) =>
+    store.table.write(
+      rows.filter(({ value }) => value.walk <= upToWalk).map(({ pk, sk, rev }) => ({ delete: { pk, sk }, over: rev })),
+    ),
+  );
+}

@@ -1,0 +1,77 @@
+// A worker's watch on itself. It lives in memory, and reaches the table only once the worker has tried for five minutes
+// with no success: then once a minute, until it has one.
+import { allOf } from '../../../base/batches.js';
+import { changeRow, type RowStore } from '../../../store/change-row.js';
+import { partition, rowKey } from '../../../store/layout.js';
+import type { Worker } from '../../../store/ports/store.js';
+
+const PREFIX = 'stuck#';
+const STUCK_MS = 300_000;
+const REPORT_MS = 60_000;
+/** A worker that has not spoken for this long has gone, or has nothing to try. */
+const SILENT_MS = 180_000;
+
+export interface Stuck {
+  worker: string;
+  since: number;
+  at: number;
+  error?: string | undefined;
+}
+
+export interface Effort {
+  requests: number;
+  errors: number;
+  done: number;
+}
+
+export interface WorkerWatch {
+  trying(source: string): void;
+  tried(source: string, outcome: { succeeded: boolean; error?: string | undefined }): void;
+  /** Brings the table up to date, which is nearly always no call at all. */
+  report(source: string): Promise<void>;
+  count(source: string, effort: Effort): void;
+  /** By source, since this worker began. */
+  readonly efforts: ReadonlyMap<string, Effort>;
+}
+
+export function workerWatch(store: RowStore, worker: Worker): WorkerWatch {
+  const { clock } = store;
+  const spells = new Map<string, Omit<Stuck, 'worker'>>();
+  const reportedAt = new Map<string, number>();
+  const efforts = new Map<string, Effort>();
+
+  return {
+    efforts,
+    trying(source) {
+      const [spell, now] = [spells.get(source), clock.now()];
+      if (spell && now - spell.at < STUCK_MS) spell.at = now;
+      else spells.set(source, { since: now, at: now });
+    },
+    tried(source, { succeeded, error }) {
+      const spell = spells.get(source);
+      if (succeeded) spells.delete(source);
+      else if (spell) Object.assign(spell, { at: clock.now(), error: error ?? spell.error });
+    },
+    async report(source) {
+      const [spell, now] = [spells.get(source), clock.now()];
+      if (spell === undefined || now - spell.since < STUCK_MS) {
+        if (reportedAt.delete(source)) await store.table.remove([rowKey(source, 'state', PREFIX + worker.id)]);
+      } else if (now - (reportedAt.get(source) ?? Number.NEGATIVE_INFINITY) >= REPORT_MS) {
+        reportedAt.set(source, now);
+        const stuck = { ...spell, worker: worker.id, at: now };
+        await changeRow<Stuck>(store, rowKey(source, 'state', PREFIX + worker.id), () => stuck, now + SILENT_MS);
+      }
+    },
+    count(source, more) {
+      const { requests = 0, errors = 0, done = 0 } = efforts.get(source) ?? {};
+      efforts.set(source, { requests: requests + more.requests, errors: errors + more.errors, done: done + more.done });
+    },
+  };
+}
+
+export async function listStuck(store: RowStore & { worker?: Worker | undefined }, source: string): Promise<Stuck[]> {
+  const rows = await allOf(store.table.scan<Stuck>(partition(source, 'state'), { prefix: PREFIX }));
+  return rows
+    .map(({ value }) => value)
+    .filter(({ worker, at }) => store.clock.now() - at < SILENT_MS && !store.worker?.isDead(worker));
+}

@@ -1,0 +1,77 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Log, LogFields } from '../../base/log.js';
+import type { Config } from '../../config/config.js';
+import type { Transport } from '../../net/wire/transport.js';
+import { type Sealer, sealOnce } from '../../output/sealer.js';
+import type { Meter } from '../../store/meter/meter.js';
+import type { Store, Worker } from '../../store/ports/store.js';
+import { createNetwork, type Network } from '../fetch/network.js';
+import { readHead, workOf } from '../state/head.js';
+import { type WorkerWatch, workerWatch } from '../state/vitals/worker-watch.js';
+import { type Host, hostTable } from './hosts.js';
+import { loadSource, type SourceRuntime } from './source-runtime.js';
+import type { Tuning } from './tuning.js';
+
+export interface EngineParts {
+  store: Store;
+  worker: Worker;
+  config: Config;
+  log: Log;
+  tuning: Tuning;
+  /** The wire, if it is not to be the real one. */
+  transport?: Transport | undefined;
+  /** Makes commits, if that is not to be done on this thread. */
+  seal?: Sealer | undefined;
+  /** Where work is billed. `store` and `log` count on it. */
+  meter?: Meter | undefined;
+}
+
+/** One worker: a back end, a config, and what it caches between messages. */
+export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> {
+  startedAt: number;
+  seal: Sealer;
+  network: Network;
+  watch: WorkerWatch;
+  /** Tasks that may kill their worker go through here one at a time, so that only the guilty one takes the blame. */
+  quarantine: LimitFunction;
+  host(name: string): Host;
+  runtime(source: string): Promise<SourceRuntime>;
+  close(): Promise<void>;
+}
+
+export function createEngine({ store, worker, config, log, tuning, transport, seal, meter }: EngineParts): Engine {
+  const { table, blobs, queue, deadLetters, events, clock, random } = store;
+  const ports: Store = { table, blobs, queue, deadLetters, events, clock, random };
+  const runtimes = new Map<string, Promise<SourceRuntime>>();
+  const isRunning = async (source: string): Promise<boolean> => workOf(await readHead(ports, source)) !== undefined;
+  const host = hostTable({ ...ports, worker, tuning, isRunning });
+  const network = createNetwork({ store: ports, config, host, worker, tuning, transport });
+  const mask = <T>(value: T): T | string => (typeof value === 'string' ? config.redactor.text(value) : value);
+
+  return {
+    ...ports,
+    worker,
+    config,
+    tuning,
+    meter,
+    seal: seal ?? ((job) => sealOnce(ports, job)),
+    host,
+    network,
+    startedAt: clock.now(),
+    watch: workerWatch(ports, worker),
+    quarantine: pLimit(1),
+    log(level, message, fields = {}) {
+      const masked: LogFields = { worker: worker.id };
+      for (const name in fields) masked[name] = mask(fields[name]);
+      log(level, mask(message), masked);
+    },
+    runtime(source) {
+      const options = config.sources[source];
+      if (options === undefined) throw new Error(`The config has no source ${source}.`);
+      const runtime = runtimes.get(source) ?? loadSource(options, config.redactor, tuning);
+      runtimes.set(source, runtime);
+      return runtime;
+    },
+    close: () => network.close(),
+  };
+}

@@ -1,0 +1,86 @@
+// What a worker keeps for each source: its compiled rules, and its caches.
+
+import { LRUCache } from 'lru-cache';
+import { digest } from '../../base/digest.js';
+import type { Priority, Redactor } from '../../base/options/source-options.js';
+import { identifier } from '../../base/records/identify.js';
+import type { RateClient } from '../../net/hosts/pace.js';
+import { shardFolders } from '../../output/shard-folder.js';
+import type { SourceConfig } from '../../sources/registry.js';
+import { createSource } from '../../sources/registry.js';
+import type { Source } from '../../sources/source.js';
+import { type RequestDigest, requestDigest } from '../runs/request-digest.js';
+import { RANK } from './hosts.js';
+
+const KNOWN_TASKS = 50_000;
+const KNOWN_HOSTS = 10_000;
+
+/** It grows as it fills, whereas `max` would allocate it whole for the smallest walk. */
+function cacheOf(entries: number): LRUCache<string, number> {
+  return new LRUCache({ maxSize: entries, sizeCalculation: () => 1 });
+}
+
+export interface SourceRuntime {
+  name: string;
+  options: SourceConfig;
+  source: Source;
+  identify: ReturnType<typeof identifier>;
+  folderOf: ReturnType<typeof shardFolders>;
+  /** Stands for everything that decides what a page gives. Without it, pages are never remembered. */
+  rules: string | undefined;
+  /** A walk that began under another starts over. */
+  reach: string;
+  request: RequestDigest;
+  /** Whether another version of the code and config may be working the same runs. */
+  canaries: boolean;
+  /** The depth of each task that this worker knows the walk to have, by identity. */
+  knownIn(walk: number): LRUCache<string, number>;
+  /** What robots.txt asks for, in milliseconds, by host. */
+  crawlDelays: LRUCache<string, number>;
+  /** The last run whose backlog this worker has warned of. */
+  warnedOf?: string;
+  /** The last run that this worker has said it leaves alone. */
+  leftAlone?: string;
+}
+
+export async function loadSource(
+  options: SourceConfig,
+  redactor: Redactor,
+  { canaries = false } = {},
+): Promise<SourceRuntime> {
+  const source = await createSource(options);
+  const { name, key, ignore, shards, timeZone } = options;
+  const request = requestDigest(source, options, redactor);
+  let known = { walk: 0, tasks: cacheOf(KNOWN_TASKS) };
+  return {
+    name,
+    options,
+    source,
+    identify: identifier({ key, ignore }),
+    folderOf: shardFolders(shards.by, timeZone),
+    rules:
+      source.rules &&
+      digest(
+        // With `archive` switched on, a page that would answer 304 is fetched in full once more.
+        JSON.stringify([source.rules, options.archive, options.encoding, key, ignore, request]),
+      ).slice(0, 10),
+    reach: [source.reach, canaries ? undefined : source.reading].join(''),
+    request,
+    canaries,
+    knownIn(walk) {
+      if (known.walk !== walk) known = { walk, tasks: cacheOf(KNOWN_TASKS) };
+      return known.tasks;
+    },
+    crawlDelays: cacheOf(KNOWN_HOSTS),
+  };
+}
+
+export function rateClientFor(
+  { name, options, crawlDelays }: SourceRuntime,
+  host: string,
+  priority: Priority,
+): RateClient {
+  const delay = crawlDelays.get(host);
+  const limit = delay ? { rate: Math.min(options.rate, 1000 / delay), burst: 1 } : options;
+  return { source: name, rate: limit.rate, burst: limit.burst, rank: RANK[priority] };
+}

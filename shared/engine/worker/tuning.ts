@@ -1,0 +1,56 @@
+import { MAX_SKEW_MS } from '../../store/ports/clock.js';
+
+/** How the one engine is set for each back end. None of it bears on exactness. */
+export interface Tuning {
+  /** Whether a due tier or an added URL opens a run by itself. */
+  unattended: boolean;
+  /** Whether keepers wake on messages. Otherwise each worker calls them in a loop. */
+  ticks: boolean;
+  /** Whether two versions of a config may share a walk. If so, neither starts it over for reading pages another way. */
+  canaries: boolean;
+  /** How far the index may lag behind the table, as a rule. */
+  indexLagMs: number;
+  leaseMs: number;
+  /** How far workers' clocks may differ. A host's times that were noted further ahead than this are pulled back. */
+  skewMs: number;
+  /** How often a busy worker looks for a pause or a cancellation. */
+  watchMs: number;
+  /** How long a batch should take at its host's rate. */
+  batchMs: number;
+  /** The longest wait that costs less in a worker than on the queue. */
+  maxWaitMs: number;
+  /** How much of a host's time a worker reserves at once. */
+  reserveMs: number;
+  /** A lane whose message has not come after the first time is queued again, ever less often, up to the second. */
+  forgottenMs: readonly [number, number];
+}
+
+export const LEASE_MS = 60_000;
+
+export const LOCAL_TUNING: Tuning = {
+  unattended: false,
+  ticks: false,
+  canaries: false,
+  indexLagMs: 0,
+  leaseMs: LEASE_MS,
+  skewMs: 5_000,
+  watchMs: 200,
+  batchMs: 5_000,
+  maxWaitMs: 3_000,
+  reserveMs: 500,
+  forgottenMs: [2_000, 2_000],
+};
+
+export const AWS_TUNING: Tuning = {
+  unattended: true,
+  ticks: true,
+  canaries: true,
+  indexLagMs: 1_000,
+  leaseMs: LEASE_MS,
+  skewMs: MAX_SKEW_MS,
+  watchMs: 5_000,
+  batchMs: 50_000,
+  maxWaitMs: 3_000,
+  reserveMs: 4_000,
+  forgottenMs: [30_000, 900_000],
+};

@@ -1,0 +1,118 @@
+// The embedded worker: what Lambda and its event source are on AWS.
+import { setMaxListeners } from 'node:events';
+import { workLane } from '../fetch/work-lane.js';
+import { laneParts } from '../frontier/lanes.js';
+import { runKeeper } from '../runs/keeper.js';
+import { sealOnLeaving } from '../runs/seal.js';
+import { announceRate } from '../runs/seed-run.js';
+import { parseMessage } from '../state/messages.js';
+import type { Engine } from './engine.js';
+
+/** Two, so that one batch's requests go on while the other's results are written. More are left to other processes. */
+const LANES_PER_HOST = 2;
+/** A lane mostly waits for its host, so hundreds of slow hosts must fit beside a quick one. */
+const MAX_LANES = 512;
+const KEEP_MS = { least: 40, idle: 250, perMsSpent: 5, most: 1_000 };
+
+export interface WorkOptions {
+  sources: readonly string[];
+  signal: AbortSignal;
+  onTask?: ((source: string) => void) | undefined;
+}
+
+/** A sleep that something else can end early. */
+function alarm({ clock }: Engine): { sleep(ms: number): Promise<void>; ring(): void } {
+  let bell = new AbortController();
+  return {
+    async sleep(ms) {
+      await clock.sleep(ms, bell.signal);
+      if (bell.signal.aborted) bell = new AbortController();
+    },
+    ring: () => bell.abort(),
+  };
+}
+
+/** Works these sources until the signal aborts, then finishes the open requests and keeps what they gave. */
+export async function work(engine: Engine, { sources, signal: outer, onTask }: WorkOptions): Promise<void> {
+  const { clock, queue } = engine;
+  const failure = new AbortController();
+  const signal = AbortSignal.any([outer, failure.signal]);
+  setMaxListeners(0, signal);
+  const jobs = new Set<Promise<void>>();
+  const start = (job: Promise<void>): void => {
+    const watched = job.catch((error: unknown) => failure.abort(error)).finally(() => jobs.delete(watched));
+    jobs.add(watched);
+  };
+
+  const keepers = new Map(sources.map((source) => [source, alarm(engine)]));
+  const room = alarm(engine);
+  const busy = new Map<string, number>();
+  signal.addEventListener('abort', () => {
+    for (const { ring } of [room, ...keepers.values()]) ring();
+  });
+
+  const isBusy = (source: string): boolean => [...busy.keys()].some((group) => group.startsWith(`${source} `));
+
+  const keepLoop = async (source: string): Promise<void> => {
+    while (!signal.aborted) {
+      const began = clock.now();
+      const next = await runKeeper(engine, source, signal);
+      // The last lane to end rings, so beside busy ones a keeper need wake only for what is due.
+      const wait = next === undefined ? KEEP_MS.idle : isBusy(source) ? next - clock.now() : 0;
+      const least = Math.min(KEEP_MS.idle, Math.max(KEEP_MS.least, wait));
+      if (!signal.aborted)
+        await keepers
+          .get(source)
+          ?.sleep(Math.min(KEEP_MS.most, Math.max(least, (clock.now() - began) * KEEP_MS.perMsSpent)));
+    }
+  };
+
+  const groupOf = (source: string, lane: string): string => {
+    const { hostDigest, priority } = laneParts(lane);
+    return `${source} ${hostDigest} ${priority}`;
+  };
+  const wants = (body: string): boolean => {
+    const message = parseMessage(body);
+    if (message?.source === undefined) return true;
+    return (
+      keepers.has(message.source) &&
+      (message.type !== 'lane' || (busy.get(groupOf(message.source, message.lane)) ?? 0) < LANES_PER_HOST)
+    );
+  };
+
+  const pump = async (): Promise<void> => {
+    while (!signal.aborted) {
+      if (jobs.size > MAX_LANES + sources.length) {
+        await room.sleep(KEEP_MS.most);
+        continue;
+      }
+      const [incoming] = await queue.receive({ max: 1, hideForMs: engine.tuning.forgottenMs[0], wants });
+      if (incoming === undefined || signal.aborted) continue;
+      // Removed at once: if this process dies, the keeper finds the lane sooner than the message would come back.
+      await queue.remove([incoming.receipt]);
+      const message = parseMessage(incoming.body);
+      if (message?.type !== 'lane') {
+        keepers.get(message?.source ?? '')?.ring();
+        continue;
+      }
+      const group = groupOf(message.source, message.lane);
+      busy.set(group, (busy.get(group) ?? 0) + 1);
+      start(
+        workLane(engine, { ...message, onTask }, signal).finally(() => {
+          const left = (busy.get(group) ?? 1) - 1;
+          if (left > 0) busy.set(group, left);
+          else busy.delete(group);
+          if (!isBusy(message.source)) keepers.get(message.source)?.ring();
+          room.ring();
+        }),
+      );
+    }
+  };
+
+  for (const source of sources) await announceRate(engine, await engine.runtime(source));
+  for (const source of sources) start(keepLoop(source));
+  start(pump());
+  while (jobs.size > 0) await Promise.all(jobs);
+  if (failure.signal.aborted) throw failure.signal.reason;
+  for (const source of sources) await sealOnLeaving(engine, source);
+}

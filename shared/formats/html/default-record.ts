@@ -1,0 +1,32 @@
+import type { Element } from 'domhandler';
+import type { JsonObject, JsonValue } from '../../base/records/json.js';
+import { pageMarkdown } from '../markdown/markdown.js';
+import { type PageState, readJson } from './fields.js';
+import { textOf } from './tree.js';
+
+/** What a page gives when its source has no `extract`. The caller adds its URL. */
+export function defaultRecord(page: PageState): JsonObject {
+  const { elements } = page.tree;
+  const title = elements.find(({ name, namespace }) => name === 'title' && !namespace?.endsWith('svg'));
+  const meta = (attribute: string, value: string): string | undefined =>
+    elements.find((element) => element.name === 'meta' && element.attribs[attribute]?.toLowerCase() === value)?.attribs
+      .content;
+  return {
+    title: title
+      ? textOf(title)
+          .replace(/[\t\n\f\r ]+/g, ' ')
+          .trim()
+      : null,
+    description: (meta('name', 'description') ?? meta('property', 'og:description'))?.trim() ?? null,
+    markdown: pageMarkdown(page.tree, page.resolve),
+    jsonLd: elements.filter(isJsonLd).flatMap((script): JsonValue => {
+      const value = readJson(textOf(script));
+      if (value === null) page.unreadable++;
+      return value ?? [];
+    }),
+  };
+}
+
+function isJsonLd(element: Element): boolean {
+  return element.name === 'script' && /^\s*application\/ld\+json\s*(;|$)/i.test(element.attribs.type ?? '');
+}

@@ -1,0 +1,125 @@
+// Chooses which parts of a page are its content. How they are written is the business of `write.ts`.
+import { type Element, isTag, isText } from 'domhandler';
+import { parseTree } from '../html/parse-tree.js';
+import { descendants, isHidden, type Tree, textOf, UNSHOWN } from '../html/tree.js';
+import { type Content, elementsIn, walk } from './content.js';
+import { type Shown, shownContent } from './shown.js';
+import { NOT_PROSE } from './write.js';
+
+const FURNITURE_ROLES = new Set(['navigation', 'banner', 'contentinfo', 'complementary', 'search', 'dialog']);
+const FURNITURE_NAMES =
+  /(^|\s)(nav(bar|igation|header|footer)?|breadcrumbs?|skip-link|cookie-(banner|consent|notice))(\s|$)/i;
+/** Attributes are parsed when they are first read, and many of these elements are never looked at. */
+const NEVER_MAIN = new Set('a span li img svg path script link meta option input'.split(' '));
+const POP_UP_NAMES = /modal|dialog|pop-?up|overlay|cookie|consent|menu|drawer/i;
+/** A page that shows this many characters of text has content of its own. */
+const ENOUGH_TEXT = 1000;
+/** Less text than this is a title or a notice, unless it is marked as an article. */
+const LEAST_ARTICLE = 200;
+/** A notice that asks for scripts is shorter than this. */
+const LONGEST_NOTICE = 1000;
+
+/** All that an element shows. */
+export const elementContent = (element: Element): Content => shownContent([element], descendants(element, [element]));
+
+/** The page's `<main>`, or else its body, without menus, banners and footers. */
+export function pageContent({ elements }: Tree): Content {
+  const shown = shownContent(elements.slice(0, 1), elements);
+  const page: Content = { ...shown, omits: (node) => shown.omits(node) || (isTag(node) && isFurniture(node, shown)) };
+  const mains = elements.filter(
+    (element) =>
+      isMain(element) &&
+      !isHidden(element) &&
+      !shown.isWithin(element, (outer) => (outer !== element && isMain(outer)) || shown.isReplaced(outer)),
+  );
+  const inMains = measure(page, mains, ENOUGH_TEXT);
+  const content = inMains.length > 0 || inMains.hasImage ? { ...page, roots: mains } : page;
+  const { length } = content === page ? measure(page, page.roots, ENOUGH_TEXT) : inMains;
+  if (length >= ENOUGH_TEXT) return content;
+  const articles = revealArticles(page, shown, length);
+  return articles.every((article) => shown.isWithin(article, (outer) => content.roots.includes(outer)))
+    ? content
+    : page;
+}
+
+const isMain = (element: Element): boolean =>
+  element.name === 'main' || (!NEVER_MAIN.has(element.name) && element.attribs.role === 'main');
+
+function isFurniture(element: Element, { isWithin, step }: Shown): boolean {
+  const { name, attribs } = element;
+  if (name === 'nav' || FURNITURE_ROLES.has(attribs.role ?? '')) return true;
+  // Older pages say it with a class, which a wrapper of the whole page may have too. Bootstrap's tabs have it as well.
+  const isNamed =
+    /^(div|ul|ol|a|table)$/.test(name) &&
+    (FURNITURE_NAMES.test(attribs.class ?? '') || FURNITURE_NAMES.test(attribs.id ?? '')) &&
+    attribs.role !== 'tablist';
+  if (isNamed && !elementsIn(element, step).some((inner) => /^(h[12]|article)$/.test(inner.name))) return true;
+  if (name !== 'header' && name !== 'footer' && name !== 'aside') return false;
+  // An article's own header holds its title, and its asides are notes.
+  return !isWithin(element, (outer) => isMain(outer) || outer.name === 'article' || outer.name === 'section');
+}
+
+interface Measure {
+  /** The characters of text, counted no further than the caller needs. */
+  length: number;
+  text: string;
+  hasImage: boolean;
+  isArticle: boolean;
+}
+
+function measure(content: Content, roots: Element[], enough = Number.POSITIVE_INFINITY): Measure {
+  let [text, hasImage, isArticle] = ['', false, false];
+  const marksArticle = (element: Element): boolean => isMain(element) || /^(article|h1)$/.test(element.name);
+  for (const root of roots) {
+    isArticle ||= marksArticle(root);
+    walk(content, root, (node) => {
+      if (text.length >= enough) return false;
+      if (isText(node)) text += node.data.trim();
+      if (!isTag(node)) return false;
+      hasImage ||= node.name === 'img';
+      isArticle ||= marksArticle(node);
+      return !UNSHOWN.has(node.name) && !NOT_PROSE.has(node.name) && node.name !== 'head';
+    });
+  }
+  return { length: text.length, text, hasImage, isArticle };
+}
+
+/**
+ * Some pages hide their article until a script has run, or send it in `<noscript>`. If such a part has far more text
+ * than the page shows, this makes it content, and returns it.
+ */
+function revealArticles(page: Content, shown: Shown, shownLength: number): Element[] {
+  const candidates: Element[] = [];
+  const isCandidate = (element: Element): boolean =>
+    element.name === 'noscript' ||
+    (isHidden(element) &&
+      shown.omits(element) &&
+      !/^(dialog|button|svg)$/.test(element.name) &&
+      !isFurniture(element, shown) &&
+      !POP_UP_NAMES.test(`${element.attribs.id} ${element.attribs.class} ${element.attribs.role}`));
+  const search: Content = { ...page, omits: (node) => page.omits(node) && !(isTag(node) && isCandidate(node)) };
+  const streamed = new Set(shown.standIns.values());
+  walk(search, page.roots[0] as Element, (node) => {
+    if (!isTag(node) || node.name === 'head' || streamed.has(node) || shown.isReplaced(node)) return false;
+    if (!isCandidate(node)) return true;
+    candidates.push(node);
+    return false;
+  });
+
+  const seen = new Set<string>();
+  return candidates.filter((candidate) => {
+    const isNoscript = candidate.name === 'noscript';
+    // The tree is that of a browser with scripts, to which a `<noscript>` holds text and no elements.
+    const source = isNoscript ? textOf(candidate) : '';
+    if (isNoscript && source.length <= 2 * shownLength) return false;
+    const root = isNoscript ? (parseTree(source).elements[0] as Element) : candidate;
+    const { length, text, isArticle } = measure(page, [root]);
+    const isNotice = length < LONGEST_NOTICE && /javascript|\bscripts?\b|\bJS\b|browser/i.test(text);
+    const isLong = length >= LEAST_ARTICLE && shownLength < LEAST_ARTICLE;
+    if (length <= 2 * shownLength || isNotice || !(isArticle || isLong) || seen.has(text)) return false;
+    seen.add(text);
+    if (isNoscript) shown.standIns.set(candidate, root);
+    else shown.revealed.add(candidate);
+    return true;
+  });
+}

@@ -1,0 +1,69 @@
+// What the writer is given: the nodes of a tree that count as content. `choose.ts` decides which those are.
+import { type ChildNode, type Element, isTag } from 'domhandler';
+import type { Counter } from '../html/limits.js';
+import { descendants, textOf } from '../html/tree.js';
+
+export interface Content {
+  /** Written in this order, even those that `omits` would leave out. */
+  roots: Element[];
+  /** Whether a node is left out, with all that it holds. */
+  omits(node: ChildNode): boolean;
+  /** Elements whose place is taken by the children of another, such as the slot for a part that is streamed in later. */
+  standIns: ReadonlyMap<Element, Element>;
+  /** Counts looks at nodes, so that a page which makes the same ones be searched over and over is refused. */
+  step: Counter;
+}
+
+/** `false` passes over an element's children. A function is called after them. */
+export type Visit = boolean | (() => void);
+
+/** Visits the content below `root` in document order, without recursion. */
+export function walk(content: Content, root: Element, visit: (node: ChildNode) => Visit): void {
+  const open: { next: ChildNode | null; leave: Visit }[] = [];
+  let node = root.children[0] ?? null;
+  for (;;) {
+    if (node === null) {
+      const ended = open.pop();
+      if (!ended) return;
+      if (typeof ended.leave === 'function') ended.leave();
+      node = ended.next;
+      continue;
+    }
+    content.step();
+    const standIn = isTag(node) ? content.standIns.get(node) : undefined;
+    const leave = standIn !== undefined || (!content.omits(node) && visit(node));
+    if (leave && isTag(node)) {
+      open.push({ next: node.next, leave });
+      node = (standIn ?? node).children[0] ?? null;
+    } else node = node.next;
+  }
+}
+
+/** All elements below one, content or not. */
+export function elementsIn(element: Element, step: Counter): Element[] {
+  const found = descendants(element);
+  step(found.length);
+  return found;
+}
+
+const CHARS_A_STEP = 16;
+
+/** All text below an element, content or not, and trimmed. */
+export function textIn(element: Element, step: Counter): string {
+  elementsIn(element, step);
+  const text = textOf(element);
+  step(text.length / CHARS_A_STEP);
+  return text.trim();
+}
+
+export function nextElement({ next }: ChildNode): Element | undefined {
+  let node = next;
+  while (node && !isTag(node)) node = node.next;
+  return node ?? undefined;
+}
+
+export const parentElement = ({ parent }: ChildNode): Element | undefined =>
+  parent && isTag(parent) ? parent : undefined;
+
+export const hasClass = ({ attribs }: Element, pattern: RegExp): boolean =>
+  attribs.class !== undefined && pattern.test(attribs.class);

@@ -1,0 +1,105 @@
+// Asks an OAuth2 server for an access token (RFC 6749, sections 4.4 and 6).
+
+import { startOf } from '../../base/excerpt.js';
+import { Failure, statusFailure } from '../../base/failures.js';
+import type { HttpResponse, Send } from '../../base/http.js';
+import type { Auth, Redactor } from '../../base/options/source-options.js';
+import { basicAuthorization } from './basic.js';
+
+export type OAuth2 = Extract<Auth, { type: 'oauth2' }>;
+
+export interface Client {
+  auth: OAuth2;
+  redactor: Redactor;
+  fetch: Send;
+}
+
+export interface Grant {
+  accessToken: string;
+  /** Present if the server gave one, which then replaces the last. */
+  refreshToken?: string | undefined;
+  lifetimeMs?: number | undefined;
+  /** Whether the server took the client's secret in a header, so that the next request starts with that. */
+  basic: boolean;
+}
+
+const MAX_RESPONSE_BYTES = 256 * 1024;
+
+/** The answer to a refresh token may hold the only one that works from then on, so it is waited for this long. */
+export const REFRESH_WAIT_MS = 5 * 60_000;
+
+export async function requestGrant(client: Client, refreshToken: string | undefined, basic: boolean): Promise<Grant> {
+  let answer = await ask(client, refreshToken, basic);
+  // Servers take the secret in the body or in a header, and nothing says which.
+  const refusedClient = [400, 401, 403].includes(answer.response.status) && answer.field('error') !== 'invalid_grant';
+  if (refusedClient && client.auth.clientSecret !== undefined) {
+    const other = await ask(client, refreshToken, !basic);
+    if (other.field('access_token') || other.field('error') === 'invalid_grant') answer = other;
+  }
+  const accessToken = answer.field('access_token');
+  if (!accessToken || !/^[\x20-\x7e]+$/.test(accessToken)) throw refusal(client.auth, answer);
+  const seconds = Number(answer.field('expires_in'));
+  return {
+    accessToken,
+    refreshToken: answer.field('refresh_token'),
+    lifetimeMs: seconds > 0 && Number.isFinite(seconds) ? seconds * 1000 : undefined,
+    basic: answer.basic,
+  };
+}
+
+interface Answer {
+  response: HttpResponse;
+  basic: boolean;
+  field(name: string): string | undefined;
+}
+
+async function ask(
+  { auth, redactor, fetch }: Client,
+  refreshToken: string | undefined,
+  basic: boolean,
+): Promise<Answer> {
+  const form = new URLSearchParams({ grant_type: refreshToken ? 'refresh_token' : 'client_credentials' });
+  const headers: Record<string, string> = {
+    accept: 'application/json',
+    'content-type': 'application/x-www-form-urlencoded',
+  };
+  if (refreshToken) form.set('refresh_token', refreshToken);
+  if (auth.scope) form.set('scope', auth.scope);
+  if (basic) {
+    const secret = encodeURIComponent(auth.clientSecret ?? '');
+    headers.authorization = basicAuthorization(encodeURIComponent(auth.clientId), secret, redactor);
+  } else {
+    form.set('client_id', auth.clientId);
+    if (auth.clientSecret) form.set('client_secret', auth.clientSecret);
+  }
+  const body = form.toString();
+  const limits = { maxBodySize: MAX_RESPONSE_BYTES, leastTimeout: refreshToken ? REFRESH_WAIT_MS : undefined };
+  const response = await fetch({ url: auth.tokenUrl, method: 'POST', headers, body, ...limits });
+  const fields = fieldsOf(response.body.toString().trim());
+  const field = (name: string): string | undefined => {
+    const value = fields[name];
+    return (typeof value === 'string' || typeof value === 'number') && value !== '' ? String(value) : undefined;
+  };
+  return { response, basic, field };
+}
+
+/** JSON as the RFC says, or a form as some servers still send. */
+function fieldsOf(text: string): Record<string, unknown> {
+  try {
+    return { ...JSON.parse(text) };
+  } catch {
+    return Object.fromEntries(new URLSearchParams(text));
+  }
+}
+
+/** Only the fields meant for people are quoted, since the rest of the body may hold a token. */
+function refusal(auth: OAuth2, { response, field }: Answer): Failure {
+  const said = startOf([field('error'), field('error_description')].filter(Boolean).join(': '));
+  const advice =
+    field('error') === 'invalid_grant' && auth.refreshToken
+      ? 'Authorise the client again, and put the new token in `auth.refreshToken`.'
+      : 'Check `auth.tokenUrl`, `clientId`, `clientSecret` and `scope`.';
+  const kind = response.status < 300 && !said ? 'server' : statusFailure(response).kind;
+  const what = `The token endpoint gave no access token (HTTP ${response.status}${said && `, ${JSON.stringify(said)}`}).`;
+  return new Failure(kind, kind === 'fatal' ? `${what} ${advice}` : what);
+}

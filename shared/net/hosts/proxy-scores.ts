@@ -1,0 +1,113 @@
+// What the fleet knows of a source's proxies, in one row. A worker acts on its own findings at once, and adds them
+// to the row when it gives its proxies back.
+//
+//   untried ──answers──► working ◄──answers── on trial
+//      └──fails──► resting ◄─fails─┘  └─ its rest is over ─► on trial ──fails──► resting, for twice as long
+import pLimit from 'p-limit';
+import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
+import { rowKey } from '../../store/layout.js';
+import { isAhead } from '../../store/ports/clock.js';
+import { MAX_PROXIES } from './proxy-list.js';
+
+const REST_MS = { first: 1_000, longest: 600_000 };
+/** How much the newest request counts. */
+const WEIGHT = 0.2;
+/** Differences in latency beneath this are noise. */
+const QUICK_MS = 50;
+/** So that a proxy that did badly still gets the odd request, and can do better. */
+const LEAST_SUCCESS = { always: 0.1, afterRest: 0.4 };
+const VIEW_MS = 1_000;
+
+export interface Score {
+  /** A moving share of its requests. */
+  success: number;
+  /** Absent until it has answered. */
+  ms?: number | undefined;
+  /** Rests since it last answered. */
+  rests: number;
+  /** When it last answered, or was last rested. */
+  at: number;
+}
+
+type Scores = Record<string, Score>;
+
+/** A `doubt` is a failure that may be the origin's. */
+export type Finding = { kind: 'answer'; ms: number } | { kind: 'doubt' | 'failure' };
+
+const UNTRIED: Score = { success: 1, rests: 0, at: 0 };
+
+export function restsUntil({ rests, at }: Score, longestMs = REST_MS.longest): number {
+  return rests === 0 ? 0 : at + Math.min(longestMs, REST_MS.first * 2 ** (rests - 1));
+}
+
+/** Its share of the requests is in proportion to this. An untried one is hoped to be quick. */
+export function meritOf({ success, ms = 0, rests }: Score): number {
+  return Math.max(rests > 0 ? LEAST_SUCCESS.afterRest : LEAST_SUCCESS.always, success) ** 2 / Math.max(QUICK_MS, ms);
+}
+
+function scored(score: Score, finding: Finding, at: number): Score {
+  const success = Number((score.success * (1 - WEIGHT) + (finding.kind === 'answer' ? WEIGHT : 0)).toFixed(3));
+  if (finding.kind === 'answer') {
+    const ms = Math.round((score.ms ?? finding.ms) * (1 - WEIGHT) + finding.ms * WEIGHT);
+    if (at < score.at) return { ...score, success, ms };
+    return { success: Math.max(success, score.rests > 0 ? LEAST_SUCCESS.afterRest : 0), ms, rests: 0, at };
+  }
+  if (finding.kind === 'doubt' || at < score.at) return { ...score, success };
+  // Requests that were open together fail together, and earn one rest.
+  const isRepeat = score.rests > 0 && at - score.at < REST_MS.first;
+  return { ...score, success, rests: score.rests + (isRepeat ? 0 : 1), at };
+}
+
+export interface Scoreboard {
+  of(id: string): Score;
+  record(id: string, finding: Finding): void;
+  /** Takes in what other workers have found. */
+  refresh(): Promise<void>;
+  save(): Promise<void>;
+}
+
+export function scoreboard(store: RowStore, source: string): Scoreboard {
+  const { clock } = store;
+  const key = rowKey(source, 'state', 'proxies');
+  const inTurn = pLimit(1);
+  const unsaved: { id: string; finding: Finding; at: number }[] = [];
+  let scores: Scores = {};
+  let seenAt = -Infinity;
+
+  /** A score from a clock that has since been set back would rest its proxy until that time came. */
+  const usable = (score = UNTRIED): Score => (isAhead(score.at, clock.now()) ? UNTRIED : score);
+
+  function withFindings(stored: Scores | undefined, findings: typeof unsaved): Scores {
+    const all = { ...stored };
+    for (const { id, finding, at } of findings) all[id] = scored(usable(all[id]), finding, at);
+    return all;
+  }
+
+  function see(stored: Scores | undefined): void {
+    [scores, seenAt] = [withFindings(stored, unsaved), clock.now()];
+  }
+
+  return {
+    of: (id) => usable(scores[id]),
+    record(id, finding) {
+      const at = clock.now();
+      unsaved.push({ id, finding, at });
+      scores[id] = scored(usable(scores[id]), finding, at);
+    },
+    refresh: () =>
+      inTurn(async () => {
+        if (Math.abs(clock.now() - seenAt) > VIEW_MS) see((await readRow<Scores>(store, key))?.value);
+      }),
+    save: () =>
+      inTurn(async () => {
+        if (unsaved.length === 0) return;
+        const findings = [...unsaved];
+        const stored = await changeRow<Scores>(store, key, (current) => {
+          const newestFirst = Object.entries(withFindings(current, findings)).sort(([, a], [, b]) => b.at - a.at);
+          return Object.fromEntries(newestFirst.slice(0, 2 * MAX_PROXIES));
+        });
+        unsaved.splice(0, findings.length);
+        see(stored);
+      }),
+  };
+}

@@ -1,0 +1,97 @@
+import { brotliDecompressSync, crc32, gunzipSync, inflateRawSync, inflateSync } from 'node:zlib';
+import { messageOf } from '../../base/errors.js';
+import { Failure } from '../../base/failures.js';
+
+export const ACCEPTED_ENCODINGS = 'gzip, deflate, br';
+
+/** More layers than any server applies, which only multiply the work. */
+const MAX_LAYERS = 4;
+
+type Decoder = (body: Buffer, options: { maxOutputLength: number }) => Buffer;
+
+const DECODERS = new Map<string, Decoder>([
+  ['gzip', gunzip],
+  ['x-gzip', gunzip],
+  ['deflate', (body, options) => (hasZlibHeader(body) ? inflateSync : inflateRawSync)(body, options)],
+  ['br', brotliDecompressSync],
+]);
+
+export class BodyTooLarge extends Failure {
+  constructor(limit: number) {
+    const size = limit % 2 ** 20 === 0 ? `${limit / 2 ** 20} MB` : `${limit} bytes`;
+    super('fatal', `The body is larger than maxBodySize (${size}).`);
+  }
+}
+
+export function isGzip(body: Buffer): boolean {
+  return body[0] === 0x1f && body[1] === 0x8b && body[2] === 8;
+}
+
+/** Undoes a `Content-Encoding`. Bytes after a finished stream are ignored, and an unfinished one is an error. */
+export function decompress(body: Buffer, contentEncoding: string, limit: number): Buffer {
+  const codings = contentEncoding.toLowerCase().split(/\s*,\s*/);
+  if (codings.length > MAX_LAYERS) throw new Failure('fatal', `The body has more than ${MAX_LAYERS} encodings.`);
+  return codings.reduceRight((bytes, coding) => (bytes.length === 0 ? bytes : undo(coding, bytes, limit)), body);
+}
+
+function undo(coding: string, body: Buffer, limit: number): Buffer {
+  if (coding === 'zstd' || coding === 'compress') {
+    throw new Failure('fatal', `The body is in ${coding}, and Weir reads only ${ACCEPTED_ENCODINGS}.`);
+  }
+  try {
+    // Servers put "none", "binary" or a charset here, and browsers take those bodies as they are.
+    return DECODERS.get(coding)?.(body, { maxOutputLength: limit }) ?? body;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ERR_BUFFER_TOO_LARGE' || error instanceof BodyTooLarge) throw new BodyTooLarge(limit);
+    if (code === 'Z_BUF_ERROR') throw new Failure('network', `The body was cut short: its ${coding} is unfinished.`);
+    throw new Failure('parse', `The body is not valid ${coding}: ${messageOf(error)}.`);
+  }
+}
+
+function hasZlibHeader(body: Buffer): boolean {
+  return body.length >= 2 && ((body[0] as number) & 0x8f) === 8 && body.readUInt16BE(0) % 31 === 0;
+}
+
+function gunzip(body: Buffer, options: { maxOutputLength: number }): Buffer {
+  try {
+    return gunzipSync(body, options);
+  } catch (error) {
+    if (!isGzip(body) || (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw error;
+    return gunzipMembers(body, options.maxOutputLength);
+  }
+}
+
+/** zlib takes trailing junk for a broken second member, so this finds where each real member ends. */
+function gunzipMembers(body: Buffer, limit: number): Buffer {
+  const members: Buffer[] = [];
+  let bytes = 0;
+  for (let rest = body; isGzip(rest); ) {
+    const start = gzipHeaderLength(rest);
+    const { buffer, engine } = inflateRawSync(rest.subarray(start), {
+      maxOutputLength: limit,
+      info: true,
+    }) as unknown as {
+      buffer: Buffer;
+      engine: { bytesWritten: number };
+    };
+    const end = start + engine.bytesWritten;
+    if (rest.length >= end + 4 && rest.readUInt32LE(end) !== crc32(buffer)) throw new Error('its checksum is wrong');
+    bytes += buffer.length;
+    if (bytes > limit) throw new BodyTooLarge(limit);
+    // A copy, since a small result is a view of a 16 kB buffer.
+    members.push(Buffer.from(buffer));
+    rest = rest.subarray(end + 8);
+  }
+  return Buffer.concat(members);
+}
+
+/** RFC 1952, section 2.3. */
+function gzipHeaderLength(member: Buffer): number {
+  const [HEADER_CRC, EXTRA, NAME, COMMENT] = [2, 4, 8, 16];
+  const flags = member[3] ?? 0;
+  let length = 10;
+  if (flags & EXTRA) length += 2 + (member[10] ?? 0) + 256 * (member[11] ?? 0);
+  for (const text of [NAME, COMMENT]) if (flags & text) length = member.indexOf(0, length) + 1 || member.length;
+  return flags & HEADER_CRC ? length + 2 : length;
+}

@@ -1,0 +1,127 @@
+// One request and its response on a borrowed connection, which is always given back.
+import type { IncomingHttpHeaders } from 'node:http';
+import { Failure } from '../../base/failures.js';
+import type { HttpRequest, HttpResponse, ResponseHead } from '../../base/http.js';
+import type { Loan } from './connection-pool.js';
+import { ACCEPTED_ENCODINGS, BodyTooLarge } from './decompress.js';
+import { ProxyFailure } from './proxy-failure.js';
+
+export interface Limits {
+  timeout: number;
+  maxBodySize: number;
+}
+
+/** The other side closed the connection without a word of answer. */
+export class Unanswered extends Failure {
+  constructor(reason: string) {
+    super('network', `The connection was closed or reset before any response (${reason}).`);
+  }
+}
+
+const CLOSED = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
+const UNSENDABLE = new Set(['UND_ERR_INVALID_ARG', 'UND_ERR_NOT_SUPPORTED', 'UND_ERR_REQ_CONTENT_LENGTH_MISMATCH']);
+
+/** Gives the body as it came, still compressed. */
+export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Limits): Promise<HttpResponse> {
+  const { connection } = loan;
+  const { relayHeaders } = connection;
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    let head: ResponseHead | undefined;
+    let wanted = true;
+    let ended = false;
+
+    const end = (reusable: boolean): void => {
+      if (ended) return;
+      ended = true;
+      clearTimeout(timer);
+      // undici is in the middle of parsing when it calls us.
+      queueMicrotask(() => loan.release(reusable));
+    };
+    const fail = (error: unknown): void => {
+      end(false);
+      reject(error);
+    };
+    const timer = setTimeout(
+      () => {
+        const reason = `${head ? 'The body was unfinished' : 'No response came'} within the timeout (${limits.timeout} ms).`;
+        fail(
+          request.proxy && !connection.reached
+            ? new ProxyFailure(request.proxy, reason)
+            : new Failure('network', reason),
+        );
+      },
+      Math.min(limits.timeout, 2 ** 31 - 1),
+    );
+
+    connection.client.dispatch(
+      {
+        method: request.method,
+        path: (relayHeaders ? url.origin : '') + requestTarget(url),
+        headers: { accept: '*/*', 'accept-encoding': ACCEPTED_ENCODINGS, ...request.headers, ...relayHeaders },
+        body: request.body ?? null,
+      },
+      {
+        onRequestStart() {
+          connection.expectHead();
+          request.onSent?.();
+        },
+        onResponseStart(_controller, status, headers) {
+          if (status === 407 && request.proxy && relayHeaders) {
+            return fail(new ProxyFailure(request.proxy, 'it wants other credentials (HTTP 407).', status));
+          }
+          head = { url: request.url, status, headers: joinRepeats(headers) };
+          const bodiless = status === 204 || status === 304 || request.method === 'HEAD';
+          wanted = !bodiless && (request.wantsBody?.(head) ?? true);
+          if (!wanted) {
+            resolve({ ...head, body: Buffer.alloc(0) });
+            // A body that came with its head costs nothing to skip, and then the socket is kept.
+            queueMicrotask(() => end(false));
+          } else if (Number(head.headers['content-length']) > limits.maxBodySize) {
+            fail(new BodyTooLarge(limits.maxBodySize));
+          }
+        },
+        onResponseData(_controller, chunk) {
+          if (!wanted || ended) return;
+          bytes += chunk.length;
+          if (bytes > limits.maxBodySize) fail(new BodyTooLarge(limits.maxBodySize));
+          else chunks.push(chunk);
+        },
+        onResponseEnd() {
+          if (!head || connection.broken) return fail(new Failure('network', 'The body was cut short by a reset.'));
+          end(true);
+          resolve({ ...head, body: chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, bytes) });
+        },
+        onResponseError: (_controller, error) => fail(asFailure(error, head !== undefined)),
+      },
+    );
+  });
+}
+
+/** `pathname + search` would lose a lone question mark. */
+function requestTarget({ href, protocol }: URL): string {
+  const fragment = href.indexOf('#');
+  return href.slice(href.indexOf('/', protocol.length + 2), fragment < 0 ? undefined : fragment);
+}
+
+function joinRepeats(headers: IncomingHttpHeaders): ResponseHead['headers'] {
+  const joined: ResponseHead['headers'] = {};
+  for (const [name, value] of Object.entries(headers)) {
+    if (!Array.isArray(value)) joined[name] = value;
+    else if (name === 'location') joined[name] = value[0];
+    // In these two a comma has a meaning of its own.
+    else joined[name] = value.join(name === 'set-cookie' || name === 'x-robots-tag' ? '\n' : ', ');
+  }
+  return joined;
+}
+
+function asFailure(error: NodeJS.ErrnoException, answered: boolean): Failure {
+  if (error instanceof Failure) return error;
+  const code = error.code ?? '';
+  // A host with several addresses fails with an AggregateError, which has no message.
+  const reason = error.message.trim() || code;
+  if (UNSENDABLE.has(code)) return new Failure('fatal', `The request cannot be sent: ${reason}.`);
+  if (answered) return new Failure('network', `The body was cut short: ${reason}.`);
+  return CLOSED.has(code) ? new Unanswered(reason) : new Failure('network', `The request failed: ${reason}.`);
+}

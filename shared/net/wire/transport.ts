@@ -1,0 +1,60 @@
+import { LRUCache } from 'lru-cache';
+import { Failure } from '../../base/failures.js';
+import type { HttpRequest, HttpResponse, Send } from '../../base/http.js';
+import { refusePrivateLiteral } from './addresses.js';
+import { connectionPool, MAX_SOCKETS } from './connection-pool.js';
+import { decompress } from './decompress.js';
+import { ProxyDrop } from './proxy-failure.js';
+import { type Limits, roundTrip, Unanswered } from './round-trip.js';
+
+export interface SenderOptions extends Limits {
+  /** Whether the user named this host (a URL's `hostname`), which may then be a private address. */
+  isNamed(hostname: string): boolean;
+}
+
+export interface Transport {
+  /** Sends one hop: a redirect is a response like any other. */
+  sender(options: SenderOptions): Send;
+  close(): Promise<void>;
+}
+
+/**
+ * A socket that idled this long and then closed was timed out by the server, which never saw the request. Sooner
+ * than that it may have, so the next attempt has to wait for its turn in the host's rate.
+ */
+const STALE_AFTER_MS = 900;
+
+export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: number } = {}): Transport {
+  const pool = connectionPool(maxSockets);
+  /** Their next try gets a new socket, in case the server drops every one that is used twice. */
+  const unanswered = new LRUCache<string, true>({ max: 1000 });
+
+  async function send(request: HttpRequest, options: SenderOptions): Promise<HttpResponse> {
+    const url = URL.parse(request.url);
+    if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+      throw new Failure('fatal', `${request.url} is not an http: or https: URL.`);
+    }
+    const named = options.isNamed(url.hostname);
+    if (!named) refusePrivateLiteral(url, request.proxy !== undefined);
+    const limits = {
+      timeout: Math.max(options.timeout, request.leastTimeout ?? 0),
+      maxBodySize: request.maxBodySize ?? options.maxBodySize,
+    };
+    const loan = await pool.borrow({ url, proxy: request.proxy, named }, unanswered.delete(request.url));
+    try {
+      const response = await roundTrip(loan, request, url, limits);
+      const encoding = response.headers['content-encoding'];
+      return encoding ? { ...response, body: decompress(response.body, encoding, limits.maxBodySize) } : response;
+    } catch (error) {
+      if (!(error instanceof Unanswered)) throw error;
+      unanswered.set(request.url, true);
+      if (request.method === 'GET' && (loan.idleMs ?? 0) >= STALE_AFTER_MS) return send(request, options);
+      throw request.proxy && loan.connection.relayHeaders ? new ProxyDrop(request.proxy, error.message) : error;
+    }
+  }
+
+  return {
+    sender: (options) => (request) => send(request, options),
+    close: async () => pool.close(),
+  };
+}

@@ -1,0 +1,119 @@
+// Keeps the responses of one batch. It sits just beneath redirects, so it never sees a request's credentials or
+// cookies, nor the answers of robots.txt and of token endpoints.
+
+import { Failure } from '../../base/failures.js';
+import type { HttpResponse, Layer, ResponseHead } from '../../base/http.js';
+import type { Redactor } from '../../base/options/source-options.js';
+import { mapStrings } from '../../base/tree.js';
+import type { SourceConfig } from '../../sources/registry.js';
+import type { TaskSpec, Walk } from '../../sources/source.js';
+import type { Store } from '../../store/ports/store.js';
+import { withoutBarred } from './erasure.js';
+import { type Capture, objectPath, packObject } from './objects.js';
+import { type Exchange, responseRecord } from './responses.js';
+
+/** One try at one task. */
+export interface Recording {
+  hop(at: number, answer: Promise<HttpResponse>): Promise<HttpResponse>;
+  /** Goes around redirects, and asks for the bodies that the source would drop unread. */
+  wholeBodies: Layer;
+  gave(keys: string[]): void;
+}
+
+export interface Recorder {
+  /** `task.identity` is the task's id. */
+  tape(task: TaskSpec, claim: string): Recording;
+  heldBytes(): number;
+  /** A second call writes the same file again, less what has been erased since the first. */
+  save(): Promise<void>;
+}
+
+interface Setting {
+  options: SourceConfig;
+  redactor: Redactor;
+  run: string;
+  walk: Walk;
+}
+
+interface Try {
+  task: TaskSpec;
+  claim: string;
+  exchanges: Exchange[];
+  keys?: string[];
+}
+
+/** The source is given what it would be without an archive, and no task fails over a body that only the archive wants. */
+function wholeBodies(exchanges: Exchange[], maxBodySize: number): Layer {
+  return (next) => async (request) => {
+    const wanted = (head: ResponseHead): boolean => request.wantsBody?.(head) ?? true;
+    const fits = ({ headers }: ResponseHead): boolean => !(Number(headers['content-length']) > maxBodySize);
+    let onlyOurs = false;
+    const wantsBody = (head: ResponseHead): boolean => {
+      onlyOurs = !wanted(head) && fits(head);
+      return onlyOurs || wanted(head);
+    };
+    const response = await next({ ...request, wantsBody }).catch((error: unknown) => {
+      if (!onlyOurs || !(error instanceof Failure)) throw error;
+      onlyOurs = false;
+      return next(request);
+    });
+    if (wanted(response)) return response;
+    const last = exchanges.at(-1);
+    if (last?.response === response) last.truncated = !onlyOurs;
+    return { ...response, body: Buffer.alloc(0) };
+  };
+}
+
+export function createRecorder(store: Store, { options, redactor, run, walk }: Setting): Recorder {
+  const tries: Try[] = [];
+  let held = 0;
+  let file: { at: number; path: string } | undefined;
+  const masked = <T>(value: T): T =>
+    mapStrings(value, (text) => (/^https?:\/\//i.test(text) ? redactor.text(text) : redactor.data(text))) as T;
+
+  function captureOf({ task: { identity, ...spec }, claim, exchanges, keys }: Try): Capture[] {
+    const last = exchanges.at(-1);
+    if (last === undefined || last.response.status === 304) return [];
+    const facts = { task: identity, at: last.at, claim, status: last.response.status, spec: masked(spec), keys };
+    // The body of a redirect is never read.
+    const records = exchanges.map((one) => responseRecord(one === last ? one : { ...one, truncated: true }, redactor));
+    return [{ facts, responses: records }];
+  }
+
+  return {
+    heldBytes: () => held,
+
+    tape(task, claim) {
+      const attempt: Try = { task, claim, exchanges: [] };
+      tries.push(attempt);
+      return {
+        async hop(at, answer) {
+          const response = await answer;
+          attempt.exchanges.push({ response, at });
+          held += response.body.length;
+          return response;
+        },
+        wholeBodies: wholeBodies(attempt.exchanges, options.maxBodySize),
+        gave(keys) {
+          attempt.keys = keys;
+        },
+      };
+    },
+
+    async save() {
+      const all = tries.flatMap(captureOf);
+      if (all.length === 0) return;
+      const captures = await withoutBarred(store, options.name, all, options.key);
+      const { number, startedAt, mode, cursor, range, errorRate } = walk;
+      const batch = {
+        type: options.type,
+        run,
+        walk: masked({ number, startedAt, mode, cursor, range, errorRate }),
+        keyPaths: options.key,
+      };
+      const now = store.clock.now();
+      file ??= { at: now, path: objectPath(options.name, now, store.random.token()) };
+      await store.blobs.put(file.path, await packObject({ batch, captures }, file.at));
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import type { Database } from 'better-sqlite3';
+import { WeirError } from '../../../base/errors.js';
+import { checkFormat, STORE_FORMAT } from '../format.js';
+import { DATABASE_FILE, hasOutput } from './layout.js';
+
+const SCHEMA = `
+  CREATE TABLE rows (
+    pk TEXT NOT NULL,
+    sk TEXT NOT NULL,
+    rev TEXT NOT NULL,
+    list TEXT,
+    list_order TEXT,
+    expires_at INTEGER,
+    value TEXT NOT NULL,
+    PRIMARY KEY (pk, sk)
+  ) WITHOUT ROWID;
+  CREATE INDEX rows_listed ON rows (list, list_order) WHERE list IS NOT NULL;
+  CREATE INDEX rows_expiring ON rows (expires_at) WHERE expires_at IS NOT NULL;
+
+  CREATE TABLE messages (
+    id INTEGER PRIMARY KEY,
+    queue TEXT NOT NULL,
+    digest BLOB NOT NULL,
+    due_at INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    receipt TEXT,
+    body TEXT NOT NULL,
+    UNIQUE (queue, digest)
+  );
+  CREATE INDEX messages_due ON messages (queue, due_at);
+  CREATE INDEX messages_expiring ON messages (expires_at);
+  CREATE INDEX messages_received ON messages (receipt) WHERE receipt IS NOT NULL;
+
+  PRAGMA user_version = ${STORE_FORMAT};
+`;
+
+function isStamped(db: Database, dir: string): boolean {
+  const format = Number(db.pragma('user_version', { simple: true }));
+  checkFormat(format, `The store in ${dir}`);
+  return format > 0;
+}
+
+/** A blank database beside earlier output would write every row again, under numbers that are already taken. */
+function refuseOrphanedOutput(dir: string): void {
+  if (!hasOutput(dir)) return;
+  throw new WeirError(
+    `The store in ${dir} has output, but its database ${DATABASE_FILE} is lost. Rebuild it from the shards with \`weir recover\`.`,
+  );
+}
+
+export interface OpenOptions {
+  /** Lets a new database be made beside earlier output, for `weir recover` to fill. */
+  recovering?: boolean | undefined;
+}
+
+/** Checks the format of an existing store without writing to it, or sets up a new one. */
+export function ensureSchema(db: Database, dir: string, { recovering }: OpenOptions = {}): void {
+  const stamped = isStamped(db, dir);
+  // Also for a stamped one, since a copy made with VACUUM INTO has lost its mode.
+  db.pragma('journal_mode = WAL');
+  if (stamped) return;
+  db.transaction(() => {
+    if (isStamped(db, dir)) return;
+    if (!recovering) refuseOrphanedOutput(dir);
+    db.exec(SCHEMA);
+  }).immediate();
+}

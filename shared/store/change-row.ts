@@ -1,0 +1,43 @@
+import type { Store } from './ports/store.js';
+import type { Row, RowKey } from './ports/table.js';
+
+export type RowStore = Pick<Store, 'table' | 'random' | 'clock'>;
+
+const MAX_CONFLICTS = 50;
+
+export async function readRow<T>({ table }: Pick<Store, 'table'>, key: RowKey): Promise<Row<T> | undefined> {
+  return (await table.read<T>([key]))[0];
+}
+
+/** Replaces exactly the row that was read (`undefined`: none), and gives the new one, or nothing if another write came first. */
+export async function swapRow<T>(
+  { table, random }: RowStore,
+  key: RowKey,
+  old: Row<T> | undefined,
+  value: T,
+  expiresAt?: number,
+): Promise<Row<T> | undefined> {
+  const row: Row<T> = { pk: key.pk, sk: key.sk, rev: random.token(), value, expiresAt };
+  const [written] = await table.write([{ put: row, over: old?.rev ?? null }]);
+  return written ? row : undefined;
+}
+
+/**
+ * Applies `change` to a row's current value until the write wins, and gives the value that then stands. Returning
+ * `undefined` leaves the row alone. After a lost reply `change` may be shown its own effect.
+ */
+export async function changeRow<T>(
+  store: RowStore,
+  key: RowKey,
+  change: (current: T | undefined) => T | undefined,
+  expiresAt?: number,
+): Promise<T | undefined> {
+  for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
+    const old = await readRow<T>(store, key);
+    const value = change(old?.value);
+    if (value === undefined) return old?.value;
+    if (await swapRow(store, key, old, value, expiresAt)) return value;
+    if (conflicts > 0) await store.clock.sleep(store.random.fraction() * Math.min(200, 2 ** conflicts));
+  }
+  throw new Error(`The row ${key.pk} ${key.sk} changed under ${MAX_CONFLICTS} writes in a row.`);
+}

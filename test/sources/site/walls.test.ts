@@ -1,0 +1,108 @@
+import { describe, expect, test, vi } from 'vitest';
+import { editsAmong } from '../../../shared/sources/site/walls/repeated-text.js';
+import { testBench } from '../../support/engine.js';
+import { type Handler, html, links, redirect } from '../../support/origin.js';
+import { titledSite } from '../../support/titled-site.js';
+
+const NAMES = ['oak', 'ash', 'elm', 'fir', 'yew', 'teak'];
+const page = (name: string) => `<h1>${name}</h1><p>A desk of solid ${name}, made by hand and sent within a week.</p>`;
+const FORM = '<form><input name="u"><input type="password"><button>Anmelden</button></form>';
+const away: Handler = (request, response, url) =>
+  html(`<h1>Gleich zurück</h1><p>${url.pathname} fehlt. Nr. ${Math.random()}</p><a href="/t/help">Hilfe</a>`)(
+    request,
+    response,
+    url,
+  );
+
+async function secondRun(changes: Record<string, Handler | string>, options = {}) {
+  const site = await titledSite(Object.fromEntries(NAMES.map((name) => [name, page(name)])), {
+    deletes: true,
+    ...options,
+  });
+  const bench = testBench(site.source);
+  await bench.run();
+  Object.assign(site.table, changes);
+  return { bench, summary: await bench.run() };
+}
+
+const everywhere = (answer: (name: string) => Handler | string) =>
+  Object.fromEntries(NAMES.map((name) => [`/t/${name}`, answer(name)]));
+
+describe('a wall changes no row', () => {
+  test.for<[string, string, Record<string, Handler | string>, object?]>([
+    ['a challenge', 'challenge', { '/t/oak': html('<h1>Moment</h1>', 202) }],
+    ['a sign-in form', 'sign-in', { '/t/oak': `<h1>Anmelden</h1>${FORM}` }],
+    ['a redirect to single sign-on', 'sign-in', { '/t/oak': redirect('http://127.0.0.1:1/a?redirect_uri=x') }],
+    ['a private wiki', 'sign-in', { '/t/oak': '<h1>Privat</h1><a href="/w?returnto=Oak">Anmelden</a>' }],
+    ['a shell', 'shell', { '/t/oak': '<div id="app"></div><script src="/a.js"></script>' }],
+    [
+      'one text that quotes its URL',
+      'repeated-text',
+      everywhere(() => away),
+      { follow: { order: 'depth' }, concurrency: 1 },
+    ],
+    ['one text that hides the other pages', 'repeated-text', { ...everywhere(() => away), '/': away }],
+    ["the user's own", 'blocked', { '/t/oak': '<h1 id="gate">Age</h1>' }, { blocked: [{ css: '#gate' }] }],
+    ['a start page with no links', 'start-leads-nowhere', { '/': '<h1>Home</h1>' }],
+  ])('%s', async ([, kind, changes, options]) => {
+    const { bench, summary } = await secondRun(changes, options);
+    expect(summary).toMatchObject({ status: 'partial', rows: 0, doubts: [{ kind }] });
+    expect(await bench.rows()).toHaveLength(NAMES.length);
+  });
+});
+
+describe('when every page has changed', () => {
+  const MANY = [...NAMES, 'beech', 'birch', 'cedar', 'larch', 'maple', 'pine'];
+  const story = (name: string) =>
+    `<p>${name} is a fine wood.</p>${'<p>It is sawn, dried and planed in our yard.</p>'.repeat(20)}`;
+  const product = (name: string, title = 'Desks', more = '') => `<title>${title}</title>${page(name)}${more}`;
+
+  async function changed(before: (name: string) => string, after: (name: string) => Handler | string) {
+    const site = await titledSite(Object.fromEntries(MANY.map((name) => [name, before(name)])), { extract: undefined });
+    const bench = testBench(site.source);
+    await bench.run();
+    for (const name of MANY) site.table[`/t/${name}`] = after(name);
+    const write = vi.spyOn(bench.store.table, 'write');
+    const summary = await bench.run();
+    const taskWrites = write.mock.calls
+      .flatMap(([writes]) => writes)
+      .filter((one) => 'put' in one && /\/t\//.test(`${(one.put.value as { url?: string }).url}`));
+    return { summary, taskWrites: taskWrites.length };
+  }
+
+  test.for<[string, (name: string) => string, (name: string) => string]>([
+    ['a price', (name) => product(name, 'Desks', '<b>12 €</b>'), (name) => product(name, 'Desks', '<b>15 €</b>')],
+    ['the brand in the title', (name) => product(name), (name) => product(name, 'Tables')],
+    ['the brand in the title and the text', (name) => product(name), (name) => product(name, 'Tables', 'By Tables.')],
+    ['other words', (name) => product(name), (name) => `<h1>Neu: ${name}</h1><p>Ein Tisch aus gutem Holz.</p>`],
+    ['much less text', (name) => product(name, 'Desks', story(name)), (name) => product(name)],
+  ])('%s costs one request and three writes of its task', async ([, before, after]) => {
+    const { summary, taskWrites } = await changed(before, after);
+    expect(summary).toMatchObject({ status: 'complete', updates: MANY.length, requests: MANY.length + 1 });
+    expect(taskWrites).toBe(3 * MANY.length);
+  });
+
+  test('one text at five of them still overwrites none', async () => {
+    const after = (name: string) => (MANY.indexOf(name) < 5 ? away : `<h1>Neu: ${name}</h1><p>Ein guter Tisch.</p>`);
+    const { summary } = await changed(product, after);
+    expect(summary).toMatchObject({ status: 'partial', updates: 7, failures: 5, doubts: [{ kind: 'repeated-text' }] });
+  });
+
+  test('a wall that is alone in its batch is not taken for one of the edits', () => {
+    const one = (template: string, change: string) => ({ digest: template, template, change, excerpt: '' });
+    const edits = NAMES.map((name) => one(name, 'retitled, long'));
+    expect([...editsAmong([...edits, one('wall', 'cut, short')])]).toEqual(edits);
+  });
+});
+
+describe('an honest change is complete', () => {
+  test.for<[string, number, Record<string, Handler | string>]>([
+    ['every page rewritten', 6, everywhere((name) => `<h1>New ${name}</h1><p>Quite other words.</p>`)],
+    ['pages merged into one', 5, everywhere(() => page('oak'))],
+    ['a sign-in box beside the text', 0, { '/t/oak': page('oak') + FORM }],
+    ['a short page with scripts', 0, { '/t/oak': '<h1>oak</h1><script>count()</script>' }],
+    ['fewer links on the start page', 4, { '/': links(['/t/oak', '/t/ash']) }],
+  ])('%s', async ([, rows, changes]) => {
+    expect((await secondRun(changes)).summary).toMatchObject({ status: 'complete', rows });
+  });
+});

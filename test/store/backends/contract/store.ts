@@ -1,0 +1,11 @@
+import type { Store } from '../../../../shared/store/ports/store.js';
+import { blobsContract } from './blobs.js';
+import { queueContract } from './queue.js';
+import { tableContract } from './table.js';
+
+/** What the engine may expect of any back end. `open` gives an empty store. */
+export function storeContract(open: () => Promise<Store>): void {
+  tableContract(open);
+  queueContract(open);
+  blobsContract(open);
+}
