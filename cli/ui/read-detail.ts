@@ -1,5 +1,5 @@
 import { listFailed } from '../../shared/app/control/failed-tasks.js';
-import { firstOf } from '../../shared/base/batches.js';
+import { firstOf } from '../../shared/base/collections.js';
 import { messageOf } from '../../shared/base/errors.js';
 import { type JsonObject, type JsonValue, parseJson, textOf } from '../../shared/base/records/json.js';
 import { listRuns } from '../../shared/engine/state/run-history.js';

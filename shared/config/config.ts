@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { mapValues } from '../base/collections.js';
 import { digest } from '../base/digest.js';
 import { messageOf } from '../base/errors.js';
-import { mapValues } from '../base/map-values.js';
 import type {
   HealthLimits,
   Redactor,

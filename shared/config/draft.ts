@@ -1,6 +1,6 @@
 // A config between reading and resolving: its defaults are applied, and its secrets are still references.
 import * as z from 'zod';
-import { mapValues } from '../base/map-values.js';
+import { mapValues } from '../base/collections.js';
 import { textOf } from '../base/options/values.js';
 import { createRedactor, type Mask } from '../base/secrets/redactor.js';
 import { formatRef, type SecretRef } from '../base/secrets/references.js';

@@ -1,7 +1,7 @@
 // The config as editors see it: schemas/config.json is written from this. It must pass every valid YAML or JSON config,
 // so it knows keys and kinds of value, and leaves the rest to `weir check`.
 import * as z from 'zod';
-import { mapValues } from '../base/map-values.js';
+import { mapValues } from '../base/collections.js';
 import { commonOptions } from './common.js';
 import { head } from './draft.js';
 import { SCHEMAS } from './source-config.js';

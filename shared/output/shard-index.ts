@@ -2,7 +2,7 @@
 //
 // A rewrite (`compact`, `erase`, retention) revises the rows of earlier commits, one at a time. So a reader first fixes
 // the commit that it reads at, and takes from each row what the row said then.
-import { allOf } from '../base/batches.js';
+import { allOf } from '../base/collections.js';
 import { sortable } from '../base/digest.js';
 import { WeirError } from '../base/errors.js';
 import { readRow } from '../store/change-row.js';

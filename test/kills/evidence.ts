@@ -2,7 +2,7 @@
 import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { allOf } from '../../shared/base/batches.js';
+import { allOf } from '../../shared/base/collections.js';
 import type { Task } from '../../shared/engine/state/task.js';
 import { type Commit, lastCommit } from '../../shared/output/shard-index.js';
 import { WORKERS_FOLDER } from '../../shared/store/backends/embedded/layout.js';

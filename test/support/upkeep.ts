@@ -1,7 +1,7 @@
 // What the tests of `verify`, rewrites and replays share. The source is always `s`.
 import { gunzipSync } from 'node:zlib';
 import { replayArchive } from '../../shared/app/replay/replay.js';
-import { allOf } from '../../shared/base/batches.js';
+import { allOf } from '../../shared/base/collections.js';
 import { loadSource } from '../../shared/engine/worker/source-runtime.js';
 import { verify } from '../../shared/output/verify/verify.js';
 import { allPartitions, FOLDERS, folder } from '../../shared/store/layout.js';

@@ -1,4 +1,4 @@
-import { batchesOf } from '../../base/batches.js';
+import { batchesOf } from '../../base/collections.js';
 import { listLanes } from '../../engine/frontier/lanes.js';
 import { clearDeadLetters } from '../../engine/state/dead-letters.js';
 import { changeHead, EMPTY_HEAD, headKey } from '../../engine/state/head.js';

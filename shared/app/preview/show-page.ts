@@ -1,9 +1,9 @@
 // What `weir preview` says of one page. These names are printed by `--json`.
 
+import { mapValues } from '../../base/collections.js';
 import { decodeText } from '../../base/decode-text.js';
 import { doubtText, plainReader } from '../../base/doubts/doubt.js';
 import type { HttpResponse } from '../../base/http.js';
-import { mapValues } from '../../base/map-values.js';
 import type { SourceRecord } from '../../base/records/identify.js';
 import { type JsonObject, parseJson, stringifyJson } from '../../base/records/json.js';
 import type { EmptyField } from '../../formats/html/explain.js';

@@ -1,5 +1,5 @@
 // Reads what is stored about a source. Every read is bounded, since a page and an alarm repeat it all day.
-import { allOf, firstOf } from '../../base/batches.js';
+import { allOf, firstOf } from '../../base/collections.js';
 import type { SourceOutline } from '../../config/config.js';
 import type { InboxItem } from '../../engine/frontier/inbox.js';
 import { listLanes } from '../../engine/frontier/lanes.js';

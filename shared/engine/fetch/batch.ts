@@ -5,7 +5,7 @@
 // A task is `done` only after all that it gave is durable. Until then another worker may do it again, and the sealer
 // and the frontier drop the repeats.
 
-import { addCounts } from '../../base/counts.js';
+import { addCounts } from '../../base/collections.js';
 import type { Marks } from '../../output/fence.js';
 import type { Entry } from '../../output/staging.js';
 import { admit, type Found, unknownFinds } from '../frontier/admit.js';

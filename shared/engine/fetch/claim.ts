@@ -1,4 +1,4 @@
-import { allOf } from '../../base/batches.js';
+import { allOf } from '../../base/collections.js';
 import { isReplaced } from '../frontier/admit.js';
 import { sendDeadLetters } from '../state/dead-letters.js';
 import type { Job } from '../state/job.js';

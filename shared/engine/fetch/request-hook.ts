@@ -1,9 +1,9 @@
 // A `request` hook often signs a URL. What it adds is sent, and then taken out of the response again, so that it reaches
 // no row, key, link or archive, and a signature that is new each time does not make a page new each time.
 
+import { mapValues } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
 import type { HttpRequest, HttpResponse } from '../../base/http.js';
-import { mapValues } from '../../base/map-values.js';
 import { createRedactor, REDACTED } from '../../base/secrets/redactor.js';
 import { clueOf, spellings } from '../../base/secrets/spellings.js';
 import { isCredentialName } from '../../config/credential-places.js';

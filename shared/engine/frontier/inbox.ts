@@ -1,6 +1,6 @@
 // What waits to become tasks: URLs that a user added, and finds that a full frontier could not take yet.
 
-import { allOf } from '../../base/batches.js';
+import { allOf } from '../../base/collections.js';
 import { sortable } from '../../base/digest.js';
 import type { Priority } from '../../base/options/source-options.js';
 import { changeRow, readRow } from '../../store/change-row.js';

@@ -3,7 +3,7 @@
 // for one too few.
 //
 //   (no row) ──wake──► queued ──lease──► leased ──release──► queued, parked for the keeper, or (no row)
-import { allOf } from '../../base/batches.js';
+import { allOf } from '../../base/collections.js';
 import { digest } from '../../base/digest.js';
 import type { Priority } from '../../base/options/source-options.js';
 import { changeRow, readRow, swapRow } from '../../store/change-row.js';

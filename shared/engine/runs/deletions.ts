@@ -1,6 +1,6 @@
 // A key is gone if a whole, full walk did not see it.
 
-import { batchesOf } from '../../base/batches.js';
+import { batchesOf } from '../../base/collections.js';
 import { isFingerprint } from '../../base/records/fingerprint.js';
 import { barredAmong } from '../../output/archive/erasure.js';
 import { isLive, type KeyState, keyOf, scanKeys } from '../../output/key-state.js';

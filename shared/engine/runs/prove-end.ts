@@ -3,7 +3,7 @@
 // find the same revisions, the table stood still between them, and a table with no open task stays that way.
 
 import { crc32 } from 'node:zlib';
-import { addCounts } from '../../base/counts.js';
+import { addCounts } from '../../base/collections.js';
 import { type CountedDoubt, countDoubt, maskDoubt, readDoubt } from '../../base/doubts/doubt.js';
 import { withShownCursor } from '../../config/shown-cursor.js';
 import type { Verdict } from '../../sources/source.js';

@@ -1,6 +1,6 @@
 // After a change of `key` or `ignore`, brings the stored keys in line, from the shards and with no request. A record
 // whose key stays gets its new fingerprint and no row; one whose key changes is deleted, and inserted under the new one.
-import { batchesOf } from '../../base/batches.js';
+import { batchesOf } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
 import { stringifyJson } from '../../base/records/json.js';
 import { type KeyState, keyRowKey } from '../../output/key-state.js';

@@ -1,6 +1,6 @@
 // Gives a run its first tasks. After a crash it is simply done again.
 
-import { batchesOf } from '../../base/batches.js';
+import { batchesOf } from '../../base/collections.js';
 import { messageOf } from '../../base/errors.js';
 import { Failure } from '../../base/failures.js';
 import { SourceReset } from '../../output/fence.js';

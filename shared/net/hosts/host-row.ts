@@ -1,5 +1,5 @@
 // What the whole fleet knows of one host, whatever the source.
-import { mapValues } from '../../base/map-values.js';
+import { mapValues } from '../../base/collections.js';
 import { isAhead } from '../../store/ports/clock.js';
 import type { RowKey } from '../../store/ports/table.js';
 

@@ -1,6 +1,6 @@
 // A record cannot be cut out of a page, so a response that holds an erased key is withheld from the archive whole.
 import { hash } from 'node:crypto';
-import { allOf } from '../../base/batches.js';
+import { allOf } from '../../base/collections.js';
 import { digest } from '../../base/digest.js';
 import { partition, rowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';

@@ -3,7 +3,7 @@
 // All the files are read and checked before anything is changed. What is then done to them leaves output that gives
 // the same result, so a rebuild that is cut short is simply done again.
 
-import { batchesOf } from '../../base/batches.js';
+import { batchesOf } from '../../base/collections.js';
 import { folder, partition, spreadPartitions } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Row } from '../../store/ports/table.js';

@@ -1,6 +1,6 @@
 // The files against the index: `commits/` says what it does, and nothing else lies there or under `data/`.
 import pMap from 'p-map';
-import { allOf } from '../../base/batches.js';
+import { allOf } from '../../base/collections.js';
 import { folder, partition } from '../../store/layout.js';
 import type { Row } from '../../store/ports/table.js';
 import { commitPath } from '../finish-commit.js';

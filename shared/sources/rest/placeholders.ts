@@ -1,7 +1,7 @@
 // `{id}`, `{parent.id}` and the like in a request. Any other text in braces, such as a GraphQL query's, is left alone.
 
+import { mapValues } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
-import { mapValues } from '../../base/map-values.js';
 import { isJsonObject, type JsonValue, stringifyJson, textOf } from '../../base/records/json.js';
 import type { RequestOptions } from './schema.js';
 

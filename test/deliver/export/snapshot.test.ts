@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { allOf } from '../../../shared/base/batches.js';
+import { allOf } from '../../../shared/base/collections.js';
 import { readCommits } from '../../../shared/output/read-commits.js';
 import { type Snapshot, withSnapshot } from '../../../shared/output/snapshot.js';
 import { commit, keyed } from '../../support/sealed.js';

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { eraseKeys } from '../../../shared/app/control/erase.js';
 import { resetSource } from '../../../shared/app/control/reset.js';
-import { allOf } from '../../../shared/base/batches.js';
+import { allOf } from '../../../shared/base/collections.js';
 import { workLane } from '../../../shared/engine/fetch/work-lane.js';
 import { listLanes } from '../../../shared/engine/frontier/lanes.js';
 import { runKeeper } from '../../../shared/engine/runs/keeper.js';

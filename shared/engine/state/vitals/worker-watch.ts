@@ -1,6 +1,6 @@
 // A worker's watch on itself. It lives in memory, and reaches the table only once the worker has tried for five minutes
 // with no success: then once a minute, until it has one.
-import { allOf } from '../../../base/batches.js';
+import { allOf } from '../../../base/collections.js';
 import { changeRow, type RowStore } from '../../../store/change-row.js';
 import { partition, rowKey } from '../../../store/layout.js';
 import type { Worker } from '../../../store/ports/store.js';

@@ -1,3 +1,5 @@
+// Small helpers for lists, async iterables and plain objects.
+
 /** Groups items into arrays of at most `size`. */
 export async function* batchesOf<T>(items: Iterable<T> | AsyncIterable<T>, size: number): AsyncIterable<T[]> {
   let batch: T[] = [];
@@ -16,8 +18,22 @@ export async function allOf<T>(pages: AsyncIterable<readonly T[]>): Promise<T[]>
   return items;
 }
 
+/** Up to `most` items from the start. The rest is not read. */
 export async function firstOf<T>(items: AsyncIterable<T>, most: number): Promise<T[]> {
   const first: T[] = [];
   for await (const item of items) if (first.push(item) === most) break;
   return first;
+}
+
+/** A copy of an object with each value changed. */
+export function mapValues<From, To>(
+  mapping: Record<string, From>,
+  change: (value: From, key: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(mapping).map(([key, value]) => [key, change(value, key)]));
+}
+
+/** Adds each of `counts` to the count of the same name in `into`. */
+export function addCounts(into: Record<string, number>, counts: Record<string, number> = {}): void {
+  for (const [name, count] of Object.entries(counts)) if (count !== 0) into[name] = (into[name] ?? 0) + count;
 }
