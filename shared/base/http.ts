@@ -13,6 +13,12 @@ export interface HttpRequest {
   leastTimeout?: number | undefined;
   /** Shown the status and headers; if it says no, the body is dropped unread and `body` is empty. */
   wantsBody?: ((head: ResponseHead) => boolean) | undefined;
+  /**
+   * Asks for the body of a 2xx response as a stream. Any other response is buffered as usual, for the layers to read.
+   * `maxBytes` takes the place of `maxBodySize`. Abort `signal` in a `finally`: that closes the stream even if nobody
+   * read it, or if a layer dropped its response.
+   */
+  stream?: { maxBytes: number; signal: AbortSignal } | undefined;
   /** The proxy to go through. */
   proxy?: string | undefined;
   /** Called as the request is written, once its connection is open. */
@@ -28,8 +34,20 @@ export interface ResponseHead {
 }
 
 export interface HttpResponse extends ResponseHead {
-  /** Whole and decompressed. */
+  /** Whole and decompressed. It is empty if there is a `stream`. */
   body: Buffer;
+  /**
+   * The decompressed body, if the request asked for a stream. It can be iterated once, and leaving the loop closes it.
+   * The source's `timeout` limits each wait for more bytes, not the whole body. A body that stalls, is cut short or is
+   * too large throws a `Failure`, so a loop that ends by itself has seen every byte.
+   */
+  stream?: AsyncIterable<Buffer> | undefined;
+}
+
+/** The body in chunks, whether it was streamed or buffered. */
+export async function* bodyChunks({ body, stream }: HttpResponse): AsyncGenerator<Buffer> {
+  if (stream) yield* stream;
+  else if (body.length > 0) yield body;
 }
 
 /** Gives any status as a response. It throws only what `failures.ts` defines. */

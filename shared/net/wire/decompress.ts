@@ -29,27 +29,39 @@ export function isGzip(body: Buffer): boolean {
 
 /** Undoes a `Content-Encoding`. Bytes after a finished stream are ignored, and an unfinished one is an error. */
 export function decompress(body: Buffer, contentEncoding: string, limit: number): Buffer {
+  if (body.length === 0) return body;
+  const undoUnlessEmpty = (bytes: Buffer, coding: string): Buffer =>
+    bytes.length ? undo(coding, bytes, limit) : bytes;
+  return codingsOf(contentEncoding).reduceRight(undoUnlessEmpty, body);
+}
+
+/** The codings that a `Content-Encoding` lists, in the order in which they were applied. */
+export function codingsOf(contentEncoding: string): string[] {
   const codings = contentEncoding.toLowerCase().split(/\s*,\s*/);
   if (codings.length > MAX_LAYERS) throw new Failure('fatal', `The body has more than ${MAX_LAYERS} encodings.`);
-  return codings.reduceRight((bytes, coding) => (bytes.length === 0 ? bytes : undo(coding, bytes, limit)), body);
+  const unread = codings.find((coding) => coding === 'zstd' || coding === 'compress');
+  if (unread) throw new Failure('fatal', `The body is in ${unread}, and Weir reads only ${ACCEPTED_ENCODINGS}.`);
+  return codings;
+}
+
+export function decodingFailure(coding: string, error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  return (error as NodeJS.ErrnoException).code === 'Z_BUF_ERROR'
+    ? new Failure('network', `The body was cut short: its ${coding} is unfinished.`)
+    : new Failure('parse', `The body is not valid ${coding}: ${messageOf(error)}.`);
 }
 
 function undo(coding: string, body: Buffer, limit: number): Buffer {
-  if (coding === 'zstd' || coding === 'compress') {
-    throw new Failure('fatal', `The body is in ${coding}, and Weir reads only ${ACCEPTED_ENCODINGS}.`);
-  }
   try {
     // Servers put "none", "binary" or a charset here, and browsers take those bodies as they are.
     return DECODERS.get(coding)?.(body, { maxOutputLength: limit }) ?? body;
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ERR_BUFFER_TOO_LARGE' || error instanceof BodyTooLarge) throw new BodyTooLarge(limit);
-    if (code === 'Z_BUF_ERROR') throw new Failure('network', `The body was cut short: its ${coding} is unfinished.`);
-    throw new Failure('parse', `The body is not valid ${coding}: ${messageOf(error)}.`);
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw new BodyTooLarge(limit);
+    throw decodingFailure(coding, error);
   }
 }
 
-function hasZlibHeader(body: Buffer): boolean {
+export function hasZlibHeader(body: Buffer): boolean {
   return body.length >= 2 && ((body[0] as number) & 0x8f) === 8 && body.readUInt16BE(0) % 31 === 0;
 }
 

@@ -2,8 +2,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Failure } from '../../base/failures.js';
 import type { HttpRequest, HttpResponse, ResponseHead } from '../../base/http.js';
+import { type BodyStream, bodyStream, StreamTooLarge } from './body-stream.js';
 import type { Loan } from './connection-pool.js';
 import { ACCEPTED_ENCODINGS, BodyTooLarge } from './decompress.js';
+import { decompressStream } from './decompress-stream.js';
 import { ProxyFailure } from './proxy-failure.js';
 
 export interface Limits {
@@ -21,7 +23,7 @@ export class Unanswered extends Failure {
 const CLOSED = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 const UNSENDABLE = new Set(['UND_ERR_INVALID_ARG', 'UND_ERR_NOT_SUPPORTED', 'UND_ERR_REQ_CONTENT_LENGTH_MISMATCH']);
 
-/** Gives the body as it came, still compressed. */
+/** A buffered body is given as it came, still compressed. A streamed one keeps the connection until it ends. */
 export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Limits): Promise<HttpResponse> {
   const { connection } = loan;
   const { relayHeaders } = connection;
@@ -29,6 +31,7 @@ export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Li
     const chunks: Buffer[] = [];
     let bytes = 0;
     let head: ResponseHead | undefined;
+    let streamed: BodyStream | undefined;
     let wanted = true;
     let ended = false;
 
@@ -39,21 +42,18 @@ export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Li
       // undici is in the middle of parsing when it calls us.
       queueMicrotask(() => loan.release(reusable));
     };
-    const fail = (error: unknown): void => {
+    const fail = (error: Failure): void => {
       end(false);
+      streamed?.chunks.destroy(error);
       reject(error);
     };
-    const timer = setTimeout(
-      () => {
-        const reason = `${head ? 'The body was unfinished' : 'No response came'} within the timeout (${limits.timeout} ms).`;
-        fail(
-          request.proxy && !connection.reached
-            ? new ProxyFailure(request.proxy, reason)
-            : new Failure('network', reason),
-        );
-      },
-      Math.min(limits.timeout, 2 ** 31 - 1),
-    );
+    const timeout = Math.min(limits.timeout, 2 ** 31 - 1);
+    const timer = setTimeout(() => {
+      const reason = `${head ? 'The body was unfinished' : 'No response came'} within the timeout (${limits.timeout} ms).`;
+      fail(
+        request.proxy && !connection.reached ? new ProxyFailure(request.proxy, reason) : new Failure('network', reason),
+      );
+    }, timeout);
 
     connection.client.dispatch(
       {
@@ -67,7 +67,7 @@ export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Li
           connection.expectHead();
           request.onSent?.();
         },
-        onResponseStart(_controller, status, headers) {
+        onResponseStart(controller, status, headers) {
           if (status === 407 && request.proxy && relayHeaders) {
             return fail(new ProxyFailure(request.proxy, 'it wants other credentials (HTTP 407).', status));
           }
@@ -78,12 +78,21 @@ export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Li
             resolve({ ...head, body: Buffer.alloc(0) });
             // A body that came with its head costs nothing to skip, and then the socket is kept.
             queueMicrotask(() => end(false));
+          } else if (request.stream && status >= 200 && status < 300) {
+            const { maxBytes } = request.stream;
+            if (Number(head.headers['content-length']) > maxBytes) return fail(new StreamTooLarge(maxBytes));
+            clearTimeout(timer);
+            const exchange = { pause: () => controller.pause(), resume: () => controller.resume(), fail };
+            streamed = bodyStream(head, request.stream, timeout, exchange);
+            const stream = decompressStream(streamed.chunks, head.headers['content-encoding'] ?? '', maxBytes);
+            resolve({ ...head, body: Buffer.alloc(0), stream });
           } else if (Number(head.headers['content-length']) > limits.maxBodySize) {
             fail(new BodyTooLarge(limits.maxBodySize));
           }
         },
         onResponseData(_controller, chunk) {
           if (!wanted || ended) return;
+          if (streamed) return streamed.write(chunk);
           bytes += chunk.length;
           if (bytes > limits.maxBodySize) fail(new BodyTooLarge(limits.maxBodySize));
           else chunks.push(chunk);
@@ -91,6 +100,7 @@ export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Li
         onResponseEnd() {
           if (!head || connection.broken) return fail(new Failure('network', 'The body was cut short by a reset.'));
           end(true);
+          if (streamed) return streamed.end();
           resolve({ ...head, body: chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, bytes) });
         },
         onResponseError: (_controller, error) => fail(asFailure(error, head !== undefined)),
