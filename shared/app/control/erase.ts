@@ -23,7 +23,7 @@ async function cleanTasks(store: Store, source: string, head: Head, { rows, urls
   const quotesKey = (error = ''): boolean => error !== '' && textMentions(error, keys, head.identity?.key);
   let wasQuoted = false;
   const cleaned = (task: Task): Task | undefined => {
-    if (quotesKey(task.error)) {
+    if (task.state !== 'done' && quotesKey(task.error)) {
       wasQuoted = true;
       return { ...task, error: 'The reason was removed, since it named an erased key.' };
     }

@@ -58,8 +58,9 @@ export async function workBatch(engine: Engine, marks: () => Promise<Marks>, bat
   }
   const finder = changes.find(({ finds }) => finds?.length);
   if (finder && found.cutOff > 0) {
-    finder.task = { ...finder.task, counts: { ...finder.task.counts } };
-    addCounts(finder.task.counts ?? {}, { cutOff: found.cutOff });
+    const counts = { ...finder.task.counts };
+    addCounts(counts, { cutOff: found.cutOff });
+    finder.task.counts = counts;
   }
   const count = (test: (outcome: Outcome) => unknown): number => outcomes.filter(test).length;
   const effort = { requests, errors: count(({ erred }) => erred), done: count(({ task }) => task.state === 'done') };

@@ -3,6 +3,8 @@ import { isReplaced } from '../frontier/admit.js';
 import { sendDeadLetters } from '../state/dead-letters.js';
 import type { Job } from '../state/job.js';
 import {
+  type ClaimableTask,
+  type ClaimedTask,
   claimed,
   failed,
   isClaimable,
@@ -17,7 +19,7 @@ import { changeTasks, listName, type TaskRow, taskKey } from '../state/task-tabl
 import type { Engine } from '../worker/engine.js';
 
 export interface Candidates {
-  rows: TaskRow[];
+  rows: TaskRow<ClaimableTask>[];
   /** The lane may hold others. */
   more: boolean;
 }
@@ -33,7 +35,7 @@ export async function findCandidates(
   const listed = await allOf(engine.table.list(listName(runtime.name, { lane }), { limit: size + 1 }));
   const ids = new Set([...listed.map(({ sk }) => sk), ...hints]);
   const rows = (await engine.table.read<Task>([...ids].map((id) => taskKey(runtime.name, id))))
-    .filter((row): row is TaskRow => row !== undefined && isClaimable(row.value, lane))
+    .filter((row): row is TaskRow<ClaimableTask> => row !== undefined && isClaimable(row.value, lane))
     .sort((a, b) => ((a.listing?.order ?? '') < (b.listing?.order ?? '') ? -1 : 1));
   const suspect = rows.findIndex(({ value }) => lostClaims(value) >= LOST_TO_RUN_ALONE);
   const taken = suspect < 0 ? size : Math.min(size, Math.max(1, suspect));
@@ -41,7 +43,11 @@ export async function findCandidates(
 }
 
 /** Claims what it can, for a worker that holds the lane. Tasks that must not be fetched are closed instead. */
-export async function claimTasks(engine: Engine, job: Job, candidates: TaskRow[]): Promise<TaskRow[]> {
+export async function claimTasks(
+  engine: Engine,
+  job: Job,
+  candidates: TaskRow<ClaimableTask>[],
+): Promise<TaskRow<ClaimedTask>[]> {
   const { runtime, run, walk } = job;
   const isDeadly = (task: Task): boolean => lostClaims(task) >= LOST_TO_FAIL;
   const error = `${LOST_TO_FAIL} workers died or timed out while they held this task.`;
@@ -64,5 +70,5 @@ export async function claimTasks(engine: Engine, job: Job, candidates: TaskRow[]
         )
       : mine;
   });
-  return rows.filter(({ value }) => value.state === 'fetching');
+  return rows.filter((row): row is TaskRow<ClaimedTask> => row.value.state === 'fetching');
 }

@@ -12,7 +12,7 @@ import type { Allowance } from '../frontier/allowance.js';
 import { laneParts } from '../frontier/lanes.js';
 import { budgetDeadline } from '../runs/time-budget.js';
 import type { Job } from '../state/job.js';
-import { givenBack } from '../state/task.js';
+import { type ClaimedTask, givenBack, isDelayed } from '../state/task.js';
 import type { TaskRow } from '../state/task-table.js';
 import { type FillTally, fillCounter } from '../state/vitals/fill-tally.js';
 import type { Engine } from '../worker/engine.js';
@@ -29,7 +29,7 @@ export interface Batch {
   job: Job;
   lane: string;
   host: string;
-  rows: TaskRow[];
+  rows: TaskRow<ClaimedTask>[];
   /** The run's budget of requests, and how many of them this batch has drawn. */
   budget: Allowance;
   drawn: number;
@@ -94,7 +94,7 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
   const withHooks = (attempt: () => Promise<Outcome>): Promise<Outcome> =>
     runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt();
 
-  const one = async (row: TaskRow): Promise<Outcome> => {
+  const one = async (row: TaskRow<ClaimedTask>): Promise<Outcome> => {
     const began = engine.clock.now();
     startBy ??= Math.min(deadline, began + 2 * engine.tuning.batchMs);
     const held = heldBytes + (recorder?.heldBytes() ?? 0);
@@ -140,7 +140,7 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
 
   // The last of a budget goes to one task at a time, or each might spend it on a redirect and none be finished.
   const inTurn = pLimit(1);
-  const begin = (row: TaskRow): Promise<Outcome> =>
+  const begin = (row: TaskRow<ClaimedTask>): Promise<Outcome> =>
     unspent + budget.left() < REQUESTS_PER_TASK * runtime.options.concurrency ? inTurn(() => one(row)) : one(row);
 
   const { slots } = engine.host(batch.host);
@@ -156,7 +156,7 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
   if (isAhead(latest, engine.clock.now())) {
     for (const outcome of outcomes) {
       outcome.notBefore = undefined;
-      if (outcome.task.due !== undefined) outcome.task = { ...outcome.task, due: engine.clock.now() };
+      if (isDelayed(outcome.task)) outcome.task = { ...outcome.task, due: engine.clock.now() };
     }
   }
   return { outcomes, requests, fill: fill.tally(), save: () => Promise.all([shelf.save(), recorder?.save()]) };

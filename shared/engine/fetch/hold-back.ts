@@ -25,7 +25,7 @@ export function suspicionOf(
   if (suspicion?.stage === 'wall' && suspicion.replacement.template === replacement.template)
     throw wallFailure(suspicion.doubt, runtime.name);
   if (suspicion?.stage === 'cleared' && suspicion.walk === walk.number) return undefined;
-  if (run.before !== undefined && liveKeys(run.before) < LEAST_REPEATS) return undefined;
+  if (liveKeys(run.before) < LEAST_REPEATS) return undefined;
   return { stage: 'held', walk: walk.number, replacement };
 }
 

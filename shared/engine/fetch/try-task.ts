@@ -8,7 +8,16 @@ import type { Entry } from '../../output/staging.js';
 import { HookLeft } from '../../sources/call-hook.js';
 import { FailureWithTasks, type TaskSpec } from '../../sources/source.js';
 import type { Found } from '../frontier/admit.js';
-import { afterFailure, done, givenBack, isProbe, retired, showable, type Task } from '../state/task.js';
+import {
+  afterFailure,
+  type ClaimedTask,
+  done,
+  givenBack,
+  isProbe,
+  retired,
+  showable,
+  type Task,
+} from '../state/task.js';
 import type { TaskRow } from '../state/task-table.js';
 import { type Held, type Read, readTask, type TaskContext } from './read-task.js';
 
@@ -31,7 +40,7 @@ export interface Outcome {
   held?: Held<Outcome> | undefined;
 }
 
-function spendTry({ engine, job }: TaskContext, task: Task, { kind, masked, doubt }: Failure): Outcome {
+function spendTry({ engine, job }: TaskContext, task: ClaimedTask, { kind, masked, doubt }: Failure): Outcome {
   const { redactor } = engine.config;
   const error = masked(redactor.text).slice(0, MAX_ERROR_CHARS);
   const failure = new Failure(kind, error, undefined, doubt && maskDoubt(doubt, redactor.text));
@@ -45,20 +54,24 @@ function spendTry({ engine, job }: TaskContext, task: Task, { kind, masked, doub
 }
 
 /** A wait for another host than the task's own, as after a redirect, does not hold up the task's lane. */
-function waitFor(task: Task, host: string, until: number): Outcome {
+function waitFor(task: ClaimedTask, host: string, until: number): Outcome {
   return host === new URL(task.url).host
     ? { task: givenBack(task), notBefore: until }
     : { task: { ...givenBack(task), due: Math.ceil(until) } };
 }
 
-function droppedByProxy(context: TaskContext, task: Task, failure: ProxyFailure): Outcome {
+function droppedByProxy(context: TaskContext, task: ClaimedTask, failure: ProxyFailure): Outcome {
   const { dropped = 0 } = task;
   const delay = FREE_DELAYS_MS[dropped];
   if (delay === undefined) return spendTry(context, task, failure);
   return { task: { ...givenBack(task), dropped: dropped + 1, due: context.engine.clock.now() + delay } };
 }
 
-async function heldBack(context: TaskContext, task: Task, { url, waitMs, message }: Throttled): Promise<Outcome> {
+async function heldBack(
+  context: TaskContext,
+  task: ClaimedTask,
+  { url, waitMs, message }: Throttled,
+): Promise<Outcome> {
   const { engine } = context;
   const now = engine.clock.now();
   const { host } = new URL(url);
@@ -81,11 +94,11 @@ function findsOf({ named, leaf }: Task, tasks: TaskSpec[]): Found[] {
   return leaf ? [] : named ? tasks.map((found) => ({ ...found, named })) : tasks;
 }
 
-export function tryTask(context: TaskContext, row: TaskRow): Promise<Outcome> {
+export function tryTask(context: TaskContext, row: TaskRow<ClaimedTask>): Promise<Outcome> {
   return outcomeOf(context, row.value, () => readTask(context, row));
 }
 
-async function outcomeOf(context: TaskContext, task: Task, read: () => Promise<Read>): Promise<Outcome> {
+async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Promise<Read>): Promise<Outcome> {
   const run = context.job.run.number;
   try {
     const { entries, tasks, status, held, ...result } = await read();

@@ -24,6 +24,9 @@ export type Found = TaskSpec &
     added?: boolean | undefined;
   };
 
+type WithoutLane<T> = T extends Task ? Omit<T, 'lane'> : never;
+type TaskWithoutLane = WithoutLane<Task>;
+
 export interface Admission {
   /** Tasks that now wait in a lane. */
   rows: TaskRow[];
@@ -44,7 +47,7 @@ export function isReplaced({ runtime: { source }, walk }: Job, task: Task): bool
 }
 
 /** The task that a find makes of the row that is there, if it changes anything. Its lane is still to be chosen. */
-function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: Job): Omit<Task, 'lane'> | undefined {
+function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: Job): TaskWithoutLane | undefined {
   const { url, depth, data, modified, named, priority, leaf } = found;
   const fresh = {
     url,
@@ -75,8 +78,8 @@ function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: J
   // Its links were left alone, or cut off from further away than it turns out to be.
   const nearer = runtime.source.maxDepth !== undefined && depth < old.depth;
   if (!nearer && !old.leaf) return undefined;
-  const state = old.state === 'done' || old.state === 'fetching' ? 'pending' : old.state;
-  return { ...old, depth: Math.min(depth, old.depth), leaf: undefined, state, memo: trustedCache(old) };
+  const widened = { ...old, depth: Math.min(depth, old.depth), leaf: undefined, memo: trustedCache(old) };
+  return old.state === 'done' || old.state === 'fetching' ? { ...widened, state: 'pending' } : widened;
 }
 
 export function bucketsFor({ rate, concurrency }: { rate: number; concurrency: number }): number {
@@ -84,7 +87,7 @@ export function bucketsFor({ rate, concurrency }: { rate: number; concurrency: n
 }
 
 /** Deals tasks out to lanes, beginning with the discoverer's own. */
-function laneDealer({ options }: SourceRuntime, from: string | undefined): (task: Omit<Task, 'lane'>) => string {
+function laneDealer({ options }: SourceRuntime, from: string | undefined): (task: TaskWithoutLane) => string {
   const buckets = bucketsFor(options);
   const own = from === undefined ? undefined : laneParts(from);
   const hosts = new Map<string, { digest: string; dealt: number }>();

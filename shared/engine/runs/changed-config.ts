@@ -50,7 +50,7 @@ async function hasRecords(engine: Engine, source: string): Promise<boolean> {
 }
 
 /** Refuses a changed `key` or `ignore`, and begins a changed walk again. Says whether the run has moved on. */
-export async function settleChange(engine: Engine, head: Head, job: Job): Promise<boolean> {
+export async function settleChange(engine: Engine, head: Head, job: Job<'working'>): Promise<boolean> {
   const { runtime, run, walk } = job;
   const { name } = runtime;
   if (run.stop || !differsFromRun(engine, head, job) || !isNewer(engine, job)) return false;

@@ -39,10 +39,10 @@ async function abandon(engine: Engine, { runtime, run }: Job): Promise<void> {
 }
 
 /** Sends the run on a second walk. It has a start of its own, since a window that ends at the first one's would miss the same edits. */
-async function confirmDeletions(engine: Engine, { runtime, run, walk }: Job, ending: Ending): Promise<void> {
+async function confirmDeletions(engine: Engine, { runtime, run, walk }: Job<'finishing'>): Promise<void> {
   const startedAt = Math.max(walk.startedAt, engine.clock.now());
   const again = { ...walk, number: walk.number + 1, startedAt, openedBy: run.number, moved: false };
-  const seeding = { phase: 'seeding', earlier: ending.successes } as const;
+  const seeding = { phase: 'seeding', earlier: run.ending.successes } as const;
   await advanceRun(engine, runtime.name, run, seeding, { walk: again, walks: again.number });
 }
 
@@ -55,8 +55,9 @@ async function settle(engine: Engine, job: Job, ending: Ending, signal: AbortSig
   return completesWalk(job, ending) ? settleListRivals(engine, job, source, signal) : dropOldRivals(engine, job);
 }
 
-export async function finishRun(engine: Engine, job: Job, proven: Ending, signal: AbortSignal): Promise<void> {
+export async function finishRun(engine: Engine, job: Job<'finishing'>, signal: AbortSignal): Promise<void> {
   const { runtime, run, walk } = job;
+  const proven = run.ending;
   const { name, source } = runtime;
 
   if (wasAbandoned(job)) await abandon(engine, job);
@@ -70,7 +71,7 @@ export async function finishRun(engine: Engine, job: Job, proven: Ending, signal
   const judgement =
     isFull && !source.onlyAdded ? await judgeWalk(engine, job, ending, (await readHead(engine, name)).size) : undefined;
   if (judgement && judgement.gone > 0) {
-    if (source.confirmsDeletes && walk.number === walk.first) return confirmDeletions(engine, job, ending);
+    if (source.confirmsDeletes && walk.number === walk.first) return confirmDeletions(engine, job);
     if (!judgement.doubt) receipts.push(...(await stageDeletions(engine, job)));
   }
   if (!(await sealAll(engine, job, signal))) return;

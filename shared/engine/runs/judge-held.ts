@@ -6,7 +6,7 @@ import { LEAST_REPEATS, repeatCounter } from '../../sources/site/walls/repeated-
 import { wallFailure } from '../../sources/site/walls/walls.js';
 import type { Replacement } from '../../sources/source.js';
 import type { Job } from '../state/job.js';
-import { afterFailure, heldText, reopened, showable, type Task } from '../state/task.js';
+import { afterFailure, type DoneTask, heldText, reopened, showable, type Task } from '../state/task.js';
 import { type TaskRow, visitTasks } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';
 import { requeue } from './seed-run.js';
@@ -18,12 +18,12 @@ function canProbe({ runtime: { source }, walk }: Job, { sk, value }: TaskRow): b
   return source.follows?.({ ...value, identity: sk }, value.url) ?? true;
 }
 
-function refused({ config: { redactor }, clock, random }: Engine, job: Job, task: Task, pages: number): Task {
+function refused({ config: { redactor }, clock, random }: Engine, job: Job, task: DoneTask, pages: number): Task {
   const { runtime, run, walk } = job;
   const replacement = heldText(task) as Replacement;
   const seen: Doubt = { kind: 'repeated-text', facts: { url: task.url, pages, excerpt: replacement.excerpt } };
   const doubt = maskDoubt(seen, redactor.text);
-  const walled: Task = {
+  const walled: DoneTask = {
     ...showable(task, redactor),
     suspicion: { stage: 'wall', walk: walk.number, replacement, doubt },
   };
@@ -31,7 +31,7 @@ function refused({ config: { redactor }, clock, random }: Engine, job: Job, task
   return afterFailure(walled, wallFailure(doubt, runtime.name), context).task;
 }
 
-export async function judgeHeld(engine: Engine, job: Job, held: TaskRow[]): Promise<void> {
+export async function judgeHeld(engine: Engine, job: Job, held: TaskRow<DoneTask>[]): Promise<void> {
   const { runtime, run, walk } = job;
   const repeats = repeatCounter(held.flatMap(({ value }) => heldText(value) ?? []));
   let unreached: TaskRow[] = [];

@@ -1,7 +1,7 @@
 // Gathers what the checks of a full walk need, and says what follows from them.
 import type { Doubt } from '../../base/doubts/doubt.js';
 import type { DeleteOptions } from '../../base/options/source-options.js';
-import { lastTotals, liveKeys, NO_TOTALS } from '../../output/shard-index.js';
+import { lastTotals, liveKeys } from '../../output/shard-index.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Ending, WalkSize } from '../state/head.js';
 import type { Job } from '../state/job.js';
@@ -27,7 +27,7 @@ function deletesOf({ runtime, run }: Job, ending: Ending, stored: WalkSize | und
 /** A source's first walk has found every key, which the totals tell without a read of each. */
 async function keysOf(store: Store, job: Job): Promise<KeyCounts> {
   const { runtime, run } = job;
-  if (run.before?.rows !== 0 || runtime.source.keyless) return countKeys(store, job);
+  if (run.before.rows !== 0 || runtime.source.keyless) return countKeys(store, job);
   return { found: liveKeys(await lastTotals(store, runtime.name)), foundKeyless: 0, gone: 0, goneKeyless: 0 };
 }
 
@@ -46,7 +46,7 @@ export async function judgeWalk(
   const facts: WalkFacts = {
     keys: await keysOf(store, job),
     usual,
-    liveBefore: liveKeys(run.before ?? NO_TOTALS),
+    liveBefore: liveKeys(run.before),
     deletes: deletesOf(job, ending, stored),
     watchesSize: options.health.shrunk && !walk.accepts,
     allowDeletes: run.request.allowDeletes === true,

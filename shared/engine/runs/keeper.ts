@@ -74,7 +74,7 @@ async function parentState(engine: Engine, parent: string | undefined): Promise<
   return { isComplete, keys: liveKeys(await lastTotals(engine, parent)) };
 }
 
-async function begin(engine: Engine, head: Head, run: Run, runtime: SourceRuntime): Promise<Next> {
+async function begin(engine: Engine, head: Head, run: Run<'requested'>, runtime: SourceRuntime): Promise<Next> {
   const { name, source } = runtime;
   const before = await lastTotals(engine, name);
   const walk = planWalk(head, run, runtime);
@@ -116,27 +116,22 @@ async function dropUnusedPageCaches({ blobs }: Engine, source: string, used: Set
   await blobs.remove(unused);
 }
 
-async function longStep(engine: Engine, head: Head, job: Job, signal: AbortSignal): Promise<void> {
+async function seed(engine: Engine, head: Head, job: Job<'seeding'>, signal: AbortSignal): Promise<void> {
   const { runtime, run } = job;
-  if (run.phase === 'seeding') {
-    await seedRun(engine, head, job, signal);
-    const rekeyed = run.request.rekey ? afterRekey(head, runtime) : {};
-    if (!signal.aborted) await advanceRun(engine, runtime.name, run, { phase: 'working' }, rekeyed);
-  } else if (run.phase === 'closing') {
-    const proof = await proveEnd(engine, job);
-    if (proof && proof.receipts.size > 0) {
-      if (!(await sealAll(engine, job, signal)) || (await rereadIfLost(engine, head, job, proof.receipts))) return;
-    }
-    if (proof && runtime.rules !== undefined) await dropUnusedPageCaches(engine, runtime.name, proof.memos);
-    await advanceRun(
-      engine,
-      runtime.name,
-      run,
-      proof ? { phase: 'finishing', ending: proof.ending } : { phase: 'working' },
-    );
-  } else if (run.ending) {
-    await finishRun(engine, job, run.ending, signal);
+  await seedRun(engine, head, job, signal);
+  const rekeyed = run.request.rekey ? afterRekey(head, runtime) : {};
+  if (!signal.aborted) await advanceRun(engine, runtime.name, run, { phase: 'working' }, rekeyed);
+}
+
+async function close(engine: Engine, head: Head, job: Job<'closing'>, signal: AbortSignal): Promise<void> {
+  const { runtime, run } = job;
+  const proof = await proveEnd(engine, job);
+  if (proof === undefined) return advanceRun(engine, runtime.name, run, { phase: 'working' });
+  if (proof.receipts.size > 0) {
+    if (!(await sealAll(engine, job, signal)) || (await rereadIfLost(engine, head, job, proof.receipts))) return;
   }
+  if (runtime.rules !== undefined) await dropUnusedPageCaches(engine, runtime.name, proof.memos);
+  await advanceRun(engine, runtime.name, run, { phase: 'finishing', ending: proof.ending });
 }
 
 async function step(
@@ -159,16 +154,20 @@ async function step(
   if (await trackIdleTime(engine, runtime, run)) return 'again';
   const rekeying = await settleRekey(engine, head, run, runtime);
   if (rekeying) return rekeying === 'wait' ? engine.clock.now() + TICK_MS.least : 'again';
-  if (run.phase === 'requested' || walk === undefined) return begin(engine, head, run, runtime);
-  const job = { runtime, run, walk };
+  if (run.phase === 'requested' || walk === undefined)
+    return begin(engine, head, { ...run, phase: 'requested' }, runtime);
 
   if (run.phase !== 'working') {
     const ran = await ifNobodyElse(engine, keeperKey(source), signal, async (stop) => {
-      if (isStillAt(await readHead(engine, source), run)) await longStep(engine, head, job, stop);
+      if (!isStillAt(await readHead(engine, source), run)) return;
+      if (run.phase === 'seeding') await seed(engine, head, { runtime, run, walk }, stop);
+      else if (run.phase === 'closing') await close(engine, head, { runtime, run, walk }, stop);
+      else await finishRun(engine, { runtime, run, walk }, stop);
     });
     return ran ? 'again' : engine.clock.now() + TICK_MS.least;
   }
 
+  const job = { runtime, run, walk };
   if (await settleChange(engine, head, job)) return 'again';
   const { quiet, nextDue } = await maintainOpenRun(engine, job, signal);
   if (quiet && mayClose) {

@@ -34,7 +34,12 @@ function walkAgain({ walks }: Head, { run, walk }: Job): Partial<Head> {
 }
 
 /** For a run that is closing, with everything sealed. Says whether records were lost, and the run has gone back for them. */
-export async function rereadIfLost(engine: Engine, head: Head, job: Job, receipts: Set<string>): Promise<boolean> {
+export async function rereadIfLost(
+  engine: Engine,
+  head: Head,
+  job: Job<'closing'>,
+  receipts: Set<string>,
+): Promise<boolean> {
   const { runtime, run, walk } = job;
   const { name, source } = runtime;
   const lost = await lostReceipts(engine, name, receipts);

@@ -9,7 +9,7 @@ import type { Job } from '../state/job.js';
 import { isHeld } from '../state/lease.js';
 import { addProgress, openTasks, readProgress } from '../state/progress.js';
 import { budgetReason } from '../state/reasons.js';
-import { promoted, type Task } from '../state/task.js';
+import { isDelayed, promoted, type Task } from '../state/task.js';
 import { dueBy, firstListed, isTimedAhead, listedTasks } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';
 import { requeue } from './seed-run.js';
@@ -96,7 +96,8 @@ export async function maintainOpenRun(engine: Engine, job: Job, signal: AbortSig
 
   const hasParcels = await emptyInbox(engine, job, signal);
   const now = engine.clock.now();
-  const promote = (task: Task): Task => promoted(task, Math.max(task.walk, runtime.source.lasting ? walk.number : 0));
+  const promote = (task: Task): Task | undefined =>
+    isDelayed(task) ? promoted(task, Math.max(task.walk, runtime.source.lasting ? walk.number : 0)) : undefined;
   for (const list of TIMED_LISTS) {
     for await (const rows of listedTasks(engine, name, list, dueBy(now)))
       await requeue(engine, job, rows, (task) => ((task.due ?? 0) <= now ? promote(task) : undefined));

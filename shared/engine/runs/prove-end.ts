@@ -14,7 +14,7 @@ import { wakeLanes } from '../frontier/lanes.js';
 import type { Ending } from '../state/head.js';
 import type { Job } from '../state/job.js';
 import { addProgress } from '../state/progress.js';
-import { heldText, isOpen, type Task, wasRead } from '../state/task.js';
+import { type DoneTask, heldText, isOpen, type Task, wasRead } from '../state/task.js';
 import { type TaskRow, visitTasks } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';
 import { judgeHeld } from './judge-held.js';
@@ -29,7 +29,7 @@ interface Census {
   /** What the commits must list for the tasks' records to be sealed. */
   receipts: Set<string>;
   /** Pages that are held back until the keeper has judged them. They count as open. */
-  held: TaskRow[];
+  held: TaskRow<DoneTask>[];
 }
 
 async function takeCensus(engine: Engine, job: Job): Promise<Census> {
@@ -46,7 +46,7 @@ async function takeCensus(engine: Engine, job: Job): Promise<Census> {
   };
   const memos = new Set<string>();
   const receipts = new Set<string>();
-  const held: TaskRow[] = [];
+  const held: TaskRow<DoneTask>[] = [];
   let [count, sum] = [0, 0];
 
   const tally = (task: Task): void => {
@@ -72,8 +72,8 @@ async function takeCensus(engine: Engine, job: Job): Promise<Census> {
       const { sk, rev, value } = row;
       count++;
       sum += crc32(sk + rev);
-      const isHeld = value.walk === walk.number && heldText(value) !== undefined;
-      if (isHeld) held.push(row);
+      const isHeld = wasRead(value) && value.walk === walk.number && heldText(value) !== undefined;
+      if (isHeld) held.push({ ...row, value });
       tally(isHeld ? { ...value, state: 'pending' } : value);
     }
     // A crash between writing a task and waking its lane, or a stale index, can leave it with nobody to work it.

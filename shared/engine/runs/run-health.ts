@@ -1,6 +1,6 @@
 // What the end of a run adds to a source's health.
 import { digest } from '../../base/digest.js';
-import { liveKeys, NO_TOTALS } from '../../output/shard-index.js';
+import { liveKeys } from '../../output/shard-index.js';
 import type { Ending } from '../state/head.js';
 import type { Job } from '../state/job.js';
 import { readProgress } from '../state/progress.js';
@@ -23,7 +23,7 @@ export async function healthOfRun(
     tally: isFair ? (await readProgress(engine, name, run.number)).fill : undefined,
     rules: digest(`${runtime.rules} ${options.hooksDigest}`).slice(0, 10),
     declared: engine.config.sources[name]?.type === 'site' && options.hooks.parse === undefined,
-    liveKeys: liveKeys(run.before ?? NO_TOTALS),
+    liveKeys: liveKeys(run.before),
     unchanged: counts.unchanged ?? 0,
   });
   const time = cursor === undefined ? undefined : source.cursors?.time?.(cursor);

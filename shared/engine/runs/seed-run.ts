@@ -12,7 +12,7 @@ import { wakeLanes } from '../frontier/lanes.js';
 import { type Head, stopRun } from '../state/head.js';
 import type { Job } from '../state/job.js';
 import { addProgress } from '../state/progress.js';
-import { isOpen, promoted, reopened, retired, type Task } from '../state/task.js';
+import { isDelayed, isOpen, promoted, reopened, retired, type Task } from '../state/task.js';
 import { changeTasks, listedTasks, sweepTasks, type TaskList, type TaskRow, visitTasks } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';
 import { rateClientFor, type SourceRuntime } from '../worker/source-runtime.js';
@@ -29,11 +29,11 @@ export async function announceRate(engine: Engine, runtime: SourceRuntime): Prom
 }
 
 /** Puts tasks back in their lanes, and counts those that were not open. */
-export async function requeue(
+export async function requeue<T extends Task>(
   engine: Engine,
   { runtime, run, walk }: Job,
-  rows: TaskRow[],
-  change: (task: Task) => Task | undefined,
+  rows: TaskRow<T>[],
+  change: (task: T) => Task | undefined,
 ): Promise<void> {
   const wasOpen = new Set(rows.filter(({ value }) => isOpen(value)).map(({ sk }) => sk));
   // A keeper that was frozen may be shown a later walk's.
@@ -43,7 +43,12 @@ export async function requeue(
   await wakeLanes(engine, runtime.name, written);
 }
 
-async function requeueList(engine: Engine, job: Job, list: TaskList, change: (task: Task) => Task): Promise<void> {
+async function requeueList(
+  engine: Engine,
+  job: Job,
+  list: TaskList,
+  change: (task: Task) => Task | undefined,
+): Promise<void> {
   for await (const rows of listedTasks(engine, job.runtime.name, list)) await requeue(engine, job, rows, change);
 }
 
@@ -93,7 +98,7 @@ export async function seedRun(engine: Engine, head: Head, job: Job, signal: Abor
     );
   }
   // A tier's try is made now, and the task keeps its place among the tiers.
-  await requeueList(engine, job, 'waiting', (task) => promoted(task, walk.number));
+  await requeueList(engine, job, 'waiting', (task) => (isDelayed(task) ? promoted(task, walk.number) : undefined));
   if (run.request.rekey && isNew && walk.number === walk.first) {
     const receipts = await stageRekeying(engine, head, job);
     // Sealed at once, since these entries can be made anew only while the head has the old `key`.

@@ -1,5 +1,5 @@
 import { plainReader } from '../../base/doubts/doubt.js';
-import { lastTotals, NO_TOTALS } from '../../output/shard-index.js';
+import { lastTotals } from '../../output/shard-index.js';
 import type { Ending, Run } from '../state/head.js';
 import type { Job } from '../state/job.js';
 import { readProgress } from '../state/progress.js';
@@ -22,7 +22,7 @@ export async function summarize(
 ): Promise<RunSummary> {
   const { runtime, run, walk } = job;
   const { requests, errors } = await readProgress(engine, runtime.name, run.number);
-  const [before, after] = [run.before ?? NO_TOTALS, await lastTotals(engine, runtime.name)];
+  const [before, after] = [run.before, await lastTotals(engine, runtime.name)];
   const missed = after.missed - before.missed;
   const stop = stopOf(job, ending);
   const why = stop?.why;

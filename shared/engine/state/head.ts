@@ -53,25 +53,57 @@ export interface Ending {
   cursor?: unknown;
 }
 
-export interface Run {
+interface RunBase {
   number: number;
   id: string;
   request: RunRequest;
   startedAt: number;
-  phase: 'requested' | 'seeding' | 'working' | 'closing' | 'finishing';
-  /** Counts the changes of phase, so that a keeper that slept through some cannot make another. */
+  /** Counts the changes of phase, so that a keeper that was frozen through some of them cannot make another. */
   step: number;
-  /** The source's totals when the run began. */
-  before?: Totals | undefined;
-  /** Set to end the run with tasks still open. */
+  /** Set to end the run while tasks are still open. */
   stop?: { why: StopKind; reason: string } | undefined;
-  /** With `budget.duration`: who has worked on it since when, and for how long before that nobody did. */
+  /** With `budget.duration`: the worker that has had the run since `since`, and the time before that with no worker. */
   attended?: { worker: string; since: number; idleMs: number } | undefined;
-  ending?: Ending | undefined;
-  /** Successes of a first walk, while a second confirms its deletions. */
+}
+
+/** What a run has from the moment that a keeper has planned its walk. */
+interface StartedFields {
+  /** The source's totals when the run began. */
+  before: Totals;
+  /** The successes of the run's first walk, while a second walk confirms its deletions. */
   earlier?: number | undefined;
-  /** How often it has gone back for staged records that were lost. */
+  /** How often the run has gone back for staged records that were lost. */
   rereads?: number | undefined;
+}
+
+interface FieldsByPhase {
+  requested: unknown;
+  seeding: StartedFields;
+  working: StartedFields;
+  closing: StartedFields;
+  finishing: StartedFields & { ending: Ending };
+}
+
+export type Phase = keyof FieldsByPhase;
+export type StartedPhase = Exclude<Phase, 'requested'>;
+
+/** A run in one of the given phases, by default in any. */
+export type Run<P extends Phase = Phase> = { [Name in P]: RunBase & { phase: Name } & FieldsByPhase[Name] }[P];
+
+/** For each phase, where a run may go from there, and what must be known to go there. */
+interface Transitions {
+  requested: { phase: 'seeding'; before: Totals };
+  /** Back to `requested` if the config changes again during a `--rekey`. */
+  seeding: { phase: 'working' | 'requested' };
+  /** To `seeding` or `working` again if the config has changed. */
+  working: { phase: 'closing' | 'seeding' | 'working' };
+  /** Back if the end could not be proven, or if staged records were lost. */
+  closing:
+    | { phase: 'finishing'; ending: Ending }
+    | { phase: 'working'; rereads?: number }
+    | { phase: 'seeding'; rereads: number; request: RunRequest };
+  /** A second walk confirms deletions. Otherwise `closeRun` takes the run out of the head. */
+  finishing: { phase: 'seeding'; earlier: number };
 }
 
 export interface WalkState extends ChildWalk {
@@ -164,17 +196,20 @@ export function isStillAt(head: Head, run: Run): head is Head & { open: Run } {
   return head.open?.id === run.id && head.open.number === run.number && head.open.step === run.step;
 }
 
-/** Moves a run on, unless someone else has. */
-export async function advanceRun(
+/** Moves a run to its next phase, unless another keeper has already moved it. */
+export async function advanceRun<R extends Run>(
   store: RowStore,
   source: string,
-  run: Run,
-  to: Partial<Run> & Pick<Run, 'phase'>,
+  run: R,
+  to: Transitions[R['phase']],
   alsoSet: Partial<Head> = {},
 ): Promise<void> {
-  await changeHead(store, source, (head) =>
-    isStillAt(head, run) ? { ...head, ...alsoSet, open: { ...head.open, ...to, step: run.step + 1 } } : undefined,
-  );
+  await changeHead(store, source, (head) => {
+    if (!isStillAt(head, run)) return undefined;
+    // `Transitions` supplies the fields that the new phase adds, which the compiler cannot follow through a spread.
+    const open = { ...head.open, ...to, step: run.step + 1 } as Run;
+    return { ...head, ...alsoSet, open };
+  });
 }
 
 /** Ends a run early. A cancellation overrides any other reason. */
@@ -192,7 +227,11 @@ export async function stopRun(
 }
 
 /** The run and walk that fetchers should work for, if they should work at all. */
-export function workOf({ open, walk, paused }: Head): { run: Run; walk: WalkState } | undefined {
+export function workOf({
+  open,
+  walk,
+  paused,
+}: Head): { run: Run<'seeding' | 'working' | 'closing'>; walk: WalkState } | undefined {
   if (!open || !walk || paused || open.stop || open.phase === 'requested' || open.phase === 'finishing')
     return undefined;
   return { run: open, walk };

@@ -1,9 +1,9 @@
 import type { SourceRuntime } from '../worker/source-runtime.js';
-import type { Run, WalkState } from './head.js';
+import type { Run, StartedPhase, WalkState } from './head.js';
 
-/** What a fetcher or a keeper works for. */
-export interface Job {
+/** The source, run and walk that a fetcher or a keeper is working on. `P` narrows the run's phase. */
+export interface Job<P extends StartedPhase = StartedPhase> {
   runtime: SourceRuntime;
-  run: Run;
+  run: Run<P>;
   walk: WalkState;
 }

@@ -6,9 +6,9 @@ import { isAhead } from '../../store/ports/clock.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Listing, ListOptions, Row, RowKey } from '../../store/ports/table.js';
 import type { SourceRuntime } from '../worker/source-runtime.js';
-import { isOpen, type Task } from './task.js';
+import { isDelayed, isOpen, type Task } from './task.js';
 
-export type TaskRow = Row<Task>;
+export type TaskRow<T extends Task = Task> = Row<T>;
 
 const UNSEEN_PAGE_MS = 90 * 86_400_000;
 const MAX_DEPTH = 99_999_999;
@@ -83,11 +83,11 @@ export async function writeTasks(
 }
 
 /** Rewrites the rows for which `change` gives a task, and gives those that were written. */
-export async function changeTasks(
+export async function changeTasks<T extends Task>(
   store: Store,
   runtime: SourceRuntime,
-  rows: readonly TaskRow[],
-  change: (task: Task) => Task | undefined,
+  rows: readonly TaskRow<T>[],
+  change: (task: T) => Task | undefined,
 ): Promise<TaskRow[]> {
   const changes = rows.flatMap((old) => {
     const task = change(old.value);
@@ -109,11 +109,11 @@ export async function* listedTasks(
   }
 }
 
-/** A task that is timed ahead is given with a `due` of 0. */
+/** The first task on a list. One that was timed by a clock since set back comes first, with a `due` of 0. */
 export async function firstListed(store: Store, source: string, list: TaskList): Promise<Task | undefined> {
   for await (const rows of listedTasks(store, source, list, { limit: 10 })) {
     const ahead = rows.find((row) => isTimedAhead(row, store.clock.now()));
-    if (ahead) return { ...ahead.value, due: 0 };
+    if (ahead && isDelayed(ahead.value)) return { ...ahead.value, due: 0 };
     if (rows[0]) return rows[0].value;
   }
   return undefined;

@@ -1,4 +1,5 @@
-// A task's states, and every step between them. Each step is written over the revision that it was worked out from.
+// A task's states, and the transitions between them. Each transition is a pure function whose parameter type says in
+// which states it may start. Its result is written only over the row revision that it was computed from.
 //
 //      ┌───────── found again in a later walk, or `retry` ─────────┐
 //      ▼                                                           │
@@ -16,23 +17,21 @@ import type { Failure } from '../../base/failures.js';
 import type { Priority, Redactor, RetryOptions } from '../../base/options/source-options.js';
 import type { LastReading, Replacement, TaskSpec } from '../../sources/source.js';
 
-export type TaskState = 'pending' | 'fetching' | 'waiting' | 'done' | 'failed';
-
-/** What is remembered of a page, so that a 304 can still lead to its links and keep its keys alive. */
+/** What is remembered of a page, so that after a 304 its links are still followed and its keys still count as seen. */
 export interface PageCache {
-  /** A digest of the source's rules and the task's data: under others the page might give something else. */
+  /** Digest of the extraction config and the task's data. If either changes, the cached result no longer holds. */
   rules: string;
-  /** The last walk in which it was found to hold, and the page's depth then. */
+  /** The last walk that confirmed this cache entry, and the page's depth in that walk. */
   walk: number;
   depth: number;
-  /** With `archive`: when the response that it stands for was asked for. */
+  /** With `archive`: when the archived response behind this entry was requested. */
   archived?: number | undefined;
   etag?: string | undefined;
   lastModified?: string | undefined;
   modified?: string | undefined;
   owner?: string | undefined;
   counts?: Record<string, number> | undefined;
-  /** Inline if small, else the path of an object that holds a batch's worth, by task id. */
+  /** The page's result if it is small. Otherwise the path of a blob that holds the results of a batch, by task id. */
   gave: PageResult | string;
 }
 
@@ -52,64 +51,121 @@ export type Suspicion = { walk: number } & (
   | { stage: 'cleared' | 'probe'; replacement?: Replacement | undefined }
 );
 
-export interface Task {
+/** The fields that a task has in every state: which request it is, and what is remembered of its page. */
+interface TaskRequest {
   url: string;
   depth: number;
   data?: unknown;
+  /** When the page last changed, according to a sitemap. */
   modified?: string | undefined;
-  /** A host that the command line named, which may therefore be private. It passes to the tasks found from here. */
+  /** A host that was named on the command line, and so may be private. Tasks that are found from this one inherit it. */
   named?: string | undefined;
   priority?: Priority | undefined;
-  /** Added by itself, so its links are not followed. */
+  /** The URL was added by itself, so its links are not followed. */
   leaf?: boolean | undefined;
+  /** The number of the latest walk that reached this task. */
   walk: number;
   lane: string;
-  state: TaskState;
-  /** When a quick retry or a tier is due. Until then the task is out of its lane. */
-  due?: number | undefined;
-  /** Claims that ended with their worker. */
-  lost?: number | undefined;
-  attempts?: number | undefined;
-  /** How many of each class's delays are spent. */
-  spent?: Partial<Record<keyof RetryOptions, number>> | undefined;
-  /** Tries that ended at a proxy, in a way that may be the origin's doing. */
-  dropped?: number | undefined;
-  throttled?: { times: number; since: number } | undefined;
-  error?: string | undefined;
-  /** The URL without the secret that it holds, for commands that list failures and know no secrets. */
-  shownUrl?: string | undefined;
-  /** The run in which it last came to rest, and what it gave then. */
-  run?: number | undefined;
-  counts?: Record<string, number> | undefined;
-  /** Read it with `readDoubt`. */
-  doubt?: Doubt | string | undefined;
-  evidence?: unknown;
-  /** The receipts for what it has staged in that run, joined. See `output/receipts.ts`. */
-  receipts?: string | undefined;
+  /** The page cache. */
   memo?: PageCache | undefined;
-  /** It outlives failures and walks, so that a wall is always compared with the last good reading. */
+  /** The last good reading. It outlives failures and walks, so that a suspected wall can always be compared with it. */
   last?: LastReading | undefined;
   suspicion?: Suspicion | undefined;
 }
 
-/** After this many lost claims a task may be what kills its workers, so it runs alone; after the second, it fails. */
+/** What has gone wrong so far. A successful reading clears all of it. */
+interface RetryHistory {
+  /** How many workers died or timed out while they had claimed this task. */
+  lost?: number | undefined;
+  attempts?: number | undefined;
+  /** How many delays of each `retry` key are used up. */
+  spent?: Partial<Record<keyof RetryOptions, number>> | undefined;
+  /** How many tries ended at a proxy, in a way that the origin may have caused. */
+  dropped?: number | undefined;
+  throttled?: { times: number; since: number } | undefined;
+  error?: string | undefined;
+  /** The URL with its secrets masked, for commands that list failures without knowing the secrets. */
+  shownUrl?: string | undefined;
+}
+
+/** What the latest try gave. A task that is tried again within one walk carries this along until that try ends. */
+interface LatestResult {
+  /** The number of the run that made the try. */
+  run?: number | undefined;
+  counts?: Record<string, number> | undefined;
+  /** Read it with `readDoubt`, since 0.1.0 stored a sentence here. */
+  doubt?: Doubt | string | undefined;
+  evidence?: unknown;
+  /** The receipts for the records that it staged in that run, joined. See `output/receipts.ts`. */
+  receipts?: string | undefined;
+}
+
+type Without<Fields> = { [Name in keyof Fields]?: undefined };
+
+export interface PendingTask extends TaskRequest, RetryHistory, LatestResult {
+  state: 'pending';
+  /** When a quick retry is due. Until then the task is out of its lane. */
+  due?: number | undefined;
+}
+
+export interface ClaimedTask extends TaskRequest, RetryHistory, LatestResult {
+  state: 'fetching';
+  due?: undefined;
+}
+
+/** It has used up its quick retries, and waits in a delay tier until `due`. */
+export interface WaitingTask extends TaskRequest, RetryHistory, LatestResult {
+  state: 'waiting';
+  due: number;
+  run: number;
+  error: string;
+}
+
+export interface FailedTask extends TaskRequest, RetryHistory, LatestResult {
+  state: 'failed';
+  due?: undefined;
+  run: number;
+  error: string;
+}
+
+/** It was read, or skipped for a reason that `counts` names. */
+export interface DoneTask extends TaskRequest, Without<RetryHistory>, LatestResult {
+  state: 'done';
+  due?: undefined;
+  run: number;
+}
+
+/** It was closed without a reading, because its run was cancelled or its walk replaced. It counts for no run. */
+export interface RetiredTask extends TaskRequest, Without<RetryHistory>, Without<LatestResult> {
+  state: 'done';
+  due?: undefined;
+}
+
+export type OpenTask = PendingTask | ClaimedTask;
+export type Task = OpenTask | WaitingTask | FailedTask | DoneTask | RetiredTask;
+export type TaskState = Task['state'];
+
+/** It is in its lane now. If it is `fetching`, the worker that claimed it has lost the lane. */
+export type ClaimableTask = OpenTask & { due?: undefined };
+
+/** A task whose claims keep getting lost may be what kills its workers. First it runs alone, and then it fails. */
 export const LOST_TO_RUN_ALONE = 2;
 export const LOST_TO_FAIL = 5;
 
 const JITTER = 0.25;
 
-export function isOpen({ state }: Task): boolean {
-  return state === 'pending' || state === 'fetching';
+export function isOpen(task: Task): task is OpenTask {
+  return task.state === 'pending' || task.state === 'fetching';
 }
 
 export const isProbe = ({ suspicion }: Task): boolean => suspicion?.stage === 'probe';
 
-/** The text for which the task's reading is held back, if it is. */
+/** The page's new text, if its reading is held back as a suspected wall. */
 export function heldText(task: Task): Replacement | undefined {
   return wasRead(task) && task.suspicion?.stage === 'held' ? task.suspicion.replacement : undefined;
 }
 
-export function isClaimable(task: Task, lane: string): boolean {
+export function isClaimable(task: Task, lane: string): task is ClaimableTask {
   return isOpen(task) && task.lane === lane && task.due === undefined;
 }
 
@@ -122,7 +178,7 @@ export function trustedCache(task: Task | undefined): PageCache | undefined {
   return task?.state === 'fetching' ? undefined : task?.memo;
 }
 
-export function claimed(task: Task, walk: number): Task {
+export function claimed(task: ClaimableTask, walk: number): ClaimedTask {
   return {
     ...task,
     walk: isProbe(task) ? task.walk : walk,
@@ -132,12 +188,11 @@ export function claimed(task: Task, walk: number): Task {
   };
 }
 
-export function givenBack(task: Task): Task {
+export function givenBack(task: ClaimedTask): PendingTask {
   return { ...task, state: 'pending' };
 }
 
-/** Only what says which request it is. */
-function bare({
+function requestOf({
   url,
   depth,
   data,
@@ -150,16 +205,19 @@ function bare({
   memo,
   last,
   suspicion,
-}: Task): Omit<Task, 'state'> {
+}: Task): TaskRequest {
   return { url, depth, data, modified, named, priority, leaf, walk, lane, memo, last, suspicion };
 }
 
-/** A lost claim's worker may live, and its older page outrank this one. Then only a full fetch puts that right. */
+/**
+ * A task with a lost claim gets no page cache. The other worker may still be alive, and its copy of the page may
+ * outrank this one, which only a full fetch next time would correct.
+ */
 export function done(
-  task: Task,
+  task: ClaimedTask,
   run: number,
-  result: Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last' | 'suspicion'>,
-): Task {
+  result: Pick<DoneTask, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last' | 'suspicion'>,
+): DoneTask {
   const { url, depth, data, modified, named, priority, leaf, walk, lane } = task;
   const { counts, doubt, evidence, last, suspicion } = result;
   const memo = task.lost ? undefined : result.memo;
@@ -185,32 +243,37 @@ export function done(
   };
 }
 
-/** Closed without a reading, because its run was cancelled or its walk replaced. It counts for no run. */
-export function retired(task: Task): Task {
-  return { ...bare(task), state: 'done', memo: trustedCache(task) };
+export function retired(task: Task): RetiredTask {
+  return { ...requestOf(task), state: 'done', memo: trustedCache(task) };
 }
 
-export function wasRead({ state, run }: Task): boolean {
-  return state === 'done' && run !== undefined;
+export function wasRead(task: Task): task is DoneTask {
+  return task.state === 'done' && task.run !== undefined;
 }
 
-export function showable(task: Task, redactor: Redactor): Task {
+/** Adds `shownUrl` to a task that is about to fail, if its URL holds a secret. */
+export function showable<T extends Task>(task: T, redactor: Redactor): T {
   const shownUrl = redactor.text(task.url);
   return shownUrl === task.url ? task : { ...task, shownUrl };
 }
 
-export function failed(task: Task, run: number, error: string): Task {
+export function failed(task: ClaimedTask, run: number, error: string): FailedTask {
   return { ...task, state: 'failed', run, error, due: undefined };
 }
 
-/** Back in its lane for the try that was due. */
-export function promoted(task: Task, walk: number): Task {
+/** Whether the task is out of its lane until a quick retry or a tier is due. */
+export function isDelayed(task: Task): task is (PendingTask | WaitingTask) & { due: number } {
+  return task.due !== undefined;
+}
+
+/** Puts a delayed task back in its lane, for the try that was due. */
+export function promoted(task: PendingTask | WaitingTask, walk: number): PendingTask {
   return { ...task, walk: isProbe(task) ? task.walk : walk, state: 'pending', due: undefined };
 }
 
-/** Back in its lane with all its tries. */
-export function reopened(task: Task, walk: number): Task {
-  return { ...bare(task), walk: isProbe(task) ? task.walk : walk, state: 'pending', memo: trustedCache(task) };
+/** Puts a task back in its lane, with all its tries restored. */
+export function reopened(task: Task, walk: number): PendingTask {
+  return { ...requestOf(task), walk: isProbe(task) ? task.walk : walk, state: 'pending', memo: trustedCache(task) };
 }
 
 export interface FailureContext {
@@ -221,26 +284,34 @@ export interface FailureContext {
   chance: number;
 }
 
-/** Spends one try. `dead` is true when that was the last tier, so that the task is a dead letter. */
+/**
+ * Spends one try. `dead` is true when that was the last tier, so that the task becomes a dead letter. A task that is
+ * done can still fail, when the keeper finds that its held-back page is a wall.
+ */
 export function afterFailure(
-  task: Task,
+  task: ClaimedTask | DoneTask,
   { kind, message, doubt }: Failure,
-  context: FailureContext,
-): { task: Task; dead: boolean } {
-  const { retry, run, now, chance } = context;
-  const tried: Task = { ...task, attempts: (task.attempts ?? 0) + 1, error: message, doubt, lost: undefined };
-  const spend = (delays: keyof RetryOptions, state: TaskState): Task | undefined => {
-    const spent = task.spent?.[delays] ?? 0;
-    const delay = retry[delays][spent];
-    if (delay === undefined) return undefined;
-    const due = delay === 0 && state === 'pending' ? undefined : Math.ceil(now + delay * (1 + JITTER * chance));
-    return { ...tried, state, run, due, spent: { ...task.spent, [delays]: spent + 1 } };
-  };
+  { retry, run, now, chance }: FailureContext,
+): { task: PendingTask | WaitingTask | FailedTask; dead: boolean } {
+  const tried = { ...task, run, attempts: (task.attempts ?? 0) + 1, error: message, doubt, lost: undefined };
+  const nextDelay = (key: keyof RetryOptions): number | undefined => retry[key][task.spent?.[key] ?? 0];
+  const spend = (key: keyof RetryOptions): RetryHistory['spent'] => ({
+    ...task.spent,
+    [key]: (task.spent?.[key] ?? 0) + 1,
+  });
+  const dueAfter = (delay: number): number => Math.ceil(now + delay * (1 + JITTER * chance));
 
   const hasTiers = kind === 'network' || kind === 'server';
-  const inTiers = hasTiers && task.spent?.tiers !== undefined;
-  const next =
-    (kind === 'fatal' || inTiers ? undefined : spend(kind, 'pending')) ??
-    (hasTiers ? spend('tiers', 'waiting') : undefined);
-  return next ? { task: next, dead: false } : { task: failed(tried, run, message), dead: hasTiers };
+  const isInTiers = hasTiers && task.spent?.tiers !== undefined;
+  if (kind !== 'fatal' && !isInTiers) {
+    const delay = nextDelay(kind);
+    if (delay !== undefined) {
+      const due = delay === 0 ? undefined : dueAfter(delay);
+      return { task: { ...tried, state: 'pending', due, spent: spend(kind) }, dead: false };
+    }
+  }
+  const tier = hasTiers ? nextDelay('tiers') : undefined;
+  return tier === undefined
+    ? { task: { ...tried, state: 'failed' }, dead: hasTiers }
+    : { task: { ...tried, state: 'waiting', due: dueAfter(tier), spent: spend('tiers') }, dead: false };
 }
