@@ -5,7 +5,6 @@ import { expect, onTestFinished, test } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
 import { handler as schedule } from '../../functions/scheduler.js';
 import type { Store } from '../../shared/store/ports/store.js';
-import { unreliableAws } from '../faults/unreliable-aws.js';
 import { deploy, wakeKeeper } from '../functions/deployment.js';
 import { closedRuns } from '../functions/tree-site.js';
 import { auditor } from '../kills/audit.js';
@@ -15,6 +14,7 @@ import { pathsIn } from '../store/backends/contract/blobs.js';
 import { useEmulators } from '../support/emulators.js';
 import { type Invoke, lambdaContext, poll } from '../support/poller.js';
 import { scratchFolder } from '../support/stores.js';
+import { unreliableAws } from '../support/unreliable-aws.js';
 
 const endpoints = useEmulators();
 const TIME = '2026-12-25T02:00:00Z';

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { sealedProject } from '../faults/sealed-project.js';
 import { createProject, type Project } from '../support/project.js';
+import { sealedProject } from '../support/sealed-project.js';
 
 /** Puts the project's store on a disk of 32 MB, and gives the path by which this process reaches it. */
 async function mountSmallDisk({ dir, launcher }: Project): Promise<string> {

@@ -6,8 +6,8 @@ import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { DATABASE_FILE } from '../../shared/store/backends/embedded/layout.js';
 import { STORE_FORMAT } from '../../shared/store/backends/format.js';
-import { filesIn, sealedProject } from '../faults/sealed-project.js';
 import { CLI, type Project } from '../support/project.js';
+import { filesIn, sealedProject } from '../support/sealed-project.js';
 
 const NOBODY = 65534;
 
