@@ -9,7 +9,7 @@ const ZLIB = join(ROOT, 'test/simulation/zlib.ts');
 
 const PARTS = `
   export * from './bench/cost/virtual-stack.ts';
-  export { LATENCY_MS } from './shared/estimate/plan.ts';
+  export { LATENCY_MS } from './shared/app/estimate/plan.ts';
   export { awsEnvironment, startDynalite, startFauxqs } from './test/support/emulators.ts';
   export { sqsEvent } from './test/support/poller.ts';
   export { createAwsResources, functionEnvironment } from './test/support/stores.ts';`;

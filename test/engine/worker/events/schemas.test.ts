@@ -6,7 +6,7 @@ import { SCHEMAS } from '../../../../shared/engine/worker/events/schemas.js';
 // After a change that is meant, `npm run api:update` writes the files again.
 test.each(Object.entries(SCHEMAS))('schemas/ has the schema of %s', async (title, schema) => {
   const text = JSON.stringify({ title, ...z.toJSONSchema(schema, { io: 'input', target: 'draft-7' }) }, null, 2);
-  await expect(`${text}\n`).toMatchFileSnapshot(`../../../schemas/${title.toLowerCase().replace(' ', '-')}.json`);
+  await expect(`${text}\n`).toMatchFileSnapshot(`../../../../schemas/${title.toLowerCase().replace(' ', '-')}.json`);
 });
 
 test('the events in the manual are valid', () => {
