@@ -8,23 +8,41 @@ export interface At {
 
 const accept = ({ source, weir }: Reader): string => weir('run', source, '--accept');
 
+export interface AtSitePage extends At {
+  isStart?: boolean | undefined;
+}
+
+/** Says how to do without a page, with the very pattern that leaves it out. */
+function leaveOut({ url, isStart }: AtSitePage): string {
+  if (isStart) return 'To do without the page, take it out of `start`';
+  const pattern = url.replace(/^\w+:\/\/[^/]*/, '').replace(/[*[\]{}\\]+/g, '*');
+  return `To do without the page, add ${JSON.stringify(pattern)} to \`follow.exclude\``;
+}
+
 export const SITE_DOUBTS = {
   challenge: ({ url, sign }: At & { sign: string }) => ({
     message: `A bot challenge answered in place of ${url}: ${sign}.`,
     remedy: "Lower `rate`, or ask the site's owner to let Weir in. If that answer is the page, set `blocked: false`.",
   }),
 
-  'sign-in': ({ url, at }: At & { at?: string | undefined }) => ({
+  'sign-in': ({ url, at, isStart }: AtSitePage & { at?: string | undefined }) => ({
     message: `${url} was a page, and now ${at ? `redirects to a sign-in page, ${at}` : 'answers with a sign-in page'}.`,
-    remedy:
-      'Give the source an `auth` or `headers` that sign it in. To do without the page, add it to `follow.exclude`.',
+    remedy: `Give the source an \`auth\` or \`headers\` that sign it in. ${leaveOut({ url, isStart })}.`,
   }),
 
-  shell: ({ url }: At) => ({
+  shell: ({ url, isStart }: AtSitePage) => ({
     message: `${url} is an empty shell: it has scripts, and no text of its own.`,
     remedy:
-      'It needs a browser (`render`), or a `json` field for the data that it embeds. To do without the page, add it ' +
-      'to `follow.exclude`; to keep it as it is, set `blocked: false`.',
+      'It needs a browser (`render`), or a `json` field for the data that it embeds. ' +
+      `${leaveOut({ url, isStart })}; to keep it as it is, set \`blocked: false\`.`,
+  }),
+
+  /** Without `answer`, the answer is HTML with nothing in it. */
+  'not-a-page': ({ url, answer, isStart }: AtSitePage & { answer?: string }, reader: Reader) => ({
+    message: `${url} was a page, and now answers with ${answer ?? 'an empty body'}.`,
+    remedy:
+      `Run ${reader.weir('run', reader.source)} once the page is back. ` +
+      (answer ? `If it is gone for good, run ${accept(reader)}.` : `${leaveOut({ url, isStart })}.`),
   }),
 
   'repeated-text': ({ url, pages, excerpt }: At & { pages: number; excerpt: string }, reader: Reader) => ({
@@ -47,8 +65,13 @@ export const SITE_DOUBTS = {
     remedy: `To do without those entries, run ${accept(reader)}.`,
   }),
 
-  'sitemap-gone': ({ url, status }: At & { status: number }, reader: Reader) => ({
-    message: `The sitemap ${url} gave pages before, and now answers HTTP ${status} with no sitemap.`,
+  'sitemap-gone': (
+    { url, status, replacesNamed }: At & { status: number; replacesNamed?: boolean | undefined },
+    reader: Reader,
+  ) => ({
+    message: replacesNamed
+      ? `robots.txt named sitemaps before and now names none, and ${url} answers HTTP ${status} with no sitemap.`
+      : `The sitemap ${url} gave pages before, and now answers HTTP ${status} with no sitemap.`,
     remedy: `If it is gone for good, run ${accept(reader)}.`,
   }),
 

@@ -1,10 +1,11 @@
 import picomatch from 'picomatch';
 
+/** A `?` before a `*`, a name or a `=` begins a query. Any other stands for one character, as in `/v?/docs`. */
+const QUERY_MARK = /\?(?=[*a-z]|.*=)/i;
+
 /** Why a pattern could never match a path, if it could not. */
 export function pathGlobFault(glob: string): string | undefined {
-  if (/^[a-z]+:\/\//i.test(glob)) return 'expected a pattern over the path alone, with no scheme or host';
-  if (/\?(.*=|[*a-z])/i.test(glob))
-    return 'expected a pattern over the path alone, with no query; for a parameter, write *name=*';
+  if (/^[a-z]+:\/\//i.test(glob)) return 'expected a pattern over the path, with no scheme or host';
   if (!/^[/*{]/.test(glob)) return 'expected a pattern that starts with / or *, such as /products/**';
   if (glob.split('{').length !== glob.split('}').length) return 'expected a pattern whose braces pair up';
   if (glob.split('[').length !== glob.split(']').length) return 'expected a pattern whose brackets pair up';
@@ -30,10 +31,12 @@ export function hostPatternFault(text: string): string | undefined {
   return parseHostPattern(text) ? undefined : 'expected a host, such as shop.example or *.shop.example';
 }
 
-/** Tests a URL's path against any of the patterns. If a query follows the path, patterns with a `=` see that too. */
+/** Tests a URL's path against any of the patterns. If a query follows the path, patterns with a `=` or a query see that too. */
 export function pathMatcher(globs: readonly string[]): (pathAndQuery: string) => boolean {
-  const fitsPath = anyOf(globs);
-  const fitsWithQuery = anyOf(globs.filter((glob) => glob.includes('=')));
+  const fitsPath = anyOf(globs.filter((glob) => !QUERY_MARK.test(glob)));
+  const fitsWithQuery = anyOf(
+    globs.filter((glob) => glob.includes('=') || QUERY_MARK.test(glob)).map(withLiteralQuery),
+  );
   return (text) => {
     const mark = text.indexOf('?');
     if (mark < 0) return fitsPath(text);
@@ -41,6 +44,12 @@ export function pathMatcher(globs: readonly string[]): (pathAndQuery: string) =>
     // A slash in a value would end what `*` matches.
     return fitsPath(path) || fitsWithQuery(path + text.slice(mark).replaceAll('/', '%2F'));
   };
+}
+
+/** Makes the mark that begins a pattern's query literal, and spells the slashes after it as `pathMatcher` does. */
+function withLiteralQuery(glob: string): string {
+  const mark = glob.search(QUERY_MARK);
+  return mark < 0 ? glob : `${glob.slice(0, mark)}[?]${glob.slice(mark + 1).replaceAll('/', '%2F')}`;
 }
 
 /** Tests a text as it is sent, and with its escapes decoded. */

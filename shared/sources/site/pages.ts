@@ -86,14 +86,23 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const url = new URL(response.url);
       const hasMoved = !hooks.request && (response.url !== taskUrl || data?.formerOrigin !== undefined);
       const isOutside = hasMoved && !data?.kind && !scope.includes(url, data?.origin);
-      const answer: Answer = { asked: new URL(taskUrl), answered: url, last, isOutside, head: response };
+      const isStart = data?.kind === 'start';
+      const answer: Answer = {
+        asked: new URL(taskUrl),
+        answered: url,
+        last,
+        isOutside,
+        isStart,
+        accepts: walk.accepts,
+        head: response,
+      };
       if (isOutside || response.status >= 300 || response.status === 206) {
         await examine(answer, response, []);
         if (isOutside) throw new Skipped('outOfScope');
         checkStatus(response, data);
       }
       const identity = scope.identity(url);
-      const movedTo = data?.kind === 'start' && !scope.hasOrigin(url) ? url.origin : undefined;
+      const movedTo = isStart && !scope.hasOrigin(url) ? url.origin : undefined;
       const tasks = movedTo ? sitemapTasks(sitemaps, [movedTo], movedTo) : [];
       // An added URL takes the place of the link that would have carried this origin.
       const origin = movedTo ?? (data?.kind === 'added' && scope.isAlias(url) ? url.origin : data?.origin);
@@ -105,9 +114,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const { text, encoding } = examined;
       const hooked = isHooked ? await records.hooked({ ...response, text }, taskUrl, identity) : undefined;
       const listing =
-        data?.kind === 'start' && !hooked
-          ? readStartSitemap(task, response, { scope, last, accepts: walk.accepts })
-          : undefined;
+        isStart && !hooked ? readStartSitemap(task, response, { scope, last, accepts: walk.accepts }) : undefined;
       if (listing) {
         if (!listing.doubt) refuseDeadEnd(task, answer, walk, listing.tasks.length);
         return { ...listing, tasks: tasks.concat(listing.tasks) };
@@ -129,7 +136,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
         const hasData = hooked
           ? hooked.length > 0 || !last?.records
           : rulesFoundData(content.extractions, content.outline.title);
-        if (!hasData) throw wallFailure({ kind: 'shell', facts: { url: taskUrl } }, name);
+        if (!hasData) throw wallFailure({ kind: 'shell', facts: { url: taskUrl, isStart } }, name);
       }
       refuseDeadEnd(task, answer, walk, found.length + (counts.cutOff ?? 0));
       try {

@@ -77,7 +77,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
       const doubt = challengeIn(task, response);
       if (doubt) throw wallFailure(doubt, config.name);
       return task.data?.kind === 'robots'
-        ? readRobots(task, response, scope)
+        ? readRobots(task, response, context)
         : readSitemapTask(task, response, context);
     },
   };

@@ -34,7 +34,8 @@ export function sitemapTasks(sitemaps: SiteOptions['sitemaps'], sites: readonly 
   return (sitemaps || []).map((url) => fileTask(new URL(url), { kind: 'sitemap', ...scope }));
 }
 
-export function readRobots(task: SiteTask, response: HttpResponse, scope: Scope): Reading<SiteData> {
+export function readRobots(task: SiteTask, response: HttpResponse, context: SitemapContext): Reading<SiteData> {
+  const { scope, last, accepts } = context;
   const { status } = response;
   if (status >= 500 || status === 408) throw statusFailure(response);
   const answered = new URL(response.url);
@@ -43,8 +44,13 @@ export function readRobots(task: SiteTask, response: HttpResponse, scope: Scope)
   const data = { level: 1, ...(origin && { origin }) };
   const named = sitemapsOf(robotsText(response.body)).flatMap((text) => URL.parse(text, response.url) ?? []);
   const tasks = named.filter(isHttp).map((url) => fileTask(url, { ...data, kind: 'sitemap' }));
-  if (tasks.length === 0) tasks.push(fileTask(new URL('/sitemap.xml', origin ?? task.url), { ...data, kind: 'guess' }));
-  return { records: [], tasks };
+  const summary = { records: 0, links: tasks.length };
+  if (tasks.length > 0) return { records: [], tasks, summary };
+  const guess = new URL('/sitemap.xml', origin ?? task.url);
+  // The old summary stays until `--accept`, which a 304 must not keep from reading this file.
+  return last?.links && !accepts
+    ? { records: [], tasks: [fileTask(guess, { ...data, kind: 'guess', replacesNamed: true })], uncacheable: true }
+    : { records: [], tasks: [fileTask(guess, { ...data, kind: 'guess' })], summary };
 }
 
 /** What a sitemap's reading is compared with. */
@@ -55,12 +61,12 @@ export interface SitemapContext {
 }
 
 export function readSitemapTask(task: SiteTask, response: HttpResponse, context: SitemapContext): Reading<SiteData> {
-  const { kind, level = 0 } = task.data ?? {};
+  const { kind, level = 0, replacesNamed } = task.data ?? {};
   const { status } = response;
   const absent = (): Reading<SiteData> => {
     const nothing = { records: [], tasks: [], counts: { noSitemap: 1 } };
-    return context.last?.links && !context.accepts
-      ? { ...nothing, doubt: { kind: 'sitemap-gone', facts: { url: task.url, status } } }
+    return (context.last?.links || replacesNamed) && !context.accepts
+      ? { ...nothing, doubt: { kind: 'sitemap-gone', facts: { url: task.url, status, replacesNamed } } }
       : { ...nothing, summary: { records: 0, links: 0 } };
   };
   if (status >= 300) {

@@ -11,6 +11,8 @@ export interface SiteData {
   level?: number;
   /** The site's old origin, which a sitemap still lists. Its pages count where they redirect into scope. */
   formerOrigin?: string;
+  /** For a `guess`: robots.txt named sitemaps before, and names none now. */
+  replacesNamed?: boolean;
   /** For a `stray`, the sitemap that listed it. */
   sitemap?: string;
 }

@@ -19,7 +19,6 @@ test.each([
   [{ extract: [{ fields: {} }] }, /fields: there must be/],
   [{ extract: [{ match: 'https://shop.example/p/*', fields: { a: 'b' } }] }, /match: expected a pattern over the path/],
   [{ follow: { include: ['/a', 'p/*'] } }, /follow\.include\[1\]: expected a pattern that starts/],
-  [{ follow: { exclude: ['/search?q=*'] } }, /follow\.exclude\[0\].*no query/],
   [{ follow: { hosts: ['shop.example/path'] } }, /follow\.hosts\[0\]: expected a host/],
   [{ follow: { maxdepth: 2 } }, /follow\.maxdepth.*maxDepth/],
   [{ start: [], sitemaps: true }, /sitemaps: true needs a start URL/],

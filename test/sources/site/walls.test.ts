@@ -1,12 +1,13 @@
 import { describe, expect, test, vi } from 'vitest';
 import { editsAmong } from '../../../shared/sources/site/walls/repeated-text.js';
 import { testBench } from '../../support/engine.js';
-import { type Handler, html, links, redirect } from '../../support/origin.js';
+import { type Handler, html, links, redirect, reply } from '../../support/origin.js';
 import { titledSite } from '../../support/titled-site.js';
 
 const NAMES = ['oak', 'ash', 'elm', 'fir', 'yew', 'teak'];
 const page = (name: string) => `<h1>${name}</h1><p>A desk of solid ${name}, made by hand and sent within a week.</p>`;
 const FORM = '<form><input name="u"><input type="password"><button>Anmelden</button></form>';
+const DENIED = reply('{"error":"denied"}', { 'content-type': 'application/json' });
 const away: Handler = (request, response, url) =>
   html(`<h1>Gleich zurück</h1><p>${url.pathname} fehlt. Nr. ${Math.random()}</p><a href="/t/help">Hilfe</a>`)(
     request,
@@ -43,11 +44,31 @@ describe('a wall changes no row', () => {
     ],
     ['one text that hides the other pages', 'repeated-text', { ...everywhere(() => away), '/': away }],
     ["the user's own", 'blocked', { '/t/oak': '<h1 id="gate">Age</h1>' }, { blocked: [{ css: '#gate' }] }],
+    ['JSON', 'not-a-page', { '/t/oak': DENIED }],
+    ['plain text', 'not-a-page', { '/t/oak': reply('Zu viele Anfragen', { 'content-type': 'text/plain' }) }],
+    ['no content', 'not-a-page', { '/t/oak': html('', 204) }],
+    ['an empty body', 'not-a-page', { '/t/oak': '\n' }],
     ['a start page with no links', 'start-leads-nowhere', { '/': '<h1>Home</h1>' }],
   ])('%s', async ([, kind, changes, options]) => {
     const { bench, summary } = await secondRun(changes, options);
     expect(summary).toMatchObject({ status: 'partial', rows: 0, doubts: [{ kind }] });
     expect(await bench.rows()).toHaveLength(NAMES.length);
+  });
+});
+
+describe('the remedy that a doubt names ends it for good', () => {
+  test.for<[string, number, Record<string, Handler | string>]>([
+    ['a page that is private', 1, { '/t/oak': `<h1>Anmelden</h1>${FORM}` }],
+    ['a page that is empty', 1, { '/t/oak': '' }],
+    ['a page that is JSON', 1, { '/t/oak': DENIED }],
+    ['one text everywhere', 0, everywhere(() => away)],
+  ])('%s', async ([, deletes, changes]) => {
+    const { bench, summary } = await secondRun(changes);
+    const remedy = summary.doubts?.[0]?.remedy ?? '';
+    const [, exclude] = /add "(.*)" to `follow.exclude`/.exec(remedy) ?? [];
+    if (exclude) bench.source = { ...bench.source, follow: { exclude } };
+    expect(await bench.run({ accept: remedy.includes('--accept') })).toMatchObject({ status: 'complete', deletes });
+    expect(await bench.run()).toMatchObject({ status: 'complete', rows: 0 });
   });
 });
 
@@ -101,6 +122,7 @@ describe('an honest change is complete', () => {
     ['pages merged into one', 5, everywhere(() => page('oak'))],
     ['a sign-in box beside the text', 0, { '/t/oak': page('oak') + FORM }],
     ['a short page with scripts', 0, { '/t/oak': '<h1>oak</h1><script>count()</script>' }],
+    ['a page that became a PDF', 1, { '/t/oak': reply('%PDF-1.7', { 'content-type': 'application/pdf' }) }],
     ['fewer links on the start page', 4, { '/': links(['/t/oak', '/t/ash']) }],
   ])('%s', async ([, rows, changes]) => {
     expect((await secondRun(changes)).summary).toMatchObject({ status: 'complete', rows });

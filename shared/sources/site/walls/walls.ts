@@ -1,5 +1,6 @@
 // A wall is what answers in a page's place. Each check here judges one response; repeated-text.ts judges many together.
 import { type Doubt, describeDoubt, maskDoubt, plainReader } from '../../../base/doubts/doubt.js';
+import { contentTypeOf } from '../../../net/wire/content-type.js';
 import { Failure } from '../../../base/failures.js';
 import type { ResponseHead } from '../../../base/http.js';
 import type { PageContent } from '../../../formats/html/page.js';
@@ -7,7 +8,7 @@ import type { LastReading } from '../../source.js';
 import { pathMatcher } from '../globs.js';
 import type { BlockedRule, SiteOptions } from '../schema.js';
 import { isSignInPage, isSignInUrl } from './sign-in.js';
-import type { TextMark } from './text-mark.js';
+import { decodeMark, type TextMark } from './text-mark.js';
 
 /** What is known of an answer. A redirect that is not followed has only its URL. */
 export interface Answer {
@@ -16,6 +17,10 @@ export interface Answer {
   last: LastReading | undefined;
   /** It was redirected out of scope, so a challenge there is another site's. */
   isOutside?: boolean;
+  /** It is a start URL, to which `follow.exclude` does not apply. */
+  isStart?: boolean;
+  /** With `--accept`. */
+  accepts?: boolean | undefined;
   head?: ResponseHead;
   text?: string;
   page?: { content: PageContent; before: TextMark | undefined; now: TextMark };
@@ -25,6 +30,10 @@ type Check = (answer: Answer) => Doubt | undefined;
 
 /** AWS WAF and Cloudflare, and Vercel. */
 const CHALLENGE_HEADERS = ['x-amzn-waf-action', 'cf-mitigated', 'x-vercel-mitigated'];
+
+/** The types in which gateways and frameworks report trouble. A page that became a PDF or an image met no wall. */
+const MESSAGE_TYPE = /[/+]json$|^text\/plain$/;
+const MESSAGE_FILE = /\.(json|txt|md)$/i;
 
 export const gaveSomething = (last: LastReading | undefined): boolean => Boolean(last?.records || last?.links);
 
@@ -41,7 +50,7 @@ export function challenge({ asked, head, isOutside }: Pick<Answer, 'asked' | 'he
   return { kind: 'challenge', facts: { url: asked.href, sign } };
 }
 
-function signIn({ asked, answered, last, head, page }: Answer): Doubt | undefined {
+function signIn({ asked, answered, isStart, last, head, page }: Answer): Doubt | undefined {
   if (!gaveSomething(last)) return undefined;
   const isWall =
     page?.before && head && head.status < 300
@@ -51,7 +60,22 @@ function signIn({ asked, answered, last, head, page }: Answer): Doubt | undefine
         isSignInUrl(answered, asked);
   // The query of a sign-in page may hold a token.
   const at = asked.href === answered.href ? undefined : answered.origin + answered.pathname;
-  return isWall ? { kind: 'sign-in', facts: { url: asked.href, at } } : undefined;
+  return isWall ? { kind: 'sign-in', facts: { url: asked.href, at, isStart } } : undefined;
+}
+
+/** Finds a success that is empty, JSON or plain text, where an HTML page gave records or links before. */
+function notAPage({ asked, answered, isStart, isOutside, accepts, last, head, text, page }: Answer): Doubt | undefined {
+  if (!head || head.status >= 300 || isOutside || !gaveSomething(last) || !decodeMark(last?.text)) return undefined;
+  const url = asked.href;
+  if (page) {
+    const isNewlyBlank = page.before?.digest !== page.now.digest && text?.trim() === '';
+    return isNewlyBlank ? { kind: 'not-a-page', facts: { url, isStart } } : undefined;
+  }
+  const { type } = contentTypeOf(head);
+  const isMessage = head.status === 204 || type === undefined || MESSAGE_TYPE.test(type);
+  if (accepts || !isMessage || MESSAGE_FILE.test(answered.pathname)) return undefined;
+  const answer = head.status === 204 ? 'HTTP 204' : (type ?? 'a body of no type');
+  return { kind: 'not-a-page', facts: { url, answer } };
 }
 
 function ruleCheck(rule: BlockedRule): Check {
@@ -71,7 +95,7 @@ function ruleCheck(rule: BlockedRule): Check {
 
 /** Gives a function that throws the failure for the first wall that it finds. */
 export function wallGuard({ name, blocked }: SiteOptions & { name: string }): (answer: Answer) => void {
-  const checks: Check[] = blocked ? [challenge, ...blocked.map(ruleCheck), signIn] : [];
+  const checks: Check[] = blocked ? [challenge, ...blocked.map(ruleCheck), signIn, notAPage] : [];
   return (answer) => {
     for (const check of checks) {
       const doubt = check(answer);
