@@ -39,7 +39,9 @@ test('a replay keeps the same one of two records that share a key as the run did
 test('a preview names a wall, and a key that two records share', async () => {
   const site = await titledSite({ a: '<div id="app"></div><script src="/a.js"></script>' });
   const api = await serve(reply(JSON.stringify(TWINS)));
-  const project = createProject({ sources: { s: site.source, list: { type: 'api', request: { url: api.url }, key: 'id' } } });
+  const project = createProject({
+    sources: { s: site.source, list: { type: 'api', request: { url: api.url }, key: 'id' } },
+  });
   const [shell, twins] = await Promise.all([
     project.exits(3, 'preview', 's', `${site.url}/t/a`),
     project.exits(3, 'preview', 'list'),
