@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { lastModifiedOf, trustedModified } from '../../shared/engine/fetcher/memo.js';
+import { lastModifiedOf, trustedModified } from '../../../shared/engine/fetch/page-cache.js';
 
 test.for([
   ['2024-03-05', '2024-03-06T12:00:00Z'],

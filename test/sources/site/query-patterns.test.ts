@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pathGlobFault, pathMatcher } from '../../shared/sources/site/globs.js';
+import { pathGlobFault, pathMatcher } from '../../../shared/sources/site/globs.js';
 
 test.for<[string, string[], string[]]>([
   ['/search?*', ['/search?q=a', '/search?next=/a/b'], ['/search', '/searches', '/searches?q=a']],

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { testBench } from '../support/engine.js';
-import { type Handler, reply, routes, serve } from '../support/origin.js';
-import { tagged } from '../support/tagged-page.js';
-import { NO_RETRIES } from '../support/titled-site.js';
+import { testBench } from '../../support/engine.js';
+import { type Handler, reply, routes, serve } from '../../support/origin.js';
+import { tagged } from '../../support/tagged-page.js';
+import { NO_RETRIES } from '../../support/titled-site.js';
 
 const xml = (root: string, entry: string, locations: string[]) =>
   reply(`<${root}>${locations.map((at) => `<${entry}><loc>${at}</loc></${entry}>`).join('')}</${root}>`, {

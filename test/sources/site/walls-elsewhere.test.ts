@@ -1,10 +1,10 @@
 // Replay and preview judge a response as a run does.
 import { expect, test } from 'vitest';
-import { testBench } from '../support/engine.js';
-import { type Handler, html, reply, serve } from '../support/origin.js';
-import { createProject } from '../support/project.js';
-import { titledSite } from '../support/titled-site.js';
-import { listBench, replay } from '../support/upkeep.js';
+import { testBench } from '../../support/engine.js';
+import { type Handler, html, reply, serve } from '../../support/origin.js';
+import { createProject } from '../../support/project.js';
+import { titledSite } from '../../support/titled-site.js';
+import { listBench, replay } from '../../support/upkeep.js';
 
 const NAMES = ['oak', 'ash', 'elm', 'fir', 'yew'];
 const TWINS = [

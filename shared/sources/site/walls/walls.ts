@@ -1,9 +1,9 @@
 // A wall is what answers in a page's place. Each check here judges one response; repeated-text.ts judges many together.
 import { type Doubt, describeDoubt, maskDoubt, plainReader } from '../../../base/doubts/doubt.js';
-import { contentTypeOf } from '../../../net/wire/content-type.js';
 import { Failure } from '../../../base/failures.js';
 import type { ResponseHead } from '../../../base/http.js';
 import type { PageContent } from '../../../formats/html/page.js';
+import { contentTypeOf } from '../../../net/wire/content-type.js';
 import type { LastReading } from '../../source.js';
 import { pathMatcher } from '../globs.js';
 import type { BlockedRule, SiteOptions } from '../schema.js';
