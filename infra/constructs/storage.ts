@@ -70,7 +70,7 @@ export class Storage extends Construct {
   grantObjects(role: IRole): void {
     role.addToPrincipalPolicy(
       new PolicyStatement({
-        actions: ['s3:GetObject', 's3:PutObject', 's3:DeleteObject'],
+        actions: ['s3:GetObject', 's3:PutObject', 's3:AbortMultipartUpload', 's3:DeleteObject'],
         resources: [this.bucket.arnForObjects(`${this.prefix}*`)],
       }),
     );

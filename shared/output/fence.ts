@@ -5,9 +5,11 @@
 // and removing anything. A write that ends while the reading is trusted has therefore landed before they look. After
 // a later write the head is read again, and the write is undone if the source was reset. Until it is undone, the
 // sealer and `replay` know it by its walk number, and ignore it.
+import { createHash } from 'node:crypto';
 import { WeirError } from '../base/errors.js';
 import { readRow } from '../store/change-row.js';
 import { allPartitions, rowKey } from '../store/layout.js';
+import { BlobMissing } from '../store/ports/blobs.js';
 import type { Store } from '../store/ports/store.js';
 import type { Write } from '../store/ports/table.js';
 import type { Entry } from './staging.js';
@@ -105,6 +107,28 @@ export async function fenced<S extends Store, H extends Marks>(
     if ((await blobs.get(path))?.equals(content)) await blobs.remove([path]);
   }
 
+  /** Like a guarded `put`, but it knows its own object by a checksum, since it does not keep the content. */
+  function putStream(path: string, chunks: AsyncIterable<Buffer>): Promise<void> {
+    const written = createHash('sha256');
+    async function* hashed(): AsyncIterable<Buffer> {
+      for await (const chunk of chunks) {
+        written.update(chunk);
+        yield chunk;
+      }
+    }
+    async function undo(): Promise<void> {
+      const stored = createHash('sha256');
+      try {
+        for await (const chunk of blobs.getStream(path)) stored.update(chunk);
+      } catch (error) {
+        if (error instanceof BlobMissing) return;
+        throw error;
+      }
+      if (stored.digest().equals(written.digest())) await blobs.remove([path]);
+    }
+    return guarded(() => blobs.putStream(path, hashed()), undo);
+  }
+
   /** The keeper's lease holds nothing of the source's, and `reset` waits for it to be let go. */
   const keeper = rowKey(source, 'state', 'keeper');
   const isLease = (write: Write): boolean => 'put' in write && write.put.pk === keeper.pk && write.put.sk === keeper.sk;
@@ -128,6 +152,7 @@ export async function fenced<S extends Store, H extends Marks>(
           () => blobs.put(path, content, options),
           () => removeOwn(path, content),
         ),
+      putStream,
       // Every copy is from `pending/`, which a reset empties first.
       copy: (from, to) => guarded(() => blobs.copy(from, to)),
       remove: (paths) => guarded(() => blobs.remove(paths)),

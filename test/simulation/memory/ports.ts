@@ -1,6 +1,6 @@
 // The ports over a store in memory. Each call goes through a `Line`, which decides when and whether it takes effect.
 import { checkFolder, checkKey, checkMessage, checkPath, checkWrites } from '../../../shared/store/backends/limits.js';
-import type { Blobs } from '../../../shared/store/ports/blobs.js';
+import { BlobMissing, type Blobs } from '../../../shared/store/ports/blobs.js';
 import type { Clock, Random } from '../../../shared/store/ports/clock.js';
 import type { Queue } from '../../../shared/store/ports/queue.js';
 import type { Store } from '../../../shared/store/ports/store.js';
@@ -29,6 +29,7 @@ export type Line = <Item, Result>(
 ) => Promise<Result[]>;
 
 const EMPTY_RECEIVE_MS = 400;
+const CHUNK_BYTES = 65_536;
 
 function subjectOf(key: RowKey | undefined): string {
   return key ? `${key.pk} ${key.sk}` : '';
@@ -74,6 +75,17 @@ function blobsPort({ blobs, pageSize }: Memory, line: Line): Blobs {
       await line('put', path, [checkPath(path)], () => (ifAbsent && blobs.get(path)) || blobs.set(path, content));
     },
     get: async (path) => (await line('get', path, [checkPath(path)], blobs.get))[0],
+    async putStream(path, chunks) {
+      checkPath(path);
+      const all: Buffer[] = [];
+      for await (const chunk of chunks) all.push(chunk);
+      await line('put', path, [path], () => blobs.set(path, Buffer.concat(all)));
+    },
+    async *getStream(path, { start = 0 } = {}) {
+      const [content] = await line('get', path, [checkPath(path)], blobs.get);
+      if (content === undefined) throw new BlobMissing(`memory:${path}`);
+      for (let at = start; at < content.length; at += CHUNK_BYTES) yield content.subarray(at, at + CHUNK_BYTES);
+    },
     copy: async (from, to) => (await line('copy', checkPath(to), [checkPath(from)], () => blobs.copy(from, to)))[0],
     async *list(folder) {
       for (let after = ''; ; ) {

@@ -90,6 +90,8 @@ function needsOfS3({ method, path, copySource, names }: Call): Need[] {
   if (searchParams.has('list-type')) return [['s3:ListBucket', bucket]];
   if (names.Keys) return names.Keys.map((key) => ['s3:DeleteObject', `${bucket}/${key}`]);
   if (operation === 'PutObject' || operation === 'DeleteObject') return [[`s3:${operation}`, arn(pathname)]];
+  if (searchParams.has('uploads') || searchParams.has('uploadId'))
+    return [[method === 'DELETE' ? 's3:AbortMultipartUpload' : 's3:PutObject', arn(pathname)]];
   // A reader who may not list the bucket is told 403 of an absent key, and Weir must be told 404.
   const read = (location: string): Need[] => [
     ['s3:GetObject', arn(location)],

@@ -1,16 +1,26 @@
+import { Readable } from 'node:stream';
 import {
   CopyObjectCommand,
   DeleteObjectsCommand,
   GetObjectCommand,
+  type GetObjectCommandInput,
   ListObjectsV2Command,
   PutObjectCommand,
   type S3Client,
 } from '@aws-sdk/client-s3';
-import type { Blobs } from '../../ports/blobs.js';
+import { Upload } from '@aws-sdk/lib-storage';
+import { WeirError } from '../../../base/errors.js';
+import { BlobMissing, type Blobs } from '../../ports/blobs.js';
 import { checkFolder, checkPath } from '../limits.js';
+import { keepingSourceError } from '../source-error.js';
 import { callsTo, inChunks, inParallel, retrying, sendUntilDone } from './calls.js';
-import { nameOf, statusOf } from './faults.js';
+import { explainFault, nameOf, statusOf } from './faults.js';
 
+/**
+ * A stream is read and written in parts of this size, one request each. So every request can be sent again, and none
+ * stays open while the other end of the stream is slow. S3 takes 10,000 parts, which makes 78 GiB.
+ */
+export const PART_BYTES = 8 * 2 ** 20;
 const KEYS_PER_REMOVAL = 1000;
 const PASSING_REMOVAL_FAULT = /^(InternalError|ServiceUnavailable|SlowDown|OperationAborted)$/;
 
@@ -21,21 +31,52 @@ const lostRace = (error: unknown): boolean => statusOf(error) === 409;
 /** The SDK's own retries end when the headers arrive. */
 class BrokenDownload extends Error {}
 
+interface Download {
+  content: Buffer;
+  etag?: string | undefined;
+  /** The size of the whole object, if a range was asked for. */
+  size: number;
+}
+
 export function s3Blobs(client: S3Client, Bucket: string, prefix: string): Blobs {
-  const call = callsTo(`the S3 bucket ${Bucket}`);
+  const resource = `the S3 bucket ${Bucket}`;
+  const call = callsTo(resource);
   const root = prefix.replace(/^\/+|\/+$/g, '').replace(/.+/, '$&/');
   const keyOf = (path: string): string => root + checkPath(path);
+  const locate = (path: string): string => `s3://${Bucket}/${root}${path}`;
 
-  async function download(Key: string): Promise<Buffer | undefined> {
+  type Part = Pick<GetObjectCommandInput, 'Range' | 'IfMatch'>;
+
+  async function downloadOnce(path: string, part: Part): Promise<Download | undefined> {
+    const Key = keyOf(path);
     try {
-      const { Body } = await client.send(new GetObjectCommand({ Bucket, Key }));
+      const { Body, ETag, ContentRange } = await client.send(new GetObjectCommand({ Bucket, Key, ...part }));
       const bytes = await Body?.transformToByteArray().catch((cause) => {
         throw new BrokenDownload(`the download of ${Key} broke off`, { cause });
       });
-      return bytes ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength) : Buffer.alloc(0);
+      const content = bytes ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength) : Buffer.alloc(0);
+      return { content, etag: ETag, size: Number(ContentRange?.split('/')[1] ?? 0) };
     } catch (error) {
       if (isAbsent(error)) return undefined;
+      // The range starts at or after the end.
+      if (statusOf(error) === 416) return { content: Buffer.alloc(0), size: 0 };
+      if (statusOf(error) === 412) throw new WeirError(`${locate(path)} was replaced while it was being read.`);
       throw error;
+    }
+  }
+
+  function download(path: string, part: Part = {}): Promise<Download | undefined> {
+    const brokeOff = (error: unknown): boolean => error instanceof BrokenDownload;
+    return call(() => retrying(brokeOff, () => downloadOnce(path, part)));
+  }
+
+  /** It takes no slot of `call`, which it would hold for as long as `chunks` takes. */
+  async function uploadInParts(Key: string, chunks: AsyncIterable<Buffer>): Promise<void> {
+    const Body = Readable.from(chunks, { objectMode: false });
+    try {
+      await new Upload({ client, params: { Bucket, Key, Body }, partSize: PART_BYTES, queueSize: 1 }).done();
+    } catch (error) {
+      throw explainFault(error, resource);
     }
   }
 
@@ -71,9 +112,19 @@ export function s3Blobs(client: S3Client, Bucket: string, prefix: string): Blobs
       await call(() => retrying(lostRace, upload));
     },
 
-    async get(path) {
-      const brokeOff = (error: unknown): boolean => error instanceof BrokenDownload;
-      return call(() => retrying(brokeOff, () => download(keyOf(path))));
+    get: async (path) => (await download(path))?.content,
+
+    putStream: (path, chunks) => keepingSourceError(chunks, (content) => uploadInParts(keyOf(path), content)),
+
+    async *getStream(path, { start = 0 } = {}) {
+      let IfMatch: string | undefined;
+      for (let at = start; ; at += PART_BYTES) {
+        const part = await download(path, { Range: `bytes=${at}-${at + PART_BYTES - 1}`, IfMatch });
+        if (part === undefined) throw new BlobMissing(locate(path));
+        if (part.content.length > 0) yield part.content;
+        if (at + PART_BYTES >= part.size) return;
+        IfMatch = part.etag;
+      }
     },
 
     copy: (from, to) => call(() => retrying(lostRace, () => copyUnlessThere(keyOf(from), keyOf(to)))),
@@ -96,6 +147,6 @@ export function s3Blobs(client: S3Client, Bucket: string, prefix: string): Blobs
       await inParallel(batches, (batch) => call(() => sendUntilDone(batch, removeBatch)));
     },
 
-    locate: (path) => `s3://${Bucket}/${root}${path}`,
+    locate,
   };
 }

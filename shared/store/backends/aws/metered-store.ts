@@ -11,6 +11,7 @@ import type { Queue } from '../../ports/queue.js';
 import type { Store } from '../../ports/store.js';
 import type { Listing, ReadOptions, Row, RowKey, ScanOptions, Table } from '../../ports/table.js';
 import { keyId } from '../limits.js';
+import { PART_BYTES } from './blobs.js';
 import { entryBytes, indexUnits, itemBytes } from './item-size.js';
 
 const MESSAGES_PER_CALL = 10;
@@ -90,6 +91,28 @@ function meteredBlobs(blobs: Blobs, count: Count): Blobs {
   return {
     put: (path, content, options) => counted('s3Writes', 1, blobs.put(path, content, options)),
     get: (path) => counted('s3Reads', 1, blobs.get(path)),
+    async putStream(path, chunks) {
+      let bytes = 0;
+      async function* measured(): AsyncIterable<Buffer> {
+        for await (const chunk of chunks) {
+          bytes += chunk.length;
+          yield chunk;
+        }
+      }
+      // An upload of several parts has one more call to begin it, and one to complete it.
+      await blobs
+        .putStream(path, measured())
+        .finally(() => count('s3Writes', bytes > PART_BYTES ? Math.ceil(bytes / PART_BYTES) + 2 : 1));
+    },
+    async *getStream(path, options) {
+      count('s3Reads', 1);
+      let parts = 0;
+      // Each chunk from S3 is one part.
+      for await (const part of blobs.getStream(path, options)) {
+        if (parts++ > 0) count('s3Reads', 1);
+        yield part;
+      }
+    },
     copy: (from, to) => counted('s3Writes', 1, blobs.copy(from, to)),
     remove: (paths) => counted('s3Writes', Math.ceil(paths.length / OBJECTS_PER_CALL), blobs.remove(paths)),
     async *list(folder) {

@@ -1,10 +1,11 @@
-import { statSync } from 'node:fs';
-import { link, open, readdir, readFile, rename, rm, stat, unlink } from 'node:fs/promises';
+import { createReadStream, statSync } from 'node:fs';
+import { link, open, readdir, readFile, rename, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pMap from 'p-map';
 import { codeOf } from '../../../base/errors.js';
-import type { BlobEntry, Blobs } from '../../ports/blobs.js';
+import { type BlobEntry, BlobMissing, type Blobs } from '../../ports/blobs.js';
 import { checkFolder, checkPath } from '../limits.js';
+import { keepingSourceError } from '../source-error.js';
 import { explainFault } from './faults.js';
 import { createDurably, pruneFolder, unlessMissing } from './folders.js';
 import type { Modes } from './modes.js';
@@ -13,10 +14,12 @@ const PARALLEL = { concurrency: 16 };
 /** What a file manager leaves in any folder that it shows. */
 const LITTER = /^(\.DS_Store|\._.*|Thumbs\.db|desktop\.ini)$/;
 
-async function writeSynced(file: string, content: Buffer, mode: number): Promise<void> {
+type Content = Buffer | AsyncIterable<Buffer>;
+
+async function writeSynced(file: string, content: Content, mode: number): Promise<void> {
   const handle = await open(file, 'wx', mode);
   try {
-    await handle.writeFile(content);
+    await writeFile(handle, content);
     await handle.sync();
   } finally {
     await handle.close();
@@ -53,7 +56,7 @@ export function fileBlobs(root: string, modes: Modes, scratchFolder: () => strin
   };
   let drafts = 0;
 
-  async function put(file: string, content: Buffer, ifAbsent = false): Promise<void> {
+  async function put(file: string, content: Content, ifAbsent = false): Promise<void> {
     const draft = join(scratchFolder(), `${drafts++}.tmp`);
     try {
       await writeSynced(draft, content, modes.file);
@@ -82,9 +85,14 @@ export function fileBlobs(root: string, modes: Modes, scratchFolder: () => strin
 
   /** For file systems without hard links, such as exFAT. */
   async function copyUnlessThere(from: string, to: string): Promise<boolean> {
-    const content = await unlessMissing(readFile(from));
-    if (content && !(await exists(to))) await put(to, content);
-    return content !== undefined;
+    const original = await unlessMissing(open(from));
+    if (original === undefined) return false;
+    try {
+      if (!(await exists(to))) await put(to, original.createReadStream({ autoClose: false }));
+      return true;
+    } finally {
+      await original.close();
+    }
   }
 
   async function remove(files: string[]): Promise<void> {
@@ -96,6 +104,16 @@ export function fileBlobs(root: string, modes: Modes, scratchFolder: () => strin
   return {
     put: async (path, content, options) => put(fileOf(path), content, options?.ifAbsent).catch(explain),
     get: async (path) => unlessMissing(readFile(fileOf(path))).catch(explain),
+    putStream: (path, chunks) => keepingSourceError(chunks, (content) => put(fileOf(path), content).catch(explain)),
+    async *getStream(path, { start = 0 } = {}) {
+      const file = fileOf(path);
+      try {
+        yield* createReadStream(file, { start });
+      } catch (error) {
+        if (codeOf(error) === 'ENOENT') throw new BlobMissing(file);
+        explain(error);
+      }
+    },
     async copy(from, to) {
       const [source, target] = [fileOf(from), fileOf(to)];
       return createDurably(target, modes.folder, () => linkUnlessThere(source, target)).catch(explain);

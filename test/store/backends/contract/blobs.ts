@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import type { Blobs } from '../../../../shared/store/ports/blobs.js';
+import { BlobMissing, type Blobs } from '../../../../shared/store/ports/blobs.js';
 import type { Store } from '../../../../shared/store/ports/store.js';
 import { collect } from '../../../support/stores.js';
 import { numbered } from './table.js';
@@ -10,6 +10,16 @@ export const putAll = (blobs: Blobs, paths: string[]) =>
 export const pathsIn = async (blobs: Blobs, folder: string) =>
   (await collect(blobs.list(folder))).map(({ path }) => path);
 export const textAt = async (blobs: Blobs, path: string) => (await blobs.get(path))?.toString();
+
+/** Just over one of S3's parts. */
+const LARGE = randomBytes(8 * 2 ** 20 + 1000);
+
+async function* chunksOf(content: Buffer, error?: Error) {
+  for (let at = 0; at < content.length; at += 700_001) yield content.subarray(at, at + 700_001);
+  if (error) throw error;
+}
+const streamed = async (blobs: Blobs, path: string, start = 0) =>
+  Buffer.concat(await collect(blobs.getStream(path, { start })));
 
 export function blobsContract(open: () => Promise<Store>): void {
   describe('blobs', () => {
@@ -38,6 +48,39 @@ export function blobsContract(open: () => Promise<Store>): void {
         expect(versions.some((content) => seen?.equals(content))).toBe(true);
       }
       await writes;
+    });
+
+    test('streams any bytes in and out, from any offset', async () => {
+      const { blobs } = await open();
+      await expect(streamed(blobs, 'a/b')).rejects.toThrow(BlobMissing);
+      for (const content of [LARGE, Buffer.from([0, 255]), Buffer.alloc(0)]) {
+        await blobs.putStream('a/b', chunksOf(content));
+        for (const start of [0, 1, 1000, content.length, content.length + 1])
+          expect((await streamed(blobs, 'a/b', start)).equals(content.subarray(start))).toBe(true);
+      }
+    });
+
+    test('keeps the old object when a stream breaks, and throws the error of the stream', async () => {
+      const { blobs } = await open();
+      await putAll(blobs, ['a/b']);
+      const error = Object.assign(new Error('the download broke off'), { code: 'EIO' });
+      for (const content of [LARGE, Buffer.from('x')])
+        await expect(blobs.putStream('a/b', chunksOf(content, error))).rejects.toBe(error);
+      expect(await pathsIn(blobs, 'a/')).toEqual(['a/b']);
+      expect(await textAt(blobs, 'a/b')).toBe('a/b');
+    });
+
+    test('never mixes two versions in a stream', async () => {
+      const { blobs } = await open();
+      await blobs.put('a/b', LARGE);
+      const chunks: Buffer[] = [];
+      try {
+        for await (const chunk of blobs.getStream('a/b'))
+          if (chunks.push(chunk) === 1) await blobs.put('a/b', Buffer.alloc(LARGE.length));
+      } catch (error) {
+        return expect(String(error)).toMatch(/was replaced while it was being read/);
+      }
+      expect(Buffer.concat(chunks).equals(LARGE)).toBe(true);
     });
 
     test('copies only to a free path', async () => {
@@ -94,6 +137,8 @@ export function blobsContract(open: () => Promise<Store>): void {
         const refusal = /is not a path inside the store/;
         await expect(blobs.put(path, Buffer.from('x'))).rejects.toThrow(refusal);
         await expect(blobs.get(path)).rejects.toThrow(refusal);
+        await expect(blobs.putStream(path, chunksOf(Buffer.from('x')))).rejects.toThrow(refusal);
+        await expect(streamed(blobs, path)).rejects.toThrow(refusal);
         await expect(blobs.copy('a/b', path)).rejects.toThrow(refusal);
         await expect(blobs.remove([path])).rejects.toThrow(refusal);
         await expect(collect(blobs.list(`${path}/`))).rejects.toThrow(refusal);
