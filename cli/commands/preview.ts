@@ -33,7 +33,7 @@ async function showOne(
   stored: Store | undefined,
   url: string | undefined,
 ): Promise<number> {
-  const own = url === undefined ? undefined : visitor.runtime.source.added?.(url);
+  const own = url === undefined ? undefined : visitor.runtime.source.pages?.added(url);
   const visited = own
     ? await visit(visitor, own)
     : await visit(visitor, (await openingTasks(visitor, stored, 1))[0], url);

@@ -40,7 +40,7 @@ function digests(settings: Mapping): Digests {
  */
 async function sourceTerms(written: unknown, source: SourceConfig): Promise<Digests> {
   const fixed = Object.entries(isMapping(written) ? written : {}).filter(([key]) => !MAY_DIFFER.has(key));
-  const { origins } = await createSource(source);
+  const { origins } = (await createSource(source)).traits;
   const resolved = { key: source.key, ignore: [...source.ignore].sort(), origins: [...origins].sort() };
   return digests({ ...Object.fromEntries(fixed), ...resolved });
 }

@@ -24,6 +24,8 @@ export interface Walk {
   accepts?: boolean | undefined;
   /** With `--full`, after `reconcile` or after a changed request: nothing that was read before is relied on. */
   rereads?: boolean | undefined;
+  /** The parent source when the walk began: whether it had ever had a complete run, and how many live keys it had. */
+  parent?: { isComplete: boolean; keys: number } | undefined;
 }
 
 /** `Data` is plain JSON, and at most 300 kB of it. */
@@ -121,65 +123,93 @@ export interface CursorTools {
   time?(cursor: unknown): number | undefined;
 }
 
-export interface Source<Data = unknown, Evidence = unknown> {
+/** What the engine must know of a source to plan its walks and to judge them. It is all plain data. */
+export interface SourceTraits {
   /** The origins that the config gave its credentials to. Their hosts may be private addresses. */
-  readonly origins: readonly string[];
+  origins: readonly string[];
   /** Further hostnames that the config names. They may be private too, but get no credentials. */
-  readonly hostnames?: readonly string[] | undefined;
+  hostnames?: readonly string[] | undefined;
   /**
-   * True if a task means the same in any walk, as a page does: then one that is still waiting or failed is carried
-   * into later walks. Otherwise a new walk replaces everything that is left of the last.
+   * True if a task means the same in any walk, as a web page does. A task that is still waiting or has failed is then
+   * carried into later walks. Otherwise a new walk replaces every task that is left of the last one.
    */
-  readonly lasting: boolean;
-  /** Tasks beyond it are counted, not fetched. With one, a task that is found again nearer the start is read again. */
-  readonly maxDepth?: number | undefined;
-  /** How many tasks a walk may have. */
-  readonly maxPages?: number | undefined;
-  /** Changes whenever `read` could give something else for the same page. With it, later walks send validators. */
-  readonly rules?: string | undefined;
-  /** Changes with the config that says which pages and records a walk has. A walk that began under another starts over. */
-  readonly reach?: string | undefined;
-  /** The part of that config in which a canary may differ, and which is therefore kept out of `reach`. */
-  readonly reading?: string | undefined;
-  /** It opens with no task of its own, so no walk can show that a key is gone. */
-  readonly onlyAdded?: boolean | undefined;
-  readonly cursors?: CursorTools | undefined;
-  readonly order?: 'breadth' | 'depth' | undefined;
-  /** True if one whole walk can miss a live record, so that a key is deleted only when two in a row lack it. */
-  readonly confirmsDeletes?: boolean | undefined;
-  /** With a cursor, a walk is incremental until the last full one is this old. Without this, every walk is full. */
-  readonly reconcileMs?: number | undefined;
-  /** With `rules`: how often a walk sends no validator and trusts no `modified`. */
-  readonly rereadMs?: number | undefined;
-  /**
-   * The settings that say what is asked of the origin, as plain data. When they change, the next run is full. A canary
-   * may differ from the stable code in the `loose` ones.
-   */
-  readonly asks?: { fixed: unknown; loose?: unknown } | undefined;
-  /** True if some of its records have their own fingerprint for a key, so that an edit makes a new key. */
-  readonly keyless?: boolean | undefined;
-  /** The source whose run must end before this one's opens. */
-  readonly parent?: string | undefined;
+  lasting?: boolean | undefined;
+  /** The source whose run must end before this source's run opens. */
+  parent?: string | undefined;
 
-  /** The opening tasks. It may be called again for the same walk. A `Failure` ends the run with its message. */
-  open(walk: Walk, inputs: OpenInputs): Iterable<TaskSpec<Data>> | AsyncIterable<TaskSpec<Data>>;
-  /** The task for a URL given to `weir add`, if the source takes any. */
-  added?(url: string): TaskSpec<Data>;
-  /** Whether that is the `data` of such a task, which no walk would find again. */
-  wasAdded?(data: Data | undefined): boolean;
-  request(task: TaskSpec<Data>, walk: Walk): HttpRequest;
-  /** Whether a walk is still whole if robots.txt bans this task, as with a link. By default a ban rules out deletions. */
-  isDispensable?(task: Pick<TaskSpec<Data>, 'data'>): boolean;
+  /** Deeper tasks are counted, not fetched. With a limit, a task that is found again nearer the start is read again. */
+  maxDepth?: number | undefined;
+  /** How many tasks a walk may have. */
+  maxPages?: number | undefined;
+  order?: 'breadth' | 'depth' | undefined;
+
+  /** With a cursor, walks are incremental until the last full one is this old. Without this, every walk is full. */
+  reconcileMs?: number | undefined;
+  /** With `rulesDigest`: how often a walk ignores the page cache and reads every page again. */
+  rereadMs?: number | undefined;
+
+  /** True if the source has no opening task, so that no walk can show that a key is gone. */
+  onlyAdded?: boolean | undefined;
+  /** True if one whole walk can miss a live record. A key is then deleted only when two walks in a row lack it. */
+  confirmsDeletes?: boolean | undefined;
+  /** True if some records use their fingerprint as their key, so that an edit makes a new key. */
+  keyless?: boolean | undefined;
+
+  /** Changes whenever `read` could give something else for the same page. It switches the page cache on. */
+  rulesDigest?: string | undefined;
+  /** Changes with the config that decides which pages are in scope. If it changes, an unfinished walk restarts. */
+  scopeDigest?: string | undefined;
+  /** Changes with the config that extracts records. It restarts a walk too, unless a canary may differ in it. */
+  extractionDigest?: string | undefined;
+  /**
+   * The settings that say what is asked of the origin. When they change, the next run is full. A canary may differ
+   * from the stable code in the `loose` ones.
+   */
+  asks?: { fixed: unknown; loose?: unknown } | undefined;
+}
+
+/** For a source whose tasks are pages that a URL alone names. */
+export interface PageTasks<Data = unknown> {
+  /** The task for a URL given to `weir add`. */
+  added(url: string): TaskSpec<Data>;
+  /** Whether this is the `data` of an added task, which no walk would find again. */
+  wasAdded(data: Data | undefined): boolean;
+  /** Whether a walk is still whole if robots.txt bans this task. Otherwise a ban rules out deletions. */
+  isDispensable(task: Pick<TaskSpec<Data>, 'data'>): boolean;
+}
+
+/** A source's say in what the request stack does with a response before `read` gets it. */
+export interface ResponseRules<Data = unknown> {
   /** Whether a redirect to `url` is followed. By default every one is. */
   follows?(task: TaskSpec<Data>, url: string): boolean;
-  /** Whether a redirect that `follows` refuses is fetched all the same, for `read` to look at. It may throw a `Failure`. */
+  /** Whether a redirect that `follows` refuses is fetched anyway, for `read` to look at. It may throw a `Failure`. */
   inspects?(task: TaskSpec<Data>, url: string, last: LastReading | undefined): boolean;
   /** The URL that this response redirects to by its content, if it does. */
   redirectIn?(task: TaskSpec<Data>, response: HttpResponse): string | undefined;
-  /** Whether `read` is to be given this 429. Otherwise it holds the host back. */
+  /** Whether `read` is to be given this 429. Otherwise the 429 holds the host back. */
   explains429?: ((response: HttpResponse) => Promise<boolean>) | undefined;
-  /** Reads the final response, whatever its status, or throws what `http/failures.ts` defines. */
+}
+
+/**
+ * Judges two differing records that have one key. It names the one to keep if they are versions of one record, and
+ * says `conflict` if they are plainly two records.
+ */
+export type SharedKeyJudge = (first: JsonObject, second: JsonObject) => 'first' | 'second' | 'conflict' | 'unknown';
+
+export interface Source<Data = unknown, Evidence = unknown> {
+  readonly traits: Readonly<SourceTraits>;
+
+  /** The opening tasks. It may be called again for the same walk. A `Failure` ends the run with its message. */
+  open(walk: Walk, inputs: OpenInputs): Iterable<TaskSpec<Data>> | AsyncIterable<TaskSpec<Data>>;
+  request(task: TaskSpec<Data>, walk: Walk): HttpRequest;
+  /** Reads the final response, whatever its status, or throws what `base/failures.ts` defines. */
   read(task: TaskSpec<Data>, response: HttpResponse, walk: Walk, last?: LastReading): Promise<Reading<Data, Evidence>>;
   /** Called when every task of the walk is done and none raised a doubt, with their evidence in no order. */
   review?(walk: Walk, evidence: AsyncIterable<Evidence>): Promise<Verdict<Data>>;
+
+  readonly cursors?: CursorTools | undefined;
+  readonly pages?: PageTasks<Data> | undefined;
+  readonly responses?: ResponseRules<Data> | undefined;
+  /** For a source that reads lists. A reading's `owner` then names a list, and two records with one key raise a doubt. */
+  readonly judgeSharedKey?: SharedKeyJudge | undefined;
 }

@@ -59,8 +59,8 @@ function identify(runtime: SourceRuntime, key: string, line: string): { key: str
 
 /** A key of a site belongs to the page that gave its newest row. */
 function pageOf({ source }: SourceRuntime, url: string | null): string | undefined {
-  if (!source.lasting || url === null || !URL.canParse(url)) return undefined;
-  return ownerOf({ records: [], tasks: [], owner: source.added?.(url).identity });
+  if (!source.traits.lasting || url === null || !URL.canParse(url)) return undefined;
+  return ownerOf({ records: [], tasks: [], owner: source.pages?.added(url).identity });
 }
 
 function rowReader(runtime: SourceRuntime, walk: number): RowReader {

@@ -71,7 +71,7 @@ async function compare(
 export async function* diffPages(visitor: Visitor, store: Store, most: number, url?: string): AsyncIterable<PageDiff> {
   const { engine, runtime } = visitor;
   const { redactor } = engine.config;
-  const { added } = runtime.source;
+  const added = runtime.source.pages?.added;
   if (added) {
     const only = url && redactor.text(added(url).url);
     const pages = await samplePages(store, runtime.name, most, only);

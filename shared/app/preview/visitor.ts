@@ -69,6 +69,6 @@ export async function openingTasks(
   }
   const [first, ...rest] = tasks;
   if (first) return [first, ...rest];
-  const advice = source.parent === undefined ? 'Give a URL.' : `Run its parent, ${source.parent}, first.`;
+  const advice = source.traits.parent === undefined ? 'Give a URL.' : `Run its parent, ${source.traits.parent}, first.`;
   throw new UsageError(`${name} has no first request. ${advice}`);
 }

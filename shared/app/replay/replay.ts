@@ -89,7 +89,7 @@ async function replayObject(
       rereads.push({ ...about, entries: await reread(replay, batch, capture) });
     } catch (error) {
       // An API's answer that could not be read then either, such as an error with status 200, is no news.
-      if (about.facts.keys !== undefined || runtime.source.lasting)
+      if (about.facts.keys !== undefined || runtime.source.traits.lasting)
         tally(count.failures, redactor.text(`${about.facts.spec?.url}: ${messageOf(error)}`));
     }
   }

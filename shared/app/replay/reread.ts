@@ -46,7 +46,7 @@ export async function reread(
     Walk,
   ];
   // A response that gave nothing at the time may have been a wall, which only its task's last reading shows.
-  const isUnproven = facts.keys === undefined && runtime.source.lasting;
+  const isUnproven = facts.keys === undefined && runtime.source.traits.lasting;
   const [row] = isUnproven ? await store.table.read<Task>([taskKey(runtime.name, facts.task)]) : [];
   const reading = await runtime.source.read(spec, response, walk, row?.value.last);
   const suspected = row?.value.suspicion?.replacement;

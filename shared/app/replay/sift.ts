@@ -58,7 +58,7 @@ export async function sift(replay: Replay, batch: BatchFacts, rereads: readonly 
   const ancestorsOf = rereads.map(ancestors(replay, batch));
   const keys = rereads.flatMap(({ facts, entries }) => [...(facts.keys ?? []), ...entries.map(({ key }) => key)]);
   const stateOf = await readStates(replay, [...keys, ...ancestorsOf.flat().filter((key) => key !== undefined)]);
-  const tasks = runtime.source.lasting
+  const tasks = runtime.source.traits.lasting
     ? await store.table.read<Task>(rereads.map(({ facts }) => taskKey(runtime.name, facts.task)))
     : [];
 

@@ -9,15 +9,15 @@ export function taskRedirects(source: Source, task: TaskSpec, last?: LastReading
   return (next) => (request) => {
     let isOutside = false;
     const follows = (url: string): boolean => {
-      isOutside = !(source.follows?.(task, url) ?? true);
-      return !isOutside || (source.inspects?.(task, url, last) ?? false);
+      isOutside = !(source.responses?.follows?.(task, url) ?? true);
+      return !isOutside || (source.responses?.inspects?.(task, url, last) ?? false);
     };
     return redirects(follows)(async (hop) => {
       const response = await next(hop).catch((error: unknown) => {
         // The page has left the site, and whether its new home works is not the site's affair.
         throw isOutside && error instanceof Failure ? new Skipped('outOfScope') : error;
       });
-      const location = source.redirectIn?.(task, response);
+      const location = source.responses?.redirectIn?.(task, response);
       return location ? { ...response, status: 302, headers: { ...response.headers, location } } : response;
     })(request);
   };

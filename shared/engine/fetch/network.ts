@@ -64,8 +64,8 @@ interface Stack {
 const NEVER = new AbortController().signal;
 
 function hostnamesOf({ source, options }: SourceRuntime): string[] {
-  const urls = [...source.origins, ...(options.auth?.type === 'oauth2' ? [options.auth.tokenUrl] : [])];
-  return [...urls.map((url) => new URL(url).hostname), ...(source.hostnames ?? [])];
+  const urls = [...source.traits.origins, ...(options.auth?.type === 'oauth2' ? [options.auth.tokenUrl] : [])];
+  return [...urls.map((url) => new URL(url).hostname), ...(source.traits.hostnames ?? [])];
 }
 
 /** What one source of a config names, the others may reach. This needs none of them loaded. */
@@ -131,7 +131,7 @@ export function createNetwork({ store, config, host, worker, tuning, transport =
     const pool = proxies && proxyPool({ ...store, worker, tuning }, { ...options, proxies }, toProvider);
     // Next to the wire, the jar sees refusals too, and a request that waited for its turn gets the newest cookies.
     const withCookies = options.cookies ? cookies()(wire) : wire;
-    const paced = (trip: Trip, explains429?: Source['explains429']): Send =>
+    const paced = (trip: Trip, explains429?: NonNullable<Source['responses']>['explains429']): Send =>
       throttling({ clock, onQuiet, explains429 })(inTurn(runtime, withCookies, pool, trip));
 
     // Requests for robots.txt and for tokens serve every task, so no one batch stops them or pays for them.
@@ -151,7 +151,7 @@ export function createNetwork({ store, config, host, worker, tuning, transport =
       });
     const authorize = credentials({
       options,
-      origins: source.origins,
+      origins: source.traits.origins,
       store: { ...store, worker },
       redactor: config.redactor,
       fetch,
@@ -161,7 +161,7 @@ export function createNetwork({ store, config, host, worker, tuning, transport =
     return {
       named,
       pool,
-      paced: (trip) => paced(trip, source.explains429),
+      paced: (trip) => paced(trip, source.responses?.explains429),
       credentials: authorize,
       robots(walk) {
         if (latest?.walk !== walk)

@@ -111,7 +111,7 @@ function cacheOf(
   // Behind a redirect, a validator would be sent to another URL than the one that gave it.
   const etag = direct ? validator(response.headers.etag) : undefined;
   const lastModified = direct ? lastModifiedOf(response, at) : undefined;
-  if (!etag && !lastModified && !modified && runtime.source.maxDepth === undefined) return undefined;
+  if (!etag && !lastModified && !modified && runtime.source.traits.maxDepth === undefined) return undefined;
   const keys = read.entries.map(({ key }) => key);
   const tasks = read.tasks.map((task) => ({ ...task, depth: task.depth - depth }));
   const gave = context.shelf.keep(row.sk, { keys, tasks }, [
@@ -157,7 +157,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   const archivedSince = engine.clock.now() - (runtime.options.retention.archive ?? Number.POSITIVE_INFINITY) / 2;
   const memo = usableCache(row.value, {
     rules: runtime.rules,
-    maxDepth: source.maxDepth,
+    maxDepth: source.traits.maxDepth,
     validFrom: Math.max(lastFull, walk.reread?.walk ?? 0),
     archivedSince,
   });

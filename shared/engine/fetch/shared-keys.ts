@@ -3,7 +3,6 @@ import type { Doubt } from '../../base/doubts/doubt.js';
 import { differingField } from '../../base/records/differing-field.js';
 import { type JsonObject, parseJson } from '../../base/records/json.js';
 import type { RecordEntry } from '../../output/staging.js';
-import { isListSource } from '../../sources/list-source.js';
 import type { SourceRuntime } from '../worker/source-runtime.js';
 
 export interface Sifted {
@@ -16,7 +15,7 @@ export const recordIn = ({ json }: RecordEntry): JsonObject => parseJson(json) a
 
 /** Leaves one entry for each key: the latest of a record's versions, or the first of different records. */
 export function oneForEachKey({ source, options }: SourceRuntime, entries: RecordEntry[]): Sifted {
-  if (!isListSource(source)) return { entries, conflicts: 0 };
+  if (!source.judgeSharedKey) return { entries, conflicts: 0 };
   const kept = new Map<string, RecordEntry>();
   let conflicts = 0;
   let doubt: Doubt | undefined;

@@ -70,7 +70,7 @@ async function step(fence: Fence<Engine, Head>, call: LaneCall, host: string, si
   const fitting = intervalMs > tuning.maxWaitMs ? 1 : Math.floor(batchMs / intervalMs);
   const size = Math.max(
     1,
-    Math.min(MAX_BATCH, fitting, runtime.source.order === 'depth' ? options.concurrency : MAX_BATCH),
+    Math.min(MAX_BATCH, fitting, runtime.source.traits.order === 'depth' ? options.concurrency : MAX_BATCH),
   );
   const { rows: candidates, more } = await findCandidates(engine, job, lane, call.tasks ?? [], size);
   if (candidates.length === 0) {

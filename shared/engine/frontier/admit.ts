@@ -38,12 +38,12 @@ export interface Admission {
 
 /** Such a task is never fetched. Its row only says that the walk was cut off there, unless a shorter way turns up. */
 export function isTooDeep({ source }: SourceRuntime, { depth }: { depth: number }): boolean {
-  return source.maxDepth !== undefined && depth > source.maxDepth;
+  return source.traits.maxDepth !== undefined && depth > source.traits.maxDepth;
 }
 
 /** Whether the task is an earlier walk's, and is dropped rather than carried into this one. */
 export function isReplaced({ runtime: { source }, walk }: Job, task: Task): boolean {
-  return task.walk < walk.number && (!source.lasting || (walk.moved && !source.wasAdded?.(task.data)));
+  return task.walk < walk.number && (!source.traits.lasting || (walk.moved && !source.pages?.wasAdded(task.data)));
 }
 
 /** The task that a find makes of the row that is there, if it changes anything. Its lane is still to be chosen. */
@@ -76,7 +76,7 @@ function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: J
       : { ...fresh, leaf: leaf && old.leaf, modified: undefined, memo: old.memo };
   }
   // Its links were left alone, or cut off from further away than it turns out to be.
-  const nearer = runtime.source.maxDepth !== undefined && depth < old.depth;
+  const nearer = runtime.source.traits.maxDepth !== undefined && depth < old.depth;
   if (!nearer && !old.leaf) return undefined;
   const widened = { ...old, depth: Math.min(depth, old.depth), leaf: undefined, memo: trustedCache(old) };
   return old.state === 'done' || old.state === 'fetching' ? { ...widened, state: 'pending' } : widened;
@@ -108,7 +108,7 @@ function laneDealer({ options }: SourceRuntime, from: string | undefined): (task
 /** Drops what this worker knows the walk to have, and keeps the nearest of the finds that are one task. */
 export function unknownFinds({ runtime, walk }: Job, finds: Iterable<Found>): Found[] {
   const known = runtime.knownIn(walk.number);
-  const depthMatters = runtime.source.maxDepth !== undefined;
+  const depthMatters = runtime.source.traits.maxDepth !== undefined;
   const distinct = new Map<string, Found>();
   for (const found of finds) {
     const depth = distinct.get(found.identity)?.depth ?? (found.added ? undefined : known.get(found.identity));
@@ -121,7 +121,7 @@ export function unknownFinds({ runtime, walk }: Job, finds: Iterable<Found>): Fo
 export async function admit(engine: Engine, job: Job, finds: Iterable<Found>, from?: string): Promise<Admission> {
   const { runtime, walk } = job;
   const known = runtime.knownIn(walk.number);
-  const pages = allowance(engine, runtime.name, 'pages', walk.number, runtime.source.maxPages);
+  const pages = allowance(engine, runtime.name, 'pages', walk.number, runtime.source.traits.maxPages);
   const deal = laneDealer(runtime, from);
   const result: Admission = { rows: [], opened: 0, cutOff: 0 };
 
@@ -135,7 +135,9 @@ export async function admit(engine: Engine, job: Job, finds: Iterable<Found>, fr
     // Most of a crawl's reads are these. An old row is as good as `known` for dropping a find, and a write over one is
     // outrun. But it must not pass a page off as new to `maxPages`, nor an added URL as being open.
     const stale =
-      outrun.length === 0 && runtime.source.maxPages === undefined && !undecided.some(({ found }) => found.added);
+      outrun.length === 0 &&
+      runtime.source.traits.maxPages === undefined &&
+      !undecided.some(({ found }) => found.added);
     const olds = await engine.table.read<Task>(
       undecided.map(({ id }) => taskKey(runtime.name, id)),
       { stale },

@@ -15,7 +15,7 @@ import type { KeyCounts } from './walk-checks.js';
 const DELETE_BATCH = 10_000;
 
 const isKeyless = (row: Row<KeyState>, { runtime }: Job): boolean =>
-  runtime.source.keyless === true && isFingerprint(keyOf(row));
+  runtime.source.traits.keyless === true && isFingerprint(keyOf(row));
 
 const wasSeen = ({ value }: Row<KeyState>, { walk }: Job): boolean => value.seen >= walk.first;
 

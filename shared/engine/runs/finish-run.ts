@@ -3,7 +3,6 @@
 
 import { countDoubt, readDoubt } from '../../base/doubts/doubt.js';
 import { requireSealed } from '../../output/receipts.js';
-import { isListSource } from '../../sources/list-source.js';
 import { partition } from '../../store/layout.js';
 import { recordCursor } from '../state/cursors.js';
 import { advanceRun, type Ending, type Head, isStillAt, readHead } from '../state/head.js';
@@ -51,8 +50,10 @@ const isFullWalk = (job: Job, ending: Ending): boolean =>
 
 async function settle(engine: Engine, job: Job, ending: Ending, signal: AbortSignal): Promise<Settlement | undefined> {
   const { source } = job.runtime;
-  if (!isListSource(source)) return settleRivals(engine, job, isFullWalk(job, ending));
-  return completesWalk(job, ending) ? settleListRivals(engine, job, source, signal) : dropOldRivals(engine, job);
+  if (!source.judgeSharedKey) return settleRivals(engine, job, isFullWalk(job, ending));
+  return completesWalk(job, ending)
+    ? settleListRivals(engine, job, source.judgeSharedKey, signal)
+    : dropOldRivals(engine, job);
 }
 
 export async function finishRun(engine: Engine, job: Job<'finishing'>, signal: AbortSignal): Promise<void> {
@@ -69,9 +70,11 @@ export async function finishRun(engine: Engine, job: Job<'finishing'>, signal: A
   const isFull = isFullWalk(job, ending);
 
   const judgement =
-    isFull && !source.onlyAdded ? await judgeWalk(engine, job, ending, (await readHead(engine, name)).size) : undefined;
+    isFull && !source.traits.onlyAdded
+      ? await judgeWalk(engine, job, ending, (await readHead(engine, name)).size)
+      : undefined;
   if (judgement && judgement.gone > 0) {
-    if (source.confirmsDeletes && walk.number === walk.first) return confirmDeletions(engine, job);
+    if (source.traits.confirmsDeletes && walk.number === walk.first) return confirmDeletions(engine, job);
     if (!judgement.doubt) receipts.push(...(await stageDeletions(engine, job)));
   }
   if (!(await sealAll(engine, job, signal))) return;
@@ -108,5 +111,5 @@ export async function finishRun(engine: Engine, job: Job<'finishing'>, signal: A
     rows: summary.rows,
     durationMs: engine.clock.now() - run.startedAt,
   });
-  if (completesWalk(job, ending) && !source.lasting) await sweepTasks(engine, name, walk.number);
+  if (completesWalk(job, ending) && !source.traits.lasting) await sweepTasks(engine, name, walk.number);
 }

@@ -15,7 +15,7 @@ const PROBES = 2 * LEAST_REPEATS;
 
 function canProbe({ runtime: { source }, walk }: Job, { sk, value }: TaskRow): boolean {
   if (value.walk >= walk.number || value.state !== 'done' || value.last?.text === undefined) return false;
-  return source.follows?.({ ...value, identity: sk }, value.url) ?? true;
+  return source.responses?.follows?.({ ...value, identity: sk }, value.url) ?? true;
 }
 
 function refused({ config: { redactor }, clock, random }: Engine, job: Job, task: DoneTask, pages: number): Task {

@@ -27,7 +27,7 @@ function deletesOf({ runtime, run }: Job, ending: Ending, stored: WalkSize | und
 /** A source's first walk has found every key, which the totals tell without a read of each. */
 async function keysOf(store: Store, job: Job): Promise<KeyCounts> {
   const { runtime, run } = job;
-  if (run.before.rows !== 0 || runtime.source.keyless) return countKeys(store, job);
+  if (run.before.rows !== 0 || runtime.source.traits.keyless) return countKeys(store, job);
   return { found: liveKeys(await lastTotals(store, runtime.name)), foundKeyless: 0, gone: 0, goneKeyless: 0 };
 }
 
@@ -41,7 +41,7 @@ export async function judgeWalk(
   const { runtime, run, walk } = job;
   const { source, options } = runtime;
   // A user who lowers a limit expects fewer keys.
-  const limits = [source.maxDepth, source.maxPages].join();
+  const limits = [source.traits.maxDepth, source.traits.maxPages].join();
   const usual = ending.cutOff && stored?.limits !== limits ? undefined : stored;
   const facts: WalkFacts = {
     keys: await keysOf(store, job),

@@ -3,7 +3,7 @@
 import { fenced, ifReset } from '../../output/fence.js';
 import { lastTotals, liveKeys } from '../../output/shard-index.js';
 import { staleIndexFault } from '../../output/stale-index.js';
-import type { ChildWalk } from '../../sources/list-source.js';
+import type { Walk } from '../../sources/source.js';
 import { folder } from '../../store/layout.js';
 import { firstInboxItem } from '../frontier/inbox.js';
 import { listLanes } from '../frontier/lanes.js';
@@ -67,7 +67,7 @@ async function awaitsParent(engine: Engine, parent: string): Promise<boolean> {
   return open !== undefined && !paused && engine.config.sources[parent] !== undefined;
 }
 
-async function parentState(engine: Engine, parent: string | undefined): Promise<ChildWalk['parent']> {
+async function parentState(engine: Engine, parent: string | undefined): Promise<Walk['parent']> {
   if (parent === undefined) return undefined;
   const { track, lastFull } = await readHead(engine, parent);
   const isComplete = (track?.lastSuccess ?? lastFull) !== undefined;
@@ -95,9 +95,10 @@ async function begin(engine: Engine, head: Head, run: Run<'requested'>, runtime:
     });
     return 'again';
   }
-  if (source.parent !== undefined && (await awaitsParent(engine, source.parent))) return nextTick(engine, run);
+  if (source.traits.parent !== undefined && (await awaitsParent(engine, source.traits.parent)))
+    return nextTick(engine, run);
   // Read only now, since the parent's run may have ended a moment ago.
-  const parent = walk === head.walk ? walk.parent : await parentState(engine, source.parent);
+  const parent = walk === head.walk ? walk.parent : await parentState(engine, source.traits.parent);
   const identity = run.request.rekey ? {} : adoptIdentity(head, runtime, walk);
   await advanceRun(
     engine,

@@ -11,7 +11,7 @@ import type { JsonObject } from '../../base/records/json.js';
 import { isLive, type KeyState, keyRowKey } from '../../output/key-state.js';
 import { readRows } from '../../output/read-rows.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
-import type { ListSource } from '../../sources/list-source.js';
+import type { SharedKeyJudge } from '../../sources/source.js';
 import { folder } from '../../store/layout.js';
 import { recordIn } from '../fetch/shared-keys.js';
 import type { Job } from '../state/job.js';
@@ -70,7 +70,7 @@ async function storedRecord(engine: Engine, source: string, { seq }: KeyState): 
 export async function settleListRivals(
   engine: Engine,
   job: Job,
-  source: ListSource,
+  judgeSharedKey: SharedKeyJudge,
   signal: AbortSignal,
 ): Promise<Settlement | undefined> {
   const { runtime, walk } = job;
@@ -83,7 +83,7 @@ export async function settleListRivals(
     // One conflict shows that the key is wrong, and the others need only be counted.
     if (isHeld && settlement.doubt) return settlement.doubt;
     const [stored, offered] = [await storedRecord(engine, name, state), recordIn(rival)];
-    const verdict = (stored && source.judgeSharedKey(stored, offered)) ?? 'unknown';
+    const verdict = (stored && judgeSharedKey(stored, offered)) ?? 'unknown';
     if (verdict === 'first') return 'yields';
     if (verdict === 'second' || (verdict === 'unknown' && !isHeld)) return 'takes';
     const field = stored && differingField(stored, offered, options.ignore);

@@ -51,7 +51,7 @@ export async function rereadIfLost(
   });
 
   const rereads = (run.rereads ?? 0) + 1;
-  if (source.lasting || walk.mode === 'added' || run.stop?.why === 'cancelled') {
+  if (source.traits.lasting || walk.mode === 'added' || run.stop?.why === 'cancelled') {
     await reopenTasks(engine, job, lost);
     await advanceRun(engine, name, run, { phase: 'working', rereads });
   } else {

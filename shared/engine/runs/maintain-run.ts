@@ -23,9 +23,9 @@ function findsIn(engine: Engine, { runtime, run, walk }: Job, parcel: InboxItem)
   const leaf = run.request.kind === 'add' || undefined;
   return parcel.urls.flatMap((url) => {
     try {
-      if (source.added === undefined) throw new Error(`${name} takes no URLs`);
+      if (source.pages === undefined) throw new Error(`${name} takes no URLs`);
       return {
-        ...source.added(url),
+        ...source.pages.added(url),
         added: true,
         leaf,
         priority: parcel.priority,
@@ -97,7 +97,7 @@ export async function maintainOpenRun(engine: Engine, job: Job, signal: AbortSig
   const hasParcels = await emptyInbox(engine, job, signal);
   const now = engine.clock.now();
   const promote = (task: Task): Task | undefined =>
-    isDelayed(task) ? promoted(task, Math.max(task.walk, runtime.source.lasting ? walk.number : 0)) : undefined;
+    isDelayed(task) ? promoted(task, Math.max(task.walk, runtime.source.traits.lasting ? walk.number : 0)) : undefined;
   for (const list of TIMED_LISTS) {
     for await (const rows of listedTasks(engine, name, list, dueBy(now)))
       await requeue(engine, job, rows, (task) => ((task.due ?? 0) <= now ? promote(task) : undefined));

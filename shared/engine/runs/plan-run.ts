@@ -27,7 +27,7 @@ export function adoptIdentity(head: Head, runtime: SourceRuntime, walk: WalkStat
 /** Why the run must not start, if so. */
 export function refusal(head: Head, { request }: Run, runtime: SourceRuntime, rows: number): string | undefined {
   const { name, source } = runtime;
-  if (request.kind === 'backfill' && source.reconcileMs === undefined) {
+  if (request.kind === 'backfill' && source.traits.reconcileMs === undefined) {
     return `${name} has no cursor, so --from and --to mean nothing to it.`;
   }
   return rows === 0 || request.rekey || !identityChanged(head, runtime) ? undefined : identityRefusal(head, runtime);
@@ -46,7 +46,7 @@ export function identityRefusal(head: Head, runtime: SourceRuntime): string {
 const isAccepting = ({ accept, allowDeletes }: RunRequest): boolean => Boolean(accept || allowDeletes);
 
 function modeOf(head: Head, { request, startedAt }: Run, runtime: SourceRuntime): Walk['mode'] {
-  const { reconcileMs } = runtime.source;
+  const { reconcileMs } = runtime.source.traits;
   if (request.kind === 'backfill') return 'backfill';
   if (request.kind === 'add' || request.kind === 'retry') return 'added';
   if (request.kind === 'full' || request.rekey || isAccepting(request)) return 'full';
@@ -62,7 +62,7 @@ function modeOf(head: Head, { request, startedAt }: Run, runtime: SourceRuntime)
 
 function rereads({ walk, request: asked }: Head, { request, startedAt }: Run, runtime: SourceRuntime): boolean {
   if (request.kind === 'full' || walk?.reread === undefined || requestChanged(asked, runtime.request)) return true;
-  return startedAt - walk.reread.at >= (runtime.source.rereadMs ?? Number.POSITIVE_INFINITY);
+  return startedAt - walk.reread.at >= (runtime.source.traits.rereadMs ?? Number.POSITIVE_INFINITY);
 }
 
 /** Whether the walk began under a config with another reach or request, so that it cannot go on. */
@@ -86,7 +86,7 @@ function continues(last: WalkState, { request }: Run, mode: Walk['mode'], runtim
 }
 
 export function originsOf({ source, reach }: SourceRuntime): string {
-  return digest(JSON.stringify([...source.origins].sort()) + reach).slice(0, 10);
+  return digest(JSON.stringify([...source.traits.origins].sort()) + reach).slice(0, 10);
 }
 
 export function planWalk(head: Head, run: Run, runtime: SourceRuntime): WalkState {

@@ -56,7 +56,8 @@ async function takeCensus(engine: Engine, job: Job): Promise<Census> {
     if (task.walk !== walk.number) return;
     const ofThisRun = task.run === run.number;
     if (!wasRead(task) || task.doubt !== undefined) ending.whole = false;
-    if (task.counts?.cutOff || (task.counts?.robots && !runtime.source.isDispensable?.(task))) ending.cutOff = true;
+    if (task.counts?.cutOff || (task.counts?.robots && !runtime.source.pages?.isDispensable(task)))
+      ending.cutOff = true;
     if (task.counts?.beyondLimits) ending.beyondLimits = (ending.beyondLimits ?? 0) + task.counts.beyondLimits;
     if (!ofThisRun && run.request.kind === 'add') return;
     if (task.state === 'waiting' || task.state === 'failed') ending[task.state]++;

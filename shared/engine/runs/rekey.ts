@@ -38,7 +38,7 @@ function rekeyed({ runtime, run, walk }: Rekeying, row: ReadRow, state: KeyState
   try {
     // A source's own default key cannot be told from a row, so under it the walk has to insert the record.
     identity = runtime.identify({ value, key: keyChanged ? undefined : row.key });
-    if (keyChanged && runtime.options.key === undefined && runtime.source.lasting) return [gone];
+    if (keyChanged && runtime.options.key === undefined && runtime.source.traits.lasting) return [gone];
   } catch (error) {
     if (error instanceof Failure) return [gone];
     throw error;

@@ -19,7 +19,7 @@ export interface RequestDigest {
 const LABEL = /\$\{[^}]*\}|\[redacted\]/g;
 
 /** Credentials are left out, since a new token asks for the same data. So is Weir's own version. */
-export function requestDigest({ asks }: Source, options: SourceOptions, redactor: Redactor): RequestDigest {
+export function requestDigest({ traits: { asks } }: Source, options: SourceOptions, redactor: Redactor): RequestDigest {
   const { headers, hooksDigest } = options;
   const digestOf = (settings: unknown): string => {
     const withoutCredentials = mapStrings(settings ?? null, (text) => redactor.data(text).replace(LABEL, ''));

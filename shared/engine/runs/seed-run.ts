@@ -23,7 +23,7 @@ const SEED_BATCH = 1_000;
 
 /** Tells the fleet of the source's rate, so that a quicker source on the same host slows down before either starts. */
 export async function announceRate(engine: Engine, runtime: SourceRuntime): Promise<void> {
-  for (const host of new Set(runtime.source.origins.map((origin) => new URL(origin).host))) {
+  for (const host of new Set(runtime.source.traits.origins.map((origin) => new URL(origin).host))) {
     await engine.host(host).pacer.announce(rateClientFor(runtime, host, runtime.options.priority));
   }
 }
@@ -89,7 +89,7 @@ export async function seedRun(engine: Engine, head: Head, job: Job, signal: Abor
   }
 
   const isNew = walk.openedBy === run.number;
-  if (isNew && !runtime.source.lasting) await sweepTasks(engine, runtime.name, walk.number - 1);
+  if (isNew && !runtime.source.traits.lasting) await sweepTasks(engine, runtime.name, walk.number - 1);
   if (isNew && walk.moved) {
     await visitTasks(engine, runtime.name, (rows) =>
       changeTasks(engine, runtime, rows, (task) =>

@@ -8,7 +8,6 @@ import { sortable } from '../../base/digest.js';
 import type { CountedDoubt } from '../../base/doubts/doubt.js';
 import type { Marks } from '../../output/fence.js';
 import type { Totals } from '../../output/shard-index.js';
-import type { ChildWalk } from '../../sources/list-source.js';
 import type { Walk } from '../../sources/source.js';
 import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
 import { rowKey } from '../../store/layout.js';
@@ -106,7 +105,7 @@ interface Transitions {
   finishing: { phase: 'seeding'; earlier: number };
 }
 
-export interface WalkState extends ChildWalk {
+export interface WalkState extends Walk {
   /** Its own number, or that of the walk whose deletions it confirms. */
   first: number;
   /** The run that opens it. */

@@ -53,7 +53,7 @@ function listingOf(
   const list = listName(name, { lane: task.lane });
   // A claim keeps the listing, and so costs no write to the index.
   if (old?.listing?.list === list && old.value.depth === task.depth) return old.listing;
-  return { list, order: sortable(source.order === 'depth' ? MAX_DEPTH - task.depth : task.depth, 8) + stamp };
+  return { list, order: sortable(source.traits.order === 'depth' ? MAX_DEPTH - task.depth : task.depth, 8) + stamp };
 }
 
 export interface TaskChange {
@@ -75,7 +75,7 @@ export async function writeTasks(
   const rows = changes.map(({ id, old, task }, position): TaskRow => {
     const { pk, sk } = taskKey(runtime.name, id);
     const listing = listingOf(runtime, task, old, time + sortable(position, 5));
-    const expires = runtime.source.lasting && (task.state === 'done' || task.state === 'failed');
+    const expires = runtime.source.traits.lasting && (task.state === 'done' || task.state === 'failed');
     return { pk, sk, rev, value: task, listing, expiresAt: expires ? now + UNSEEN_PAGE_MS : undefined };
   });
   const written = await store.table.write(rows.map((row, i) => ({ put: row, over: changes[i]?.old?.rev ?? null })));

@@ -59,12 +59,12 @@ export async function loadSource(
     identify: identifier({ key, ignore }),
     folderOf: shardFolders(shards.by, timeZone),
     rules:
-      source.rules &&
+      source.traits.rulesDigest &&
       digest(
         // With `archive` switched on, a page that would answer 304 is fetched in full once more.
-        JSON.stringify([source.rules, options.archive, options.encoding, key, ignore, request]),
+        JSON.stringify([source.traits.rulesDigest, options.archive, options.encoding, key, ignore, request]),
       ).slice(0, 10),
-    reach: [source.reach, canaries ? undefined : source.reading].join(''),
+    reach: [source.traits.scopeDigest, canaries ? undefined : source.traits.extractionDigest].join(''),
     request,
     canaries,
     knownIn(walk) {

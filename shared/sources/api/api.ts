@@ -1,9 +1,8 @@
 import { Failure } from '../../base/failures.js';
-import type { ListSource } from '../list-source.js';
 import { doomedBackfill } from '../rest/doomed-backfill.js';
 import { explains429 } from '../rest/read-reply.js';
 import { dataOf } from '../rest/task-data.js';
-import type { OpenInputs, Source, TaskSpec, Walk } from '../source.js';
+import type { OpenInputs, Source, SourceTraits, TaskSpec, Walk } from '../source.js';
 import { cursorTools } from './cursor-tools.js';
 import { listsOf, type PageData, type PageEvidence } from './lists.js';
 import { parentRows } from './parent.js';
@@ -13,7 +12,7 @@ import { review } from './review.js';
 import type { ApiConfig } from './schema.js';
 import { sharedKeyJudge } from './versions.js';
 
-export function apiSource(config: ApiConfig): ListSource<PageData, PageEvidence> {
+export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
   const lists = listsOf(config);
   const { incremental } = lists;
   const filters = (walk: Walk): Iterable<unknown> => incremental?.filters(walk) ?? [undefined];
@@ -35,16 +34,17 @@ export function apiSource(config: ApiConfig): ListSource<PageData, PageEvidence>
   }
 
   return {
-    origins: [new URL(config.request.url).origin],
-    lasting: false,
-    confirmsDeletes: editsCanHide(config),
-    reconcileMs: reconcileMsOf(config),
-    parent: config.parent,
-    asks: asksOf(config),
+    traits: {
+      origins: [new URL(config.request.url).origin],
+      confirmsDeletes: editsCanHide(config),
+      reconcileMs: reconcileMsOf(config),
+      parent: config.parent,
+      asks: asksOf(config),
+    },
     cursors: cursorTools(lists),
     open,
     request: (task) => lists.request(dataOf(task)),
-    explains429: explains429(config),
+    responses: { explains429: explains429(config) },
     read: pageReader(lists),
     judgeSharedKey: sharedKeyJudge(lists),
     review: (walk, evidence) => review(lists, walk, evidence),
@@ -52,7 +52,7 @@ export function apiSource(config: ApiConfig): ListSource<PageData, PageEvidence>
 }
 
 /** The page size, the lookback and the like change how the same records are asked for, and so are left out. */
-function asksOf({ request, records, paginate, incremental, parent, fromParent }: ApiConfig): Source['asks'] {
+function asksOf({ request, records, paginate, incremental, parent, fromParent }: ApiConfig): SourceTraits['asks'] {
   const paging = paginate ? { ...paginate, size: undefined, sizeParam: undefined } : undefined;
   const { type, field, param, start } = incremental ?? {};
   return { fixed: { request, records, paging, parent, type: type ?? 'time', field, param, start }, loose: fromParent };

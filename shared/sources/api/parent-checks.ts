@@ -1,6 +1,6 @@
 // Judges a child's walk by its parents, and says how often it asks for them all.
 import type { Doubt } from '../../base/doubts/doubt.js';
-import type { ChildWalk } from '../list-source.js';
+import type { Walk } from '../source.js';
 import type { ApiOptions } from './schema.js';
 
 const DEFAULT_RECONCILE_MS = 7 * 86_400_000;
@@ -14,13 +14,13 @@ export function reconcileMsOf({ parent, incremental, refresh, reconcile }: ApiOp
   return Math.min(reconcile ?? DEFAULT_RECONCILE_MS, typeof refresh === 'number' ? refresh : Number.POSITIVE_INFINITY);
 }
 
-export function parentsSkipped({ incremental }: ApiOptions, { mode, parent }: ChildWalk, asked: number): number {
+export function parentsSkipped({ incremental }: ApiOptions, { mode, parent }: Walk, asked: number): number {
   return parent && mode === 'incremental' && !incremental ? Math.max(0, parent.keys - asked) : 0;
 }
 
 export function doubtAboutParents(
   { parent }: ApiOptions,
-  walk: ChildWalk,
+  walk: Walk,
   { asked, anyFound }: { asked: number; anyFound: boolean },
 ): Doubt | undefined {
   if (parent === undefined) return undefined;

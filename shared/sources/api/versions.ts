@@ -2,7 +2,7 @@
 import { canonicalJson } from '../../base/records/fingerprint.js';
 import type { JsonObject } from '../../base/records/json.js';
 import { compilePath } from '../../base/records/path.js';
-import type { ListSource } from '../list-source.js';
+import type { SharedKeyJudge } from '../source.js';
 import type { Lists } from './lists.js';
 
 /** Fields that no edit changes. Records that differ in one are different records, whatever their times. */
@@ -11,7 +11,7 @@ const IDENTITY_FIELDS = ['id', '_id', 'Id', 'ID', 'uuid', 'guid', 'node_id'];
 const differIn = (a: JsonObject, b: JsonObject, name: string): boolean =>
   canonicalJson(a[name] ?? null) !== canonicalJson(b[name] ?? null);
 
-export function sharedKeyJudge({ config, incremental }: Lists): ListSource['judgeSharedKey'] {
+export function sharedKeyJudge({ config, incremental }: Lists): SharedKeyJudge {
   const cursor = config.incremental;
   const field = cursor && cursor.type !== 'token' ? compilePath(cursor.field) : undefined;
   // In a log of changes that is read by id, each version has an id of its own.

@@ -45,11 +45,13 @@ export function feedSource(config: SourceOptions & FeedOptions): Source<FeedData
   }
 
   return {
-    origins: [new URL(url).origin],
-    lasting: true,
-    rules: VERSION,
-    rereadMs: reconcile,
-    asks: { fixed: paginate ? url : [url, 'first page'] },
+    traits: {
+      origins: [new URL(url).origin],
+      lasting: true,
+      rulesDigest: VERSION,
+      rereadMs: reconcile,
+      asks: { fixed: paginate ? url : [url, 'first page'] },
+    },
     // A task with other data sends no validator. `--accept` must see every page, and a 304 leads to none.
     open: (walk) => [
       { identity: url, url, depth: 0, data: walk.accepts ? { previous: '', idle: 0, earlier: [] } : undefined },

@@ -87,14 +87,15 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
 
   const urls = [config.request.url, ...(config.latest ? [config.latest.url] : [])];
   return {
-    origins: [...new Set(urls.map((url) => new URL(url).origin))],
-    lasting: false,
-    reconcileMs: config.reconcile,
-    asks: { fixed: [config.request, config.records ?? null, String(config.from)] },
+    traits: {
+      origins: [...new Set(urls.map((url) => new URL(url).origin))],
+      reconcileMs: config.reconcile,
+      asks: { fixed: [config.request, config.records ?? null, String(config.from)] },
+    },
     cursors: cursorTools(config, idOf),
     open,
     request: (task) => requestOf(config, dataOf(task)),
-    explains429: explains429(config),
+    responses: { explains429: explains429(config) },
     read,
     review: async (walk, evidence) => ({ cursor: await nextCursor(config, walk, evidence) }),
   };

@@ -26,27 +26,31 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     config.blocked ? challenge({ asked: new URL(url), head }) : undefined;
 
   return {
-    origins: scope.origins,
-    hostnames: scope.hostnames,
-    lasting: true,
-    maxDepth: follow?.maxDepth,
-    isDispensable: ({ data }) => data?.kind !== 'start' && data?.kind !== 'sitemap',
-    maxPages: follow?.maxPages,
-    order: follow?.order,
-    rules: rulesHash(config),
-    rereadMs: config.reconcile,
-    keyless: hasKeylessRecords(config),
-    reach: reachOf(config),
-    reading: JSON.stringify([config.extract, config.robots]),
-    onlyAdded: start.length === 0 && !(Array.isArray(sitemaps) && sitemaps.length > 0),
+    traits: {
+      origins: scope.origins,
+      hostnames: scope.hostnames,
+      lasting: true,
+      maxDepth: follow?.maxDepth,
+      maxPages: follow?.maxPages,
+      order: follow?.order,
+      rereadMs: config.reconcile,
+      onlyAdded: start.length === 0 && !(Array.isArray(sitemaps) && sitemaps.length > 0),
+      keyless: hasKeylessRecords(config),
+      rulesDigest: rulesDigestOf(config),
+      scopeDigest: scopeDigestOf(config),
+      extractionDigest: JSON.stringify([config.extract, config.robots]),
+    },
 
     *open() {
       for (const url of start) yield scope.task(new URL(url), 0, { kind: 'start' });
       yield* sitemapTasks(sitemaps, scope.origins);
     },
 
-    added: (url) => scope.task(new URL(url), 0, { kind: 'added' }),
-    wasAdded: (data) => data?.kind === 'added',
+    pages: {
+      added: (url) => scope.task(new URL(url), 0, { kind: 'added' }),
+      wasAdded: (data) => data?.kind === 'added',
+      isDispensable: ({ data }) => data?.kind !== 'start' && data?.kind !== 'sitemap',
+    },
 
     request(task) {
       const { url } = task;
@@ -62,13 +66,13 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
       return { url, method: 'GET', headers, wantsBody: (head) => pages.wantsBody(task, head) };
     },
 
-    // Only a link is held to the scope: what the user or a robots.txt named may have moved anywhere.
-    follows: ({ data }, url) => data?.kind !== undefined || mayFollow(new URL(url), data?.origin),
-
-    inspects: pages.inspects,
-
-    redirectIn: (task, response) =>
-      isPage(task) && !challengeIn(task, response) ? stubTarget(response, scope, config.encoding) : undefined,
+    responses: {
+      // Only a link is held to the scope: what the user or a robots.txt named may have moved anywhere.
+      follows: ({ data }, url) => data?.kind !== undefined || mayFollow(new URL(url), data?.origin),
+      inspects: pages.inspects,
+      redirectIn: (task, response) =>
+        isPage(task) && !challengeIn(task, response) ? stubTarget(response, scope, config.encoding) : undefined,
+    },
 
     async read(task, response, walk, last) {
       if (isPage(task)) return pages.read(task, response, walk, last);
@@ -91,12 +95,12 @@ function isSuccess({ status }: ResponseHead): boolean {
   return status < 300;
 }
 
-function reachOf({ start, sitemaps, follow, key }: SourceOptions & SiteOptions): string {
+function scopeDigestOf({ start, sitemaps, follow, key }: SourceOptions & SiteOptions): string {
   return JSON.stringify([start, sitemaps, follow && { ...follow, maxPages: undefined }, key]);
 }
 
 /** A release may read a page differently, so it counts too. */
-function rulesHash(config: SourceOptions & SiteOptions): string {
+function rulesDigestOf(config: SourceOptions & SiteOptions): string {
   const { start, sitemaps, follow, extract, robots, timeZone, headers } = config;
   const { maxPages: _maxPages, ...following } = follow || {};
   const parts = [

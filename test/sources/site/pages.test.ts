@@ -158,7 +158,7 @@ describe('responses', () => {
   test.each([404, 410])('a %i is an outcome for a link, and a failure for a URL that the user gave', async (status) => {
     const { source, read, opening } = await site();
     await expect(read('/gone', '', { status })).rejects.toEqual(new Skipped('notFound'));
-    for (const task of [opening[0], source.added(`${SITE}/added`)]) {
+    for (const task of [opening[0], source.pages.added(`${SITE}/added`)]) {
       await expect(read(task, '', { status })).rejects.toMatchObject({ kind: 'fatal', message: `HTTP ${status}` });
     }
   });
@@ -180,7 +180,7 @@ describe('responses', () => {
 
   test("an added URL's links are followed on the site, www or not, and nowhere else", async () => {
     const { source, read } = await site();
-    const linksFrom = async (url: string) => pathsOf(await read(source.added(url), links(['/a'])));
+    const linksFrom = async (url: string) => pathsOf(await read(source.pages.added(url), links(['/a'])));
     expect(await linksFrom('https://www.shop.example/')).toEqual(['https://www.shop.example/a']);
     expect(await linksFrom('https://other.example/')).toEqual([]);
   });
@@ -188,14 +188,14 @@ describe('responses', () => {
   test('where a start URL redirects to is in scope from there on', async () => {
     const { source, read, opening } = await site();
     const moved = 'https://www.shop.example';
-    expect(source.follows(opening[0], moved)).toBe(true);
+    expect(source.responses?.follows(opening[0], moved)).toBe(true);
     const [first] = (await read(opening[0], links(['/a']), { url: `${moved}/` })).tasks;
     const second = await read(first, links(['/b', `${SITE}/c`, 'https://other.example/']));
     expect(second.tasks).toMatchObject([{ url: `${moved}/b`, data: { origin: moved } }, { url: `${SITE}/c` }]);
-    expect([source.follows(first, `${moved}/d`), source.follows(first, 'https://other.example/')]).toEqual([
-      true,
-      false,
-    ]);
+    expect([
+      source.responses?.follows(first, `${moved}/d`),
+      source.responses?.follows(first, 'https://other.example/'),
+    ]).toEqual([true, false]);
   });
 });
 
@@ -243,7 +243,7 @@ describe('records', () => {
   });
 
   test('the rules hash changes with what is read, and with nothing else', async () => {
-    const hashOf = async (options: object) => (await site(options)).source.rules;
+    const hashOf = async (options: object) => (await site(options)).source.traits.rulesDigest;
     const changed = [
       {},
       { extract: [items] },
