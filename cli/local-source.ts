@@ -1,5 +1,5 @@
 import type { Config } from '../shared/config/config.js';
-import { loadSource, type SourceRuntime } from '../shared/engine/worker/source-runtime.js';
+import { loadSource, type SourceRuntime } from '../shared/engine/context/source-runtime.js';
 import type { SourceConfig } from '../shared/sources/registry.js';
 import { chooseSources } from './choose-sources.js';
 import type { CommandContext } from './context.js';

@@ -3,8 +3,8 @@ import type { SecretLookup, SecretRef } from '../shared/base/secrets/references.
 import { DEFAULT_MEMORY_MB } from '../shared/config/aws.js';
 import { resolveConfig } from '../shared/config/config.js';
 import type { ConfigFile } from '../shared/config/load.js';
+import { AWS_TUNING } from '../shared/engine/context/tuning.js';
 import { createEngine, type Engine } from '../shared/engine/worker/engine.js';
-import { AWS_TUNING } from '../shared/engine/worker/tuning.js';
 import { ENVIRONMENT } from '../shared/store/backends/aws/layout.js';
 import { meteredStore } from '../shared/store/backends/aws/metered-store.js';
 import { awsSecrets } from '../shared/store/backends/aws/secrets.js';

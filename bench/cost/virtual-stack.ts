@@ -3,12 +3,12 @@
 import { LATENCY_MS } from '../../shared/app/estimate/plan.js';
 import { noteSchedule } from '../../shared/app/status/schedule-note.js';
 import { readStatus } from '../../shared/app/status/status.js';
+import { AWS_TUNING } from '../../shared/engine/context/tuning.js';
 import { requestRun } from '../../shared/engine/runs/run-requests.js';
 import { findRun } from '../../shared/engine/state/run-history.js';
 import type { RunSummary } from '../../shared/engine/state/summary.js';
 import { createEngine } from '../../shared/engine/worker/engine.js';
 import { handleMessage } from '../../shared/engine/worker/handle-message.js';
-import { AWS_TUNING } from '../../shared/engine/worker/tuning.js';
 import { meteredStore } from '../../shared/store/backends/aws/metered-store.js';
 import { createMeter } from '../../shared/store/meter/meter.js';
 import { NO_USAGE } from '../../shared/store/meter/usage.js';

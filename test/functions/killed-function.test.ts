@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { fetcherHandler } from '../../functions/fetcher.js';
 import { handler as schedule } from '../../functions/scheduler.js';
-import { AWS_TUNING } from '../../shared/engine/worker/tuning.js';
+import { AWS_TUNING } from '../../shared/engine/context/tuning.js';
 import { container } from '../support/container.js';
 import { useEmulators } from '../support/emulators.js';
 import type { Fault } from '../support/fault-proxy.js';

@@ -7,9 +7,9 @@ import { refuseOtherTerms, termsOf } from '../../infra/canary/terms.js';
 import { buildProject } from '../../infra/project.js';
 import { addCanaryStack, addStack, addStackOf } from '../../infra/stack.js';
 import { resolveConfig } from '../../shared/config/config.js';
+import { loadSource } from '../../shared/engine/context/source-runtime.js';
+import { AWS_TUNING, LOCAL_TUNING, type Tuning } from '../../shared/engine/context/tuning.js';
 import { originsOf } from '../../shared/engine/runs/plan-run.js';
-import { loadSource } from '../../shared/engine/worker/source-runtime.js';
-import { AWS_TUNING, LOCAL_TUNING, type Tuning } from '../../shared/engine/worker/tuning.js';
 import { SITE, scratch } from './support/scratch.js';
 
 const ENV = { account: '111122223333', region: 'eu-west-1' };

@@ -1,12 +1,12 @@
 // For a race that is already known: the same ports and engine, with the one fault placed by hand.
 
 import type { HttpRequest } from '../../shared/base/http.js';
+import { AWS_TUNING } from '../../shared/engine/context/tuning.js';
 import { requestRun } from '../../shared/engine/runs/run-requests.js';
 import { type Head, headKey, type Run, type RunRequest, readHead } from '../../shared/engine/state/head.js';
 import { findRun } from '../../shared/engine/state/run-history.js';
 import { createEngine } from '../../shared/engine/worker/engine.js';
 import { handleMessage } from '../../shared/engine/worker/handle-message.js';
-import { AWS_TUNING } from '../../shared/engine/worker/tuning.js';
 import { readRows } from '../../shared/output/read-rows.js';
 import { type Clock, systemRandom } from '../../shared/store/ports/clock.js';
 import { resolve } from '../support/config.js';

@@ -1,6 +1,6 @@
 // Builds the world that a seed stands for, and runs it to its end.
 import { resolveConfig } from '../../shared/config/config.js';
-import { AWS_TUNING } from '../../shared/engine/worker/tuning.js';
+import { AWS_TUNING } from '../../shared/engine/context/tuning.js';
 import { type Chance, seeded } from './chance.js';
 import { type Faults, planFaults } from './faults.js';
 import { lambdaFleet } from './fleet/lambda.js';

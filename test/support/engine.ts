@@ -2,11 +2,11 @@
 
 import { listFailed } from '../../shared/app/control/failed-tasks.js';
 import { followRun } from '../../shared/app/control/follow-run.js';
+import { LOCAL_TUNING, type Tuning } from '../../shared/engine/context/tuning.js';
 import { requestRun } from '../../shared/engine/runs/run-requests.js';
 import type { RunRequest } from '../../shared/engine/state/head.js';
 import type { RunSummary } from '../../shared/engine/state/summary.js';
 import { createEngine } from '../../shared/engine/worker/engine.js';
-import { LOCAL_TUNING, type Tuning } from '../../shared/engine/worker/tuning.js';
 import { work } from '../../shared/engine/worker/work.js';
 import { readLines } from '../../shared/output/read-rows.js';
 import { listShards } from '../../shared/output/shard-index.js';

@@ -2,7 +2,7 @@
 import { gunzipSync } from 'node:zlib';
 import { replayArchive } from '../../shared/app/replay/replay.js';
 import { allOf } from '../../shared/base/collections.js';
-import { loadSource } from '../../shared/engine/worker/source-runtime.js';
+import { loadSource } from '../../shared/engine/context/source-runtime.js';
 import { verify } from '../../shared/output/verify/verify.js';
 import { allPartitions, FOLDERS, folder } from '../../shared/store/layout.js';
 import { type Clock, systemClock, systemRandom } from '../../shared/store/ports/clock.js';

@@ -1,7 +1,7 @@
 import { WeirError } from '../../base/errors.js';
+import { LOCAL_TUNING } from '../../engine/context/tuning.js';
 import { readHead } from '../../engine/state/head.js';
 import { ifNobodyElse, keeperKey } from '../../engine/state/lease.js';
-import { LOCAL_TUNING } from '../../engine/worker/tuning.js';
 import { unfinishedReset } from '../../output/fence.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 

@@ -1,8 +1,8 @@
 // What a workload would use on AWS. The counts follow the engine's steps, and test/app/estimate/plan.test.ts holds them to it.
 
+import { AWS_TUNING } from '../../engine/context/tuning.js';
 import { bucketsFor } from '../../engine/frontier/admit.js';
 import { MAX_BATCH } from '../../engine/frontier/lanes.js';
-import { AWS_TUNING } from '../../engine/worker/tuning.js';
 import { delivery, gbSeconds, MB_PER_VCPU } from '../../store/meter/units.js';
 import { scaleUsage, sumUsage, type Usage } from '../../store/meter/usage.js';
 

@@ -3,12 +3,12 @@
 import { messageOf, WeirError } from '../../base/errors.js';
 import { Postponed, Skipped, Throttled } from '../../base/failures.js';
 import type { HttpResponse } from '../../base/http.js';
+import type { SourceRuntime } from '../../engine/context/source-runtime.js';
 import { ownerOf, recordEntries } from '../../engine/fetch/entries.js';
 import { taskRedirects } from '../../engine/fetch/follow-redirects.js';
 import { requestFor } from '../../engine/fetch/read-task.js';
 import { oneForEachKey } from '../../engine/fetch/shared-keys.js';
 import type { Engine } from '../../engine/worker/engine.js';
-import type { SourceRuntime } from '../../engine/worker/source-runtime.js';
 import type { RecordEntry } from '../../output/staging.js';
 import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
 

@@ -4,13 +4,13 @@
 import { messageOf, UsageError, WeirError } from '../../base/errors.js';
 import { isGone } from '../../base/failures.js';
 import type { Redactor } from '../../base/options/source-options.js';
+import type { SourceRuntime } from '../../engine/context/source-runtime.js';
 import { rulesDigest } from '../../engine/fetch/page-cache.js';
 import { identityChanged } from '../../engine/runs/plan-run.js';
 import { stageRekeying } from '../../engine/runs/rekey.js';
 import { afterRekey, markedForRekey, rekeyRefusal, replayCountKey } from '../../engine/runs/rekey-turn.js';
 import { changeHead, type Head, readHead, runId } from '../../engine/state/head.js';
 import { changeTasks, visitTasks } from '../../engine/state/task-table.js';
-import type { SourceRuntime } from '../../engine/worker/source-runtime.js';
 import { type ArchiveObject, type Capture, listArchive, readObject } from '../../output/archive/objects.js';
 import { fenced } from '../../output/fence.js';
 import { requireSealed } from '../../output/receipts.js';

@@ -3,12 +3,12 @@
 import { Failure } from '../../base/failures.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import { mapStrings } from '../../base/tree.js';
+import type { SourceRuntime } from '../../engine/context/source-runtime.js';
 import { ownerOf, recordEntries } from '../../engine/fetch/entries.js';
 import { oneForEachKey } from '../../engine/fetch/shared-keys.js';
 import type { Head } from '../../engine/state/head.js';
 import type { Task } from '../../engine/state/task.js';
 import { taskKey } from '../../engine/state/task-table.js';
-import type { SourceRuntime } from '../../engine/worker/source-runtime.js';
 import type { BatchFacts, Capture } from '../../output/archive/objects.js';
 import { responseIn } from '../../output/archive/responses.js';
 import type { RecordEntry } from '../../output/staging.js';

@@ -1,7 +1,7 @@
 import { allOf } from '../../base/collections.js';
+import type { Job } from '../context/job.js';
 import { isReplaced } from '../frontier/admit.js';
 import { sendDeadLetters } from '../state/dead-letters.js';
-import type { Job } from '../state/job.js';
 import {
   type ClaimableTask,
   type ClaimedTask,

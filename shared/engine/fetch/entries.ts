@@ -8,8 +8,8 @@ import { isJsonObject, type JsonObject, type JsonValue, stringifyJson } from '..
 import type { RecordEntry } from '../../output/staging.js';
 import { versionOf } from '../../output/versions.js';
 import type { Reading } from '../../sources/source.js';
+import type { SourceRuntime } from '../context/source-runtime.js';
 import type { FillCounter } from '../state/vitals/fill-tally.js';
-import type { SourceRuntime } from '../worker/source-runtime.js';
 import { hookedRecords } from './hooked-records.js';
 
 const MAX_KEY_CHARS = 16_384;

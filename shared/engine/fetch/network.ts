@@ -15,8 +15,8 @@ import { createTransport, type Transport } from '../../net/wire/transport.js';
 import type { SourceConfig } from '../../sources/registry.js';
 import type { Source } from '../../sources/source.js';
 import type { Store } from '../../store/ports/store.js';
-import type { Host } from '../worker/hosts.js';
-import { rateClientFor, type SourceRuntime } from '../worker/source-runtime.js';
+import type { Host } from '../context/hosts.js';
+import { rateClientFor, type SourceRuntime } from '../context/source-runtime.js';
 
 /** One try at one task. */
 export interface Attempt {

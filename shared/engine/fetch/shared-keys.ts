@@ -3,7 +3,7 @@ import type { Doubt } from '../../base/doubts/doubt.js';
 import { differingField } from '../../base/records/differing-field.js';
 import { type JsonObject, parseJson } from '../../base/records/json.js';
 import type { RecordEntry } from '../../output/staging.js';
-import type { SourceRuntime } from '../worker/source-runtime.js';
+import type { SourceRuntime } from '../context/source-runtime.js';
 
 export interface Sifted {
   entries: RecordEntry[];

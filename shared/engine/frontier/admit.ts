@@ -2,11 +2,11 @@
 
 import type { Priority } from '../../base/options/source-options.js';
 import type { TaskSpec } from '../../sources/source.js';
-import type { Job } from '../state/job.js';
+import type { Job } from '../context/job.js';
+import type { SourceRuntime } from '../context/source-runtime.js';
 import { isOpen, isProbe, type Task, trustedCache } from '../state/task.js';
 import { type TaskChange, type TaskRow, taskId, taskKey, writeTasks } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';
-import type { SourceRuntime } from '../worker/source-runtime.js';
 import { allowance } from './allowance.js';
 import { hostDigest, laneName, laneParts, wakeLanes } from './lanes.js';
 

@@ -3,10 +3,10 @@
 import { lastTotals } from '../../output/shard-index.js';
 import { folder } from '../../store/layout.js';
 import { isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
+import type { Job } from '../context/job.js';
+import type { SourceRuntime } from '../context/source-runtime.js';
 import { advanceRun, type Head, type Run, stopRun, type WalkState } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import type { Engine } from '../worker/engine.js';
-import type { SourceRuntime } from '../worker/source-runtime.js';
 import { adoptIdentity, beganUnderOther, identityRefusal, originsOf } from './plan-run.js';
 import { hasOtherKeys } from './rekey-turn.js';
 import { isFollowUp } from './run-requests.js';

@@ -1,8 +1,8 @@
 // What a finished run leaves in its source's head: the cursor, and what the next run and `status` must know.
 import type { CountedDoubt } from '../../base/doubts/doubt.js';
 import { WALK_DOUBTS } from '../../base/doubts/walks.js';
+import type { Job } from '../context/job.js';
 import type { Ending, Head } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import type { Judgement } from './judge-walk.js';
 
 export interface Conclusion {

@@ -8,7 +8,7 @@ import { stage } from '../../output/staging.js';
 import { versionOf } from '../../output/versions.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Row } from '../../store/ports/table.js';
-import type { Job } from '../state/job.js';
+import type { Job } from '../context/job.js';
 import type { Engine } from '../worker/engine.js';
 import type { KeyCounts } from './walk-checks.js';
 

@@ -4,9 +4,9 @@
 import { countDoubt, readDoubt } from '../../base/doubts/doubt.js';
 import { requireSealed } from '../../output/receipts.js';
 import { partition } from '../../store/layout.js';
+import type { Job } from '../context/job.js';
 import { recordCursor } from '../state/cursors.js';
 import { advanceRun, type Ending, type Head, isStillAt, readHead } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { closeRun } from '../state/run-history.js';
 import { finalCost } from '../state/spending.js';
 import { isOpen, retired } from '../state/task.js';

@@ -5,7 +5,7 @@ import { type Doubt, maskDoubt } from '../../base/doubts/doubt.js';
 import { LEAST_REPEATS, repeatCounter } from '../../sources/site/walls/repeated-text.js';
 import { wallFailure } from '../../sources/site/walls/walls.js';
 import type { Replacement } from '../../sources/source.js';
-import type { Job } from '../state/job.js';
+import type { Job } from '../context/job.js';
 import { afterFailure, type DoneTask, heldText, reopened, showable, type Task } from '../state/task.js';
 import { type TaskRow, visitTasks } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';

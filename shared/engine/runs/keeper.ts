@@ -5,16 +5,17 @@ import { lastTotals, liveKeys } from '../../output/shard-index.js';
 import { staleIndexFault } from '../../output/stale-index.js';
 import type { Walk } from '../../sources/source.js';
 import { folder } from '../../store/layout.js';
+import type { Job } from '../context/job.js';
+import type { SourceRuntime } from '../context/source-runtime.js';
+import { trackIdleTime } from '../context/time-budget.js';
 import { firstInboxItem } from '../frontier/inbox.js';
 import { listLanes } from '../frontier/lanes.js';
 import { advanceRun, type Head, isStillAt, type Run, type RunRequest, readHead } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { ifNobodyElse, keeperKey } from '../state/lease.js';
 import { closeRun, emptySummary } from '../state/run-history.js';
 import { finalCost } from '../state/spending.js';
 import { firstListed } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';
-import type { SourceRuntime } from '../worker/source-runtime.js';
 import { isOutdated, settleChange } from './changed-config.js';
 import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
@@ -26,7 +27,6 @@ import { afterRekey, rekeyRefusal, settleRekey } from './rekey-turn.js';
 import { openIfIdle } from './run-requests.js';
 import { sealAll, sealDue } from './seal.js';
 import { openingProblem, seedRun } from './seed-run.js';
-import { trackIdleTime } from './time-budget.js';
 
 /** A young run is looked at every second, an old one every minute. */
 const TICK_MS = { least: 1_000, most: 60_000, shareOfAge: 0.1 };

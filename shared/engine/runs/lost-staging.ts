@@ -1,8 +1,8 @@
 // A task is `done` once its records are staged, and it keeps their receipt. Before a run ends, everything is sealed and
 // the receipts are looked up in the commits. What was lost on the way is read again, in the same run.
 import { lostReceipts, StagingLost, splitReceipts } from '../../output/receipts.js';
+import type { Job } from '../context/job.js';
 import { advanceRun, type Head } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { reopened, type Task } from '../state/task.js';
 import { visitTasks } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';

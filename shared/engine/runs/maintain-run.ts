@@ -1,11 +1,12 @@
 // What a keeper does for a run while its fetchers work.
 
 import { swapRow } from '../../store/change-row.js';
+import type { Job } from '../context/job.js';
+import { budgetDeadline } from '../context/time-budget.js';
 import { admit, type Found } from '../frontier/admit.js';
 import { clearInboxItem, firstInboxItem, type InboxItem } from '../frontier/inbox.js';
 import { listLanes, reviveLanes } from '../frontier/lanes.js';
 import { isStillAt, readHead, stopRun } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { isHeld } from '../state/lease.js';
 import { addProgress, openTasks, readProgress } from '../state/progress.js';
 import { budgetReason } from '../state/reasons.js';
@@ -13,7 +14,6 @@ import { isDelayed, promoted, type Task } from '../state/task.js';
 import { dueBy, firstListed, isTimedAhead, listedTasks } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';
 import { requeue } from './seed-run.js';
-import { budgetDeadline } from './time-budget.js';
 
 const TIMED_LISTS = ['retrying', 'waiting'] as const;
 

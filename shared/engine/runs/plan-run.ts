@@ -3,9 +3,9 @@
 import { digest } from '../../base/digest.js';
 import { WALK_DOUBTS } from '../../base/doubts/walks.js';
 import type { Walk } from '../../sources/source.js';
+import { requestChanged } from '../context/request-digest.js';
+import type { SourceRuntime } from '../context/source-runtime.js';
 import type { Head, Run, RunRequest, WalkState } from '../state/head.js';
-import type { SourceRuntime } from '../worker/source-runtime.js';
-import { requestChanged } from './request-digest.js';
 
 export function identityOf({ options: { key, ignore } }: SourceRuntime): NonNullable<Head['identity']> {
   return { key, ignore: [...ignore].sort() };

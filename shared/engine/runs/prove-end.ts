@@ -8,11 +8,11 @@ import { type CountedDoubt, countDoubt, maskDoubt, readDoubt } from '../../base/
 import { withShownCursor } from '../../config/shown-cursor.js';
 import type { Verdict } from '../../sources/source.js';
 import { spreadPartitions } from '../../store/layout.js';
+import type { Job } from '../context/job.js';
 import { admit, isTooDeep } from '../frontier/admit.js';
 import { firstInboxItem } from '../frontier/inbox.js';
 import { wakeLanes } from '../frontier/lanes.js';
 import type { Ending } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { addProgress } from '../state/progress.js';
 import { type DoneTask, heldText, isOpen, type Task, wasRead } from '../state/task.js';
 import { type TaskRow, visitTasks } from '../state/task-table.js';

@@ -9,10 +9,10 @@ import { readRow } from '../../store/change-row.js';
 import { rowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { RowKey } from '../../store/ports/table.js';
+import type { SourceRuntime } from '../context/source-runtime.js';
 import { advanceRun, changeHead, type Head, isStillAt, type Run, readHead } from '../state/head.js';
 import { isHeld, keeperKey, type Leased } from '../state/lease.js';
 import type { Engine } from '../worker/engine.js';
-import type { SourceRuntime } from '../worker/source-runtime.js';
 import { identityChanged, identityOf } from './plan-run.js';
 
 /** A worker that is older than the request may have the old config, so it leaves the run to a newer one for this long. */

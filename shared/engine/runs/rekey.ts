@@ -8,8 +8,8 @@ import { type ReadRow, readRows } from '../../output/read-rows.js';
 import { type Entry, stage } from '../../output/staging.js';
 import { splitVersion, versionOf } from '../../output/versions.js';
 import type { Store } from '../../store/ports/store.js';
+import type { SourceRuntime } from '../context/source-runtime.js';
 import type { Head, Run } from '../state/head.js';
-import type { SourceRuntime } from '../worker/source-runtime.js';
 
 const REKEY_BATCH = 5_000;
 

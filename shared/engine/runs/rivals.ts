@@ -3,7 +3,7 @@
 import type { Doubt } from '../../base/doubts/doubt.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import { folder } from '../../store/layout.js';
-import type { Job } from '../state/job.js';
+import type { Job } from '../context/job.js';
 import type { Task } from '../state/task.js';
 import { changeTasks, taskKey } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';

@@ -1,8 +1,8 @@
 // What the end of a run adds to a source's health.
 import { digest } from '../../base/digest.js';
 import { liveKeys } from '../../output/shard-index.js';
+import type { Job } from '../context/job.js';
 import type { Ending } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { readProgress } from '../state/progress.js';
 import type { RunSummary } from '../state/summary.js';
 import { recordFill } from '../state/vitals/fill-history.js';

@@ -1,7 +1,7 @@
 import { dueInputs, type SealJob } from '../../output/sealer.js';
+import type { Job } from '../context/job.js';
 import { listLanes } from '../frontier/lanes.js';
 import { readHead } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { ifNobodyElse, isHeld, keeperKey } from '../state/lease.js';
 import type { Engine } from '../worker/engine.js';
 

@@ -7,15 +7,15 @@ import { SourceReset } from '../../output/fence.js';
 import { readRows } from '../../output/read-rows.js';
 import { requireSealed } from '../../output/receipts.js';
 import type { Source, Walk } from '../../sources/source.js';
+import type { Job } from '../context/job.js';
+import { rateClientFor, type SourceRuntime } from '../context/source-runtime.js';
 import { admit, isReplaced } from '../frontier/admit.js';
 import { wakeLanes } from '../frontier/lanes.js';
 import { type Head, stopRun } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { addProgress } from '../state/progress.js';
 import { isDelayed, isOpen, promoted, reopened, retired, type Task } from '../state/task.js';
 import { changeTasks, listedTasks, sweepTasks, type TaskList, type TaskRow, visitTasks } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';
-import { rateClientFor, type SourceRuntime } from '../worker/source-runtime.js';
 import { stageRekeying } from './rekey.js';
 import { sealAll } from './seal.js';
 

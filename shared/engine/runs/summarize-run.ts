@@ -1,7 +1,7 @@
 import { plainReader } from '../../base/doubts/doubt.js';
 import { lastTotals } from '../../output/shard-index.js';
+import type { Job } from '../context/job.js';
 import type { Ending, Run } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { readProgress } from '../state/progress.js';
 import { doubtReason, reportOf, taskReasons } from '../state/reasons.js';
 import { emptySummary } from '../state/run-history.js';

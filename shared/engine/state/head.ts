@@ -12,7 +12,7 @@ import type { Walk } from '../../sources/source.js';
 import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
 import { rowKey } from '../../store/layout.js';
 import type { RowKey } from '../../store/ports/table.js';
-import type { RequestDigest } from '../runs/request-digest.js';
+import type { RequestDigest } from '../context/request-digest.js';
 import type { RunKind, StopKind } from './summary.js';
 import type { Track } from './vitals/track.js';
 

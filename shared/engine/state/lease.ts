@@ -3,8 +3,8 @@ import { rowKey } from '../../store/layout.js';
 import { type Clock, isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
 import type { Worker } from '../../store/ports/store.js';
 import type { RowKey } from '../../store/ports/table.js';
+import { LEASE_MS } from '../context/tuning.js';
 import type { Engine } from '../worker/engine.js';
-import { LEASE_MS } from '../worker/tuning.js';
 
 export interface Lease {
   worker: string;

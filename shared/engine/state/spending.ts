@@ -9,9 +9,9 @@ import { PRICES_OF, priceOf } from '../../store/meter/prices.js';
 import { type RunCost, sumUsage, UNMETERED, type Usage } from '../../store/meter/usage.js';
 import type { Store } from '../../store/ports/store.js';
 import type { RowKey } from '../../store/ports/table.js';
+import type { Job } from '../context/job.js';
 import type { Engine } from '../worker/engine.js';
 import { readHead, stopRun } from './head.js';
-import type { Job } from './job.js';
 import { budgetReason } from './reasons.js';
 
 const ROWS = 4;

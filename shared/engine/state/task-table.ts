@@ -5,7 +5,7 @@ import { spreadKey, spreadPartitions } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Listing, ListOptions, Row, RowKey } from '../../store/ports/table.js';
-import type { SourceRuntime } from '../worker/source-runtime.js';
+import type { SourceRuntime } from '../context/source-runtime.js';
 import { isDelayed, isOpen, type Task } from './task.js';
 
 export type TaskRow<T extends Task = Task> = Row<T>;

@@ -5,12 +5,12 @@ import type { Transport } from '../../net/wire/transport.js';
 import { type Sealer, sealOnce } from '../../output/sealer.js';
 import type { Meter } from '../../store/meter/meter.js';
 import type { Store, Worker } from '../../store/ports/store.js';
+import { type Host, hostTable } from '../context/hosts.js';
+import { loadSource, type SourceRuntime } from '../context/source-runtime.js';
+import type { Tuning } from '../context/tuning.js';
 import { createNetwork, type Network } from '../fetch/network.js';
 import { readHead, workOf } from '../state/head.js';
 import { type WorkerWatch, workerWatch } from '../state/vitals/worker-watch.js';
-import { type Host, hostTable } from './hosts.js';
-import { loadSource, type SourceRuntime } from './source-runtime.js';
-import type { Tuning } from './tuning.js';
 
 export interface EngineParts {
   store: Store;

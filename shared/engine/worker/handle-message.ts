@@ -1,6 +1,5 @@
 import pMap from 'p-map';
 import { delivery } from '../../store/meter/units.js';
-import { workLane } from '../fetch/work-lane.js';
 import { runKeeper } from '../runs/keeper.js';
 import { requestRun } from '../runs/run-requests.js';
 import { askKeeper, takeTick } from '../runs/ticks.js';
@@ -8,6 +7,7 @@ import { type Message, parseMessage } from '../state/messages.js';
 import { chargedTo } from '../state/spending.js';
 import type { Engine } from './engine.js';
 import { parseEvent, receiveEvent } from './events/receive.js';
+import { workLane } from './work-lane.js';
 
 /** How soon a keeper that threw is tried again. Its message would come back only after the visibility time-out. */
 const RECOVER_MS = 10_000;

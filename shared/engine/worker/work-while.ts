@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Config } from '../../config/config.js';
+import { LOCAL_TUNING } from '../context/tuning.js';
 import { createEngine, type Engine, type EngineParts } from './engine.js';
-import { LOCAL_TUNING } from './tuning.js';
 import { work } from './work.js';
 
 export interface WorkerOptions {

@@ -1,12 +1,12 @@
 // The embedded worker: what Lambda and its event source are on AWS.
 import { setMaxListeners } from 'node:events';
-import { workLane } from '../fetch/work-lane.js';
 import { laneParts } from '../frontier/lanes.js';
 import { runKeeper } from '../runs/keeper.js';
 import { sealOnLeaving } from '../runs/seal.js';
 import { announceRate } from '../runs/seed-run.js';
 import { parseMessage } from '../state/messages.js';
 import type { Engine } from './engine.js';
+import { workLane } from './work-lane.js';
 
 /** Two, so that one batch's requests go on while the other's results are written. More are left to other processes. */
 const LANES_PER_HOST = 2;

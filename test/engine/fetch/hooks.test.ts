@@ -1,11 +1,11 @@
 import { gunzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
 import { cancelRun } from '../../../shared/app/control/controls.js';
+import { LOCAL_TUNING } from '../../../shared/engine/context/tuning.js';
 import { runKeeper } from '../../../shared/engine/runs/keeper.js';
 import { requestRun } from '../../../shared/engine/runs/run-requests.js';
 import { readHead } from '../../../shared/engine/state/head.js';
 import { createEngine } from '../../../shared/engine/worker/engine.js';
-import { LOCAL_TUNING } from '../../../shared/engine/worker/tuning.js';
 import { resolve } from '../../support/config.js';
 import { testBench } from '../../support/engine.js';
 import { reply, serve } from '../../support/origin.js';

@@ -1,10 +1,10 @@
 // Each test would wait for a day if a stored time were not pulled back.
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { LOCAL_TUNING } from '../../../shared/engine/context/tuning.js';
 import { listLanes } from '../../../shared/engine/frontier/lanes.js';
 import { fireSchedule, requestRun } from '../../../shared/engine/runs/run-requests.js';
 import { isHeld, newLease } from '../../../shared/engine/state/lease.js';
 import { firstListed } from '../../../shared/engine/state/task-table.js';
-import { LOCAL_TUNING } from '../../../shared/engine/worker/tuning.js';
 import { pulledBack } from '../../../shared/net/hosts/host-row.js';
 import { testBench } from '../../support/engine.js';
 import { html, reply, serve } from '../../support/origin.js';

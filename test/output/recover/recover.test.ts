@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { eraseKeys } from '../../../shared/app/control/erase.js';
 import { recoverSource } from '../../../shared/app/control/recover.js';
+import { loadSource } from '../../../shared/engine/context/source-runtime.js';
 import { requestRun } from '../../../shared/engine/runs/run-requests.js';
 import { readHead } from '../../../shared/engine/state/head.js';
-import { loadSource } from '../../../shared/engine/worker/source-runtime.js';
 import { readCommits } from '../../../shared/output/read-commits.js';
 import { readLines } from '../../../shared/output/read-rows.js';
 import { compact } from '../../../shared/output/upkeep/compact.js';

@@ -1,5 +1,5 @@
+import type { Tuning } from '../../../shared/engine/context/tuning.js';
 import { createEngine, type Engine } from '../../../shared/engine/worker/engine.js';
-import type { Tuning } from '../../../shared/engine/worker/tuning.js';
 import type { Wire } from '../origins/wire.js';
 import type { World } from '../world.js';
 import type { Process } from './process.js';

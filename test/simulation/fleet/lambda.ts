@@ -1,7 +1,8 @@
 // What SQS and Lambda do: each message goes to a warm container or a new one, and comes again unless that returns.
+
+import { AWS_TUNING } from '../../../shared/engine/context/tuning.js';
 import type { Engine } from '../../../shared/engine/worker/engine.js';
 import { handleMessage } from '../../../shared/engine/worker/handle-message.js';
-import { AWS_TUNING } from '../../../shared/engine/worker/tuning.js';
 import type { Incoming } from '../../../shared/store/ports/queue.js';
 import type { Wire } from '../origins/wire.js';
 import type { World } from '../world.js';

@@ -1,5 +1,5 @@
 // Several `weir serve` on one machine, each started again when it ends.
-import { LOCAL_TUNING } from '../../../shared/engine/worker/tuning.js';
+import { LOCAL_TUNING } from '../../../shared/engine/context/tuning.js';
 import { work } from '../../../shared/engine/worker/work.js';
 import type { Wire } from '../origins/wire.js';
 import type { World } from '../world.js';

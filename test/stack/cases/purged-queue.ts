@@ -1,7 +1,7 @@
 import { GetQueueAttributesCommand, PurgeQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { expect } from 'vitest';
+import { AWS_TUNING } from '../../../shared/engine/context/tuning.js';
 import { listLanes } from '../../../shared/engine/frontier/lanes.js';
-import { AWS_TUNING } from '../../../shared/engine/worker/tuning.js';
 import { openAws } from '../../../shared/store/backends/aws/open.js';
 import { links, reply, routes } from '../../support/origin.js';
 import type { StackCase } from '../support/stack-case.js';

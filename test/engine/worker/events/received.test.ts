@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { AWS_TUNING } from '../../../../shared/engine/context/tuning.js';
 import { runKeeper } from '../../../../shared/engine/runs/keeper.js';
 import { listRuns } from '../../../../shared/engine/state/run-history.js';
 import { createEngine } from '../../../../shared/engine/worker/engine.js';
 import { handleMessage } from '../../../../shared/engine/worker/handle-message.js';
-import { AWS_TUNING } from '../../../../shared/engine/worker/tuning.js';
 import { API, resolve } from '../../../support/config.js';
 import { testBench } from '../../../support/engine.js';
 import { routes, serve } from '../../../support/origin.js';

@@ -9,8 +9,8 @@ import { shardFolders } from '../../output/shard-folder.js';
 import type { SourceConfig } from '../../sources/registry.js';
 import { createSource } from '../../sources/registry.js';
 import type { Source } from '../../sources/source.js';
-import { type RequestDigest, requestDigest } from '../runs/request-digest.js';
 import { RANK } from './hosts.js';
+import { type RequestDigest, requestDigest } from './request-digest.js';
 
 const KNOWN_TASKS = 50_000;
 const KNOWN_HOSTS = 10_000;

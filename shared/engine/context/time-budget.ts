@@ -1,10 +1,10 @@
 // `budget.duration`. On one machine a run may outlive its process by days, and that time is not charged to it.
 import { isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
 import { changeHead, isStillAt, type Run } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { readProgress } from '../state/progress.js';
 import type { Engine } from '../worker/engine.js';
-import type { SourceRuntime } from '../worker/source-runtime.js';
+import type { Job } from './job.js';
+import type { SourceRuntime } from './source-runtime.js';
 
 export function budgetDeadline({ runtime, run }: Job): number {
   return run.startedAt + (run.attended?.idleMs ?? 0) + (runtime.options.budget?.duration ?? Infinity);

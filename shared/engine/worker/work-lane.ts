@@ -3,21 +3,21 @@
 import { Postponed } from '../../base/failures.js';
 import { NoProxyWorks } from '../../net/hosts/proxy-supply.js';
 import { type Fence, fenced, ifReset } from '../../output/fence.js';
+import type { Job } from '../context/job.js';
+import { rateClientFor } from '../context/source-runtime.js';
+import { budgetDeadline } from '../context/time-budget.js';
+import { type BatchResult, workBatch } from '../fetch/batch.js';
+import { claimTasks, findCandidates } from '../fetch/claim.js';
 import { allowance } from '../frontier/allowance.js';
 import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../frontier/lanes.js';
 import { differsFromRun } from '../runs/changed-config.js';
 import { askKeeper } from '../runs/ticks.js';
-import { budgetDeadline } from '../runs/time-budget.js';
 import { type Head, readHead, stopRun, workOf } from '../state/head.js';
-import type { Job } from '../state/job.js';
 import { newLease, whileLeased } from '../state/lease.js';
 import { budgetReason } from '../state/reasons.js';
 import { stopIfSpent } from '../state/spending.js';
 import { LOST_TO_RUN_ALONE, lostClaims } from '../state/task.js';
-import type { Engine } from '../worker/engine.js';
-import { rateClientFor } from '../worker/source-runtime.js';
-import { type BatchResult, workBatch } from './batch.js';
-import { claimTasks, findCandidates } from './claim.js';
+import type { Engine } from './engine.js';
 
 export interface LaneCall {
   source: string;
