@@ -1,4 +1,4 @@
-import type { RunSummary } from '../shared/engine/state/summary.js';
+import type { RunSummary } from '../shared/app/app.js';
 
 export const EXIT = { complete: 0, error: 1, usage: 2, partial: 3, SIGINT: 130, SIGTERM: 143 } as const;
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { UsageError, WeirError } from '../shared/base/errors.js';
+import { printable } from '../shared/base/terminal-text.js';
 import { EXIT } from './exit-codes.js';
-import { printable } from './print/terminal-text.js';
-import { createProgram } from './program/program.js';
+import { createProgram } from './program.js';
 
 function report(error: unknown): number {
   // Commander has printed its own message, or the help that was asked for.

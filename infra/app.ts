@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { App } from 'aws-cdk-lib';
 import { WeirError } from '../shared/base/errors.js';
 import { loadConfigFile } from '../shared/config/load.js';
-import { buildProject } from './project.js';
-import { addStack } from './stack.js';
+import { buildProject } from './bundle/project.js';
+import { addStack } from './constructs/stack.js';
 
 try {
   const app = new App();

@@ -1,4 +1,4 @@
-// Every name that must be the same in a later deploy, or that a command must find. No CDK is imported here.
+// Every name that must be the same in a later deploy. No CDK is imported here.
 import { createHash } from 'node:crypto';
 import { type Deployment, stackName } from '../shared/config/stack-name.js';
 
@@ -7,11 +7,6 @@ export function bucketName(deployment: Deployment, account: string, region: stri
   const name = stackName(deployment);
   const digest = createHash('sha256').update(name).digest('hex').slice(0, 6);
   return `${name.toLowerCase().slice(0, 26)}-${digest}-${account}-${region}`;
-}
-
-/** Holds the store's `AwsLocation` as JSON, so that a command finds it whichever stack the construct is in. */
-export function locationParameter(deployment: Deployment): string {
-  return `/weir/${stackName(deployment)}/location`;
 }
 
 /** `weir deploy` copies `${env:NAME}` to `<the first>/NAME`. A canary takes the one that the stable code does not read. */

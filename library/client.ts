@@ -1,85 +1,55 @@
-import { resolve } from 'node:path';
-import { followRun, POLL_MS } from '../shared/app/control/follow-run.js';
+import { type App, openApp } from '../shared/app/app.js';
+import type { StartOptions as AppStartOptions, PendingRuns } from '../shared/app/runs/start.js';
 import { UsageError } from '../shared/base/errors.js';
-import type { ConfigOutline, SourceOutline } from '../shared/config/config.js';
-import { loadConfigFile } from '../shared/config/load.js';
-import { noSuchSource } from '../shared/config/source-names.js';
-import { requestRun } from '../shared/engine/runs/run-requests.js';
-import { walkRequest } from '../shared/engine/runs/walk-request.js';
-import type { RunSummary } from '../shared/engine/state/summary.js';
-import { readCommits } from '../shared/output/read-commits.js';
-import { embeddedStoreExists } from '../shared/store/backends/embedded/layout.js';
-import type { Store, Worker } from '../shared/store/ports/store.js';
-import { openProject } from './project.js';
-import type { OpenOptions, WaitOptions, WeirClient } from './types.js';
+import type { OpenOptions, StartOptions, WaitOptions, WeirClient } from './types.js';
 
-type OpenStore = Store & { worker?: Worker; close(): void };
-
-/** Each call opens a store of its own, so that calls at once are separate workers, as separate commands are. */
-async function storeOpener(outline: ConfigOutline, dir: string, aws: boolean): Promise<() => OpenStore> {
-  if (!aws) {
-    const { openEmbedded } = await import('../shared/store/backends/embedded/open.js');
-    return () => openEmbedded(dir);
-  }
-  return (await import('./deployed-stack.js')).deployedOpener(outline);
+/** Only the public options, whatever else the caller's object holds. */
+function startOptions({ id, full, from, to, rekey, allowErased, accept, allowDeletes }: StartOptions): AppStartOptions {
+  return { id, full, from, to, rekey, allowErased, accept, allowDeletes };
 }
 
 export async function createClient({ config, dir, aws = false, log = () => {} }: OpenOptions): Promise<WeirClient> {
   if (aws && dir !== undefined) throw new UsageError('`dir` is for the embedded store, and does not go with `aws`.');
-  const project = openProject(
-    typeof config === 'object' ? { file: 'config', raw: config } : await loadConfigFile(config, process.cwd()),
-  );
-  const root = resolve(dir ?? '.weir');
-  const open = await storeOpener(project.outline, root, aws);
-  const sources = Object.keys(project.outline.sources);
+  const shared = openApp({ config, dir, aws });
+  const { outline } = await shared.project();
+  await shared.connect();
 
-  function outlineOf(source: string): SourceOutline {
-    const found = Object.values(project.outline.sources).find(({ name }) => name === source);
-    if (found) return found;
-    throw noSuchSource(String(source), sources);
+  /** Each call opens the store for itself, so that calls at once are separate workers, as separate commands are. */
+  async function withApp<T>(use: (app: App) => Promise<T>): Promise<T> {
+    const app = shared.fork();
+    return use(app).finally(app.close);
   }
 
-  async function withStore<T>(use: (store: OpenStore) => Promise<T>): Promise<T> {
-    const store = open();
-    return use(store).finally(() => store.close());
-  }
-
-  /** The secrets are read before `findId` is called, so that an unset one leaves no run open. */
-  async function waitForRuns(source: string, options: WaitOptions, findId: () => Promise<string>): Promise<RunSummary> {
-    const { signal, wait, onProgress } = options;
-    signal?.throwIfAborted();
-    const { name } = outlineOf(source);
-    const resolved = aws ? undefined : await project.resolve([name]);
-    const id = await findId();
-    const summary = await withStore(async (store) => {
-      const pollMs = aws ? POLL_MS.aws : POLL_MS.embedded;
-      const follow = (stop: AbortSignal) => followRun(store, name, id, { signal: stop, wait, pollMs, onProgress });
-      if (!resolved || !store.worker) return follow(signal ?? new AbortController().signal);
-      const { workWhile } = await import('../shared/engine/worker/work-while.js');
-      return workWhile({ store, worker: store.worker, log }, { config: resolved, signal }, follow);
+  function waitFor(
+    { signal, wait, onProgress }: WaitOptions,
+    find: (app: App) => Promise<PendingRuns>,
+  ): ReturnType<WeirClient['wait']> {
+    return withApp(async (app) => {
+      signal?.throwIfAborted();
+      const [summary] = await app.wait(await find(app), { signal, wait, onProgress, log });
+      if (summary === undefined) throw signal?.reason;
+      return summary;
     });
-    if (summary === undefined) throw signal?.reason;
-    return summary;
   }
-
-  const start: WeirClient['start'] = async (source, options = {}) => {
-    const request = walkRequest(outlineOf(source), options);
-    return withStore((store) => requestRun(store, source, request));
-  };
 
   return {
-    sources,
-    start,
-    run: (source, options = {}) => waitForRuns(source, options, async () => (await start(source, options)).id),
-    wait: (source, id, options = {}) => waitForRuns(source, options, async () => id),
-    async *read(source, { fromCommit = 1, storeId } = {}) {
-      const { name } = outlineOf(source);
-      if (!aws && fromCommit === 1 && storeId === undefined && !embeddedStoreExists(root)) return;
-      const store = open();
+    sources: Object.keys(outline.sources),
+    start: (source, options = {}) =>
+      withApp(async (app) => {
+        const { runs } = await app.start([source], { ...startOptions(options), askOnly: true });
+        const [{ id, joined }] = runs as [{ source: string; id: string; joined: boolean }];
+        return { id, joined };
+      }),
+    run: (source, options = {}) => waitFor(options, (app) => app.start([source], startOptions(options))),
+    wait: (source, id, options = {}) =>
+      waitFor(options, async (app) => ({ runs: [{ source, id }], config: await app.workerConfig([source]) })),
+    async *read(source, options = {}) {
+      const app = shared.fork();
       try {
-        yield* readCommits(store, name, fromCommit, storeId);
+        await app.configuredSources([source]);
+        yield* app.commits(source, options);
       } finally {
-        store.close();
+        app.close();
       }
     },
   };

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { bundleFunctions } from '../../dist/infra/bundle.js';
+import { bundleFunctions } from '../../dist/infra/bundle/functions.js';
 import { requestRun } from '../../dist/shared/engine/runs/run-requests.js';
 import { findRun } from '../../dist/shared/engine/state/run-history.js';
 import { openAws } from '../../dist/shared/store/backends/aws/open.js';

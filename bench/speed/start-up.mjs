@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { bundleFunctions } from '../../dist/infra/bundle.js';
+import { bundleFunctions } from '../../dist/infra/bundle/functions.js';
 import { shopSource } from './crawls.mjs';
 import { measure, median, scratch, WEIR } from './measure.mjs';
 import { printGoal, printHeading, printResult } from './report.mjs';

@@ -1,55 +1,22 @@
-import { createReadStream } from 'node:fs';
+import { type Command, Option } from 'commander';
+import type { AddOptions } from '../../shared/app/add/add.js';
 import { counted } from '../../shared/base/display.js';
-import { UsageError } from '../../shared/base/errors.js';
-import type { Priority } from '../../shared/base/options/source-options.js';
-import { decodeSaved, unreadable } from '../../shared/config/saved-text.js';
-import { addUrls } from '../../shared/engine/frontier/inbox.js';
-import { chooseSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
-import { checkUrls, listEntries } from '../url-list.js';
-import type { Entry } from '../url-table.js';
+import { handledBy } from './support/declare.js';
+import { filled } from './support/flag-values.js';
 
-interface AddOptions {
-  source: string;
-  urls: string[];
-  file?: string;
-  priority?: Priority;
+async function add({ app, out }: CommandContext, options: AddOptions): Promise<void> {
+  const [{ source }, added] = [options, await app.add(options)];
+  await out.result({ source, added }, `${source}: added ${counted(added, 'URL')}`);
 }
 
-const LARGEST_LIST_BYTES = 128 * 2 ** 20;
-
-async function readList(path: string): Promise<Entry[]> {
-  const name = path === '-' ? 'standard input' : path;
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  try {
-    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
-      bytes += chunk.length;
-      if (bytes > LARGEST_LIST_BYTES) throw new Error('a list is at most 128MB; add it in parts');
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    throw unreadable(name, error);
-  }
-  return listEntries(decodeSaved(Buffer.concat(chunks), name), name);
-}
-
-export default async function add(
-  context: CommandContext,
-  { source, urls, file, priority }: AddOptions,
-): Promise<void> {
-  const { outline } = await context.project();
-  chooseSources(outline, [source]);
-  const type = outline.sources[source]?.type;
-  if (type !== 'site') throw new UsageError(`Only a site takes URLs, and the type of ${source} is ${type}.`);
-  if (urls.length === 0 && !file)
-    throw new UsageError('Give the URLs to add: as arguments, with --file, or with - on standard input.');
-
-  const given = urls.flatMap((text, index) =>
-    text === '-' ? [] : [{ text: text.trim(), place: () => `URL ${index + 1}` }],
-  );
-  const paths = new Set([...(file ? [file] : []), ...urls.filter((text) => text === '-')]);
-  const added = checkUrls([given, ...(await Promise.all([...paths].map(readList)))].flat());
-  if (added.length > 0) await addUrls(await context.store(), source, added, { priority, named: true });
-  await context.out.result({ source, added: added.length }, `${source}: added ${counted(added.length, 'URL')}`);
+export function declareAdd(program: Command): void {
+  program
+    .command('add')
+    .description('add URLs to a site')
+    .argument('<source>')
+    .argument('[urls...]', 'URLs, or - to read them from standard input')
+    .option('--file <path>', 'a URL on each line, or CSV with a `url` column', filled)
+    .addOption(new Option('--priority <priority>', "by default, the source's").choices(['high', 'normal', 'low']))
+    .action(handledBy(add));
 }

@@ -1,30 +1,21 @@
-import { cancelRun } from '../../shared/app/control/controls.js';
-import { followRun, POLL_MS } from '../../shared/app/control/follow-run.js';
-import { UsageError } from '../../shared/base/errors.js';
-import { chooseStoredSources } from '../choose-sources.js';
+import type { Command } from 'commander';
 import type { CommandContext } from '../context.js';
+import { createLog } from '../print/log.js';
+import { handledBy } from './support/declare.js';
 
-/** On a laptop the run's process may be gone, so this one seals its rows and closes it, if it can read the source. */
-async function closeHere(context: CommandContext, source: string, id: string): Promise<void> {
-  const project = await context.project();
-  const config = await project.resolve([source]).catch((error: unknown) => {
-    if (!(error instanceof UsageError)) throw error;
-  });
-  if (!config?.sources[source])
-    return context.out.note(`${source}: its rows are sealed when a process next works on it.`);
-  const [store, { withLocalWorker }] = await Promise.all([context.store(), import('../work/worker.js')]);
-  await withLocalWorker(context, { config }, (signal) =>
-    followRun(store, source, id, { signal, pollMs: POLL_MS.embedded }),
-  );
-}
-
-export default async function cancel(context: CommandContext, { source }: { source: string }): Promise<void> {
-  await chooseStoredSources(context, [source]);
-  const store = await context.existingStore();
-  const id = store && (await cancelRun(store, source));
-  if (id && !context.flags.aws) await closeHere(context, source, id);
+async function cancel(context: CommandContext, { source }: { source: string }): Promise<void> {
+  const { id, leftUnsealed } = await context.app.cancel(source, { log: createLog(context), ownsProcess: true });
+  if (leftUnsealed) context.out.note(`${source}: its rows are sealed when a process next works on it.`);
   await context.out.result(
     { source, cancelled: id ?? null },
     `${source}: ${id ? `run ${id} is cancelled` : 'no run is open'}`,
   );
+}
+
+export function declareCancel(program: Command): void {
+  program
+    .command('cancel')
+    .description("end a source's open run, keeping its rows")
+    .argument('<source>')
+    .action(handledBy(cancel));
 }

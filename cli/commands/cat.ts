@@ -1,22 +1,27 @@
-import { type Snapshot, withSnapshot } from '../../shared/output/snapshot.js';
-import { chooseStoredSources } from '../choose-sources.js';
+import type { Command } from 'commander';
 import type { CommandContext } from '../context.js';
+import { handledBy, LATEST_HELP } from './support/declare.js';
 
 interface CatOptions {
   source: string;
   latest?: boolean;
 }
 
-export default async function cat(context: CommandContext, { source, latest }: CatOptions): Promise<void> {
-  await chooseStoredSources(context, [source]);
-  const store = await context.existingStore();
+async function cat(context: CommandContext, { source, latest }: CatOptions): Promise<void> {
+  await context.app.storedSources([source]);
   let isEmpty = true;
-  async function print(snapshot: Snapshot): Promise<void> {
-    for await (const lines of snapshot()) {
-      isEmpty &&= lines.length === 0;
-      if (!(await context.out.lines(lines))) return;
-    }
-  }
-  if (store) await withSnapshot(store, source, { latest }, print);
+  await context.app.lines(source, { latest }, (lines) => {
+    isEmpty &&= lines.length === 0;
+    return context.out.lines(lines);
+  });
   if (isEmpty) context.out.note(`${source} has no ${latest ? 'live keys' : 'rows yet'}.`);
+}
+
+export function declareCat(program: Command): void {
+  program
+    .command('cat')
+    .description("print a source's rows as JSON lines, oldest first")
+    .argument('<source>')
+    .option('--latest', LATEST_HELP)
+    .action(handledBy(cat));
 }

@@ -1,11 +1,8 @@
+import type { Command } from 'commander';
+import type { CheckedSource } from '../../shared/app/workspace/check.js';
 import { counted, formatTime } from '../../shared/base/display.js';
-import { shortName } from '../../shared/config/load.js';
-import { nextFires } from '../../shared/config/schedule.js';
-import type { SourceConfig } from '../../shared/sources/registry.js';
-import { createSource } from '../../shared/sources/registry.js';
 import type { CommandContext } from '../context.js';
-
-const TIMES_SHOWN = 3;
+import { handledBy } from './support/declare.js';
 
 /** ISO 8601 in the schedule's own zone, where "0 2 * * *" reads as two o'clock. */
 function localTime(time: number, timeZone: string): string {
@@ -15,22 +12,23 @@ function localTime(time: number, timeZone: string): string {
   return local.replace(' ', 'T').replace(/ GMT$/, 'Z').replace(' GMT', '').replace('\u2212', '-');
 }
 
-function describe({ name, type, timeZone }: SourceConfig, times: readonly number[]): string {
-  const next = times.map((time) => localTime(time, timeZone)).join(', ');
+function describe({ name, type, timeZone, nextRuns }: CheckedSource): string {
+  const next = nextRuns.map((time) => localTime(time, timeZone)).join(', ');
   return `${name} (${type}): ${next ? `next runs at ${next}` : 'no schedule'}`;
 }
 
-export default async function check(context: CommandContext): Promise<void> {
-  const project = await context.project({ needsSecrets: true });
-  const sources = Object.values((await project.resolve()).sources);
-  await Promise.all(sources.map(createSource));
-  context.out.note(`${shortName(project.file, process.cwd())} is valid, with ${counted(sources.length, 'source')}.`);
+async function check({ app, out }: CommandContext): Promise<void> {
+  const { file, sources } = await app.check();
+  out.note(`${file} is valid, with ${counted(sources.length, 'source')}.`);
   for (const source of sources) {
-    const { name, type, schedule, timeZone } = source;
-    const times = schedule ? nextFires(schedule, timeZone, Date.now(), TIMES_SHOWN) : [];
-    await context.out.result(
-      { source: name, type, timeZone, nextRuns: times.map(formatTime) },
-      describe(source, times),
-    );
+    const { name, type, timeZone, nextRuns } = source;
+    await out.result({ source: name, type, timeZone, nextRuns: nextRuns.map(formatTime) }, describe(source));
   }
+}
+
+export function declareCheck(program: Command): void {
+  program
+    .command('check')
+    .description('check the config and its secrets, and print its next run times')
+    .action(handledBy(check));
 }

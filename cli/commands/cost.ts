@@ -1,168 +1,37 @@
-import { type IdleStack, idleMonth, MONTH_DAYS, monitoringMonth } from '../../shared/app/estimate/idle.js';
-import { ASSUMED, CPU_MS, planUsage, type Workload } from '../../shared/app/estimate/plan.js';
-import { counted, formatRate } from '../../shared/base/display.js';
-import { UsageError } from '../../shared/base/errors.js';
-import { duration, rate as rateSchema } from '../../shared/base/options/values.js';
-import { DEFAULT_MEMORY_MB } from '../../shared/config/aws.js';
-import { readHead } from '../../shared/engine/state/head.js';
-import { findRun, listRuns } from '../../shared/engine/state/run-history.js';
-import { readCost } from '../../shared/engine/state/spending.js';
-import type { RunProgress, RunSummary } from '../../shared/engine/state/summary.js';
-import type { Store } from '../../shared/store/ports/store.js';
-import { chooseStoredSources } from '../choose-sources.js';
+import { type Command, Option } from 'commander';
+import type { CostOptions } from '../../shared/app/estimate/bills.js';
 import type { CommandContext } from '../context.js';
-import { type Bill, printBill } from '../print/bill.js';
+import { printBill } from '../print/bill.js';
+import { handledBy } from './support/declare.js';
+import { filled, wholeNumber } from './support/flag-values.js';
 
-interface CostOptions {
-  sources: string[];
-  run?: string;
-  pages?: number;
-  rows?: number;
-  rate?: string;
-  latency?: string;
-  links?: number;
-  concurrency?: number;
-  memory?: number;
-  idle?: number | true;
+const WORKLOAD = ['pages', 'rows', 'rate', 'latency', 'links', 'concurrency'];
+
+async function cost({ app, out }: CommandContext, options: CostOptions): Promise<void> {
+  const bills = await app.estimate(options);
+  if (bills.length === 0) out.note('There has been no run yet. To price one, give --pages or --rows.');
+  for (const bill of bills) await printBill(out, bill);
 }
 
-const PLAN_FLAGS = ['rate', 'latency', 'links', 'concurrency', 'memory'] as const;
-
-function parsed(flag: string, schema: typeof duration, text: string): number {
-  const { data, error } = schema.safeParse(text);
-  if (data === undefined) throw new UsageError(`--${flag}: ${error?.issues[0]?.message}, not "${text}".`);
-  return data;
-}
-
-function memoryOf({ memory = DEFAULT_MEMORY_MB }: CostOptions): number {
-  if (memory > 10_240) throw new UsageError('--memory: Lambda gives at most 10240 megabytes.');
-  return memory;
-}
-
-function workloadOf(options: CostOptions): Workload {
-  const { pages, rows = pages ?? 0, rate = 'unlimited', latency } = options;
-  return {
-    kind: pages === undefined ? 'api' : 'site',
-    pages: pages ?? Math.ceil(rows / ASSUMED.rowsPerApiPage),
-    rows,
-    links: options.links ?? (pages === undefined ? 0 : ASSUMED.links),
-    rate: parsed('rate', rateSchema, rate),
-    concurrency: options.concurrency ?? ASSUMED.concurrency,
-    latencyMs: latency === undefined ? ASSUMED.latencyMs : parsed('latency', duration, latency),
-    memoryMb: memoryOf(options),
-  };
-}
-
-function planBill(workload: Workload): Bill {
-  const { kind, pages, rows, links, rate, concurrency, latencyMs, memoryMb } = workload;
-  const pace = rate === Infinity ? 'no rate limit' : `one host at ${formatRate(rate)}`;
-  const shape =
-    kind === 'api'
-      ? 'one page after another'
-      : `${concurrency} requests at once, ${counted(links, 'known link')} a page`;
-  return {
-    subject: { of: 'plan' },
-    title: `${counted(pages, kind === 'api' ? 'API page' : 'page')} and ${counted(rows, 'row')} on AWS`,
-    basis: 'estimated',
-    used: planUsage(workload),
-    assumptions: {
-      ...workload,
-      rate: rate === Infinity ? 'unlimited' : rate,
-      cpuMsPerPage: CPU_MS.page,
-      cpuMsPerRow: CPU_MS.row,
-    },
-    notes: [
-      `Assumes a fetcher of ${memoryMb} MB, an origin that answers in ${latencyMs} ms, ${pace}, ${shape},`,
-      `no retries, and ${CPU_MS.page} ms of a vCPU for a page and ${CPU_MS.row} ms for a row.`,
-    ],
-  };
-}
-
-function idleBills(stack: IdleStack): Bill[] {
-  const both = { basis: 'estimated' as const, assumptions: { ...stack, days: MONTH_DAYS } };
-  const assumes = `Assumes ${MONTH_DAYS} days, ${counted(stack.sources, 'source')} and a fetcher of ${stack.memoryMb} MB.`;
-  const optional = '`aws.monitoring: false` leaves all of this out.';
-  return [
-    { ...both, subject: { of: 'idle' }, title: 'An idle month', used: idleMonth(stack), notes: [assumes] },
-    {
-      ...both,
-      subject: { of: 'monitoring' },
-      title: 'Its monitoring',
-      used: monitoringMonth(stack),
-      notes: [optional],
-    },
-  ];
-}
-
-/** A run that no stack worked has no counts, so it is priced as a plan of its size and pace. */
-async function unmeteredBill(context: CommandContext, run: RunSummary | RunProgress): Promise<Bill> {
-  const { sources, aws } = (await context.project()).outline;
-  const isSite = (sources[run.source]?.type ?? 'site') === 'site';
-  const [end, rows] = run.status === 'open' ? [Date.now(), 0] : [Date.parse(run.end), run.rows];
-  const bill = planBill({
-    kind: isSite ? 'site' : 'api',
-    pages: run.requests,
-    // A page that did not change still has its key written.
-    rows: isSite ? Math.max(rows, run.requests) : rows,
-    links: isSite ? ASSUMED.links : 0,
-    rate: run.requests === 0 ? Infinity : (1000 * run.requests) / Math.max(1, end - Date.parse(run.start)),
-    concurrency: ASSUMED.concurrency,
-    latencyMs: ASSUMED.latencyMs,
-    memoryMb: aws.memory ?? DEFAULT_MEMORY_MB,
-  });
-  return {
-    ...bill,
-    notes: ['It was not metered: this is what a run of its size and pace would cost on AWS.', ...bill.notes],
-  };
-}
-
-async function runBill(context: CommandContext, store: Store, run: RunSummary | RunProgress): Promise<Bill> {
-  const { source, id } = run;
-  const { open } = await readHead(store, source);
-  const cost =
-    run.status !== 'open' ? run.cost : open?.id === id ? await readCost(store, source, open.number) : undefined;
-  const named = {
-    subject: { of: 'run', source, run: id },
-    title: `${source}, run ${id}${run.status === 'open' ? ', so far' : ''}`,
-  };
-  if (cost?.usage === undefined) return { ...(await unmeteredBill(context, run)), ...named };
-  const { usage: used, memoryMb = DEFAULT_MEMORY_MB } = cost;
-  const notes = [`Counted by the fetcher, which had ${memoryMb} MB.`];
-  return { ...named, basis: 'metered', used, assumptions: { memoryMb }, notes };
-}
-
-async function chosenRun(store: Store, source: string, id?: string): Promise<RunSummary | RunProgress | undefined> {
-  if (id !== undefined) return findRun(store, source, id);
-  for await (const run of listRuns(store, source, { limit: 1 })) return run;
-  return undefined;
-}
-
-async function pastBills(context: CommandContext, { sources: names, run: id }: CostOptions): Promise<Bill[]> {
-  const sources = await chooseStoredSources(context, names);
-  const store = await context.existingStore();
-  const bills: Bill[] = [];
-  for (const source of sources) {
-    const run = store && (await chosenRun(store, source, id));
-    if (store && run) bills.push(await runBill(context, store, run));
-  }
-  if (bills.length === 0 && id !== undefined)
-    throw new UsageError(`There is no run "${id}"; \`weir runs\` lists them.`);
-  if (bills.length === 0) context.out.note('There has been no run yet. To price one, give --pages or --rows.');
-  return bills;
-}
-
-async function billsFor(context: CommandContext, options: CostOptions): Promise<Bill[]> {
-  const { sources, pages, rows, idle } = options;
-  if (pages === undefined && rows === undefined && idle === undefined) {
-    const stray = PLAN_FLAGS.find((flag) => options[flag] !== undefined);
-    if (stray) throw new UsageError(`--${stray} describes a planned workload, so it needs --pages or --rows.`);
-    return pastBills(context, options);
-  }
-  if (sources.length > 0) throw new UsageError('A plan is priced from its flags alone, so name no source.');
-  if (idle === undefined) return [planBill(workloadOf(options))];
-  return idleBills({ sources: idle === true ? 1 : idle, memoryMb: memoryOf(options) });
-}
-
-export default async function cost(context: CommandContext, options: CostOptions): Promise<void> {
-  for (const bill of await billsFor(context, options)) await printBill(context.out, bill);
+export function declareCost(program: Command): void {
+  program
+    .command('cost')
+    .description('price a past run or a planned workload, line by line')
+    .argument('[sources...]', 'by default, all')
+    .addOption(
+      new Option('--run <id>', 'by default, the latest').argParser(filled).conflicts([...WORKLOAD, 'memory', 'idle']),
+    )
+    .option('--pages <count>', 'plan a crawl of this many pages', wholeNumber(1))
+    .option('--rows <count>', 'its rows (default: one a page); with no --pages, plan an API', wholeNumber(0))
+    .option('--rate <rate>', 'of the one host, such as 2/s (default: unlimited)')
+    .option('--latency <duration>', "the origin's (default: 100ms)")
+    .option('--links <count>', 'on each page, to pages found before, menus aside (default: 8)', wholeNumber(0))
+    .option('--concurrency <count>', 'requests that a fetcher has open (default: 8)', wholeNumber(1))
+    .option('--memory <megabytes>', "the fetcher's (default: 512)", wholeNumber(128))
+    .addOption(
+      new Option('--idle [sources]', 'price a month with no run, of a stack with this many sources (default: 1)')
+        .argParser(wholeNumber(1))
+        .conflicts(WORKLOAD),
+    )
+    .action(handledBy(cost));
 }

@@ -1,64 +1,30 @@
-import { openProject } from '../../library/project.js';
-import { cancelRun } from '../../shared/app/control/controls.js';
+import type { Command } from 'commander';
+import type { CrawlOptions } from '../../shared/app/runs/crawl.js';
 import { UsageError } from '../../shared/base/errors.js';
-import { isHttpUrl, rate as rateValue } from '../../shared/base/options/values.js';
-import { findConfigFile } from '../../shared/config/load.js';
-import { requestRun } from '../../shared/engine/runs/run-requests.js';
 import { commandLine } from '../command-line.js';
 import { type CommandContext, refuseAws } from '../context.js';
-import { CRAWL_SOURCE, crawlFile, lastCrawlStart, saveCrawl } from '../saved-crawl.js';
-import { waitForRuns } from '../work/wait-for-runs.js';
+import { handledBy } from './support/declare.js';
+import { wholeNumber } from './support/flag-values.js';
+import { waitForRuns } from './support/wait-for-runs.js';
 
-interface CrawlOptions {
-  url: string;
-  rate?: string;
-  maxPages?: number;
-  depth?: number;
-}
-
-/** As an address bar reads it. */
-function startOf(typed: string): string {
-  const isBare = /^[^/:]+(:\d+)?(\/|$)/.test(typed);
-  const scheme = /^(localhost|127(\.\d+){3})\b/.test(typed) ? 'http' : 'https';
-  const url = isBare ? `${scheme}://${typed}` : typed;
-  if (!isHttpUrl(url)) throw new UsageError(`Expected a URL such as https://example.com/, not "${typed}".`);
-  return url.replaceAll('${', () => '$${');
-}
-
-/** Two sources of one name would share their rows. */
-async function refuseNamesake(context: CommandContext): Promise<void> {
-  if (!(await findConfigFile(process.cwd()))) return;
-  const project = await context.project().catch(() => undefined);
-  if (project?.outline.sources[CRAWL_SOURCE]) {
-    throw new UsageError(
-      `The config here has a source named ${CRAWL_SOURCE} already; add --dir to crawl into another folder.`,
-    );
-  }
-}
-
-export default async function crawl(
-  context: CommandContext,
-  { url, rate, maxPages, depth }: CrawlOptions,
-): Promise<number> {
-  const { flags, out, dir } = context;
+async function crawl(context: CommandContext, options: CrawlOptions): Promise<number> {
+  const { flags, out, app } = context;
   refuseAws(context, 'a stack runs only the sources that it was deployed with.');
   if (flags.config) throw new UsageError('crawl takes no config; `weir run` runs the sources of one.');
-  const [fault] = (rate !== undefined && rateValue.safeParse(rate).error?.issues) || [];
-  if (fault) throw new UsageError(`--rate: ${fault.message}, not "${rate}"`);
-  if (!flags.dir) await refuseNamesake(context);
-  const start = startOf(url.trim());
-  const source = { type: 'site', start, rate, follow: { maxPages, maxDepth: depth } };
-  const project = openProject({ file: crawlFile(dir), raw: { sources: { [CRAWL_SOURCE]: source } } });
-  const config = await project.resolve();
-
-  const store = await context.store();
-  const last = await lastCrawlStart(dir);
-  if (last !== undefined && last !== start && (await cancelRun(store, CRAWL_SOURCE))) {
-    out.note(`The unfinished crawl of ${last} is cancelled; its rows are kept.`);
-  }
-  await saveCrawl(project);
-  const run = await requestRun(store, CRAWL_SOURCE, { kind: 'run' });
-  const code = await waitForRuns(context, [{ source: CRAWL_SOURCE, ...run }], { config });
-  out.note(`Read the pages with ${commandLine(flags, 'cat', CRAWL_SOURCE)}.`);
+  const started = await app.crawl(options, { hasOwnDir: flags.dir !== undefined });
+  if (started.cancelled) out.note(`The unfinished crawl of ${started.cancelled} is cancelled; its rows are kept.`);
+  const code = await waitForRuns(context, started);
+  out.note(`Read the pages with ${commandLine(flags, 'cat', started.source)}.`);
   return code;
+}
+
+export function declareCrawl(program: Command): void {
+  program
+    .command('crawl')
+    .description('crawl a site with no config, as the source "crawl"')
+    .argument('<url>', 'where to start')
+    .option('--rate <rate>', 'requests to the host, such as 5/s, 30/m or unlimited (default: 2/s)')
+    .option('--max-pages <count>', 'stop after this many pages', wholeNumber(1))
+    .option('--depth <links>', 'go no further than this many links from the start', wholeNumber(0))
+    .action(handledBy(crawl));
 }

@@ -1,22 +1,19 @@
-import { eraseKeys } from '../../shared/app/control/erase.js';
+import type { Command } from 'commander';
 import { counted } from '../../shared/base/display.js';
 import { WeirError } from '../../shared/base/errors.js';
-import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
+import { handledBy } from './support/declare.js';
 
-export default async function erase(
+async function erase(
   context: CommandContext,
   { source, keys, yes }: { source: string; keys: string[]; yes?: boolean },
 ): Promise<void> {
   const { out } = context;
-  await chooseStoredSources(context, [source]);
-  const store = await context.existingStore();
-  if (store === undefined) throw new WeirError(`Nothing was erased: ${context.dir} holds no store.`);
-  // A script has said what it means by naming each key.
   const question = `Remove every row of ${counted(new Set(keys).size, 'key')} from ${source}, and never write one again?`;
-  if (!yes && process.stdin.isTTY && !(await out.confirm(question))) throw new WeirError('Nothing was erased.');
-
-  const { rows, formerRows, movedTo, responses, commit } = await eraseKeys(store, source, keys);
+  const { rows, formerRows, movedTo, responses, commit } = await context.app.erase(source, keys, async () => {
+    // With no terminal there is no question: a script has said what it means by naming each key.
+    if (!yes && process.stdin.isTTY && !(await out.confirm(question))) throw new WeirError('Nothing was erased.');
+  });
   for (const [key, count] of rows) {
     const found = count > 0 ? `erased ${counted(count, 'row')} of` : 'no row has the key';
     await out.result(
@@ -32,4 +29,14 @@ export default async function erase(
   }
   if (formerRows > 0) out.note(`  ${counted(formerRows, 'row')} under keys from before a --rekey went too.`);
   if (responses > 0) out.note(`  ${counted(responses, 'response')} left the archive too.`);
+}
+
+export function declareErase(program: Command): void {
+  program
+    .command('erase')
+    .description("remove keys' rows for good")
+    .argument('<source>')
+    .argument('<keys...>', 'as `_weir.key` has them')
+    .option('-y, --yes', 'do not ask')
+    .action(handledBy(erase));
 }

@@ -1,23 +1,22 @@
-import { extname, join, resolve, sep } from 'node:path';
-import { counted, formatCount } from '../../shared/base/display.js';
+import { extname } from 'node:path';
+import { type Command, Option } from 'commander';
+import type { ExportFormat } from '../../shared/app/app.js';
+import { counted } from '../../shared/base/display.js';
 import { UsageError } from '../../shared/base/errors.js';
-import { exportRows, type Format } from '../../shared/deliver/export/export-rows.js';
-import { MAX_FIELDS, REST_COLUMN } from '../../shared/deliver/export/table.js';
-import { DATABASE_FILE } from '../../shared/store/backends/embedded/layout.js';
-import { FOLDERS } from '../../shared/store/layout.js';
-import { chooseStoredSources } from '../choose-sources.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
+import { handledBy, LATEST_HELP } from './support/declare.js';
+import { filled } from './support/flag-values.js';
 
 interface ExportOptions {
   source: string;
   out: string;
-  format?: Format;
+  format?: ExportFormat;
   latest?: boolean;
   raw?: boolean;
 }
 
-const ENDINGS: Record<string, Format> = {
+const ENDINGS: Record<string, ExportFormat> = {
   '.csv': 'csv',
   '.parquet': 'parquet',
   '.sqlite': 'sqlite',
@@ -25,29 +24,31 @@ const ENDINGS: Record<string, Format> = {
   '.db': 'sqlite',
 };
 
-function refuseOwnFiles(dir: string, path: string): void {
-  const own = [DATABASE_FILE, ...FOLDERS.map((name) => name + sep)];
-  if (own.some((start) => path.startsWith(join(dir, start))))
-    throw new UsageError(`${path} is among Weir's own files. Choose another place for --out.`);
-}
-
-export default async function exportSource(context: CommandContext, options: ExportOptions): Promise<void> {
+async function exportSource(context: CommandContext, options: ExportOptions): Promise<void> {
   const { source, latest, raw, format = ENDINGS[extname(options.out).toLowerCase()] } = options;
   if (options.out === '-') throw new UsageError('--out names a file. For standard output, use `weir cat`.');
   if (!format) throw new UsageError(`The name ${options.out} tells no format. Add --format csv, parquet or sqlite.`);
-  const out = resolve(options.out);
-  refuseOwnFiles(context.dir, out);
-  await chooseStoredSources(context, [source]);
   // An exit removes the unfinished file, and death by a signal would not.
   for (const name of ['SIGINT', 'SIGTERM'] as const) process.once(name, () => process.exit(EXIT[name]));
 
-  const { rows, columns } = await exportRows(await context.existingStore(), source, { format, out, latest, raw });
-  if (columns.includes(REST_COLUMN))
-    context.out.note(
-      `${source} has over ${formatCount(MAX_FIELDS)} fields. The others are in ${REST_COLUMN}, as JSON.`,
-    );
+  const { out, rows, columns, warning } = await context.app.export(source, { format, out: options.out, latest, raw });
+  if (warning) context.out.note(warning);
   await context.out.result(
-    { source, format, out, rows, columns: columns.length },
+    { source, format, out, rows, columns },
     `${source}: wrote ${counted(rows, 'row')} to ${options.out}`,
   );
+}
+
+export function declareExport(program: Command): void {
+  program
+    .command('export')
+    .description("write a source's rows to a CSV, Parquet or SQLite file")
+    .argument('<source>')
+    .requiredOption('--out <path>', 'the file to write or replace; an SQLite file keeps its other tables', filled)
+    .addOption(
+      new Option('--format <format>', "by default, from the file's name").choices(['csv', 'parquet', 'sqlite']),
+    )
+    .option('--latest', LATEST_HELP)
+    .option('--raw', "in CSV, put no ' before text that a spreadsheet would run")
+    .action(handledBy(exportSource));
 }

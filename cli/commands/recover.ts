@@ -1,9 +1,9 @@
-import { type Recovered, recoverSource } from '../../shared/app/control/recover.js';
+import type { Command } from 'commander';
+import type { Recovered } from '../../shared/app/control/recover.js';
 import { counted } from '../../shared/base/display.js';
-import { chooseSources } from '../choose-sources.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
-import { localSource } from '../local-source.js';
+import { handledBy } from './support/declare.js';
 
 function remarks({ flags }: CommandContext, source: string, done: Recovered): string[] {
   const { unlistedShards, removedRows, miskeyed } = done;
@@ -19,25 +19,28 @@ function remarks({ flags }: CommandContext, source: string, done: Recovered): st
   ].filter((remark) => remark !== false);
 }
 
-export default async function recover(context: CommandContext, options: { sources: string[] }): Promise<void> {
+async function recover(context: CommandContext, options: { sources: string[] }): Promise<void> {
   const { out } = context;
-  const sources = chooseSources((await context.project({ needsSecrets: true })).outline, options.sources);
-  const store = await context.existingStore({ recovering: true });
-  if (store === undefined) return out.note(`There is nothing to recover: ${context.dir} holds no output.`);
-  for (const source of sources) {
-    const done = await recoverSource(store, (await localSource(context, source)).runtime);
-    if (done === undefined) {
-      await out.result(
+  const hasStore = await context.app.recover(options.sources, async (source, done) => {
+    if (done === undefined)
+      return out.result(
         { source, recovered: false },
         `${source}: nothing to recover, as the table knows all its output`,
       );
-      continue;
-    }
     const found = [counted(done.commits, 'commit'), counted(done.rows, 'row'), counted(done.keys, 'live key')];
     await out.result(
       { source, recovered: true, ...done, cursor: undefined },
       `${source}: recovered (${found.join(', ')}); its next run is full, and goes on from seq ${done.lastSeq + 1}`,
     );
     for (const remark of remarks(context, source, done)) out.note(`  ${remark}`);
-  }
+  });
+  if (!hasStore) out.note(`There is nothing to recover: ${context.app.dir} holds no output.`);
+}
+
+export function declareRecover(program: Command): void {
+  program
+    .command('recover')
+    .description('rebuild a lost table from the shards and commit files')
+    .argument('[sources...]', 'by default, all')
+    .action(handledBy(recover));
 }

@@ -1,13 +1,13 @@
-import { upkeepTurn } from '../../shared/app/control/upkeep-turn.js';
+import type { Command } from 'commander';
 import type { Tally } from '../../shared/app/replay/ledger.js';
-import { type Replayed, replayArchive } from '../../shared/app/replay/replay.js';
+import type { Replayed } from '../../shared/app/replay/replay.js';
 import { counted, formatCount } from '../../shared/base/display.js';
 import { WeirError } from '../../shared/base/errors.js';
+import { oneLine } from '../../shared/base/terminal-text.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
-import { localSource } from '../local-source.js';
-import { oneLine } from '../print/terminal-text.js';
+import { handledBy } from './support/declare.js';
 
 const WITHHELD_ADVICE =
   "  The archive never keeps such a response, so fetching it again will not help a replay. These rows take today's rules " +
@@ -27,23 +27,17 @@ function remarks({ failures, holes }: Replayed, fullRun: string): string[] {
   ];
 }
 
-export default async function replay(
+async function replay(
   context: CommandContext,
   { source, rekey, allowErased }: { source: string; rekey?: boolean; allowErased?: boolean },
 ): Promise<number> {
   const { flags, out } = context;
-  const { runtime, config } = await localSource(context, source);
-  const store = await context.existingStore();
   const onProgress = (files: number, of: number): void =>
     out.live([`${source}: ${formatCount(files)} of ${counted(of, 'archive file')}`]);
-  const done =
-    store &&
-    (await upkeepTurn(store, source, () =>
-      replayArchive(store, { runtime, redactor: config.redactor, rekey, allowErased, onProgress }),
-    ));
+  const { replayed: done, archives } = await context.app.replay(source, { rekey, allowErased, onProgress });
   const fullRun = commandLine(flags, 'run', source, '--full');
   if (done === undefined) {
-    const first = runtime.options.archive ? 'Fill it' : 'Set `archive: true`, and fill it';
+    const first = archives ? 'Fill it' : 'Set `archive: true`, and fill it';
     throw new WeirError(`The archive of ${source} is empty. ${first} with ${fullRun}.`);
   }
 
@@ -63,4 +57,14 @@ export default async function replay(
   );
   for (const line of remarks(done, fullRun)) out.note(line);
   return EXIT[status];
+}
+
+export function declareReplay(program: Command): void {
+  program
+    .command('replay')
+    .description("extract again from the archive, by today's rules and with no request")
+    .argument('<source>')
+    .option('--rekey', 'accept a changed `key` or `ignore`')
+    .option('--allow-erased', 'with --rekey, accept that erased records may return under new keys')
+    .action(handledBy(replay));
 }

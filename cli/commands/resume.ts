@@ -1,9 +1,12 @@
-import { resumeSource } from '../../shared/app/control/controls.js';
-import { chooseStoredSources } from '../choose-sources.js';
+import type { Command } from 'commander';
 import type { CommandContext } from '../context.js';
+import { handledBy } from './support/declare.js';
 
-export default async function resume(context: CommandContext, { source }: { source: string }): Promise<void> {
-  await chooseStoredSources(context, [source]);
-  await resumeSource(await context.store(), source);
+async function resume(context: CommandContext, { source }: { source: string }): Promise<void> {
+  await context.app.resume(source);
   await context.out.result({ source, paused: false }, `${source}: resumed`);
+}
+
+export function declareResume(program: Command): void {
+  program.command('resume').description('go on with a paused source').argument('<source>').action(handledBy(resume));
 }

@@ -1,19 +1,16 @@
 import { spawn } from 'node:child_process';
-import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { open } from 'node:fs/promises';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { type Command, Option } from 'commander';
+import type { RunRef } from '../../shared/app/runs/start.js';
 import { UsageError } from '../../shared/base/errors.js';
-import type { ConfigOutline } from '../../shared/config/config.js';
-import { requestRun } from '../../shared/engine/runs/run-requests.js';
-import { type RunRequest, runId } from '../../shared/engine/state/head.js';
-import { DETACHED_LOG } from '../../shared/store/backends/embedded/layout.js';
-import { chooseSources } from '../choose-sources.js';
 import { commandLine, placeFlags } from '../command-line.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
-import { type RunRef, waitForRuns } from '../work/wait-for-runs.js';
+import { handledBy, WAIT_HELP } from './support/declare.js';
+import { filled } from './support/flag-values.js';
+import { waitForRuns } from './support/wait-for-runs.js';
 
 interface RunOptions {
   sources: string[];
@@ -30,9 +27,9 @@ interface RunOptions {
 }
 
 /** On a laptop nothing works unless a process does, so one is left behind that outlives this command. */
-async function workInBackground({ flags, dir }: CommandContext, words: readonly string[]): Promise<void> {
+async function workInBackground({ flags, app }: CommandContext, words: readonly string[]): Promise<void> {
   const main = fileURLToPath(new URL('../main.js', import.meta.url));
-  const log = await open(join(dir, DETACHED_LOG), 'a', 0o600);
+  const log = await open(await app.detachedLog(), 'a', 0o600);
   const child = spawn(process.execPath, [main, ...placeFlags(flags), ...words], {
     detached: true,
     windowsHide: true,
@@ -42,50 +39,55 @@ async function workInBackground({ flags, dir }: CommandContext, words: readonly 
   child.unref();
 }
 
-function rangeOf({ from, to }: RunOptions, { sources }: ConfigOutline, chosen: readonly string[]): RunRequest['range'] {
-  if (from === undefined && to === undefined) return undefined;
-  const rangeless = chosen.find((name) => sources[name]?.type === 'site' || sources[name]?.type === 'feed');
-  if (rangeless)
-    throw new UsageError(
-      `--from and --to need a source with a cursor, and ${rangeless} has none; name the sources to backfill.`,
-    );
-  return { from, to };
+/** The service API names options as a program spells them, and the command's user knows them as flags. */
+function inFlags(error: unknown): unknown {
+  const range = '`from` and `to`';
+  if (!(error instanceof UsageError) || !error.message.startsWith(range)) return error;
+  return new UsageError(
+    `${error.message.replace(range, '--from and --to').slice(0, -1)}; name the sources to backfill.`,
+  );
 }
 
-export default async function run(context: CommandContext, options: RunOptions): Promise<number> {
-  const { flags, out } = context;
-  const { rekey, allowErased, accept, allowDeletes, wait, detach } = options;
-  const project = await context.project({ needsSecrets: !flags.aws });
-  const sources = chooseSources(project.outline, options.sources);
-  const range = rangeOf(options, project.outline, sources);
-  const config = flags.aws ? undefined : await project.resolve(sources);
-
-  const store = await context.store();
-  const kind = range ? 'backfill' : options.full ? 'full' : 'run';
-  // Detached runs share an id, so that one `weir wait` covers them all.
-  const id = options.id ?? (detach ? runId(store.clock.now(), randomInt(1_000_000)) : undefined);
-  const runs: RunRef[] = [];
-  for (const source of sources) {
-    const hooks = config && (config.sources[source]?.hooksDigest ?? '');
-    const placed = await requestRun(store, source, {
-      kind,
-      id,
-      range,
-      rekey,
-      allowErased,
-      accept,
-      allowDeletes,
-      hooks,
-    }).catch((error: unknown) => {
-      for (const run of runs) if (!run.joined) out.note(`${run.source}: run ${run.id} was started, and stays open`);
-      throw error;
+async function run(context: CommandContext, options: RunOptions): Promise<number> {
+  const { flags, out, app } = context;
+  const { wait, detach } = options;
+  const requested: RunRef[] = [];
+  const pending = await app
+    .start(options.sources, { ...options, shareId: detach, onRequested: (one) => requested.push(one) })
+    .catch((error: unknown) => {
+      for (const { source, id, joined } of requested)
+        if (!joined) out.note(`${source}: run ${id} was started, and stays open`);
+      throw inFlags(error);
     });
-    runs.push({ source, ...placed });
-  }
-  if (!detach || id === undefined) return waitForRuns(context, runs, { config, wait });
+  const { id, config } = pending;
+  if (!detach || id === undefined) return waitForRuns(context, pending, wait);
 
+  const sources = pending.runs.map(({ source }) => source);
   if (config) await workInBackground(context, ['wait', ...(wait ? ['--wait'] : []), '--', id, ...sources]);
   out.note(`Follow it with ${commandLine(flags, 'wait', id)}.`);
   await out.result({ id, sources }, id);
   return EXIT.complete;
+}
+
+export function declareRun(program: Command): void {
+  program
+    .command('run')
+    .description('join the open run, or start one, and work until only delay tiers remain')
+    .argument('[sources...]', 'by default, all')
+    .option('--wait', WAIT_HELP)
+    .addOption(new Option('--full', 'read everything again, with no cursor or validator').conflicts(['from', 'to']))
+    .option('--from <start>', 'backfill from this time or id, and leave the cursor alone', filled)
+    .option('--to <end>', 'backfill up to this time or id', filled)
+    .option('--rekey', 'accept a changed `key` or `ignore`')
+    .option('--allow-erased', 'with --rekey, accept that erased records may return under new keys')
+    .addOption(
+      new Option('--accept', "take this walk's size, start pages, sitemaps and repeated texts as normal").conflicts([
+        'from',
+        'to',
+      ]),
+    )
+    .option('--allow-deletes', 'as --accept, and delete more keys than `deletes.max` allows')
+    .option('--id <id>', 'name the run; the same id never starts a second one', filled)
+    .option('--detach', 'start the run, print its id and return')
+    .action(handledBy(run));
 }

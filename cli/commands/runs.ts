@@ -1,14 +1,13 @@
+import type { Command } from 'commander';
 import { formatDuration, formatTime } from '../../shared/base/display.js';
-import { listRuns } from '../../shared/engine/state/run-history.js';
 import type { CommandContext } from '../context.js';
 import { printListing } from '../print/listing.js';
+import { handledBy } from './support/declare.js';
+import { wholeNumber } from './support/flag-values.js';
 
-export default function runs(
-  context: CommandContext,
-  { sources, limit }: { sources: string[]; limit?: number },
-): Promise<void> {
+function runs(context: CommandContext, { sources, limit }: { sources: string[]; limit?: number }): Promise<void> {
   return printListing(context, sources, {
-    read: (store, source) => listRuns(store, source, { limit }),
+    read: (source) => context.app.runs(source, { limit }),
     columns: {
       ID: (run) => run.id,
       KIND: (run) => run.kind,
@@ -22,4 +21,13 @@ export default function runs(
     },
     empty: 'There has been no run yet.',
   });
+}
+
+export function declareRuns(program: Command): void {
+  program
+    .command('runs')
+    .description('list runs, newest first')
+    .argument('[sources...]', 'by default, all')
+    .option('--limit <count>', 'at most this many for each source', wholeNumber(1))
+    .action(handledBy(runs));
 }

@@ -1,11 +1,12 @@
+import type { Command } from 'commander';
 import { formatBytes } from '../../shared/base/display.js';
-import { listShards } from '../../shared/output/shard-index.js';
 import type { CommandContext } from '../context.js';
 import { printListing } from '../print/listing.js';
+import { handledBy } from './support/declare.js';
 
-export default function shards(context: CommandContext, { sources }: { sources: string[] }): Promise<void> {
+function shards(context: CommandContext, { sources }: { sources: string[] }): Promise<void> {
   return printListing(context, sources, {
-    read: listShards,
+    read: context.app.shards,
     columns: {
       COMMIT: (shard) => shard.commit,
       ROWS: (shard) => shard.rows,
@@ -15,4 +16,12 @@ export default function shards(context: CommandContext, { sources }: { sources: 
     },
     empty: 'No shard has been sealed yet.',
   });
+}
+
+export function declareShards(program: Command): void {
+  program
+    .command('shards')
+    .description('list the sealed shards')
+    .argument('[sources...]', 'by default, all')
+    .action(handledBy(shards));
 }

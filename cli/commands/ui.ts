@@ -1,26 +1,23 @@
 import { once } from 'node:events';
-import { chooseStoredSources } from '../choose-sources.js';
+import type { Command } from 'commander';
+import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
-import { LOOPBACK, listen, PortTaken } from '../listen.js';
-import { readStatuses } from '../source-statuses.js';
-import { NO_DETAIL, readDetail } from '../ui/read-detail.js';
-import { createRetries } from '../ui/retries.js';
-import { uiServer } from '../ui/server.js';
-import { stopOnSignals } from '../work/signals.js';
+import { handledBy } from './support/declare.js';
+import { portNumber } from './support/flag-values.js';
+import { LOOPBACK, listen, PortTaken } from './support/listen.js';
+import { stopOnSignals } from './support/signals.js';
 
 const USUAL_PORT = 9347;
 /** On AWS each look is billed, and a batch is ten times as long. */
 const PACE = { embedded: { pollMs: 1_000, smoothMs: 10_000 }, aws: { pollMs: 10_000, smoothMs: 100_000 } };
 
-export default async function ui(
-  context: CommandContext,
-  options: { sources: string[]; port?: number },
-): Promise<number | undefined> {
-  const { flags, out } = context;
-  const { outline } = await context.project();
-  const sources = await chooseStoredSources(context, options.sources);
+async function ui(context: CommandContext, options: { sources: string[]; port?: number }): Promise<number | undefined> {
+  const { flags, out, app } = context;
+  const { outline } = await app.project();
+  const sources = await app.storedSources(options.sources);
   // So that a stack that cannot be reached is an error here, and not in the browser.
-  await context.existingStore();
+  await app.hasStore();
+  const [{ createRetries }, { uiServer }] = await Promise.all([import('../ui/retries.js'), import('../ui/server.js')]);
   const retries = createRetries(flags);
   const server = uiServer({
     sources,
@@ -28,12 +25,12 @@ export default async function ui(
       project: outline.name,
       place: flags.aws ? `AWS, stage ${outline.aws.stage}` : 'this machine',
       ...PACE[flags.aws ? 'aws' : 'embedded'],
-      sources: (await readStatuses(context, sources)).map((each) => ({ ...each, retry: retries.stateOf(each.source) })),
+      sources: (await app.status(sources, (...words) => commandLine(flags, ...words))).map((each) => ({
+        ...each,
+        retry: retries.stateOf(each.source),
+      })),
     }),
-    async detail(source) {
-      const store = await context.existingStore();
-      return store ? readDetail(store, source) : NO_DETAIL;
-    },
+    detail: app.detail,
     retry: retries.start,
   });
   const stop = stopOnSignals(out, false);
@@ -48,4 +45,13 @@ export default async function ui(
   close();
   await retries.stop();
   return stop.exitCode;
+}
+
+export function declareUi(program: Command): void {
+  program
+    .command('ui')
+    .description('show status, runs, failures and rows in a browser')
+    .argument('[sources...]', 'by default, all')
+    .option('--port <port>', 'on 127.0.0.1 (default: 9347, or a free one)', portNumber)
+    .action(handledBy(ui));
 }

@@ -1,28 +1,10 @@
+import type { PricedBill } from '../../shared/app/estimate/bills.js';
 import { formatCount, formatUsd } from '../../shared/base/display.js';
-import {
-  type Billed,
-  type BillLine,
-  billLines,
-  PRICE_REGION,
-  PRICES_OF,
-  priceOf,
-} from '../../shared/store/meter/prices.js';
 import type { Output } from './output.js';
-
-export interface Bill {
-  /** `run`, `plan`, `idle` or `monitoring`, with whatever names it. */
-  subject: { of: string; source?: string; run?: string };
-  title: string;
-  basis: 'metered' | 'estimated';
-  used: Partial<Billed>;
-  assumptions: Record<string, number | string>;
-  /** The assumptions in words. */
-  notes: string[];
-}
 
 const PER: Record<number, string> = { 1: 'each', 1e6: 'a million', [2 ** 30]: 'a GB' };
 
-function table(lines: BillLine[], usd: number): string[] {
+function table({ lines, usd }: PricedBill): string[] {
   const rows = [
     ...lines.map((line) => [
       line.label,
@@ -38,11 +20,11 @@ function table(lines: BillLine[], usd: number): string[] {
   );
 }
 
-export function printBill(out: Output, { subject, title, basis, used, assumptions, notes }: Bill): Promise<void> {
-  const [lines, usd] = [billLines(used), priceOf(used)];
-  const prices = `Prices of ${PRICES_OF} in ${PRICE_REGION}, with no free tier. Storage and data transfer are left out.`;
+export function printBill(out: Output, bill: PricedBill): Promise<void> {
+  const { subject, title, basis, assumptions, notes, lines, usd, pricesOf, region } = bill;
+  const prices = `Prices of ${pricesOf} in ${region}, with no free tier. Storage and data transfer are left out.`;
   return out.result(
-    { ...subject, basis, usd, pricesOf: PRICES_OF, region: PRICE_REGION, assumptions, lines },
-    [`${title}: ${formatUsd(usd)}, ${basis}`, ...table(lines, usd), ...notes, prices].join('\n'),
+    { ...subject, basis, usd, pricesOf, region, assumptions, lines },
+    [`${title}: ${formatUsd(usd)}, ${basis}`, ...table(bill), ...notes, prices].join('\n'),
   );
 }

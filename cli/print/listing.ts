@@ -1,11 +1,9 @@
 import { formatCount } from '../../shared/base/display.js';
-import type { Store } from '../../shared/store/ports/store.js';
-import { chooseStoredSources } from '../choose-sources.js';
+import { oneLine } from '../../shared/base/terminal-text.js';
 import type { CommandContext } from '../context.js';
-import { oneLine } from './terminal-text.js';
 
 export interface Listing<Item> {
-  read(store: Store, source: string): AsyncIterable<Item>;
+  read(source: string): AsyncIterable<Item>;
   /** By heading. Numbers are set to the right. */
   columns: Record<string, (item: Item) => string | number>;
   /** Said in place of an empty table. */
@@ -36,13 +34,12 @@ function tabulator(headings: readonly string[]): (rows: readonly Cell[][]) => st
 }
 
 async function* batches<Item>(
-  store: Store,
   sources: readonly string[],
   { read }: Listing<Item>,
 ): AsyncIterable<(Item & { source: string })[]> {
   let batch = [];
   for (const source of sources) {
-    for await (const item of read(store, source)) {
+    for await (const item of read(source)) {
       if (batch.push({ source, ...item }) < BATCH) continue;
       yield batch;
       batch = [];
@@ -58,15 +55,14 @@ export async function printListing<Item>(
   listing: Listing<Item>,
 ): Promise<void> {
   const { flags, out } = context;
-  const sources = await chooseStoredSources(context, names);
-  const store = await context.existingStore();
+  const sources = await context.app.storedSources(names);
   const tabulate = tabulator(['SOURCE', ...Object.keys(listing.columns)]);
   const cellsOf = (item: Item & { source: string }): Cell[] => [
     item.source,
     ...Object.values(listing.columns).map((cell) => cell(item)),
   ];
   let isEmpty = true;
-  for await (const batch of store ? batches(store, sources, listing) : []) {
+  for await (const batch of batches(sources, listing)) {
     isEmpty = false;
     const lines = flags.json ? batch.map((item) => JSON.stringify(item)) : tabulate(batch.map(cellsOf));
     if (!(await out.lines(lines))) return;

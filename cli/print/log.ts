@@ -1,6 +1,6 @@
 import { LOG_LEVELS, type Log, type LogFields, type LogLevel } from '../../shared/base/log.js';
+import { oneLine } from '../../shared/base/terminal-text.js';
 import type { CommandContext } from '../context.js';
-import { oneLine } from './terminal-text.js';
 
 /** A site that refuses every page would otherwise bury all else. `weir failed` has the whole list. */
 const MOST_ALIKE = 10;

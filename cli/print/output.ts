@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { UsageError, WeirError } from '../../shared/base/errors.js';
 import type { LogFields, LogLevel } from '../../shared/base/log.js';
-import { printable } from './terminal-text.js';
+import { printable } from '../../shared/base/terminal-text.js';
 
 /** Results go to standard output, and all else to standard error. */
 export interface Output {

@@ -1,8 +1,9 @@
 import type { Difference, PageDiff } from '../../shared/app/preview/diff.js';
 import type { PagePreview } from '../../shared/app/preview/show-page.js';
 import { counted, formatCount } from '../../shared/base/display.js';
-import { type JsonValue, stringifyJson } from '../../shared/base/records/json.js';
-import { oneLine } from './terminal-text.js';
+import { type JsonValue, stringifyJson, toJson } from '../../shared/base/records/json.js';
+import { oneLine } from '../../shared/base/terminal-text.js';
+import type { CommandContext } from '../context.js';
 
 /** `--json` has them all. */
 const SHOWN = 20;
@@ -59,4 +60,9 @@ function differenceLines(difference: Difference): string[] {
 export function diffLines({ url, same, differences, error }: PageDiff): string[] {
   const verdict = error ?? `${formatCount(same)} the same, ${formatCount(differences.length)} different`;
   return [oneLine(`${url}: ${verdict}`), ...firstOf(differences, differenceLines)];
+}
+
+/** As `out.result`, but with `--json` a record's numbers keep all their digits. Resolves to false if the reader has gone. */
+export function printExactly({ flags, out }: CommandContext, value: object, lines: string[]): Promise<boolean> {
+  return out.lines(flags.json ? [stringifyJson(toJson(value))] : lines);
 }

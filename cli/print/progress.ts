@@ -1,5 +1,5 @@
+import type { RunProgress } from '../../shared/app/app.js';
 import { formatCount, formatDuration } from '../../shared/base/display.js';
-import type { RunProgress } from '../../shared/engine/state/summary.js';
 import type { Output } from './output.js';
 
 const REDRAW_MS = 200;

@@ -9,7 +9,7 @@ import {
   formatShare,
   formatTime,
 } from '../../shared/base/display.js';
-import { oneLine } from './terminal-text.js';
+import { oneLine } from '../../shared/base/terminal-text.js';
 
 const HOSTS_SHOWN = 5;
 const LABEL_WIDTH = 14;

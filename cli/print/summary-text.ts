@@ -1,13 +1,11 @@
+import type { RunSummary } from '../../shared/app/app.js';
 import { describeEmptied, emptiedAdvice } from '../../shared/app/status/emptied-text.js';
+import { leftOut, reasonLines } from '../../shared/app/status/run-text.js';
 import { counted, formatCount, formatDuration, formatUsd } from '../../shared/base/display.js';
-import { MAX_URL_LENGTH } from '../../shared/base/url-length.js';
-import { taskReasons } from '../../shared/engine/state/reasons.js';
-import type { RunSummary } from '../../shared/engine/state/summary.js';
-import { MAX_LINKS_A_PAGE } from '../../shared/sources/site/traps.js';
+import { oneLine } from '../../shared/base/terminal-text.js';
 import type { Flags } from '../command-line.js';
 import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
-import { oneLine } from './terminal-text.js';
 
 function headline(run: RunSummary): string {
   const changes = [
@@ -27,15 +25,6 @@ function headline(run: RunSummary): string {
   const emptied = run.emptiedFields ? `, ${counted(run.emptiedFields.length, 'field')} mostly null` : '';
   const cost = run.cost?.metered ? `, ${formatUsd(run.cost.usd)}` : '';
   return `${run.source}: ${run.status} in ${took}, ${rows}, ${counted(run.requests, 'request')}${counts.join('')}${emptied}${cost}`;
-}
-
-/** As `reasons`, with each doubt under its kind, which names its entry in the runbook. */
-function reasonLines({ stoppedBy, failures, waiting, doubts }: RunSummary): string[] {
-  return [
-    ...(stoppedBy ? [stoppedBy.message] : []),
-    ...taskReasons({ failed: failures, waiting }),
-    ...doubts.flatMap(({ kind, message, remedy }) => [`In doubt (${kind}): ${message}`, remedy]),
-  ];
 }
 
 function nextSteps(
@@ -62,23 +51,7 @@ function fieldWarning({ source, emptiedFields }: RunSummary, flags: Flags): stri
   return [oneLine(describeEmptied(emptiedFields)), emptiedAdvice(source, (...words) => commandLine(flags, ...words))];
 }
 
-/** A complete run can still be less than was meant. */
-function leftOut({ counts, successes }: RunSummary): string[] {
-  const { cutOff = 0, longLinks = 0, excessLinks = 0, robots = 0 } = counts;
-  const limits = "follow.maxDepth, follow.maxPages or the manual's limits on traps";
-  return [
-    ...(cutOff > 0 ? [`Left out ${counted(cutOff, 'link')} beyond ${limits}; such a run deletes no key.`] : []),
-    ...(longLinks > 0
-      ? [`${counted(longLinks, 'link')} passed the limit of ${formatCount(MAX_URL_LENGTH)} characters.`]
-      : []),
-    ...(excessLinks > 0
-      ? [`${counted(excessLinks, 'link')} passed the limit of ${formatCount(MAX_LINKS_A_PAGE)} on a page.`]
-      : []),
-    ...(robots > 0 && robots === successes ? ['robots.txt bans every page that this run asked for.'] : []),
-  ];
-}
-
-/** Prints a run's end, and for one that is not complete, why and what to do. `stays`: for the delay tiers. */
+/** Prints a run's end, and for one that is not complete, why and what to do. `stays` says that the command will wait for delayed tasks. */
 export async function reportRun({ flags, out }: CommandContext, run: RunSummary, stays: boolean): Promise<void> {
   const reasons = reasonLines(run).map(oneLine);
   const isRefused = run.status === 'refused';

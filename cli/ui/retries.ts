@@ -7,7 +7,7 @@ import { messageOf } from '../../shared/base/errors.js';
 import type { Flags } from '../command-line.js';
 import { placeFlags } from '../command-line.js';
 import { EXIT } from '../exit-codes.js';
-import type { RetryState } from './detail.js';
+import type { RetryState } from './overview.js';
 
 const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 const KEPT_CHARS = 1_000;

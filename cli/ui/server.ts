@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
+import type { Detail } from '../../shared/app/read/detail-types.js';
 import { messageOf } from '../../shared/base/errors.js';
-import type { Detail, Overview } from './detail.js';
+import type { Overview } from './overview.js';
 
 export interface Backend {
   sources: readonly string[];

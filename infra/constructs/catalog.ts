@@ -12,7 +12,7 @@ import {
   projectionOf,
   refuseSharedTables,
   tableNames,
-} from '../athena.js';
+} from './athena.js';
 import type { Storage } from './storage.js';
 
 /** A line is split at the byte 1, which JSON never holds raw. */

@@ -2,7 +2,7 @@ import { Duration } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { FETCHER_TIMEOUT_MS } from '../limits.js';
+import { FETCHER_TIMEOUT_MS } from '../bundle/limits.js';
 
 export class Queues extends Construct {
   readonly work: Queue;

@@ -4,9 +4,9 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { CfnSchedule, ContextAttribute } from 'aws-cdk-lib/aws-scheduler';
 import { Construct } from 'constructs';
 import type { ConfigOutline } from '../../shared/config/config.js';
-import { translateSchedule } from '../schedule-expressions.js';
 import { Handler } from './handler.js';
 import type { Queues } from './queues.js';
+import { translateSchedule } from './schedule-expressions.js';
 import type { Storage } from './storage.js';
 
 export interface SchedulesProps {

@@ -1,10 +1,10 @@
 // The copies of a config's `${env:}` values. They are no part of the stack, since a template cannot hold a secret.
 import { createHash } from 'node:crypto';
 import { DeleteParameterCommand, PutParameterCommand, paginateGetParametersByPath } from '@aws-sdk/client-ssm';
-import type { Release } from '../canary/template.js';
+import type { Account } from '../../shared/store/backends/aws/account.js';
+import { withSsm } from '../../shared/store/backends/aws/parameters.js';
 import { envParameterPaths } from '../names.js';
-import type { Account } from './account.js';
-import { withSsm } from './parameters.js';
+import type { Release } from './canary/template.js';
 
 /**
  * Writes unchanged values too, since the key that encrypts them may have changed. The revision is made from the

@@ -1,10 +1,10 @@
 // What CloudFormation would accept, and what would then go wrong only when a function ran.
 import { HeadBucketCommand, S3Client, S3ServiceException } from '@aws-sdk/client-s3';
+import { readLocation } from '../../shared/app/workspace/deployed-stack.js';
 import { messageOf, UsageError } from '../../shared/base/errors.js';
 import type { Deployment } from '../../shared/config/stack-name.js';
+import { type Account, CLIENT_TIMEOUTS, describeAccount } from '../../shared/store/backends/aws/account.js';
 import { bucketName } from '../names.js';
-import { type Account, CLIENT_TIMEOUTS, describeAccount } from './account.js';
-import { readLocation } from './parameters.js';
 
 /** The table says which rows are written already, so output that moved would lack them for good. */
 export async function refuseMovedOutput(account: Account, deployment: Deployment): Promise<void> {

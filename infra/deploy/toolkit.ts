@@ -1,10 +1,10 @@
 // The only file that loads the CDK toolkit, which takes seconds: commands import it once their checks have passed.
 import { BaseCredentials, BootstrapEnvironments, type ICloudAssemblySource, Toolkit } from '@aws-cdk/toolkit-lib';
 import { App, Stack } from 'aws-cdk-lib';
-import type { Canary, Resources } from '../canary/template.js';
-import type { Prepared } from '../project.js';
-import { addCanaryStack, addStack, addStackOf } from '../stack.js';
-import { type Account, attempt } from './account.js';
+import { type Account, attempt } from '../../shared/store/backends/aws/account.js';
+import type { Prepared } from '../bundle/project.js';
+import { addCanaryStack, addStack, addStackOf } from '../constructs/stack.js';
+import type { Canary, Resources } from './canary/template.js';
 
 export interface Stacks {
   bootstrap(): Promise<void>;

@@ -6,3 +6,8 @@ export type Deployment = Pick<ConfigOutline, 'name' | 'aws'>;
 export function stackName({ name, aws }: Deployment): string {
   return `weir-${name}-${aws.stage}`;
 }
+
+/** The SSM parameter that holds the store's `AwsLocation` as JSON, so that a command finds it whichever stack the construct is in. */
+export function locationParameter(deployment: Deployment): string {
+  return `/weir/${stackName(deployment)}/location`;
+}

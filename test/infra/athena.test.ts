@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { projectionOf, refuseSharedTables } from '../../infra/athena.js';
+import { projectionOf, refuseSharedTables } from '../../infra/constructs/athena.js';
 import type { ShardBy } from '../../shared/base/options/source-options.js';
 import { shardFolders } from '../../shared/output/shard-folder.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type Translation, translateSchedule } from '../../infra/schedule-expressions.js';
+import { type Translation, translateSchedule } from '../../infra/constructs/schedule-expressions.js';
 import { nextFires, schedule } from '../../shared/config/schedule.js';
 
 const translate = (text: string, zone = 'UTC') => translateSchedule(schedule.parse(text), zone);

@@ -9,7 +9,7 @@ import {
 } from '@aws-sdk/client-eventbridge';
 import { GetQueueAttributesCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { expect, test, vi } from 'vitest';
-import { bundleFunctions } from '../../infra/bundle.js';
+import { bundleFunctions } from '../../infra/bundle/functions.js';
 import { loadConfigFile } from '../../shared/config/load.js';
 import { closedRuns, oneRowEach, sealedRows, treeConfig, treePages } from '../functions/tree-site.js';
 import { pathsIn } from '../store/backends/contract/blobs.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { type Command, CommanderError } from 'commander';
 import { expect, test } from 'vitest';
-import { createProgram } from '../../cli/program/program.js';
+import { createProgram } from '../../cli/program.js';
 import { commandsIn, PAGES, type Page, parsePage, readPage, wordsOf } from './pages.js';
 
 const { scripts } = JSON.parse(readFileSync('package.json', 'utf8'));

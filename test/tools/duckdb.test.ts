@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { expect, onTestFinished, test } from 'vitest';
-import { LATEST_COLUMNS, latestSql } from '../../infra/athena.js';
+import { LATEST_COLUMNS, latestSql } from '../../infra/constructs/athena.js';
 import { exportRows } from '../../shared/deliver/export/export-rows.js';
 import { commit, FETCHED_AT, keyed } from '../support/sealed.js';
 import { embeddedStore, scratchFolder } from '../support/stores.js';

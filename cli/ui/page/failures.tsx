@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Detail, FailedTask } from '../../../shared/app/read/detail-types.js';
 import { counted, formatCount } from '../../../shared/base/display.js';
-import type { FailedTask } from '../../../shared/engine/state/summary.js';
-import type { Detail, Overview } from '../detail.js';
+import type { Overview } from '../overview.js';
 import { ask } from './api.js';
 import { Badge, Card, type Column, Empty, Prose, Table } from './parts.js';
 

@@ -1,7 +1,8 @@
 // What the page asks of the server, and when.
 import { useEffect, useState } from 'preact/hooks';
+import type { Detail } from '../../../shared/app/read/detail-types.js';
 import type { SourceStatus } from '../../../shared/app/status/report.js';
-import type { Detail, Overview } from '../detail.js';
+import type { Overview } from '../overview.js';
 import { ask } from './api.js';
 import { type Look, withLook } from './series.js';
 

@@ -1,6 +1,6 @@
 import { render, type VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Overview } from '../detail.js';
+import type { Overview } from '../overview.js';
 import { Charts } from './charts.js';
 import { Failures } from './failures.js';
 import { Health, Verdict } from './health.js';

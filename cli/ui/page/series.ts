@@ -1,7 +1,7 @@
 // The points of the three charts: live, from what this page has seen, or one for each run.
 
+import type { RunSummary } from '../../../shared/app/read/detail-types.js';
 import { lagOf, type SourceStatus } from '../../../shared/app/status/report.js';
-import type { RunSummary } from '../../../shared/engine/state/summary.js';
 
 const LIVE_MS = 15 * 60_000;
 

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
+import type { RunSummary, Sample, ShardLine } from '../../../shared/app/read/detail-types.js';
 import type { HostReport, SourceStatus } from '../../../shared/app/status/report.js';
 import { formatBytes, formatCount, formatDuration, formatRate, formatShare } from '../../../shared/base/display.js';
-import type { RunSummary } from '../../../shared/engine/state/summary.js';
-import type { Sample, ShardLine } from '../detail.js';
 import { Badge, Card, type Column, Relative, Table, type Tone } from './parts.js';
 
 const TONES: Record<RunSummary['status'], Tone> = {

@@ -1,7 +1,7 @@
 import { request } from 'undici';
 import { expect, test } from 'vitest';
-import { causeOf, groupByCause } from '../../../cli/ui/causes.js';
 import { type Look, livePoints, runPoints, withLook } from '../../../cli/ui/page/series.js';
+import { causeOf, groupByCause } from '../../../shared/app/read/causes.js';
 import { html } from '../../support/origin.js';
 import { createProject } from '../../support/project.js';
 import { SOON, titledSite } from '../../support/titled-site.js';

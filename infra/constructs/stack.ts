@@ -1,0 +1,38 @@
+import { type App, CfnOutput, CfnResource, type Environment, Fn, Stack } from 'aws-cdk-lib';
+import { Asset } from 'aws-cdk-lib/aws-s3-assets';
+import { stackName } from '../../shared/config/stack-name.js';
+import type { Prepared } from '../bundle/project.js';
+import { type Canary, canaryResources, type Resources, versionId } from '../deploy/canary/template.js';
+import { Weir } from './weir.js';
+
+function emptyStack(app: App, name: string, env: Environment): Stack {
+  return new Stack(app, name, { env, description: 'Weir: fetches, seals and schedules the sources of one config' });
+}
+
+/** The stack of `weir deploy` and of `cdk deploy`. Its ids are the same for both, so either can update it. */
+export function addStack(app: App, prepared: Prepared, env: Environment): Stack {
+  const stack = emptyStack(app, stackName(prepared.project.outline), env);
+  new Weir(stack, 'Weir', { prepared });
+  return stack;
+}
+
+/** A stack of just these resources, whose code has been uploaded before. */
+export function addStackOf(app: App, name: string, resources: Resources, env: Environment): Stack {
+  const stack = emptyStack(app, name, env);
+  for (const [id, { Type, Properties, ...attributes }] of Object.entries(resources)) {
+    const resource = new CfnResource(stack, id, { type: Type, properties: Properties });
+    resource.overrideLogicalId(id);
+    for (const [key, value] of Object.entries(attributes)) resource.addOverride(key, value);
+  }
+  return stack;
+}
+
+export function addCanaryStack(app: App, { project }: Prepared, canary: Canary, env: Environment): Stack {
+  const stack = addStackOf(app, stackName(project.outline), canaryResources(canary), env);
+  // The scheduler's code too, which is not run until a promotion, and which that has no way to build.
+  for (const [name, path] of Object.entries(project.bundles)) new Asset(stack, name, { path });
+  for (const side of ['stable', 'candidate'] as const) {
+    new CfnOutput(stack, side, { value: Fn.getAtt(versionId(canary[side]), 'Version').toString() });
+  }
+  return stack;
+}

@@ -1,0 +1,98 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { locateDeployed } from '../../shared/app/workspace/deployed-stack.js';
+import type { Project as CheckedConfig } from '../../shared/app/workspace/project.js';
+import { messageOf, UsageError, WeirError } from '../../shared/base/errors.js';
+import type { SecretLookup } from '../../shared/base/secrets/references.js';
+import { stackName } from '../../shared/config/stack-name.js';
+import { type Account, describeAccount, findAccount } from '../../shared/store/backends/aws/account.js';
+import type { AwsLocation } from '../../shared/store/backends/aws/layout.js';
+import { readParameter } from '../../shared/store/backends/aws/parameters.js';
+import { buildProject, type Project } from '../bundle/project.js';
+import { envParameterPaths } from '../names.js';
+import { noteReplacedCanary, planCanary, type StartedCanary, startCanary } from './canary/canary.js';
+import { termsOf } from './canary/terms.js';
+import { copyEnvValues, removeEnvValues } from './env-parameters.js';
+import { refuseMissingBucket, refuseMovedOutput } from './preflight.js';
+import type { Prompter } from './prompter.js';
+import type { Stacks } from './toolkit.js';
+
+export interface DeployOptions {
+  yes?: boolean;
+  /** The percentage of the work to give to the new code. By default, all. */
+  canary?: number;
+}
+
+export interface Deployed {
+  stack: string;
+  account: string;
+  /** The account and the region, in words. */
+  where: string;
+  location: AwsLocation;
+  canary: StartedCanary | undefined;
+}
+
+const BOOTSTRAP_PARAMETER = '/cdk-bootstrap/hnb659fds/version';
+const MAX_PARAMETER_BYTES = 8192;
+
+/** Nothing in the account changes until every check has passed. */
+export async function deployStack(out: Prompter, config: CheckedConfig, options: DeployOptions): Promise<Deployed> {
+  const terms = await termsOf(config, await config.resolve());
+  const outdir = await mkdtemp(join(tmpdir(), 'weir-'));
+  try {
+    const project = await buildProject(config, outdir);
+    const { outline } = project;
+    const stack = stackName(outline);
+    const values = await readEnvValues(project, config.lookup);
+    const account = await findAccount(outline.aws);
+    await refuseMovedOutput(account, outline);
+    await refuseMissingBucket(account, outline);
+    const percent = options.canary;
+    const plan = percent === undefined ? undefined : await planCanary(account, stack, terms, percent);
+
+    const { openStacks } = await import('./toolkit.js');
+    const stacks = openStacks(account, (text) => out.note(text));
+    if (!(await readParameter(account, BOOTSTRAP_PARAMETER))) await bootstrap(out, options, account, stacks);
+    await noteReplacedCanary(out, account, stack);
+    const folder = plan?.envPath ?? envParameterPaths(stack)[0];
+    const { revision } = await copyEnvValues(account, { folder, kmsKey: outline.aws.kmsKey }, values);
+    const release = { terms, env: { path: folder, names: [...values.keys()] } };
+    const prepared = { project, release, envRevision: values.size > 0 ? revision : undefined };
+    if (!plan) await stacks.deploy(prepared);
+    const canary = plan && (await startCanary(stacks, prepared, plan));
+    // Not sooner: a deploy that rolls back still needs the old ones.
+    await removeEnvValues(account, stack, plan ? [release, plan.release] : [release]);
+    const location = await locateDeployed(account, outline);
+    return { stack, account: account.id, where: describeAccount(account), location, canary };
+  } finally {
+    await rm(outdir, { recursive: true, force: true });
+  }
+}
+
+async function readEnvValues({ file, outline }: Project, lookup: SecretLookup): Promise<Map<string, string>> {
+  const values = new Map<string, string>();
+  for (const ref of outline.secrets.filter(({ kind }) => kind === 'env')) {
+    const value = (await lookup(ref)) ?? '';
+    if (Buffer.byteLength(value) > MAX_PARAMETER_BYTES) {
+      throw new UsageError(
+        `${file}: \${env:${ref.name}} is over the ${MAX_PARAMETER_BYTES} bytes that an SSM parameter holds. ` +
+          'Keep it in Secrets Manager, and write ${secret:name}.',
+      );
+    }
+    values.set(ref.name, value);
+  }
+  return values;
+}
+
+/** Bootstrapping makes a role with an administrator's rights, so it is never done unasked. */
+async function bootstrap(out: Prompter, { yes }: DeployOptions, account: Account, stacks: Stacks): Promise<void> {
+  const command = `npx aws-cdk bootstrap aws://${account.id}/${account.region}`;
+  out.note(`The CDK is not bootstrapped in ${describeAccount(account)}. To do that yourself, run: ${command}`);
+  if (!yes && !(await out.confirm("Bootstrap it now, creating the CDK's bucket and deployment roles?"))) {
+    throw new WeirError('Nothing was deployed.');
+  }
+  await stacks.bootstrap().catch((error: unknown) => {
+    throw new WeirError(`Could not bootstrap the CDK: ${messageOf(error)}\nAsk an administrator to run: ${command}`);
+  });
+}

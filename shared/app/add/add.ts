@@ -1,0 +1,54 @@
+import { createReadStream } from 'node:fs';
+import { UsageError } from '../../base/errors.js';
+import type { Priority } from '../../base/options/source-options.js';
+import { decodeSaved, unreadable } from '../../config/saved-text.js';
+import { addUrls } from '../../engine/frontier/inbox.js';
+import { chooseSources } from '../workspace/choose-sources.js';
+import type { Workspace } from '../workspace/workspace.js';
+import { checkUrls, listEntries } from './url-list.js';
+import type { Entry } from './url-table.js';
+
+export interface AddOptions {
+  source: string;
+  /** URLs, or `-` for a list on standard input. */
+  urls: string[];
+  /** The path of a list of URLs. */
+  file?: string;
+  priority?: Priority;
+}
+
+const LARGEST_LIST_BYTES = 128 * 2 ** 20;
+
+async function readList(path: string): Promise<Entry[]> {
+  const name = path === '-' ? 'standard input' : path;
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
+      bytes += chunk.length;
+      if (bytes > LARGEST_LIST_BYTES) throw new Error('a list is at most 128MB; add it in parts');
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw unreadable(name, error);
+  }
+  return listEntries(decodeSaved(Buffer.concat(chunks), name), name);
+}
+
+/** Checks every URL before it adds any, and gives how many it added. */
+export async function add(workspace: Workspace, { source, urls, file, priority }: AddOptions): Promise<number> {
+  const { outline } = await workspace.project();
+  chooseSources(outline, [source]);
+  const type = outline.sources[source]?.type;
+  if (type !== 'site') throw new UsageError(`Only a site takes URLs, and the type of ${source} is ${type}.`);
+  if (urls.length === 0 && !file)
+    throw new UsageError('Give the URLs to add: as arguments, with --file, or with - on standard input.');
+
+  const given = urls.flatMap((text, index) =>
+    text === '-' ? [] : [{ text: text.trim(), place: () => `URL ${index + 1}` }],
+  );
+  const paths = new Set([...(file ? [file] : []), ...urls.filter((text) => text === '-')]);
+  const added = checkUrls([given, ...(await Promise.all([...paths].map(readList)))].flat());
+  if (added.length > 0) await addUrls(await workspace.store(), source, added, { priority, named: true });
+  return added.length;
+}

@@ -1,0 +1,62 @@
+// Trying a source's rules on live pages, without storing anything.
+import { UsageError, WeirError } from '../../base/errors.js';
+import { isHttpUrl } from '../../base/options/values.js';
+import { lastTotals } from '../../output/shard-index.js';
+import type { Store } from '../../store/ports/store.js';
+import { localSource } from '../workspace/local-source.js';
+import type { Workspace } from '../workspace/workspace.js';
+import { diffPages, type PageDiff } from './diff.js';
+import { type PagePreview, showPage } from './show-page.js';
+import { type Visitor, visit } from './visit.js';
+import { openingTasks, withVisitor } from './visitor.js';
+
+const DEFAULT_SAMPLE = 10;
+
+export interface PreviewTarget {
+  source: string;
+  /** By default, the source's first request. */
+  url?: string | undefined;
+}
+
+async function previewing<T>(
+  workspace: Workspace,
+  { source, url }: PreviewTarget,
+  use: (visitor: Visitor, stored: Store | undefined) => Promise<T>,
+): Promise<T> {
+  if (url !== undefined && !isHttpUrl(url))
+    throw new UsageError(`Expected a URL that starts with http:// or https://, not "${url}".`);
+  const { config, runtime } = await localSource(workspace, source);
+  const { auth } = runtime.options;
+  // The server may give a new refresh token in exchange for the configured one, and then only a store can keep it.
+  const stored = await (auth?.type === 'oauth2' && auth.refreshToken ? workspace.store() : workspace.existingStore());
+  return withVisitor({ config, runtime, stored }, (visitor) => {
+    if (url !== undefined) visitor.engine.network.trust(runtime, new URL(url).hostname);
+    return use(visitor, stored);
+  });
+}
+
+/** Fetches one page, and gives its records, its links and why a field is empty. */
+export function previewPage(workspace: Workspace, target: PreviewTarget): Promise<PagePreview> {
+  const { url } = target;
+  return previewing(workspace, target, async (visitor, stored) => {
+    const own = url === undefined ? undefined : visitor.runtime.source.pages?.added(url);
+    const visited = own
+      ? await visit(visitor, own)
+      : await visit(visitor, (await openingTasks(visitor, stored, 1))[0], url);
+    return showPage(visitor, visited);
+  });
+}
+
+/** Compares a sample of pages with the stored rows, and hands each to `onPage` until it resolves to false. */
+export function previewDiff(
+  workspace: Workspace,
+  target: PreviewTarget & { sample?: number | undefined },
+  onPage: (page: PageDiff) => Promise<boolean>,
+): Promise<void> {
+  const { source, url, sample = DEFAULT_SAMPLE } = target;
+  return previewing(workspace, target, async (visitor, stored) => {
+    if (!stored || !(await lastTotals(stored, source)).rows)
+      throw new WeirError(`${source} has no rows to compare with. Run it first.`);
+    for await (const page of diffPages(visitor, stored, sample, url)) if (!(await onPage(page))) break;
+  });
+}

@@ -1,0 +1,31 @@
+import { setFlagsFromString } from 'node:v8';
+import type { Log } from '../../base/log.js';
+import type { Engine } from '../../engine/worker/engine.js';
+import { type WorkerOptions, workWhile } from '../../engine/worker/work-while.js';
+import type { Workspace } from '../workspace/workspace.js';
+import { threadedSealer } from './threaded-sealer.js';
+
+/** On a machine with memory to spare, V8 would let the heap grow to four times what is live before it collects. */
+const HEAP_GROWTH_PERCENT = 50;
+
+export interface LocalWorkerOptions extends Pick<WorkerOptions, 'signal' | 'onTask'> {
+  log: Log;
+  /** The process is Weir's own and not a user's program, so the worker may tune V8's heap and start a thread. */
+  ownsProcess?: boolean | undefined;
+}
+
+/** Works on the embedded store, in this process, for as long as `meanwhile` takes. */
+export async function withLocalWorker<T>(
+  workspace: Workspace,
+  options: LocalWorkerOptions & WorkerOptions,
+  meanwhile: (signal: AbortSignal, engine: Engine) => Promise<T>,
+): Promise<T> {
+  const { log, ownsProcess } = options;
+  const store = await workspace.store();
+  const { worker } = store;
+  if (!worker) throw new Error('Only the embedded store can be worked in this process.');
+  if (!ownsProcess) return workWhile({ store, worker, log }, options, meanwhile);
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
+  const { seal, close } = threadedSealer(store, workspace.dir, log);
+  return workWhile({ store, worker, log, seal }, options, meanwhile).finally(close);
+}

@@ -1,0 +1,78 @@
+// A project and its store, each opened when it is first asked for. Every operation of the service API takes one.
+import { resolve } from 'node:path';
+import type { EmbeddedStore } from '../../store/backends/embedded/open.js';
+import type { OpenOptions } from '../../store/backends/embedded/schema.js';
+import type { Store } from '../../store/ports/store.js';
+import type { Project } from './project.js';
+
+export interface WorkspaceOptions {
+  /** A config, or the path of its file or folder. By default, the `weir.config.*` of the working folder. */
+  config?: object | string | undefined;
+  /** The embedded store's folder. By default, `.weir`. */
+  dir?: string | undefined;
+  /** Use the deployed stack, and not the embedded store. */
+  aws?: boolean | undefined;
+  /** In a folder with no config, use the one that `weir crawl` saved. */
+  orSavedCrawl?: boolean | undefined;
+}
+
+/** A deployed store has none of the embedded store's extras: the stack's functions do the work. */
+export type OpenStore = Store &
+  Partial<Pick<EmbeddedStore, 'worker' | 'checkIntegrity' | 'waitOutLocks'>> & { close(): void };
+
+type StoreOpener = (options?: OpenOptions) => OpenStore;
+
+export interface Workspace {
+  aws: boolean;
+  /** The embedded store's folder, absolute. */
+  dir: string;
+  /** With `needsSecrets`, an error in the config also names the environment variables that are unset. */
+  project(options?: { needsSecrets: boolean }): Promise<Project>;
+  /** Finds the store without opening or creating it. Rejects if the stack is not deployed. */
+  connect(): Promise<unknown>;
+  /** Creates the embedded store if there is none. */
+  store(options?: OpenOptions): Promise<OpenStore>;
+  /** For operations that only look, and so must not leave a new folder behind. */
+  existingStore(options?: OpenOptions): Promise<OpenStore | undefined>;
+  /** Shares the project, and opens the store for itself. */
+  fork(): Workspace;
+  close(): void;
+}
+
+export function openWorkspace({ config, dir: given, aws = false, orSavedCrawl }: WorkspaceOptions): Workspace {
+  const dir = resolve(given ?? '.weir');
+  let loaded: Promise<Project> | undefined;
+  let opener: Promise<StoreOpener> | undefined;
+
+  async function load(needsSecrets: boolean): Promise<Project> {
+    const { loadProject } = await import('./project.js');
+    return loadProject(config, { needsSecrets, crawlDir: orSavedCrawl && !aws ? dir : undefined });
+  }
+
+  async function findStore(): Promise<StoreOpener> {
+    if (aws) {
+      const { outline } = await project();
+      return (await import('./deployed-stack.js')).deployedOpener(outline);
+    }
+    const { openEmbedded } = await import('../../store/backends/embedded/open.js');
+    return (options) => openEmbedded(dir, undefined, options);
+  }
+
+  const project: Workspace['project'] = (options) => (loaded ??= load(options?.needsSecrets ?? false));
+  const connect = (): Promise<StoreOpener> => (opener ??= findStore());
+
+  function fork(): Workspace {
+    let opened: OpenStore | undefined;
+    async function store(options?: OpenOptions): Promise<OpenStore> {
+      const open = await connect();
+      opened ??= open(options);
+      return opened;
+    }
+    async function existingStore(options?: OpenOptions): Promise<OpenStore | undefined> {
+      const { embeddedStoreExists } = await import('../../store/backends/embedded/layout.js');
+      return aws || embeddedStoreExists(dir) ? store(options) : undefined;
+    }
+    return { aws, dir, project, connect, store, existingStore, fork, close: () => opened?.close() };
+  }
+  return fork();
+}
