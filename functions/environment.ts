@@ -28,7 +28,7 @@ const logger = new Logger({ serviceName: 'weir' });
 
 export const log: Log = (level, message, fields = {}) => logger[level](message, fields);
 
-/** Little, since logs are billed by the byte. The version tells a canary's lines from the stable code's. */
+/** Adds only two fields to each line, since logs are billed by the byte. The version identifies a canary's lines. */
 export function logUnder({ awsRequestId, functionVersion }: Context): void {
   logger.appendKeys({ requestId: awsRequestId, version: functionVersion });
 }

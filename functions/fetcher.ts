@@ -13,13 +13,13 @@ const COMMIT_MS = 60_000;
 /** However short the function's time, this much of it is for work, or nothing would ever be fetched. */
 const LEAST_WORKING_SHARE = 0.2;
 
-/** How long new requests may start, so that the slowest still ends, and is kept, before Lambda stops the function. */
+/** How long new requests may start, so that even the slowest ends and is stored before Lambda stops the function. */
 export function workingTime({ config }: Pick<Engine, 'config'>, remainingMs: number): number {
   const slowest = Math.max(0, ...Object.values(config.sources).map(({ timeout }) => timeout));
   return Math.max(remainingMs - slowest - COMMIT_MS, remainingMs * LEAST_WORKING_SHARE);
 }
 
-/** The five-minute schedule's message also takes the stack's pulse: first, since the keepers may take long. */
+/** On the five-minute schedule's message, health is published before the keepers run, since they may take long. */
 async function checkHealth(engine: Engine, body: string): Promise<void> {
   const message = parseMessage(body);
   if (message === undefined || message.source !== undefined) return;

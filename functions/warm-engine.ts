@@ -19,7 +19,7 @@ interface Started {
   secrets: Map<SecretRef, string | undefined>;
 }
 
-/** Then the process began with this invocation, and all its time so far is billed. */
+/** An on-demand process began with this invocation, so all its time so far is billed. */
 const isOnDemand = (): boolean => process.env.AWS_LAMBDA_INITIALIZATION_TYPE === 'on-demand';
 
 async function start(

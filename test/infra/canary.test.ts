@@ -9,7 +9,7 @@ import { refuseOtherTerms, termsOf } from '../../infra/deploy/canary/terms.js';
 import { resolveConfig } from '../../shared/config/config.js';
 import { loadSource } from '../../shared/engine/context/source-runtime.js';
 import { AWS_TUNING, LOCAL_TUNING, type Tuning } from '../../shared/engine/context/tuning.js';
-import { originsOf } from '../../shared/engine/runs/plan-run.js';
+import { scopeDigestOf } from '../../shared/engine/runs/plan-run.js';
 import { SITE, scratch } from './support/scratch.js';
 
 const ENV = { account: '111122223333', region: 'eu-west-1' };
@@ -149,7 +149,7 @@ describe("a canary's config", () => {
   test("leaves a site's walk going if it reads pages another way, which on a laptop starts the walk over", async () => {
     const walkOf = async (keys: object, tuning: Tuning) => {
       const { sources, redactor } = await resolveConfig(withSite(keys), { file, lookup: async () => undefined });
-      return originsOf(await loadSource(sources.a, redactor, tuning));
+      return scopeDigestOf(await loadSource(sources.a, redactor, tuning));
     };
     const other = { extract: [{ fields: { title: 'h1' } }], robots: false };
     expect(await walkOf(other, AWS_TUNING)).toBe(await walkOf({}, AWS_TUNING));

@@ -48,19 +48,19 @@ export const GUARDS = {
   },
   'second-closing-read': {
     file: 'shared/engine/runs/prove-end.ts',
-    find: 'const second = await takeCensus(engine, job)',
-    put: 'const second = { checksum, ending, memos, receipts }',
+    find: 'const second = await takeCensus(ports, job)',
+    put: 'const second = { checksum, ending, cachePaths, receipts }',
     where: '"type":"page"',
     breaks: 'never green|nothing lost',
   },
   'cursor-after-seal': {
     file: 'shared/engine/runs/keeper.ts',
-    find: 'const proof = await proveEnd(engine, job);',
-    put: `const proof = await proveEnd(engine, job);
+    find: 'const proof = await proveEnd(ports, job);',
+    put: `const proof = await proveEnd(ports, job);
     if (proof?.ending.whole && proof.ending.cursor !== undefined) {
       const { changeHead } = await import('../rows/head.js');
       const { cursor } = proof.ending;
-      await changeHead(engine, runtime.name, (now) => (isStillAt(now, run) ? { ...now, cursor } : undefined));
+      await changeHead(ports, runtime.name, (now) => (isStillAt(now, run) ? { ...now, cursor } : undefined));
     }`,
     where: '"incremental"',
     breaks: 'never green in doubt: the cursor moved',
@@ -95,7 +95,7 @@ export const GUARDS = {
   },
   'rekey-receipts': {
     file: 'shared/engine/runs/seed-run.ts',
-    find: 'await requireSealed(engine, runtime.name, receipts);',
+    find: 'await requireSealed(ports, runtime.name, receipts);',
     put: '',
     where: '"rekey".*staged object lost.*staged object cut.*staged object garbled',
     breaks: 'nothing repeated',

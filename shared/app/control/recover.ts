@@ -6,7 +6,7 @@ import { type JsonObject, parseJson } from '../../base/records/json.js';
 import { rememberLast } from '../../base/remember-last.js';
 import type { SourceRuntime } from '../../engine/context/source-runtime.js';
 import { ownerOf } from '../../engine/fetch/entries.js';
-import { identityOf } from '../../engine/runs/plan-run.js';
+import { keyConfigOf } from '../../engine/runs/plan-run.js';
 import { recordCursor } from '../../engine/state/cursors.js';
 import { changeHead, EMPTY_HEAD, type Head, readHead } from '../../engine/state/head.js';
 import { hasErasedKeys } from '../../output/archive/erasure.js';
@@ -122,7 +122,7 @@ export async function recoverSource(
 
   const cursor = await rebuildCursor(store, runtime);
   if (cursor !== undefined) await recordCursor(store, name, { cursor, by: 'recover', at: store.clock.now() });
-  const identity = { ...identityOf(runtime), ...(rebuilt.miskeyed > 0 && { key: UNKNOWN_KEY }) };
+  const identity = { ...keyConfigOf(runtime), ...(rebuilt.miskeyed > 0 && { key: UNKNOWN_KEY }) };
   const erasures = (await hasErasedKeys(store, name)) ? 1 : undefined;
   // With no `lastFull` the next run is full. The last one may have been cut short, and have left holes behind the cursor.
   await changeHead(store, name, (head) => ({ ...blank(head), cursor, identity, erasures }));

@@ -6,7 +6,7 @@ import { isGone } from '../../base/failures.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import type { SourceRuntime } from '../../engine/context/source-runtime.js';
 import { rulesDigest } from '../../engine/fetch/page-cache.js';
-import { identityChanged } from '../../engine/runs/plan-run.js';
+import { keyConfigChanged } from '../../engine/runs/plan-run.js';
 import { stageRekeying } from '../../engine/runs/rekey.js';
 import { afterRekey, markedForRekey, rekeyRefusal, replayCountKey } from '../../engine/runs/rekey-turn.js';
 import { changeHead, type Head, readHead, runId } from '../../engine/state/head.js';
@@ -135,7 +135,7 @@ function refuseOpenRun({ open }: Head, name: string): void {
 }
 
 function refuseOtherKeys(head: Head, { runtime, rekey }: ReplayOptions): void {
-  if (rekey || !identityChanged(head, runtime)) return;
+  if (rekey || !keyConfigChanged(head, runtime)) return;
   throw new UsageError(
     `The rows of ${runtime.name} were written with another \`key\` or \`ignore\` than the config has now. ` +
       `Change it back, or run \`weir replay ${runtime.name} --rekey\`.`,
@@ -168,7 +168,7 @@ export async function replayArchive(unfenced: Store, options: ReplayOptions): Pr
   const replay: Replay = { store, runtime, redactor, head, number, id };
   await outdateMemos(replay);
   await seal(replay, true);
-  if (head.rekeying || identityChanged(head, runtime)) await rekeyRows(replay);
+  if (head.rekeying || keyConfigChanged(head, runtime)) await rekeyRows(replay);
 
   return withScratch(LEDGER_SCHEMA, async (db) => {
     const ledger = createLedger(db, replay);

@@ -1,4 +1,4 @@
-// Digests of what a source asks of its origin. A cursor or a validator holds only for the request that earned it.
+// Digests of what a source asks its origin for. A cursor or an ETag is valid only for the request that produced it.
 
 import { digest } from '../../base/digest.js';
 import type { Redactor, SourceOptions } from '../../base/options/source-options.js';
@@ -7,13 +7,7 @@ import { toJson } from '../../base/records/json.js';
 import { mapStrings } from '../../base/tree.js';
 import { VERSION } from '../../base/version.js';
 import type { Source } from '../../sources/source.js';
-
-export interface RequestDigest {
-  /** Of the settings that a canary must share with the stable code. */
-  fixed: string;
-  /** Of the headers, the hooks and the other settings in which a canary may differ. */
-  loose: string;
-}
+import type { RequestDigest } from '../state/head.js';
 
 /** What the redactor puts in a credential's place. */
 const LABEL = /\$\{[^}]*\}|\[redacted\]/g;

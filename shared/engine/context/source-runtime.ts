@@ -1,4 +1,4 @@
-// What a worker keeps for each source: its compiled rules, and its caches.
+// What a worker keeps in memory for each source: the compiled config, its digests, and caches.
 
 import { LRUCache } from 'lru-cache';
 import { digest } from '../../base/digest.js';
@@ -9,13 +9,14 @@ import { shardFolders } from '../../output/shard-folder.js';
 import type { SourceConfig } from '../../sources/registry.js';
 import { createSource } from '../../sources/registry.js';
 import type { Source } from '../../sources/source.js';
+import type { RequestDigest } from '../state/head.js';
 import { RANK } from './hosts.js';
-import { type RequestDigest, requestDigest } from './request-digest.js';
+import { requestDigest } from './request-digest.js';
 
 const KNOWN_TASKS = 50_000;
 const KNOWN_HOSTS = 10_000;
 
-/** It grows as it fills, whereas `max` would allocate it whole for the smallest walk. */
+/** It uses `maxSize` and so grows as it fills. With `max`, even the smallest walk would allocate all of it. */
 function cacheOf(entries: number): LRUCache<string, number> {
   return new LRUCache({ maxSize: entries, sizeCalculation: () => 1 });
 }
@@ -26,9 +27,9 @@ export interface SourceRuntime {
   source: Source;
   identify: ReturnType<typeof identifier>;
   folderOf: ReturnType<typeof shardFolders>;
-  /** Stands for everything that decides what a page gives. Without it, pages are never remembered. */
+  /** Digest of the config that decides what a page gives. A source without one has no page cache. */
   rules: string | undefined;
-  /** A walk that began under another starts over. */
+  /** Digest of the config that decides which pages are in scope. If it changes, an unfinished walk restarts. */
   reach: string;
   request: RequestDigest;
   /** Whether another version of the code and config may be working the same runs. */
@@ -38,9 +39,9 @@ export interface SourceRuntime {
   /** What robots.txt asks for, in milliseconds, by host. */
   crawlDelays: LRUCache<string, number>;
   /** The last run whose backlog this worker has warned of. */
-  warnedOf?: string;
+  backlogWarningRun?: string;
   /** The last run that this worker has said it leaves alone. */
-  leftAlone?: string;
+  outdatedWarningRun?: string;
 }
 
 export async function loadSource(

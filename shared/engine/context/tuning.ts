@@ -1,12 +1,14 @@
 import { MAX_SKEW_MS } from '../../store/ports/clock.js';
 
-/** How the one engine is set for each back end. None of it bears on exactness. */
+/** The engine's settings that differ between back ends. They affect speed and cost, never which records are written. */
 export interface Tuning {
   /** Whether a due tier or an added URL opens a run by itself. */
   unattended: boolean;
   /** Whether keepers wake on messages. Otherwise each worker calls them in a loop. */
   ticks: boolean;
-  /** Whether two versions of a config may share a walk. If so, neither starts it over for reading pages another way. */
+  /**
+   * Whether two versions of a config may share a walk. If so, a difference in how they read pages does not restart it.
+   */
   canaries: boolean;
   /** How far the index may lag behind the table, as a rule. */
   indexLagMs: number;
@@ -17,11 +19,13 @@ export interface Tuning {
   watchMs: number;
   /** How long a batch should take at its host's rate. */
   batchMs: number;
-  /** The longest wait that costs less in a worker than on the queue. */
+  /** The longest that a worker sleeps. A longer wait is cheaper as a delayed message. */
   maxWaitMs: number;
   /** How much of a host's time a worker reserves at once. */
   reserveMs: number;
-  /** A lane whose message has not come after the first time is queued again, ever less often, up to the second. */
+  /**
+   * How long to wait for a lane's message before sending it again. The wait doubles from the first value to the second.
+   */
   forgottenMs: readonly [number, number];
 }
 

@@ -68,6 +68,7 @@ export async function workBatch(engine: Engine, marks: () => Promise<Marks>, bat
   engine.watch.count(runtime.name, effort);
   await sendDeadLetters(
     engine,
+    engine.config.redactor,
     runtime.name,
     changes.filter(({ dead }) => dead),
   );

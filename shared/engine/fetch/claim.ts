@@ -54,6 +54,7 @@ export async function claimTasks(
   const deadly = candidates.filter(({ value }) => isDeadly(value));
   await sendDeadLetters(
     engine,
+    engine.config.redactor,
     runtime.name,
     deadly.map(({ sk, value }) => ({ id: sk, task: { ...value, error } })),
   );

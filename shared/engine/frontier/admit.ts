@@ -1,12 +1,12 @@
-// Turns what was discovered into task rows, each once a walk, and gives each a lane.
+// Turns discovered URLs and pages (finds) into task rows, at most once in each walk, and assigns each task a lane.
 
 import type { Priority } from '../../base/options/source-options.js';
 import type { TaskSpec } from '../../sources/source.js';
 import type { Job } from '../context/job.js';
+import type { FrontierPorts } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import { isOpen, isProbe, type Task, trustedCache } from '../state/task.js';
 import { type TaskChange, type TaskRow, taskId, taskKey, writeTasks } from '../state/task-table.js';
-import type { Engine } from '../worker/engine.js';
 import { allowance } from './allowance.js';
 import { hostDigest, laneName, laneParts, wakeLanes } from './lanes.js';
 
@@ -15,7 +15,7 @@ const CHUNK = 50;
 /** Finds are read and written this many at a time, since one sitemap gives 50,000. */
 const SLICE = 1_000;
 const MAX_BUCKETS = 32;
-/** What one open request gets through in a second, on a slowish host. */
+/** Requests a second that one connection manages against a fairly slow host. */
 const ASSUMED_RATE_PER_REQUEST = 2;
 
 export type Found = TaskSpec &
@@ -36,18 +36,20 @@ export interface Admission {
   cutOff: number;
 }
 
-/** Such a task is never fetched. Its row only says that the walk was cut off there, unless a shorter way turns up. */
+/**
+ * A task past `maxDepth` is never fetched. Its row records that the walk was cut off, until a shorter path is found.
+ */
 export function isTooDeep({ source }: SourceRuntime, { depth }: { depth: number }): boolean {
   return source.traits.maxDepth !== undefined && depth > source.traits.maxDepth;
 }
 
-/** Whether the task is an earlier walk's, and is dropped rather than carried into this one. */
+/** Whether the task is left over from an earlier walk, and must be dropped rather than carried into this one. */
 export function isReplaced({ runtime: { source }, walk }: Job, task: Task): boolean {
   return task.walk < walk.number && (!source.traits.lasting || (walk.moved && !source.pages?.wasAdded(task.data)));
 }
 
-/** The task that a find makes of the row that is there, if it changes anything. Its lane is still to be chosen. */
-function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: Job): TaskWithoutLane | undefined {
+/** The task that results from applying a find to the existing row, or nothing if the row stays as it is. */
+function taskAfterFind(old: Task | undefined, found: Found, { runtime, run, walk }: Job): TaskWithoutLane | undefined {
   const { url, depth, data, modified, named, priority, leaf } = found;
   const fresh = {
     url,
@@ -75,7 +77,7 @@ function admitted(old: Task | undefined, found: Found, { runtime, run, walk }: J
       ? undefined
       : { ...fresh, leaf: leaf && old.leaf, modified: undefined, memo: old.memo };
   }
-  // Its links were left alone, or cut off from further away than it turns out to be.
+  // The page must be read again if its links were not followed, or if it is nearer to the start than was known.
   const nearer = runtime.source.traits.maxDepth !== undefined && depth < old.depth;
   if (!nearer && !old.leaf) return undefined;
   const widened = { ...old, depth: Math.min(depth, old.depth), leaf: undefined, memo: trustedCache(old) };
@@ -86,7 +88,7 @@ export function bucketsFor({ rate, concurrency }: { rate: number; concurrency: n
   return Math.min(MAX_BUCKETS, Math.ceil(rate / (concurrency * ASSUMED_RATE_PER_REQUEST)));
 }
 
-/** Deals tasks out to lanes, beginning with the discoverer's own. */
+/** Assigns tasks to lanes in turn, starting with the lane of the task that found them. */
 function laneDealer({ options }: SourceRuntime, from: string | undefined): (task: TaskWithoutLane) => string {
   const buckets = bucketsFor(options);
   const own = from === undefined ? undefined : laneParts(from);
@@ -105,7 +107,7 @@ function laneDealer({ options }: SourceRuntime, from: string | undefined): (task
   };
 }
 
-/** Drops what this worker knows the walk to have, and keeps the nearest of the finds that are one task. */
+/** Drops the finds that this worker knows to be in the walk. Of several finds of one task, it keeps the shallowest. */
 export function unknownFinds({ runtime, walk }: Job, finds: Iterable<Found>): Found[] {
   const known = runtime.knownIn(walk.number);
   const depthMatters = runtime.source.traits.maxDepth !== undefined;
@@ -117,28 +119,29 @@ export function unknownFinds({ runtime, walk }: Job, finds: Iterable<Found>): Fo
   return [...distinct.values()];
 }
 
-/** Writes the tasks that the walk lacks and wakes their lanes, but for `from`, which the caller holds. */
-export async function admit(engine: Engine, job: Job, finds: Iterable<Found>, from?: string): Promise<Admission> {
+/** Writes the tasks that the walk lacks and wakes their lanes, except the lane `from`, which the caller has leased. */
+export async function admit(ports: FrontierPorts, job: Job, finds: Iterable<Found>, from?: string): Promise<Admission> {
   const { runtime, walk } = job;
   const known = runtime.knownIn(walk.number);
-  const pages = allowance(engine, runtime.name, 'pages', walk.number, runtime.source.traits.maxPages);
+  const pages = allowance(ports, runtime.name, 'pages', walk.number, runtime.source.traits.maxPages);
   const deal = laneDealer(runtime, from);
   const result: Admission = { rows: [], opened: 0, cutOff: 0 };
 
   const line = unknownFinds(job, finds);
-  let outrun: Found[] = [];
-  for (let next = 0; next < line.length || outrun.length > 0; next += SLICE) {
-    const undecided = [...outrun, ...line.slice(next, next + SLICE)].map((found) => ({
+  let conflicted: Found[] = [];
+  for (let next = 0; next < line.length || conflicted.length > 0; next += SLICE) {
+    const undecided = [...conflicted, ...line.slice(next, next + SLICE)].map((found) => ({
       found,
       id: taskId(found.identity),
     }));
-    // Most of a crawl's reads are these. An old row is as good as `known` for dropping a find, and a write over one is
-    // outrun. But it must not pass a page off as new to `maxPages`, nor an added URL as being open.
+    // Most of a crawl's reads happen here, so they use the cheaper, possibly stale read. That is safe: a stale row can
+    // only drop a find that the walk has, and a write over it fails and is tried again. It is not safe when counting
+    // pages for `maxPages`, or for an added URL, which a stale row might show as still open.
     const stale =
-      outrun.length === 0 &&
+      conflicted.length === 0 &&
       runtime.source.traits.maxPages === undefined &&
       !undecided.some(({ found }) => found.added);
-    const olds = await engine.table.read<Task>(
+    const olds = await ports.table.read<Task>(
       undecided.map(({ id }) => taskKey(runtime.name, id)),
       { stale },
     );
@@ -151,7 +154,7 @@ export async function admit(engine: Engine, job: Job, finds: Iterable<Found>, fr
     const changes: (TaskChange & { found: Found })[] = [];
     for (const [i, { found, id }] of undecided.entries()) {
       const old = olds[i];
-      const task = admitted(old?.value, found, job);
+      const task = taskAfterFind(old?.value, found, job);
       if (task === undefined) {
         if (!found.added) known.set(found.identity, found.depth);
       } else if (isNew(old, found) && room-- <= 0) {
@@ -162,7 +165,7 @@ export async function admit(engine: Engine, job: Job, finds: Iterable<Found>, fr
       }
     }
 
-    const rows = await writeTasks(engine, runtime, changes);
+    const rows = await writeTasks(ports, runtime, changes);
     for (const [i, { old, found }] of changes.entries()) {
       const row = rows[i];
       if (row === undefined) continue;
@@ -172,11 +175,11 @@ export async function admit(engine: Engine, job: Job, finds: Iterable<Found>, fr
     }
     const lost = changes.filter((_, i) => rows[i] === undefined);
     await pages.giveBack(lost.filter(({ old, found }) => isNew(old, found)).length);
-    outrun = lost.map(({ found }) => found);
+    conflicted = lost.map(({ found }) => found);
   }
 
   await wakeLanes(
-    engine,
+    ports,
     runtime.name,
     result.rows.filter((row) => row.value.lane !== from),
   );

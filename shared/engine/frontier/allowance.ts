@@ -1,7 +1,7 @@
 import { changeRow, type RowStore } from '../../store/change-row.js';
 import { rowKey } from '../../store/layout.js';
 
-/** A limit that the whole fleet draws on. A crash can waste some of it, and never exceed it. */
+/** A limit that all workers share. A crash can waste some of it, but it is never exceeded. */
 export interface Allowance {
   /** Gives as many as are left, up to `wanted`. */
   take(wanted: number): Promise<number>;

@@ -1,9 +1,9 @@
-// What waits to become tasks: URLs that a user added, and finds that a full frontier could not take yet.
+// The inbox holds what is waiting to become tasks: URLs that a user added, and finds that exceeded `backlog.max`.
 
 import { allOf } from '../../base/collections.js';
 import { sortable } from '../../base/digest.js';
 import type { Priority } from '../../base/options/source-options.js';
-import { changeRow, readRow } from '../../store/change-row.js';
+import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
 import { partition, rowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Row, RowKey } from '../../store/ports/table.js';
@@ -40,18 +40,18 @@ function* rowsWorth<T>(items: readonly T[]): Iterable<T[]> {
   if (row.length > 0) yield row;
 }
 
-async function post({ table, clock, random }: Store, source: string, parcels: InboxItem[]): Promise<void> {
+async function post({ table, clock, random }: RowStore, source: string, items: InboxItem[]): Promise<void> {
   const rev = random.token();
   const stem = `${sortable(clock.now(), 13)}#${rev}`;
   await table.write(
-    parcels.map((value, i) => ({
+    items.map((value, i) => ({
       put: { ...rowKey(source, 'inbox', `${value.kind}#${stem}#${sortable(i, 6)}`), rev, value },
       over: null,
     })),
   );
 }
 
-/** The keeper moves them into the open run, or into the next. */
+/** Puts URLs in the inbox. The keeper moves them into the open run, or into the next one. */
 export async function addUrls(
   store: Store,
   source: string,
@@ -71,7 +71,7 @@ export async function addUrls(
   await sendMessages(store.queue, [{ type: 'keep', source }]);
 }
 
-export async function setAside(store: Store, source: string, walk: number, finds: readonly Found[]): Promise<void> {
+export async function setAside(store: RowStore, source: string, walk: number, finds: readonly Found[]): Promise<void> {
   await post(
     store,
     source,
@@ -79,27 +79,27 @@ export async function setAside(store: Store, source: string, walk: number, finds
   );
 }
 
-function receiptKey(source: string, parcel: InboxItem): RowKey | undefined {
-  return parcel.kind === 'added' && parcel.id ? rowKey(source, 'state', `receipt#${parcel.id}`) : undefined;
+function receiptKey(source: string, item: InboxItem): RowKey | undefined {
+  return item.kind === 'added' && item.id ? rowKey(source, 'state', `receipt#${item.id}`) : undefined;
 }
 
-/** The oldest parcel, with added URLs before any overflow. Repeats of one that was taken in are dropped on the way. */
+/** The oldest item, with added URLs before any overflow. An item whose id was already handled is dropped. */
 export async function firstInboxItem(
-  store: Store,
+  store: RowStore,
   source: string,
   kind?: InboxItem['kind'],
 ): Promise<Row<InboxItem> | undefined> {
   for (;;) {
-    const [parcel] = await allOf(store.table.scan<InboxItem>(partition(source, 'inbox'), { prefix: kind, limit: 1 }));
-    const receipt = parcel && receiptKey(source, parcel.value);
-    if (!parcel || !receipt || !(await readRow(store, receipt))) return parcel;
-    await store.table.remove([parcel]);
+    const [item] = await allOf(store.table.scan<InboxItem>(partition(source, 'inbox'), { prefix: kind, limit: 1 }));
+    const receipt = item && receiptKey(source, item.value);
+    if (!item || !receipt || !(await readRow(store, receipt))) return item;
+    await store.table.remove([item]);
   }
 }
 
-/** For a parcel whose URLs have all become tasks. */
-export async function clearInboxItem(store: Store, source: string, parcel: Row<InboxItem>): Promise<void> {
-  const receipt = receiptKey(source, parcel.value);
+/** Removes an item whose URLs have all become tasks, and remembers its id. */
+export async function clearInboxItem(store: RowStore, source: string, item: Row<InboxItem>): Promise<void> {
+  const receipt = receiptKey(source, item.value);
   if (receipt) await changeRow(store, receipt, () => ({}), store.clock.now() + RECEIPT_MS);
-  await store.table.remove([parcel]);
+  await store.table.remove([item]);
 }

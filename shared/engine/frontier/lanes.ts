@@ -1,21 +1,21 @@
-// A lane is one source's open tasks for one host, priority and bucket. One worker has it at a time, and it has a row
-// only while it may hold tasks. Its message is a hint: one too many finds it leased or gone, and the keeper makes up
-// for one too few.
+// A lane is one source's open tasks for one host, priority and bucket. One worker leases it at a time, and it has a row
+// only while it may hold tasks. Its queue message is only a hint. A duplicate finds the lane leased or gone, and the
+// keeper replaces a message that was lost.
 //
 //   (no row) ──wake──► queued ──lease──► leased ──release──► queued, parked for the keeper, or (no row)
+
 import { allOf } from '../../base/collections.js';
 import { digest } from '../../base/digest.js';
 import type { Priority } from '../../base/options/source-options.js';
-import { changeRow, readRow, swapRow } from '../../store/change-row.js';
+import { changeRow, type RowStore, readRow, swapRow } from '../../store/change-row.js';
 import { partition, rowKey } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { MAX_DELAY_MS } from '../../store/ports/queue.js';
-import type { Store } from '../../store/ports/store.js';
 import type { Row, RowKey } from '../../store/ports/table.js';
+import type { FrontierPorts } from '../context/ports.js';
 import { isHeld, type Lease, type Leased } from '../state/lease.js';
 import { sendMessages } from '../state/messages.js';
 import type { TaskRow } from '../state/task-table.js';
-import type { Engine } from '../worker/engine.js';
 
 export const MAX_BATCH = 100;
 
@@ -24,11 +24,11 @@ export interface Lane extends Leased {
   /** When its message was last sent, and how often that has been repeated. */
   queuedAt?: number | undefined;
   nudges?: number | undefined;
-  /** When it was let go with no message. */
+  /** When the lane was released without a message being sent. */
   parkedAt?: number | undefined;
   /** Its host cannot be asked before this. */
   dueAt?: number | undefined;
-  /** Tasks came while it was leased, perhaps after its holder had looked. */
+  /** Tasks arrived while the lane was leased, perhaps after its holder had looked for them. */
   woken?: boolean | undefined;
 }
 
@@ -55,16 +55,16 @@ export function laneKey(source: string, lane: string): RowKey {
   return rowKey(source, 'lanes', lane);
 }
 
-export function listLanes({ table }: Store, source: string, limit?: number): Promise<Row<Lane>[]> {
+export function listLanes({ table }: RowStore, source: string, limit?: number): Promise<Row<Lane>[]> {
   return allOf(table.scan<Lane>(partition(source, 'lanes'), { limit }));
 }
 
-function hintsFor({ tuning }: Engine, ids: string[]): string[] | undefined {
+function hintsFor({ tuning }: FrontierPorts, ids: string[]): string[] | undefined {
   return tuning.indexLagMs > 0 && ids.length > 0 ? ids.slice(0, MAX_BATCH) : undefined;
 }
 
-/** Sees to it that the lanes of these tasks, which are written already, will be worked. */
-export async function wakeLanes(engine: Engine, source: string, tasks: readonly TaskRow[]): Promise<void> {
+/** Makes sure that the lanes of these tasks will be worked. The tasks must already be written. */
+export async function wakeLanes(ports: FrontierPorts, source: string, tasks: readonly TaskRow[]): Promise<void> {
   let asleep = new Map<string, { url: string; ids: string[] }>();
   for (const { sk, value } of tasks) {
     const lane = asleep.get(value.lane) ?? { url: value.url, ids: [] };
@@ -73,22 +73,22 @@ export async function wakeLanes(engine: Engine, source: string, tasks: readonly 
   }
   while (asleep.size > 0) {
     const lanes = [...asleep];
-    const rows = await engine.table.read<Lane>(lanes.map(([lane]) => laneKey(source, lane)));
+    const rows = await ports.table.read<Lane>(lanes.map(([lane]) => laneKey(source, lane)));
     const wakes = lanes.flatMap(([lane, found], i) => {
       const old = rows[i];
       if (old && (!old.value.lease || old.value.woken)) return [];
       const value: Lane = old
         ? { ...old.value, woken: true }
-        : { host: new URL(found.url).host, queuedAt: engine.clock.now() };
+        : { host: new URL(found.url).host, queuedAt: ports.clock.now() };
       return [
-        { lane, found, put: { ...laneKey(source, lane), rev: engine.random.token(), value }, over: old?.rev ?? null },
+        { lane, found, put: { ...laneKey(source, lane), rev: ports.random.token(), value }, over: old?.rev ?? null },
       ];
     });
-    const written = await engine.table.write(wakes.map(({ put, over }) => ({ put, over })));
+    const written = await ports.table.write(wakes.map(({ put, over }) => ({ put, over })));
     const created = wakes.filter(({ over }, i) => written[i] && over === null);
     await sendMessages(
-      engine.queue,
-      created.map(({ lane, found }) => ({ type: 'lane', source, lane, tasks: hintsFor(engine, found.ids) })),
+      ports.queue,
+      created.map(({ lane, found }) => ({ type: 'lane', source, lane, tasks: hintsFor(ports, found.ids) })),
     );
     asleep = new Map(wakes.filter((_, i) => !written[i]).map(({ lane, found }) => [lane, found]));
   }
@@ -96,13 +96,13 @@ export async function wakeLanes(engine: Engine, source: string, tasks: readonly 
 
 /** The lane's host, if the lease was won. */
 export async function leaseLane(
-  engine: Engine,
+  ports: FrontierPorts,
   source: string,
   lane: string,
   lease: Lease,
 ): Promise<string | undefined> {
-  const row = await changeRow<Lane>(engine, laneKey(source, lane), (current) =>
-    current === undefined || isHeld(current, engine) ? undefined : { host: current.host, lease },
+  const row = await changeRow<Lane>(ports, laneKey(source, lane), (current) =>
+    current === undefined || isHeld(current, ports) ? undefined : { host: current.host, lease },
   );
   return row?.lease?.token === lease.token ? row.host : undefined;
 }
@@ -113,9 +113,9 @@ export type Release =
   | { next: 'parked' }
   | { next: 'more'; dueAt?: number | undefined; tasks?: string[] | undefined };
 
-/** Lets a lane go, and queues its next message at once, since waiting for the keeper would waste the host's rate. */
+/** Releases a lane, and queues its next message at once, since waiting for the keeper would leave the host idle. */
 export async function releaseLane(
-  engine: Engine,
+  ports: FrontierPorts,
   source: string,
   lane: string,
   lease: Lease,
@@ -123,19 +123,19 @@ export async function releaseLane(
 ): Promise<void> {
   const key = laneKey(source, lane);
   for (;;) {
-    const old = await readRow<Lane>(engine, key);
+    const old = await readRow<Lane>(ports, key);
     if (old?.value.lease?.token !== lease.token) return;
     if (release.next === 'nothing' && !old.value.woken) {
-      const [deleted] = await engine.table.write([{ delete: key, over: old.rev }]);
+      const [deleted] = await ports.table.write([{ delete: key, over: old.rev }]);
       if (deleted) return;
       continue;
     }
-    const now = engine.clock.now();
-    const more = release.next === 'more' ? release : { dueAt: now + engine.tuning.indexLagMs, tasks: [] };
+    const now = ports.clock.now();
+    const more = release.next === 'more' ? release : { dueAt: now + ports.tuning.indexLagMs, tasks: [] };
     const delayMs = Math.max(0, (more.dueAt ?? now) - now);
     const queued = release.next !== 'parked' && delayMs <= MAX_DELAY_MS;
     if (
-      !(await swapRow(engine, key, old, {
+      !(await swapRow(ports, key, old, {
         host: old.value.host,
         dueAt: more.dueAt,
         queuedAt: queued ? now : undefined,
@@ -144,37 +144,37 @@ export async function releaseLane(
     )
       continue;
     if (queued)
-      await sendMessages(engine.queue, [
-        { type: 'lane', source, lane, tasks: hintsFor(engine, more.tasks ?? []), delayMs },
+      await sendMessages(ports.queue, [
+        { type: 'lane', source, lane, tasks: hintsFor(ports, more.tasks ?? []), delayMs },
       ]);
     return;
   }
 }
 
-/** Queues the lanes that are parked, whose holder is gone, or whose message seems to be. */
-export async function reviveLanes(engine: Engine, source: string, lanes: readonly Row<Lane>[]): Promise<void> {
-  const now = engine.clock.now();
-  const [soonest, latest] = engine.tuning.forgottenMs;
+/** Sends a message for each lane that is parked, whose holder is gone, or whose message seems to be lost. */
+export async function reviveLanes(ports: FrontierPorts, source: string, lanes: readonly Row<Lane>[]): Promise<void> {
+  const now = ports.clock.now();
+  const [soonest, latest] = ports.tuning.forgottenMs;
   // After a clock was set back, the lane asks its host again how long it has to wait.
   const isTimedAhead = (lane: Lane): boolean => isAhead(lane.queuedAt ?? lane.parkedAt, now);
   const dueAtOf = (lane: Lane): number | undefined => (isTimedAhead(lane) ? undefined : lane.dueAt);
   const needsMessage = ({ value: lane }: Row<Lane>): boolean => {
-    if (lane.lease) return !isHeld(lane, engine);
+    if (lane.lease) return !isHeld(lane, ports);
     if (isTimedAhead(lane)) return true;
     if (lane.queuedAt === undefined) return (lane.dueAt ?? 0) - now <= MAX_DELAY_MS;
     return now > Math.max(lane.queuedAt, lane.dueAt ?? 0) + Math.min(latest, soonest * 2 ** (lane.nudges ?? 0));
   };
   const revived = lanes.filter(needsMessage);
   if (revived.length === 0) return;
-  const rev = engine.random.token();
-  const written = await engine.table.write(
+  const rev = ports.random.token();
+  const written = await ports.table.write(
     revived.map(({ pk, sk, rev: over, value: lane }) => {
       const nudges = lane.queuedAt === undefined ? 0 : (lane.nudges ?? 0) + 1;
       return { put: { pk, sk, rev, value: { host: lane.host, dueAt: dueAtOf(lane), queuedAt: now, nudges } }, over };
     }),
   );
   await sendMessages(
-    engine.queue,
+    ports.queue,
     revived
       .filter((_, i) => written[i])
       .map(({ sk, value }) => ({ type: 'lane', source, lane: sk, delayMs: Math.max(0, (dueAtOf(value) ?? 0) - now) })),

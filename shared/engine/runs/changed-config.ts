@@ -1,88 +1,103 @@
-// A run outlives its process, so the worker that takes it up may have another config than the one that began it.
+// Handles a config that changes while a run is open. A run outlives its process, so the worker that continues it may
+// have a different config from the one that began it.
 
 import { lastTotals } from '../../output/shard-index.js';
 import { folder } from '../../store/layout.js';
 import { isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
+import type { Store } from '../../store/ports/store.js';
 import type { Job } from '../context/job.js';
+import type { RunPorts, WorkerAge } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import { advanceRun, type Head, type Run, stopRun, type WalkState } from '../state/head.js';
-import type { Engine } from '../worker/engine.js';
-import { adoptIdentity, beganUnderOther, identityRefusal, originsOf } from './plan-run.js';
-import { hasOtherKeys } from './rekey-turn.js';
+import { adoptKeyConfig, keyConfigRefusal, scopeDigestOf, walkBeganUnderOtherConfig } from './plan-run.js';
+import { writesUnderOtherKeyConfig } from './rekey-turn.js';
 import { isFollowUp } from './run-requests.js';
 
-/** A time that has not come yet is from a clock that has been set back since, and so before this worker started. */
-function startedAfter({ startedAt, clock }: Engine, time: number): boolean {
+/** A time in the future was written before the clock was set back, and so counts as before this worker's start. */
+function startedAfter({ startedAt, clock }: WorkerAge, time: number): boolean {
   return startedAt >= time || isAhead(time, clock.now(), MAX_SKEW_MS);
 }
 
-/** Only a worker that started after the walk has a say, or two with different configs would undo each other for ever. */
-function isNewer(engine: Engine, { run, walk }: Job): boolean {
-  return startedAfter(engine, run.startedAt) && startedAfter(engine, walk.startedAt);
+/** Only a worker that started after the walk may change it. Otherwise two configs would undo each other for ever. */
+function workerIsNewerThanRun(ports: WorkerAge, { run, walk }: Job): boolean {
+  return startedAfter(ports, run.startedAt) && startedAfter(ports, walk.startedAt);
 }
 
 /**
- * Whether the run belongs to another config than that of this worker, which was there before it. Such a worker leaves
- * the run alone, since its old hooks or rules would undo the new ones' rows. A canary shares its runs on purpose.
+ * Whether the run was begun under a newer config than this worker's. The worker then leaves the run alone, since its
+ * old hooks or rules would overwrite the new rows. Canaries are exempt, as they share runs on purpose.
  */
-export function isOutdated(engine: Engine, runtime: SourceRuntime, run: Run, walk: WalkState | undefined): boolean {
+export function runHasNewerConfig(
+  ports: WorkerAge,
+  runtime: SourceRuntime,
+  run: Run,
+  walk: WalkState | undefined,
+): boolean {
   if (runtime.canaries || run.stop || isFollowUp(run.request)) return false;
   if (run.phase !== 'requested' && walk)
-    return beganUnderOther(walk, runtime) && !isNewer(engine, { runtime, run, walk });
+    return walkBeganUnderOtherConfig(walk, runtime) && !workerIsNewerThanRun(ports, { runtime, run, walk });
   const { hooks } = run.request;
-  return hooks !== undefined && hooks !== (runtime.options.hooksDigest ?? '') && !startedAfter(engine, run.startedAt);
+  return hooks !== undefined && hooks !== (runtime.options.hooksDigest ?? '') && !startedAfter(ports, run.startedAt);
 }
 
-function hasMoved(engine: Engine, job: Job): boolean {
+function walkMustRestart(ports: WorkerAge, job: Job): boolean {
   const { runtime, run, walk } = job;
-  return !isFollowUp(run.request) && beganUnderOther(walk, runtime) && isNewer(engine, job);
+  return !isFollowUp(run.request) && walkBeganUnderOtherConfig(walk, runtime) && workerIsNewerThanRun(ports, job);
 }
 
-/** Such a worker fetches nothing until a keeper has settled the difference. */
-export function differsFromRun(engine: Engine, head: Head, job: Job): boolean {
-  return hasOtherKeys(head, job.runtime) || hasMoved(engine, job) || isOutdated(engine, job.runtime, job.run, job.walk);
+/** Whether this worker's config differs from the run's. If so, it fetches nothing until a keeper has resolved that. */
+export function configDiffersFromRun(ports: WorkerAge, head: Head, job: Job): boolean {
+  return (
+    writesUnderOtherKeyConfig(head, job.runtime) ||
+    walkMustRestart(ports, job) ||
+    runHasNewerConfig(ports, job.runtime, job.run, job.walk)
+  );
 }
 
-async function hasRecords(engine: Engine, source: string): Promise<boolean> {
-  // In this order, since a commit takes records from the one to the other.
-  for await (const _staged of engine.blobs.list(folder(source, 'staging'))) return true;
-  return (await lastTotals(engine, source)).rows > 0;
+async function hasRecords(store: Store, source: string): Promise<boolean> {
+  // Look at staging first, since a commit moves records from staging into the totals.
+  for await (const _staged of store.blobs.list(folder(source, 'staging'))) return true;
+  return (await lastTotals(store, source)).rows > 0;
 }
 
-/** Refuses a changed `key` or `ignore`, and begins a changed walk again. Says whether the run has moved on. */
-export async function settleChange(engine: Engine, head: Head, job: Job<'working'>): Promise<boolean> {
+/** Refuses a changed `key` or `ignore`, and restarts a walk whose config changed. Returns whether the head changed. */
+export async function applyConfigChange(
+  ports: RunPorts & WorkerAge,
+  head: Head,
+  job: Job<'working'>,
+): Promise<boolean> {
   const { runtime, run, walk } = job;
   const { name } = runtime;
-  if (run.stop || !differsFromRun(engine, head, job) || !isNewer(engine, job)) return false;
+  if (run.stop || !configDiffersFromRun(ports, head, job) || !workerIsNewerThanRun(ports, job)) return false;
 
-  const keysDiffer = hasOtherKeys(head, runtime);
-  if (keysDiffer && (await hasRecords(engine, name))) {
-    await stopRun(engine, name, run.id, { why: 'refused', reason: identityRefusal(head, runtime) });
-  } else if (hasMoved(engine, job) || (keysDiffer && !isFollowUp(run.request))) {
-    engine.log('warn', 'the config has changed, so the walk starts over', { source: name, run: run.id });
+  const keysDiffer = writesUnderOtherKeyConfig(head, runtime);
+  if (keysDiffer && (await hasRecords(ports, name))) {
+    await stopRun(ports, name, run.id, { why: 'refused', reason: keyConfigRefusal(head, runtime) });
+  } else if (walkMustRestart(ports, job) || (keysDiffer && !isFollowUp(run.request))) {
+    ports.log('warn', 'the config has changed, so the walk starts over', { source: name, run: run.id });
     const number = head.walks + 1;
-    // With its `first` as it was, so that it deletes no key that this run has seen.
-    const startedAt = engine.clock.now();
+    // The new walk keeps `first`, so that it deletes no key that this run has already seen.
+    const startedAt = ports.clock.now();
     const again: WalkState = {
       ...walk,
       number,
       startedAt,
       openedBy: run.number,
-      origins: originsOf(runtime),
+      origins: scopeDigestOf(runtime),
       moved: true,
       request: runtime.request,
       mode: walk.mode === 'incremental' ? 'full' : walk.mode,
       cursor: undefined,
     };
     await advanceRun(
-      engine,
+      ports,
       name,
       run,
       { phase: 'seeding' },
-      { walk: again, walks: number, ...adoptIdentity(head, runtime, again) },
+      { walk: again, walks: number, ...adoptKeyConfig(head, runtime, again) },
     );
   } else {
-    await advanceRun(engine, name, run, { phase: 'working' }, adoptIdentity(head, runtime, walk));
+    await advanceRun(ports, name, run, { phase: 'working' }, adoptKeyConfig(head, runtime, walk));
   }
   return true;
 }

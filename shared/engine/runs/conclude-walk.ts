@@ -2,11 +2,11 @@
 import type { CountedDoubt } from '../../base/doubts/doubt.js';
 import { WALK_DOUBTS } from '../../base/doubts/walks.js';
 import type { Job } from '../context/job.js';
-import type { Ending, Head } from '../state/head.js';
+import type { EndingTally, Head } from '../state/head.js';
 import type { Judgement } from './judge-walk.js';
 
 export interface Conclusion {
-  ending: Ending;
+  ending: EndingTally;
   /** Absent unless this run brought a full walk to its end. */
   judgement: Judgement | undefined;
   /** Those of the tasks, of the source's review and of the judgement. */
@@ -15,14 +15,17 @@ export interface Conclusion {
 
 export const wasAbandoned = ({ run }: Job): boolean => run.stop?.why === 'cancelled' || run.stop?.why === 'failed';
 
-/** Whether this run is the one that has read the last of its walk's tasks. */
-export const completesWalk = (job: Job, { whole }: Ending): boolean => whole && !wasAbandoned(job) && !job.walk.settled;
+/** Whether this run is the one that finished the last of its walk's tasks. */
+export const completesWalk = (job: Job, { whole }: EndingTally): boolean =>
+  whole && !wasAbandoned(job) && !job.walk.settled;
 
 /** Whether the walk is complete and in no doubt, so that its cursor holds. */
 export const provesWalk = (job: Job, { ending, doubts }: Conclusion): boolean =>
   completesWalk(job, ending) && doubts.length === 0;
 
-/** An earlier doubt stands until a run has looked at everything that could raise it again. */
+/**
+ * The doubts that remain after this run. An earlier one stays until a run has checked all that could raise it again.
+ */
 function standingDoubts(old: CountedDoubt[], job: Job, { ending, doubts }: Conclusion): CountedDoubt[] {
   const { run, walk } = job;
   if (walk.mode === 'backfill') return old;
@@ -32,12 +35,12 @@ function standingDoubts(old: CountedDoubt[], job: Job, { ending, doubts }: Concl
   return [...doubts, ...kept.filter(({ kind }) => !doubts.some((doubt) => doubt.kind === kind))];
 }
 
-export function headAfter(head: Head, job: Job, conclusion: Conclusion): Partial<Head> {
+export function headAfterRun(head: Head, job: Job, conclusion: Conclusion): Partial<Head> {
   const { walk } = job;
   const { ending, judgement } = conclusion;
   const abandoned = wasAbandoned(job);
   const readsSource = walk.mode === 'full' || walk.mode === 'incremental';
-  // A cancellation can come after a first try at finishing has staged the deletions, so the walk counts all the same.
+  // A cancellation may arrive after a first try at finishing has staged deletions, so a cancelled walk counts here too.
   const wasFull = ending.whole && !walk.settled && walk.mode === 'full' && !ending.stoppedEarly && !judgement?.doubt;
   return {
     walk: {

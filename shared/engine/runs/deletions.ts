@@ -1,4 +1,4 @@
-// A key is gone if a whole, full walk did not see it.
+// Infers deletions: a key is gone if a complete, full walk did not see it.
 
 import { batchesOf } from '../../base/collections.js';
 import { isFingerprint } from '../../base/records/fingerprint.js';
@@ -9,7 +9,6 @@ import { versionOf } from '../../output/versions.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Row } from '../../store/ports/table.js';
 import type { Job } from '../context/job.js';
-import type { Engine } from '../worker/engine.js';
 import type { KeyCounts } from './walk-checks.js';
 
 const DELETE_BATCH = 10_000;
@@ -36,14 +35,14 @@ export async function countKeys(store: Store, job: Job): Promise<KeyCounts> {
   return counts;
 }
 
-/** Gives the receipts. */
-export async function stageDeletions(engine: Engine, job: Job): Promise<string[]> {
+/** Stages a deletion for each key that is gone, and gives the receipts. */
+export async function stageDeletions(store: Store, job: Job): Promise<string[]> {
   const { runtime, run, walk } = job;
   async function* goneKeys(): AsyncIterable<string> {
-    for await (const rows of scanKeys(engine, runtime.name))
+    for await (const rows of scanKeys(store, runtime.name))
       yield* rows.filter((row) => isDeletable(row, job)).map(keyOf);
   }
-  const at = engine.clock.now();
+  const at = store.clock.now();
   const version = versionOf({ walk: walk.number, at, claim: 'delete' })(0);
   const about = {
     kind: 'delete',
@@ -55,10 +54,10 @@ export async function stageDeletions(engine: Engine, job: Job): Promise<string[]
   } as const;
   const receipts: string[] = [];
   for await (const keys of batchesOf(goneKeys(), DELETE_BATCH)) {
-    // Fetchers leave out a key from the moment that an `erase` begins, which does not show that it is gone.
-    const barred = await barredAmong(engine, runtime.name, keys);
+    // Fetchers skip a key as soon as an `erase` of it begins, so its absence does not mean that the source deleted it.
+    const barred = await barredAmong(store, runtime.name, keys);
     const entries = keys.filter((key) => !barred.has(key)).map((key) => ({ ...about, key }));
-    receipts.push(...(await stage(engine, runtime.name, entries)));
+    receipts.push(...(await stage(store, runtime.name, entries)));
   }
   return receipts;
 }

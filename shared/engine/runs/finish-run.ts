@@ -1,24 +1,25 @@
-// What follows a proven end: seal, settle rivals, infer deletions, seal, and only then move the cursor. Every step may
-// be repeated, and the last is the one write that takes the run out of the head.
+// Finishes a run whose end is proven: seal, resolve key conflicts, infer deletions, seal again, and only then move the
+// cursor. Every step can be repeated after a crash. The last is the single write that takes the run out of the head.
 
 import { countDoubt, readDoubt } from '../../base/doubts/doubt.js';
 import { requireSealed } from '../../output/receipts.js';
+import type { RowStore } from '../../store/change-row.js';
 import { partition } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
+import type { SealingPorts } from '../context/ports.js';
 import { recordCursor } from '../state/cursors.js';
-import { advanceRun, type Ending, type Head, isStillAt, readHead } from '../state/head.js';
+import { advanceRun, type EndingTally, type Head, isStillAt, readHead } from '../state/head.js';
 import { closeRun } from '../state/run-history.js';
-import { finalCost } from '../state/spending.js';
+import { type BillingPorts, finalCost } from '../state/spending.js';
 import { isOpen, retired } from '../state/task.js';
 import { changeTasks, sweepTasks, visitTasks } from '../state/task-table.js';
 import { nextTrack } from '../state/vitals/track.js';
-import type { Engine } from '../worker/engine.js';
-import { completesWalk, headAfter, provesWalk, wasAbandoned } from './conclude-walk.js';
+import { completesWalk, headAfterRun, provesWalk, wasAbandoned } from './conclude-walk.js';
 import { stageDeletions } from './deletions.js';
 import { expire } from './expire.js';
 import { judgeWalk } from './judge-walk.js';
-import { dropOldRivals, settleListRivals } from './list-rivals.js';
-import { type Settlement, settleRivals } from './rivals.js';
+import { dropOldRivals, resolveListConflicts } from './list-rivals.js';
+import { type ConflictResolution, resolvePageConflicts } from './rivals.js';
 import { healthOfRun } from './run-health.js';
 import { sealAll } from './seal.js';
 import { summarize } from './summarize-run.js';
@@ -26,60 +27,72 @@ import { summarize } from './summarize-run.js';
 const RECENT_RUNS = 10;
 
 /** Closes what a cancelled run left open. */
-async function abandon(engine: Engine, { runtime, run }: Job): Promise<void> {
-  // Asked after the rows are read, since to a keeper that was frozen they may be a later run's.
-  const isStillOpen = async (): Promise<boolean> => isStillAt(await readHead(engine, runtime.name), run);
-  await visitTasks(engine, runtime.name, async (rows) => {
+async function abandon(store: RowStore, { runtime, run }: Job): Promise<void> {
+  // Checked after the rows are read, because a keeper that was frozen may have read a later run's rows.
+  const isStillOpen = async (): Promise<boolean> => isStillAt(await readHead(store, runtime.name), run);
+  await visitTasks(store, runtime.name, async (rows) => {
     const left = rows.filter(({ value }) => isOpen(value) || value.state === 'waiting');
-    if (left.length > 0 && (await isStillOpen())) await changeTasks(engine, runtime, left, retired);
+    if (left.length > 0 && (await isStillOpen())) await changeTasks(store, runtime, left, retired);
   });
-  for await (const lanes of engine.table.scan(partition(runtime.name, 'lanes')))
-    if (await isStillOpen()) await engine.table.remove(lanes);
+  for await (const lanes of store.table.scan(partition(runtime.name, 'lanes')))
+    if (await isStillOpen()) await store.table.remove(lanes);
 }
 
-/** Sends the run on a second walk. It has a start of its own, since a window that ends at the first one's would miss the same edits. */
-async function confirmDeletions(engine: Engine, { runtime, run, walk }: Job<'finishing'>): Promise<void> {
-  const startedAt = Math.max(walk.startedAt, engine.clock.now());
+/**
+ * Starts a second walk. It gets its own start time, since a time window that ended at the first walk's start would miss
+ * the same edits again.
+ */
+async function confirmDeletions(store: RowStore, { runtime, run, walk }: Job<'finishing'>): Promise<void> {
+  const startedAt = Math.max(walk.startedAt, store.clock.now());
   const again = { ...walk, number: walk.number + 1, startedAt, openedBy: run.number, moved: false };
   const seeding = { phase: 'seeding', earlier: run.ending.successes } as const;
-  await advanceRun(engine, runtime.name, run, seeding, { walk: again, walks: again.number });
+  await advanceRun(store, runtime.name, run, seeding, { walk: again, walks: again.number });
 }
 
-const isFullWalk = (job: Job, ending: Ending): boolean =>
+const isFullWalk = (job: Job, ending: EndingTally): boolean =>
   completesWalk(job, ending) && job.walk.mode === 'full' && !ending.stoppedEarly;
 
-async function settle(engine: Engine, job: Job, ending: Ending, signal: AbortSignal): Promise<Settlement | undefined> {
+async function resolveConflicts(
+  ports: SealingPorts,
+  job: Job,
+  ending: EndingTally,
+  signal: AbortSignal,
+): Promise<ConflictResolution | undefined> {
   const { source } = job.runtime;
-  if (!source.judgeSharedKey) return settleRivals(engine, job, isFullWalk(job, ending));
+  if (!source.judgeSharedKey) return resolvePageConflicts(ports, job, isFullWalk(job, ending));
   return completesWalk(job, ending)
-    ? settleListRivals(engine, job, source.judgeSharedKey, signal)
-    : dropOldRivals(engine, job);
+    ? resolveListConflicts(ports, job, source.judgeSharedKey, signal)
+    : dropOldRivals(ports, job);
 }
 
-export async function finishRun(engine: Engine, job: Job<'finishing'>, signal: AbortSignal): Promise<void> {
+export async function finishRun(
+  ports: SealingPorts & BillingPorts,
+  job: Job<'finishing'>,
+  signal: AbortSignal,
+): Promise<void> {
   const { runtime, run, walk } = job;
   const proven = run.ending;
   const { name, source } = runtime;
 
-  if (wasAbandoned(job)) await abandon(engine, job);
-  if (!(await sealAll(engine, job, signal))) return;
-  const settlement = await settle(engine, job, proven, signal);
-  if (!settlement) return;
-  const { conflicts, receipts, doubt } = settlement;
+  if (wasAbandoned(job)) await abandon(ports, job);
+  if (!(await sealAll(ports, job, signal))) return;
+  const resolution = await resolveConflicts(ports, job, proven, signal);
+  if (!resolution) return;
+  const { conflicts, receipts, doubt } = resolution;
   const ending = doubt ? { ...proven, whole: false } : proven;
   const isFull = isFullWalk(job, ending);
 
   const judgement =
     isFull && !source.traits.onlyAdded
-      ? await judgeWalk(engine, job, ending, (await readHead(engine, name)).size)
+      ? await judgeWalk(ports, job, ending, (await readHead(ports, name)).size)
       : undefined;
   if (judgement && judgement.gone > 0) {
-    if (source.traits.confirmsDeletes && walk.number === walk.first) return confirmDeletions(engine, job);
-    if (!judgement.doubt) receipts.push(...(await stageDeletions(engine, job)));
+    if (source.traits.confirmsDeletes && walk.number === walk.first) return confirmDeletions(ports, job);
+    if (!judgement.doubt) receipts.push(...(await stageDeletions(ports, job)));
   }
-  if (!(await sealAll(engine, job, signal))) return;
-  await requireSealed(engine, name, receipts);
-  await expire(engine, name, signal);
+  if (!(await sealAll(ports, job, signal))) return;
+  await requireSealed(ports, name, receipts);
+  await expire(ports, name, signal);
 
   const doubts = ending.doubts.map((stored) => ({ times: 1, ...readDoubt(stored) }));
   if (doubt) countDoubt(doubts, doubt);
@@ -88,28 +101,28 @@ export async function finishRun(engine: Engine, job: Job<'finishing'>, signal: A
   const isProven = provesWalk(job, conclusion);
   const cursor = isProven && walk.mode !== 'backfill' ? ending.cursor : undefined;
   const summary = {
-    ...(await summarize(engine, job, conclusion, conflicts)),
-    ...(await healthOfRun(engine, job, ending, cursor)),
-    cost: await finalCost(engine, name, run.number),
+    ...(await summarize(ports, job, conclusion, conflicts)),
+    ...(await healthOfRun(ports, job, ending, cursor)),
+    cost: await finalCost(ports, name, run.number),
   };
-  if (!isStillAt(await readHead(engine, name), run)) return;
-  if (cursor !== undefined) await recordCursor(engine, name, { cursor, by: run.id, at: run.startedAt });
+  if (!isStillAt(await readHead(ports, name), run)) return;
+  if (cursor !== undefined) await recordCursor(ports, name, { cursor, by: run.id, at: run.startedAt });
   await closeRun(
-    engine,
+    ports,
     run,
     summary,
     (head): Partial<Head> => ({
-      ...headAfter(head, job, conclusion),
+      ...headAfterRun(head, job, conclusion),
       recent: [...head.recent, [summary.requests, summary.errors] as [number, number]].slice(-RECENT_RUNS),
       track: nextTrack(head.track, summary, isProven),
     }),
   );
-  engine.log('info', 'run finished', {
+  ports.log('info', 'run finished', {
     source: name,
     run: run.id,
     outcome: summary.status,
     rows: summary.rows,
-    durationMs: engine.clock.now() - run.startedAt,
+    durationMs: ports.clock.now() - run.startedAt,
   });
-  if (completesWalk(job, ending) && !source.traits.lasting) await sweepTasks(engine, name, walk.number);
+  if (completesWalk(job, ending) && !source.traits.lasting) await sweepTasks(ports, name, walk.number);
 }

@@ -1,14 +1,16 @@
-// Decides about the pages that fetchers held back, once the walk has nothing else to read. Those that share one new text
-// with enough others fail as walls, and the rest are read again and kept. A wall at the start page hides the other pages,
-// so before any page with links is cleared, a few pages that the walk has not reached are probed for the same text.
+// Judges the pages that fetchers held back as possible walls, such as a block page, once the walk has nothing else to
+// read. A page fails as a wall if enough others now show the same text. The rest are read again and kept. A wall on a
+// start page hides the pages behind it, so before a page with links is cleared, a few pages that the walk did not reach
+// are probed for the same text.
+
 import { type Doubt, maskDoubt } from '../../base/doubts/doubt.js';
 import { LEAST_REPEATS, repeatCounter } from '../../sources/site/walls/repeated-text.js';
 import { wallFailure } from '../../sources/site/walls/walls.js';
 import type { Replacement } from '../../sources/source.js';
 import type { Job } from '../context/job.js';
+import type { RunPorts } from '../context/ports.js';
 import { afterFailure, type DoneTask, heldText, reopened, showable, type Task } from '../state/task.js';
 import { type TaskRow, visitTasks } from '../state/task-table.js';
-import type { Engine } from '../worker/engine.js';
 import { requeue } from './seed-run.js';
 
 const PROBES = 2 * LEAST_REPEATS;
@@ -18,7 +20,12 @@ function canProbe({ runtime: { source }, walk }: Job, { sk, value }: TaskRow): b
   return source.responses?.follows?.({ ...value, identity: sk }, value.url) ?? true;
 }
 
-function refused({ config: { redactor }, clock, random }: Engine, job: Job, task: DoneTask, pages: number): Task {
+function failedAsWall(
+  { config: { redactor }, clock, random }: RunPorts,
+  job: Job,
+  task: DoneTask,
+  pages: number,
+): Task {
   const { runtime, run, walk } = job;
   const replacement = heldText(task) as Replacement;
   const seen: Doubt = { kind: 'repeated-text', facts: { url: task.url, pages, excerpt: replacement.excerpt } };
@@ -31,12 +38,12 @@ function refused({ config: { redactor }, clock, random }: Engine, job: Job, task
   return afterFailure(walled, wallFailure(doubt, runtime.name), context).task;
 }
 
-export async function judgeHeld(engine: Engine, job: Job, held: TaskRow<DoneTask>[]): Promise<void> {
+export async function judgeHeld(ports: RunPorts, job: Job, held: TaskRow<DoneTask>[]): Promise<void> {
   const { runtime, run, walk } = job;
   const repeats = repeatCounter(held.flatMap(({ value }) => heldText(value) ?? []));
   let unreached: TaskRow[] = [];
   let hasProbed = false;
-  await visitTasks(engine, runtime.name, (rows) => {
+  await visitTasks(ports, runtime.name, (rows) => {
     for (const { value } of rows) {
       const { last, suspicion, counts } = value;
       const isCurrent = suspicion?.walk === walk.number || suspicion?.stage === 'wall';
@@ -51,14 +58,14 @@ export async function judgeHeld(engine: Engine, job: Job, held: TaskRow<DoneTask
   const wallSize = (task: Task): number | undefined => repeats.wallSize(heldText(task) as Replacement);
   const mayHideOthers = held.some(({ value }) => value.last?.links && wallSize(value) === undefined);
   if (mayHideOthers && !hasProbed && unreached.length > 0 && run.request.kind !== 'add') {
-    return requeue(engine, job, unreached, (task) => ({
+    return requeue(ports, job, unreached, (task) => ({
       ...reopened(task, task.walk),
       suspicion: { stage: 'probe', walk: walk.number },
     }));
   }
-  await requeue(engine, job, held, (task) => {
+  await requeue(ports, job, held, (task) => {
     const pages = wallSize(task);
-    if (pages !== undefined) return refused(engine, job, task, pages);
+    if (pages !== undefined) return failedAsWall(ports, job, task, pages);
     return { ...reopened(task, walk.number), suspicion: { stage: 'cleared', walk: walk.number } };
   });
 }

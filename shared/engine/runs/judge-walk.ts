@@ -1,10 +1,10 @@
-// Gathers what the checks of a full walk need, and says what follows from them.
+// Gathers the facts that `walk-checks.ts` needs about a full walk, and turns its verdict into a `Judgement`.
 import type { Doubt } from '../../base/doubts/doubt.js';
 import type { DeleteOptions } from '../../base/options/source-options.js';
 import { lastTotals, liveKeys } from '../../output/shard-index.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Job } from '../context/job.js';
-import type { Ending, WalkSize } from '../state/head.js';
+import type { EndingTally, WalkSize } from '../state/head.js';
 import { countKeys } from './deletions.js';
 import { isFollowUp } from './run-requests.js';
 import { deletable, doubtAboutWalk, hasShrunk, type KeyCounts, type WalkFacts } from './walk-checks.js';
@@ -17,25 +17,29 @@ export interface Judgement {
   size: WalkSize;
 }
 
-function deletesOf({ runtime, run }: Job, ending: Ending, stored: WalkSize | undefined): DeleteOptions | undefined {
+function deletesOf(
+  { runtime, run }: Job,
+  ending: EndingTally,
+  stored: WalkSize | undefined,
+): DeleteOptions | undefined {
   const { deletes } = runtime.options;
   if (!deletes || ending.cutOff || isFollowUp(run.request)) return undefined;
-  // Under 0.1.0 such keys piled up. With no size to compare with, they cannot be told from a sudden loss.
+  // Release 0.1.0 let outdated keyless records pile up. With no stored size, removing them looks like a sudden loss.
   return deletes.keylessOnly && stored === undefined ? undefined : deletes;
 }
 
-/** A source's first walk has found every key, which the totals tell without a read of each. */
+/** On a source's first walk every key was found, so the totals give the count without a scan. */
 async function keysOf(store: Store, job: Job): Promise<KeyCounts> {
   const { runtime, run } = job;
   if (run.before.rows !== 0 || runtime.source.traits.keyless) return countKeys(store, job);
   return { found: liveKeys(await lastTotals(store, runtime.name)), foundKeyless: 0, gone: 0, goneKeyless: 0 };
 }
 
-/** For a full walk whose rows are all sealed. */
+/** Call this for a full walk, once all its rows are sealed. */
 export async function judgeWalk(
   store: Store,
   job: Job,
-  ending: Ending,
+  ending: EndingTally,
   stored: WalkSize | undefined,
 ): Promise<Judgement> {
   const { runtime, run, walk } = job;

@@ -1,11 +1,22 @@
-// The keeper takes a source's run through its phases. Any number may run at once, and any may die at any point.
+// The keeper takes a source's run through its phases, which `state/head.ts` draws. Fetchers only work on tasks.
+//
+// No keeper is elected: any number may run at once, and any may die at any point. So every step can be repeated, and
+// ends in a conditional write to the head, which only one keeper wins. The lease on long steps only saves effort.
+//
+//   requested   plan the walk, or refuse the run           plan-run.ts
+//   seeding     write the first tasks                      seed-run.ts
+//   working     requeue what is due, and seal              maintain-run.ts
+//   closing     prove that no task is open                 prove-end.ts
+//   finishing   seal, delete, and move the cursor          finish-run.ts
 
 import { fenced, ifReset } from '../../output/fence.js';
 import { lastTotals, liveKeys } from '../../output/shard-index.js';
 import { staleIndexFault } from '../../output/stale-index.js';
 import type { Walk } from '../../sources/source.js';
 import { folder } from '../../store/layout.js';
+import type { Store } from '../../store/ports/store.js';
 import type { Job } from '../context/job.js';
+import type { KeeperPorts, RunPorts, SealingPorts, WorkerCaches } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import { trackIdleTime } from '../context/time-budget.js';
 import { firstInboxItem } from '../frontier/inbox.js';
@@ -13,17 +24,16 @@ import { listLanes } from '../frontier/lanes.js';
 import { advanceRun, type Head, isStillAt, type Run, type RunRequest, readHead } from '../state/head.js';
 import { ifNobodyElse, keeperKey } from '../state/lease.js';
 import { closeRun, emptySummary } from '../state/run-history.js';
-import { finalCost } from '../state/spending.js';
+import { type BillingPorts, finalCost } from '../state/spending.js';
 import { firstListed } from '../state/task-table.js';
-import type { Engine } from '../worker/engine.js';
-import { isOutdated, settleChange } from './changed-config.js';
+import { applyConfigChange, runHasNewerConfig } from './changed-config.js';
 import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
 import { rereadIfLost } from './lost-staging.js';
 import { maintainOpenRun } from './maintain-run.js';
-import { adoptIdentity, identityChanged, planWalk, refusal } from './plan-run.js';
+import { adoptKeyConfig, keyConfigChanged, planWalk, reasonToRefuse } from './plan-run.js';
 import { proveEnd } from './prove-end.js';
-import { afterRekey, rekeyRefusal, settleRekey } from './rekey-turn.js';
+import { afterRekey, coordinateRekey, rekeyRefusal } from './rekey-turn.js';
 import { openIfIdle } from './run-requests.js';
 import { sealAll, sealDue } from './seal.js';
 import { openingProblem, seedRun } from './seed-run.js';
@@ -34,74 +44,86 @@ const TICK_MS = { least: 1_000, most: 60_000, shareOfAge: 0.1 };
 /** `again` if the run has moved on; otherwise when to come back, if ever. */
 type Next = 'again' | number | undefined;
 
-function nextTick({ clock }: Engine, run: Run, due = Number.POSITIVE_INFINITY): number {
+function nextTick({ clock }: Pick<Store, 'clock'>, run: Run, due = Number.POSITIVE_INFINITY): number {
   const now = clock.now();
   const wait = Math.min(TICK_MS.most, Math.max(TICK_MS.least, (now - run.startedAt) * TICK_MS.shareOfAge));
   return Math.min(now + wait, Math.max(due, now + 1));
 }
 
-/** With no run open, added URLs and due tiers get one of their own. */
-async function keepIdle(engine: Engine, source: string, head: Head, signal: AbortSignal): Promise<Next> {
-  if (!engine.tuning.unattended || head.resetting) return undefined;
-  await expireIfDue(engine, source, signal);
+/** When no run is open, opens one for added URLs or for tiers that are due. */
+async function openRunIfDue(
+  ports: RunPorts & WorkerCaches,
+  source: string,
+  head: Head,
+  signal: AbortSignal,
+): Promise<Next> {
+  if (!ports.tuning.unattended || head.resetting) return undefined;
+  await expireIfDue(ports, source, signal);
   if (head.paused) return undefined;
   const open = async (request: RunRequest): Promise<Next> => {
-    // It would only be refused, again and again.
+    // In these two cases the run would be refused, and then opened again without end.
     if (head.rekeying) return undefined;
-    if (identityChanged(head, await engine.runtime(source)) && (await lastTotals(engine, source)).rows)
-      return undefined;
-    await openIfIdle(engine, source, head, request);
+    if (keyConfigChanged(head, await ports.runtime(source)) && (await lastTotals(ports, source)).rows) return undefined;
+    await openIfIdle(ports, source, head, request);
     return 'again';
   };
-  if (await firstInboxItem(engine, source, 'added')) return open({ kind: 'add' });
-  // What a budget left is for the next scheduled run, or the budget would bound nothing.
+  if (await firstInboxItem(ports, source, 'added')) return open({ kind: 'add' });
+  // Tasks that a budget left open wait for the next scheduled run. Otherwise the budget would limit nothing.
   if (head.walk === undefined || head.walk.unfinished) return undefined;
-  const due = (await listLanes(engine, source, 1)).length > 0 ? 0 : (await firstListed(engine, source, 'waiting'))?.due;
-  if (due === undefined || due > engine.clock.now()) return due;
+  const due = (await listLanes(ports, source, 1)).length > 0 ? 0 : (await firstListed(ports, source, 'waiting'))?.due;
+  if (due === undefined || due > ports.clock.now()) return due;
   return open({ kind: 'retry', dueOnly: true });
 }
 
-/** A parent's run that nobody here keeps, or that is paused, might never end. Its rows are for the child's next run. */
-async function awaitsParent(engine: Engine, parent: string): Promise<boolean> {
-  const { open, paused } = await readHead(engine, parent);
-  return open !== undefined && !paused && engine.config.sources[parent] !== undefined;
+/**
+ * Whether to wait for the parent's open run. One that is paused, or not in this config, might never end, so its rows
+ * are left to the child's next run.
+ */
+async function awaitsParent(ports: RunPorts, parent: string): Promise<boolean> {
+  const { open, paused } = await readHead(ports, parent);
+  return open !== undefined && !paused && ports.config.sources[parent] !== undefined;
 }
 
-async function parentState(engine: Engine, parent: string | undefined): Promise<Walk['parent']> {
+async function parentState(store: Store, parent: string | undefined): Promise<Walk['parent']> {
   if (parent === undefined) return undefined;
-  const { track, lastFull } = await readHead(engine, parent);
+  const { track, lastFull } = await readHead(store, parent);
   const isComplete = (track?.lastSuccess ?? lastFull) !== undefined;
-  return { isComplete, keys: liveKeys(await lastTotals(engine, parent)) };
+  return { isComplete, keys: liveKeys(await lastTotals(store, parent)) };
 }
 
-async function begin(engine: Engine, head: Head, run: Run<'requested'>, runtime: SourceRuntime): Promise<Next> {
+async function beginRun(
+  ports: RunPorts & BillingPorts,
+  head: Head,
+  run: Run<'requested'>,
+  runtime: SourceRuntime,
+): Promise<Next> {
   const { name, source } = runtime;
-  const before = await lastTotals(engine, name);
+  const before = await lastTotals(ports, name);
   const walk = planWalk(head, run, runtime);
   const reason =
     run.stop?.reason ??
     // A schedule asks for its run without this check, since it cannot read the bucket.
-    (head.walk ? undefined : await staleIndexFault(engine, name)) ??
-    (await rekeyRefusal(engine, head, runtime, run.request, 'run')) ??
-    refusal(head, run, runtime, before.rows) ??
-    (walk.mode === 'backfill' ? await openingProblem(engine, runtime, walk) : undefined);
+    (head.walk ? undefined : await staleIndexFault(ports, name)) ??
+    (await rekeyRefusal(ports, head, runtime, run.request, 'run')) ??
+    reasonToRefuse(head, run, runtime, before.rows) ??
+    (walk.mode === 'backfill' ? await openingProblem(ports, runtime, walk) : undefined);
   if (reason !== undefined) {
-    await closeRun(engine, run, {
-      ...emptySummary(name, run, engine.clock.now()),
+    await closeRun(ports, run, {
+      ...emptySummary(name, run, ports.clock.now()),
       status: run.stop ? 'cancelled' : 'refused',
       reasons: [reason],
       stoppedBy: { why: run.stop ? 'cancelled' : 'refused', message: reason },
-      cost: await finalCost(engine, name, run.number),
+      cost: await finalCost(ports, name, run.number),
     });
     return 'again';
   }
-  if (source.traits.parent !== undefined && (await awaitsParent(engine, source.traits.parent)))
-    return nextTick(engine, run);
+  if (source.traits.parent !== undefined && (await awaitsParent(ports, source.traits.parent)))
+    return nextTick(ports, run);
   // Read only now, since the parent's run may have ended a moment ago.
-  const parent = walk === head.walk ? walk.parent : await parentState(engine, source.traits.parent);
-  const identity = run.request.rekey ? {} : adoptIdentity(head, runtime, walk);
+  const parent = walk === head.walk ? walk.parent : await parentState(ports, source.traits.parent);
+  const identity = run.request.rekey ? {} : adoptKeyConfig(head, runtime, walk);
   await advanceRun(
-    engine,
+    ports,
     name,
     run,
     { phase: 'seeding', before },
@@ -110,86 +132,91 @@ async function begin(engine: Engine, head: Head, run: Run<'requested'>, runtime:
   return 'again';
 }
 
-/** Objects of links that no page's memo names any more. */
-async function dropUnusedPageCaches({ blobs }: Engine, source: string, used: Set<string>): Promise<void> {
+/** Removes the page-cache blobs that no task refers to any more. */
+async function dropUnusedPageCaches({ blobs }: Pick<Store, 'blobs'>, source: string, used: Set<string>): Promise<void> {
   const unused: string[] = [];
   for await (const { path } of blobs.list(folder(source, 'links'))) if (!used.has(path)) unused.push(path);
   await blobs.remove(unused);
 }
 
-async function seed(engine: Engine, head: Head, job: Job<'seeding'>, signal: AbortSignal): Promise<void> {
+async function seed(
+  ports: SealingPorts & WorkerCaches,
+  head: Head,
+  job: Job<'seeding'>,
+  signal: AbortSignal,
+): Promise<void> {
   const { runtime, run } = job;
-  await seedRun(engine, head, job, signal);
+  await seedRun(ports, head, job, signal);
   const rekeyed = run.request.rekey ? afterRekey(head, runtime) : {};
-  if (!signal.aborted) await advanceRun(engine, runtime.name, run, { phase: 'working' }, rekeyed);
+  if (!signal.aborted) await advanceRun(ports, runtime.name, run, { phase: 'working' }, rekeyed);
 }
 
-async function close(engine: Engine, head: Head, job: Job<'closing'>, signal: AbortSignal): Promise<void> {
+async function close(ports: SealingPorts, head: Head, job: Job<'closing'>, signal: AbortSignal): Promise<void> {
   const { runtime, run } = job;
-  const proof = await proveEnd(engine, job);
-  if (proof === undefined) return advanceRun(engine, runtime.name, run, { phase: 'working' });
+  const proof = await proveEnd(ports, job);
+  if (proof === undefined) return advanceRun(ports, runtime.name, run, { phase: 'working' });
   if (proof.receipts.size > 0) {
-    if (!(await sealAll(engine, job, signal)) || (await rereadIfLost(engine, head, job, proof.receipts))) return;
+    if (!(await sealAll(ports, job, signal)) || (await rereadIfLost(ports, head, job, proof.receipts))) return;
   }
-  if (runtime.rules !== undefined) await dropUnusedPageCaches(engine, runtime.name, proof.memos);
-  await advanceRun(engine, runtime.name, run, { phase: 'finishing', ending: proof.ending });
+  if (runtime.rules !== undefined) await dropUnusedPageCaches(ports, runtime.name, proof.cachePaths);
+  await advanceRun(ports, runtime.name, run, { phase: 'finishing', ending: proof.ending });
 }
 
 async function step(
-  unfenced: Engine,
+  unfenced: KeeperPorts,
   source: string,
   signal: AbortSignal,
   mayClose: boolean,
 ): Promise<Next | 'closing'> {
-  const { store: engine, head } = await fenced(unfenced, source, readHead);
+  const { store: ports, head } = await fenced(unfenced, source, readHead);
   const { open: run, walk } = head;
-  if (run === undefined) return keepIdle(engine, source, head, signal);
+  if (run === undefined) return openRunIfDue(ports, source, head, signal);
   if (head.paused && !run.stop) return undefined;
-  const runtime = await engine.runtime(source);
-  if (isOutdated(engine, runtime, run, walk)) {
-    if (runtime.leftAlone !== run.id)
-      engine.log('warn', 'the run has a newer config, so this worker leaves it alone', { source, run: run.id });
-    runtime.leftAlone = run.id;
+  const runtime = await ports.runtime(source);
+  if (runHasNewerConfig(ports, runtime, run, walk)) {
+    if (runtime.outdatedWarningRun !== run.id)
+      ports.log('warn', 'the run has a newer config, so this worker leaves it alone', { source, run: run.id });
+    runtime.outdatedWarningRun = run.id;
     return undefined;
   }
-  if (await trackIdleTime(engine, runtime, run)) return 'again';
-  const rekeying = await settleRekey(engine, head, run, runtime);
-  if (rekeying) return rekeying === 'wait' ? engine.clock.now() + TICK_MS.least : 'again';
+  if (await trackIdleTime(ports, runtime, run)) return 'again';
+  const rekeying = await coordinateRekey(ports, head, run, runtime);
+  if (rekeying) return rekeying === 'wait' ? ports.clock.now() + TICK_MS.least : 'again';
   if (run.phase === 'requested' || walk === undefined)
-    return begin(engine, head, { ...run, phase: 'requested' }, runtime);
+    return beginRun(ports, head, { ...run, phase: 'requested' }, runtime);
 
   if (run.phase !== 'working') {
-    const ran = await ifNobodyElse(engine, keeperKey(source), signal, async (stop) => {
-      if (!isStillAt(await readHead(engine, source), run)) return;
-      if (run.phase === 'seeding') await seed(engine, head, { runtime, run, walk }, stop);
-      else if (run.phase === 'closing') await close(engine, head, { runtime, run, walk }, stop);
-      else await finishRun(engine, { runtime, run, walk }, stop);
+    const ran = await ifNobodyElse(ports, keeperKey(source), signal, async (stop) => {
+      if (!isStillAt(await readHead(ports, source), run)) return;
+      if (run.phase === 'seeding') await seed(ports, head, { runtime, run, walk }, stop);
+      else if (run.phase === 'closing') await close(ports, head, { runtime, run, walk }, stop);
+      else await finishRun(ports, { runtime, run, walk }, stop);
     });
-    return ran ? 'again' : engine.clock.now() + TICK_MS.least;
+    return ran ? 'again' : ports.clock.now() + TICK_MS.least;
   }
 
   const job = { runtime, run, walk };
-  if (await settleChange(engine, head, job)) return 'again';
-  const { quiet, nextDue } = await maintainOpenRun(engine, job, signal);
+  if (await applyConfigChange(ports, head, job)) return 'again';
+  const { quiet, nextDue } = await maintainOpenRun(ports, job, signal);
   if (quiet && mayClose) {
-    await advanceRun(engine, source, run, { phase: 'closing' });
+    await advanceRun(ports, source, run, { phase: 'closing' });
     return 'closing';
   }
   return nextTick(
-    engine,
+    ports,
     run,
-    (await sealDue(engine, job, signal)) || quiet || run.stop ? engine.clock.now() + TICK_MS.least : nextDue,
+    (await sealDue(ports, job, signal)) || quiet || run.stop ? ports.clock.now() + TICK_MS.least : nextDue,
   );
 }
 
 /** Does all that is due for a source, and says when to come back, if ever. */
-export async function runKeeper(engine: Engine, source: string, signal: AbortSignal): Promise<number | undefined> {
-  // One try at closing for each call: a stale index must not set off one reading of every task after another.
+export async function runKeeper(ports: KeeperPorts, source: string, signal: AbortSignal): Promise<number | undefined> {
+  // Try closing only once in each call, or a stale index would cause one scan of all tasks after another.
   let mayClose = true;
   while (!signal.aborted) {
-    const next = await step(engine, source, signal, mayClose).catch(ifReset(engine.clock.now() + TICK_MS.least));
+    const next = await step(ports, source, signal, mayClose).catch(ifReset(ports.clock.now() + TICK_MS.least));
     if (next === 'closing') mayClose = false;
     else if (next !== 'again') return next;
   }
-  return engine.clock.now();
+  return ports.clock.now();
 }

@@ -1,5 +1,6 @@
-// A key of an API source belongs to the list, such as one parent's children, that gave it first. The sealer sets aside
-// what other lists give for it. When a walk has read every list, each such rival turns out to be one of these:
+// Resolves key conflicts in an API source. A key belongs to the list, such as one parent's children, that gave it
+// first. A record that another list gives for the same key is a rival, and the sealer sets it aside under `rivals/`.
+// Once a walk has read every list, each rival turns out to be one of these:
 //
 //   the same record, listed twice            nothing happens
 //   a record that has moved, or is newer     it takes the key
@@ -13,13 +14,17 @@ import { readRows } from '../../output/read-rows.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import type { SharedKeyJudge } from '../../sources/source.js';
 import { folder } from '../../store/layout.js';
+import type { Store } from '../../store/ports/store.js';
 import type { Job } from '../context/job.js';
+import type { SealingPorts } from '../context/ports.js';
 import { recordIn } from '../fetch/shared-keys.js';
-import type { Engine } from '../worker/engine.js';
-import type { Settlement } from './rivals.js';
+import type { ConflictResolution } from './rivals.js';
 import { sealAll } from './seal.js';
 
-/** Each look at a stored record reads a shard. Past this many, a record whose old list was not asked for has moved. */
+/**
+ * Comparing with a stored record costs a shard read. After this many, a record whose old list was not read is assumed
+ * to have moved.
+ */
 const MAX_LOOKS_AT_MOVES = 100;
 
 interface Dispute {
@@ -30,7 +35,7 @@ interface Dispute {
 }
 
 /** The walk's rivals, a commit's worth at a time. Those of earlier walks are removed. */
-async function* rivalsOf({ blobs }: Engine, { runtime, walk }: Job): AsyncIterable<RecordEntry[]> {
+async function* rivalsOf({ blobs }: Store, { runtime, walk }: Job): AsyncIterable<RecordEntry[]> {
   for await (const { path } of blobs.list(folder(runtime.name, 'rivals'))) {
     const all = decodeEntries((await blobs.get(path)) ?? Buffer.alloc(0)) as RecordEntry[];
     const rivals = all.filter((rival) => rival.walk >= walk.number);
@@ -39,18 +44,18 @@ async function* rivalsOf({ blobs }: Engine, { runtime, walk }: Job): AsyncIterab
   }
 }
 
-/** For a walk that is not complete, whose rivals must wait. */
-export async function dropOldRivals(engine: Engine, job: Job): Promise<Settlement> {
-  for await (const _waiting of rivalsOf(engine, job));
+/** Removes the rivals of earlier walks. It is for an incomplete walk, whose own rivals cannot be judged yet. */
+export async function dropOldRivals(store: Store, job: Job): Promise<ConflictResolution> {
+  for await (const _waiting of rivalsOf(store, job));
   return { conflicts: 0, receipts: [] };
 }
 
 /** The rivals that differ from what is stored. */
-async function* disputes(engine: Engine, job: Job): AsyncIterable<Dispute[]> {
+async function* disputes(store: Store, job: Job): AsyncIterable<Dispute[]> {
   const { name } = job.runtime;
-  for await (const rivals of rivalsOf(engine, job)) {
+  for await (const rivals of rivalsOf(store, job)) {
     const keys = [...new Set(rivals.map(({ key }) => key))];
-    const rows = await engine.table.read<KeyState>(keys.map((key) => keyRowKey(name, key)));
+    const rows = await store.table.read<KeyState>(keys.map((key) => keyRowKey(name, key)));
     const states = new Map(keys.map((key, at) => [key, rows[at]?.value]));
     yield rivals.flatMap((rival) => {
       const state = states.get(rival.key);
@@ -60,29 +65,29 @@ async function* disputes(engine: Engine, job: Job): AsyncIterable<Dispute[]> {
   }
 }
 
-async function storedRecord(engine: Engine, source: string, { seq }: KeyState): Promise<JsonObject | undefined> {
-  for await (const row of readRows(engine, source, { afterSeq: seq - 1 }))
+async function storedRecord(store: Store, source: string, { seq }: KeyState): Promise<JsonObject | undefined> {
+  for await (const row of readRows(store, source, { afterSeq: seq - 1 }))
     return row.seq === seq ? row.value : undefined;
   return undefined;
 }
 
-/** For a walk that is complete, with its rows sealed. It gives nothing if it was interrupted. */
-export async function settleListRivals(
-  engine: Engine,
+/** Call this for a complete walk, once its rows are sealed. It gives nothing if the signal interrupted it. */
+export async function resolveListConflicts(
+  ports: SealingPorts,
   job: Job,
   judgeSharedKey: SharedKeyJudge,
   signal: AbortSignal,
-): Promise<Settlement | undefined> {
+): Promise<ConflictResolution | undefined> {
   const { runtime, walk } = job;
   const { name, options } = runtime;
-  const settlement: Settlement = { conflicts: 0, receipts: [] };
+  const resolution: ConflictResolution = { conflicts: 0, receipts: [] };
   let looksAtMoves = 0;
 
   async function judge({ rival, state, isHeld }: Dispute): Promise<'takes' | 'yields' | Doubt> {
     if (!isHeld && (walk.mode === 'full' || ++looksAtMoves > MAX_LOOKS_AT_MOVES)) return 'takes';
     // One conflict shows that the key is wrong, and the others need only be counted.
-    if (isHeld && settlement.doubt) return settlement.doubt;
-    const [stored, offered] = [await storedRecord(engine, name, state), recordIn(rival)];
+    if (isHeld && resolution.doubt) return resolution.doubt;
+    const [stored, offered] = [await storedRecord(ports, name, state), recordIn(rival)];
     const verdict = (stored && judgeSharedKey(stored, offered)) ?? 'unknown';
     if (verdict === 'first') return 'yields';
     if (verdict === 'second' || (verdict === 'unknown' && !isHeld)) return 'takes';
@@ -93,21 +98,21 @@ export async function settleListRivals(
   // Two rivals may claim one key. The second round judges the one that did not get it against the one that did.
   for (let round = 1; round <= 2; round++) {
     let hasOffered = false;
-    settlement.conflicts = 0;
-    for await (const batch of disputes(engine, job)) {
+    resolution.conflicts = 0;
+    for await (const batch of disputes(ports, job)) {
       const offers: RecordEntry[] = [];
       for (const dispute of batch) {
         const outcome = await judge(dispute);
         if (outcome === 'takes') offers.push({ ...dispute.rival, takeover: dispute.isHeld ? 'newer' : true });
         if (typeof outcome === 'string') continue;
-        settlement.conflicts++;
-        settlement.doubt ??= outcome;
+        resolution.conflicts++;
+        resolution.doubt ??= outcome;
       }
       hasOffered ||= offers.length > 0;
-      settlement.receipts.push(...(await stage(engine, name, offers)));
+      resolution.receipts.push(...(await stage(ports, name, offers)));
     }
     if (!hasOffered) break;
-    if (!(await sealAll(engine, job, signal))) return undefined;
+    if (!(await sealAll(ports, job, signal))) return undefined;
   }
-  return settlement;
+  return resolution;
 }

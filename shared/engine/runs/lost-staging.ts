@@ -1,27 +1,33 @@
 // A task is `done` once its records are staged, and it keeps their receipt. Before a run ends, everything is sealed and
 // the receipts are looked up in the commits. What was lost on the way is read again, in the same run.
+
 import { lostReceipts, StagingLost, splitReceipts } from '../../output/receipts.js';
 import type { Job } from '../context/job.js';
+import type { FrontierPorts, RunPorts } from '../context/ports.js';
 import { advanceRun, type Head } from '../state/head.js';
 import { reopened, type Task } from '../state/task.js';
 import { visitTasks } from '../state/task-table.js';
-import type { Engine } from '../worker/engine.js';
 import { isFollowUp } from './run-requests.js';
 import { requeue } from './seed-run.js';
 
 /** Storage that keeps losing objects ends the command after this many tries, instead of fetching for ever. */
 const REREADS_IN_A_ROW = 5;
 
-/** The receipts that this run answers for. A frozen worker may have finished a task after the last run had checked. */
+/**
+ * The receipts that this run must check. They include the previous run's, since a frozen worker may have finished a
+ * task after that run's check.
+ */
 export function receiptsOf(task: Task, { run, walk }: Job): Iterable<string> {
   return task.walk >= walk.first && (task.run ?? 0) >= run.number - 1 ? splitReceipts(task.receipts) : [];
 }
 
-/** Without its validators, since a 304 would vouch for the records that were lost. */
-function reopenTasks(engine: Engine, job: Job, lost: ReadonlySet<string>): Promise<void> {
+/**
+ * Reopens the tasks whose records were lost. Their page cache is dropped, since a 304 would not bring the records back.
+ */
+function reopenTasks(ports: FrontierPorts, job: Job, lost: ReadonlySet<string>): Promise<void> {
   const isLost = (task: Task): boolean => [...receiptsOf(task, job)].some((receipt) => lost.has(receipt));
-  return visitTasks(engine, job.runtime.name, (rows) =>
-    requeue(engine, job, rows, (task) =>
+  return visitTasks(ports, job.runtime.name, (rows) =>
+    requeue(ports, job, rows, (task) =>
       isLost(task) ? { ...reopened(task, job.walk.number), memo: undefined } : undefined,
     ),
   );
@@ -33,18 +39,18 @@ function walkAgain({ walks }: Head, { run, walk }: Job): Partial<Head> {
   return { walk: { ...walk, number, first: number, openedBy: run.number, moved: false }, walks: number };
 }
 
-/** For a run that is closing, with everything sealed. Says whether records were lost, and the run has gone back for them. */
+/** Call this once everything is sealed. Returns true if records were lost, and the run has gone back to read them. */
 export async function rereadIfLost(
-  engine: Engine,
+  ports: RunPorts,
   head: Head,
   job: Job<'closing'>,
   receipts: Set<string>,
 ): Promise<boolean> {
   const { runtime, run, walk } = job;
   const { name, source } = runtime;
-  const lost = await lostReceipts(engine, name, receipts);
+  const lost = await lostReceipts(ports, name, receipts);
   if (lost.size === 0) return false;
-  engine.log('warn', 'staged records were lost or damaged, so their pages are read again', {
+  ports.log('warn', 'staged records were lost or damaged, so their pages are read again', {
     source: name,
     run: run.id,
     objects: lost.size,
@@ -52,13 +58,13 @@ export async function rereadIfLost(
 
   const rereads = (run.rereads ?? 0) + 1;
   if (source.traits.lasting || walk.mode === 'added' || run.stop?.why === 'cancelled') {
-    await reopenTasks(engine, job, lost);
-    await advanceRun(engine, name, run, { phase: 'working', rereads });
+    await reopenTasks(ports, job, lost);
+    await advanceRun(ports, name, run, { phase: 'working', rereads });
   } else {
     // A `retry` opens no walk, so it becomes the kind of run that does.
     const kind = walk.mode === 'backfill' ? 'backfill' : 'run';
     const request = isFollowUp(run.request) ? ({ kind, id: run.request.id, range: walk.range } as const) : run.request;
-    await advanceRun(engine, name, run, { phase: 'seeding', request, rereads }, walkAgain(head, job));
+    await advanceRun(ports, name, run, { phase: 'seeding', request, rereads }, walkAgain(head, job));
   }
   if (rereads % REREADS_IN_A_ROW === 0) throw new StagingLost(name);
   return true;

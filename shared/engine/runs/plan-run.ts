@@ -1,4 +1,4 @@
-// Decides which walk a requested run works on. It needs the config, which whoever asked for the run may not have.
+// Decides which walk a requested run works on. The keeper does this because the requester may not have the config.
 
 import { digest } from '../../base/digest.js';
 import { WALK_DOUBTS } from '../../base/doubts/walks.js';
@@ -7,38 +7,38 @@ import { requestChanged } from '../context/request-digest.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import type { Head, Run, RunRequest, WalkState } from '../state/head.js';
 
-export function identityOf({ options: { key, ignore } }: SourceRuntime): NonNullable<Head['identity']> {
+export function keyConfigOf({ options: { key, ignore } }: SourceRuntime): NonNullable<Head['identity']> {
   return { key, ignore: [...ignore].sort() };
 }
 
-export function identityChanged(head: Head, runtime: SourceRuntime): boolean {
-  return head.identity !== undefined && JSON.stringify(head.identity) !== JSON.stringify(identityOf(runtime));
+export function keyConfigChanged(head: Head, runtime: SourceRuntime): boolean {
+  return head.identity !== undefined && JSON.stringify(head.identity) !== JSON.stringify(keyConfigOf(runtime));
 }
 
 /**
  * What to set in the head when a walk begins without `--rekey`. A source with no records may have changed its `key` or
- * `ignore`, and then the mark keeps out what a frozen worker still holds under the old ones.
+ * `ignore`. Then `rekeyed` makes the sealer drop whatever a frozen worker stages under the old ones.
  */
-export function adoptIdentity(head: Head, runtime: SourceRuntime, walk: WalkState): Partial<Head> {
-  const rekeyed = identityChanged(head, runtime) ? { walk: walk.number, replay: 0 } : head.rekeyed;
-  return { identity: identityOf(runtime), rekeyed };
+export function adoptKeyConfig(head: Head, runtime: SourceRuntime, walk: WalkState): Partial<Head> {
+  const rekeyed = keyConfigChanged(head, runtime) ? { walk: walk.number, replay: 0 } : head.rekeyed;
+  return { identity: keyConfigOf(runtime), rekeyed };
 }
 
 /** Why the run must not start, if so. */
-export function refusal(head: Head, { request }: Run, runtime: SourceRuntime, rows: number): string | undefined {
+export function reasonToRefuse(head: Head, { request }: Run, runtime: SourceRuntime, rows: number): string | undefined {
   const { name, source } = runtime;
   if (request.kind === 'backfill' && source.traits.reconcileMs === undefined) {
     return `${name} has no cursor, so --from and --to mean nothing to it.`;
   }
-  return rows === 0 || request.rekey || !identityChanged(head, runtime) ? undefined : identityRefusal(head, runtime);
+  return rows === 0 || request.rekey || !keyConfigChanged(head, runtime) ? undefined : keyConfigRefusal(head, runtime);
 }
 
-export function identityRefusal(head: Head, runtime: SourceRuntime): string {
+export function keyConfigRefusal(head: Head, runtime: SourceRuntime): string {
   const { name } = runtime;
   const show = (identity: Head['identity']): string =>
     `key ${JSON.stringify(identity?.key ?? 'default')}, ignore ${JSON.stringify(identity?.ignore)}`;
   return (
-    `The rows of ${name} were written with ${show(head.identity)}, and the config now says ${show(identityOf(runtime))}. ` +
+    `The rows of ${name} were written with ${show(head.identity)}, and the config now says ${show(keyConfigOf(runtime))}. ` +
     `Change it back, or run \`weir run ${name} --rekey\`.`
   );
 }
@@ -54,55 +54,60 @@ function modeOf(head: Head, { request, startedAt }: Run, runtime: SourceRuntime)
     return 'full';
   // Only a full walk can show that the source has its size again.
   if (head.doubts?.some(({ kind }) => kind in WALK_DOUBTS)) return 'full';
-  // A cursor that was set by hand has had no full walk behind it, and its time runs from then. One that was
-  // recovered has had none either, and may lie ahead of records that the last run did not get to.
+  // A cursor that was set by hand has no full walk behind it, so the interval counts from when it was set. A recovered
+  // cursor has neither time, and may be ahead of records that the last run missed, so it gets a full walk.
   const since = head.lastFull?.startedAt ?? head.cursorSetAt;
   return since === undefined || Math.abs(startedAt - since) >= reconcileMs ? 'full' : 'incremental';
 }
 
-function rereads({ walk, request: asked }: Head, { request, startedAt }: Run, runtime: SourceRuntime): boolean {
+function mustRereadAllPages(
+  { walk, request: asked }: Head,
+  { request, startedAt }: Run,
+  runtime: SourceRuntime,
+): boolean {
   if (request.kind === 'full' || walk?.reread === undefined || requestChanged(asked, runtime.request)) return true;
   return startedAt - walk.reread.at >= (runtime.source.traits.rereadMs ?? Number.POSITIVE_INFINITY);
 }
 
-/** Whether the walk began under a config with another reach or request, so that it cannot go on. */
-export function beganUnderOther(walk: WalkState, runtime: SourceRuntime): boolean {
+/** Whether the walk began with a different scope or request from this config's, and so cannot be continued. */
+export function walkBeganUnderOtherConfig(walk: WalkState, runtime: SourceRuntime): boolean {
   const { request, canaries } = runtime;
-  // Where a canary may be at work, two versions of the loose settings take turns. The next walk catches up with them.
+  // During a canary, two versions of the loose settings alternate, so they are ignored here. The next walk picks them
+  // up.
   const current = canaries && walk.request ? { ...request, loose: walk.request.loose } : request;
-  return walk.origins !== originsOf(runtime) || requestChanged(walk.request, current);
+  return walk.origins !== scopeDigestOf(runtime) || requestChanged(walk.request, current);
 }
 
-function continues(last: WalkState, { request }: Run, mode: Walk['mode'], runtime: SourceRuntime): boolean {
+function continuesLastWalk(last: WalkState, { request }: Run, mode: Walk['mode'], runtime: SourceRuntime): boolean {
   if (request.kind === 'add' || request.kind === 'retry') return true;
-  // What is unfinished in a settled walk is an errand's, and is no reason to leave the source unread.
-  if (!last.unfinished || last.settled || request.rekey || beganUnderOther(last, runtime)) return false;
+  // The open tasks of a settled walk come from a `retry` or an `add`, and must not stop a new walk from starting.
+  if (!last.unfinished || last.settled || request.rekey || walkBeganUnderOtherConfig(last, runtime)) return false;
   if (mode === 'backfill' || last.mode === 'backfill')
     return JSON.stringify(last.range) === JSON.stringify(request.range);
-  // The tasks that it has done were not read in the way that is now asked for.
+  // The tasks that the last walk has already done were not read in the way that this request asks for.
   if (isAccepting(request) && !last.accepts) return false;
   if (request.kind === 'full' && runtime.rules !== undefined && !last.rereads) return false;
   return last.mode === 'full' || (last.mode === 'incremental' && request.kind === 'run');
 }
 
-export function originsOf({ source, reach }: SourceRuntime): string {
+export function scopeDigestOf({ source, reach }: SourceRuntime): string {
   return digest(JSON.stringify([...source.traits.origins].sort()) + reach).slice(0, 10);
 }
 
 export function planWalk(head: Head, run: Run, runtime: SourceRuntime): WalkState {
   const mode = modeOf(head, run, runtime);
-  const origins = originsOf(runtime);
-  const hasSameKeys = !identityChanged(head, runtime) || run.request.kind === 'add' || run.request.kind === 'retry';
-  if (head.walk && hasSameKeys && continues(head.walk, run, mode, runtime)) return head.walk;
+  const origins = scopeDigestOf(runtime);
+  const hasSameKeys = !keyConfigChanged(head, runtime) || run.request.kind === 'add' || run.request.kind === 'retry';
+  if (head.walk && hasSameKeys && continuesLastWalk(head.walk, run, mode, runtime)) return head.walk;
   const [requests, errors] = head.recent.reduce(([a, b], [c, d]) => [a + c, b + d], [0, 0]);
   const number = head.walks + 1;
-  const isRereading = mode === 'full' && rereads(head, run, runtime);
+  const isRereading = mode === 'full' && mustRereadAllPages(head, run, runtime);
   return {
     number,
     first: number,
     openedBy: run.number,
     origins,
-    moved: head.walk !== undefined && beganUnderOther(head.walk, runtime),
+    moved: head.walk !== undefined && walkBeganUnderOtherConfig(head.walk, runtime),
     request: runtime.request,
     accepts: isAccepting(run.request) || undefined,
     rereads: isRereading || undefined,

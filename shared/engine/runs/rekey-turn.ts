@@ -2,18 +2,19 @@
 //
 //   mark the head ─► seal what was staged before ─► stage the moves (`rekey.ts`) ─► store the identity, and unmark
 //
-// The mark names the identity that rows are moving to. It also outdates all that was fetched or replayed until then, so
-// the sealer drops a batch that a frozen worker stages later under the old keys.
+// The mark (`head.rekeying`) names the `key` and `ignore` that rows are moving to. It also outdates everything fetched
+// or replayed before it, so the sealer drops a batch that a frozen worker stages later under the old keys.
+
 import { hasErasedKeys } from '../../output/archive/erasure.js';
 import { readRow } from '../../store/change-row.js';
 import { rowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { RowKey } from '../../store/ports/table.js';
+import type { SealingPorts, WorkerAge } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import { advanceRun, changeHead, type Head, isStillAt, type Run, readHead } from '../state/head.js';
 import { isHeld, keeperKey, type Leased } from '../state/lease.js';
-import type { Engine } from '../worker/engine.js';
-import { identityChanged, identityOf } from './plan-run.js';
+import { keyConfigChanged, keyConfigOf } from './plan-run.js';
 
 /** A worker that is older than the request may have the old config, so it leaves the run to a newer one for this long. */
 const NEWER_WORKER_MS = 15_000;
@@ -25,18 +26,18 @@ export function replayCountKey(source: string): RowKey {
 }
 
 /** Whether this worker's `key` or `ignore` is not the one that records are being written under. */
-export function hasOtherKeys(head: Head, runtime: SourceRuntime): boolean {
-  return head.rekeying ? !isSame(head.rekeying.to, identityOf(runtime)) : identityChanged(head, runtime);
+export function writesUnderOtherKeyConfig(head: Head, runtime: SourceRuntime): boolean {
+  return head.rekeying ? !isSame(head.rekeying.to, keyConfigOf(runtime)) : keyConfigChanged(head, runtime);
 }
 
-/** The marked head. Its walk has a new number, which later walks outrank and which no earlier worker has. */
+/** Marks the head for a `--rekey`. The walk gets a new number, above any that an earlier worker holds. */
 export function markedForRekey(head: Head, runtime: SourceRuntime, lastReplay: number, decidedAt: number): Head {
   const number = head.walks + 1;
   return {
     ...head,
     walks: number,
     walk: head.walk && { ...head.walk, number, first: number, unfinished: undefined, settled: true },
-    rekeying: { to: identityOf(runtime), decidedAt },
+    rekeying: { to: keyConfigOf(runtime), decidedAt },
     rekeyed: { walk: number, replay: lastReplay },
   };
 }
@@ -48,7 +49,7 @@ export function afterRekey(head: Head, runtime: SourceRuntime): Partial<Head> {
   const isNew =
     identity && !isSame(identity.key, runtime.options.key) && !formerKeys.some((key) => isSame(key, former));
   return {
-    identity: identityOf(runtime),
+    identity: keyConfigOf(runtime),
     rekeying: undefined,
     formerKeys: isNew ? [...formerKeys, former] : head.formerKeys,
   };
@@ -73,18 +74,24 @@ export async function rekeyRefusal(
   );
 }
 
-async function prepareRun(engine: Engine, head: Head, run: Run, runtime: SourceRuntime): Promise<'again' | undefined> {
+async function prepareRun(
+  ports: SealingPorts & WorkerAge,
+  head: Head,
+  run: Run,
+  runtime: SourceRuntime,
+): Promise<'again' | undefined> {
   const { name, options } = runtime;
-  const isOther = hasOtherKeys(head, runtime);
-  if ((!isOther && !head.rekeying) || (await rekeyRefusal(engine, head, runtime, run.request, 'run'))) return undefined;
-  // After the mark, this commit outruns any sealer that has read a batch under the old keys. Moves that were staged for
-  // another identity are not sealed until a new mark has outdated them.
+  const keyConfigDiffers = writesUnderOtherKeyConfig(head, runtime);
+  if ((!keyConfigDiffers && !head.rekeying) || (await rekeyRefusal(ports, head, runtime, run.request, 'run')))
+    return undefined;
+  // Seal what is staged. After the mark, this commit beats any sealer that has read a batch under the old keys. Moves
+  // that were staged for yet another `key` are not sealed until a new mark has outdated them.
   const sealing = { source: name, run: run.id, options: options.shards, flush: true };
-  if (!(isOther && head.rekeying)) while (await engine.seal(sealing));
-  if (!isOther) return undefined;
-  const replays = (await readRow<number>(engine, replayCountKey(name)))?.value ?? 0;
-  const decidedAt = Math.max(run.startedAt, engine.startedAt + 1);
-  await changeHead(engine, name, (now) =>
+  if (!(keyConfigDiffers && head.rekeying)) while (await ports.seal(sealing));
+  if (!keyConfigDiffers) return undefined;
+  const replays = (await readRow<number>(ports, replayCountKey(name)))?.value ?? 0;
+  const decidedAt = Math.max(run.startedAt, ports.startedAt + 1);
+  await changeHead(ports, name, (now) =>
     isStillAt(now, run)
       ? { ...markedForRekey(now, runtime, replays, decidedAt), open: { ...now.open, step: run.step + 1 } }
       : undefined,
@@ -92,9 +99,11 @@ async function prepareRun(engine: Engine, head: Head, run: Run, runtime: SourceR
   return 'again';
 }
 
-/** For a keeper, before it takes a step: `wait` if the step is another worker's, `again` if the head has changed. */
-export async function settleRekey(
-  engine: Engine,
+/**
+ * Call this before each keeper step. Gives `wait` if another worker must take the step, or `again` if the head changed.
+ */
+export async function coordinateRekey(
+  ports: SealingPorts & WorkerAge,
   head: Head,
   run: Run,
   runtime: SourceRuntime,
@@ -103,21 +112,21 @@ export async function settleRekey(
   const isRequested = run.phase === 'requested' && !run.stop;
   if (isRequested && head.rekeying) {
     // The mark may be that of a replay, which holds the lease until it has finished.
-    if (isHeld((await readRow<Leased>(engine, keeperKey(name)))?.value, engine)) return 'wait';
-    if (!isSame((await readHead(engine, name)).rekeying, head.rekeying)) return 'again';
+    if (isHeld((await readRow<Leased>(ports, keeperKey(name)))?.value, ports)) return 'wait';
+    if (!isSame((await readHead(ports, name)).rekeying, head.rekeying)) return 'again';
   }
   if (!run.request.rekey) return undefined;
-  const isOlder = engine.startedAt < (head.rekeying?.decidedAt ?? run.startedAt);
+  const workerIsOlder = ports.startedAt < (head.rekeying?.decidedAt ?? run.startedAt);
 
-  if (run.phase === 'seeding' && hasOtherKeys(head, runtime)) {
-    if (isOlder) return 'wait';
+  if (run.phase === 'seeding' && writesUnderOtherKeyConfig(head, runtime)) {
+    if (workerIsOlder) return 'wait';
     // The config has changed again since the run began.
-    await advanceRun(engine, name, run, { phase: 'requested' });
+    await advanceRun(ports, name, run, { phase: 'requested' });
     return 'again';
   }
   if (!isRequested) return undefined;
-  const isForOthers = head.rekeying
-    ? hasOtherKeys(head, runtime)
-    : Math.abs(engine.clock.now() - run.startedAt) < NEWER_WORKER_MS;
-  return isOlder && isForOthers ? 'wait' : prepareRun(engine, head, run, runtime);
+  const isLeftToNewerWorker = head.rekeying
+    ? writesUnderOtherKeyConfig(head, runtime)
+    : Math.abs(ports.clock.now() - run.startedAt) < NEWER_WORKER_MS;
+  return workerIsOlder && isLeftToNewerWorker ? 'wait' : prepareRun(ports, head, run, runtime);
 }

@@ -36,7 +36,7 @@ function rekeyed({ runtime, run, walk }: Rekeying, row: ReadRow, state: KeyState
 
   let identity: { key: string; hash: string };
   try {
-    // A source's own default key cannot be told from a row, so under it the walk has to insert the record.
+    // A source's default key cannot be computed from a stored row, so the walk has to insert the record again.
     identity = runtime.identify({ value, key: keyChanged ? undefined : row.key });
     if (keyChanged && runtime.options.key === undefined && runtime.source.traits.lasting) return [gone];
   } catch (error) {
@@ -56,7 +56,7 @@ function rekeyed({ runtime, run, walk }: Rekeying, row: ReadRow, state: KeyState
     folder: runtime.folderOf(value, at),
     json: stringifyJson(value),
   };
-  // As of the last walk, so that this one still has to find it.
+  // The new entry counts as seen by the previous walk, so that this walk still has to find it.
   return [gone, { kind: 'record', ...about, walk: walk.number - 1, ...record, owner: state.owner }];
 }
 

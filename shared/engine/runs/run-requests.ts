@@ -27,7 +27,10 @@ function newRun(store: Store, head: Head, request: RunRequest): Run {
   return { number, id: request.id ?? runId(startedAt, number), request, startedAt, phase: 'requested', step: 0 };
 }
 
-/** It only works what an earlier run left or a user added, so a run that walks the source waits for it to end. */
+/**
+ * A follow-up run works only on tasks that an earlier run left or a user added. A run that walks the source queues
+ * behind it.
+ */
 export function isFollowUp({ kind }: RunRequest): boolean {
   return kind === 'retry' || kind === 'add';
 }

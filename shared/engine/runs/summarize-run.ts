@@ -1,28 +1,28 @@
 import { plainReader } from '../../base/doubts/doubt.js';
 import { lastTotals } from '../../output/shard-index.js';
+import type { Store } from '../../store/ports/store.js';
 import type { Job } from '../context/job.js';
-import type { Ending, Run } from '../state/head.js';
+import type { EndingTally, Run } from '../state/head.js';
 import { readProgress } from '../state/progress.js';
 import { doubtReason, reportOf, taskReasons } from '../state/reasons.js';
 import { emptySummary } from '../state/run-history.js';
 import type { RunSummary } from '../state/summary.js';
-import type { Engine } from '../worker/engine.js';
 import { type Conclusion, wasAbandoned } from './conclude-walk.js';
 
 /** The stop that cut the run short. A budget that ran out with the last task stopped nothing. */
-function stopOf({ run: { stop } }: Job, ending: Ending): Run['stop'] {
+function stopOf({ run: { stop } }: Job, ending: EndingTally): Run['stop'] {
   return stop && (ending.open > 0 || ['cancelled', 'refused', 'failed'].includes(stop.why)) ? stop : undefined;
 }
 
 export async function summarize(
-  engine: Engine,
+  store: Store,
   job: Job,
   { ending, doubts }: Conclusion,
   conflicts: number,
 ): Promise<RunSummary> {
   const { runtime, run, walk } = job;
-  const { requests, errors } = await readProgress(engine, runtime.name, run.number);
-  const [before, after] = [run.before, await lastTotals(engine, runtime.name)];
+  const { requests, errors } = await readProgress(store, runtime.name, run.number);
+  const [before, after] = [run.before, await lastTotals(store, runtime.name)];
   const missed = after.missed - before.missed;
   const stop = stopOf(job, ending);
   const why = stop?.why;
@@ -33,7 +33,7 @@ export async function summarize(
     ...reports.map(doubtReason),
   ];
   return {
-    ...emptySummary(runtime.name, run, engine.clock.now()),
+    ...emptySummary(runtime.name, run, store.clock.now()),
     status: why === 'cancelled' || why === 'refused' ? why : reasons.length > 0 ? 'partial' : 'complete',
     reasons,
     stoppedBy: stop && { why: stop.why, message: stop.reason },

@@ -18,7 +18,9 @@ export interface WalkFacts {
   keys: KeyCounts;
   /** The last size that was taken as normal, if there is one to compare with. */
   usual: WalkSize | undefined;
-  /** Live keys when the run began. Keys that it brought would dilute the share just when a source changes all its keys. */
+  /**
+   * Live keys when the run began. Counting the run's new keys too would hide a source that has changed all its keys.
+   */
   liveBefore: number;
   /** Absent if this walk deletes nothing in any case. */
   deletes: DeleteOptions | undefined;
@@ -60,7 +62,7 @@ function shrunkWithDeletes(facts: WalkFacts): Doubt | undefined {
   return { kind: 'shrunk', facts: { found: facts.keys.found, usual: facts.usual.keys } };
 }
 
-/** The first doubt is the one reported, so a check comes before those whose remedy its own implies. */
+/** Only the first doubt is reported, so a check whose remedy also clears another's doubt comes before that one. */
 const WALK_CHECKS: ((facts: WalkFacts) => Doubt | undefined)[] = [tooManyDeletes, shrunkWithDeletes];
 
 export function doubtAboutWalk(facts: WalkFacts): Doubt | undefined {

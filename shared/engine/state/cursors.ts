@@ -1,8 +1,7 @@
 import { sortable } from '../../base/digest.js';
 import { UsageError } from '../../base/errors.js';
-import { swapRow } from '../../store/change-row.js';
+import { type RowStore, swapRow } from '../../store/change-row.js';
 import { partition, rowKey } from '../../store/layout.js';
-import type { Store } from '../../store/ports/store.js';
 import { changeHead } from './head.js';
 
 const KEPT_MS = 7 * 86_400_000;
@@ -14,20 +13,20 @@ export interface CursorMove {
   at: number;
 }
 
-export async function recordCursor(store: Store, source: string, move: CursorMove): Promise<void> {
+export async function recordCursor(store: RowStore, source: string, move: CursorMove): Promise<void> {
   const key = rowKey(source, 'cursors', `${sortable(move.at, 13)}#${move.by}`);
   await swapRow(store, key, undefined, move, store.clock.now() + KEPT_MS);
 }
 
 /** The last seven days, newest first. */
-export async function* cursorHistory({ table, clock }: Store, source: string): AsyncIterable<CursorMove> {
+export async function* cursorHistory({ table, clock }: RowStore, source: string): AsyncIterable<CursorMove> {
   for await (const rows of table.scan<CursorMove>(partition(source, 'cursors'), { descending: true })) {
     for (const { value, expiresAt = 0 } of rows) if (expiresAt > clock.now()) yield value;
   }
 }
 
 /** Puts the cursor where a user wants it; `undefined` makes the next run start from the beginning. */
-export async function setCursor(store: Store, source: string, cursor: unknown, by: string): Promise<void> {
+export async function setCursor(store: RowStore, source: string, cursor: unknown, by: string): Promise<void> {
   const at = store.clock.now();
   await changeHead(store, source, (head) => {
     if (head.open) {

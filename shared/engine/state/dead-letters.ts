@@ -1,15 +1,17 @@
-// The dead-letter queue tells whoever is on call. What failed, and why, is the table's to say.
+// The dead-letter queue exists to alert whoever is on call. The table remains the record of what failed, and why.
+
+import type { Redactor } from '../../base/options/source-options.js';
 import type { Store } from '../../store/ports/store.js';
-import type { Engine } from '../worker/engine.js';
 import { parseMessage, sendMessages } from './messages.js';
 import type { Task } from './task.js';
 
-/** Long enough to pass over other sources' letters once. */
+/** Letters are hidden for this long once received, which is enough to get past those of other sources. */
 const HIDE_MS = 10_000;
 
-/** Sent before the task is marked, so that a crash repeats a letter rather than loses one. */
+/** Call this before marking the tasks as failed, so that a crash repeats a letter rather than loses one. */
 export async function sendDeadLetters(
-  { deadLetters, config }: Engine,
+  { deadLetters }: Pick<Store, 'deadLetters'>,
+  redactor: Redactor,
   source: string,
   tasks: { id: string; task: Task }[],
 ): Promise<void> {
@@ -19,14 +21,14 @@ export async function sendDeadLetters(
       type: 'dead',
       source,
       task: id,
-      url: config.redactor.text(url),
+      url: redactor.text(url),
       attempts,
       error,
     })),
   );
 }
 
-/** Removes a source's letters, or those with such an error, so that the queue is empty once nothing is left to look at. */
+/** Removes the source's letters whose error `isUnwanted`, so that the queue empties once nothing needs attention. */
 export async function clearDeadLetters(
   { deadLetters, clock }: Store,
   source: string,

@@ -1,4 +1,8 @@
-// A source's head row: its open run, its latest walk and its cursor. One row, so that each step is one atomic write.
+// A source's head row holds its open run, its latest walk and its cursor. They share one row because the table has no
+// transactions: each step is then one atomic write. The price is that every step competes for that row.
+//
+// A run is one request for work, and has a summary. A walk is one pass over the source. A walk that a budget cut short
+// goes on in the next run, and a run may make a second walk to confirm deletions.
 //
 //   requested ─► seeding ─► working ─► closing ─► finishing ─► (summary stored, run gone from the head)
 //                   ▲          ▲──────────┘           │
@@ -12,7 +16,6 @@ import type { Walk } from '../../sources/source.js';
 import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
 import { rowKey } from '../../store/layout.js';
 import type { RowKey } from '../../store/ports/table.js';
-import type { RequestDigest } from '../context/request-digest.js';
 import type { RunKind, StopKind } from './summary.js';
 import type { Track } from './vitals/track.js';
 
@@ -25,29 +28,30 @@ export interface RunRequest {
   allowErased?: boolean | undefined;
   accept?: boolean | undefined;
   allowDeletes?: boolean | undefined;
-  /** The `hooksDigest` of whoever asked, if they knew it, and empty for no hooks. */
+  /** The requester's `hooksDigest`. It is empty for no hooks, and absent if the requester had no config. */
   hooks?: string | undefined;
   /** For a `retry`: only tiers that are due, rather than everything waiting or failed. */
   dueOnly?: boolean | undefined;
 }
 
-/** What the closing reads found. */
-export interface Ending {
-  /** Tasks that this run did. */
+/** The state of a source's tasks when its run ended, as counted by `runs/prove-end.ts`. */
+export interface EndingTally {
+  /** Tasks that this run completed. */
   successes: number;
-  /** Of the whole walk; for a run that only adds URLs, of that run. */
+  /** Tasks that are still open. `waiting` and `failed` cover the whole walk, or only the run if it just added URLs. */
   open: number;
   waiting: number;
   failed: number;
   /** Read each with `readDoubt`. */
   doubts: (CountedDoubt | string)[];
+  /** A limit or robots.txt kept the walk from some pages, so a missing key proves no deletion. */
   cutOff: boolean;
   /** Links that a built-in limit left out. */
   beyondLimits?: number | undefined;
-  /** The source ended the walk at what it already had. */
+  /** The source ended the walk on reaching records that it already had. */
   stoppedEarly?: boolean | undefined;
   counts: Record<string, number>;
-  /** Nothing in the walk is open, waiting, failed or in doubt. */
+  /** The walk is complete: none of its tasks is open, waiting, failed or in doubt. */
   whole: boolean;
   cursor?: unknown;
 }
@@ -80,7 +84,7 @@ interface FieldsByPhase {
   seeding: StartedFields;
   working: StartedFields;
   closing: StartedFields;
-  finishing: StartedFields & { ending: Ending };
+  finishing: StartedFields & { ending: EndingTally };
 }
 
 export type Phase = keyof FieldsByPhase;
@@ -98,34 +102,43 @@ interface Transitions {
   working: { phase: 'closing' | 'seeding' | 'working' };
   /** Back if the end could not be proven, or if staged records were lost. */
   closing:
-    | { phase: 'finishing'; ending: Ending }
+    | { phase: 'finishing'; ending: EndingTally }
     | { phase: 'working'; rereads?: number }
     | { phase: 'seeding'; rereads: number; request: RunRequest };
   /** A second walk confirms deletions. Otherwise `closeRun` takes the run out of the head. */
   finishing: { phase: 'seeding'; earlier: number };
 }
 
+/** Digests of the config that decides what a source asks its origin for. See `context/request-digest.ts`. */
+export interface RequestDigest {
+  /** Of the settings that a canary must share with the stable code. */
+  fixed: string;
+  /** Of the headers, the hooks and the other settings in which a canary may differ. */
+  loose: string;
+}
+
 export interface WalkState extends Walk {
-  /** Its own number, or that of the walk whose deletions it confirms. */
+  /** This walk's own number or, if it confirms another walk's deletions, that walk's number. */
   first: number;
-  /** The run that opens it. */
+  /** The number of the run that seeds this walk. */
   openedBy: number;
-  /** A digest of the source's origins and reach, and whether the last walk's differs: then its tasks are dropped. */
+  /** Digest of the config that decides which pages are in scope. If it changes, an unfinished walk restarts. */
   origins: string;
+  /** The scope or the request changed since the previous walk, so that walk's unfinished tasks are dropped. */
   moved: boolean;
   request?: RequestDigest | undefined;
-  /** The latest walk, up to this one, that `rereads`, and when it began. */
+  /** The latest walk, this one included, that fetched every page in full, and when it began. */
   reread?: { walk: number; at: number } | undefined;
-  /** A budget stopped it, and the next run goes on with it. */
+  /** A budget stopped the walk with this many tasks open. The next run continues it. */
   unfinished?: { open: number } | undefined;
-  /** Nothing more is concluded from it: it was whole, or never can be. */
+  /** The walk can no longer move the cursor or delete keys: it has done so already, or it was abandoned. */
   settled?: boolean | undefined;
 }
 
-/** How many keys a full walk found, the last time that this was taken as normal. */
+/** How many keys were found by the last full walk whose size was accepted as normal. */
 export interface WalkSize {
   keys: number;
-  /** How many of them were their records' own fingerprints. */
+  /** How many of those keys are fingerprints, because their records have no key of their own. */
   keyless: number;
   /** The `maxDepth` and `maxPages` of that walk. */
   limits: string;
@@ -135,18 +148,18 @@ export interface WalkSize {
 
 export interface Head extends Marks {
   runs: number;
-  /** Never starts over, not even after a reset, so that nothing stale can pass for a new walk's. */
+  /** The highest walk number so far. It survives a reset, so that stale work cannot pass for a new walk's. */
   walks: number;
   open?: Run | undefined;
-  /** Opens when a `retry` or `add` run, which it would not do to join, has closed. */
+  /** A run that waits for the open one to close, because that one is a `retry` or an `add`, or was cancelled. */
   next?: Run | undefined;
   walk?: WalkState | undefined;
   cursor?: unknown;
-  /** When a user last set it. */
+  /** When a user last set the cursor by hand. */
   cursorSetAt?: number | undefined;
-  /** The last full walk that was whole. */
+  /** The last full walk that was complete. */
   lastFull?: { walk: number; startedAt: number } | undefined;
-  /** What was asked for by the walk that gave the cursor. */
+  /** The request digest of the walk that gave the cursor. */
   request?: RequestDigest | undefined;
   size?: WalkSize | undefined;
   /** Links that a built-in limit kept out of the last full walk. */
@@ -157,7 +170,10 @@ export interface Head extends Marks {
   identity?: { key?: string[] | undefined; ignore: string[] } | undefined;
   /** Each `key` that a `--rekey` has replaced, with `null` for the default. */
   formerKeys?: (string[] | null)[] | undefined;
-  /** While a `--rekey` moves the rows: the identity that they move to. Only a worker started since may choose another. */
+  /**
+   * Set while a `--rekey` moves rows to the `key` and `ignore` in `to`. Only a worker that started after `decidedAt`
+   * may choose others.
+   */
   rekeying?: { to: NonNullable<Head['identity']>; decidedAt: number } | undefined;
   /** Requests and errors of the last ten runs. */
   recent: [requests: number, errors: number][];
@@ -190,7 +206,7 @@ export async function changeHead(
   return (await changeRow<Head>(store, headKey(source), (head) => change(head ?? EMPTY_HEAD))) ?? EMPTY_HEAD;
 }
 
-/** Whether the open run is `run`, and in the very phase in which that was read. */
+/** Whether `run` is still the open run, and has not changed phase since it was read. */
 export function isStillAt(head: Head, run: Run): head is Head & { open: Run } {
   return head.open?.id === run.id && head.open.number === run.number && head.open.step === run.step;
 }
@@ -225,8 +241,8 @@ export async function stopRun(
   });
 }
 
-/** The run and walk that fetchers should work for, if they should work at all. */
-export function workOf({
+/** The run and walk that fetchers should work on, or nothing if they should not fetch now. */
+export function fetchableWork({
   open,
   walk,
   paused,

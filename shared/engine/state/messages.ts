@@ -4,7 +4,7 @@ import type { Queue } from '../../store/ports/queue.js';
 export type Message =
   /** Work this lane. `tasks` are some that the index may not show yet. */
   | { type: 'lane'; source: string; lane: string; tasks?: string[] | undefined }
-  /** Keep this source, or all. With `tick`, it is a link in the source's chain of wake-ups. */
+  /** Run the keeper for this source, or for all. `tick` is the token of a scheduled wake-up: see `runs/ticks.ts`. */
   | { type: 'keep'; source?: string | undefined; tick?: string | undefined }
   /** A dead letter. Moved back to the work queue, it asks for a retry. */
   | { type: 'dead'; source: string; task: string; url: string; attempts: number; error: string };
@@ -14,6 +14,7 @@ export function parseMessage(body: string): Message | undefined {
   try {
     message = JSON.parse(body);
   } catch {
+    // A body that is not JSON is not one of our messages. The caller decides what to do with it.
     return undefined;
   }
   const has = (field: string): boolean => typeof message?.[field] === 'string';

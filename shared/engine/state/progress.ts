@@ -1,12 +1,12 @@
-// A run's running totals. They feed the progress line, back-pressure and the count of requests, and prove nothing.
+// A run's running totals, for the progress line, back-pressure and the count of requests. They are estimates, so
+// nothing about the end of a run is decided from them.
 
-import { changeRow } from '../../store/change-row.js';
+import { changeRow, type RowStore } from '../../store/change-row.js';
 import { rowKey } from '../../store/layout.js';
-import type { Store } from '../../store/ports/store.js';
 import type { RowKey } from '../../store/ports/table.js';
 import { type FillTally, sumFill } from './vitals/fill-tally.js';
 
-/** Each batch adds to one of these rows, by chance, so that a large fleet does not queue for one. */
+/** Each batch adds to one of this many rows, chosen at random, so that a large fleet does not compete for one. */
 const ROWS = 4;
 const HALF_LIFE_MS = 300_000;
 
@@ -22,7 +22,7 @@ export interface Progress {
 export interface RunningTotals extends Progress {
   /** When the last batch was added. */
   at?: number | undefined;
-  /** Counts that fade, so that the hours before do not hide a bad ten minutes. */
+  /** Counts that decay with time, so that hours of success do not hide a bad ten minutes. */
   lately: { requests: number; errors: number };
   fill?: FillTally | undefined;
 }
@@ -56,7 +56,7 @@ function merge(a: RunningTotals, b: Partial<RunningTotals>): RunningTotals {
 }
 
 export async function addProgress(
-  store: Store,
+  store: RowStore,
   source: string,
   run: number,
   more: Partial<Progress>,
@@ -70,7 +70,7 @@ export async function addProgress(
   );
 }
 
-export async function readProgress({ table }: Store, source: string, run: number): Promise<RunningTotals> {
+export async function readProgress({ table }: RowStore, source: string, run: number): Promise<RunningTotals> {
   const rows = await table.read<ProgressRow>(Array.from({ length: ROWS }, (_, row) => progressKey(source, row)));
   return rows.reduce((total, row) => (row?.value.run === run ? merge(total, row.value) : total), NO_PROGRESS);
 }

@@ -1,4 +1,5 @@
-// Closed runs: a summary under each one's number, and a row under its id that keeps the id from being used again.
+// The history of closed runs. Each has a summary under its number, and a row under its id so that the id is never
+// reused.
 
 import { sortable } from '../../base/digest.js';
 import { changeRow, readRow } from '../../store/change-row.js';
@@ -40,7 +41,7 @@ export function emptySummary(source: string, { id, request, startedAt }: Run, no
   };
 }
 
-/** Makes an id stand for the run with this number, unless it stands for one already. */
+/** Maps an id to a run's number, unless the id is taken. */
 export async function nameRun(store: Store, source: string, id: string, number: number): Promise<void> {
   await changeRow<number>(store, idKey(source, id), (known) => (known === undefined ? number : undefined));
 }
@@ -49,7 +50,7 @@ export async function numberOfRun(store: Store, source: string, id: string): Pro
   return (await readRow<number>(store, idKey(source, id)))?.value;
 }
 
-/** Stores and announces the summary first, so that a run that has left the head always has one. */
+/** Takes a run out of the head. The summary is stored and announced first, so that a closed run always has one. */
 export async function closeRun(
   store: Store,
   run: Run,

@@ -1,14 +1,21 @@
-// Tasks as rows: their keys, and their places in the index.
+// Stores tasks as table rows, and lists each in the index: in its lane, by due time, or among the failures.
+
 import pMap from 'p-map';
 import { digest, sortable } from '../../base/digest.js';
+import type { Source } from '../../sources/source.js';
+import type { RowStore } from '../../store/change-row.js';
 import { spreadKey, spreadPartitions } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
-import type { Store } from '../../store/ports/store.js';
 import type { Listing, ListOptions, Row, RowKey } from '../../store/ports/table.js';
-import type { SourceRuntime } from '../context/source-runtime.js';
 import { isDelayed, isOpen, type Task } from './task.js';
 
 export type TaskRow<T extends Task = Task> = Row<T>;
+
+/** The source that some tasks belong to, as far as storing them depends on it. */
+export interface TaskOwner {
+  name: string;
+  source: Pick<Source, 'traits'>;
+}
 
 const UNSEEN_PAGE_MS = 90 * 86_400_000;
 const MAX_DEPTH = 99_999_999;
@@ -21,7 +28,7 @@ export function taskKey(source: string, id: string): RowKey {
   return spreadKey(source, 'tasks', id);
 }
 
-/** Besides a list for each lane: quick retries and tiers by due time, and failures. */
+/** Each lane has a list. Quick retries and tiers are listed by due time, and failures by when they failed. */
 export type TaskList = 'retrying' | 'waiting' | 'failed' | { lane: string };
 
 export function listName(source: string, list: TaskList): string {
@@ -38,7 +45,7 @@ export function isTimedAhead({ value, listing }: TaskRow, now: number): boolean 
 }
 
 function listingOf(
-  { name, source }: SourceRuntime,
+  { name, source }: TaskOwner,
   task: Task,
   old: TaskRow | undefined,
   stamp: string,
@@ -62,10 +69,10 @@ export interface TaskChange {
   task: Task;
 }
 
-/** Writes each task over the row that it was made from. Gives the new row, or nothing where another write came first. */
+/** Writes each task over the row that it was computed from. Gives the new rows, with a gap where another write won. */
 export async function writeTasks(
-  store: Store,
-  runtime: SourceRuntime,
+  store: RowStore,
+  owner: TaskOwner,
   changes: readonly TaskChange[],
 ): Promise<(TaskRow | undefined)[]> {
   if (changes.length === 0) return [];
@@ -73,9 +80,9 @@ export async function writeTasks(
   const time = sortable(now, 13);
   const rev = store.random.token();
   const rows = changes.map(({ id, old, task }, position): TaskRow => {
-    const { pk, sk } = taskKey(runtime.name, id);
-    const listing = listingOf(runtime, task, old, time + sortable(position, 5));
-    const expires = runtime.source.traits.lasting && (task.state === 'done' || task.state === 'failed');
+    const { pk, sk } = taskKey(owner.name, id);
+    const listing = listingOf(owner, task, old, time + sortable(position, 5));
+    const expires = owner.source.traits.lasting && (task.state === 'done' || task.state === 'failed');
     return { pk, sk, rev, value: task, listing, expiresAt: expires ? now + UNSEEN_PAGE_MS : undefined };
   });
   const written = await store.table.write(rows.map((row, i) => ({ put: row, over: changes[i]?.old?.rev ?? null })));
@@ -84,8 +91,8 @@ export async function writeTasks(
 
 /** Rewrites the rows for which `change` gives a task, and gives those that were written. */
 export async function changeTasks<T extends Task>(
-  store: Store,
-  runtime: SourceRuntime,
+  store: RowStore,
+  owner: TaskOwner,
   rows: readonly TaskRow<T>[],
   change: (task: T) => Task | undefined,
 ): Promise<TaskRow[]> {
@@ -93,12 +100,12 @@ export async function changeTasks<T extends Task>(
     const task = change(old.value);
     return task ? [{ id: old.sk, old, task }] : [];
   });
-  return (await writeTasks(store, runtime, changes)).filter((row) => row !== undefined);
+  return (await writeTasks(store, owner, changes)).filter((row) => row !== undefined);
 }
 
-/** The rows on a list, read afresh: the index may be stale, so each is to be checked. */
+/** The rows on a list. The index may be stale, so each row is read again, and skipped if it has left the list. */
 export async function* listedTasks(
-  { table }: Store,
+  { table }: RowStore,
   source: string,
   list: TaskList,
   options?: ListOptions,
@@ -110,7 +117,7 @@ export async function* listedTasks(
 }
 
 /** The first task on a list. One that was timed by a clock since set back comes first, with a `due` of 0. */
-export async function firstListed(store: Store, source: string, list: TaskList): Promise<Task | undefined> {
+export async function firstListed(store: RowStore, source: string, list: TaskList): Promise<Task | undefined> {
   for await (const rows of listedTasks(store, source, list, { limit: 10 })) {
     const ahead = rows.find((row) => isTimedAhead(row, store.clock.now()));
     if (ahead && isDelayed(ahead.value)) return { ...ahead.value, due: 0 };
@@ -120,15 +127,19 @@ export async function firstListed(store: Store, source: string, list: TaskList):
 }
 
 /** Shows every task of a source to `visit`, by consistent reads. */
-export async function visitTasks({ table }: Store, source: string, visit: (rows: TaskRow[]) => unknown): Promise<void> {
+export async function visitTasks(
+  { table }: RowStore,
+  source: string,
+  visit: (rows: TaskRow[]) => unknown,
+): Promise<void> {
   const scan = async (pk: string): Promise<void> => {
     for await (const rows of table.scan<Task>(pk)) await visit(rows);
   };
   await pMap(spreadPartitions(source, 'tasks'), scan, { concurrency: 8 });
 }
 
-/** Deletes the rows of a source whose tasks mean nothing outside their walk. */
-export async function sweepTasks(store: Store, source: string, upToWalk: number): Promise<void> {
+/** Deletes the tasks of walks up to `upToWalk`. It is for sources, such as APIs, whose tasks hold for one walk only. */
+export async function sweepTasks(store: RowStore, source: string, upToWalk: number): Promise<void> {
   await visitTasks(store, source, (rows) =>
     store.table.write(
       rows.filter(({ value }) => value.walk <= upToWalk).map(({ pk, sk, rev }) => ({ delete: { pk, sk }, over: rev })),

@@ -9,7 +9,7 @@ import { type Host, hostTable } from '../context/hosts.js';
 import { loadSource, type SourceRuntime } from '../context/source-runtime.js';
 import type { Tuning } from '../context/tuning.js';
 import { createNetwork, type Network } from '../fetch/network.js';
-import { readHead, workOf } from '../state/head.js';
+import { fetchableWork, readHead } from '../state/head.js';
 import { type WorkerWatch, workerWatch } from '../state/vitals/worker-watch.js';
 
 export interface EngineParts {
@@ -26,13 +26,19 @@ export interface EngineParts {
   meter?: Meter | undefined;
 }
 
-/** One worker: a back end, a config, and what it caches between messages. */
+/**
+ * One worker: a back end, a config, and what it caches between messages. Only the entry points in this folder take it.
+ * Everything that they call takes a smaller type, such as those in `context/ports.ts`.
+ */
 export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> {
   startedAt: number;
   seal: Sealer;
   network: Network;
   watch: WorkerWatch;
-  /** Tasks that may kill their worker go through here one at a time, so that only the guilty one takes the blame. */
+  /**
+   * Tasks that may be killing their workers run through this one at a time, so that a crash counts against the right
+   * one.
+   */
   quarantine: LimitFunction;
   host(name: string): Host;
   runtime(source: string): Promise<SourceRuntime>;
@@ -43,7 +49,8 @@ export function createEngine({ store, worker, config, log, tuning, transport, se
   const { table, blobs, queue, deadLetters, events, clock, random } = store;
   const ports: Store = { table, blobs, queue, deadLetters, events, clock, random };
   const runtimes = new Map<string, Promise<SourceRuntime>>();
-  const isRunning = async (source: string): Promise<boolean> => workOf(await readHead(ports, source)) !== undefined;
+  const isRunning = async (source: string): Promise<boolean> =>
+    fetchableWork(await readHead(ports, source)) !== undefined;
   const host = hostTable({ ...ports, worker, tuning, isRunning });
   const network = createNetwork({ store: ports, config, host, worker, tuning, transport });
   const mask = <T>(value: T): T | string => (typeof value === 'string' ? config.redactor.text(value) : value);

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { delivery } from '../../store/meter/units.js';
 import { runKeeper } from '../runs/keeper.js';
 import { requestRun } from '../runs/run-requests.js';
-import { askKeeper, takeTick } from '../runs/ticks.js';
+import { takeTick, wakeKeeperBy } from '../runs/ticks.js';
 import { type Message, parseMessage } from '../state/messages.js';
 import { chargedTo } from '../state/spending.js';
 import type { Engine } from './engine.js';
@@ -12,12 +12,12 @@ import { workLane } from './work-lane.js';
 /** How soon a keeper that threw is tried again. Its message would come back only after the visibility time-out. */
 const RECOVER_MS = 10_000;
 
-async function keepAndRearm(engine: Engine, source: string, signal: AbortSignal): Promise<void> {
+async function runKeeperAndReschedule(engine: Engine, source: string, signal: AbortSignal): Promise<void> {
   let next: number | undefined = engine.clock.now() + RECOVER_MS;
   try {
     next = await runKeeper(engine, source, signal);
   } finally {
-    if (next !== undefined) await askKeeper(engine, source, next);
+    if (next !== undefined) await wakeKeeperBy(engine, source, next);
   }
 }
 
@@ -27,11 +27,11 @@ async function actOn(engine: Engine, source: string, message: Message, signal: A
   } else if (message.type === 'dead') {
     await requestRun(engine, source, { kind: 'retry' });
   } else if (message.tick === undefined || (await takeTick(engine, source, message.tick))) {
-    await keepAndRearm(engine, source, signal);
+    await runKeeperAndReschedule(engine, source, signal);
   }
 }
 
-/** Acts on one message. Once the signal aborts it starts no request, keeps what it has, and returns. */
+/** Acts on one message. Once the signal aborts, it starts no more requests, stores what it has, and returns. */
 export async function handleMessage(engine: Engine, body: string, signal: AbortSignal): Promise<void> {
   const message = parseMessage(body);
   if (message === undefined) {
@@ -41,9 +41,9 @@ export async function handleMessage(engine: Engine, body: string, signal: AbortS
   }
   const { source } = message;
   if (source === undefined) {
-    const keepOne = (name: string): Promise<void> =>
-      chargedTo(engine, name, {}, () => keepAndRearm(engine, name, signal));
-    await pMap(Object.keys(engine.config.sources), keepOne, { concurrency: 4, stopOnError: false });
+    const runOneKeeper = (name: string): Promise<void> =>
+      chargedTo(engine, name, {}, () => runKeeperAndReschedule(engine, name, signal));
+    await pMap(Object.keys(engine.config.sources), runOneKeeper, { concurrency: 4, stopOnError: false });
   } else if (!Object.hasOwn(engine.config.sources, source)) {
     engine.log('warn', 'a message was dropped: the config has no such source', { source });
   } else {

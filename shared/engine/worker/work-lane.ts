@@ -1,4 +1,4 @@
-// A fetcher's turn at a lane: lease it, work a batch, and let it go.
+// A fetcher's turn at a lane: lease the lane, work a batch of its tasks, and release it.
 
 import { Postponed } from '../../base/failures.js';
 import { NoProxyWorks } from '../../net/hosts/proxy-supply.js';
@@ -6,16 +6,16 @@ import { type Fence, fenced, ifReset } from '../../output/fence.js';
 import type { Job } from '../context/job.js';
 import { rateClientFor } from '../context/source-runtime.js';
 import { budgetDeadline } from '../context/time-budget.js';
+import { stopIfSpent } from '../context/usd-budget.js';
 import { type BatchResult, workBatch } from '../fetch/batch.js';
 import { claimTasks, findCandidates } from '../fetch/claim.js';
 import { allowance } from '../frontier/allowance.js';
 import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../frontier/lanes.js';
-import { differsFromRun } from '../runs/changed-config.js';
-import { askKeeper } from '../runs/ticks.js';
-import { type Head, readHead, stopRun, workOf } from '../state/head.js';
+import { configDiffersFromRun } from '../runs/changed-config.js';
+import { wakeKeeperBy } from '../runs/ticks.js';
+import { fetchableWork, type Head, readHead, stopRun } from '../state/head.js';
 import { newLease, whileLeased } from '../state/lease.js';
 import { budgetReason } from '../state/reasons.js';
-import { stopIfSpent } from '../state/spending.js';
 import { LOST_TO_RUN_ALONE, lostClaims } from '../state/task.js';
 import type { Engine } from './engine.js';
 
@@ -28,12 +28,12 @@ export interface LaneCall {
 
 interface Step {
   release: Release;
-  /** It was so small, as in a chain of pages, that queueing again would cost more than going on. */
+  /** The batch was so small, as in a chain of pages, that going on costs less than queueing the lane again. */
   goOn?: boolean;
 }
 
-/** Gets hold of the source's proxies before any task is claimed, or says how to let the lane go. */
-async function withoutProxies(
+/** Acquires the source's proxies before any task is claimed. If that fails, it says how to release the lane. */
+async function acquireProxies(
   engine: Engine,
   { runtime, run }: Job,
   call: LaneCall,
@@ -54,12 +54,12 @@ async function step(fence: Fence<Engine, Head>, call: LaneCall, host: string, si
   const { store: engine, head } = fence;
   const { clock, tuning } = engine;
   const { source, lane } = call;
-  const work = workOf(head);
+  const work = fetchableWork(head);
   if (work === undefined) return { release: { next: 'parked' } };
   const runtime = await engine.runtime(source);
   const { options } = runtime;
   const job = { runtime, ...work };
-  if (differsFromRun(engine, head, job)) return { release: { next: 'parked' } };
+  if (configDiffersFromRun(engine, head, job)) return { release: { next: 'parked' } };
 
   if (clock.now() >= budgetDeadline(job)) return { release: { next: 'parked' } };
 
@@ -77,7 +77,7 @@ async function step(fence: Fence<Engine, Head>, call: LaneCall, host: string, si
     return { release: more ? { next: 'more', dueAt: clock.now() + tuning.indexLagMs } : { next: 'nothing' } };
   }
   if (dueAt !== undefined) return { release: { next: 'more', dueAt, tasks: call.tasks } };
-  const release = await withoutProxies(engine, job, call, host);
+  const release = await acquireProxies(engine, job, call, host);
   if (release) return { release };
 
   const budget = allowance(engine, source, 'requests', work.run.number, options.budget?.requests);
@@ -104,10 +104,10 @@ async function step(fence: Fence<Engine, Head>, call: LaneCall, host: string, si
     });
   };
   const { waiting, notBefore, firstDue } = await (suspect ? engine.quarantine(claimAndWork) : claimAndWork());
-  if (firstDue !== undefined) await askKeeper(engine, source, firstDue);
+  if (firstDue !== undefined) await wakeKeeperBy(engine, source, firstDue);
   await pacer.report();
   await note(source, work.run.id, rateClientFor(runtime, host, options.priority).rate);
-  // After the batch, so that a run gets somewhere however small its budget.
+  // Checked after the batch, so that a run makes some progress however small its budget is.
   if (await stopIfSpent(engine, job)) return { release: { next: 'parked' } };
 
   if (!more && drawn === candidates.length && waiting.length === 0) return { release: { next: 'nothing' } };
@@ -124,7 +124,7 @@ export async function workLane(engine: Engine, call: LaneCall, stop: AbortSignal
 
   // A spent budget of requests stops a run without stopping a batch that has drawn on it already.
   const isWanted = async (): Promise<boolean> => {
-    // Here, since a batch that hangs reaches no other place.
+    // Reported here because this timer is the only code that still runs while a batch hangs.
     await engine.watch.report(source);
     const { open, paused } = await readHead(engine, source);
     return open !== undefined && !paused && (!open.stop || open.stop.why === 'requests');
@@ -147,7 +147,7 @@ export async function workLane(engine: Engine, call: LaneCall, stop: AbortSignal
         return last.release;
       },
     );
-    // Before the lane's next message is sent, so that whoever gets it finds them free.
+    // Release the proxies before the lane's next message is sent, so that its receiver finds them free.
     await engine.network.proxies(await engine.runtime(source))?.release(host);
   } finally {
     await releaseLane(engine, source, lane, lease, release);
@@ -155,5 +155,5 @@ export async function workLane(engine: Engine, call: LaneCall, stop: AbortSignal
   const mayBeLast =
     release.next === 'parked' ||
     (release.next === 'nothing' && engine.tuning.ticks && (await listLanes(engine, source, 1)).length === 0);
-  if (mayBeLast) await askKeeper(engine, source, engine.clock.now());
+  if (mayBeLast) await wakeKeeperBy(engine, source, engine.clock.now());
 }

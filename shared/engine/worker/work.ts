@@ -1,4 +1,5 @@
-// The embedded worker: what Lambda and its event source are on AWS.
+// The local worker. It does what Lambda and its event source do on AWS: it receives messages, and runs lanes and
+// keepers.
 import { setMaxListeners } from 'node:events';
 import { laneParts } from '../frontier/lanes.js';
 import { runKeeper } from '../runs/keeper.js';
@@ -12,7 +13,7 @@ import { workLane } from './work-lane.js';
 const LANES_PER_HOST = 2;
 /** A lane mostly waits for its host, so hundreds of slow hosts must fit beside a quick one. */
 const MAX_LANES = 512;
-const KEEP_MS = { least: 40, idle: 250, perMsSpent: 5, most: 1_000 };
+const KEEPER_SLEEP_MS = { least: 40, idle: 250, perMsSpent: 5, most: 1_000 };
 
 export interface WorkOptions {
   sources: readonly string[];
@@ -32,7 +33,7 @@ function alarm({ clock }: Engine): { sleep(ms: number): Promise<void>; ring(): v
   };
 }
 
-/** Works these sources until the signal aborts, then finishes the open requests and keeps what they gave. */
+/** Works these sources until the signal aborts. It then finishes the open requests and stores their results. */
 export async function work(engine: Engine, { sources, signal: outer, onTask }: WorkOptions): Promise<void> {
   const { clock, queue } = engine;
   const failure = new AbortController();
@@ -53,17 +54,17 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
 
   const isBusy = (source: string): boolean => [...busy.keys()].some((group) => group.startsWith(`${source} `));
 
-  const keepLoop = async (source: string): Promise<void> => {
+  const keeperLoop = async (source: string): Promise<void> => {
     while (!signal.aborted) {
       const began = clock.now();
       const next = await runKeeper(engine, source, signal);
-      // The last lane to end rings, so beside busy ones a keeper need wake only for what is due.
-      const wait = next === undefined ? KEEP_MS.idle : isBusy(source) ? next - clock.now() : 0;
-      const least = Math.min(KEEP_MS.idle, Math.max(KEEP_MS.least, wait));
+      // The last lane to end wakes the keeper, so while lanes are busy it need wake only when something is due.
+      const wait = next === undefined ? KEEPER_SLEEP_MS.idle : isBusy(source) ? next - clock.now() : 0;
+      const least = Math.min(KEEPER_SLEEP_MS.idle, Math.max(KEEPER_SLEEP_MS.least, wait));
       if (!signal.aborted)
         await keepers
           .get(source)
-          ?.sleep(Math.min(KEEP_MS.most, Math.max(least, (clock.now() - began) * KEEP_MS.perMsSpent)));
+          ?.sleep(Math.min(KEEPER_SLEEP_MS.most, Math.max(least, (clock.now() - began) * KEEPER_SLEEP_MS.perMsSpent)));
     }
   };
 
@@ -83,7 +84,7 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
   const pump = async (): Promise<void> => {
     while (!signal.aborted) {
       if (jobs.size > MAX_LANES + sources.length) {
-        await room.sleep(KEEP_MS.most);
+        await room.sleep(KEEPER_SLEEP_MS.most);
         continue;
       }
       const [incoming] = await queue.receive({ max: 1, hideForMs: engine.tuning.forgottenMs[0], wants });
@@ -110,7 +111,7 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
   };
 
   for (const source of sources) await announceRate(engine, await engine.runtime(source));
-  for (const source of sources) start(keepLoop(source));
+  for (const source of sources) start(keeperLoop(source));
   start(pump());
   while (jobs.size > 0) await Promise.all(jobs);
   if (failure.signal.aborted) throw failure.signal.reason;

@@ -1,4 +1,5 @@
-// What each field's fill has been, and which fields have emptied.
+// Tracks each field's fill, which is the share of records in which it has a value, and notices fields that have
+// emptied.
 //
 // Only records that were read afresh are evidence: a 304 says nothing about the rules. So a field stays emptied until
 // enough fresh records have it again, or a user accepts it, and nothing is learnt from it meanwhile.
@@ -24,7 +25,7 @@ export interface FieldFill {
   field: string;
   usual: number;
   latest: number;
-  /** The records behind `usual`, and the most in one run: a rule may have just a few pages. */
+  /** How many records `usual` rests on. `most` is the most in one run, since an extraction rule may cover few pages. */
   seen: number;
   most: number;
   /** The id of the run in which it emptied. */
@@ -42,7 +43,7 @@ export interface FillHistory {
 export interface FillEvidence {
   run: { number: number; id: string };
   tally: FillTally | undefined;
-  /** Stands for whatever decides which fields a record has. */
+  /** Digest of the config that decides which fields a record has. */
   rules: string;
   /** True where each rule gives all of its fields, so that a record without one is merely of another rule. */
   declared: boolean;
@@ -51,7 +52,7 @@ export interface FillEvidence {
   unchanged: number;
 }
 
-function learnt(old: FieldFill, share: number, records: number, runId: string): FieldFill {
+function nextFieldFill(old: FieldFill, share: number, records: number, runId: string): FieldFill {
   const { field, usual, seen, most, emptiedIn } = old;
   const wasFull = usual >= NEARLY_ALWAYS && seen >= ENOUGH_HISTORY;
   if (emptiedIn ? share < RECOVERED : wasFull && share < MOSTLY_NULL)
@@ -89,14 +90,14 @@ export function nextFill(history: FillHistory | undefined, evidence: FillEvidenc
     return [
       records < Math.min(enough, ENOUGH_RECORDS, before.most)
         ? before
-        : learnt(before, filled / records, records, run.id),
+        : nextFieldFill(before, filled / records, records, run.id),
     ];
   });
   const fullest = new Set(fields.toSorted((a, b) => b.usual - a.usual).slice(0, MAX_FIELDS));
   return { run: run.number, rules, fields: fields.filter((fill) => fullest.has(fill)) };
 }
 
-/** Leaves out those inside an object that has itself emptied. */
+/** The fields that have emptied, except those inside an object that has itself emptied. */
 export function emptiedOf(fields: readonly FieldFill[]): EmptiedField[] {
   const emptied = fields.flatMap(({ field, usual, latest, emptiedIn }) =>
     emptiedIn ? [{ field, usualFill: rounded(usual), fill: rounded(latest), sinceRun: emptiedIn }] : [],

@@ -10,15 +10,17 @@ export interface Track {
   empty?: { runs: number; since: number } | undefined;
 }
 
-/** Whether it does what a scheduled run would. */
+/** Whether the run does what a scheduled run would. */
 export const isRegular = ({ kind }: { kind: RunKind }): boolean => kind === 'run' || kind === 'full';
 
-/** `concluded`: the run made its walk whole, which a retry of the last failed task does too. */
-export function nextTrack(old: Track | undefined, summary: RunSummary, concluded: boolean): Track {
+/**
+ * `provedWalk` says that the run completed its walk with no doubt, which a retry of the last failed task can do too.
+ */
+export function nextTrack(old: Track | undefined, summary: RunSummary, provedWalk: boolean): Track {
   const { id, mode, status, rows } = summary;
   const [start, end] = [Date.parse(summary.start), Date.parse(summary.end)];
   const regular = isRegular(summary);
-  const succeeded = status === 'complete' && mode !== 'backfill' && (regular || concluded);
+  const succeeded = status === 'complete' && mode !== 'backfill' && (regular || provedWalk);
   const isEmpty = regular && status !== 'cancelled' && rows === 0;
   const unchanged = rows > 0 && mode !== 'backfill' ? undefined : old?.empty;
   return {

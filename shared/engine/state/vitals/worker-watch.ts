@@ -1,5 +1,5 @@
-// A worker's watch on itself. It lives in memory, and reaches the table only once the worker has tried for five minutes
-// with no success: then once a minute, until it has one.
+// Notices when a worker is stuck. The state is kept in memory. Once the worker has tried for five minutes with no
+// success, it writes a row every minute until a task succeeds, and `status` reads that row.
 import { allOf } from '../../../base/collections.js';
 import { changeRow, type RowStore } from '../../../store/change-row.js';
 import { partition, rowKey } from '../../../store/layout.js';
@@ -8,7 +8,7 @@ import type { Worker } from '../../../store/ports/store.js';
 const PREFIX = 'stuck#';
 const STUCK_MS = 300_000;
 const REPORT_MS = 60_000;
-/** A worker that has not spoken for this long has gone, or has nothing to try. */
+/** A worker that has not reported for this long is gone, or has nothing to try. */
 const SILENT_MS = 180_000;
 
 export interface Stuck {
@@ -27,7 +27,7 @@ export interface Effort {
 export interface WorkerWatch {
   trying(source: string): void;
   tried(source: string, outcome: { succeeded: boolean; error?: string | undefined }): void;
-  /** Brings the table up to date, which is nearly always no call at all. */
+  /** Writes or removes this worker's row if needed. For a healthy worker it makes no call. */
   report(source: string): Promise<void>;
   count(source: string, effort: Effort): void;
   /** By source, since this worker began. */
@@ -36,29 +36,29 @@ export interface WorkerWatch {
 
 export function workerWatch(store: RowStore, worker: Worker): WorkerWatch {
   const { clock } = store;
-  const spells = new Map<string, Omit<Stuck, 'worker'>>();
+  const streaks = new Map<string, Omit<Stuck, 'worker'>>();
   const reportedAt = new Map<string, number>();
   const efforts = new Map<string, Effort>();
 
   return {
     efforts,
     trying(source) {
-      const [spell, now] = [spells.get(source), clock.now()];
-      if (spell && now - spell.at < STUCK_MS) spell.at = now;
-      else spells.set(source, { since: now, at: now });
+      const [streak, now] = [streaks.get(source), clock.now()];
+      if (streak && now - streak.at < STUCK_MS) streak.at = now;
+      else streaks.set(source, { since: now, at: now });
     },
     tried(source, { succeeded, error }) {
-      const spell = spells.get(source);
-      if (succeeded) spells.delete(source);
-      else if (spell) Object.assign(spell, { at: clock.now(), error: error ?? spell.error });
+      const streak = streaks.get(source);
+      if (succeeded) streaks.delete(source);
+      else if (streak) Object.assign(streak, { at: clock.now(), error: error ?? streak.error });
     },
     async report(source) {
-      const [spell, now] = [spells.get(source), clock.now()];
-      if (spell === undefined || now - spell.since < STUCK_MS) {
+      const [streak, now] = [streaks.get(source), clock.now()];
+      if (streak === undefined || now - streak.since < STUCK_MS) {
         if (reportedAt.delete(source)) await store.table.remove([rowKey(source, 'state', PREFIX + worker.id)]);
       } else if (now - (reportedAt.get(source) ?? Number.NEGATIVE_INFINITY) >= REPORT_MS) {
         reportedAt.set(source, now);
-        const stuck = { ...spell, worker: worker.id, at: now };
+        const stuck = { ...streak, worker: worker.id, at: now };
         await changeRow<Stuck>(store, rowKey(source, 'state', PREFIX + worker.id), () => stuck, now + SILENT_MS);
       }
     },

@@ -7,10 +7,11 @@ import { noSuchSource } from '../../../config/source-names.js';
 import { stackName } from '../../../config/stack-name.js';
 import type { SourceConfig } from '../../../sources/registry.js';
 import { EVENT_SOURCE, RECEIVED } from '../../../store/ports/events.js';
+import type { Store } from '../../../store/ports/store.js';
+import type { RunPorts } from '../../context/ports.js';
 import { addUrls } from '../../frontier/inbox.js';
 import { requestRun } from '../../runs/run-requests.js';
 import { walkRequest } from '../../runs/walk-request.js';
-import type { Engine } from '../engine.js';
 import { SCHEMAS } from './schemas.js';
 import type { RunRequested, UrlsAdded } from './types.js';
 
@@ -29,6 +30,7 @@ export function parseEvent(body: string): Envelope | undefined {
   try {
     return envelope.parse(JSON.parse(body));
   } catch {
+    // The body is not an event for Weir. The caller logs that it drops the message.
     return undefined;
   }
 }
@@ -40,7 +42,7 @@ function checked<T>(schema: z.ZodType<T>, detail: unknown): T {
   throw new UsageError(problems.slice(0, MOST_PROBLEMS).join('; '));
 }
 
-function sourceOf({ config }: Engine, { stack, source }: RunRequested | UrlsAdded): SourceConfig {
+function sourceOf({ config }: Pick<RunPorts, 'config'>, { stack, source }: RunRequested | UrlsAdded): SourceConfig {
   const own = stackName(config);
   if (stack !== own) throw new UsageError(`It is for the stack ${stack}, and this is ${own}.`);
   const found = Object.values(config.sources).find(({ name }) => name === source);
@@ -48,26 +50,26 @@ function sourceOf({ config }: Engine, { stack, source }: RunRequested | UrlsAdde
   throw noSuchSource(source, Object.keys(config.sources));
 }
 
-async function startRun(engine: Engine, detail: RunRequested): Promise<void> {
-  await requestRun(engine, detail.source, walkRequest(sourceOf(engine, detail), detail));
+async function startRun(ports: Store & Pick<RunPorts, 'config'>, detail: RunRequested): Promise<void> {
+  await requestRun(ports, detail.source, walkRequest(sourceOf(ports, detail), detail));
 }
 
-async function takeUrls(engine: Engine, detail: UrlsAdded): Promise<void> {
-  const { name, type } = sourceOf(engine, detail);
+async function takeUrls(ports: Store & Pick<RunPorts, 'config'>, detail: UrlsAdded): Promise<void> {
+  const { name, type } = sourceOf(ports, detail);
   if (type !== 'site') throw new UsageError(`Only a site takes URLs, and the type of ${name} is ${type}.`);
-  await addUrls(engine, name, detail.urls, { priority: detail.priority, named: false, id: detail.id });
+  await addUrls(ports, name, detail.urls, { priority: detail.priority, named: false, id: detail.id });
 }
 
 /** An event that can never be carried out as it stands goes to the dead-letter queue. Any other fault is thrown. */
-export async function receiveEvent(engine: Engine, event: Envelope, body: string): Promise<void> {
+export async function receiveEvent(ports: RunPorts, event: Envelope, body: string): Promise<void> {
   const { 'detail-type': type, detail } = event;
   const id = `event-${event.id}`;
   try {
-    if (type === RECEIVED.runRequested) await startRun(engine, { id, ...checked(SCHEMAS[type], detail) });
-    else await takeUrls(engine, { id, ...checked(SCHEMAS[type], detail) });
+    if (type === RECEIVED.runRequested) await startRun(ports, { id, ...checked(SCHEMAS[type], detail) });
+    else await takeUrls(ports, { id, ...checked(SCHEMAS[type], detail) });
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    engine.log('error', 'an event was refused', { event: event.id, type, error: error.message.slice(0, 1_000) });
-    await engine.deadLetters.send([{ body }]);
+    ports.log('error', 'an event was refused', { event: event.id, type, error: error.message.slice(0, 1_000) });
+    await ports.deadLetters.send([{ body }]);
   }
 }
