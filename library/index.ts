@@ -6,6 +6,16 @@ export { UsageError, WeirError } from '../shared/base/errors.js';
 export type { HttpRequest, HttpResponse } from '../shared/base/http.js';
 export type { Log, LogFields, LogLevel } from '../shared/base/log.js';
 export type { HookContext, Hooks } from '../shared/base/options/source-options.js';
+/**
+ * A number that a JavaScript number would change, such as a long id. Its `value` holds the digits as text.
+ *
+ * @example
+ * ```ts
+ * import { ExactNumber } from '@weir-data/weir';
+ *
+ * new ExactNumber('9007199254740993').value; // '9007199254740993'
+ * ```
+ */
 export { ExactNumber, type JsonObject, type JsonValue, stringifyJson } from '../shared/base/records/json.js';
 export { defineConfig, type WeirConfig } from '../shared/config/define-config.js';
 export type { SourceInput } from '../shared/config/source-config.js';
@@ -30,7 +40,17 @@ export type { RowFacts } from '../shared/output/shard-file.js';
 export type { RunCost, Usage } from '../shared/store/meter/usage.js';
 export type { OpenOptions, ReadOptions, StartOptions, WaitOptions, WeirClient } from './types.js';
 
-/** Loads and checks a config. The client holds nothing open between calls, so there is nothing to close. */
+/**
+ * Loads and checks a config. The client holds nothing open between calls, so there is nothing to close.
+ *
+ * @example
+ * ```ts
+ * import { openWeir } from '@weir-data/weir';
+ *
+ * const weir = await openWeir({ config: 'weir.config.yaml' });
+ * const { status, rows } = await weir.run('pages');
+ * ```
+ */
 export async function openWeir(options: OpenOptions = {}): Promise<WeirClient> {
   return (await import('./client.js')).createClient(options);
 }

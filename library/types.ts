@@ -3,6 +3,17 @@ import type { WeirConfig } from '../shared/config/define-config.js';
 import type { RunProgress, RunSummary } from '../shared/engine/state/summary.js';
 import type { CommitRows } from '../shared/output/read-commits.js';
 
+/**
+ * Which config and which store a client works on.
+ *
+ * @example
+ * ```ts
+ * import { type OpenOptions, openWeir } from '@weir-data/weir';
+ *
+ * const options: OpenOptions = { config: 'weir.config.yaml', dir: '/var/lib/weir' };
+ * await openWeir(options);
+ * ```
+ */
 export interface OpenOptions {
   /** A config, or the path of its file or folder. By default, the `weir.config.*` of the working folder. */
   config?: WeirConfig | string | undefined;
@@ -14,27 +25,70 @@ export interface OpenOptions {
   log?: Log | undefined;
 }
 
-/** As the flags of `weir run`. */
+/**
+ * As the flags of `weir run`.
+ *
+ * @example
+ * ```ts
+ * import { openWeir, type StartOptions } from '@weir-data/weir';
+ *
+ * const weir = await openWeir();
+ * const options: StartOptions = { id: 'backfill-2024', from: '2024-01-01', to: '2025-01-01' };
+ * await weir.start('orders', options);
+ * ```
+ */
 export interface StartOptions {
   /** The same id never starts a second run. */
   id?: string | undefined;
+  /** Read everything again, with no cursor or validator. */
   full?: boolean | undefined;
+  /** Backfill from this time or id, and leave the cursor alone. */
   from?: string | undefined;
+  /** Backfill up to this time or id. */
   to?: string | undefined;
+  /** Accept a changed `key` or `ignore`. */
   rekey?: boolean | undefined;
+  /** With `rekey`, accept that erased records may return under new keys. */
   allowErased?: boolean | undefined;
+  /** Take this run's size, start pages, sitemaps and repeated texts as normal. */
   accept?: boolean | undefined;
+  /** As `accept`, and delete more keys than `deletes.max` allows. */
   allowDeletes?: boolean | undefined;
 }
 
+/**
+ * How a call waits for a run.
+ *
+ * @example
+ * ```ts
+ * import { openWeir, type WaitOptions } from '@weir-data/weir';
+ *
+ * const weir = await openWeir();
+ * const options: WaitOptions = { wait: true, signal: AbortSignal.timeout(600_000) };
+ * await weir.run('pages', options);
+ * ```
+ */
 export interface WaitOptions {
   /** Also wait for the tasks in a delay tier. */
   wait?: boolean | undefined;
   /** The call then rejects with the signal's reason. The run stays open, with its work kept. */
   signal?: AbortSignal | undefined;
+  /** Called each time the open run is polled. */
   onProgress?: ((progress: RunProgress) => void) | undefined;
 }
 
+/**
+ * Where reading starts.
+ *
+ * @example
+ * ```ts
+ * import { openWeir, type ReadOptions } from '@weir-data/weir';
+ *
+ * const weir = await openWeir();
+ * const options: ReadOptions = { fromCommit: 42 };
+ * for await (const { commit } of weir.read('pages', options)) console.log(commit);
+ * ```
+ */
 export interface ReadOptions {
   /** By default 1, the first. */
   fromCommit?: number | undefined;
@@ -42,6 +96,18 @@ export interface ReadOptions {
   storeId?: string | undefined;
 }
 
+/**
+ * Runs the sources of one config, and reads their rows.
+ *
+ * @example
+ * ```ts
+ * import { openWeir, type WeirClient } from '@weir-data/weir';
+ *
+ * const client: WeirClient = await openWeir();
+ * const { id } = await client.start('pages');
+ * const summary = await client.wait('pages', id);
+ * ```
+ */
 export interface WeirClient {
   /** The names of the config's sources. */
   readonly sources: readonly string[];
@@ -49,6 +115,7 @@ export interface WeirClient {
   run(source: string, options?: StartOptions & WaitOptions): Promise<RunSummary>;
   /** Only asks for the run. On the embedded store nothing moves until a `wait`, or a command, works it. */
   start(source: string, options?: StartOptions): Promise<{ id: string; joined: boolean }>;
+  /** Waits for a run that was started earlier. On the embedded store, it also does the work. */
   wait(source: string, id: string, options?: WaitOptions): Promise<RunSummary>;
   /** Each commit with its rows, up to the newest that there was when reading began. */
   read(source: string, options?: ReadOptions): AsyncIterable<CommitRows>;

@@ -52,7 +52,16 @@ export class Events extends Construct {
   }
 }
 
-/** For a rule on one type of event of one deployment, and perhaps of only some of its sources. */
+/**
+ * For a rule on one type of event of one deployment, and perhaps of only some of its sources.
+ *
+ * @example
+ * ```ts
+ * import { eventPattern } from '@weir-data/weir/cdk';
+ *
+ * const pattern = eventPattern('Shard Sealed', 'weir-shop-prod', ['pages']);
+ * ```
+ */
 export function eventPattern(type: keyof EventDetails, stack: string, sources?: readonly string[]): EventPattern {
   return {
     source: [EVENT_SOURCE],

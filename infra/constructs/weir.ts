@@ -22,6 +22,16 @@ import { Queues } from './queues.js';
 import { Schedules } from './schedules.js';
 import { Storage } from './storage.js';
 
+/**
+ * The options of the `Weir` construct.
+ *
+ * @example
+ * ```ts
+ * import type { WeirProps } from '@weir-data/weir/cdk';
+ *
+ * const props: WeirProps = { config: 'ingest/weir.config.yaml' };
+ * ```
+ */
 export interface WeirProps {
   /** The config file. By default, the `weir.config.*` of the working folder. */
   config?: string | undefined;
@@ -32,13 +42,28 @@ export interface WeirProps {
   prepared?: Prepared;
 }
 
-/** Everything that runs one config on AWS. The config is checked and bundled when this is constructed. */
+/**
+ * Everything that runs one config on AWS. The config is checked and bundled when this is constructed.
+ *
+ * @example
+ * ```ts
+ * import { App, Stack } from 'aws-cdk-lib';
+ * import { Weir } from '@weir-data/weir/cdk';
+ *
+ * const stack = new Stack(new App(), 'Data');
+ * const ingest = new Weir(stack, 'Weir', { config: 'weir.config.yaml' });
+ * ```
+ */
 export class Weir extends Construct {
+  /** Holds the state of runs, tasks and keys. */
   readonly table: ITable;
+  /** Holds the output. */
   readonly bucket: IBucket;
   /** The folder of the bucket that holds `data/` and `commits/`: empty, or ending in a slash. */
   readonly prefix: string;
+  /** The fetcher's work queue. */
   readonly queue: IQueue;
+  /** Holds the messages that the fetcher failed on too often. */
   readonly deadLetterQueue: IQueue;
   /** Runs the hooks, so grant it whatever they use. */
   readonly fetcher: LambdaFunction;

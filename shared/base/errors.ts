@@ -1,7 +1,31 @@
-/** Something that the user can put right, so it is shown without a stack. The command exits 1. */
+/**
+ * Something that the user can put right, so it is shown without a stack. The command exits 1.
+ *
+ * @example
+ * ```ts
+ * import { openWeir, WeirError } from '@weir-data/weir';
+ *
+ * await openWeir().catch((error) => {
+ *   if (!(error instanceof WeirError)) throw error;
+ *   console.error(error.message);
+ * });
+ * ```
+ */
 export class WeirError extends Error {}
 
-/** Bad usage or config. The command exits 2. */
+/**
+ * Bad usage or config. The command exits 2.
+ *
+ * @example
+ * ```ts
+ * import { openWeir, UsageError } from '@weir-data/weir';
+ *
+ * const weir = await openWeir();
+ * await weir.run('no-such-source').catch((error) => {
+ *   process.exitCode = error instanceof UsageError ? 2 : 1;
+ * });
+ * ```
+ */
 export class UsageError extends WeirError {}
 
 export function messageOf(error: unknown): string {

@@ -1,9 +1,24 @@
+/**
+ * A request, as the `request` hook gets and returns it.
+ *
+ * @example
+ * ```ts
+ * import type { HttpRequest } from '@weir-data/weir';
+ *
+ * const inFrench = (request: HttpRequest): HttpRequest => ({
+ *   ...request,
+ *   headers: { ...request.headers, 'accept-language': 'fr' },
+ * });
+ * ```
+ */
 export interface HttpRequest {
   /** Absolute, and sent as it stands. */
   url: string;
+  /** Such as `GET`. */
   method: string;
   /** Names in lower case. */
   headers: Record<string, string>;
+  /** The body, as text. */
   body?: string | undefined;
   /** The origin that the config named, and its headers. They are sent again if a redirect leads back there. */
   home?: { origin: string; headers: Record<string, string> } | undefined;
@@ -33,6 +48,16 @@ export interface ResponseHead {
   headers: Record<string, string | undefined>;
 }
 
+/**
+ * A response, as the `parse` hook gets it.
+ *
+ * @example
+ * ```ts
+ * import type { HttpResponse } from '@weir-data/weir';
+ *
+ * const describe = ({ status, body }: HttpResponse) => `HTTP ${status}, ${body.length} bytes`;
+ * ```
+ */
 export interface HttpResponse extends ResponseHead {
   /** Whole and decompressed. It is empty if there is a `stream`. */
   body: Buffer;

@@ -10,13 +10,38 @@ import { type Commit, commitKey, lastCommit, visibleCommit } from './shard-index
 import { refuseStaleIndex } from './stale-index.js';
 import { storeIdOf } from './store-id.js';
 
+/**
+ * A record's fields, with Weir's facts about it under `_weir`.
+ *
+ * @example
+ * ```ts
+ * import { openWeir, type Row } from '@weir-data/weir';
+ *
+ * const weir = await openWeir();
+ * const latest = new Map<string, Row>();
+ * for await (const { rows } of weir.read('pages')) for (const row of rows) latest.set(row._weir.key, row);
+ * ```
+ */
 export type Row = JsonObject & { _weir: RowFacts };
 
+/**
+ * One commit, with its rows.
+ *
+ * @example
+ * ```ts
+ * import type { CommitRows } from '@weir-data/weir';
+ *
+ * const describe = ({ commit, rows }: CommitRows) => `commit ${commit} has ${rows.length} rows`;
+ * ```
+ */
 export interface CommitRows {
   /** Changes when the source is reset, after which commits count from 1 again. */
   storeId: string;
+  /** The commit's number. A source's commits count up from 1. */
   commit: number;
+  /** The run's id. */
   run: string;
+  /** When the commit was made, in ISO 8601. */
   sealedAt: string;
   /** In `seq` order, less any that have been erased or have expired. There may be none. */
   rows: Row[];

@@ -30,13 +30,30 @@ export function* shardLines(changes: readonly Change[], firstSeq: number): Itera
   for (const [i, change] of changes.entries()) yield shardLine(change, firstSeq + i);
 }
 
+/**
+ * The `_weir` field of a row.
+ *
+ * @example
+ * ```ts
+ * import type { RowFacts } from '@weir-data/weir';
+ *
+ * const isLive = ({ op }: RowFacts) => op !== 'delete';
+ * ```
+ */
 export interface RowFacts {
+  /** The record's key. */
   key: string;
+  /** What happened to the key. */
   op: 'insert' | 'update' | 'delete';
+  /** The row's place in its source's output. A later row has a higher one. */
   seq: number;
+  /** The record's fingerprint. Null in a delete. */
   hash: string | null;
+  /** The URL that the record came from, if there is one. */
   url: string | null;
+  /** The run's id. */
   run: string;
+  /** When the record was fetched, in ISO 8601. */
   fetchedAt: string;
 }
 

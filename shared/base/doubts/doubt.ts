@@ -18,6 +18,18 @@ const CATALOGUE = {
   }),
 } satisfies Catalogue;
 
+/**
+ * The name of a reason why a run cannot show that it read its source.
+ *
+ * @example
+ * ```ts
+ * import { type DoubtKind, openWeir } from '@weir-data/weir';
+ *
+ * const weir = await openWeir();
+ * const summary = await weir.run('pages');
+ * const kinds: DoubtKind[] = summary.doubts.map((doubt) => doubt.kind);
+ * ```
+ */
 export type DoubtKind = keyof typeof CATALOGUE;
 
 export const DOUBT_KINDS = Object.keys(CATALOGUE) as DoubtKind[];

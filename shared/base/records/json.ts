@@ -6,9 +6,30 @@ import { LosslessNumber, stringify } from 'lossless-json';
 /** A number that a JavaScript number would not write back digit for digit. */
 export { LosslessNumber as ExactNumber };
 
+/**
+ * Any JSON value. A number that a JavaScript number would change is an `ExactNumber`.
+ *
+ * @example
+ * ```ts
+ * import { ExactNumber, type JsonValue } from '@weir-data/weir';
+ *
+ * const value: JsonValue = { id: new ExactNumber('9007199254740993'), tags: ['new'] };
+ * ```
+ */
 export type JsonValue = null | boolean | number | LosslessNumber | string | JsonValue[] | JsonObject;
 
+/**
+ * A JSON object, such as a record.
+ *
+ * @example
+ * ```ts
+ * import type { JsonObject } from '@weir-data/weir';
+ *
+ * const record: JsonObject = { sku: 'A-1', price: 9.5 };
+ * ```
+ */
 export interface JsonObject {
+  /** A field, by its name. */
   [key: string]: JsonValue;
 }
 
@@ -68,6 +89,16 @@ function unbox(value: JsonValue): JsonValue {
   return value;
 }
 
+/**
+ * As `JSON.stringify`, but an `ExactNumber` keeps all its digits.
+ *
+ * @example
+ * ```ts
+ * import { ExactNumber, stringifyJson } from '@weir-data/weir';
+ *
+ * stringifyJson({ id: new ExactNumber('9007199254740993') }); // {"id":9007199254740993}
+ * ```
+ */
 export function stringifyJson(value: JsonValue): string {
   return (holdsExact(value) ? stringify(value) : JSON.stringify(value)) ?? 'null';
 }

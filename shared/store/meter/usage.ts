@@ -1,19 +1,35 @@
-/** What AWS bills for, in its own units. These names are stored, and printed by `--json`. */
+/**
+ * The units that AWS bills for. What AWS bills for, in its own units. These names are stored, and printed by `--json`.
+ *
+ * @example
+ * ```ts
+ * import type { Usage } from '@weir-data/weir';
+ *
+ * const tableUnits = (usage: Usage) => usage.tableReads + usage.tableWrites + usage.indexWrites;
+ * ```
+ */
 export interface Usage {
   /** DynamoDB units: one for each started 1 kB written, or 4 kB read. */
   tableWrites: number;
+  /** DynamoDB write units for the table's indexes. */
   indexWrites: number;
   /** Writes whose condition failed, which are billed all the same. */
   failedWrites: number;
+  /** DynamoDB read units. */
   tableReads: number;
+  /** The fetcher's running time, times its memory in gigabytes. */
   lambdaGbSeconds: number;
+  /** Invocations of the fetcher. */
   lambdaInvocations: number;
   /** One for each started 64 kB of a call. */
   sqsRequests: number;
   /** PUT, COPY, POST and LIST. */
   s3Writes: number;
+  /** S3 requests at the price of a GET. */
   s3Reads: number;
+  /** Events put on the EventBridge bus. */
   events: number;
+  /** Bytes sent to CloudWatch Logs. */
   logBytes: number;
 }
 
@@ -47,13 +63,26 @@ export function scaleUsage(usage: Partial<Usage>, factor: number): Usage {
   return usageOf((item) => (usage[item] ?? 0) * factor);
 }
 
+/**
+ * What a run cost on AWS.
+ *
+ * @example
+ * ```ts
+ * import type { RunCost } from '@weir-data/weir';
+ *
+ * const price = ({ metered, usd }: RunCost) => (metered ? `${usd.toFixed(4)} USD` : 'not metered');
+ * ```
+ */
 export interface RunCost {
   /** False for a run that no stack worked: nothing was billed, and nothing was counted. */
   metered: boolean;
+  /** The cost in US dollars. */
   usd: number;
   /** These three only if it was metered: the date of the price list, the fetcher's megabytes, and the counts. */
   pricesOf?: string | undefined;
+  /** The fetcher's memory, in megabytes. */
   memoryMb?: number | undefined;
+  /** The billed units from which `usd` is worked out. */
   usage?: Usage | undefined;
 }
 
