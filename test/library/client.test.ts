@@ -1,8 +1,11 @@
+import { getEventListeners } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { ExactNumber, openWeir, UsageError } from '../../library/index.js';
 import type { WeirConfig } from '../../shared/config/define-config.js';
+import { readHead } from '../../shared/engine/state/head.js';
+import { openEmbedded } from '../../shared/store/backends/embedded/open.js';
 import { ROOT, runNode } from '../infra/support/weir-command.js';
 import { serve } from '../support/origin.js';
 import { createProject, jsonLines } from '../support/project.js';
@@ -32,6 +35,30 @@ test('calls at once share a run, and fetch no page twice', async () => {
   const { weir } = await client({ s: site.source });
   const [first, second] = await Promise.all([weir.run('s'), weir.run('s')]);
   expect([first.rows, second, site.hits.length]).toEqual([20, first, 21]);
+});
+
+test('a run leaves no abort listener behind', async () => {
+  const any = vi.spyOn(AbortSignal, 'any');
+  onTestFinished(() => any.mockRestore());
+  const { weir } = await client({ s: { type: 'site' } });
+  const { signal } = new AbortController();
+  await weir.run('s', { signal });
+  const signals = [signal, ...any.mock.results.map(({ value }) => value)];
+  expect(signals.length).toBeGreaterThan(1);
+  expect(signals.flatMap((each) => getEventListeners(each, 'abort'))).toEqual([]);
+});
+
+test('a run is asked for with the digest of its hooks', async () => {
+  const held = heldPage('slow');
+  const site = await titledSite({ slow: held.page });
+  const { dir, weir } = await client({ s: { ...site.source, hooks: { record: (record: object) => record } } });
+  const running = weir.run('s');
+  await expect.poll(() => site.hits.length, SOON).toBe(2);
+  const store = openEmbedded(dir);
+  const { open } = await readHead(store, 's').finally(() => store.close());
+  held.release();
+  expect(await running).toMatchObject({ status: 'complete' });
+  expect(open?.request.hooks).toMatch(/^.+$/);
 });
 
 test('a signal rejects the call, and the run can be taken up again', async () => {

@@ -51,8 +51,11 @@ test('every folder of shared/ has its place among the layers', () => {
 test('a folder may import from those above it, and from none below', () => {
   const all = pairs(LAYERS, LAYERS);
   const isPortless = (folder: string) => /^shared\/(formats|sources|config)\//.test(folder);
+  const skipsApp = (from: string, to: string) =>
+    /^(cli|library)\//.test(from) && ![from, 'shared/app/', 'shared/base/'].includes(to);
   const wrong = all.filter(
-    ([from, to]) => LAYERS.indexOf(to) > LAYERS.indexOf(from) || (isPortless(from) && to === 'shared/store/'),
+    ([from, to]) =>
+      LAYERS.indexOf(to) > LAYERS.indexOf(from) || (isPortless(from) && to === 'shared/store/') || skipsApp(from, to),
   );
   expect(refused(all)).toEqual(named(wrong));
 });

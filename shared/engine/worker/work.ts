@@ -48,9 +48,11 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
   const keepers = new Map(sources.map((source) => [source, alarm(engine)]));
   const room = alarm(engine);
   const busy = new Map<string, number>();
-  signal.addEventListener('abort', () => {
+  const wakeAll = (): void => {
     for (const { ring } of [room, ...keepers.values()]) ring();
-  });
+  };
+  // Node keeps a signal from `AbortSignal.any` alive for as long as it has a listener, and with it this whole worker.
+  signal.addEventListener('abort', wakeAll, { once: true });
 
   const isBusy = (source: string): boolean => [...busy.keys()].some((group) => group.startsWith(`${source} `));
 
