@@ -5,10 +5,11 @@
 // and removing anything. A write that ends while the reading is trusted has therefore landed before they look. After
 // a later write the head is read again, and the write is undone if the source was reset. Until it is undone, the
 // sealer and `replay` know it by its walk number, and ignore it.
+
 import { createHash } from 'node:crypto';
 import { WeirError } from '../base/errors.js';
 import { readRow } from '../store/change-row.js';
-import { allPartitions, rowKey } from '../store/layout.js';
+import { allPartitions, headKey, keeperKey } from '../store/layout.js';
 import { BlobMissing } from '../store/ports/blobs.js';
 import type { Store } from '../store/ports/store.js';
 import type { Write } from '../store/ports/table.js';
@@ -33,7 +34,7 @@ export interface Marks {
 export class SourceReset extends WeirError {}
 
 export async function readMarks(store: Pick<Store, 'table'>, source: string): Promise<Marks> {
-  return (await readRow<Marks>(store, rowKey(source, 'state', 'head')))?.value ?? {};
+  return (await readRow<Marks>(store, headKey(source)))?.value ?? {};
 }
 
 export function unfinishedReset(source: string, { recovering }: Marks): string {
@@ -130,7 +131,7 @@ export async function fenced<S extends Store, H extends Marks>(
   }
 
   /** The keeper's lease holds nothing of the source's, and `reset` waits for it to be let go. */
-  const keeper = rowKey(source, 'state', 'keeper');
+  const keeper = keeperKey(source);
   const isLease = (write: Write): boolean => 'put' in write && write.put.pk === keeper.pk && write.put.sk === keeper.sk;
 
   const ports: Pick<Store, 'table' | 'blobs' | 'deadLetters'> = {

@@ -1,13 +1,13 @@
 // Carries out a commit's manifest. Anyone may do that, any number of times, even long after someone else has.
+
 import pMap from 'p-map';
 import { digest, sortable } from '../base/digest.js';
 import { WeirError } from '../base/errors.js';
 import { changeRow, readRow, swapRow } from '../store/change-row.js';
-import { folder } from '../store/layout.js';
+import { commitPath, folder, keyRowKey } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
 import type { Row, RowKey } from '../store/ports/table.js';
 import { announceShards } from './announce-shards.js';
-import { keyRowKey } from './key-state.js';
 import type { KeyUpdate } from './plan-commit.js';
 import { listedIn, type Replacement, reviseIndex } from './revise-index.js';
 import type { Commit } from './shard-index.js';
@@ -29,10 +29,6 @@ export interface Manifest {
   formerKeys?: number | undefined;
 }
 
-export function pendingFolder(source: string, number: number, token: string): string {
-  return `${folder(source, 'pending')}${sortable(number, 12)}-${token}/`;
-}
-
 /** Once commit N is sealed nothing needs its pending files, nor those of sealers that lost or died before it. */
 async function clearPending({ blobs }: Store, source: string, sealed: number): Promise<void> {
   const next = folder(source, 'pending') + sortable(sealed + 1, 12);
@@ -46,10 +42,6 @@ export async function discardPending(store: Store, row: RowKey, path: string, { 
   // After a lost reply the row may be this committer's own, as a finisher has changed it since.
   if ((await readRow<Commit>(store, row))?.value.manifest === path) return;
   await store.blobs.remove([...moves.map(([from]) => from), path]);
-}
-
-export function commitPath(source: string, number: number): string {
-  return `${folder(source, 'commits')}${number}.json`;
 }
 
 export async function readManifest({ blobs }: Store, path: string): Promise<Manifest | undefined> {

@@ -1,8 +1,7 @@
 // What is known of each key, and what staged entries do to it. Only commits write these rows.
-import { digest } from '../base/digest.js';
-import { spreadKey, spreadPartitions } from '../store/layout.js';
+import { isPlainKey, spreadPartitions } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
-import type { Row, RowKey } from '../store/ports/table.js';
+import type { Row } from '../store/ports/table.js';
 import type { DeleteEntry, Entry, RecordEntry } from './staging.js';
 
 export interface KeyState {
@@ -26,15 +25,9 @@ export interface KeyState {
 
 export const ERASED: KeyState = { hash: null, version: '', seq: 0, seen: 0, erased: true };
 
-const PLAIN_KEY = /^[ -~]{0,200}$/;
-
-export function keyRowKey(source: string, key: string): RowKey {
-  return spreadKey(source, 'keys', PLAIN_KEY.test(key) ? `=${key}` : `#${digest(JSON.stringify(key))}`);
-}
-
 /** For `KeyState.key`. */
 export function storedKey(key: string): string | undefined {
-  return PLAIN_KEY.test(key) ? undefined : key;
+  return isPlainKey(key) ? undefined : key;
 }
 
 export function keyOf(row: Row<KeyState>): string {

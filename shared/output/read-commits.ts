@@ -1,12 +1,12 @@
 import { UsageError, WeirError } from '../base/errors.js';
 import { type JsonObject, parseJson } from '../base/records/json.js';
 import { readRow } from '../store/change-row.js';
-import { partition } from '../store/layout.js';
+import { commitKey, partition } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
 import { type Marks, readMarks, refuseIfReset } from './fence.js';
 import { readLines } from './read-rows.js';
 import type { RowFacts } from './shard-file.js';
-import { type Commit, commitKey, lastCommit, visibleCommit } from './shard-index.js';
+import { type Commit, lastCommit, visibleCommit } from './shard-index.js';
 import { refuseStaleIndex } from './stale-index.js';
 import { storeIdOf } from './store-id.js';
 

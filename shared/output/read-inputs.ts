@@ -1,9 +1,10 @@
 // Reads the staged objects that a commit takes, and the stored state of their keys.
 import pMap from 'p-map';
+import { keyRowKey } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
 import { barredAmong } from './archive/erasure.js';
 import { isOutdated, readMarks } from './fence.js';
-import { type KeyState, keyRowKey } from './key-state.js';
+import type { KeyState } from './key-state.js';
 import type { StagedKey } from './plan-commit.js';
 import { type Entry, type StagedObject, stagedEntries } from './staging.js';
 

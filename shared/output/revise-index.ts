@@ -5,8 +5,9 @@ import { digest } from '../base/digest.js';
 import { canonicalJson } from '../base/records/fingerprint.js';
 import { toJson } from '../base/records/json.js';
 import { changeRow } from '../store/change-row.js';
+import { commitKey } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
-import { type Commit, commitKey, type Shard } from './shard-index.js';
+import type { Commit, Shard } from './shard-index.js';
 
 export interface Replacement {
   /** In `seq` order, each with the commit that it is filed under. */

@@ -5,20 +5,20 @@
 //
 // Before the commit point nothing is visible, and a crash leaves only litter. After it, the manifest says all that
 // must still happen. Of two racing sealers one creates row N; the other's work, planned on the same keys, is dropped.
+
 import pMap from 'p-map';
-import { sortable } from '../base/digest.js';
 import type { ShardOptions } from '../base/options/source-options.js';
 import { swapRow } from '../store/change-row.js';
-import { folder } from '../store/layout.js';
+import { commitKey, pendingFolder, rivalsPath } from '../store/layout.js';
 import { isAhead, MAX_SKEW_MS } from '../store/ports/clock.js';
 import type { Store } from '../store/ports/store.js';
 import { fenced, ifReset, readMarks } from './fence.js';
-import { discardPending, finishCommit, type Manifest, pendingFolder } from './finish-commit.js';
+import { discardPending, finishCommit, type Manifest } from './finish-commit.js';
 import { type CommitPlan, planCommit } from './plan-commit.js';
 import { type Inputs, readInputs } from './read-inputs.js';
 import { settledReceipts } from './receipts.js';
 import { checksumOf, packShard, shardLines } from './shard-file.js';
-import { type Commit, commitKey, lastCommit, NO_TOTALS, type Shard } from './shard-index.js';
+import { type Commit, lastCommit, NO_TOTALS, type Shard } from './shard-index.js';
 import { encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
 import { refuseStaleIndex } from './stale-index.js';
 
@@ -100,8 +100,7 @@ async function writePending(
       encodeEntries(plan.remainder),
     );
   }
-  if (plan.rivals.length > 0)
-    await write(`${folder(source, 'rivals')}${sortable(number, 12)}.tsv`, encodeEntries(plan.rivals));
+  if (plan.rivals.length > 0) await write(rivalsPath(source, number), encodeEntries(plan.rivals));
 
   const manifestPath = `${pending}manifest.json`;
   await store.blobs.put(manifestPath, Buffer.from(JSON.stringify(manifest)));

@@ -2,13 +2,13 @@
 //
 // A rewrite (`compact`, `erase`, retention) revises the rows of earlier commits, one at a time. So a reader first fixes
 // the commit that it reads at, and takes from each row what the row said then.
+
 import { allOf } from '../base/collections.js';
-import { sortable } from '../base/digest.js';
 import { WeirError } from '../base/errors.js';
 import { readRow } from '../store/change-row.js';
-import { partition, rowKey } from '../store/layout.js';
+import { commitKey, partition } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
-import type { Row, RowKey } from '../store/ports/table.js';
+import type { Row } from '../store/ports/table.js';
 
 export interface Shard {
   /** From the root. */
@@ -67,10 +67,6 @@ export interface Commit {
   receipts?: string | undefined;
   /** The manifest's path, until every step in it is carried out and the commit is sealed. */
   manifest?: string | undefined;
-}
-
-export function commitKey(source: string, number: number): RowKey {
-  return rowKey(source, 'commits', sortable(number, 12));
 }
 
 export async function lastCommit({ table }: Store, source: string): Promise<Row<Commit> | undefined> {

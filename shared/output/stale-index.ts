@@ -2,11 +2,10 @@
 // gone back in time, as when it alone is restored. To commit on would write their rows again.
 import { WeirError } from '../base/errors.js';
 import { readRow } from '../store/change-row.js';
-import { folder } from '../store/layout.js';
+import { commitKey, commitPath, folder } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
 import { shardNumber } from '../store/shard-name.js';
-import { commitPath } from './finish-commit.js';
-import { commitKey, lastCommit } from './shard-index.js';
+import { lastCommit } from './shard-index.js';
 
 /** The first shard under `data/` that comes after the `known` ones. */
 export async function shardAfter({ blobs }: Store, source: string, known: number): Promise<string | undefined> {

@@ -1,8 +1,9 @@
 import { digest } from '../base/digest.js';
 import { readRow } from '../store/change-row.js';
+import { commitKey } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
 import type { Marks } from './fence.js';
-import { type Commit, commitKey } from './shard-index.js';
+import type { Commit } from './shard-index.js';
 
 /**
  * Names the history that a source's commit numbers and `seq` belong to. It changes at `reset`, and differs between two

@@ -1,30 +1,29 @@
-// Where a source's state lives. These names are part of the stored format.
+// What is stored where: every row key, every list of the index, and every folder. All of it is stored format.
+//
+// A source's rows are in partitions named `<source>#<what>`. Rows that all sources share are in partitions that start
+// with `#`, as no source's name does, and `weir reset` leaves those alone.
+import { digest, sortable } from '../base/digest.js';
 import type { RowKey } from './ports/table.js';
 
-/** Tasks and keys are spread over this many partitions each, since one partition takes 1,000 writes a second. */
-const SPREAD = 16;
-
-function spreadOf(text: string): number {
-  let sum = 0;
-  for (let i = 0; i < text.length; i++) sum = (sum * 31 + text.charCodeAt(i)) % 65_521;
-  return sum % SPREAD;
-}
-
-type Partition = 'state' | 'lanes' | 'inbox' | 'runs' | 'commits' | 'cursors' | 'erased';
-const PARTITIONS: readonly Partition[] = ['state', 'lanes', 'inbox', 'runs', 'commits', 'cursors', 'erased'];
+const PARTITIONS = ['state', 'lanes', 'inbox', 'runs', 'commits', 'cursors', 'erased'] as const;
+type Partition = (typeof PARTITIONS)[number];
 
 export function partition(source: string, name: Partition): string {
   return `${source}#${name}`;
 }
 
-export function rowKey(source: string, name: Partition, sk: string): RowKey {
+function rowKey(source: string, name: Partition, sk: string): RowKey {
   return { pk: partition(source, name), sk };
 }
 
+/** Tasks and keys are spread over this many partitions each, since one partition takes 1,000 writes a second. */
+const SPREAD = 16;
 type Spread = 'tasks' | 'keys';
 
-export function spreadKey(source: string, name: Spread, sk: string): RowKey {
-  return { pk: `${source}#${name[0]}${spreadOf(sk)}`, sk };
+function spreadKey(source: string, name: Spread, sk: string): RowKey {
+  let sum = 0;
+  for (let i = 0; i < sk.length; i++) sum = (sum * 31 + sk.charCodeAt(i)) % 65_521;
+  return { pk: `${source}#${name[0]}${sum % SPREAD}`, sk };
 }
 
 export function spreadPartitions(source: string, name: Spread): string[] {
@@ -39,13 +38,152 @@ export function allPartitions(source: string): string[] {
   ];
 }
 
-/**
- * `data` and `commits` are the output. `staging` holds records on their way there, `pending` the files of a commit in
- * the making, `rivals` records whose key belongs to another page, `links` what unchanged pages lead to, and
- * `archive` raw responses.
- */
-export const FOLDERS = ['data', 'commits', 'staging', 'pending', 'rivals', 'links', 'archive'] as const;
+// A source's state
+
+/** The open run, the current walk and the cursor. */
+export const headKey = (source: string): RowKey => rowKey(source, 'state', 'head');
+
+/** The lease for a keeper's long steps: seeding, sealing, closing and finishing. */
+export const keeperKey = (source: string): RowKey => rowKey(source, 'state', 'keeper');
+
+/** The message that will next wake the keeper. */
+export const tickKey = (source: string): RowKey => rowKey(source, 'state', 'tick');
+
+/** When `retention` was last applied. */
+export const expiryKey = (source: string): RowKey => rowKey(source, 'state', 'expired');
+
+/** The number of the last replay. */
+export const replayCountKey = (source: string): RowKey => rowKey(source, 'state', 'replays');
+
+/** Since when the present schedule has been in force. */
+export const scheduleKey = (source: string): RowKey => rowKey(source, 'state', 'schedule');
+
+/** How often each field had a value in recent runs. */
+export const fillKey = (source: string): RowKey => rowKey(source, 'state', 'fill');
+
+/** One of the rows over which a run's counts are spread. */
+export const progressKey = (source: string, row: number): RowKey => rowKey(source, 'state', `progress#${row}`);
+
+/** One of the rows over which metered usage is spread. */
+export const spendingKey = (source: string, row: number): RowKey => rowKey(source, 'state', `spending#${row}`);
+
+/** How much of one limit has been used. */
+export const allowanceKey = (source: string, of: string): RowKey => rowKey(source, 'state', `allowance#${of}`);
+
+/** Says that the URLs which were added under this id have been taken in. */
+export const addReceiptKey = (source: string, id: string): RowKey => rowKey(source, 'state', `receipt#${id}`);
+
+/** How well each of the source's proxies has worked. */
+export const proxyScoresKey = (source: string): RowKey => rowKey(source, 'state', 'proxies');
+
+export const HOST_NOTE_PREFIX = 'host#';
+
+/** Says that the source has asked this host lately, and at what rate. */
+export const hostNoteKey = (source: string, host: string): RowKey => rowKey(source, 'state', HOST_NOTE_PREFIX + host);
+
+export const STUCK_PREFIX = 'stuck#';
+
+/** A worker's report that it makes no progress. */
+export const stuckKey = (source: string, worker: string): RowKey => rowKey(source, 'state', STUCK_PREFIX + worker);
+
+// A source's work
+
+export const taskKey = (source: string, id: string): RowKey => spreadKey(source, 'tasks', id);
+
+/** The index has a list of tasks for each lane, and one each for quick retries, retry tiers and failures. */
+export type TaskList = 'retrying' | 'waiting' | 'failed' | { lane: string };
+
+export function listName(source: string, list: TaskList): string {
+  return typeof list === 'string' ? `${source}#${list}` : `${source}#lane#${list.lane}`;
+}
+
+export const laneKey = (source: string, lane: string): RowKey => rowKey(source, 'lanes', lane);
+
+/** One item of a write to the inbox. The items of a kind sort by `stem`, which names that write. */
+export function inboxKey(source: string, kind: string, stem: string, index: number): RowKey {
+  return rowKey(source, 'inbox', `${kind}#${stem}#${sortable(index, 6)}`);
+}
+
+// A source's history
+
+/** A finished run is found by its number, and by its id. */
+export function runByNumberKey(source: string, number: number): RowKey {
+  return rowKey(source, 'runs', `number#${sortable(number, 12)}`);
+}
+
+export const runByIdKey = (source: string, id: string): RowKey => rowKey(source, 'runs', `id#${id}`);
+
+/** One move of the cursor. */
+export function cursorMoveKey(source: string, move: { at: number; by: string }): RowKey {
+  return rowKey(source, 'cursors', `${sortable(move.at, 13)}#${move.by}`);
+}
+
+// A source's output
+
+/** A row of the shard index. Creating it is the commit point. */
+export const commitKey = (source: string, number: number): RowKey => rowKey(source, 'commits', sortable(number, 12));
+
+/** Whether a record's key can stand in a row's `sk` as it is. */
+export const isPlainKey = (key: string): boolean => /^[ -~]{0,200}$/.test(key);
+
+/** What is known of a record's key: its newest row's fingerprint, version and `seq`. */
+export function keyRowKey(source: string, key: string): RowKey {
+  return spreadKey(source, 'keys', isPlainKey(key) ? `=${key}` : `#${digest(JSON.stringify(key))}`);
+}
+
+/** Keeps an erased key out of the archive and the shards. */
+export const erasedKey = (source: string, keyDigest: string): RowKey => rowKey(source, 'erased', keyDigest);
+
+// Rows that all sources share
+
+/** The store's format, on DynamoDB. SQLite has it in `user_version`. */
+export const FORMAT_KEY: RowKey = { pk: '#weir', sk: 'format' };
+
+/** A host's rate, and the reservations of its time. */
+export const hostKey = (host: string): RowKey => ({ pk: `#host#${host}`, sk: 'pace' });
+
+/** Which worker uses which proxies for a host. */
+export const proxyLeasesKey = (host: string): RowKey => ({ pk: `#host#${host}`, sk: 'proxies' });
+
+/** An origin's robots.txt. What does not fit that row is in one beside it, whose `sk` is a random token. */
+export const robotsKey = (origin: string): RowKey => ({ pk: `#robots#${origin}`, sk: 'copy' });
+
+/** An OAuth 2 client's encrypted tokens. */
+export const tokenKey = (clientDigest: string): RowKey => ({ pk: '#oauth2', sk: clientDigest });
+
+// Blobs
+
+/** Each has a folder for each source. */
+export const FOLDERS = [
+  /** Sealed shards. */
+  'data',
+  /** A file for each commit, which lists its shards. */
+  'commits',
+  /** Records on their way to a shard. `output/staging.ts` makes and reads the file names. */
+  'staging',
+  /** The files of a commit that is not finished. */
+  'pending',
+  /** Records whose key belongs to another page. */
+  'rivals',
+  /** The links of pages, for when they answer that they are unchanged. */
+  'links',
+  /** Raw responses. `output/archive/` makes and reads the file names. */
+  'archive',
+] as const;
 
 export function folder(source: string, name: (typeof FOLDERS)[number]): string {
   return `${name}/${source}/`;
 }
+
+export const commitPath = (source: string, number: number): string => `${folder(source, 'commits')}${number}.json`;
+
+/** The files of one attempt at a commit. These folders sort by the commit's number. */
+export function pendingFolder(source: string, number: number, token: string): string {
+  return `${folder(source, 'pending')}${sortable(number, 12)}-${token}/`;
+}
+
+export function rivalsPath(source: string, commit: number): string {
+  return `${folder(source, 'rivals')}${sortable(commit, 12)}.tsv`;
+}
+
+export const linksPath = (source: string, token: string): string => `${folder(source, 'links')}${token}.json.gz`;

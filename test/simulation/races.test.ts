@@ -4,7 +4,8 @@ import { listFailed } from '../../shared/app/control/failed-tasks.js';
 import type { HttpRequest } from '../../shared/base/http.js';
 import { addUrls } from '../../shared/engine/frontier/inbox.js';
 import { findRun } from '../../shared/engine/state/run-history.js';
-import { taskId, taskKey } from '../../shared/engine/state/task-table.js';
+import { taskId } from '../../shared/engine/state/task-table.js';
+import { taskKey } from '../../shared/store/layout.js';
 import { collect } from '../support/stores.js';
 import { createRig } from './rig.js';
 

@@ -3,11 +3,12 @@
 import type { HttpRequest } from '../../shared/base/http.js';
 import { AWS_TUNING } from '../../shared/engine/context/tuning.js';
 import { requestRun } from '../../shared/engine/runs/run-requests.js';
-import { type Head, headKey, type Run, type RunRequest, readHead } from '../../shared/engine/state/head.js';
+import { type Head, type Run, type RunRequest, readHead } from '../../shared/engine/state/head.js';
 import { findRun } from '../../shared/engine/state/run-history.js';
 import { createEngine } from '../../shared/engine/worker/engine.js';
 import { handleMessage } from '../../shared/engine/worker/handle-message.js';
 import { readRows } from '../../shared/output/read-rows.js';
+import { headKey } from '../../shared/store/layout.js';
 import { type Clock, systemRandom } from '../../shared/store/ports/clock.js';
 import { resolve } from '../support/config.js';
 import { collect } from '../support/stores.js';

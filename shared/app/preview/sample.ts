@@ -1,10 +1,11 @@
 // Finds stored rows for a comparison, in one pass over the shards and with no more in memory than the sample.
 import { digest } from '../../base/digest.js';
 import { type JsonObject, parseJson } from '../../base/records/json.js';
-import { isLive, type KeyState, keyRowKey } from '../../output/key-state.js';
+import { isLive, type KeyState } from '../../output/key-state.js';
 import { readLines, readShard } from '../../output/read-rows.js';
 import { weirOf } from '../../output/shard-file.js';
 import { listShards } from '../../output/shard-index.js';
+import { keyRowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 
 export async function statesOf(

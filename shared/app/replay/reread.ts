@@ -8,12 +8,12 @@ import { ownerOf, recordEntries } from '../../engine/fetch/entries.js';
 import { oneForEachKey } from '../../engine/fetch/shared-keys.js';
 import type { Head } from '../../engine/state/head.js';
 import type { Task } from '../../engine/state/task.js';
-import { taskKey } from '../../engine/state/task-table.js';
 import type { BatchFacts, Capture } from '../../output/archive/objects.js';
 import { responseIn } from '../../output/archive/responses.js';
 import type { RecordEntry } from '../../output/staging.js';
 import { responseOf, versionOf } from '../../output/versions.js';
 import type { TaskSpec, Walk } from '../../sources/source.js';
+import { taskKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 
 export interface Replay {

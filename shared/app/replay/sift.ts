@@ -6,11 +6,11 @@ import { Failure } from '../../base/failures.js';
 import { keyReader } from '../../base/records/identify.js';
 import { type JsonObject, parseJson } from '../../base/records/json.js';
 import type { Task } from '../../engine/state/task.js';
-import { taskKey } from '../../engine/state/task-table.js';
 import type { BatchFacts, TryFacts } from '../../output/archive/objects.js';
-import { type KeyState, keyRowKey } from '../../output/key-state.js';
+import type { KeyState } from '../../output/key-state.js';
 import type { RecordEntry } from '../../output/staging.js';
 import { responseOf, splitVersion } from '../../output/versions.js';
+import { keyRowKey, taskKey } from '../../store/layout.js';
 import type { Replay } from './reread.js';
 
 export interface Reread {

@@ -1,4 +1,5 @@
 import { allOf } from '../../base/collections.js';
+import { listName, taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
 import { isReplaced } from '../frontier/admit.js';
 import { sendDeadLetters } from '../state/dead-letters.js';
@@ -15,7 +16,7 @@ import {
   showable,
   type Task,
 } from '../state/task.js';
-import { changeTasks, listName, type TaskRow, taskKey } from '../state/task-table.js';
+import { changeTasks, type TaskRow } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';
 
 export interface Candidates {

@@ -4,10 +4,11 @@ import { liveKeys } from '../../output/shard-index.js';
 import { LEAST_REPEATS } from '../../sources/site/walls/repeated-text.js';
 import { wallFailure } from '../../sources/site/walls/walls.js';
 import type { Reading, TaskSpec } from '../../sources/source.js';
+import { taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
 import { unknownFinds } from '../frontier/admit.js';
 import type { Suspicion, Task } from '../state/task.js';
-import { taskId, taskKey } from '../state/task-table.js';
+import { taskId } from '../state/task-table.js';
 import type { Engine } from '../worker/engine.js';
 
 /** Says why a reading is held back, if it is. Throws if it is a wall that has been judged already. */

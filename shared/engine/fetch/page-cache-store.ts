@@ -1,9 +1,10 @@
 // Holds what pages gave, if that is too much for their rows: one object a batch, under `links/`. The pages of a site
 // share most of their links, so an object has each task once, and a page has their numbers.
+
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import type { TaskSpec } from '../../sources/source.js';
-import { folder } from '../../store/layout.js';
+import { linksPath } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { PageCache, PageResult } from '../state/task.js';
 
@@ -30,7 +31,7 @@ function isSame(a: TaskSpec | undefined, b: TaskSpec): boolean {
 }
 
 export function pageCacheStore({ blobs, random }: Store, source: string): PageCacheStore {
-  const path = `${folder(source, 'links')}${random.token()}.json.gz`;
+  const path = linksPath(source, random.token());
   const kept: StoredPages = { tasks: [], pages: {} };
   const numbers = new Map<string, number>();
   const loaded = new Map<string, Promise<StoredPages | undefined>>();

@@ -2,11 +2,12 @@
 
 import type { Priority } from '../../base/options/source-options.js';
 import type { TaskSpec } from '../../sources/source.js';
+import { taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
 import type { FrontierPorts } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import { isOpen, isProbe, type Task, trustedCache } from '../state/task.js';
-import { type TaskChange, type TaskRow, taskId, taskKey, writeTasks } from '../state/task-table.js';
+import { type TaskChange, type TaskRow, taskId, writeTasks } from '../state/task-table.js';
 import { allowance } from './allowance.js';
 import { hostDigest, laneName, laneParts, wakeLanes } from './lanes.js';
 

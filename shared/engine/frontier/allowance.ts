@@ -1,5 +1,5 @@
 import { changeRow, type RowStore } from '../../store/change-row.js';
-import { rowKey } from '../../store/layout.js';
+import { allowanceKey } from '../../store/layout.js';
 
 /** A limit that all workers share. A crash can waste some of it, but it is never exceeded. */
 export interface Allowance {
@@ -26,7 +26,7 @@ export function allowance(
   limit: number | undefined,
 ): Allowance {
   if (limit === undefined) return BOUNDLESS;
-  const key = rowKey(source, 'state', `allowance#${of}`);
+  const key = allowanceKey(source, of);
   let left = limit;
   return {
     left: () => left,

@@ -4,7 +4,7 @@ import { allOf } from '../../base/collections.js';
 import { sortable } from '../../base/digest.js';
 import type { Priority } from '../../base/options/source-options.js';
 import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
-import { partition, rowKey } from '../../store/layout.js';
+import { addReceiptKey, inboxKey, partition } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Row, RowKey } from '../../store/ports/table.js';
 import { sendMessages } from '../state/messages.js';
@@ -45,7 +45,7 @@ async function post({ table, clock, random }: RowStore, source: string, items: I
   const stem = `${sortable(clock.now(), 13)}#${rev}`;
   await table.write(
     items.map((value, i) => ({
-      put: { ...rowKey(source, 'inbox', `${value.kind}#${stem}#${sortable(i, 6)}`), rev, value },
+      put: { ...inboxKey(source, value.kind, stem, i), rev, value },
       over: null,
     })),
   );
@@ -80,7 +80,7 @@ export async function setAside(store: RowStore, source: string, walk: number, fi
 }
 
 function receiptKey(source: string, item: InboxItem): RowKey | undefined {
-  return item.kind === 'added' && item.id ? rowKey(source, 'state', `receipt#${item.id}`) : undefined;
+  return item.kind === 'added' && item.id ? addReceiptKey(source, item.id) : undefined;
 }
 
 /** The oldest item, with added URLs before any overflow. An item whose id was already handled is dropped. */

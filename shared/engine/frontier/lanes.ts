@@ -8,10 +8,10 @@ import { allOf } from '../../base/collections.js';
 import { digest } from '../../base/digest.js';
 import type { Priority } from '../../base/options/source-options.js';
 import { changeRow, type RowStore, readRow, swapRow } from '../../store/change-row.js';
-import { partition, rowKey } from '../../store/layout.js';
+import { laneKey, partition } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { MAX_DELAY_MS } from '../../store/ports/queue.js';
-import type { Row, RowKey } from '../../store/ports/table.js';
+import type { Row } from '../../store/ports/table.js';
 import type { FrontierPorts } from '../context/ports.js';
 import { isHeld, type Lease, type Leased } from '../state/lease.js';
 import { sendMessages } from '../state/messages.js';
@@ -49,10 +49,6 @@ export function laneName({ hostDigest, priority, bucket }: LaneParts): string {
 export function laneParts(lane: string): LaneParts {
   const [hostDigest = '', priority, bucket] = lane.split('.');
   return { hostDigest, priority: priority as Priority, bucket: Number(bucket) };
-}
-
-export function laneKey(source: string, lane: string): RowKey {
-  return rowKey(source, 'lanes', lane);
 }
 
 export function listLanes({ table }: RowStore, source: string, limit?: number): Promise<Row<Lane>[]> {

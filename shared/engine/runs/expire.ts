@@ -2,10 +2,10 @@
 
 import { applyRetention } from '../../output/upkeep/retention.js';
 import { readRow, swapRow } from '../../store/change-row.js';
-import { rowKey } from '../../store/layout.js';
+import { expiryKey, keeperKey } from '../../store/layout.js';
 import type { RunPorts } from '../context/ports.js';
 import { readHead } from '../state/head.js';
-import { ifNobodyElse, keeperKey } from '../state/lease.js';
+import { ifNobodyElse } from '../state/lease.js';
 
 const IDLE_EVERY_MS = 3_600_000;
 
@@ -25,7 +25,7 @@ export async function expire(ports: RunPorts, source: string, signal: AbortSigna
 export async function expireIfDue(ports: RunPorts, source: string, signal: AbortSignal): Promise<void> {
   const shortest = shortestRetention(ports, source);
   if (shortest === Infinity) return;
-  const key = rowKey(source, 'state', 'expired');
+  const key = expiryKey(source);
   const last = await readRow<number>(ports, key);
   const now = ports.clock.now();
   if (last !== undefined && Math.abs(now - last.value) < Math.min(IDLE_EVERY_MS, shortest)) return;

@@ -9,11 +9,11 @@
 import type { Doubt } from '../../base/doubts/doubt.js';
 import { differingField } from '../../base/records/differing-field.js';
 import type { JsonObject } from '../../base/records/json.js';
-import { isLive, type KeyState, keyRowKey } from '../../output/key-state.js';
+import { isLive, type KeyState } from '../../output/key-state.js';
 import { readRows } from '../../output/read-rows.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import type { SharedKeyJudge } from '../../sources/source.js';
-import { folder } from '../../store/layout.js';
+import { folder, keyRowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Job } from '../context/job.js';
 import type { SealingPorts } from '../context/ports.js';

@@ -7,23 +7,18 @@
 
 import { hasErasedKeys } from '../../output/archive/erasure.js';
 import { readRow } from '../../store/change-row.js';
-import { rowKey } from '../../store/layout.js';
+import { keeperKey, replayCountKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
-import type { RowKey } from '../../store/ports/table.js';
 import type { SealingPorts, WorkerAge } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import { advanceRun, changeHead, type Head, isStillAt, type Run, readHead } from '../state/head.js';
-import { isHeld, keeperKey, type Leased } from '../state/lease.js';
+import { isHeld, type Leased } from '../state/lease.js';
 import { keyConfigChanged, keyConfigOf } from './plan-run.js';
 
 /** A worker that is older than the request may have the old config, so it leaves the run to a newer one for this long. */
 const NEWER_WORKER_MS = 15_000;
 
 const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
-
-export function replayCountKey(source: string): RowKey {
-  return rowKey(source, 'state', 'replays');
-}
 
 /** Whether this worker's `key` or `ignore` is not the one that records are being written under. */
 export function writesUnderOtherKeyConfig(head: Head, runtime: SourceRuntime): boolean {

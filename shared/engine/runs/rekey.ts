@@ -3,10 +3,11 @@
 import { batchesOf } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
 import { stringifyJson } from '../../base/records/json.js';
-import { type KeyState, keyRowKey } from '../../output/key-state.js';
+import type { KeyState } from '../../output/key-state.js';
 import { type ReadRow, readRows } from '../../output/read-rows.js';
 import { type Entry, stage } from '../../output/staging.js';
 import { splitVersion, versionOf } from '../../output/versions.js';
+import { keyRowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import type { Head, Run } from '../state/head.js';

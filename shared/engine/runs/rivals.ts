@@ -4,11 +4,11 @@
 import type { Doubt } from '../../base/doubts/doubt.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import type { RowStore } from '../../store/change-row.js';
-import { folder } from '../../store/layout.js';
+import { folder, taskKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Job } from '../context/job.js';
 import type { Task } from '../state/task.js';
-import { changeTasks, taskKey } from '../state/task-table.js';
+import { changeTasks } from '../state/task-table.js';
 
 export interface ConflictResolution {
   conflicts: number;

@@ -4,18 +4,10 @@ import { UsageError, WeirError } from '../../base/errors.js';
 import { unfinishedReset } from '../../output/fence.js';
 import { refuseStaleIndex } from '../../output/stale-index.js';
 import { readRow, swapRow } from '../../store/change-row.js';
+import { headKey } from '../../store/layout.js';
 import { isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
 import type { Store } from '../../store/ports/store.js';
-import {
-  changeHead,
-  EMPTY_HEAD,
-  type Head,
-  headKey,
-  type Run,
-  type RunRequest,
-  readHead,
-  runId,
-} from '../state/head.js';
+import { changeHead, EMPTY_HEAD, type Head, type Run, type RunRequest, readHead, runId } from '../state/head.js';
 import { sendMessages } from '../state/messages.js';
 import { nameRun, numberOfRun } from '../state/run-history.js';
 

@@ -7,6 +7,7 @@ import { SourceReset } from '../../output/fence.js';
 import { readRows } from '../../output/read-rows.js';
 import { requireSealed } from '../../output/receipts.js';
 import type { Source, Walk } from '../../sources/source.js';
+import type { TaskList } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Job } from '../context/job.js';
 import type { FrontierPorts, RunPorts, SealingPorts, WorkerCaches } from '../context/ports.js';
@@ -16,7 +17,7 @@ import { wakeLanes } from '../frontier/lanes.js';
 import { type Head, stopRun } from '../state/head.js';
 import { addProgress } from '../state/progress.js';
 import { isDelayed, isOpen, promoted, reopened, retired, type Task } from '../state/task.js';
-import { changeTasks, listedTasks, sweepTasks, type TaskList, type TaskRow, visitTasks } from '../state/task-table.js';
+import { changeTasks, listedTasks, sweepTasks, type TaskRow, visitTasks } from '../state/task-table.js';
 import { stageRekeying } from './rekey.js';
 import { sealAll } from './seal.js';
 

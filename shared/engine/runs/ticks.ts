@@ -2,9 +2,8 @@
 // A row holds the token of the one valid tick. Any other tick is a duplicate, and is dropped.
 
 import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
-import { rowKey } from '../../store/layout.js';
+import { tickKey } from '../../store/layout.js';
 import { MAX_DELAY_MS } from '../../store/ports/queue.js';
-import type { RowKey } from '../../store/ports/table.js';
 import type { FrontierPorts } from '../context/ports.js';
 import { sendMessages } from '../state/messages.js';
 
@@ -16,10 +15,6 @@ const SOON_ENOUGH_MS = 1_000;
 interface Tick {
   token?: string;
   at?: number;
-}
-
-function tickKey(source: string): RowKey {
-  return rowKey(source, 'state', 'tick');
 }
 
 /**

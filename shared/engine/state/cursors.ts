@@ -1,7 +1,6 @@
-import { sortable } from '../../base/digest.js';
 import { UsageError } from '../../base/errors.js';
 import { type RowStore, swapRow } from '../../store/change-row.js';
-import { partition, rowKey } from '../../store/layout.js';
+import { cursorMoveKey, partition } from '../../store/layout.js';
 import { changeHead } from './head.js';
 
 const KEPT_MS = 7 * 86_400_000;
@@ -14,7 +13,7 @@ export interface CursorMove {
 }
 
 export async function recordCursor(store: RowStore, source: string, move: CursorMove): Promise<void> {
-  const key = rowKey(source, 'cursors', `${sortable(move.at, 13)}#${move.by}`);
+  const key = cursorMoveKey(source, move);
   await swapRow(store, key, undefined, move, store.clock.now() + KEPT_MS);
 }
 

@@ -14,8 +14,7 @@ import type { Marks } from '../../output/fence.js';
 import type { Totals } from '../../output/shard-index.js';
 import type { Walk } from '../../sources/source.js';
 import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
-import { rowKey } from '../../store/layout.js';
-import type { RowKey } from '../../store/ports/table.js';
+import { headKey } from '../../store/layout.js';
 import type { RunKind, StopKind } from './summary.js';
 import type { Track } from './vitals/track.js';
 
@@ -189,10 +188,6 @@ export interface Head extends Marks {
 }
 
 export const EMPTY_HEAD: Head = { runs: 0, walks: 0, recent: [] };
-
-export function headKey(source: string): RowKey {
-  return rowKey(source, 'state', 'head');
-}
 
 export async function readHead(store: RowStore, source: string): Promise<Head> {
   return (await readRow<Head>(store, headKey(source)))?.value ?? EMPTY_HEAD;

@@ -1,5 +1,4 @@
 import { changeRow, type RowStore } from '../../store/change-row.js';
-import { rowKey } from '../../store/layout.js';
 import { type Clock, isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
 import type { Worker } from '../../store/ports/store.js';
 import type { RowKey } from '../../store/ports/table.js';
@@ -95,9 +94,4 @@ export async function ifNobodyElse(
   } finally {
     await changeRow<Leased>(engine, key, (current) => (current?.lease?.token === lease.token ? {} : undefined));
   }
-}
-
-/** Held for a keeper's long steps: seeding, sealing, closing and finishing. */
-export function keeperKey(source: string): RowKey {
-  return rowKey(source, 'state', 'keeper');
 }

@@ -2,8 +2,7 @@
 // nothing about the end of a run is decided from them.
 
 import { changeRow, type RowStore } from '../../store/change-row.js';
-import { rowKey } from '../../store/layout.js';
-import type { RowKey } from '../../store/ports/table.js';
+import { progressKey } from '../../store/layout.js';
 import { type FillTally, sumFill } from './vitals/fill-tally.js';
 
 /** Each batch adds to one of this many rows, chosen at random, so that a large fleet does not compete for one. */
@@ -31,10 +30,6 @@ type ProgressRow = RunningTotals & { run: number };
 
 const NONE: Progress = { requests: 0, errors: 0, opened: 0, done: 0, failed: 0 };
 const NO_PROGRESS: RunningTotals = { ...NONE, lately: { requests: 0, errors: 0 } };
-
-function progressKey(source: string, row: number): RowKey {
-  return rowKey(source, 'state', `progress#${row}`);
-}
 
 function sum(a: Progress, b: Partial<Progress>): Progress {
   const total = { ...NONE };

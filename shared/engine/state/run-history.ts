@@ -1,20 +1,15 @@
 // The history of closed runs. Each has a summary under its number, and a row under its id so that the id is never
 // reused.
 
-import { sortable } from '../../base/digest.js';
 import { changeRow, readRow } from '../../store/change-row.js';
-import { partition, rowKey } from '../../store/layout.js';
+import { partition, runByIdKey, runByNumberKey } from '../../store/layout.js';
 import { UNMETERED } from '../../store/meter/usage.js';
 import type { Store } from '../../store/ports/store.js';
-import type { RowKey } from '../../store/ports/table.js';
 import { announceRun } from './announce-run.js';
 import { changeHead, type Head, isStillAt, type Run, readHead } from './head.js';
 import { readSummary, type StoredSummary } from './old-summaries.js';
 import { openTasks, readProgress } from './progress.js';
 import type { RunProgress, RunSummary } from './summary.js';
-
-const numberKey = (source: string, number: number): RowKey => rowKey(source, 'runs', `number#${sortable(number, 12)}`);
-const idKey = (source: string, id: string): RowKey => rowKey(source, 'runs', `id#${id}`);
 
 export function emptySummary(source: string, { id, request, startedAt }: Run, now: number): RunSummary {
   return {
@@ -43,11 +38,11 @@ export function emptySummary(source: string, { id, request, startedAt }: Run, no
 
 /** Maps an id to a run's number, unless the id is taken. */
 export async function nameRun(store: Store, source: string, id: string, number: number): Promise<void> {
-  await changeRow<number>(store, idKey(source, id), (known) => (known === undefined ? number : undefined));
+  await changeRow<number>(store, runByIdKey(source, id), (known) => (known === undefined ? number : undefined));
 }
 
 export async function numberOfRun(store: Store, source: string, id: string): Promise<number | undefined> {
-  return (await readRow<number>(store, idKey(source, id)))?.value;
+  return (await readRow<number>(store, runByIdKey(source, id)))?.value;
 }
 
 /** Takes a run out of the head. The summary is stored and announced first, so that a closed run always has one. */
@@ -58,7 +53,7 @@ export async function closeRun(
   changes?: (head: Head) => Partial<Head>,
 ): Promise<void> {
   const { source } = summary;
-  const key = numberKey(source, run.number);
+  const key = runByNumberKey(source, run.number);
   const first = await changeRow<StoredSummary>(store, key, (stored) => (stored ? undefined : summary));
   await nameRun(store, source, run.id, run.number);
   await announceRun(store, readSummary(first ?? summary));
@@ -99,7 +94,7 @@ export async function findRun(store: Store, source: string, id: string): Promise
   if (number === undefined) return undefined;
   const run = [open, next].find((candidate) => candidate?.number === number);
   if (run) return progressOf(store, source, run, paused);
-  const row = await readRow<StoredSummary>(store, numberKey(source, number));
+  const row = await readRow<StoredSummary>(store, runByNumberKey(source, number));
   return row && readSummary(row.value);
 }
 
@@ -118,7 +113,7 @@ export async function* listRuns(
     prefix: 'number#',
     descending: true,
     limit: left,
-    after: open && numberKey(source, open.number).sk,
+    after: open && runByNumberKey(source, open.number).sk,
   };
   for await (const rows of store.table.scan<StoredSummary>(partition(source, 'runs'), options))
     for (const { value } of rows) yield readSummary(value);

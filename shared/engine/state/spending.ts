@@ -3,11 +3,10 @@
 import { messageOf } from '../../base/errors.js';
 import type { Log } from '../../base/log.js';
 import { changeRow, type RowStore } from '../../store/change-row.js';
-import { rowKey } from '../../store/layout.js';
+import { spendingKey } from '../../store/layout.js';
 import type { Meter } from '../../store/meter/meter.js';
 import { PRICES_OF, priceOf } from '../../store/meter/prices.js';
 import { type RunCost, sumUsage, UNMETERED, type Usage } from '../../store/meter/usage.js';
-import type { RowKey } from '../../store/ports/table.js';
 import { readHead } from './head.js';
 
 const ROWS = 4;
@@ -25,8 +24,6 @@ export interface BillingPorts extends RowStore {
   meter?: Meter | undefined;
   log: Log;
 }
-
-const spendingKey = (source: string, row: number): RowKey => rowKey(source, 'state', `spending#${row}`);
 
 /** Runs `work`, and charges what it uses to the source's open run, if there is one when it ends. */
 export function chargedTo(

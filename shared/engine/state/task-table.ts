@@ -4,9 +4,9 @@ import pMap from 'p-map';
 import { digest, sortable } from '../../base/digest.js';
 import type { Source } from '../../sources/source.js';
 import type { RowStore } from '../../store/change-row.js';
-import { spreadKey, spreadPartitions } from '../../store/layout.js';
+import { listName, spreadPartitions, type TaskList, taskKey } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
-import type { Listing, ListOptions, Row, RowKey } from '../../store/ports/table.js';
+import type { Listing, ListOptions, Row } from '../../store/ports/table.js';
 import { isDelayed, isOpen, type Task } from './task.js';
 
 export type TaskRow<T extends Task = Task> = Row<T>;
@@ -22,17 +22,6 @@ const MAX_DEPTH = 99_999_999;
 
 export function taskId(identity: string): string {
   return digest(identity);
-}
-
-export function taskKey(source: string, id: string): RowKey {
-  return spreadKey(source, 'tasks', id);
-}
-
-/** Each lane has a list. Quick retries and tiers are listed by due time, and failures by when they failed. */
-export type TaskList = 'retrying' | 'waiting' | 'failed' | { lane: string };
-
-export function listName(source: string, list: TaskList): string {
-  return typeof list === 'string' ? `${source}#${list}` : `${source}#lane#${list.lane}`;
 }
 
 export function dueBy(now: number): ListOptions {

@@ -3,6 +3,7 @@
 import { Postponed } from '../../base/failures.js';
 import { NoProxyWorks } from '../../net/hosts/proxy-supply.js';
 import { type Fence, fenced, ifReset } from '../../output/fence.js';
+import { laneKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
 import { rateClientFor } from '../context/source-runtime.js';
 import { budgetDeadline } from '../context/time-budget.js';
@@ -10,7 +11,7 @@ import { stopIfSpent } from '../context/usd-budget.js';
 import { type BatchResult, workBatch } from '../fetch/batch.js';
 import { claimTasks, findCandidates } from '../fetch/claim.js';
 import { allowance } from '../frontier/allowance.js';
-import { laneKey, laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../frontier/lanes.js';
+import { laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../frontier/lanes.js';
 import { configDiffersFromRun } from '../runs/changed-config.js';
 import { wakeKeeperBy } from '../runs/ticks.js';
 import { fetchableWork, type Head, readHead, stopRun } from '../state/head.js';

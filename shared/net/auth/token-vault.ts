@@ -1,7 +1,9 @@
 // Where a client's tokens are kept: one row, encrypted under the secret that the config holds, so that a copy of the
 // table gives nothing away. The row belongs to no source: those that share a client share its refresh token, and
 // `weir reset` must not lose it. A new `refreshToken` in the config names a new row.
+
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { tokenKey } from '../../store/layout.js';
 import type { RowKey } from '../../store/ports/table.js';
 import type { OAuth2 } from './token-endpoint.js';
 
@@ -32,7 +34,7 @@ export function vaultFor({ tokenUrl, clientId, clientSecret, refreshToken }: OAu
     Buffer.from(hkdfSync('sha256', refreshToken ?? clientSecret ?? clientId, `${tokenUrl} ${clientId}`, use, 32));
   const secret = derive('weir token key v1');
   return {
-    key: { pk: '#oauth2', sk: derive('weir token row v1').toString('hex', 0, 16) },
+    key: tokenKey(derive('weir token row v1').toString('hex', 0, 16)),
     lock(tokens) {
       const nonce = randomBytes(12);
       const cipher = createCipheriv(CIPHER, secret, nonce);

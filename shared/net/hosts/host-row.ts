@@ -1,7 +1,6 @@
 // What the whole fleet knows of one host, whatever the source.
 import { mapValues } from '../../base/collections.js';
 import { isAhead } from '../../store/ports/clock.js';
-import type { RowKey } from '../../store/ports/table.js';
 
 export interface Limit {
   /** Requests a second. */
@@ -59,10 +58,6 @@ export interface HostRow {
 }
 
 export const HOST_ROW_LIFE_MS = 30 * 86_400_000;
-
-export function hostKey(host: string): RowKey {
-  return { pk: `#host#${host}`, sk: 'pace' };
-}
 
 /** If the row was written by a clock that has since been set back, moves all its times back as if it was written now. */
 export function pulledBack(row: HostRow, now: number, skewMs: number): HostRow {

@@ -1,11 +1,10 @@
 // The hosts that a source has asked, and how each is doing.
 
 import { changeRow, type RowStore } from '../../store/change-row.js';
-import { partition, rowKey } from '../../store/layout.js';
+import { HOST_NOTE_PREFIX, hostKey, hostNoteKey, partition } from '../../store/layout.js';
 import { ceilingOf, latencyOf, rateOf } from './adaptive-rate.js';
-import { HOST_ROW_LIFE_MS, type HostRow, hostKey, type Slowdown } from './host-row.js';
+import { HOST_ROW_LIFE_MS, type HostRow, type Slowdown } from './host-row.js';
 
-const PREFIX = 'host#';
 const NOTED_FOR_MS = 86_400_000;
 
 /** The figures are of the host's latest responses, to whichever source. */
@@ -34,7 +33,7 @@ export async function noteHost(store: RowStore, source: string, host: string, li
   const rate = Number.isFinite(limit) ? limit : undefined;
   await changeRow<Note>(
     store,
-    rowKey(source, 'state', PREFIX + host),
+    hostNoteKey(source, host),
     (note) => (note && note.at > at - NOTED_FOR_MS && note.rate === rate ? undefined : { at, rate }),
     at + HOST_ROW_LIFE_MS,
   );
@@ -63,10 +62,10 @@ function statusOf(host: string, { rate = Infinity }: Note, row: HostRow, now: nu
 
 /** Those of the last 30 days, by name. */
 export async function* listHosts({ table, clock }: RowStore, source: string): AsyncIterable<HostStatus> {
-  for await (const notes of table.scan<Note>(partition(source, 'state'), { prefix: PREFIX })) {
-    const rows = await table.read<HostRow>(notes.map(({ sk }) => hostKey(sk.slice(PREFIX.length))));
+  for await (const notes of table.scan<Note>(partition(source, 'state'), { prefix: HOST_NOTE_PREFIX })) {
+    const rows = await table.read<HostRow>(notes.map(({ sk }) => hostKey(sk.slice(HOST_NOTE_PREFIX.length))));
     for (const [i, { sk, value }] of notes.entries()) {
-      yield statusOf(sk.slice(PREFIX.length), value, rows[i]?.value ?? {}, clock.now());
+      yield statusOf(sk.slice(HOST_NOTE_PREFIX.length), value, rows[i]?.value ?? {}, clock.now());
     }
   }
 }

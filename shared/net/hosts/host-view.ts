@@ -1,9 +1,10 @@
 // One worker's view of a host's row. What the worker has seen of the host rides on its next write.
 import pLimit from 'p-limit';
 import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
+import { hostKey } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { addTallies, ceilingOf, held, NO_TALLY, type Quiet, withResponses } from './adaptive-rate.js';
-import { HOST_ROW_LIFE_MS, type HostRow, hostKey, pulledBack } from './host-row.js';
+import { HOST_ROW_LIFE_MS, type HostRow, pulledBack } from './host-row.js';
 import { lowestLimit, type Pace, paceOf, type RateClient } from './pace.js';
 
 /** How stale a worker's view of a hold, or of another source's limit, may be. */

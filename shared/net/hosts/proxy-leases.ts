@@ -1,10 +1,11 @@
 // Gives each proxy to one worker at a time for each host. A host's leases share a row, so that a worker takes, and
 // gives back, all that it needs for a batch in one write.
+
 import { changeRow, type RowStore } from '../../store/change-row.js';
+import { proxyLeasesKey } from '../../store/layout.js';
 import { isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
 import type { Worker } from '../../store/ports/store.js';
-import type { RowKey } from '../../store/ports/table.js';
-import { HOST_ROW_LIFE_MS, hostKey } from './host-row.js';
+import { HOST_ROW_LIFE_MS } from './host-row.js';
 
 export interface LeaseContext extends RowStore {
   worker: Worker;
@@ -36,8 +37,6 @@ export interface LeaseRequest {
   backAt: number;
 }
 
-const leaseKey = (host: string): RowKey => ({ ...hostKey(host), sk: 'proxies' });
-
 /** Replaces this worker's lease for the source, and gives the proxies that it may now choose from. */
 export async function leaseProxies(context: LeaseContext, request: LeaseRequest): Promise<string[]> {
   const { clock, worker } = context;
@@ -59,7 +58,7 @@ export async function leaseProxies(context: LeaseContext, request: LeaseRequest)
       wantedUntil: won.length === 0 && ids.length > 0 ? backAt : row.wantedUntil,
     };
   };
-  await changeRow<LeaseRow>(context, leaseKey(host), take, clock.now() + HOST_ROW_LIFE_MS);
+  await changeRow<LeaseRow>(context, proxyLeasesKey(host), take, clock.now() + HOST_ROW_LIFE_MS);
   return won;
 }
 

@@ -3,9 +3,10 @@
 //
 //   untried ──answers──► working ◄──answers── on trial
 //      └──fails──► resting ◄─fails─┘  └─ its rest is over ─► on trial ──fails──► resting, for twice as long
+
 import pLimit from 'p-limit';
 import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
-import { rowKey } from '../../store/layout.js';
+import { proxyScoresKey } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { MAX_PROXIES } from './proxy-list.js';
 
@@ -68,7 +69,7 @@ export interface Scoreboard {
 
 export function scoreboard(store: RowStore, source: string): Scoreboard {
   const { clock } = store;
-  const key = rowKey(source, 'state', 'proxies');
+  const key = proxyScoresKey(source);
   const inTurn = pLimit(1);
   const unsaved: { id: string; finding: Finding; at: number }[] = [];
   let scores: Scores = {};

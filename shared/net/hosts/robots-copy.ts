@@ -5,11 +5,13 @@
 //                               └───────────────────────────────────────────────────────┘
 //
 // The fetcher renews a short lease, so that its death holds the others up for seconds and not for a whole timeout.
+
 import { deflateSync, inflateSync } from 'node:zlib';
 import { Failure, Postponed, statusFailure } from '../../base/failures.js';
 import type { HttpResponse, Send } from '../../base/http.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
 import { changeRow, type RowStore, readRow, swapRow } from '../../store/change-row.js';
+import { robotsKey } from '../../store/layout.js';
 import { isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
 import type { Row, RowKey } from '../../store/ports/table.js';
 import { redirects, TooManyRedirects } from '../layers/redirects.js';
@@ -76,7 +78,7 @@ export function robotsCopies(context: CopyContext): (origin: string) => Promise<
     !trouble || clock.now() >= trouble.retryAt || (trouble.spent && at < createdAt);
 
   return async (origin) => {
-    const key = { pk: `#robots#${origin}`, sk: 'copy' };
+    const key = robotsKey(origin);
     for (let waited = 0; waited < LONGEST_WAIT_MS; ) {
       const row = await readRow<CopyRow>(store, key);
       const stored = isAhead(row?.value.at, clock.now(), MAX_SKEW_MS) ? undefined : row?.value;

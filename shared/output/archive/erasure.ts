@@ -1,8 +1,9 @@
 // A record cannot be cut out of a page, so a response that holds an erased key is withheld from the archive whole.
+
 import { hash } from 'node:crypto';
 import { allOf } from '../../base/collections.js';
 import { digest } from '../../base/digest.js';
-import { partition, rowKey } from '../../store/layout.js';
+import { erasedKey, partition } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { RowKey } from '../../store/ports/table.js';
 import { mentions } from './mentions.js';
@@ -12,12 +13,12 @@ import { responseIn } from './responses.js';
 /** Up to this many erased keys are read as a list, which costs a batch less than asking for each of its own. */
 const SHORT_LIST = 500;
 
-const barKey = (source: string, key: string): RowKey => rowKey(source, 'erased', digest(JSON.stringify(key)));
+const barKey = (source: string, key: string): RowKey => erasedKey(source, digest(JSON.stringify(key)));
 
 /** A key is barred under the first of these by `erase`, and under the second by `recover`. */
 const barKeys = (source: string, key: string): RowKey[] => [
   barKey(source, key),
-  rowKey(source, 'erased', `sha256:${hash('sha256', key)}`),
+  erasedKey(source, `sha256:${hash('sha256', key)}`),
 ];
 
 export async function barFromArchive({ table, random }: Store, source: string, keys: readonly string[]): Promise<void> {
@@ -28,7 +29,7 @@ export async function barFromArchive({ table, random }: Store, source: string, k
 /** For `weir recover`, which knows erased keys only as commit files have them. */
 export async function barByDigest({ table, random }: Store, source: string, digests: readonly string[]): Promise<void> {
   const rev = random.token();
-  await table.write(digests.map((sk) => ({ put: { ...rowKey(source, 'erased', sk), rev, value: true }, over: null })));
+  await table.write(digests.map((sk) => ({ put: { ...erasedKey(source, sk), rev, value: true }, over: null })));
 }
 
 export async function hasErasedKeys({ table }: Store, source: string): Promise<boolean> {

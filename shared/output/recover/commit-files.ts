@@ -1,8 +1,7 @@
 // Works out from `commits/` which shards should be live, by going through the commits as the index once did.
 import { pMapIterable } from 'p-map';
 import { messageOf, WeirError } from '../../base/errors.js';
-import { folder } from '../../store/layout.js';
-import { commitPath } from '../finish-commit.js';
+import { commitPath, folder } from '../../store/layout.js';
 import { digestOfListed, type listedIn } from '../revise-index.js';
 import { type Commit, NO_TOTALS, type RewriteKind, type Shard } from '../shard-index.js';
 import type { Catalog } from './catalog.js';

@@ -4,19 +4,19 @@
 // the same result, so a rebuild that is cut short is simply done again.
 
 import { batchesOf } from '../../base/collections.js';
-import { folder, partition, spreadPartitions } from '../../store/layout.js';
+import { commitKey, commitPath, folder, keyRowKey, partition, spreadPartitions } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Row } from '../../store/ports/table.js';
 import { rewrittenBy } from '../../store/shard-name.js';
 import { withScratch } from '../../store/sqlite/scratch.js';
 import { barByDigest } from '../archive/erasure.js';
 import { listArchive } from '../archive/objects.js';
-import { commitFile, commitPath } from '../finish-commit.js';
-import { type KeyState, keyRowKey } from '../key-state.js';
+import { commitFile } from '../finish-commit.js';
+import type { KeyState } from '../key-state.js';
 import { MAX_SHARDS } from '../plan-commit.js';
 import { digestOfListed } from '../revise-index.js';
 import type { RowFacts } from '../shard-file.js';
-import { type Commit, commitKey, NO_TOTALS, type Shard, type Totals } from '../shard-index.js';
+import { type Commit, NO_TOTALS, type Shard, type Totals } from '../shard-index.js';
 import { CATALOG_SCHEMA, type Catalog, numberOf } from './catalog.js';
 import { readCommitFiles } from './commit-files.js';
 import { listShardFiles, type RowReader, readShards } from './shards.js';

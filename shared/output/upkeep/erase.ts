@@ -1,11 +1,11 @@
 // Takes keys out of everything that holds records, in one commit, and marks them so that the sealer drops them from
 // then on.
 
-import { folder } from '../../store/layout.js';
+import { folder, keyRowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Row } from '../../store/ports/table.js';
 import { type Traces, withholdFromArchive } from '../archive/erasure.js';
-import { ERASED, isLive, type KeyState, keyRowKey } from '../key-state.js';
+import { ERASED, isLive, type KeyState } from '../key-state.js';
 import { readShard } from '../read-rows.js';
 import { checksumOf, type RowFacts, weirOf } from '../shard-file.js';
 import { shardsAt } from '../shard-index.js';

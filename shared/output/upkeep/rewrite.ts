@@ -1,20 +1,13 @@
 // A rewrite is a commit that replaces files and brings no new row. It takes the sealer's steps, and the sealer's
 // commit point, so a kill leaves either litter under `pending/` or a manifest that the next committer carries out.
 import { swapRow } from '../../store/change-row.js';
+import { commitKey, pendingFolder } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import { fenced, readMarks } from '../fence.js';
-import { discardPending, finishCommit, type Manifest, pendingFolder } from '../finish-commit.js';
+import { discardPending, finishCommit, type Manifest } from '../finish-commit.js';
 import { digestOfListed, listedIn, type Replacement } from '../revise-index.js';
 import { checksumOf, packShard } from '../shard-file.js';
-import {
-  type Commit,
-  commitKey,
-  lastCommit,
-  NO_TOTALS,
-  type RewriteKind,
-  type ShardEntry,
-  type Totals,
-} from '../shard-index.js';
+import { type Commit, lastCommit, NO_TOTALS, type RewriteKind, type ShardEntry, type Totals } from '../shard-index.js';
 import { refuseStaleIndex } from '../stale-index.js';
 
 /** A rewrite in the making. Each new file goes to `pending/` at once, so only names are held. */

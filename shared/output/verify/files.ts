@@ -1,11 +1,10 @@
 // The files against the index: `commits/` says what it does, and nothing else lies there or under `data/`.
 import pMap from 'p-map';
 import { allOf } from '../../base/collections.js';
-import { folder, partition } from '../../store/layout.js';
+import { commitKey, commitPath, folder, partition } from '../../store/layout.js';
 import type { Row } from '../../store/ports/table.js';
-import { commitPath } from '../finish-commit.js';
 import { digestOfListed } from '../revise-index.js';
-import { type Commit, commitKey } from '../shard-index.js';
+import type { Commit } from '../shard-index.js';
 import type { Audit } from './audit.js';
 
 export function laterCommits({ store, source, at }: Audit): Promise<Row<Commit>[]> {

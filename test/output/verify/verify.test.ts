@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { type KeyState, keyRowKey } from '../../../shared/output/key-state.js';
+import type { KeyState } from '../../../shared/output/key-state.js';
 import { checksumOf, packShard } from '../../../shared/output/shard-file.js';
-import { type Commit, commitKey } from '../../../shared/output/shard-index.js';
+import type { Commit } from '../../../shared/output/shard-index.js';
 import { changeRow } from '../../../shared/store/change-row.js';
+import { commitKey, keyRowKey } from '../../../shared/store/layout.js';
 import { testBench } from '../../support/engine.js';
 import { titledSite } from '../../support/titled-site.js';
 import { faultsOf, listBench, numbered } from '../../support/upkeep.js';

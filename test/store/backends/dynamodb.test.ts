@@ -1,8 +1,8 @@
 import { expect, test, vi } from 'vitest';
 import { WeirError } from '../../../shared/base/errors.js';
 import { MAX_OPEN_CALLS } from '../../../shared/store/backends/aws/calls.js';
-import { FORMAT_KEY } from '../../../shared/store/backends/aws/stamped-table.js';
 import { STORE_FORMAT } from '../../../shared/store/backends/format.js';
+import { FORMAT_KEY } from '../../../shared/store/layout.js';
 import { useEmulators } from '../../support/emulators.js';
 import {
   type Fault,

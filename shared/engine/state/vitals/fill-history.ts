@@ -5,8 +5,7 @@
 // enough fresh records have it again, or a user accepts it, and nothing is learnt from it meanwhile.
 
 import { changeRow, type RowStore, readRow } from '../../../store/change-row.js';
-import { rowKey } from '../../../store/layout.js';
-import type { RowKey } from '../../../store/ports/table.js';
+import { fillKey } from '../../../store/layout.js';
 import type { EmptiedField } from '../summary.js';
 import { type FillTally, MAX_FIELDS, sumFill } from './fill-tally.js';
 
@@ -106,8 +105,6 @@ export function emptiedOf(fields: readonly FieldFill[]): EmptiedField[] {
 }
 
 export const rounded = (share: number): number => Math.round(share * 1000) / 1000;
-
-const fillKey = (source: string): RowKey => rowKey(source, 'state', 'fill');
 
 export async function readFill(store: RowStore, source: string): Promise<FieldFill[]> {
   return (await readRow<FillHistory>(store, fillKey(source)))?.value.fields ?? [];

@@ -1,11 +1,11 @@
 // Notices when a worker is stuck. The state is kept in memory. Once the worker has tried for five minutes with no
 // success, it writes a row every minute until a task succeeds, and `status` reads that row.
+
 import { allOf } from '../../../base/collections.js';
 import { changeRow, type RowStore } from '../../../store/change-row.js';
-import { partition, rowKey } from '../../../store/layout.js';
+import { partition, STUCK_PREFIX, stuckKey } from '../../../store/layout.js';
 import type { Worker } from '../../../store/ports/store.js';
 
-const PREFIX = 'stuck#';
 const STUCK_MS = 300_000;
 const REPORT_MS = 60_000;
 /** A worker that has not reported for this long is gone, or has nothing to try. */
@@ -55,11 +55,11 @@ export function workerWatch(store: RowStore, worker: Worker): WorkerWatch {
     async report(source) {
       const [streak, now] = [streaks.get(source), clock.now()];
       if (streak === undefined || now - streak.since < STUCK_MS) {
-        if (reportedAt.delete(source)) await store.table.remove([rowKey(source, 'state', PREFIX + worker.id)]);
+        if (reportedAt.delete(source)) await store.table.remove([stuckKey(source, worker.id)]);
       } else if (now - (reportedAt.get(source) ?? Number.NEGATIVE_INFINITY) >= REPORT_MS) {
         reportedAt.set(source, now);
         const stuck = { ...streak, worker: worker.id, at: now };
-        await changeRow<Stuck>(store, rowKey(source, 'state', PREFIX + worker.id), () => stuck, now + SILENT_MS);
+        await changeRow<Stuck>(store, stuckKey(source, worker.id), () => stuck, now + SILENT_MS);
       }
     },
     count(source, more) {
@@ -70,7 +70,7 @@ export function workerWatch(store: RowStore, worker: Worker): WorkerWatch {
 }
 
 export async function listStuck(store: RowStore & { worker?: Worker | undefined }, source: string): Promise<Stuck[]> {
-  const rows = await allOf(store.table.scan<Stuck>(partition(source, 'state'), { prefix: PREFIX }));
+  const rows = await allOf(store.table.scan<Stuck>(partition(source, 'state'), { prefix: STUCK_PREFIX }));
   return rows
     .map(({ value }) => value)
     .filter(({ worker, at }) => store.clock.now() - at < SILENT_MS && !store.worker?.isDead(worker));

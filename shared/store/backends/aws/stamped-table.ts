@@ -1,8 +1,6 @@
+import { FORMAT_KEY } from '../../layout.js';
 import type { ReadOptions, RowKey, ScanOptions, Table } from '../../ports/table.js';
 import { checkFormat, STORE_FORMAT } from '../format.js';
-
-/** No source's partition starts with `#`. */
-export const FORMAT_KEY: RowKey = { pk: '#weir', sk: 'format' };
 
 /** Runs `work` once, or again after it has failed. */
 function once<T>(work: () => Promise<T>): () => Promise<T> {
