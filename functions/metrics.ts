@@ -6,8 +6,10 @@ import { CHECK_METRICS, DOUBT_METRIC, NAMESPACE, WORK_METRICS, wantsMetrics } fr
 import { lagOf, type SourceStatus } from '../shared/app/status/report.js';
 import { noteSchedule } from '../shared/app/status/schedule-note.js';
 import { readStatus } from '../shared/app/status/status.js';
+import { messageOf } from '../shared/base/errors.js';
 import type { Config } from '../shared/config/config.js';
 import { stackName } from '../shared/config/stack-name.js';
+import { parseMessage } from '../shared/engine/state/messages.js';
 import type { Engine } from '../shared/engine/worker/engine.js';
 
 const ON_CALL = { isAws: true, weir: (...words: string[]): string => `\`weir ${words.join(' ')} --aws\`` };
@@ -27,14 +29,14 @@ function publish(
   metrics.publishStoredMetrics();
 }
 
-function totalEffort({ watch }: Engine): { requests: number; errors: number } {
+function totalEffort({ watch }: Pick<Engine, 'watch'>): { requests: number; errors: number } {
   const efforts = [...watch.efforts.values()];
   const total = (name: 'requests' | 'errors'): number => efforts.reduce((sum, effort) => sum + effort[name], 0);
   return { requests: total('requests'), errors: total('errors') };
 }
 
 /** Publishes the requests that `work` makes. A turn of the keeper makes none, and so adds no line. */
-export async function metered<T>(engine: Engine, work: () => Promise<T>): Promise<T> {
+export async function metered<T>(engine: Pick<Engine, 'config' | 'watch'>, work: () => Promise<T>): Promise<T> {
   const before = totalEffort(engine);
   const result = await work();
   const { requests, errors } = totalEffort(engine);
@@ -76,4 +78,13 @@ export async function publishHealth(engine: Engine): Promise<void> {
   const doubts = problems.flatMap(({ doubt }) => doubt ?? []);
   for (const kind of new Set(doubts))
     publish(config, [[DOUBT_METRIC, doubts.filter((doubt) => doubt === kind).length]], { kind });
+}
+
+/** On the five-minute schedule's message, health is published before the keepers run, since they may take long. */
+export async function publishHealthIfScheduled(engine: Engine, body: string): Promise<void> {
+  const message = parseMessage(body);
+  if (message === undefined || message.source !== undefined) return;
+  await publishHealth(engine).catch((error: unknown) =>
+    engine.log('error', 'The health of the sources could not be read.', { error: messageOf(error) }),
+  );
 }

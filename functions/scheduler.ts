@@ -1,3 +1,4 @@
+// The Lambda function that a source's schedule invokes. It only asks for a run.
 import { WeirError } from '../shared/base/errors.js';
 import { fireSchedule } from '../shared/engine/runs/run-requests.js';
 import { log, openOwnStore } from './environment.js';

@@ -1,6 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { fetcherHandler, workingTime } from '../../functions/fetcher.js';
+import { fetcherHandler } from '../../functions/fetcher.js';
 import { warmEngine } from '../../functions/warm-engine.js';
+import { workingTime } from '../../functions/working-time.js';
 import { requestRun } from '../../shared/engine/runs/run-requests.js';
 import { ENVIRONMENT } from '../../shared/store/backends/aws/layout.js';
 import { SECRET_CACHE_MS } from '../../shared/store/backends/aws/secrets.js';
