@@ -5,9 +5,7 @@ import type { DeleteOptions, Hooks, ShardBy } from '../base/options/source-optio
 import {
   count,
   duration,
-  headerName,
   headers,
-  headerValue,
   httpUrl,
   oneOrMore,
   path,
@@ -18,11 +16,10 @@ import {
   timeZone,
 } from '../base/options/values.js';
 import { VERSION } from '../base/version.js';
+import { authSchema } from '../net/auth/registry.js';
 import { schedule } from './schedule.js';
 
 export const DEFAULT_DELETES: DeleteOptions = { max: 0.2, floor: 100 };
-
-const text = z.string().min(1);
 
 const dollars = z
   .union([z.number(), z.string()])
@@ -41,27 +38,6 @@ const share = textOf('a percentage such as 20%', (written) => {
 const deletes = z.union([
   z.boolean().transform((on) => on && DEFAULT_DELETES),
   z.strictObject({ max: share.default(DEFAULT_DELETES.max), floor: z.int().min(0).default(DEFAULT_DELETES.floor) }),
-]);
-
-const auth = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('bearer'), token: text.pipe(headerValue) }),
-  z.strictObject({ type: z.literal('basic'), username: z.string(), password: z.string().default('') }),
-  z
-    .strictObject({
-      type: z.literal('apiKey'),
-      header: headerName.optional(),
-      param: text.optional(),
-      value: text.pipe(headerValue),
-    })
-    .refine((key) => (key.header === undefined) !== (key.param === undefined), 'give either `header` or `param`'),
-  z.strictObject({
-    type: z.literal('oauth2'),
-    tokenUrl: httpUrl,
-    clientId: text,
-    clientSecret: text.optional(),
-    scope: text.optional(),
-    refreshToken: text.optional(),
-  }),
 ]);
 
 const proxies = z.union([
@@ -146,7 +122,7 @@ export const commonOptions = {
     .transform((given): Record<string, string> => ({ 'user-agent': `weir/${VERSION}`, ...given }))
     .prefault({}),
   cookies: z.boolean().default(true),
-  auth: auth.optional(),
+  auth: authSchema.optional(),
   proxies: proxies.optional(),
   robots: z.boolean().optional(),
   timeout: positiveDuration.prefault('30s'),

@@ -4,6 +4,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import type { Redactor, SourceOptions } from '../base/options/source-options.js';
 import { createRedactor, type Mask, REDACTED } from '../base/secrets/redactor.js';
 import { formatRef, type SecretRef } from '../base/secrets/references.js';
+import { authFacts } from '../net/auth/registry.js';
 import { type Credential, credentialsInUrl, findCredentials, isCredentialVariable } from './credential-places.js';
 import { expandSecrets } from './secrets.js';
 
@@ -23,8 +24,7 @@ export interface MaskedConfig {
 function loginsOf({ auth, proxies = [] }: SourceOptions): string[] {
   const urls = (Array.isArray(proxies) ? proxies : [proxies.from]).map((url) => new URL(url));
   return [
-    ...(auth?.type === 'basic' ? [`${auth.username}:${auth.password}`] : []),
-    ...(auth?.type === 'oauth2' ? [`${auth.clientId}:${auth.clientSecret ?? ''}`] : []),
+    ...authFacts(auth).logins,
     ...urls.flatMap(({ username, password }) => (username || password ? percentDecode(`${username}:${password}`) : [])),
   ];
 }

@@ -1,6 +1,7 @@
 // Decides which values of a config are credentials. Masking and `weir deploy` both go by this one list.
 
 import { type KeyPath, leaves, valueAt } from '../base/tree.js';
+import { AUTH_SECRET_KEYS } from '../net/auth/registry.js';
 import { findSecrets } from './secrets.js';
 
 /** A credential as the config writes it, so with any references still in it. */
@@ -19,6 +20,8 @@ interface Setting {
   /** The value of another key of the same mapping. */
   sibling(key: string): unknown;
 }
+
+type Place = [place: string, isCredential: (setting: Setting) => boolean];
 
 const CREDENTIAL_HEADER = /(^|-)(authorization|cookie|api-?key|token|secret|password)$/i;
 const CREDENTIAL_PARAM =
@@ -58,11 +61,11 @@ function ifUserIsKey({ text, sibling }: Setting): boolean {
 
 /**
  * Each place covers its key and all below it, and the first that fits decides. `source` stands for any source, and for
- * `defaults`. A new key that holds a credential needs one line here. URLs are searched wherever they stand.
+ * `defaults`. A new key outside `auth` that holds a credential needs one line here.
+ * URLs are searched wherever they stand.
  */
-const PLACES: [place: string, isCredential: (setting: Setting) => boolean][] = [
-  ['source.auth.token', always],
-  ['source.auth.value', always],
+const PLACES: Place[] = [
+  ...AUTH_SECRET_KEYS.map((key): Place => [`source.auth.${key}`, always]),
   ['source.auth.username', ifUserIsKey],
   ['source.auth', ifCredentialParam],
   ['source.proxies', ifReference],

@@ -24,18 +24,8 @@ export interface ShardOptions {
   maxAge: number;
 }
 
-export type Auth =
-  | { type: 'bearer'; token: string }
-  | { type: 'basic'; username: string; password: string }
-  | { type: 'apiKey'; header?: string | undefined; param?: string | undefined; value: string }
-  | {
-      type: 'oauth2';
-      tokenUrl: string;
-      clientId: string;
-      clientSecret?: string | undefined;
-      scope?: string | undefined;
-      refreshToken?: string | undefined;
-    };
+/** Its other keys are known only to its type, in `net/auth/`. */
+export type Auth = { type: string; param?: string | undefined; [key: string]: unknown };
 
 export type Schedule = { kind: 'every'; ms: number } | { kind: 'cron'; expression: string };
 

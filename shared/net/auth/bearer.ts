@@ -1,13 +1,18 @@
-import type { HttpRequest, Layer } from '../../base/http.js';
-
-export function withHeader(request: HttpRequest, name: string, value: string): HttpRequest {
-  return { ...request, headers: { ...request.headers, [name]: value } };
-}
+import * as z from 'zod';
+import type { HttpRequest } from '../../base/http.js';
+import { headerValue } from '../../base/options/values.js';
+import { defineAuthType, withHeader } from './auth-type.js';
 
 export function withBearer(request: HttpRequest, token: string): HttpRequest {
   return withHeader(request, 'authorization', `Bearer ${token}`);
 }
 
-export function bearer({ token }: { token: string }): Layer {
-  return (next) => (request) => next(withBearer(request, token));
-}
+export const bearer = defineAuthType({
+  schema: z.strictObject({ type: z.literal('bearer'), token: z.string().min(1).pipe(headerValue) }),
+  secretKeys: ['token'],
+  layer:
+    ({ token }) =>
+    (next) =>
+    (request) =>
+      next(withBearer(request, token)),
+});

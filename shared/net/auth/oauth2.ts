@@ -1,18 +1,41 @@
+import * as z from 'zod';
 import { Failure } from '../../base/failures.js';
 import type { Layer } from '../../base/http.js';
+import { httpUrl } from '../../base/options/values.js';
+import { defineAuthType } from './auth-type.js';
 import { withBearer } from './bearer.js';
 import { isFresh, sharedToken, type TokenStore } from './shared-token.js';
 import type { Client } from './token-endpoint.js';
 import type { AccessToken } from './token-vault.js';
 
-/** A retry can meet a token that others have already used up, so one is not always enough. */
+/** A retry can meet a token that others have already used up, so one resend is not always enough. */
 const MAX_RESENDS = 8;
-/** New tokens in a row that the API never took. After that a 401 is not about the token's age. */
+/** After this many new tokens in a row that the API refused, a 401 is not about the token's age. */
 const MAX_FRUITLESS = 2;
-/** For this long a refusal stands, so that a million tasks do not each put it to the token endpoint. */
+/** How long the token endpoint's refusal is remembered, so that a million tasks do not each ask it again. */
 const REFUSAL_MS = 30_000;
 
-export function oauth2({ store, ...client }: Client & { store: TokenStore }): Layer {
+const text = z.string().min(1);
+
+export const oauth2 = defineAuthType({
+  schema: z.strictObject({
+    type: z.literal('oauth2'),
+    tokenUrl: httpUrl,
+    clientId: text,
+    clientSecret: text.optional(),
+    scope: text.optional(),
+    refreshToken: text.optional(),
+  }),
+  secretKeys: ['clientSecret', 'refreshToken'],
+  // The server may give a new refresh token in exchange for the configured one, and then only a store can keep it.
+  needsStore: ({ refreshToken }) => refreshToken !== undefined,
+  urls: ({ tokenUrl }) => [tokenUrl],
+  logins: ({ clientId, clientSecret = '' }) => [`${clientId}:${clientSecret}`],
+  layer: (auth, { store, redactor, fetch }) => withAccessToken({ auth, redactor, fetch }, store),
+});
+
+/** Sends the fleet's access token with each request, and sends the request again with a new token after a 401. */
+function withAccessToken(client: Client, store: TokenStore): Layer {
   const { clock } = store;
   const obtain = sharedToken(client, store);
   let current: AccessToken | undefined;

@@ -1,12 +1,19 @@
 // Asks an OAuth2 server for an access token (RFC 6749, sections 4.4 and 6).
 
+import { decodeText } from '../../base/decode-text.js';
 import { startOf } from '../../base/excerpt.js';
 import { Failure, statusFailure } from '../../base/failures.js';
 import type { HttpResponse, Send } from '../../base/http.js';
-import type { Auth, Redactor } from '../../base/options/source-options.js';
+import type { Redactor } from '../../base/options/source-options.js';
 import { basicAuthorization } from './basic.js';
 
-export type OAuth2 = Extract<Auth, { type: 'oauth2' }>;
+export interface OAuth2 {
+  tokenUrl: string;
+  clientId: string;
+  clientSecret?: string | undefined;
+  scope?: string | undefined;
+  refreshToken?: string | undefined;
+}
 
 export interface Client {
   auth: OAuth2;
@@ -75,7 +82,7 @@ async function ask(
   const body = form.toString();
   const limits = { maxBodySize: MAX_RESPONSE_BYTES, leastTimeout: refreshToken ? REFRESH_WAIT_MS : undefined };
   const response = await fetch({ url: auth.tokenUrl, method: 'POST', headers, body, ...limits });
-  const fields = fieldsOf(response.body.toString().trim());
+  const fields = fieldsOf(decodeText(response.body).trim());
   const field = (name: string): string | undefined => {
     const value = fields[name];
     return (typeof value === 'string' || typeof value === 'number') && value !== '' ? String(value) : undefined;

@@ -1,16 +1,18 @@
 import { LRUCache } from 'lru-cache';
 import type * as ToughCookie from 'tough-cookie';
 import type { Layer, ResponseHead } from '../../base/http.js';
+import type { LayerContext } from '../layer.js';
 
 // Browsers' limits, without which a site that sets a cookie on each page would grow every request until it fails.
 const MAX_COOKIE_LENGTH = 4096;
 const MAX_COOKIES_A_SITE = 180;
 const MAX_SITES = 2000;
 
-/** Sends back the cookies that responses set. One in the request's own `cookie` header stays until it is replaced. */
-export function cookies(): Layer {
+/** Sends back the cookies that responses set. A cookie in the request's own header stays until a response replaces it. */
+export function cookies({ options }: LayerContext): Layer | undefined {
+  if (!options.cookies) return undefined;
   const jars = new LRUCache<string, ToughCookie.CookieJar>({ max: MAX_SITES });
-  /** Its list of public suffixes is slow to load, so that waits for the first cookie. */
+  /** Loaded at the first cookie, since its list of public suffixes is slow to load. */
   let library: typeof ToughCookie | undefined;
 
   async function keep(url: string, setCookie: string): Promise<void> {

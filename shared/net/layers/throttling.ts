@@ -1,15 +1,8 @@
-// The ways in which a server asks for quiet.
+// Reads the ways in which a server asks a client to wait: a 429, `Retry-After`, and headers that say a quota is spent.
 
 import { Throttled } from '../../base/failures.js';
-import type { HttpResponse, Layer, ResponseHead } from '../../base/http.js';
-
-interface ThrottlingOptions {
-  clock: { now(): number };
-  /** Told of a response that is kept, but that spent the host's quota. */
-  onQuiet(url: string, until: number): Promise<void>;
-  /** Whether the source has its own reading of this 429, which is then passed on to it. */
-  explains429?: ((response: HttpResponse) => Promise<boolean>) | undefined;
-}
+import type { ResponseHead } from '../../base/http.js';
+import type { LayerContext, Wrap } from '../layer.js';
 
 /** A longer wait is more likely a wrong header than a real quota, and asking again costs one request. */
 export const MAX_QUIET_MS = 24 * 3_600_000;
@@ -20,27 +13,35 @@ const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 
 /** No wait is thirty years long, so a number from here on is an epoch time. */
 const EPOCH_SECONDS = 1e9;
 
-export function throttling({ clock, onQuiet, explains429 }: ThrottlingOptions): Layer {
-  return (next) => async (request) => {
-    const response = await next(request);
-    const now = clock.now();
-    const { status, headers } = response;
-    if (status === 429 && (await explains429?.(response))) return response;
-    const retryAfter = waitFor(headers['retry-after'], response, now);
-    const quota = spentQuota(response, now);
-    if (
-      status === 429 ||
-      (retryAfter !== undefined && (status === 503 || status === 403)) ||
-      (status === 403 && quota)
-    ) {
-      throw new Throttled(request.url, `HTTP ${status}`, retryAfter ?? quota?.waitMs);
-    }
-    if (quota?.waitMs) await onQuiet(request.url, now + quota.waitMs);
-    return response;
-  };
+export function throttling({ store: { clock }, pacerOf, explains429 }: LayerContext): Wrap {
+  const holdHost = (url: string, waitMs: number | undefined, refused: boolean): Promise<unknown> =>
+    pacerOf(new URL(url).host).hold({ waitMs, refused });
+
+  return (next, { isShared }) =>
+    async (request) => {
+      const response = await next(request);
+      const now = clock.now();
+      const { status, headers } = response;
+      if (status === 429 && !isShared && (await explains429?.(response))) return response;
+      const retryAfter = waitFor(headers['retry-after'], response, now);
+      const quota = spentQuota(response, now);
+      if (
+        status === 429 ||
+        (retryAfter !== undefined && (status === 503 || status === 403)) ||
+        (status === 403 && quota)
+      ) {
+        const waitMs = retryAfter ?? quota?.waitMs;
+        // When a task's own request is refused, the task holds the host back. A shared request has no task.
+        if (isShared) await holdHost(request.url, waitMs, true);
+        throw new Throttled(request.url, `HTTP ${status}`, waitMs);
+      }
+      // The response is good, but it spent the last of the host's quota.
+      if (quota?.waitMs) await holdHost(request.url, quota.waitMs, false);
+      return response;
+    };
 }
 
-/** The wait that a response names, for one that is known to be throttled by other means than its status. */
+/** The wait that a response's headers name, for a source that found the refusal in the body and not in the status. */
 export function askedWait(response: ResponseHead): number | undefined {
   const now = parseDate(response.headers.date ?? '');
   return waitFor(response.headers['retry-after'], response, now) ?? spentQuota(response, now)?.waitMs;
@@ -92,7 +93,7 @@ function waitFor(header: string | undefined, response: ResponseHead, now: number
   return Number.isNaN(wait) ? undefined : Math.min(MAX_QUIET_MS, Math.max(0, Math.ceil(wait)));
 }
 
-/** A date is on the server's clock. Ours is finer, so it serves unless the two disagree. */
+/** The time now by the server's clock. Its `Date` has whole seconds only, so our clock is used while the two agree. */
 function serverTime({ headers }: ResponseHead, now: number): number {
   const stated = parseDate(headers.date ?? '');
   return Number.isNaN(stated) || (now >= stated && now - stated < 2000) ? now : stated;

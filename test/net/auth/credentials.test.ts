@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createRedactor } from '../../../shared/base/secrets/redactor.js';
-import { credentials } from '../../../shared/net/auth/credentials.js';
+import { credentials } from '../../../shared/net/layers/credentials.js';
 import { redirects } from '../../../shared/net/layers/redirects.js';
 import { createTransport } from '../../../shared/net/wire/transport.js';
 import { systemClock } from '../../../shared/store/ports/clock.js';
@@ -15,7 +15,7 @@ function worker(origin: string, auth: object, store = embeddedStore(), timeout =
   const fetch = transport.sender({ timeout, maxBodySize: 1e6, isNamed: () => true });
   const redactor = createRedactor();
   const options = { auth: auth as never, headers: { 'user-agent': 'ua', 'x-tenant': 't' } };
-  const send = redirects()(credentials({ options, origins: [origin], store, redactor, fetch })(fetch));
+  const send = redirects()(credentials({ options, origins: [origin], store, redactor, sendShared: fetch })(fetch));
   return { redactor, get: (path = '/') => send({ url: origin + path, method: 'GET', headers: {} }) };
 }
 

@@ -6,7 +6,8 @@ import { html, redirect, reply, routes, serve } from '../../support/origin.js';
 import { createProject } from '../../support/project.js';
 import { failureOf, get, sender } from '../wire/sender.js';
 
-const browser = (follows?: (url: string) => boolean) => redirects(follows)(cookies()(sender()));
+const browser = (follows?: (url: string) => boolean) =>
+  redirects(follows)(cookies({ options: { cookies: true } })(sender()));
 
 describe('redirects', () => {
   test('twenty are followed, and one more fails', async () => {

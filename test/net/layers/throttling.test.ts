@@ -9,11 +9,14 @@ const epoch = (ms: number) => String((NOW + ms) / 1000);
 
 async function outcome(status: number, headers: Record<string, string>) {
   let quiet: number | undefined;
-  const onQuiet = async (_url: string, until: number) => {
-    quiet = until - NOW;
+  const hold = async ({ waitMs }) => {
+    quiet = waitMs;
   };
-  const layer = throttling({ clock: { ...systemClock, now: () => NOW }, onQuiet });
-  return layer(async ({ url }) => ({ url, status, headers, body: Buffer.alloc(0) }))({
+  const layer = throttling({ store: { clock: { ...systemClock, now: () => NOW } }, pacerOf: () => ({ hold }) });
+  return layer(
+    async ({ url }) => ({ url, status, headers, body: Buffer.alloc(0) }),
+    {},
+  )({
     url: API,
     method: 'GET',
     headers: {},

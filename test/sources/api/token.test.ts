@@ -148,6 +148,8 @@ describe('link', () => {
     ['</a?p=1>; rel="first", <?f=a,b;c&p=2>; rel="next"', `${API}/rows?f=a,b;c&p=2&state=all`],
     ['</a>; title="x, <b>; rel=next"; rel=prev, </b>; REL=next', `${API}/b`],
     [`<${API}/c?q='x'%7e+y>; rel="last next"`, `${API}/c?q='x'%7e+y`],
+    ['</a.css>; rel=preload; crossorigin, </b>; rel=next', `${API}/b`],
+    ['</a>; rel="prev" , </b>; rel="next"', `${API}/b`],
     ['</a>; rel="next-archive"', undefined],
   ])('%s leads to %s', async (header, url) => {
     expect((await second(header))?.url).toBe(url);

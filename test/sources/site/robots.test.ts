@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
 import { Postponed, Skipped } from '../../../shared/base/failures.js';
-import { robots } from '../../../shared/net/hosts/robots.js';
 import { productToken, robotsRules, robotsText } from '../../../shared/net/hosts/robots-rules.js';
+import { robots } from '../../../shared/net/layers/robots.js';
 import { systemClock } from '../../../shared/store/ports/clock.js';
 import { failureOf, get, sender } from '../../net/wire/sender.js';
 import { type Handler, html, redirect, reply, serve } from '../../support/origin.js';
@@ -80,7 +80,10 @@ async function fleet(answer: Handler | string) {
     const fetch = sender();
     const retry = { network: [5000], server: [5000, 5000], parse: [], empty: [], tiers: [60_000] };
     const options = { name, robots: true, headers: { 'user-agent': 'weir/1' }, retry };
-    const send = robots({ store: on, options, walk, fetch, onCrawlDelay: (...delay) => delays.push(delay) })(fetch);
+    const send = robots({ store: on, options, sendShared: fetch, onCrawlDelay: (...delay) => delays.push(delay) })(
+      fetch,
+      { walk },
+    );
     return (path: string) => send(get(origin.url + path));
   }
   return { origin, worker, time, delays, store, clock };

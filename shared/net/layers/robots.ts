@@ -1,30 +1,31 @@
 import { LRUCache } from 'lru-cache';
 import { Skipped } from '../../base/failures.js';
 import type { Layer } from '../../base/http.js';
-import type { SourceOptions } from '../../base/options/source-options.js';
-import { COPY_LIFE_MS, type CopyContext, type RobotsCopy, robotsCopies } from './robots-copy.js';
-import { productToken, type RobotsRules, robotsRules } from './robots-rules.js';
-
-export interface RobotsContext extends CopyContext {
-  options: Pick<SourceOptions, 'name' | 'retry' | 'robots' | 'headers'>;
-  /** Called, and awaited, before the first request that the delay applies to. 0 lifts one that was there. */
-  onCrawlDelay(host: string, ms: number): unknown;
-}
+import { COPY_LIFE_MS, type RobotsCopy, robotsCopies } from '../hosts/robots-copy.js';
+import { productToken, type RobotsRules, robotsRules } from '../hosts/robots-rules.js';
+import type { LayerContext, Wrap } from '../layer.js';
 
 interface Known {
   copy: RobotsCopy;
   rules: RobotsRules;
 }
 
-/** Of text; parsed rules take several times that. */
+/** Counted in robots.txt text. The parsed rules take several times as much. */
 const CACHE_BYTES = 4 * 2 ** 20;
 
 /** Lets through what robots.txt allows, and answers a request for robots.txt itself from the fleet's copy. */
-export function robots(context: RobotsContext): Layer {
-  const { store, options } = context;
-  if (!options.robots) return (next) => next;
+export function robots(context: LayerContext): Wrap | undefined {
+  if (!context.options.robots) return undefined;
+  let latest: { walk: number; layer: Layer } | undefined;
+  return (next, { walk }) => {
+    if (latest?.walk !== walk) latest = { walk, layer: robotsForWalk(context, walk) };
+    return latest.layer(next);
+  };
+}
+
+function robotsForWalk({ store, options, sendShared, onCrawlDelay }: LayerContext, walk: number): Layer {
   const token = productToken(options.headers['user-agent']);
-  const copyOf = robotsCopies(context);
+  const copyOf = robotsCopies({ store, options, walk, fetch: sendShared });
   const known = new LRUCache<string, Known>({
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ copy }) => copy.text.length + 500,
@@ -34,7 +35,7 @@ export function robots(context: RobotsContext): Layer {
   async function load({ origin, host }: URL): Promise<Known> {
     const copy = await copyOf(origin);
     const rules = robotsRules(copy.text, token);
-    await context.onCrawlDelay(host, rules.crawlDelayMs);
+    await onCrawlDelay(host, rules.crawlDelayMs);
     known.set(origin, { copy, rules });
     return { copy, rules };
   }
@@ -49,7 +50,7 @@ export function robots(context: RobotsContext): Layer {
 
   return (next) => async (request) => {
     const url = URL.parse(request.url);
-    // The transport says what is wrong with it.
+    // The transport refuses such a URL, and says why.
     if (!url?.protocol.startsWith('http')) return next(request);
     const { copy, rules } = await lookUp(url);
     if (url.pathname === '/robots.txt' && !url.search) {

@@ -1,0 +1,55 @@
+// The one hook that every request layer implements, and what a layer is given. The list of layers is in `stack.ts`.
+import type { HttpResponse, Send } from '../base/http.js';
+import type { Priority, Redactor, SourceOptions } from '../base/options/source-options.js';
+import type { TokenStore } from './auth/shared-token.js';
+import type { HostPacer } from './hosts/host-pacer.js';
+import type { RateClient } from './hosts/pace.js';
+import type { ProxyPool } from './hosts/proxy-pool.js';
+
+/**
+ * Called once for each source in a worker, so what it keeps in a variable lasts as long as the worker. It gives
+ * nothing if the source has no use for it.
+ */
+export type RequestLayer = (context: LayerContext) => Wrap | undefined;
+
+/** Called once for each attempt. It may change a request, answer it, throw, or call `next` more than once. */
+export type Wrap = (next: Send, attempt: Attempt) => Send;
+
+/** What a layer knows of its source. */
+export interface LayerContext {
+  options: SourceOptions;
+  /** The origins that may be sent the source's headers and credentials. */
+  origins: readonly string[];
+  store: TokenStore;
+  redactor: Redactor;
+  proxies: ProxyPool | undefined;
+  pacerOf(host: string): HostPacer;
+  /** The source's limit on a host, which a `Crawl-delay` may have lowered. */
+  rateClientOf(host: string, priority: Priority): RateClient;
+  /** Called, and awaited, before the first request that the delay applies to. 0 lifts an earlier delay. */
+  onCrawlDelay(host: string, ms: number): unknown;
+  /** Whether the source has its own reading of this 429, which is then passed on to it. */
+  explains429?: ((response: HttpResponse) => Promise<boolean>) | undefined;
+  /**
+   * Sends a request of the layer's own, as for robots.txt or a token, through the layers beneath it. Such a request
+   * serves every task, so no batch stops it or pays for it.
+   */
+  sendShared: Send;
+}
+
+/** One try at one task. */
+export interface Attempt {
+  /** When the walk began, in epoch milliseconds. robots.txt is read afresh for each walk. */
+  walk: number;
+  priority: Priority;
+  /** Once it aborts, a request that would have to wait is not sent. */
+  signal: AbortSignal;
+  /** The task has gone wrong before, so another error says nothing new of its host. */
+  isRetry: boolean;
+  /** The request came from `sendShared`, and belongs to no task. */
+  isShared?: boolean;
+  /** Called for each request before it is paced. It may refuse by throwing. */
+  beforeRequest(): Promise<void>;
+  /** Called as each request goes, with the host of its proxy. It too may refuse. */
+  onRequest(proxy: string | undefined): void;
+}

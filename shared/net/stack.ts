@@ -1,0 +1,47 @@
+// The layers that every request passes through on its way to the wire. A new layer is one file and one line here.
+import type { Send } from '../base/http.js';
+import type { Attempt, LayerContext, RequestLayer } from './layer.js';
+import { cookies } from './layers/cookies.js';
+import { credentials } from './layers/credentials.js';
+import { pacing } from './layers/pacing.js';
+import { robots } from './layers/robots.js';
+import { throttling } from './layers/throttling.js';
+
+/** Outermost first. A request goes down the list, and its response comes back up. */
+export const LAYERS: readonly RequestLayer[] = [
+  robots,
+  credentials,
+  throttling,
+  pacing,
+  // Next to the wire, the jar sees refusals too, and a request that waited for its turn gets the newest cookies.
+  cookies,
+];
+
+/** Gives the sender of one attempt. */
+export type Stack = (attempt: Attempt) => Send;
+
+const NEVER = new AbortController().signal;
+
+/** Sets up each layer for one source. */
+export function createStack(
+  context: Omit<LayerContext, 'sendShared'>,
+  wire: Send,
+  layers: readonly RequestLayer[] = LAYERS,
+): Stack {
+  const shared: Attempt = {
+    walk: context.store.clock.now(),
+    priority: context.options.priority,
+    signal: NEVER,
+    isRetry: false,
+    isShared: true,
+    beforeRequest: async () => {},
+    onRequest: () => {},
+  };
+  return layers.reduceRight<Stack>(
+    (beneath, layer) => {
+      const wrap = layer({ ...context, sendShared: (request) => beneath(shared)(request) });
+      return wrap ? (attempt) => wrap(beneath(attempt), attempt) : beneath;
+    },
+    () => wire,
+  );
+}
