@@ -1,53 +1,14 @@
 import * as z from 'zod';
 import { messageOf } from '../../base/errors.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
-import { count, duration, headerName, path, positiveDuration, timeZone } from '../../base/options/values.js';
+import { count, duration, path, positiveDuration, timeZone } from '../../base/options/values.js';
 import { compilePath } from '../../base/records/path.js';
 import { parseTime } from '../../base/records/time.js';
 import { placeholdersIn } from '../rest/placeholders.js';
 import { complain, json, reconcile, request, responses } from '../rest/schema.js';
 import { isTimeFormat } from './incremental/time-format.js';
-
-const param = z.string().min(1);
-const place = z.enum(['query', 'json']).default('query');
-
-const paging = { in: place, totalPath: path.optional(), sizeParam: param.optional(), size: count.optional() };
-const numbered = { ...paging, stable: z.boolean().default(false), hasMorePath: path.optional() };
-
-const paginate = z.discriminatedUnion('type', [
-  z.strictObject({
-    type: z.literal('offset'),
-    ...numbered,
-    param: param.default('offset'),
-    first: z.int().min(0).default(0),
-  }),
-  z.strictObject({
-    type: z.literal('page'),
-    ...numbered,
-    param: param.default('page'),
-    first: z.int().min(0).default(1),
-  }),
-  z
-    .strictObject({
-      type: z.literal('token'),
-      ...paging,
-      path: path.optional(),
-      header: headerName.optional(),
-      param: param.optional(),
-      hasMorePath: path.optional(),
-      initial: json.optional(),
-    })
-    .refine((token) => (token.path === undefined) !== (token.header === undefined), 'give either `path` or `header`'),
-  z.strictObject({
-    type: z.literal('after'),
-    ...paging,
-    field: path.default('id'),
-    param,
-    hasMorePath: path.optional(),
-    initial: json.optional(),
-  }),
-  z.strictObject({ type: z.literal('link'), ...paging, path: path.optional(), hasMorePath: path.optional() }),
-]);
+import { param, place } from './paging/paginator-type.js';
+import { paginate, paginatorTypeOf } from './paging/registry.js';
 
 const cursor = {
   in: place,
@@ -103,8 +64,6 @@ export type ApiOptions = z.output<z.ZodObject<typeof apiOptions>>;
 
 export type ApiConfig = SourceOptions & ApiOptions;
 
-type Paginate = z.output<typeof paginate>;
-export type PagingOptions<Type extends Paginate['type'] = Paginate['type']> = Extract<Paginate, { type: Type }>;
 export type IncrementalOptions = z.output<typeof incremental>;
 export type IdCursorOptions = Extract<IncrementalOptions, { type: 'id' }>;
 export type TokenCursorOptions = Extract<IncrementalOptions, { type: 'token' }>;
@@ -120,7 +79,7 @@ export function checkApi(options: ApiOptions, context: z.RefinementCtx): void {
     complain(context, 'paginate.size', '`sizeParam` needs `size`, the number of records to ask for');
   }
   if (incremental?.type === 'token') {
-    const pagedByToken = paginate?.type === 'token' || paginate?.type === 'after' || paginate?.type === 'link';
+    const pagedByToken = paginate && paginatorTypeOf(paginate).givesToken;
     if (incremental.field === undefined && !pagedByToken) {
       complain(context, 'incremental.field', 'give the path of the token in the response');
     }

@@ -8,8 +8,9 @@ import { compilePath } from '../../../base/records/path.js';
 import { type Packed, pack, unpack } from '../../rest/packed.js';
 import { resolveLink } from '../paging/link.js';
 import type { Page } from '../paging/paginator.js';
+import type { PagingOptions } from '../paging/registry.js';
 import { tokenParams } from '../paging/token.js';
-import type { PagingOptions, TokenCursorOptions } from '../schema.js';
+import type { TokenCursorOptions } from '../schema.js';
 import { cursorOf, type Incremental } from './incremental.js';
 
 interface TokenFilter {

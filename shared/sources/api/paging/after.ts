@@ -1,9 +1,22 @@
+import * as z from 'zod';
 import { Failure } from '../../../base/failures.js';
+import { path } from '../../../base/options/values.js';
 import { compilePath } from '../../../base/records/path.js';
-import type { PagingOptions } from '../schema.js';
-import type { Chain } from './chain.js';
+import { json } from '../../rest/schema.js';
+import { type Chain, chainPaginator } from './chain.js';
+import { definePaginator, pagingKeys, param } from './paginator-type.js';
 
-export function afterChain(options: PagingOptions<'after'>): Chain {
+const afterOptions = z.strictObject({
+  type: z.literal('after'),
+  ...pagingKeys,
+  field: path.default('id'),
+  param,
+  initial: json.optional(),
+});
+
+type AfterOptions = z.output<typeof afterOptions>;
+
+function afterChain(options: AfterOptions): Chain {
   const field = compilePath(options.field);
   return {
     noun: `"${options.param}" token`,
@@ -19,3 +32,9 @@ export function afterChain(options: PagingOptions<'after'>): Chain {
     ends: (page, stuck, longest) => page.length === 0 || (stuck && page.length < longest && page.more !== true),
   };
 }
+
+export const afterPaging = definePaginator({
+  options: afterOptions,
+  givesToken: true,
+  create: (options, { marks }) => chainPaginator(afterChain(options), marks),
+});

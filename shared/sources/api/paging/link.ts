@@ -1,16 +1,21 @@
+import * as z from 'zod';
 import { excerpt } from '../../../base/excerpt.js';
 import { Failure } from '../../../base/failures.js';
 import type { Auth } from '../../../base/options/source-options.js';
-import { isHttpUrl } from '../../../base/options/values.js';
+import { isHttpUrl, path } from '../../../base/options/values.js';
 import { type JsonValue, textOf } from '../../../base/records/json.js';
 import { compilePath } from '../../../base/records/path.js';
 import { withQuery } from '../../../net/wire/query.js';
-import type { PagingOptions } from '../schema.js';
-import type { Chain } from './chain.js';
+import { type Chain, chainPaginator } from './chain.js';
+import { definePaginator, pagingKeys } from './paginator-type.js';
+
+const linkOptions = z.strictObject({ type: z.literal('link'), ...pagingKeys, path: path.optional() });
+
+type LinkOptions = z.output<typeof linkOptions>;
 
 const LINK_PART = /<([^<>]*)>|;\s*([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*))/g;
 
-export function linkChain(options: PagingOptions<'link'>, kept: boolean, auth: Auth | undefined): Chain {
+function linkChain(options: LinkOptions, kept: boolean, auth: Auth | undefined): Chain {
   const path = options.path === undefined ? undefined : compilePath(options.path);
   return {
     noun: 'next link',
@@ -45,3 +50,9 @@ export function nextLink(header = ''): string | undefined {
 function withoutApiKey(url: string, auth: Auth | undefined): string {
   return auth?.type === 'apiKey' && auth.param !== undefined ? withQuery(url, [[auth.param, []]]) : url;
 }
+
+export const linkPaging = definePaginator({
+  options: linkOptions,
+  givesToken: true,
+  create: (options, { marks, keepsLastToken, auth }) => chainPaginator(linkChain(options, keepsLastToken, auth), marks),
+});

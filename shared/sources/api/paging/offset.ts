@@ -8,11 +8,23 @@
 //   unproven, even if empty ──► widen the overlap, and step back twice as far each time until a page is proven
 //
 // *Short* means shorter than the longest page received, since a server may cap the size that was asked for.
+
+import * as z from 'zod';
 import type { Doubt } from '../../../base/doubts/doubt.js';
 import type { JsonObject } from '../../../base/records/json.js';
-import type { PagingOptions } from '../schema.js';
 import { type Marks, splitMarks } from './marks.js';
-import { isLastPage, type Page, type Paginator, type Turn } from './paginator.js';
+import { pagePaginator } from './page.js';
+import { isLastPage, type Page, type Paginator, pagingIgnored, type Turn } from './paginator.js';
+import { definePaginator, numberedKeys, param } from './paginator-type.js';
+
+const offsetOptions = z.strictObject({
+  type: z.literal('offset'),
+  ...numberedKeys,
+  param: param.default('offset'),
+  first: z.int().min(0).default(0),
+});
+
+type OffsetOptions = z.output<typeof offsetOptions>;
 
 interface OffsetState {
   offset: number;
@@ -63,7 +75,7 @@ const MAX_STEPS_BACK = 30;
 const MAX_TREADING = 200;
 const MAX_RESTARTS = 5;
 
-export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks): Paginator<OffsetState> {
+function offsetPaginator(options: OffsetOptions, marks: Marks): Paginator<OffsetState> {
   function turn(before: OffsetState, page: Page): Turn<OffsetState> {
     const longest = Math.max(before.longest, page.length);
     const state = { ...before, longest, fulls: longest > before.longest ? 0 : before.fulls, probe: undefined };
@@ -117,7 +129,7 @@ export function offsetPaginator(options: PagingOptions<'offset'>, marks: Marks):
     const stayed = !short && state.step === 0 && (proven.head === last?.head || proven.tail === last?.tail);
     const repeats = stayed ? state.repeats + 1 : 0;
     const restarts = state.restarts + (last && anchorAt < 0 ? 1 : 0);
-    if (repeats >= MAX_REPEATS) return { reached: end, doubt: ignored(options.param, offset) };
+    if (repeats >= MAX_REPEATS) return { reached: end, doubt: pagingIgnored(options.param, offset) };
     if (restarts > MAX_RESTARTS) return { reached: end, doubt: unprovable(state, options.param) };
 
     const seen = sample(page.records, anchorAt).map(marks.version);
@@ -199,10 +211,11 @@ function sample(records: readonly JsonObject[], anchorAt: number): JsonObject[] 
   });
 }
 
-export function ignored(param: string, position: number): Doubt {
-  return { kind: 'paging-ignored', facts: { by: 'number', param, position } };
-}
-
 function unprovable({ longest, proven }: OffsetState, param: string): Doubt {
   return { kind: 'moving-list', facts: { by: 'overlap', offset: proven?.end ?? 0, param, pageLength: longest } };
 }
+
+export const offsetPaging = definePaginator({
+  options: offsetOptions,
+  create: (options, { marks }) => (options.stable ? pagePaginator(options, marks) : offsetPaginator(options, marks)),
+});

@@ -1,9 +1,19 @@
 // Pages that do not overlap: by number, or by offset in a list that is said to be `stable`. Unless it is, the list is
 // swept at least twice, and `sweeps.ts` judges whether that was enough.
-import type { PagingOptions } from '../schema.js';
+
+import * as z from 'zod';
 import type { Marks } from './marks.js';
-import { ignored } from './offset.js';
-import { isLastPage, type Page, type Paginator, type Turn } from './paginator.js';
+import { isLastPage, type Page, type Paginator, pagingIgnored, type Turn } from './paginator.js';
+import { definePaginator, numberedKeys, param } from './paginator-type.js';
+
+const pageOptions = z.strictObject({
+  type: z.literal('page'),
+  ...numberedKeys,
+  param: param.default('page'),
+  first: z.int().min(0).default(1),
+});
+
+type PageOptions = z.output<typeof pageOptions>;
 
 interface PageState {
   sweep: number;
@@ -22,7 +32,10 @@ const MAX_STALLS = 3;
 /** How many empty pages in a row are passed while the server says that there is more. */
 const MAX_EMPTIES = 20;
 
-export function pagePaginator(options: PagingOptions<'page' | 'offset'>, marks: Marks): Paginator<PageState> {
+export function pagePaginator(
+  options: Omit<PageOptions, 'type'> & { type: 'page' | 'offset' },
+  marks: Marks,
+): Paginator<PageState> {
   const sweep = (number: number): PageState => ({ sweep: number, pages: 0, rows: 0, longest: 0 });
   const position = ({ pages, rows, skipped = 0 }: PageState): number =>
     options.first + (options.type === 'page' ? pages : rows + skipped);
@@ -59,7 +72,7 @@ export function pagePaginator(options: PagingOptions<'page' | 'offset'>, marks: 
     // A live list whose page number is ignored never gives quite the same page.
     const stalls = state.last && (repeated || keys.includes(state.last.head ?? '')) ? state.last.stalls + 1 : 0;
     const reached = state.rows + (repeated && options.type === 'page' ? 0 : page.length);
-    if (stalls >= MAX_STALLS) return { reached: state.rows, doubt: ignored(options.param, position(state)) };
+    if (stalls >= MAX_STALLS) return { reached: state.rows, doubt: pagingIgnored(options.param, position(state)) };
     // Some servers answer any page past the end with the last one.
     const pastEnd = repeated && (page.length < longest || page.total === state.rows);
     const over = pastEnd || isLastPage(page, reached, fullLength(longest));
@@ -78,3 +91,8 @@ export function pagePaginator(options: PagingOptions<'page' | 'offset'>, marks: 
     sweep,
   };
 }
+
+export const pagePaging = definePaginator({
+  options: pageOptions,
+  create: (options, { marks }) => pagePaginator(options, marks),
+});

@@ -57,3 +57,8 @@ export const unpaged: Paginator<null> = {
 export function isLastPage(page: Page, reached: number, fullLength: number): boolean {
   return page.more === false || (page.more === undefined && page.total === reached && page.length < fullLength);
 }
+
+/** The server gives the same page whatever number is sent in `param`. */
+export function pagingIgnored(param: string, position: number): Doubt {
+  return { kind: 'paging-ignored', facts: { by: 'number', param, position } };
+}

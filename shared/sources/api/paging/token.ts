@@ -1,11 +1,27 @@
+import * as z from 'zod';
 import { Failure } from '../../../base/failures.js';
+import { headerName, path } from '../../../base/options/values.js';
 import { isJsonObject, type JsonValue } from '../../../base/records/json.js';
 import { compilePath } from '../../../base/records/path.js';
 import type { Param } from '../../rest/build-request.js';
-import type { PagingOptions } from '../schema.js';
-import type { Chain } from './chain.js';
+import { json } from '../../rest/schema.js';
+import { type Chain, chainPaginator } from './chain.js';
+import { definePaginator, pagingKeys, param } from './paginator-type.js';
 
-export function tokenChain(options: PagingOptions<'token'>, kept: boolean): Chain {
+const tokenOptions = z
+  .strictObject({
+    type: z.literal('token'),
+    ...pagingKeys,
+    path: path.optional(),
+    header: headerName.optional(),
+    param: param.optional(),
+    initial: json.optional(),
+  })
+  .refine((token) => (token.path === undefined) !== (token.header === undefined), 'give either `path` or `header`');
+
+type TokenOptions = z.output<typeof tokenOptions>;
+
+function tokenChain(options: TokenOptions, kept: boolean): Chain {
   const path = options.path === undefined ? undefined : compilePath(options.path);
   return {
     noun: 'token',
@@ -26,3 +42,9 @@ export function tokenParams(place: { in: Param['in']; param?: string | undefined
     throw new Failure('fatal', 'The token is not an object, so `param` must say where it goes.');
   return [{ in: place.in, name: place.param, value: token }];
 }
+
+export const tokenPaging = definePaginator({
+  options: tokenOptions,
+  givesToken: true,
+  create: (options, { marks, keepsLastToken }) => chainPaginator(tokenChain(options, keepsLastToken), marks),
+});
