@@ -12,13 +12,14 @@ import type {
 } from '../base/options/source-options.js';
 import { formatRef, type SecretLookup, type SecretRef } from '../base/secrets/references.js';
 import { valueAt } from '../base/tree.js';
-import type { SourceConfig } from '../sources/registry.js';
+import type { SourceConfig, SourceType } from '../sources/registry.js';
+import { typeOf } from '../sources/registry.js';
 import type { AwsOptions } from './aws.js';
 import { commonOptions } from './common.js';
 import { configRedactor } from './credential-masks.js';
 import { draftConfig, inspect, type Use } from './draft.js';
 import type { Problem } from './problems.js';
-import { type SourceType, sourceType } from './source-config.js';
+import { sourceType } from './source-config.js';
 
 export interface Config {
   name: string;
@@ -136,16 +137,13 @@ export async function resolveConfig(raw: unknown, options: ResolveOptions): Prom
     values,
   });
   const resolved = mapValues(Object.fromEntries(sources), (source, name) =>
-    withHooksDigest(withRefresh(source, inspection.written), hookDigests?.[name]),
+    withHooksDigest(withDefaultsAmong(source, inspection.written), hookDigests?.[name]),
   );
   return { ...inspection.head, sources: resolved, redactor };
 }
 
-/** The default of a child's `refresh` depends on its parent, whose secrets may not have been read. */
-function withRefresh(source: SourceConfig, written: unknown): SourceConfig {
-  if (source.type !== 'api' || source.parent === undefined) return source;
-  const parentHasCursor = valueAt(written, [source.parent, 'incremental']) !== undefined;
-  return { ...source, refresh: source.refresh ?? (parentHasCursor ? 'changed' : 'always') };
+function withDefaultsAmong(source: SourceConfig, written: unknown): SourceConfig {
+  return { ...source, ...typeOf(source).defaultsAmong?.(source, written) } as SourceConfig;
 }
 
 function withHooksDigest(source: SourceConfig, bundleDigest: string | undefined): SourceConfig {

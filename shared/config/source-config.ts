@@ -2,23 +2,23 @@
 
 import * as z from 'zod';
 import { isMapping, type Mapping } from '../base/tree.js';
-import { apiOptions, checkApi } from '../sources/api/schema.js';
-import { feedOptions } from '../sources/feed/schema.js';
-import { checkIds, idsOptions } from '../sources/ids/schema.js';
-import type { SourceConfig } from '../sources/registry.js';
-import { checkSite, hasKeylessRecords, siteOptions } from '../sources/site/schema.js';
+import { type ShapeOf, type SourceConfig, type SourceType, TYPE_NAMES, typeOf } from '../sources/registry.js';
 import { commonOptions, DEFAULT_DELETES } from './common.js';
 import { withDefaults } from './defaults.js';
 import { type Checked, check, type Problem } from './problems.js';
 
-export const SCHEMAS = {
-  site: z.strictObject({ ...commonOptions, ...siteOptions }).superRefine(checkSite),
-  api: z.strictObject({ ...commonOptions, ...apiOptions }).superRefine(checkApi),
-  ids: z.strictObject({ ...commonOptions, ...idsOptions }).superRefine(checkIds),
-  feed: z.strictObject({ ...commonOptions, ...feedOptions }),
-};
+type SchemaOf<Shape> = Shape extends z.ZodRawShape ? z.ZodObject<typeof commonOptions & Shape, z.core.$strict> : never;
+type Schemas = { [Type in SourceType]: SchemaOf<ShapeOf<Type>> };
 
-export type SourceType = keyof typeof SCHEMAS;
+export type { SourceType };
+
+function schemaOf(type: SourceType): z.ZodObject {
+  const { options, check: checkType } = typeOf({ type });
+  const schema = z.strictObject({ ...commonOptions, ...options });
+  return checkType ? schema.superRefine((value, context) => checkType(value as Parsed, context)) : schema;
+}
+
+export const SCHEMAS = Object.fromEntries(TYPE_NAMES.map((type) => [type, schemaOf(type)])) as Schemas;
 
 type Parsed = z.output<(typeof SCHEMAS)[SourceType]>;
 
@@ -27,14 +27,12 @@ type Written<Options> = { [Key in keyof Options]?: Options[Key] | null };
 
 export type SourceInput = { [Type in SourceType]: Written<z.input<(typeof SCHEMAS)[Type]>> }[SourceType];
 
-const TYPES = Object.keys(SCHEMAS) as SourceType[];
-
-export const sourceType = z.enum(TYPES);
+export const sourceType = z.enum(TYPE_NAMES);
 
 const hasKey = (type: SourceType, key: string): boolean => Object.hasOwn(SCHEMAS[type].shape, key);
 
 const anyKey = Object.fromEntries(
-  TYPES.flatMap((type) => Object.keys(SCHEMAS[type].shape)).map((key) => [key, z.unknown().optional()]),
+  TYPE_NAMES.flatMap((type) => Object.keys(SCHEMAS[type].shape)).map((key) => [key, z.unknown().optional()]),
 );
 
 /** What can be said of a source whose type is not known. */
@@ -54,20 +52,21 @@ export function applyDefaults(defaults: Mapping, own: unknown): unknown {
 
 function withOtherTypesNamed(problem: Problem, type: SourceType): Problem {
   const owners =
-    problem.inName && problem.path.length === 3 ? TYPES.filter((other) => hasKey(other, String(problem.path[2]))) : [];
+    problem.inName && problem.path.length === 3
+      ? TYPE_NAMES.filter((other) => hasKey(other, String(problem.path[2])))
+      : [];
   if (owners.length === 0) return problem;
   return { ...problem, message: `this is a key of ${owners.join(' and ')} sources, and this one's type is ${type}` };
 }
 
 function complete(name: string, options: Parsed): SourceConfig {
+  const { robots = false, deletesKeyless = false } = typeOf(options).defaults?.(options) ?? {};
   return {
     ...options,
     name,
-    deletes:
-      options.deletes ??
-      (options.type === 'site' && hasKeylessRecords(options) && { ...DEFAULT_DELETES, keylessOnly: true }),
+    deletes: options.deletes ?? (deletesKeyless && { ...DEFAULT_DELETES, keylessOnly: true }),
     burst: options.burst ?? (Number.isFinite(options.rate) ? Math.max(1, Math.floor(options.rate)) : 1),
-    robots: options.robots ?? (options.type === 'site' || options.type === 'feed'),
+    robots: options.robots ?? robots,
   };
 }
 

@@ -1,5 +1,6 @@
 import { UsageError } from '../base/errors.js';
 import type { SourceConfig } from '../sources/registry.js';
+import { typeOf } from '../sources/registry.js';
 import { suggest } from './nearest.js';
 import type { Problem } from './problems.js';
 
@@ -49,9 +50,9 @@ export function parentProblems(parents: ReadonlyMap<string, string | undefined>)
 export function orphanProblems(sources: readonly SourceConfig[]): Problem[] {
   const dropping = new Set(sources.filter(({ retention }) => retention.shards !== undefined).map(({ name }) => name));
   return sources.flatMap((source): Problem[] => {
-    if (source.type !== 'api' || !source.deletes || source.parent === undefined || !dropping.has(source.parent))
-      return [];
-    const message = `needs every row of its parent "${source.parent}", which drops old ones by \`retention.shards\`; remove one of the two`;
+    const parent = typeOf(source).parent?.(source);
+    if (!source.deletes || parent === undefined || !dropping.has(parent)) return [];
+    const message = `needs every row of its parent "${parent}", which drops old ones by \`retention.shards\`; remove one of the two`;
     return [{ path: ['sources', source.name, 'deletes'], message }];
   });
 }

@@ -1,22 +1,36 @@
+// How the rest of Weir learns about a source's type. No code outside `sources/` compares a type's name.
+import type * as z from 'zod';
 import type { SourceOptions } from '../base/options/source-options.js';
-import type { ApiOptions } from './api/schema.js';
-import type { FeedOptions } from './feed/schema.js';
-import type { IdsOptions } from './ids/schema.js';
-import type { SiteOptions } from './site/schema.js';
 import type { Source } from './source.js';
+import type { TypeBehaviour, TypeFeatures } from './source-type.js';
+import { SOURCE_TYPES } from './source-types.js';
 
-export type SourceConfig = SourceOptions & (SiteOptions | ApiOptions | IdsOptions | FeedOptions);
+export type SourceType = keyof typeof SOURCE_TYPES;
 
-/** Each type is imported when it is first needed, so that reading an API loads no HTML parser. */
-export async function createSource(config: SourceConfig): Promise<Source> {
-  switch (config.type) {
-    case 'site':
-      return (await import('./site/site.js')).siteSource(config);
-    case 'api':
-      return (await import('./api/api.js')).apiSource(config);
-    case 'ids':
-      return (await import('./ids/ids.js')).idsSource(config);
-    case 'feed':
-      return (await import('./feed/feed.js')).feedSource(config);
-  }
+export type ShapeOf<Type extends SourceType> = (typeof SOURCE_TYPES)[Type]['options'];
+
+/** The parsed keys of any one type. */
+export type TypeOptions = { [Type in SourceType]: z.output<z.ZodObject<ShapeOf<Type>>> }[SourceType];
+
+export type SourceConfig = SourceOptions & TypeOptions;
+
+export const TYPE_NAMES = Object.keys(SOURCE_TYPES) as SourceType[];
+
+/** The definition of a source's type. Give its functions that same source's options. */
+export function typeOf({ type }: { type: SourceType }): TypeBehaviour<TypeOptions> & { options: z.ZodRawShape } {
+  return SOURCE_TYPES[type] as ReturnType<typeof typeOf>;
+}
+
+/** The name may come from a stored file, and a type that this release does not know has no feature. */
+export function featuresOf(type: string | undefined): TypeFeatures {
+  return SOURCE_TYPES[type as SourceType] ?? {};
+}
+
+/** Whether a task's `data`, of whichever type, holds copies of records' fields. */
+export function copiesRecords(data: unknown): boolean {
+  return TYPE_NAMES.some((type) => typeOf({ type }).copiesRecords?.(data));
+}
+
+export function createSource(config: SourceConfig): Promise<Source> {
+  return typeOf(config).load(config);
 }

@@ -9,7 +9,7 @@ import { barFromArchive } from '../../output/archive/erasure.js';
 import { textMentions } from '../../output/archive/mentions.js';
 import { fenced, TRUSTED_MS } from '../../output/fence.js';
 import { type Erased, erase } from '../../output/upkeep/erase.js';
-import type { PageData } from '../../sources/api/lists.js';
+import { copiesRecords } from '../../sources/registry.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 import { upkeepTurn } from './upkeep-turn.js';
 
@@ -27,9 +27,10 @@ async function cleanTasks(store: Store, source: string, head: Head, { rows, urls
       wasQuoted = true;
       return { ...task, error: 'The reason was removed, since it named an erased key.' };
     }
-    const hasCopies = (task.data as Partial<PageData> | undefined)?.list?.parent?.fields !== undefined;
     const isFinished = task.state === 'done' && task.doubt === undefined;
-    return hasCopies && isFinished && pages.has(withoutQuery(task.url)) ? { ...task, data: undefined } : undefined;
+    return copiesRecords(task.data) && isFinished && pages.has(withoutQuery(task.url))
+      ? { ...task, data: undefined }
+      : undefined;
   };
   const rev = store.random.token();
   await visitTasks(store, source, (tasks) =>

@@ -1,8 +1,10 @@
 // Which responses a replay has met, and what they leave uncovered.
+
 import type { Database } from 'better-sqlite3';
 import { visitTasks } from '../../engine/state/task-table.js';
 import { isLive, keyOf, scanKeys } from '../../output/key-state.js';
 import { responseOf } from '../../output/versions.js';
+import { featuresOf } from '../../sources/registry.js';
 import type { Replay } from './reread.js';
 
 export const LEDGER_SCHEMA = `
@@ -64,7 +66,7 @@ export function createLedger(db: Database, { store, runtime, redactor, number }:
           tally(withheld === undefined ? holes.keys : withheld ? holes.withheld : holes.dropped, keyOf(row));
         }
       }
-      if (runtime.options.type !== 'site') return holes;
+      if (!featuresOf(runtime.options.type).readsPages) return holes;
       await visitTasks(store, runtime.name, (rows) => {
         for (const {
           sk,

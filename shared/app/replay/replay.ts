@@ -18,6 +18,7 @@ import { sealOnce } from '../../output/sealer.js';
 import { lastTotals, type Totals } from '../../output/shard-index.js';
 import { type RecordEntry, stage } from '../../output/staging.js';
 import { responseOf } from '../../output/versions.js';
+import { featuresOf } from '../../sources/registry.js';
 import { changeRow } from '../../store/change-row.js';
 import { replayCountKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
@@ -70,7 +71,7 @@ async function replayObject(
     ledger.holds(name, isWithheld);
     if (isWithheld) continue;
     // A page is all that there is at its URL, but a later answer of an API or a feed may hold other records.
-    const superseded = newest !== name && (runtime.options.type === 'site' || facts.keys === undefined);
+    const superseded = newest !== name && (featuresOf(runtime.options.type).readsPages || facts.keys === undefined);
     readable.push({ capture, facts, name, superseded });
   }
 

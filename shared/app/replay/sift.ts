@@ -10,6 +10,7 @@ import type { BatchFacts, TryFacts } from '../../output/archive/objects.js';
 import type { KeyState } from '../../output/key-state.js';
 import type { RecordEntry } from '../../output/staging.js';
 import { responseOf, splitVersion } from '../../output/versions.js';
+import { featuresOf } from '../../sources/registry.js';
 import { keyRowKey, taskKey } from '../../store/layout.js';
 import type { Replay } from './reread.js';
 
@@ -40,7 +41,9 @@ function ancestors({ runtime }: Replay, { keyPaths }: BatchFacts): (reread: Rere
   const changed = JSON.stringify(keyPaths) !== JSON.stringify(runtime.options.key);
   // A page's own default key cannot be told from its record.
   const readKey =
-    changed && (keyPaths !== undefined || runtime.options.type !== 'site') ? keyReader(keyPaths) : undefined;
+    changed && (keyPaths !== undefined || !featuresOf(runtime.options.type).readsPages)
+      ? keyReader(keyPaths)
+      : undefined;
   const oldKey = ({ json }: RecordEntry): string | undefined => {
     try {
       return readKey?.({ value: parseJson(json) as JsonObject });

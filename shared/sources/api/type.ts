@@ -1,0 +1,20 @@
+import { valueAt } from '../../base/tree.js';
+import { defineSourceType } from '../source-type.js';
+import type { PageData } from './lists.js';
+import { apiOptions, checkApi } from './schema.js';
+
+export const apiType = defineSourceType({
+  options: apiOptions,
+  check: checkApi,
+  // The parent is looked at as it was written, since its secrets may not have been read.
+  defaultsAmong({ parent, refresh }, written) {
+    if (parent === undefined) return {};
+    const parentHasCursor = valueAt(written, [parent, 'incremental']) !== undefined;
+    return { refresh: refresh ?? (parentHasCursor ? 'changed' : 'always') };
+  },
+  backfills: true,
+  urls: ({ request }) => [request.url],
+  parent: ({ parent }) => parent,
+  copiesRecords: (data) => (data as Partial<PageData> | undefined)?.list?.parent?.fields !== undefined,
+  load: async (config) => (await import('./api.js')).apiSource(config),
+});

@@ -1,0 +1,10 @@
+import { defineSourceType } from '../source-type.js';
+import { checkIds, idsOptions } from './schema.js';
+
+export const idsType = defineSourceType({
+  options: idsOptions,
+  check: checkIds,
+  backfills: true,
+  urls: ({ request }) => [request.url],
+  load: async (config) => (await import('./ids.js')).idsSource(config),
+});
