@@ -78,6 +78,36 @@ export interface Reading<Data = unknown, Evidence = unknown> {
   uncacheable?: boolean | undefined;
 }
 
+export type FurtherRequest = Omit<HttpRequest, 'stream'>;
+
+export interface SourceRequest extends FurtherRequest {
+  /**
+   * Asks for a 2xx body as a stream, of at most this size in place of `maxBodySize`. Read it with `bodyChunks`, since in
+   * a replay it comes whole. It is closed when `read` ends. The archive keeps it if it fits `maxBodySize` and was read
+   * to its end.
+   */
+  stream?: { maxBytes: number } | undefined;
+}
+
+/** What `read` has beside its response. It works alike in a run, in `weir preview` and in `weir replay`. */
+export interface ReadContext {
+  last?: LastReading | undefined;
+  /**
+   * Sends a further request, such as for a detail page, and follows its redirects. It passes the same hook, stack, rate
+   * and budget as the task's own, and is archived with it, so that a replay answers it with no request. Its body
+   * comes whole. A task's further requests go one at a time. Let an error that is no `Failure` pass.
+   */
+  fetch(request: FurtherRequest): Promise<HttpResponse>;
+  /**
+   * Hands over records before `read` has ended, so that a streamed body need not be held. Awaiting it is what bounds
+   * memory. If the task then fails or is killed it is read again, and the sealer drops the repeats. `owner` is as in
+   * `Reading`. Two records with one key are compared only if they fall in one piece of a few megabytes.
+   */
+  emit(records: SourceRecord[], owner?: string): Promise<void>;
+  /** Aborts when the worker must stop soon. A long reading can then end early, and give a task that goes on from there. */
+  stopping: AbortSignal;
+}
+
 /** A reading that failed, and still leads somewhere. */
 export class FailureWithTasks extends Failure {
   constructor(
@@ -201,9 +231,14 @@ export interface Source<Data = unknown, Evidence = unknown> {
 
   /** The opening tasks. It may be called again for the same walk. A `Failure` ends the run with its message. */
   open(walk: Walk, inputs: OpenInputs): Iterable<TaskSpec<Data>> | AsyncIterable<TaskSpec<Data>>;
-  request(task: TaskSpec<Data>, walk: Walk): HttpRequest;
+  request(task: TaskSpec<Data>, walk: Walk): SourceRequest;
   /** Reads the final response, whatever its status, or throws what `base/failures.ts` defines. */
-  read(task: TaskSpec<Data>, response: HttpResponse, walk: Walk, last?: LastReading): Promise<Reading<Data, Evidence>>;
+  read(
+    task: TaskSpec<Data>,
+    response: HttpResponse,
+    walk: Walk,
+    context: ReadContext,
+  ): Promise<Reading<Data, Evidence>>;
   /** Called when every task of the walk is done and none raised a doubt, with their evidence in no order. */
   review?(walk: Walk, evidence: AsyncIterable<Evidence>): Promise<Verdict<Data>>;
 

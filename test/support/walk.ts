@@ -113,7 +113,7 @@ export async function walk(written: object, server: (asked: Asked) => unknown, o
       const raw = said instanceof Answer && (typeof said.body === 'string' || Buffer.isBuffer(said.body));
       const reply = said instanceof Answer ? said : answer(said);
       const bytes = Buffer.from(raw ? (reply.body as string) : stringifyJson(reply.body as never));
-      const reading = await source.read(task, { ...reply, url, body: bytes }, walk);
+      const reading = await source.read(task, { ...reply, url, body: bytes }, walk, {} as never);
       for (const record of reading.records) {
         const { key } = identify(record);
         result.records.set(key, record.value);

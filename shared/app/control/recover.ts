@@ -60,7 +60,7 @@ function identify(runtime: SourceRuntime, key: string, line: string): { key: str
 /** A key of a site belongs to the page that gave its newest row. */
 function pageOf({ source }: SourceRuntime, url: string | null): string | undefined {
   if (!source.traits.lasting || url === null || !URL.canParse(url)) return undefined;
-  return ownerOf({ records: [], tasks: [], owner: source.pages?.added(url).identity });
+  return ownerOf({ owner: source.pages?.added(url).identity });
 }
 
 function rowReader(runtime: SourceRuntime, walk: number): RowReader {

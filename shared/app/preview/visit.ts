@@ -2,12 +2,11 @@
 
 import { messageOf, WeirError } from '../../base/errors.js';
 import { Postponed, Skipped, Throttled } from '../../base/failures.js';
-import type { HttpResponse } from '../../base/http.js';
+import type { Send } from '../../base/http.js';
 import type { SourceRuntime } from '../../engine/context/source-runtime.js';
-import { ownerOf, recordEntries } from '../../engine/fetch/entries.js';
-import { taskRedirects } from '../../engine/fetch/follow-redirects.js';
-import { requestFor } from '../../engine/fetch/read-task.js';
-import { oneForEachKey } from '../../engine/fetch/shared-keys.js';
+import { taskFetcher } from '../../engine/fetch/fetch-task.js';
+import { runStep, type StepInput, type TaskResponses } from '../../engine/fetch/step.js';
+
 import type { Engine } from '../../engine/worker/engine.js';
 import type { RecordEntry } from '../../output/staging.js';
 import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
@@ -33,40 +32,51 @@ export interface Visit {
   task: TaskSpec;
   url: string;
   /** Each is there if the step before it went well. */
-  response?: HttpResponse;
+  responses?: TaskResponses;
   reading?: Reading;
   entries?: RecordEntry[];
+  /** The body streams, and only its first piece was read. */
+  isCutShort?: boolean;
   /** Why a run would get no record from it. */
   error?: string;
 }
 
-async function fetchPage(
-  { engine, runtime, walk }: Visitor,
-  task: TaskSpec,
-  url: string | undefined,
-): Promise<HttpResponse> {
-  const { clock, network } = engine;
-  const hooked = await requestFor(runtime, walk, task);
-  const request = { ...hooked.request, ...(url && { url }) };
-  const giveUpAt = clock.now() + PATIENCE_MS;
-  for (;;) {
-    const send = network.sender({
-      runtime,
-      walk: walk.startedAt,
-      priority: runtime.options.priority,
-      signal: NEVER,
-      isRetry: false,
-      beforeRequest: async () => {},
-      onRequest: () => {},
-    });
-    try {
-      const follow = taskRedirects(runtime.source, task)(send);
-      return hooked.withoutAdditions(await follow(request));
-    } catch (error) {
-      if (!(error instanceof Postponed) || Math.max(error.until, clock.now()) > giveUpAt) throw error;
-      await clock.sleep(Math.max(LEAST_WAIT_MS, error.until - clock.now()));
-    }
+/** Thrown to stop a stream after its first piece, which is more than anybody reads on a screen. */
+class SeenEnough extends Error {
+  constructor(readonly entries: RecordEntry[]) {
+    super('The preview has seen enough.');
   }
+}
+
+/** The request stack. Where a run would give the task back until its host is free, this waits. */
+function patientSender({ engine: { clock, network }, runtime, walk }: Visitor): Send {
+  return async (request) => {
+    const giveUpAt = clock.now() + PATIENCE_MS;
+    for (;;) {
+      const send = network.sender({
+        runtime,
+        walk: walk.startedAt,
+        priority: runtime.options.priority,
+        signal: NEVER,
+        isRetry: false,
+        beforeRequest: async () => {},
+        onRequest: () => {},
+      });
+      try {
+        return await send(request);
+      } catch (error) {
+        if (!(error instanceof Postponed) || Math.max(error.until, clock.now()) > giveUpAt) throw error;
+        await clock.sleep(Math.max(LEAST_WAIT_MS, error.until - clock.now()));
+      }
+    }
+  };
+}
+
+export function stepInput({ engine, runtime, walk }: Visitor, task: TaskSpec): StepInput {
+  const onPiece = (entries: RecordEntry[]): never => {
+    throw new SeenEnough(entries);
+  };
+  return { runtime, redactor: engine.config.redactor, walk, runId: 'preview', task, claim: 'preview', onPiece };
 }
 
 /** With `url`, the task's request goes there instead. A host that asks for quiet ends the preview. */
@@ -75,22 +85,22 @@ export async function visit(visitor: Visitor, task: TaskSpec, url?: string): Pro
   const { redactor } = engine.config;
   const result: Visit = { task, url: url ?? task.url };
   try {
-    const response = await fetchPage(visitor, task, url);
-    Object.assign(result, { response, url: response.url });
-    const reading = await runtime.source.read(task, response, walk);
+    const fetchTask = await taskFetcher({
+      runtime,
+      walk,
+      task,
+      url,
+      send: patientSender(visitor),
+      clock: engine.clock,
+    });
+    const responses = await fetchTask();
+    Object.assign(result, { responses, url: responses.response.url });
+    const { reading, finish } = await runStep(stepInput(visitor, task), responses);
     result.reading = reading;
-    const from = {
-      task: task.identity,
-      claim: 'preview',
-      url: response.url,
-      body: response.body,
-      at: engine.clock.now(),
-      owner: ownerOf(reading),
-    };
-    const all = await recordEntries({ runtime, run: { id: 'preview' }, walk }, redactor, reading.records, from);
-    const { entries, doubt } = oneForEachKey(runtime, all);
-    Object.assign(result, { entries, reading: { ...reading, doubt: reading.doubt ?? doubt } });
+    const { entries, doubt } = await finish();
+    Object.assign(result, { entries, reading: { ...reading, doubt } });
   } catch (error) {
+    if (error instanceof SeenEnough) return { ...result, entries: error.entries, isCutShort: true };
     if (error instanceof Throttled) {
       await engine.host(new URL(error.url).host).pacer.hold({ waitMs: error.waitMs, refused: true });
       throw new WeirError(redactor.text(`${error.url} asked for a pause (${error.message}). Try again later.`));

@@ -3,7 +3,7 @@
 //   fetch ─► stage the records, archive the responses ─► create the tasks found ─► mark these tasks
 //
 // A task is `done` only after all that it gave is durable. Until then another worker may do it again, and the sealer
-// and the frontier drop the repeats.
+// and the frontier drop the repeats. A task whose body streams in stages full pieces of its records during the fetch.
 
 import { addCounts } from '../../base/collections.js';
 import type { Marks } from '../../output/fence.js';
@@ -27,6 +27,11 @@ export interface BatchResult {
   firstDue: number | undefined;
 }
 
+/** Entries that were staged together share one receipt. An entry whose key is erased has none. */
+function receiptOf(entries: readonly Entry[] = []): string {
+  return entries.find(({ receipt }) => receipt)?.receipt ?? '';
+}
+
 /** Past `backlog.max`, finds wait in the inbox, and the keeper lets them in as the frontier drains. */
 async function discover(engine: Engine, { job, lane }: Batch, finds: Found[]): ReturnType<typeof admit> {
   const { runtime, run, walk } = job;
@@ -40,7 +45,11 @@ async function discover(engine: Engine, { job, lane }: Batch, finds: Found[]): R
 export async function workBatch(engine: Engine, marks: () => Promise<Marks>, batch: Batch): Promise<BatchResult> {
   const { job, rows, lane } = batch;
   const { runtime, run } = job;
-  const { outcomes, requests, fill, save } = await fetchBatch(engine, batch);
+  async function stagePiece(entries: Entry[]): Promise<string> {
+    await storeBatch(engine, runtime.name, marks, { entries, save: async () => {} });
+    return receiptOf(entries);
+  }
+  const { outcomes, requests, fill, save } = await fetchBatch(engine, batch, stagePiece);
 
   const given = outcomes.flatMap(({ entries }): Entry[] => entries ?? []);
   await storeBatch(engine, runtime.name, marks, { entries: given, save });
@@ -51,10 +60,10 @@ export async function workBatch(engine: Engine, marks: () => Promise<Marks>, bat
   );
 
   const changes = rows.map((old, i) => ({ id: old.sk, old, ...(outcomes[i] as Outcome) }));
-  for (const { old, task, entries } of changes) {
+  for (const { old, task, entries, receipts = '' } of changes) {
     // A task that is read twice in one run may answer 304 the second time, so its first receipt still counts.
     const earlier = (old.value.run === run.number && old.value.receipts) || '';
-    task.receipts = earlier + (entries?.find(({ receipt }) => receipt)?.receipt ?? '') || undefined;
+    task.receipts = earlier + receipts + receiptOf(entries) || undefined;
   }
   const finder = changes.find(({ finds }) => finds?.length);
   if (finder && found.cutOff > 0) {

@@ -31,9 +31,11 @@ export interface Provenance {
   body: Buffer;
   owner: string | undefined;
   replay?: number | undefined;
+  /** How many records the same response has given before these. */
+  position: number;
 }
 
-export function ownerOf({ owner }: Reading): string | undefined {
+export function ownerOf({ owner }: Pick<Reading, 'owner'>): string | undefined {
   return owner && digest(owner).slice(0, 12);
 }
 
@@ -66,7 +68,7 @@ export async function recordEntries(
   redactor: Redactor,
   records: SourceRecord[],
   from: Provenance,
-  { fill, onMasked }: { fill?: FillCounter; onMasked?: () => void } = {},
+  { fill, onMasked }: { fill?: FillCounter | undefined; onMasked?: () => void } = {},
 ): Promise<RecordEntry[]> {
   const { runtime, run, walk } = job;
   const { at, owner } = from;
@@ -98,7 +100,7 @@ export async function recordEntries(
       kind: 'record',
       key,
       walk: walk.number,
-      version: version(position),
+      version: version(from.position + position),
       hash,
       url,
       run: run.id,

@@ -1,4 +1,5 @@
-// Tries a batch's tasks, within the host's concurrency and the run's budget. Nothing that they give is durable yet.
+// Tries a batch's tasks, within the host's concurrency and the run's budget. Only a stream's pieces are durable yet.
+
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { Postponed } from '../../base/failures.js';
@@ -18,6 +19,7 @@ import type { TaskRow } from '../state/task-table.js';
 import { type FillTally, fillCounter } from '../state/vitals/fill-tally.js';
 import type { Engine } from '../worker/engine.js';
 import { pageCacheStore } from './page-cache-store.js';
+import type { TaskContext } from './read-task.js';
 import { type Outcome, tryTask } from './try-task.js';
 
 /** A batch starts no more tasks once it holds this much. */
@@ -66,7 +68,11 @@ function logTry(
   else log('debug', task.state === 'done' ? 'task done' : 'task given back', fields);
 }
 
-export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched> {
+export async function fetchBatch(
+  engine: Engine,
+  batch: Batch,
+  stagePiece: TaskContext['stagePiece'],
+): Promise<Fetched> {
   const { job, rows, budget, signal } = batch;
   const { runtime } = job;
   const { priority } = laneParts(batch.lane);
@@ -124,7 +130,7 @@ export async function fetchBatch(engine: Engine, batch: Batch): Promise<Fetched>
       return response;
     };
     const attempt = (): Promise<Outcome> =>
-      tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull }, row);
+      tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull, signal, stagePiece }, row);
     const outcome = await withHooks(attempt);
     latest = Math.max(latest, engine.clock.now());
     if (outcome.notBefore !== undefined) startBy = 0;

@@ -1,26 +1,26 @@
 // One try at one task: ask, or recall, and turn the answer into entries and finds.
 
 import { maskDoubt } from '../../base/doubts/doubt.js';
-import { messageOf } from '../../base/errors.js';
-import { Failure, Postponed, Skipped, Throttled } from '../../base/failures.js';
-import type { HttpRequest, HttpResponse, Send } from '../../base/http.js';
-import { isRedirect } from '../../net/layers/redirects.js';
+import { Failure } from '../../base/failures.js';
+import type { Send } from '../../base/http.js';
 import type { Recorder } from '../../output/archive/recorder.js';
 import type { Entry } from '../../output/staging.js';
-import type { Reading, Replacement, TaskSpec, Walk } from '../../sources/source.js';
+
+import type { Reading, Replacement, TaskSpec } from '../../sources/source.js';
 import type { Job } from '../context/job.js';
-import type { SourceRuntime } from '../context/source-runtime.js';
+
 import { isProbe, type PageCache, type Task } from '../state/task.js';
 import type { TaskRow } from '../state/task-table.js';
 import type { FillCounter } from '../state/vitals/fill-tally.js';
 import type { Engine } from '../worker/engine.js';
-import { ownerOf, recordEntries } from './entries.js';
-import { taskRedirects } from './follow-redirects.js';
+
+import { ownerOf } from './entries.js';
+import { type FetchedResponses, taskFetcher } from './fetch-task.js';
+
 import { knownTasks, suspicionOf } from './hold-back.js';
 import { lastModifiedOf, rulesDigest, trustedModified, usableCache, validator } from './page-cache.js';
 import type { PageCacheStore } from './page-cache-store.js';
-import { type HookedRequest, hookedRequest } from './request-hook.js';
-import { oneForEachKey } from './shared-keys.js';
+import { runStep } from './step.js';
 
 export interface TaskContext {
   engine: Engine;
@@ -31,9 +31,13 @@ export interface TaskContext {
   /** With `archive`. */
   recorder: Recorder | undefined;
   lastFull: number;
+  /** Aborts when the worker is stopping. */
+  signal: AbortSignal;
+  /** Makes entries durable now, before their task is done, and gives their receipt. */
+  stagePiece(entries: Entry[]): Promise<string>;
 }
 
-export interface Read extends Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last' | 'suspicion'> {
+export interface Read extends Pick<Task, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last' | 'suspicion' | 'receipts'> {
   entries: Entry[];
   tasks: TaskSpec[];
   status?: number;
@@ -55,27 +59,9 @@ function specOf({ sk, value: { url, depth, data, modified } }: TaskRow): TaskSpe
   return { identity: sk, url, depth, data, modified };
 }
 
-/** A source is pure, so an error that it did not mean would only come again. */
-async function inSource<T>(call: () => T | Promise<T>): Promise<T> {
-  try {
-    return await call();
-  } catch (error) {
-    const meant = [Failure, Postponed, Skipped, Throttled].some((kind) => error instanceof kind);
-    throw meant ? error : new Failure('fatal', messageOf(error));
-  }
-}
-
-export async function requestFor(runtime: SourceRuntime, walk: Walk, spec: TaskSpec): Promise<HookedRequest> {
-  return hookedRequest(runtime.options, await inSource(() => runtime.source.request(spec, walk)), spec.url);
-}
-
-function conditional(request: HttpRequest, memo: PageCache | undefined): HttpRequest {
-  if (!memo?.etag && !memo?.lastModified) return request;
-  const validators = {
-    ...(memo.etag && { 'if-none-match': memo.etag }),
-    ...(memo.lastModified && { 'if-modified-since': memo.lastModified }),
-  };
-  return { ...request, headers: { ...request.headers, ...validators } };
+function validatorsOf({ etag, lastModified }: Partial<PageCache> = {}): Record<string, string> | undefined {
+  if (!etag && !lastModified) return undefined;
+  return { ...(etag && { 'if-none-match': etag }), ...(lastModified && { 'if-modified-since': lastModified }) };
 }
 
 async function recalled(
@@ -99,8 +85,7 @@ async function recalled(
 function cacheOf(
   context: TaskContext,
   row: TaskRow,
-  response: HttpResponse,
-  { direct, at }: { direct: boolean; at: number },
+  { response, direct, at }: FetchedResponses,
   read: Read,
   owner: string | undefined,
 ): PageCache | undefined {
@@ -168,76 +153,59 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   if (known) return known;
 
   if (row.value.named) engine.network.trust(runtime, row.value.named);
-  const { request, withoutAdditions } = await requestFor(runtime, walk, spec);
-  let [hops, at] = [0, 0];
-  const tape = isProbe(row.value) ? undefined : context.recorder?.tape(spec, row.rev);
-  const follow = taskRedirects(
-    source,
-    spec,
-    row.value.last,
-  )(async (hop) => {
-    [hops, at] = [hops + 1, engine.clock.now()];
-    const answer = context.send(hop);
-    const kept = answer.then(withoutAdditions);
-    const response = await (tape ? tape.hop(at, kept) : kept);
-    // A redirect is followed as the server gave it, since its target may need the hook's signature.
-    return isRedirect(response) ? answer : response;
+  const { last } = row.value;
+  const { redactor } = engine.config;
+  const recording = isProbe(row.value) ? undefined : context.recorder?.tape(spec, row.rev);
+  const fetchTask = await taskFetcher({
+    runtime,
+    walk,
+    task: spec,
+    send: context.send,
+    clock: engine.clock,
+    last,
+    recording,
   });
-  const send = tape ? tape.wholeBodies(follow) : follow;
-
-  let response = await send(conditional(request, memo));
-  if (response.status === 304 && memo) {
+  let responses = await fetchTask(validatorsOf(memo));
+  if (responses.response.status === 304 && memo) {
     const unchanged = await recalled(context, row, memo);
     if (unchanged) return { ...unchanged, status: 304 };
-    hops = 0;
-    response = await send(request);
+    responses = await fetchTask();
+  }
+  const { status, body } = responses.response;
+
+  let receipts = '';
+  async function onPiece(entries: Entry[]): Promise<void> {
+    if (isProbe(row.value)) return;
+    recording?.gave(entries, { more: true });
+    receipts += await context.stagePiece(entries);
+  }
+  const { fill, signal: stopping } = context;
+  const { reading, finish } = await runStep(
+    { runtime, redactor, walk, runId: run.id, task: spec, claim: row.rev, last, fill, stopping, onPiece },
+    responses,
+  );
+  checkSizes(reading, spec.data);
+
+  async function release(): Promise<Read> {
+    const { entries, counts, doubt, cacheable } = await finish();
+    recording?.gave(entries);
+    const read: Read = {
+      entries,
+      tasks: reading.tasks,
+      counts,
+      doubt: doubt && maskDoubt(doubt, redactor.text),
+      last: reading.summary ?? last,
+      evidence: reading.evidence,
+      receipts: receipts || undefined,
+      status,
+    };
+    return cacheable ? { ...read, memo: cacheOf(context, row, responses, read, ownerOf(reading)) } : read;
   }
 
-  const reading = await inSource(() => source.read(spec, response, walk, row.value.last));
-  checkSizes(reading, spec.data);
   const suspicion = suspicionOf(engine, job, row.value, reading);
-  const release = (): Promise<Read> => acceptReading(context, row, reading, { response, direct: hops === 1, at, tape });
   if (suspicion === undefined) return release();
   const tasks = await knownTasks(engine, job, reading.tasks);
   const held =
-    suspicion.stage === 'held'
-      ? { replacement: suspicion.replacement, bytes: response.body.length, release }
-      : undefined;
-  return { entries: [], tasks, last: row.value.last, suspicion, status: response.status, held };
-}
-
-interface Answered {
-  response: HttpResponse;
-  /** Whether it came with no redirect. */
-  direct: boolean;
-  /** When it was asked for. */
-  at: number;
-  tape: ReturnType<Recorder['tape']> | undefined;
-}
-
-/** Turns a reading into the entries to stage, and what the task's row is to keep. */
-async function acceptReading(context: TaskContext, row: TaskRow, reading: Reading, answered: Answered): Promise<Read> {
-  const { engine, job } = context;
-  const { runtime } = job;
-  const { response, at, tape } = answered;
-  const owner = ownerOf(reading);
-  const from = { task: row.sk, claim: row.rev, url: response.url, body: response.body, at, owner };
-  let masked = 0;
-  const watchers = { fill: context.fill, onMasked: () => void masked++ };
-  const all = await inSource(() => recordEntries(job, engine.config.redactor, reading.records, from, watchers));
-  const { entries, conflicts, doubt: conflict } = oneForEachKey(runtime, all);
-  tape?.gave(entries.map(({ key }) => key));
-  const { tasks, doubt = conflict, evidence } = reading;
-  const counts = conflicts > 0 ? { ...reading.counts, conflicts } : reading.counts;
-  const read: Read = {
-    entries,
-    tasks,
-    counts: masked > 0 ? { ...counts, masked } : counts,
-    doubt: doubt && maskDoubt(doubt, engine.config.redactor.text),
-    last: reading.summary ?? row.value.last,
-    evidence,
-    status: response.status,
-  };
-  if (reading.uncacheable) return read;
-  return { ...read, memo: cacheOf(context, row, response, answered, read, owner) };
+    suspicion.stage === 'held' ? { replacement: suspicion.replacement, bytes: body.length, release } : undefined;
+  return { entries: [], tasks, last, suspicion, status, held };
 }

@@ -14,6 +14,7 @@ import type { HookOptions } from '../../sources/parse-hook.js';
 /** Between two parameters of a URL: as it is, in HTML, or in JSON. */
 const SEPARATOR = String.raw`(?:&amp;|&|\\u0026)`;
 const LIKE_A_SIGNATURE = /^(?=.*\d)(?=.*[a-z])(?=.*[a-z\d]{16})\S+$/i;
+const [SPACE, QUOTATION_MARK] = [0x20, 0x22];
 
 type Param = [name: string, value: string];
 
@@ -34,6 +35,25 @@ function withoutParams(text: string, params: readonly Param[]): string {
   return createRedactor(params.map(([, value]) => [value, REDACTED])).data(shortened);
 }
 
+/** A URL holds no white space or quotation mark, so a stream can be cleaned in parts that end with one. */
+async function* streamWithoutParams(stream: AsyncIterable<Buffer>, params: readonly Param[]): AsyncIterable<Buffer> {
+  let unfinished: Buffer[] = [];
+  for await (const chunk of stream) {
+    const end = chunk.findLastIndex((byte) => byte <= SPACE || byte === QUOTATION_MARK) + 1;
+    if (end > 0) {
+      yield bodyWithoutParams(Buffer.concat([...unfinished, chunk.subarray(0, end)]), params);
+      unfinished = [];
+    }
+    unfinished.push(chunk.subarray(end));
+  }
+  yield bodyWithoutParams(Buffer.concat(unfinished), params);
+}
+
+function bodyWithoutParams(body: Buffer, params: readonly Param[]): Buffer {
+  const isInBody = params.some(([, value]) => body.includes(clueOf(value)));
+  return isInBody ? Buffer.from(withoutParams(body.toString('latin1'), params), 'latin1') : body;
+}
+
 function additionsRemover(ownUrl: string, sentUrl: string): HookedRequest['withoutAdditions'] {
   if (sentUrl === ownUrl) return (response) => response;
   const own = new URL(ownUrl).searchParams;
@@ -51,13 +71,12 @@ function additionsRemover(ownUrl: string, sentUrl: string): HookedRequest['witho
   return (response) => {
     const url = response.url === sentUrl ? ownUrl : redirectedUrl(response.url);
     if (secret.length === 0) return { ...response, url };
-    const { body } = response;
-    const isInBody = secret.some(([, value]) => body.includes(clueOf(value)));
     return {
       ...response,
       url,
       headers: mapValues(response.headers, (value) => value && withoutParams(value, secret)),
-      body: isInBody ? Buffer.from(withoutParams(body.toString('latin1'), secret), 'latin1') : body,
+      body: bodyWithoutParams(response.body, secret),
+      ...(response.stream && { stream: streamWithoutParams(response.stream, secret) }),
     };
   };
 }

@@ -30,6 +30,8 @@ const FREE_DELAYS_MS = [1_000, 2_000, 4_000, 8_000];
 export interface Outcome {
   task: Task;
   entries?: Entry[];
+  /** The receipts of the pieces that were staged while the task was read. */
+  receipts?: string | undefined;
   finds?: Found[];
   /** The try went wrong. */
   erred?: boolean;
@@ -101,11 +103,12 @@ export function tryTask(context: TaskContext, row: TaskRow<ClaimedTask>): Promis
 async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Promise<Read>): Promise<Outcome> {
   const run = context.job.run.number;
   try {
-    const { entries, tasks, status, held, ...result } = await read();
+    const { entries, receipts, tasks, status, held, ...result } = await read();
     if (isProbe(task)) return { task: { ...retired(task), suspicion: result.suspicion ?? task.suspicion }, status };
     return {
       task: done(task, run, result),
       entries,
+      receipts,
       finds: findsOf(task, tasks),
       status,
       held: held && { ...held, release: () => outcomeOf(context, task, held.release) },

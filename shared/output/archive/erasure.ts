@@ -3,6 +3,7 @@
 import { hash } from 'node:crypto';
 import { allOf } from '../../base/collections.js';
 import { digest } from '../../base/digest.js';
+import { featuresOf } from '../../sources/registry.js';
 import { erasedKey, partition } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { RowKey } from '../../store/ports/table.js';
@@ -88,11 +89,12 @@ function holdsTrace({ facts, responses }: Capture, batch: BatchFacts, traces: Tr
   if (requests.get(url)?.has(facts.at)) return true;
   // Its own keys prove nothing if it could not be read, gave none, or was read under another `key`.
   if (facts.keys?.length && JSON.stringify(batch.keyPaths) === JSON.stringify(keyPaths)) return false;
-  if (batch.type === 'site' && requests.has(url)) return true;
+  if (featuresOf(batch.type).readsPages && requests.has(url)) return true;
   if (facts.keys?.some((key) => formerKeys.has(key))) return true;
   // A site's page without records, such as a list of links, only mentions them. An API's answer may have been misread.
-  if (batch.type === 'site' && facts.keys?.length === 0) return false;
-  return mentions(response, keys, keyPaths);
+  if (featuresOf(batch.type).readsPages && facts.keys?.length === 0) return false;
+  const further = responses.slice(0, facts.further?.length ?? 0).map(responseIn);
+  return [response, ...further].some((one) => mentions(one, keys, keyPaths));
 }
 
 /** Hands `replace` each file that must change, and gives the number of responses withheld. */

@@ -2,7 +2,7 @@
 // cookies, nor the answers of robots.txt and of token endpoints.
 
 import { Failure } from '../../base/failures.js';
-import type { HttpResponse, Layer, ResponseHead } from '../../base/http.js';
+import type { HttpRequest, HttpResponse, Layer, ResponseHead } from '../../base/http.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import { mapStrings } from '../../base/tree.js';
 import type { SourceConfig } from '../../sources/registry.js';
@@ -10,6 +10,7 @@ import type { TaskSpec, Walk } from '../../sources/source.js';
 import type { Store } from '../../store/ports/store.js';
 import { withoutBarred } from './erasure.js';
 import { type Capture, objectPath, packObject } from './objects.js';
+import { requestName } from './playback.js';
 import { type Exchange, responseRecord } from './responses.js';
 
 /** One try at one task. */
@@ -17,7 +18,10 @@ export interface Recording {
   hop(at: number, answer: Promise<HttpResponse>): Promise<HttpResponse>;
   /** Goes around redirects, and asks for the bodies that the source would drop unread. */
   wholeBodies: Layer;
-  gave(keys: string[]): void;
+  /** Keeps the final response to a further request of the task. */
+  further(request: HttpRequest, exchange: Exchange): void;
+  /** Notes the keys that the task gave. With `more` they are one piece, and the task has not been read to its end. */
+  gave(entries: readonly { key: string }[], options?: { more: boolean }): void;
 }
 
 export interface Recorder {
@@ -39,7 +43,10 @@ interface Try {
   task: TaskSpec;
   claim: string;
   exchanges: Exchange[];
+  further: { name: string; exchange: Exchange }[];
   keys?: string[];
+  /** Its body streams, and is not in `exchanges` until all of it has come and proved small enough to keep. */
+  lacksBody?: boolean;
 }
 
 /** The source is given what it would be without an archive, and no task fails over a body that only the archive wants. */
@@ -71,31 +78,64 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
   const masked = <T>(value: T): T =>
     mapStrings(value, (text) => (/^https?:\/\//i.test(text) ? redactor.text(text) : redactor.data(text))) as T;
 
-  function captureOf({ task: { identity, ...spec }, claim, exchanges, keys }: Try): Capture[] {
+  function captureOf({ task: { identity, ...spec }, claim, exchanges, further, keys, lacksBody }: Try): Capture[] {
     const last = exchanges.at(-1);
-    if (last === undefined || last.response.status === 304) return [];
-    const facts = { task: identity, at: last.at, claim, status: last.response.status, spec: masked(spec), keys };
+    if (last === undefined || last.response.status === 304 || lacksBody) return [];
+    const facts = {
+      task: identity,
+      at: last.at,
+      claim,
+      status: last.response.status,
+      spec: masked(spec),
+      keys,
+      further: further.length > 0 ? further.map(({ name }) => name) : undefined,
+    };
     // The body of a redirect is never read.
     const records = exchanges.map((one) => responseRecord(one === last ? one : { ...one, truncated: true }, redactor));
-    return [{ facts, responses: records }];
+    return [{ facts, responses: [...further.map(({ exchange }) => responseRecord(exchange, redactor)), ...records] }];
   }
 
   return {
     heldBytes: () => held,
 
     tape(task, claim) {
-      const attempt: Try = { task, claim, exchanges: [] };
+      const attempt: Try = { task, claim, exchanges: [], further: [] };
+      let pieces: string[][] | undefined = [];
       tries.push(attempt);
+
+      /** A streamed body is kept only up to `maxBodySize`, so that memory stays bounded. */
+      async function* copied(stream: AsyncIterable<Buffer>, exchange: Exchange): AsyncIterable<Buffer> {
+        const chunks: Buffer[] = [];
+        let bytes = 0;
+        for await (const chunk of stream) {
+          bytes += chunk.length;
+          if (bytes <= options.maxBodySize) chunks.push(chunk);
+          else [chunks.length, pieces] = [0, undefined];
+          yield chunk;
+        }
+        if (bytes > options.maxBodySize) return;
+        exchange.response = { ...exchange.response, body: Buffer.concat(chunks) };
+        attempt.lacksBody = false;
+        held += bytes;
+      }
+
       return {
         async hop(at, answer) {
           const response = await answer;
-          attempt.exchanges.push({ response, at });
+          const exchange = { response, at };
+          attempt.exchanges.push(exchange);
           held += response.body.length;
-          return response;
+          attempt.lacksBody = response.stream !== undefined;
+          return response.stream ? { ...response, stream: copied(response.stream, exchange) } : response;
         },
         wholeBodies: wholeBodies(attempt.exchanges, options.maxBodySize),
-        gave(keys) {
-          attempt.keys = keys;
+        further(request, exchange) {
+          attempt.further.push({ name: requestName(request, redactor), exchange });
+          held += exchange.response.body.length;
+        },
+        gave(entries, { more } = { more: false }) {
+          pieces?.push(entries.map(({ key }) => key));
+          if (!more && pieces) attempt.keys = pieces.flat();
         },
       };
     },

@@ -8,7 +8,7 @@ import { feedEncoding } from '../../formats/feed/feed-text.js';
 import { nextLink } from '../../formats/feed/next-link.js';
 import { runParseHook } from '../parse-hook.js';
 import { recordsOf } from '../rest/records.js';
-import type { LastReading, Reading, Source, TaskSpec, Walk } from '../source.js';
+import type { ReadContext, Reading, Source, TaskSpec, Walk } from '../source.js';
 import { cursorOf, type FeedEvidence, reviewFeed } from './cursor.js';
 import type { FeedData } from './paging.js';
 import { feedPageReader, keyDigest } from './read-page.js';
@@ -30,7 +30,7 @@ export function feedSource(config: SourceOptions & FeedOptions): Source<FeedData
     task: TaskSpec<FeedData>,
     response: HttpResponse,
     walk: Walk,
-    last?: LastReading,
+    { last }: ReadContext,
   ): Promise<Reading<FeedData, FeedEvidence>> {
     if (response.status >= 300) throw refusalOf(response, task.depth);
     if (response.status === 204) return readPage(task, { records: [] }, walk, last);

@@ -74,7 +74,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
         isPage(task) && !challengeIn(task, response) ? stubTarget(response, scope, config.encoding) : undefined,
     },
 
-    async read(task, response, walk, last) {
+    async read(task, response, walk, { last }) {
       if (isPage(task)) return pages.read(task, response, walk, last);
       const context = { scope, last, accepts: walk.accepts };
       if (task.data?.kind === 'stray') return readStray(task, response, context);

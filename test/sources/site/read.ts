@@ -18,7 +18,12 @@ export async function site(options: object = {}) {
   function read(given: string | SiteTask, body: string | Buffer, response: Partial<HttpResponse> = {}) {
     const task = typeof given === 'string' ? { identity: SITE + given, url: SITE + given, depth: 1 } : given;
     const headers = { 'content-type': 'text/html', ...response.headers };
-    return source.read(task, { url: task.url, status: 200, body: Buffer.from(body), ...response, headers }, WALK);
+    return source.read(
+      task,
+      { url: task.url, status: 200, body: Buffer.from(body), ...response, headers },
+      WALK,
+      {} as never,
+    );
   }
   return { source, read, opening: [...(source.open(WALK, undefined as never) as Iterable<SiteTask>)] };
 }

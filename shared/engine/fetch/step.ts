@@ -1,0 +1,162 @@
+// The one step that turns a task's responses into entries and further tasks. Runs, `weir preview` and `weir replay` all
+// take it, and differ only in where the responses come from and in what becomes of the entries:
+//
+//   responses ─► the source's `read` ─► the `record` hook ─► secrets, keys, versions ─► one entry for each key
+//
+// Records that a source emits while its body streams in leave in pieces of bounded size, before the step has ended.
+import type { Doubt } from '../../base/doubts/doubt.js';
+import { messageOf } from '../../base/errors.js';
+import { Failure, Postponed, Skipped, Throttled } from '../../base/failures.js';
+import type { HttpResponse } from '../../base/http.js';
+import type { Redactor } from '../../base/options/source-options.js';
+import type { SourceRecord } from '../../base/records/identify.js';
+import type { RecordEntry } from '../../output/staging.js';
+import type { LastReading, ReadContext, Reading, TaskSpec, Walk } from '../../sources/source.js';
+import type { SourceRuntime } from '../context/source-runtime.js';
+import type { FillCounter } from '../state/vitals/fill-tally.js';
+import { ownerOf, recordEntries } from './entries.js';
+import { oneForEachKey } from './shared-keys.js';
+
+/** A piece ends with the record that takes it past this size. */
+export const PIECE_BYTES = 4 * 2 ** 20;
+/** Roughly what an entry takes beside its record, so that a piece of tiny records is bounded too. */
+const ENTRY_BYTES = 200;
+const NEVER = new AbortController().signal;
+
+/** A task's own response and the way to further ones, from the network or from the archive. */
+export interface TaskResponses {
+  response: HttpResponse;
+  /** When the response was asked for. */
+  at: number;
+  fetch: ReadContext['fetch'];
+  /** Closes the response's stream, however much of it was read. */
+  close?: (() => void) | undefined;
+}
+
+export interface StepInput {
+  runtime: SourceRuntime;
+  redactor: Redactor;
+  walk: Walk;
+  runId: string;
+  /** Its `identity` is the id of its row. */
+  task: TaskSpec;
+  /** Names this try at the task, in its records' versions. */
+  claim: string;
+  /** In a replay, that replay's number. */
+  replay?: number | undefined;
+  last?: LastReading | undefined;
+  fill?: FillCounter | undefined;
+  stopping?: AbortSignal | undefined;
+  /** Takes each full piece. The source waits for it, and whatever it throws ends the step. */
+  onPiece(entries: RecordEntry[]): Promise<void> | void;
+}
+
+export interface StepResult {
+  /** The entries that no piece has taken. For most tasks, that is all of them. */
+  entries: RecordEntry[];
+  counts: Record<string, number> | undefined;
+  doubt: Doubt | undefined;
+  /** Whether a 304 for the task's own request could stand for all this in a later walk. */
+  cacheable: boolean;
+}
+
+export interface Step {
+  reading: Reading;
+  /** Makes entries of the reading's records. A caller that holds the reading back calls it later, or never. */
+  finish(): Promise<StepResult>;
+}
+
+/** A source is pure, so an error that it did not intend would only come again, and is fatal. */
+export async function inSource<T>(call: () => T | Promise<T>, notItsOwn?: ReadonlySet<unknown>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    const intended = [Failure, Postponed, Skipped, Throttled].some((kind) => error instanceof kind);
+    throw intended || notItsOwn?.has(error) ? error : new Failure('fatal', messageOf(error));
+  }
+}
+
+interface EntryCollector {
+  emit(records: SourceRecord[], owner?: string): Promise<void>;
+  finish(reading: Reading): Promise<Omit<StepResult, 'cacheable'>>;
+}
+
+function entryCollector(input: StepInput, { response, at }: TaskResponses): EntryCollector {
+  const { runtime, redactor, walk, task, claim, replay, fill } = input;
+  const extractor = { runtime, run: { id: input.runId }, walk };
+  let held: RecordEntry[] = [];
+  let [heldBytes, position, masked, conflicts] = [0, 0, 0, 0];
+  let conflictDoubt: Doubt | undefined;
+
+  async function entriesOf(records: SourceRecord[], owner: string | undefined): Promise<RecordEntry[]> {
+    const { url, body } = response;
+    const from = { task: task.identity, claim, url, body, at, owner: ownerOf({ owner }), replay, position };
+    // `late` says that a cursor missed a record, and no cursor has missed what only new rules bring out.
+    const given = replay === undefined ? records : records.map(({ value, key }) => ({ value, key }));
+    position += records.length;
+    return inSource(() => recordEntries(extractor, redactor, given, from, { fill, onMasked: () => void masked++ }));
+  }
+
+  function takeHeld(): RecordEntry[] {
+    const distinct = oneForEachKey(runtime, held);
+    conflicts += distinct.conflicts;
+    conflictDoubt ??= distinct.doubt;
+    [held, heldBytes] = [[], 0];
+    return distinct.entries;
+  }
+
+  return {
+    async emit(records, owner) {
+      for (const entry of await entriesOf(records, owner)) {
+        held.push(entry);
+        heldBytes += entry.json.length + ENTRY_BYTES;
+        if (heldBytes >= PIECE_BYTES) await input.onPiece(takeHeld());
+      }
+    },
+    async finish({ records, owner, counts, doubt }) {
+      held = held.concat(await entriesOf(records, owner));
+      const entries = takeHeld();
+      const added = { ...(conflicts > 0 && { conflicts }), ...(masked > 0 && { masked }) };
+      return {
+        entries,
+        counts: conflicts + masked > 0 ? { ...counts, ...added } : counts,
+        doubt: doubt ?? conflictDoubt,
+      };
+    },
+  };
+}
+
+/** Throws what `base/failures.ts` defines, and whatever `onPiece` or a further request threw. */
+export async function runStep(input: StepInput, responses: TaskResponses): Promise<Step> {
+  const { runtime, task, walk, last, stopping = NEVER } = input;
+  const collector = entryCollector(input, responses);
+  const errorsOfOurs = new Set<unknown>();
+  let usedContext = false;
+  let emitted = Promise.resolve();
+
+  function tracked<T>(call: Promise<T>): Promise<T> {
+    usedContext = true;
+    call.catch((error: unknown) => errorsOfOurs.add(error));
+    return call;
+  }
+
+  const context: ReadContext = {
+    last,
+    stopping,
+    fetch: (request) => tracked(responses.fetch(request)),
+    emit(records, owner) {
+      emitted = tracked(emitted.then(() => collector.emit(records, owner)));
+      return emitted;
+    },
+  };
+  const reading = await inSource(
+    () => runtime.source.read(task, responses.response, walk, context),
+    errorsOfOurs,
+  ).finally(responses.close);
+  // Even if the source caught the error or did not wait, a task must not end well once records were dropped.
+  await emitted;
+  return {
+    reading,
+    finish: async () => ({ ...(await collector.finish(reading)), cacheable: !reading.uncacheable && !usedContext }),
+  };
+}
