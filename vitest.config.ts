@@ -1,6 +1,18 @@
 import { defineConfig } from 'vitest/config';
 
+/** Suites that need more than npm. Each has a folder of its own in test/. */
 const SEPARATE = ['tools', 'localstack', 'stack', 'package'];
+
+/** Tests that start many processes or make long runs. They stand beside the other tests of their subject. */
+const SLOW = 'test/**/*.slow.test.ts';
+
+const SHARED_PROCESS = {
+  isolate: false,
+  setupFiles: 'test/support/fresh-start.ts',
+  experimental: { fsModuleCache: true },
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+};
 
 const STACK = {
   globalSetup: 'test/stack/support/install.ts',
@@ -16,14 +28,13 @@ export default defineConfig({
     projects: [
       {
         test: {
+          ...SHARED_PROCESS,
           name: 'main',
-          experimental: { fsModuleCache: true },
           include: ['test/**/*.test.ts'],
-          exclude: SEPARATE.map((name) => `test/${name}/**`),
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
+          exclude: [SLOW, ...SEPARATE.map((name) => `test/${name}/**`)],
         },
       },
+      { test: { ...SHARED_PROCESS, name: 'slow', include: [SLOW], testTimeout: 300_000 } },
       ...SEPARATE.map((name) => ({
         test: {
           name,

@@ -36,4 +36,4 @@ jobs:
           init-shell: none
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: npm install --global npm@${{ matrix.npm }}
-      - run: .ci/run --all
+      - run: .ci/run

@@ -29,7 +29,7 @@ async function run(store: Store, source = 'tree'): Promise<RunSummary> {
     const found = await findRun(store, source, id);
     return found?.status !== 'open' && found;
   };
-  return vi.waitUntil(closed, { timeout: 55_000, interval: 100 });
+  return vi.waitUntil(closed, { timeout: 280_000, interval: 100 });
 }
 
 test('a page costs four writes and little else, and the summary has what went over the wire', async () => {

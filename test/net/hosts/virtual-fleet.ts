@@ -1,6 +1,6 @@
 // Whole engines on a virtual clock, so that a test can assert how much of a rate is used, and wait out hours.
 import { setMaxListeners } from 'node:events';
-import { vi } from 'vitest';
+import { afterAll, vi } from 'vitest';
 import { followRun } from '../../../shared/app/control/follow-run.js';
 import type { HttpRequest } from '../../../shared/base/http.js';
 import { AWS_TUNING, LOCAL_TUNING } from '../../../shared/engine/context/tuning.js';
@@ -24,6 +24,7 @@ vi.mock('node:zlib', async (original) => ({
   ...(await original<object>()),
   ...(await import('../../simulation/zlib-at-once.js')),
 }));
+afterAll(() => void vi.doUnmock('node:zlib'));
 
 /**
  * `work` is the embedded worker's own loop. `laptop` is tuned like it, but woken by messages, which takes far fewer

@@ -1,0 +1,19 @@
+import { expect, test } from 'vitest';
+import { GUARDS } from './guards.mjs';
+import { simulate } from './simulate-in-child.js';
+
+test.each(Object.entries(GUARDS))('a promise breaks without the guard %s', async (name, { where = '', breaks }) => {
+  const { code, stdout } = await simulate(
+    '--without',
+    name,
+    '--where',
+    where,
+    '--seeds',
+    '20000',
+    '--failures',
+    '1',
+    '--json',
+  );
+  expect(JSON.parse(stdout).failed).toEqual([{ seed: expect.any(Number), error: expect.stringMatching(breaks) }]);
+  expect(code).toBe(1);
+});
