@@ -34,7 +34,7 @@ async function onAws(project: Project, source: object): Promise<Store> {
 test.for([
   { name: 'a laptop', flags: [] },
   { name: 'the AWS emulators', flags: ['--aws'] },
-])('preview, replay, compact, erase and verify on $name', { timeout: 180_000 }, async ({ flags }) => {
+])('preview, replay, compact, erase and verify on $name', async ({ flags }) => {
   const pages = Object.fromEntries(['a', 'b', 'c'].map((name) => [name, `<h1>${name}</h1><p>about-${name}</p>`]));
   const site = await titledSite(pages, { archive: true, key: 'title', shards: { rows: 2 } });
   const project = createProject({ sources: { s: site.source } });

@@ -8,7 +8,7 @@ import { collect, embeddedStore, scratchFolder } from '../support/stores.js';
 import { auditor } from './audit.js';
 import { runKills } from './run-kills.js';
 
-test('a few kills lose and repeat no row', { timeout: 180_000 }, async () => {
+test('a few kills lose and repeat no row', async () => {
   const report = await runKills({ cli: CLI, kills: 4, seed: 1 });
   expect(report).toMatchObject({ kills: 4, lost: [], repeated: [], faults: [] });
   expect(report.rows).toBeGreaterThan(400);

@@ -82,7 +82,7 @@ test('on a laptop, no file, message or command shows a secret', async () => {
   expect(project.rows('bearer')[0].echo).toContain('Bearer ${secret:shop/bearer}');
 });
 
-test('on AWS, no object, message, event, summary or log line holds a secret', { timeout: 180_000 }, async () => {
+test('on AWS, no object, message, event, summary or log line holds a secret', async () => {
   const { config, heard } = await carelessServers();
   const { store, proxy, logs } = await deploy(endpoints);
   const copied = Object.entries(ENV).map(([name, value]) => [`/env/${name}`, value]);
