@@ -9,11 +9,22 @@ import { wallFailure } from '../../sources/site/walls/walls.js';
 import type { Replacement } from '../../sources/source.js';
 import type { Job } from '../context/job.js';
 import type { RunPorts } from '../context/ports.js';
-import { afterFailure, type DoneTask, heldText, reopened, showable, type Task } from '../state/task.js';
+import {
+  afterFailure,
+  type DoneTask,
+  heldText,
+  isOpen,
+  isProbe,
+  reopened,
+  showable,
+  type Task,
+} from '../state/task.js';
 import { type TaskRow, visitTasks } from '../state/task-table.js';
 import { requeue } from './seed-run.js';
 
 const PROBES = 2 * LEAST_REPEATS;
+
+const isProbeOf = ({ walk }: Job, task: Task): boolean => isProbe(task) && task.suspicion?.walk === walk.number;
 
 function canProbe({ runtime: { source }, walk }: Job, { sk, value }: TaskRow): boolean {
   if (value.walk >= walk.number || value.state !== 'done' || value.last?.text === undefined) return false;
@@ -42,23 +53,29 @@ export async function judgeHeld(ports: RunPorts, job: Job, held: TaskRow<DoneTas
   const { runtime, run, walk } = job;
   const repeats = repeatCounter(held.flatMap(({ value }) => heldText(value) ?? []));
   let unreached: TaskRow[] = [];
-  let hasProbed = false;
+  let probes = 0;
+  let isBusy = false;
   await visitTasks(ports, runtime.name, (rows) => {
     for (const { value } of rows) {
       const { last, suspicion, counts } = value;
       const isCurrent = suspicion?.walk === walk.number || suspicion?.stage === 'wall';
       const isFresh = value.walk === walk.number && suspicion === undefined && !counts?.unchanged;
       repeats.add({ last, replacement: isCurrent ? suspicion?.replacement : undefined, isFresh });
-      hasProbed ||= isCurrent && suspicion?.stage === 'probe';
+      if (isProbeOf(job, value)) probes++;
+      isBusy ||= isOpen(value);
     }
-    const candidates = unreached.concat(rows.filter((row) => canProbe(job, row)));
+    const candidates = unreached.concat(rows.filter((row) => canProbe(job, row) && !isProbeOf(job, row.value)));
     unreached = candidates.sort((a, b) => b.value.walk - a.value.walk).slice(0, PROBES);
   });
 
+  // Another keeper has opened tasks since the census, and their evidence is not in yet.
+  if (isBusy) return;
+  // Probes are counted, since a keeper may have stopped when it had opened only some of them.
+  const toProbe = unreached.slice(0, Math.max(0, PROBES - probes));
   const wallSize = (task: Task): number | undefined => repeats.wallSize(heldText(task) as Replacement);
   const mayHideOthers = held.some(({ value }) => value.last?.links && wallSize(value) === undefined);
-  if (mayHideOthers && !hasProbed && unreached.length > 0 && run.request.kind !== 'add') {
-    return requeue(ports, job, unreached, (task) => ({
+  if (mayHideOthers && toProbe.length > 0 && run.request.kind !== 'add') {
+    return requeue(ports, job, toProbe, (task) => ({
       ...reopened(task, task.walk),
       suspicion: { stage: 'probe', walk: walk.number },
     }));

@@ -1,0 +1,56 @@
+// Races in judging one text that stands at every URL. The start page is all that the walk reaches, so probes must show it.
+import { expect, test } from 'vitest';
+import { isProbe, retired } from '../../shared/engine/state/task.js';
+import { taskId, taskKey, visitTasks } from '../../shared/engine/state/task-table.js';
+import { createRig } from './rig.js';
+
+const NAMES = ['home', 'oak', 'ash', 'elm', 'fir', 'yew'];
+const START = 'http://a.test/home';
+
+async function walledSite() {
+  let isWalled = false;
+  const source = { type: 'site', start: START, extract: [{ fields: { v: 'h1' } }], retry: { empty: [] } };
+  const rig = await createRig(source, ({ pathname }) => {
+    const links = NAMES.map((name) => `<a href="/${name}"></a>`).join('');
+    const body = isWalled ? '<h1>Back soon</h1><a href="/help"></a>' : `<h1>${pathname.slice(1)}</h1>${links}`;
+    return pathname === '/help' ? { status: 404 } : { status: 200, headers: { 'content-type': 'text/html' }, body };
+  });
+  await rig.run();
+  const before = await rig.rows();
+  isWalled = true;
+  await rig.start();
+
+  async function probes() {
+    const found = [];
+    await visitTasks(rig.store, 's', (rows) => void found.push(...rows.filter(({ value }) => isProbe(value))));
+    return found;
+  }
+  async function expectRefused() {
+    await rig.idle();
+    expect(await rig.rows()).toEqual(before);
+    expect((await rig.head()).doubts).toMatchObject([{ kind: 'repeated-text' }]);
+  }
+  return { rig, probes, untilProbing: () => rig.until(async () => (await probes()).length > 0), expectRefused };
+}
+
+test("a keeper that froze after its census waits for another keeper's probes", async () => {
+  const { rig, untilProbing, expectRefused } = await walledSite();
+  const thaw = await rig.freezeAt(new RegExp(`^after scan ${taskKey('s', taskId(START)).pk}$`), 'closing');
+  await untilProbing();
+  await thaw();
+  await expectRefused();
+});
+
+test('probes that were opened only in part are made up', async () => {
+  const { rig, probes, untilProbing, expectRefused } = await walledSite();
+  await untilProbing();
+  const [_opened, ...rest] = await probes();
+  const unopened = ({ pk, sk, value }) => ({
+    pk,
+    sk,
+    rev: 'unopened',
+    value: { ...retired(value), suspicion: undefined },
+  });
+  await rig.store.table.write(rest.map((row) => ({ put: unopened(row), over: row.rev })));
+  await expectRefused();
+});
