@@ -17,13 +17,9 @@ export interface Judgement {
   size: WalkSize;
 }
 
-function deletesOf(
-  { runtime, run }: Job,
-  ending: EndingTally,
-  stored: WalkSize | undefined,
-): DeleteOptions | undefined {
+function deletesOf({ runtime }: Job, ending: EndingTally, stored: WalkSize | undefined): DeleteOptions | undefined {
   const { deletes } = runtime.options;
-  if (!deletes || ending.cutOff || isFollowUp(run.request)) return undefined;
+  if (!deletes || ending.cutOff) return undefined;
   // Release 0.1.0 let outdated keyless records pile up. With no stored size, removing them looks like a sudden loss.
   return deletes.keylessOnly && stored === undefined ? undefined : deletes;
 }
@@ -47,13 +43,15 @@ export async function judgeWalk(
   // A user who lowers a limit expects fewer keys.
   const limits = [source.traits.maxDepth, source.traits.maxPages].join();
   const usual = ending.cutOff && stored?.limits !== limits ? undefined : stored;
+  // A retry deletes nothing. It may still end a walk that has shrunk, and must not move the cursor then.
+  const mayDelete = !isFollowUp(run.request);
   const facts: WalkFacts = {
     keys: await keysOf(store, job),
     usual,
     liveBefore: liveKeys(run.before),
     deletes: deletesOf(job, ending, stored),
     watchesSize: options.health.shrunk && !walk.accepts,
-    allowDeletes: run.request.allowDeletes === true,
+    allowDeletes: run.request.allowDeletes === true || !mayDelete,
   };
   const doubt = doubtAboutWalk(facts);
   const { found, foundKeyless } = facts.keys;
@@ -61,5 +59,5 @@ export async function judgeWalk(
     usual && (doubt || hasShrunk(facts))
       ? { ...usual, shrunkTo: doubt ? undefined : found }
       : { keys: found, keyless: foundKeyless, limits };
-  return { doubt, gone: deletable(facts), size };
+  return { doubt, gone: mayDelete ? deletable(facts) : 0, size };
 }

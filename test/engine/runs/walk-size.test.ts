@@ -124,3 +124,19 @@ test('of records with no key only the net loss counts, also after a run that was
   page.prices = Array(300).fill(3);
   expect(await bench.outcome()).toEqual(['complete', 300, [], []]);
 });
+
+test('a retry that ends a shrunk walk is in doubt too, and moves no cursor', async () => {
+  const origin = { ids: upTo(30), at: 1_000, isDown: false };
+  const { url } = await serve((_request, response) => {
+    response.writeHead(origin.isDown ? 500 : 200, { 'content-type': 'application/json' });
+    response.end(JSON.stringify(origin.ids.map((id) => ({ id, at: origin.at }))));
+  });
+  const incremental = { field: 'at', param: 'since', format: 'unix-ms' };
+  const bench = watched({ type: 'api', request: { url }, incremental, deletes: true });
+  await bench.run();
+  Object.assign(origin, { ids: upTo(2), at: 2_000, isDown: true });
+  await bench.run({ kind: 'full' });
+  origin.isDown = false;
+  expect(await bench.outcome({ kind: 'retry' })).toEqual(['partial', 0, ['shrunk'], ['shrunk']]);
+  expect((await readHead(bench.store, 's')).cursor).toEqual({ time: 1_000 });
+});
