@@ -130,9 +130,16 @@ export const GUARDS = {
   },
   'sign-in-check': {
     file: 'shared/sources/site/walls/walls.ts',
-    find: ', signIn]',
-    put: ']',
+    find: ' signIn,',
+    put: '',
     where: 'lie: sign-in',
+    breaks: 'never green',
+  },
+  'not-a-page-check': {
+    file: 'shared/sources/site/walls/walls.ts',
+    find: ', notAPage',
+    put: '',
+    where: 'lie: not a page',
     breaks: 'never green',
   },
   'blocked-rules': {
@@ -217,6 +224,6 @@ export const GUARDS = {
     find: 'head.doubts?.some(({ kind }) => kind in WALK_DOUBTS)',
     put: 'false',
     where: 'lie: shrunk.*"incremental"',
-    breaks: 'no false alarm',
+    breaks: 'ended the doubt shrunk',
   },
 };

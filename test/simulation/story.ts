@@ -14,6 +14,7 @@ import { Broken, type World } from './world.js';
 const PATIENCE_MS = 3_600_000;
 /** Enough for the smallest budget to get through the largest source. */
 const MAX_LAST_RUNS = 60;
+const MAX_FIRST_RUNS = 8;
 
 export async function tellStory(world: World, fleet: Fleet, user: User, sources: Watched[]): Promise<void> {
   const { chance, scheduler, faults, memory, config } = world;
@@ -69,12 +70,18 @@ export async function tellStory(world: World, fleet: Fleet, user: User, sources:
 
   /** A lie that shows only beside an earlier walk gets that walk without faults, which are better spent on the lie. */
   async function planLie(source: Watched) {
-    const { lie } = source.origin;
+    const { origin, runs } = source;
+    const { name, lie } = origin;
     if (!lie) return;
     if (lie.begins !== 'at any time') {
       faults.paused = true;
-      await converge(source);
+      for (let left = MAX_FIRST_RUNS; left > 0 && !runs.head?.lastFull; left--) {
+        await user.command((store) => requestRun(store, name, { kind: 'run' }));
+        await untilAtRest();
+      }
       faults.paused = false;
+      // Clocks that are far apart can fail every run.
+      if (!runs.head?.lastFull) return;
     }
     const begin = () => {
       if (faults.over) return;

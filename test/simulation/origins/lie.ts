@@ -6,6 +6,7 @@ export const SITE_LIES = [
   'lie: challenge',
   'lie: sign-in page',
   'lie: shell',
+  'lie: not a page',
   'lie: blocked page',
   'lie: one text everywhere',
   'lie: start leads nowhere',

@@ -2,7 +2,7 @@
 
 import type { Answer } from './answer.js';
 import { type Lie, SITE_LIES, WALL_KEY } from './lie.js';
-import type { Origin, OriginSetting } from './origin.js';
+import { JSON_HEADERS, type Origin, type OriginSetting } from './origin.js';
 import { HTML_HEADERS, itemHtml, siteOrigin } from './site.js';
 
 const html = (body: string, status = 200, headers = {}): Answer => ({
@@ -41,6 +41,7 @@ export function lyingSite(setting: OriginSetting): Origin {
       ({ pathname }) => html(`<h1>Privat</h1><a href="${signInPath}?returnto=${pathname}">Anmelden</a>${bait}`),
     ]),
   );
+  const notAPage = chance.pick([html(''), html('{"error":"busy"}', 200, JSON_HEADERS)]);
   const away: Lie['answer'] = ({ pathname }, served) =>
     html(`<h1>Gleich zurück</h1><p>${pathname} fehlt gerade. Vorgang ${1_000_000 + served}</p>${bait}`);
 
@@ -55,6 +56,12 @@ export function lyingSite(setting: OriginSetting): Origin {
       doubts: ['shell'],
       begins: 'at any time',
       answer: onPages(() => html('<div id="app"></div><script src="/app.js"></script>')),
+    },
+    'lie: not a page': {
+      doubts: ['not-a-page', 'start-leads-nowhere'],
+      begins: 'after a walk',
+      isAcceptable: notAPage.body !== '',
+      answer: onPages(() => notAPage),
     },
     'lie: blocked page': {
       doubts: ['blocked'],

@@ -12,11 +12,13 @@ export const HTML_HEADERS = { 'content-type': 'text/html; charset=utf-8' };
 export const itemHtml = (key: string, v: number, served: number) =>
   `<li><b>${key}</b><s>x${key}</s><i>${v}</i><u>${served}</u></li>`;
 
-/** Some edits give a page a new heading, for which its reading is held back and judged. */
+/** Longer than a wall. Every other edit rewords a page, for which its reading is held back and judged. */
 function proseOf(id: number, { items }: Page): string {
   const newest = Math.max(0, ...Object.values(items));
-  const [word, heading] = [WORDS[id % WORDS.length], WORDS[newest % 2]];
-  return `<h1>${word} and ${heading}</h1><p>A desk of solid ${word}, which is made by hand, oiled twice and sent within a week.</p>${newest % 3 ? '' : SCRIPT}`;
+  const word = WORDS[id % WORDS.length];
+  const text =
+    newest % 2 ? `Solid ${word} desks, made by hand and oiled twice.` : `Our ${word} shelves ship within a week.`;
+  return `<h1>${word}</h1><p>${`${text} `.repeat(4)}</p>${newest % 3 ? '' : SCRIPT}`;
 }
 
 /** A steady site keeps its pages and links, and has enough of them for a wall to show by its copies. */
@@ -82,7 +84,7 @@ export function siteOrigin({ name, chance, now }: OriginSetting, { isSteady = fa
         (to) => `<a href="${urlOf(to, redirects && (id + to) % 3 === 0 ? 'r' : 'p')}"></a>`,
       );
       const box = !isSteady && id % 3 === 1 ? SIGN_IN_BOX : '';
-      const body = (hasProse ? proseOf(id, page) + box : '') + items.join('') + anchors.join('');
+      const body = (hasProse ? proseOf(id, page) + box : '<body>') + items.join('') + anchors.join('');
       return {
         status: 200,
         headers: validates ? { ...HTML_HEADERS, etag } : HTML_HEADERS,
@@ -91,8 +93,8 @@ export function siteOrigin({ name, chance, now }: OriginSetting, { isSteady = fa
       };
     },
     change() {
-      const id = anyPage();
-      history.set(id, edited(id, history.latest().get(id)));
+      const ids = isSteady && chance.odds(0.1) ? [...history.latest().keys()] : [anyPage()];
+      for (const id of ids) history.set(id, edited(id, history.latest().get(id)));
     },
     mayRaise: (kind, since) =>
       kind === 'start-leads-nowhere' &&

@@ -18,6 +18,8 @@ export interface RunWatch {
   closed: RunSummary[];
 }
 
+const hasShrunk = ({ doubts = [] }: Head) => doubts.some(({ kind }) => kind === 'shrunk');
+
 export function watchRuns(
   { skewMs, scheduler }: World,
   origin: Origin,
@@ -73,6 +75,8 @@ export function watchRuns(
       const summary = summaries.get(old.open.id);
       if (!summary) throw new Broken('nothing lost', `the run ${old.open.id} closed with no summary.`);
       watch.closed.push(summary);
+      if (hasShrunk(old) && !hasShrunk(head) && summary.mode !== 'full')
+        throw new Broken('never green in doubt', `the run ${summary.id} ended the doubt shrunk, with no full walk.`);
       expectCause(summary, origin, times, skewMs);
       if (summary.status === 'complete' && (summary.kind === 'run' || summary.kind === 'full'))
         expectWhole(`the run ${summary.id} is complete`);
