@@ -20,6 +20,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
   const follow = config.follow || undefined;
   const scope = siteScope(config);
   const pages = sitePages(config, scope);
+  const starts = new Set(start.map((url) => scope.identity(new URL(url))));
   // A hook may send a request anywhere, so the final URL would not show that a redirect had ended out of scope.
   const mayFollow = config.hooks.request ? scope.includes : scope.mayPass;
   const challengeIn = ({ url }: SiteTask, head: ResponseHead): Doubt | undefined =>
@@ -47,7 +48,9 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     },
 
     pages: {
-      added: (url) => scope.task(new URL(url), 0, { kind: 'added' }),
+      // A start URL stays one when it is added by hand, or it would escape the check that it still leads somewhere.
+      added: (url) =>
+        scope.task(new URL(url), 0, { kind: starts.has(scope.identity(new URL(url))) ? 'start' : 'added' }),
       wasAdded: (data) => data?.kind === 'added',
       isDispensable: ({ data }) => data?.kind !== 'start' && data?.kind !== 'sitemap',
     },

@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
+import { addUrls } from '../../../shared/engine/frontier/inbox.js';
 import { editsAmong } from '../../../shared/sources/site/walls/repeated-text.js';
 import { testBench } from '../../support/engine.js';
 import { type Handler, html, links, redirect, reply } from '../../support/origin.js';
@@ -127,4 +128,14 @@ describe('an honest change is complete', () => {
   ])('%s', async ([, rows, changes]) => {
     expect((await secondRun(changes)).summary).toMatchObject({ status: 'complete', rows });
   });
+});
+
+test('a start page that is added by hand while it leads nowhere does not make that normal', async () => {
+  const site = await titledSite(3, { deletes: true });
+  const bench = testBench(site.source);
+  await bench.run();
+  site.table['/'] = '<h1>It works</h1>';
+  await addUrls(bench.store, 's', site.source.start, { named: true });
+  await bench.run({ kind: 'add' });
+  expect(await bench.run()).toMatchObject({ status: 'partial', deletes: 0, doubts: [{ kind: 'start-leads-nowhere' }] });
 });
