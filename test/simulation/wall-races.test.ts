@@ -1,7 +1,8 @@
 // Races in judging one text that stands at every URL. The start page is all that the walk reaches, so probes must show it.
 import { expect, test } from 'vitest';
 import { isProbe, retired } from '../../shared/engine/state/task.js';
-import { taskId, taskKey, visitTasks } from '../../shared/engine/state/task-table.js';
+import { taskId, visitTasks } from '../../shared/engine/state/task-table.js';
+import { taskKey } from '../../shared/store/layout.js';
 import { createRig } from './rig.js';
 
 const NAMES = ['home', 'oak', 'ash', 'elm', 'fir', 'yew'];
