@@ -9,7 +9,9 @@ export function bucketName(deployment: Deployment, account: string, region: stri
   return `${name.toLowerCase().slice(0, 26)}-${digest}-${account}-${region}`;
 }
 
-/** `weir deploy` copies `${env:NAME}` to `<the first>/NAME`. A canary takes the one that the stable code does not read. */
+/**
+ * `weir deploy` copies `${env:NAME}` to `<the first>/NAME`. A canary takes the one that the stable code does not read.
+ */
 export function envParameterPaths(stack: string): [string, string] {
   return [`/weir/${stack}/env`, `/weir/${stack}/env-2`];
 }

@@ -16,7 +16,18 @@ export type { HookContext, Hooks } from '../shared/base/options/source-options.j
  * new ExactNumber('9007199254740993').value; // '9007199254740993'
  * ```
  */
-export { ExactNumber, type JsonObject, type JsonValue, stringifyJson } from '../shared/base/records/json.js';
+export { type JsonObject, type JsonValue, stringifyJson } from '../shared/base/records/json.js';
+/**
+ * A number that a JavaScript number would change, such as a long id. Its `value` holds the digits as text.
+ *
+ * @example
+ * ```ts
+ * import { ExactNumber } from '@weir-data/weir';
+ *
+ * new ExactNumber('9007199254740993').value; // '9007199254740993'
+ * ```
+ */
+export { ExactNumber } from '../shared/base/records/json.js';
 export { defineConfig, type WeirConfig } from '../shared/config/define-config.js';
 export type { SourceInput } from '../shared/config/source-config.js';
 export type {

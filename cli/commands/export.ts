@@ -28,7 +28,7 @@ async function exportSource(context: CommandContext, options: ExportOptions): Pr
   const { source, latest, raw, format = ENDINGS[extname(options.out).toLowerCase()] } = options;
   if (options.out === '-') throw new UsageError('--out names a file. For standard output, use `weir cat`.');
   if (!format) throw new UsageError(`The name ${options.out} tells no format. Add --format csv, parquet or sqlite.`);
-  // An exit removes the unfinished file, and death by a signal would not.
+  // `process.exit` runs the handler that removes the unfinished file, which the signal's default action would not.
   for (const name of ['SIGINT', 'SIGTERM'] as const) process.once(name, () => process.exit(EXIT[name]));
 
   const { out, rows, columns, warning } = await context.app.export(source, { format, out: options.out, latest, raw });

@@ -26,7 +26,7 @@ interface RunOptions {
   detach?: boolean;
 }
 
-/** On a laptop nothing works unless a process does, so one is left behind that outlives this command. */
+/** The embedded store is worked only while a process runs, so this starts one that outlives the command. */
 async function workInBackground({ flags, app }: CommandContext, words: readonly string[]): Promise<void> {
   const main = fileURLToPath(new URL('../main.js', import.meta.url));
   const log = await open(await app.detachedLog(), 'a', 0o600);

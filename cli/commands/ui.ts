@@ -15,7 +15,7 @@ async function ui(context: CommandContext, options: { sources: string[]; port?: 
   const { flags, out, app } = context;
   const { outline } = await app.project();
   const sources = await app.storedSources(options.sources);
-  // So that a stack that cannot be reached is an error here, and not in the browser.
+  // Opening the store now reports an unreachable stack in the terminal, and not later in the browser.
   await app.hasStore();
   const [{ createRetries }, { uiServer }] = await Promise.all([import('../ui/retries.js'), import('../ui/server.js')]);
   const retries = createRetries(flags);

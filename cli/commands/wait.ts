@@ -11,7 +11,7 @@ interface WaitOptions {
   wait?: boolean;
 }
 
-/** On a laptop it works too, so that it cannot wait for ever on a run whose process has died. */
+/** On the embedded store this also works the run, so that it cannot wait for ever on a run whose process has died. */
 async function waitFor(context: CommandContext, { id, sources, wait }: WaitOptions): Promise<number> {
   const pending = await context.app.findRuns(id, sources, { wait });
   if (pending.runs.length === 0)

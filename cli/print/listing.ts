@@ -4,7 +4,7 @@ import type { CommandContext } from '../context.js';
 
 export interface Listing<Item> {
   read(source: string): AsyncIterable<Item>;
-  /** By heading. Numbers are set to the right. */
+  /** The columns, by heading. Numbers are aligned to the right. */
   columns: Record<string, (item: Item) => string | number>;
   /** Said in place of an empty table. */
   empty: string;

@@ -7,7 +7,10 @@ import { printable } from '../../shared/base/terminal-text.js';
 export interface Output {
   /** With `--json`, or with no `text`, the value as a line of JSON. */
   result(value: object, text?: string): Promise<void>;
-  /** Resolves once they have left, so a slow reader slows the writer: to false if the reader has gone. */
+  /**
+   * Resolves once the lines are written, so a slow reader slows the writer. Gives false if the reader has closed the
+   * pipe.
+   */
   lines(lines: readonly string[]): Promise<boolean>;
   note(text: string): void;
   /** A line of JSON on standard error. */

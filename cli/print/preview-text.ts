@@ -5,7 +5,7 @@ import { type JsonValue, stringifyJson, toJson } from '../../shared/base/records
 import { oneLine } from '../../shared/base/terminal-text.js';
 import type { CommandContext } from '../context.js';
 
-/** `--json` has them all. */
+/** The most that the text shows. `--json` prints all. */
 const SHOWN = 20;
 const VALUE_CHARS = 200;
 
@@ -62,7 +62,10 @@ export function diffLines({ url, same, differences, error }: PageDiff): string[]
   return [oneLine(`${url}: ${verdict}`), ...firstOf(differences, differenceLines)];
 }
 
-/** As `out.result`, but with `--json` a record's numbers keep all their digits. Resolves to false if the reader has gone. */
+/**
+ * As `out.result`, but with `--json` a record's numbers keep all their digits. Resolves to false if the reader has
+ * gone.
+ */
 export function printExactly({ flags, out }: CommandContext, value: object, lines: string[]): Promise<boolean> {
   return out.lines(flags.json ? [stringifyJson(toJson(value))] : lines);
 }

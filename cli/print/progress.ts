@@ -64,7 +64,7 @@ export function createProgress(): Progress {
   };
 }
 
-/** Keeps the lines live on a terminal, and elsewhere prints them now and then. It gives a function that ends that. */
+/** Redraws the progress on a terminal, and elsewhere prints it now and then. Gives a function that stops this. */
 export function showProgress(progress: Progress, out: Output): () => void {
   const started = performance.now();
   let printed = started;

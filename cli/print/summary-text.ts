@@ -51,7 +51,7 @@ function fieldWarning({ source, emptiedFields }: RunSummary, flags: Flags): stri
   return [oneLine(describeEmptied(emptiedFields)), emptiedAdvice(source, (...words) => commandLine(flags, ...words))];
 }
 
-/** Prints a run's end, and for one that is not complete, why and what to do. `stays` says that the command will wait for delayed tasks. */
+/** Prints a run's summary, and why it is not complete and what to do. `stays` says that we wait for delayed tasks. */
 export async function reportRun({ flags, out }: CommandContext, run: RunSummary, stays: boolean): Promise<void> {
   const reasons = reasonLines(run).map(oneLine);
   const isRefused = run.status === 'refused';

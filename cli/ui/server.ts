@@ -34,7 +34,9 @@ const HEADERS = {
   'cache-control': 'no-store',
 };
 
-/** With any port, for a tunnel. Another name that resolves to this machine is someone else's site. */
+/**
+ * Any port is allowed, for a tunnel. Any other host name that resolves to this machine belongs to someone else's site.
+ */
 const OWN_HOST = /^(?:127\.0\.0\.1|localhost)(?::\d+)?$/i;
 
 const json = (status: number, value: object): Reply => ({

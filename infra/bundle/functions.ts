@@ -32,7 +32,7 @@ export async function bundleFunctions(config: ConfigFile, outdir: string): Promi
   return bundles;
 }
 
-/** One file: split into chunks, a CommonJS package that is imported lazily loses its named exports. */
+/** Bundles to one file, since with code splitting a lazily imported CommonJS package loses its named exports. */
 async function bundleHandler(entry: string, outdir: string): Promise<void> {
   await rm(outdir, { recursive: true, force: true });
   await build({

@@ -2,7 +2,7 @@ import { UsageError } from '../../shared/base/errors.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { MINUTE_MS } from '../constructs/schedule-expressions.js';
 
-/** Lambda's longest: the keeper may need minutes to close a large run, and only the time that is used is billed. */
+/** Lambda's longest timeout. The keeper may need minutes to close a large run, and only the time used is billed. */
 export const FETCHER_TIMEOUT_MS = 15 * MINUTE_MS;
 
 /** Leaves a fetcher time for the rest of its batch, and to keep what it has fetched. */

@@ -1,4 +1,4 @@
-// The other end of `buildProjectSync`. It answers in a file, since a config is free to print.
+// The child process of `buildProjectSync`. It writes its result to a file, since a config may print to standard output.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { WeirError } from '../../shared/base/errors.js';

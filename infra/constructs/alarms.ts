@@ -14,7 +14,7 @@ type Alarmed = keyof typeof CHECK_METRICS;
 const PERIOD = Duration.minutes(5);
 const SILENT_PERIODS = 6;
 
-/** `periods` is 2 for what may pass by itself. */
+/** `periods` is how many reports in a row must show a problem: 2 for a problem that may clear by itself. */
 const CHECK_ALARMS: Record<Alarmed, { meaning: string; periods: number }> = {
   'stalled-run': { meaning: 'An open run has stopped moving.', periods: 2 },
   'missed-schedule': { meaning: 'A scheduled run never started.', periods: 1 },
@@ -38,7 +38,7 @@ export interface AlarmsProps {
   deadLetters: IQueue;
 }
 
-/** The limits are the config's, and are judged where `weir status` judges them, so the two cannot disagree. */
+/** The alarms count findings from the same checks as `weir status`, so the two cannot disagree. */
 export class Alarms extends Construct {
   readonly all: Alarm[] = [];
 

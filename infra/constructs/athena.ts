@@ -1,4 +1,4 @@
-// What Athena is told about the shards. No CDK is imported here.
+// The tables and views through which Athena reads the shards. No CDK is imported here.
 //
 // A record's fields are not known until it is fetched, and may change. The JSON SerDes need them all declared, fold
 // their case and fail a query at one value of another type. So a table has one column, which is the row as JSON.

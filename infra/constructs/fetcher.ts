@@ -22,7 +22,9 @@ export interface FetcherProps {
   key: IKey | undefined;
 }
 
-/** Leaves two of a new account's ten for the scheduler and whatever else runs there, so nothing is throttled. */
+/**
+ * A new account may run ten functions at once. This leaves two for the scheduler and others, so nothing is throttled.
+ */
 const DEFAULT_MAX_CONCURRENCY = 8;
 
 /** The function that works every message of the queue: it fetches, and it keeps the runs. */
@@ -79,7 +81,7 @@ export class Fetcher extends Handler {
     this.allow(['secretsmanager:GetSecretValue'], secrets);
   }
 
-  /** By ids alone, so that a synth needs no look-up and no credentials. */
+  /** Refers to the network by ids alone, so that a synth needs no look-up and no credentials. */
   private joinVpc({ subnets, securityGroups }: NonNullable<AwsOptions['vpc']>): void {
     const resource = this.function.node.defaultChild as CfnFunction;
     resource.vpcConfig = { subnetIds: subnets, securityGroupIds: securityGroups };

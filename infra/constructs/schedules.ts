@@ -18,7 +18,10 @@ export interface SchedulesProps {
   key: IKey | undefined;
 }
 
-/** The sources' schedules with the function that they invoke, and the message that restarts a keeper's lost chain. */
+/**
+ * The sources' schedules, the function that they invoke, and the periodic message that wakes a keeper whose own was
+ * lost.
+ */
 export class Schedules extends Construct {
   private readonly role: Role;
 

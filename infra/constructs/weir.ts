@@ -69,7 +69,7 @@ export class Weir extends Construct {
   readonly fetcher: LambdaFunction;
   /** `weir-<name>-<stage>`, which is the `stack` of its events. */
   readonly deployment: string;
-  /** Unless `aws.events` is false. */
+  /** The bus that events are sent to and received from. Absent if `aws.events` is false. */
   readonly eventBus?: IEventBus;
   /** The database's name, unless `aws.glue` is false. */
   readonly glueDatabase?: string;

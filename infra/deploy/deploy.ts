@@ -61,7 +61,7 @@ export async function deployStack(out: Prompter, config: CheckedConfig, options:
     const prepared = { project, release, envRevision: values.size > 0 ? revision : undefined };
     if (!plan) await stacks.deploy(prepared);
     const canary = plan && (await startCanary(stacks, prepared, plan));
-    // Not sooner: a deploy that rolls back still needs the old ones.
+    // Old values are removed only now, since a deploy that rolls back still needs them.
     await removeEnvValues(account, stack, plan ? [release, plan.release] : [release]);
     const location = await locateDeployed(account, outline);
     return { stack, account: account.id, where: describeAccount(account), location, canary };

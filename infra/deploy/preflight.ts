@@ -1,4 +1,4 @@
-// What CloudFormation would accept, and what would then go wrong only when a function ran.
+// Checks for changes that CloudFormation would accept, but that would fail or lose rows once a function ran.
 import { HeadBucketCommand, S3Client, S3ServiceException } from '@aws-sdk/client-s3';
 import { readLocation } from '../../shared/app/workspace/deployed-stack.js';
 import { messageOf, UsageError } from '../../shared/base/errors.js';
@@ -6,7 +6,7 @@ import type { Deployment } from '../../shared/config/stack-name.js';
 import { type Account, CLIENT_TIMEOUTS, describeAccount } from '../../shared/store/backends/aws/account.js';
 import { bucketName } from '../names.js';
 
-/** The table says which rows are written already, so output that moved would lack them for good. */
+/** The table records which rows were written, so a new output location would never receive the earlier rows. */
 export async function refuseMovedOutput(account: Account, deployment: Deployment): Promise<void> {
   const current = await readLocation(account, deployment);
   if (!current) return;
@@ -26,7 +26,7 @@ export async function refuseMissingBucket(account: Account, { aws }: Deployment)
     await s3.send(new HeadBucketCommand({ Bucket: aws.bucket }));
   } catch (error) {
     const status = error instanceof S3ServiceException ? error.$metadata.httpStatusCode : undefined;
-    // Whoever deploys need not be allowed to read the data.
+    // A 403 is no fault, since whoever deploys may have no right to read the bucket.
     if (status === 403) return;
     throw new UsageError(
       `aws.bucket: ${aws.bucket} was not found in ${describeAccount(account)} (${status ?? messageOf(error)}). ` +

@@ -30,7 +30,7 @@ export function openStacks(account: Account, note: (text: string) => void): Stac
       notify: async ({ level, message }) => {
         if (SHOWN_LEVELS.has(level) && message.trim()) note(message.trim());
       },
-      // The command has asked whatever needed asking.
+      // The command has already asked the user for any approval.
       requestResponse: async ({ defaultResponse }) => defaultResponse,
     },
   });
@@ -45,7 +45,7 @@ export function openStacks(account: Account, note: (text: string) => void): Stac
   }
 
   async function deploy(build: (app: App) => void): Promise<Record<string, string>> {
-    // The import takes up the table and the bucket that an earlier stack left.
+    // The import adopts the table and the bucket that an earlier stack left behind.
     const deploymentMethod = { method: 'change-set', importExistingResources: true } as const;
     const deploying = toolkit.deploy(await assemble(build), { deploymentMethod, ...POLLING });
     const { stacks } = await attempt('deploy the stack', deploying);

@@ -1,4 +1,4 @@
-// The keys that every source has. Defaults that hang on another key or on the source's type are in `source-config.ts`.
+// The keys that every source has. Defaults that depend on another key or on the type are in `source-config.ts`.
 import * as z from 'zod';
 import { encodingNamed } from '../base/decode-text.js';
 import type { DeleteOptions, Hooks, ShardBy } from '../base/options/source-options.js';

@@ -41,12 +41,15 @@ export interface SourceOutline {
   parent?: string | undefined;
 }
 
-/** What a stack and the commands that fetch nothing need to know, which is no secret's value. */
+/**
+ * The parts of a config that are known without reading a secret: enough for a stack, and for commands that fetch
+ * nothing.
+ */
 export interface ConfigOutline {
   name: string;
   aws: AwsOptions;
   sources: Record<string, SourceOutline>;
-  /** Each reference once. */
+  /** The secrets that the config refers to, each listed once. */
   secrets: SecretRef[];
 }
 
@@ -62,7 +65,9 @@ const sourceOutline = z.object({
   parent: z.string().optional(),
 });
 
-/** What is in the outline ends up in a template, so a variable there is a setting and not a secret. */
+/**
+ * The outline ends up in a CloudFormation template, so a variable in it is treated as a setting and not as a secret.
+ */
 const isInOutline = ({ path }: Use): boolean => path[0] !== 'sources' || String(path[2]) in sourceOutline.shape;
 
 const distinctRefs = (uses: readonly Use[]): SecretRef[] => [
@@ -93,7 +98,7 @@ const misplaced = (uses: readonly Use[]): Problem[] =>
     .map(({ path }) => ({ path, message: 'this is needed before secrets are read; write it out, or use ${env:NAME}' }));
 
 export interface OutlineOptions {
-  /** Named in errors. */
+  /** The config's file name, for error messages. */
   file: string;
   /** Also check the values of all `${env:}` references, and not just those that the outline needs. */
   withEnv?: boolean;
@@ -111,12 +116,12 @@ export function outlineConfig(raw: unknown, { file, withEnv }: OutlineOptions): 
 }
 
 export interface ResolveOptions {
-  /** Named in errors. */
+  /** The config's file name, for error messages. */
   file: string;
   lookup: SecretLookup;
   /** The sources wanted, if not all. The others are checked, but their secrets are not read. */
   only?: readonly string[] | undefined;
-  /** As in `ConfigFile`. Without them, only the hooks' own text shows that they have changed. */
+  /** As in `ConfigFile`. Without these digests, a change to hooks is noticed only in the hook functions' own text. */
   hookDigests?: Record<string, string> | undefined;
 }
 

@@ -8,7 +8,7 @@ import { authFacts } from '../net/auth/registry.js';
 import { type Credential, credentialsInUrl, findCredentials, isCredentialVariable } from './credential-places.js';
 import { expandSecrets } from './secrets.js';
 
-/** A reference with a shorter value does not hide the credential that it is part of. */
+/** A reference whose value is shorter than this does not count as the secret part of a credential. */
 const SHORTEST_COVER = 8;
 
 export interface MaskedConfig {
@@ -35,7 +35,7 @@ function plainValue({ path, text, inUrl }: Credential): string {
   return /authorization$/i.test(String(path.at(-1))) ? text.replace(/^\S+ +/, '') : text;
 }
 
-/** The characters that the value alone decides in base64 of a longer text, for each of the three places it can start. */
+/** The base64 characters that depend on the value alone, for each of its three alignments within a longer text. */
 function inBase64(value: string): string[] {
   const bits = Buffer.byteLength(value) * 8;
   return [0, 1, 2].map((before) => {

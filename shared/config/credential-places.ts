@@ -42,7 +42,7 @@ export const hasReference = (text: unknown): boolean => findSecrets(text).length
 /** Whether a query parameter of this name is likely to hold a credential. */
 export const isCredentialName = (name: string): boolean => LIKELY_PARAM.test(name);
 
-/** Such a variable holds a credential wherever it is used, as in `/bot${env:BOT_TOKEN}/updates`. */
+/** A variable with a name like this is a credential wherever it is used, as in `/bot${env:BOT_TOKEN}/updates`. */
 export const isCredentialVariable = (name: string): boolean =>
   /(token|secret|passw(or)?d|(api|access|private|secret|signing)_?key)$/i.test(name);
 

@@ -1,6 +1,6 @@
 import { isMapping, type Mapping } from '../base/tree.js';
 
-/** Mappings that mean something only as a whole. So does any that names its `type`. */
+/** Mappings that replace their default whole, and are not merged with it. So does any mapping that has a `type`. */
 const WHOLE = new Set(['by', 'json', 'proxies', 'initial']);
 
 const lowerKeys = (mapping: Mapping): Mapping =>

@@ -22,7 +22,7 @@ export const head = z.strictObject({
     /^[a-z][a-z\d-]{0,31}$/i.test(text) ? text : undefined,
   ).default('weir'),
   aws: awsOptions.prefault({}),
-  // It is gone by the time of the check, but is here to be suggested for a misspelling.
+  // This key is removed before the check. It is listed so that it can be suggested for a misspelling.
   defaults: z.unknown().optional(),
   sources: z
     .record(z.string(), z.unknown())
@@ -51,7 +51,7 @@ const mappingOf = (value: unknown): Mapping => (isMapping(value) ? value : {});
 const isSetting = ([key, value]: [string, unknown]): boolean =>
   value !== null && key !== '$schema' && !key.startsWith('x-');
 
-/** Finds what is wrong even with a default that every source overrides. */
+/** Checks `defaults` by itself, which finds a mistake even in a default that every source overrides. */
 function defaultsProblems(defaults: unknown): Problem[] {
   const path = ['defaults'];
   const uses = findSecrets({ defaults });
@@ -81,7 +81,7 @@ export function draftConfig(raw: unknown, file: string): Draft {
   return { file, raw, tree, uses: found.filter((use) => 'ref' in use), problems };
 }
 
-/** Moves a problem to where its cause was written, which may be in `defaults`, and adds what stands there. */
+/** Points a problem at the place where its value was written, which may be in `defaults`, and quotes that value. */
 function locate({ raw }: Draft, problem: Problem): Problem {
   // One value may stand for a list of one.
   const path = problem.path.filter(
@@ -95,9 +95,9 @@ function locate({ raw }: Draft, problem: Problem): Problem {
 
 export interface Inspection {
   head: Head;
-  /** With the known secrets in place. */
+  /** The config with the values of the known secrets filled in. */
   written: Mapping;
-  /** Those that could be checked in full. */
+  /** The sources whose secrets were all known, and so could be checked in full. */
   sources: Record<string, SourceConfig>;
 }
 

@@ -13,7 +13,7 @@ const ref = (name: string): Schema => ({ $ref: `#/definitions/${name}` });
 const keysOf = (schema: Schema): Keys => (schema.properties ?? {}) as Keys;
 const mapping = (properties: Keys): Schema => ({ type: 'object', properties, additionalProperties: false });
 
-/** Flat, with the notes on the outside, which is where editors look for them. */
+/** Makes one flat union, with the description and default at the top level, where editors look for them. */
 function or({ description, default: fallback, ...schema }: Schema, other: Schema): Schema {
   return { description, default: fallback, anyOf: [...(schema.anyOf ?? [schema]), other] };
 }

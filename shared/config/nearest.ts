@@ -8,7 +8,7 @@ const letters = (name: string): string => [...name].sort().join('');
 
 function gap(typed: string, name: string): number {
   const edits = distance(typed, name);
-  // Two letters swapped are one slip of the hand, though two edits.
+  // Two swapped letters count as one typo, although their edit distance is two.
   return edits === 2 && letters(typed) === letters(name) ? 1 : edits;
 }
 
@@ -17,13 +17,13 @@ function closest<Name extends string>(typed: string, names: readonly Name[]): { 
   return names.map((name) => ({ name, gap: gap(folded, fold(name)) })).sort((a, b) => a.gap - b.gap)[0];
 }
 
-/** The name that `typed` is a slip for, if there is one. */
+/** The name that `typed` is probably a typo of, if there is one. */
 export function nearest<Name extends string>(typed: string, names: readonly Name[]): Name | undefined {
   const best = closest(typed, names);
   return best && best.gap <= Math.max(1, Math.floor(typed.length / 3)) ? best.name : undefined;
 }
 
-/** The end of a message about a name that does not exist: a guess at a slip, or else all names, the nearest first. */
+/** Ends a message about an unknown name with the likely intended name, or else with all names, the closest first. */
 export function suggest(typed: string, names: readonly string[]): string {
   const folded = fold(typed);
   const guess =

@@ -102,7 +102,7 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, path: KeyPath = [
   return { problems: result.error.issues.flatMap((issue) => flattenIssue(issue, path)) };
 }
 
-/** Adds what stood in the config to a message that says only what should have. */
+/** Adds the value that was written to a message that says only what was expected. */
 export function withWritten(problem: Problem, written: unknown, isPrivate = false): Problem {
   if (problem.inName || !problem.message.startsWith('expected ')) return problem;
   if (written === undefined) return { ...problem, message: `missing; ${problem.message}` };

@@ -16,6 +16,7 @@ function readCron(text: string): Schedule | undefined {
   try {
     return cron(expression, 'UTC').nextRun() ? { kind: 'cron', expression } : undefined;
   } catch {
+    // The caller reports an expression that croner refuses as it does any other invalid schedule.
     return undefined;
   }
 }

@@ -3,7 +3,7 @@ import { formatRef, SECRET_KINDS, type SecretRef } from '../base/secrets/referen
 import { type KeyPath, mapStrings } from '../base/tree.js';
 import { nearest } from './nearest.js';
 
-/** A reference where it stands, or what was surely meant as one and would otherwise be sent as it is. */
+/** Matches a secret's reference, or a malformed one that would otherwise be sent to a server as plain text. */
 export type SecretUse = { path: KeyPath; ref: SecretRef } | { path: KeyPath; mistake: string };
 
 const REFERENCE = /\$\$\{|\$\{([^${}]*)(\}?)/g;
@@ -30,7 +30,7 @@ export function findSecrets(tree: unknown): SecretUse[] {
   return uses;
 }
 
-/** Puts in the values, which are keyed by `formatRef`, in one pass: what a value holds is never expanded. */
+/** Replaces each reference with its value, looked up by `formatRef`. A reference inside a value is not expanded. */
 export function expandSecrets(tree: unknown, values: ReadonlyMap<string, string>): unknown {
   return mapStrings(tree, (text) =>
     text.replace(REFERENCE, (match) => (match === '$${' ? '${' : (values.get(match) ?? match))),

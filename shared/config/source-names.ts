@@ -46,7 +46,10 @@ export function parentProblems(parents: ReadonlyMap<string, string | undefined>)
   });
 }
 
-/** A child finds its parents in their rows, and would take the children of one whose rows were dropped for gone. */
+/**
+ * A child source reads its parent's rows. If the parent dropped old rows, the child would take their records as
+ * deleted.
+ */
 export function orphanProblems(sources: readonly SourceConfig[]): Problem[] {
   const dropping = new Set(sources.filter(({ retention }) => retention.shards !== undefined).map(({ name }) => name));
   return sources.flatMap((source): Problem[] => {

@@ -7,7 +7,7 @@ export function stackName({ name, aws }: Deployment): string {
   return `weir-${name}-${aws.stage}`;
 }
 
-/** The SSM parameter that holds the store's `AwsLocation` as JSON, so that a command finds it whichever stack the construct is in. */
+/** The SSM parameter that holds the store's `AwsLocation` as JSON, so that commands find the store in any stack. */
 export function locationParameter(deployment: Deployment): string {
   return `/weir/${stackName(deployment)}/location`;
 }

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { EXIT } from '../../exit-codes.js';
 import type { Output } from '../../print/output.js';
 
-/** `npm run` and `timeout` pass on a signal that the process has already had from its group. */
+/** `npm run` and `timeout` forward a signal that the process has already received, so a repeat this soon is ignored. */
 const ECHO_MS = 100;
 
 export interface Stop {

@@ -18,7 +18,7 @@ interface Counts {
   errors: number;
 }
 
-/** Its counts run on from run to run. */
+/** The result of one poll. Its counts accumulate across runs. */
 export interface Look extends Counts {
   at: number;
   lagMs: number | null;

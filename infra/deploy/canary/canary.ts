@@ -24,7 +24,7 @@ export interface EndOptions {
 interface CanaryPlan {
   percent: number;
   stable: Resources;
-  /** Of the stable code. */
+  /** The release of the stable code. */
   release: Release;
   /** For the canary's own `${env:}` values, so that the stable code's stay as they are. */
   envPath: string;
@@ -61,7 +61,9 @@ export async function noteReplacedCanary(out: Prompter, account: Account, stack:
   if (canary) out.note(`This deploy replaces the canary that has ${canary.percent}% of the messages.`);
 }
 
-/** Reads only `name` and `aws`, since the user may be half-way through editing the rest to mend what the canary showed. */
+/**
+ * Reads only `name` and `aws`, since the user may be half-way through editing the rest to mend what the canary showed.
+ */
 async function locate(config: string | undefined): Promise<{ stack: string; aws: Parameters<typeof findAccount>[0] }> {
   try {
     const { file, raw } = await loadConfigFile(config, process.cwd());

@@ -10,7 +10,7 @@ async function read(client: CloudFormationClient, StackName: string, where: stri
     throw new WeirError(`There is no stack ${StackName} in ${where}. Run \`weir deploy\` first, with no other flag.`);
   });
   const status = described.Stacks?.[0]?.StackStatus;
-  // Its template is then one that it may never reach.
+  // While the stack is changing, its template describes a state that it may never reach.
   if (status?.endsWith('_IN_PROGRESS')) {
     throw new WeirError(`${StackName} is being changed (${status}). Try again when that has ended.`);
   }

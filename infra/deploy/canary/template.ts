@@ -47,7 +47,7 @@ function needPart(resources: Resources, type: string): Entry {
 const noted = (resources: Resources, key: string): unknown =>
   fetcherPart(resources, 'Lambda::Alias')?.[1].Metadata?.[key];
 
-/** During a canary, the stable one. Nothing if `weir deploy` did not write the template. */
+/** The release in a template: the stable one during a canary, and undefined if `weir deploy` did not write it. */
 export function releaseOf(resources: Resources): Release | undefined {
   const json = noted(resources, RELEASE_KEY);
   return typeof json === 'string' ? JSON.parse(json) : undefined;
@@ -67,7 +67,9 @@ function valuesAt(tree: unknown, isWanted: (path: readonly PropertyKey[]) => boo
   return [...leaves(tree)].filter(({ path }) => isWanted(path)).map(({ value }) => String(value));
 }
 
-/** Packed, since a template may be 1 MB. The assets are named in the clear, so that `cdk gc` keeps them. */
+/**
+ * Compresses a template, since one may be at most 1 MB. Asset names stay readable, so that `cdk gc` keeps the assets.
+ */
 function pack(canary: Canary): object {
   const assets = new Set(valuesAt(canary, (path) => path.at(-1) === 'S3Key'));
   return { assets: [...assets], packed: gzipSync(JSON.stringify(canary)).toString('base64') };

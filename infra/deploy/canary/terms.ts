@@ -19,7 +19,7 @@ export interface Terms {
   sources: Record<string, Digests>;
 }
 
-/** These bear on one request or one record at a time. A key that is not listed, such as a later one, must agree. */
+/** Keys that a canary may change, since each affects one request or record at a time. All other keys must agree. */
 const MAY_DIFFER = new Set([
   ...['extract', 'fromParent', 'hooks', 'hookTimeout', 'responses', 'archive'],
   ...['auth', 'headers', 'cookies', 'proxies', 'robots'],

@@ -2,7 +2,7 @@
 import { type Options, parse } from 'csv-parse/sync';
 import { messageOf, UsageError } from '../../base/errors.js';
 
-/** Where two fit equally well, the earlier is the separator: a comma is the likeliest to be part of a cell. */
+/** Separators in order of preference. The comma is last, since it is the likeliest to be part of a cell. */
 export const DELIMITERS = ['\t', ';', '|', ','];
 const LENIENT: Options = { relax_quotes: true, relax_column_count: true };
 
@@ -16,7 +16,7 @@ const TOTAL = /^(?:grand |sub-?)?(?:tota+l[es]?|sum|summe|gesamt\p{L}*|итог�
 
 /** Headings from the best to the worst. A column under any other heading is read only if no other holds URLs. */
 const HEADINGS = [/^ur[li]s?$/, /\bur[li]s?\b/, /^(?:links?|loc|href)$/, /^address$/, /\b(?:links?|page|web ?site)\b/];
-/** These URLs belong to a row's page, and are not that page. */
+/** Headings of columns whose URLs are about a row's page, such as its image, and are not the page itself. */
 const SIDE_COLUMN = /\b(?:image|img|photo|picture|thumb|logo|icon|avatar|redirect|canonical|referr?er|parent)/;
 
 export interface Entry {
@@ -108,7 +108,7 @@ function layoutWith(sample: string, delimiter: string): Layout | undefined {
 const columnRank = ({ headings, columns }: Layout): number => rankOf(headings.cells[columns[0] as number] as string);
 const filledCells = ({ headings }: Layout): number => headings.cells.filter(Boolean).length;
 
-/** Nothing, if the lines are no table with headings. */
+/** Gives undefined if the lines are not a table with headings. */
 export function findLayout(lines: readonly string[]): Layout | undefined {
   const sample = lines.slice(0, SAMPLE.lines).join('\n').slice(0, SAMPLE.characters);
   const layouts = DELIMITERS.flatMap(

@@ -32,7 +32,9 @@ async function cursorMask(workspace: Workspace): Promise<(cursor: unknown) => un
   return (cursor) => shownCursor(cursor, params);
 }
 
-/** Puts the credentials back into a cursor that was printed. A stored cursor that prints alike is taken as it is. */
+/**
+ * Restores the credentials in a cursor that was printed masked. If a stored cursor prints the same, that one is used.
+ */
 async function unmasked(workspace: Workspace, source: string, given: unknown, redactor: Redactor): Promise<unknown> {
   const [store, mask] = [await workspace.store(), await cursorMask(workspace)];
   const stored = [(await readHead(store, source)).cursor];

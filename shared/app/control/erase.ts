@@ -16,7 +16,9 @@ import { upkeepTurn } from './upkeep-turn.js';
 /** A row's URL has its secrets masked, and those are in the query. */
 const withoutQuery = (url: string): string => (URL.canParse(url) ? new URL(url).href : url).split('?', 1)[0] ?? url;
 
-/** A task's error may quote the response, and a child's task carries the fields that its records take from the parent. */
+/**
+ * A task's error may quote the response, and a child's task carries the fields that its records take from the parent.
+ */
 async function cleanTasks(store: Store, source: string, head: Head, { rows, urls }: Erased): Promise<void> {
   const keys = [...rows.keys()];
   const pages = new Set(urls.map(withoutQuery));
@@ -44,7 +46,7 @@ async function cleanTasks(store: Store, source: string, head: Head, { rows, urls
   if (wasQuoted) await clearDeadLetters(store, source, quotesKey);
 }
 
-/** Rows on their way to new keys would bring the record back. */
+/** A rekey that is under way would write an erased record again under its new key. */
 function refuseWhileRekeying({ rekeying }: Head, source: string): void {
   if (rekeying === undefined) return;
   throw new UsageError(
@@ -61,7 +63,7 @@ export async function eraseKeys(
   refuseWhileRekeying(before, source);
   await barFromArchive(store, source, [...new Set(keys)]);
   await changeHead(store, source, (head) => ({ ...head, erasures: (head.erasures ?? 0) + 1 }));
-  // After this wait, a batch has either been stored, and is cleaned below, or sees the count and cleans itself.
+  // After this wait, each batch is either stored, and cleaned below, or will see the erasure count and clean itself.
   await store.clock.sleep(TRUSTED_MS);
   const erased = await upkeepTurn(unfenced, source, async () => {
     const head = await readHead(store, source);

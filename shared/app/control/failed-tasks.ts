@@ -22,7 +22,9 @@ export async function* listFailed(store: Store, source: string): AsyncIterable<F
   }
 }
 
-/** Asks for a run of just the waiting and failed tasks, after the open one if there is one. Nothing if there are none. */
+/**
+ * Asks for a run of just the waiting and failed tasks, after the open one if there is one. Nothing if there are none.
+ */
 export async function requestRetry(store: Store, source: string): Promise<{ id: string } | undefined> {
   await clearDeadLetters(store, source);
   const any = (await firstListed(store, source, 'failed')) ?? (await firstListed(store, source, 'waiting'));

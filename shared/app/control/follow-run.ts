@@ -10,7 +10,7 @@ import type { Store } from '../../store/ports/store.js';
 /** A run that has not moved for this long may have lost its messages, and its keeper is woken. */
 const STILL_MS = 15_000;
 
-/** How often a follower looks. On AWS each look is billed. */
+/** How often a run is polled. On AWS each poll is billed. */
 export const POLL_MS = { embedded: 50, aws: 2_000 };
 
 export interface FollowOptions {
@@ -71,7 +71,10 @@ async function nextRun(
   return undefined;
 }
 
-/** Waits for a run to close, and gives its summary: with `wait`, the last one's. Nothing if the signal came first. */
+/**
+ * Gives a run's summary once it closes, or with `wait` that of its last retry run. Undefined if the signal aborts
+ * first.
+ */
 export async function followRun(
   store: Store,
   source: string,

@@ -1,4 +1,4 @@
-// Gives a source whose table is lost, or is older than its output, the state that its output implies.
+// Rebuilds a source's state from its output, when the table is lost or is older than the output.
 
 import { UsageError, WeirError } from '../../base/errors.js';
 import { Failure } from '../../base/failures.js';
@@ -27,13 +27,13 @@ export interface Recovered extends Rebuilt {
   cursor: unknown;
 }
 
-/** Differs from any config's, and is shown in the message that asks for `--rekey`. */
+/** A key rule that no config has, which makes the next run ask for `--rekey`. It is shown in that message. */
 const UNKNOWN_KEY = ['(another, which was lost with the table)'];
 
 async function isBehindOutput(store: Store, source: string): Promise<boolean> {
   if ((await staleIndexFault(store, source)) !== undefined) return true;
   const unknown = await shardAfter(store, source, (await lastTotals(store, source)).shards);
-  // Asked again, since a run may have committed that shard meanwhile.
+  // Checked a second time, since a run may have committed that shard meanwhile.
   return (
     unknown !== undefined && (await shardAfter(store, source, (await lastTotals(store, source)).shards)) === unknown
   );
@@ -90,7 +90,9 @@ async function rebuildCursor(store: Store, { name, source }: SourceRuntime): Pro
   }
 }
 
-/** Nothing, if the table already knows all the output. Cut short, it leaves a source that refuses to run until it is redone. */
+/**
+ * Gives undefined if the table lacks nothing. If interrupted, the source refuses to run until it is recovered again.
+ */
 export async function recoverSource(
   store: Store & { worker?: Worker },
   runtime: SourceRuntime,

@@ -19,7 +19,9 @@ export async function untilNobodyWorks(store: Store & { worker?: Worker }, sourc
   }
 }
 
-/** Forgets a source's state and removes its output. Cut short, it leaves a source that refuses to run until it is redone. */
+/**
+ * Forgets a source's state and removes its output. If interrupted, the source refuses to run until it is reset again.
+ */
 export async function resetSource(store: Store & { worker?: Worker }, source: string): Promise<void> {
   const { table, blobs } = store;
   // One walk number is skipped, so that `firstWalk` changes even if there has been no walk since the last reset.
@@ -29,7 +31,7 @@ export async function resetSource(store: Store & { worker?: Worker }, source: st
     firstWalk: walks + 2,
     resetting: true,
   }));
-  // After this wait, every write that did not see the mark has landed, or will be undone by its worker.
+  // After this wait, each write that began before `resetting` was set has landed, or will be undone by its worker.
   await store.clock.sleep(TRUSTED_MS);
   await untilNobodyWorks(store, source);
 
@@ -38,7 +40,7 @@ export async function resetSource(store: Store & { worker?: Worker }, source: st
     for await (const rows of table.scan(pk))
       await table.remove(rows.filter(({ sk }) => pk !== head.pk || sk !== head.sk));
   }
-  // `pending/` goes first, so that a late finisher has nothing to copy into the others.
+  // `pending/` is removed first, so that a worker that finishes a commit late has nothing to copy into the other folders.
   for (const name of new Set(['pending', ...FOLDERS] as const)) {
     for await (const entries of batchesOf(blobs.list(folder(source, name)), 1_000))
       await blobs.remove(entries.map(({ path }) => path));

@@ -9,12 +9,12 @@ import { LATENCY_MS } from './plan.js';
 export const MONTH_DAYS = 30;
 const MONTH_SECONDS = MONTH_DAYS * 86_400;
 const KEEPS = MONTH_SECONDS / 300;
-/** With `maxConcurrency` set, Lambda keeps five pollers, each of which waits 20 s for nothing. */
+/** With `maxConcurrency` set, Lambda keeps five pollers on an empty queue, and each of their requests lasts 20 s. */
 const EMPTY_RECEIVES = (5 * MONTH_SECONDS) / 20;
 const CPU_MS_PER_READ = 1;
 const METRICS_LINE_BYTES = 1_000;
 
-/** The read units of one five-minute keep for a source that has run, and those that monitoring adds. */
+/** The read units of one five-minute keeper pass over a source that has run, and those that monitoring adds. */
 export const KEEP_READS = { plain: 5.5, monitoring: 10 };
 
 function reading(units: number, memoryMb: number): Partial<Usage> {

@@ -8,7 +8,9 @@ import { scaleUsage, sumUsage, type Usage } from '../../store/meter/usage.js';
 
 /** How long a call to each service is taken to last. Assumed, not measured. */
 export const LATENCY_MS = { table: 6, blobs: 30, queue: 10 };
-/** Of a whole vCPU, as `npm run bench:cost` measures them: for a page of 30 kB, and to stage and seal a row. */
+/**
+ * Milliseconds of a whole vCPU for a page of 30 kB, and to stage and seal a row, as `npm run bench:cost` measures them.
+ */
 export const CPU_MS = { page: 5.5, row: 0.9 };
 
 export interface Workload {
@@ -16,7 +18,9 @@ export interface Workload {
   kind: 'site' | 'api';
   pages: number;
   rows: number;
-  /** On each page, links to pages that are found already and that this fetcher has not met. */
+  /**
+   * The links on each page that lead to pages which the crawl has found already, but which this fetcher has not seen.
+   */
   links: number;
   /** Requests a second to the one host; `Infinity` for hosts that are never waited for. */
   rate: number;
@@ -38,7 +42,9 @@ type Step = Partial<Usage> & { ms: number };
 
 const MESSAGE = sumUsage(delivery(0), { sqsRequests: 1 });
 const STEPS = {
-  /** Created, claimed and done; in and out of the index; looked for, read for the claim, and read twice at the close. */
+  /**
+   * Created, claimed and done; in and out of the index; looked for, read for the claim, and read twice at the close.
+   */
   page: { tableWrites: 3, indexWrites: 2, tableReads: 1.7, ms: 3 * WRITE_MS },
   link: { tableReads: 0.5, ms: 0 },
   row: { tableWrites: 1, tableReads: 1, ms: WRITE_MS },

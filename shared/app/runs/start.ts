@@ -78,7 +78,10 @@ export async function retryRuns(workspace: Workspace, names: readonly string[]):
   return { runs, config };
 }
 
-/** Finds the runs of this id. Secrets are read only for sources with work left, which with `wait` includes delayed tasks. */
+/**
+ * Finds the runs of this id. Secrets are read only for sources with work left, which with `wait` includes delayed
+ * tasks.
+ */
 export async function findRuns(
   workspace: Workspace,
   id: string,

@@ -56,7 +56,7 @@ export function threadedSealer(store: Store, dir: string, log: Log, worth = WORT
           thread ??= startThread(dir);
           return await thread.seal(job);
         } catch (error) {
-          // A fault of the store comes again below, as the error that explains it.
+          // If the store is at fault, sealing on the main thread below fails too, and throws the error that explains it.
           log('debug', 'sealing goes back to the main thread', { source: job.source, error: messageOf(error) });
           broken = true;
         }

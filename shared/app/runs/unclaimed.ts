@@ -2,11 +2,11 @@
 import { readHead } from '../../engine/state/head.js';
 import type { Store } from '../../store/ports/store.js';
 
-/** A follower wakes the keeper every 15 s, so by this time two messages have gone unanswered. */
+/** Whoever follows a run wakes the keeper every 15 s, so by this time two messages have gone unanswered. */
 const UNCLAIMED_MS = 25_000;
 const LOOK_MS = 5_000;
 
-/** A run is rightly left as it was requested while its source is paused, or its parent's run is being worked. */
+/** It is normal for a run not to start while its source is paused, or while its parent's run is being worked. */
 async function isUnclaimed(store: Store, source: string, id: string, parent: string | undefined): Promise<boolean> {
   const { open, paused } = await readHead(store, source);
   if (open?.id !== id || open.phase !== 'requested' || paused) return false;

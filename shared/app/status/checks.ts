@@ -18,10 +18,10 @@ const SCHEDULE_GRACE_MS = 5 * MINUTE_MS;
 /** On one machine, a live worker takes up what is due far sooner than this. */
 const LEFT_MS = 10_000;
 const ENOUGH_REQUESTS = 10;
-/** Without limits in the config. A quiet weekend must not count as a fault. */
+/** The limits that apply if the config sets none. They are wide enough that a quiet weekend is not a fault. */
 const USUAL = { lagRuns: 3, lagMs: 60 * MINUTE_MS, emptyRuns: 3, emptyMs: 3 * 24 * 60 * MINUTE_MS };
 
-/** The user asked for these, by a command or a budget. */
+/** Reasons for a stop that the user asked for, by a command or a budget, and that are therefore no fault. */
 const MEANT_STOPS: StopKind[] = ['cancelled', 'requests', 'time', 'usd'];
 
 export interface Audience {
@@ -77,7 +77,7 @@ const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> 
   'incomplete-run'({ source: { name }, facts: { head, runs }, weir }) {
     if (head.recovering) return problem('A recovery was cut short.', `Finish it with ${weir('recover', name)}.`);
     if (head.resetting) return problem('A reset was cut short.', `Finish it with ${weir('reset', name)}.`);
-    // A later errand or backfill that went well mends nothing, unless it made the walk whole.
+    // A later retry, add or backfill that went well clears the problem only if it completed the unfinished walk.
     const latest = runs.find(
       (run) =>
         isRegular(run) ||

@@ -23,7 +23,7 @@ export const MOST = { tasks: 10_000, runs: 10, hosts: 200, lanes: 200, parcels: 
 
 export type Watched = Pick<SourceOutline, 'name' | 'schedule' | 'timeZone' | 'parent' | 'health' | 'backlog'>;
 
-/** With a worker, the leases of processes that have died do not count. */
+/** Given a worker, leases that are held by dead processes are ignored. */
 export type WatchedStore = Store & { worker?: Worker | undefined };
 
 export interface Facts {
@@ -89,7 +89,7 @@ export async function readFacts(
       countAdded(store, name),
       count('waiting'),
       count('failed'),
-      // Only a run stages anything, and a listing is the dearest read here.
+      // Staging is listed only while a run is open, since a listing is the most expensive read here.
       head.open ? firstOf(listStaged(store, name), MOST.stagedObjects) : [],
       lastCommit(store, name),
       firstOf(listHosts(store, name), MOST.hosts),

@@ -2,7 +2,7 @@
 import type { AwsOptions } from '../../config/aws.js';
 import type { Check } from './report.js';
 
-/** Their one dimension, `service`, is the stack's name. */
+/** The metrics have one dimension, `service`, whose value is the stack's name. */
 export const NAMESPACE = 'Weir';
 
 export const wantsMetrics = ({ monitoring }: AwsOptions): boolean => monitoring.alarms || monitoring.dashboard;
@@ -21,7 +21,10 @@ export const CHECK_METRICS = {
   'empty-runs': 'EmptyRuns',
 } as const satisfies Partial<Record<Check, string>>;
 
-/** Counts the sources with a doubt, under the further dimension `kind`. It is sent, and so billed, only while there is one. */
+/**
+ * Counts the sources with a doubt, under the further dimension `kind`. It is sent, and so billed, only while there is
+ * one.
+ */
 export const DOUBT_METRIC = 'Doubts';
 
 /** Only the dashboard shows these. */

@@ -67,7 +67,7 @@ export interface SourceStatus {
   backlog: number;
   waitingTasks: number;
   failedTasks: number;
-  /** Staged, so at most this many: the sealer drops what is unchanged. */
+  /** Rows that are staged. Fewer may be written, since the sealer drops those that are unchanged. */
   unsealedRows: number;
   /** Every row that has been sealed. */
   rows: number;

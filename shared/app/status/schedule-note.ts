@@ -1,4 +1,4 @@
-// Since when a schedule has been in force. Without it, a new schedule would seem to have missed all its earlier times,
+// Records when a schedule took effect. Otherwise a new schedule would seem to have missed all its earlier times,
 // and one that never fired would seem to have missed none.
 
 import type { SourceOutline } from '../../config/config.js';

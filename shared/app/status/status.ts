@@ -1,4 +1,4 @@
-// The one health model: stored facts in, a source's status out.
+// Turns the stored facts about a source into its status. Commands, the page and the alarms all use this.
 
 import { parseTime } from '../../base/records/time.js';
 import { nextFires } from '../../config/schedule.js';

@@ -13,7 +13,10 @@ export interface CheckedSource {
   nextRuns: number[];
 }
 
-/** Reads every secret and builds every source, and so rejects a config that a run would. It sends no request to a source. */
+/**
+ * Reads every secret and builds every source, and so rejects a config that a run would. It sends no request to a
+ * source.
+ */
 export async function checkProject(workspace: Workspace): Promise<{ file: string; sources: CheckedSource[] }> {
   const project = await workspace.project({ needsSecrets: true });
   const sources = Object.values((await project.resolve()).sources);

@@ -25,7 +25,10 @@ async function hasRuns(workspace: Workspace, name: string): Promise<boolean> {
   return false;
 }
 
-/** For operations that need only what is stored. It also accepts the source of `weir crawl`, and any that the config has dropped. */
+/**
+ * For operations that need only the store. Also accepts the source of `weir crawl`, and any that the config has
+ * dropped.
+ */
 export async function chooseStoredSources(workspace: Workspace, names: readonly string[]): Promise<string[]> {
   const known = new Set(Object.keys((await workspace.project()).outline.sources));
   if (!workspace.aws && existsSync(crawlFile(workspace.dir))) known.add(CRAWL_SOURCE);

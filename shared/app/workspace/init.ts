@@ -34,7 +34,10 @@ async function ignoreState(): Promise<void> {
   if (!/^\/?\.weir\b/m.test(ignored)) await appendFile('.gitignore', `${/[^\n]$/.test(ignored) ? '\n' : ''}.weir/\n`);
 }
 
-/** Writes a starter config, at `path` if one is given. Gives the file's absolute path, and its name as a user would type it. */
+/**
+ * Writes a starter config, at `path` if one is given. Gives the file's absolute path, and its name as a user would type
+ * it.
+ */
 export async function initProject(format: Format, path: string | undefined): Promise<{ file: string; name: string }> {
   const cwd = process.cwd();
   const file = resolve(path ?? `weir.config.${format}`);

@@ -4,7 +4,10 @@ import type { SourceConfig } from '../../sources/registry.js';
 import { chooseSources } from './choose-sources.js';
 import type { Workspace } from './workspace.js';
 
-/** For an operation that applies the rules in this process, even on a deployed store, and so needs the source's secrets here. */
+/**
+ * For an operation that applies the rules in this process, even on a deployed store, and so needs the source's secrets
+ * here.
+ */
 export async function localSource(
   workspace: Workspace,
   name: string,

@@ -61,7 +61,18 @@ export interface HealthLimits {
   shrunk: boolean;
 }
 
+/**
+ * What a hook is told about its task.
+ *
+ * @example
+ * ```ts
+ * import type { HookContext } from '@weir-data/weir';
+ *
+ * const where = ({ source, url }: HookContext) => `${source}: ${url}`;
+ * ```
+ */
 export interface HookContext {
+  /** The source's name. */
   source: string;
   /** The task's URL. */
   url: string;
@@ -69,6 +80,18 @@ export interface HookContext {
 
 type Eventually<T> = T | Promise<T>;
 
+/**
+ * Your own functions, which a source calls as it works.
+ *
+ * @example
+ * ```ts
+ * import type { Hooks } from '@weir-data/weir';
+ *
+ * const hooks: Hooks = {
+ *   record: (record) => (record.draft ? null : record),
+ * };
+ * ```
+ */
 export interface Hooks {
   /** Changes a task's request before it is sent, in place or by returning another. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a hook that edits in place returns nothing

@@ -59,7 +59,7 @@ const isFile = (path: string): Promise<boolean> =>
     () => false,
   );
 
-/** What stands for a string of the code that is the path of a package or of a file that the code may read. */
+/** What the digest takes in for a string in the code that names a package, or a file that the code may read. */
 async function standIn(text: string, folder: string, readsFiles: boolean): Promise<string> {
   const [, root, name] = IN_PACKAGE.exec(text.startsWith('file:///') ? fileURLToPath(text) : text) ?? [];
   const manifest = root && resolve(root, 'package.json');

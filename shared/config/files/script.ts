@@ -11,7 +11,7 @@ import { decodeSaved } from '../saved-text.js';
 
 const PACKAGE = '@weir-data/weir';
 
-/** What stacks call the compiled config, in place of a data URL as long as the code. */
+/** The compiled config's name in stack traces, in place of a data URL as long as the code. */
 const COMPILED = 'weir-config';
 
 const FILE_NAMES = {

@@ -12,7 +12,7 @@ const FAULTS: Partial<Record<YAMLError['code'], string>> = {
   MULTIPLE_DOCS: 'a config is one YAML document; remove this "---"',
 };
 
-/** What a paste brings along, and values that configs often have but that YAML reads as its own syntax. */
+/** Hints for common mistakes: characters that come with pasted text, and values that YAML reads as its own syntax. */
 function hintFor(line: string): string {
   if (line.startsWith('```')) return '; remove the ``` lines';
   if (line.includes('\u00a0')) return '; this line has a no-break space, so type its spaces again';

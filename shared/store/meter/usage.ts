@@ -1,5 +1,5 @@
 /**
- * The units that AWS bills for. What AWS bills for, in its own units. These names are stored, and printed by `--json`.
+ * What AWS bills for, in its own units. These names are stored, and printed by `--json`.
  *
  * @example
  * ```ts
