@@ -10,8 +10,6 @@ import { type Checked, check, type Problem } from './problems.js';
 type SchemaOf<Shape> = Shape extends z.ZodRawShape ? z.ZodObject<typeof commonOptions & Shape, z.core.$strict> : never;
 type Schemas = { [Type in SourceType]: SchemaOf<ShapeOf<Type>> };
 
-export type { SourceType };
-
 function schemaOf(type: SourceType): z.ZodObject {
   const { options, check: checkType } = typeOf({ type });
   const schema = z.strictObject({ ...commonOptions, ...options });

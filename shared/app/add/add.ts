@@ -3,6 +3,7 @@ import { UsageError } from '../../base/errors.js';
 import type { Priority } from '../../base/options/source-options.js';
 import { decodeSaved, unreadable } from '../../config/saved-text.js';
 import { addUrls } from '../../engine/frontier/inbox.js';
+import { featuresOf } from '../../sources/registry.js';
 import { chooseSources } from '../workspace/choose-sources.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { checkUrls, listEntries } from './url-list.js';
@@ -40,7 +41,8 @@ export async function add(workspace: Workspace, { source, urls, file, priority }
   const { outline } = await workspace.project();
   chooseSources(outline, [source]);
   const type = outline.sources[source]?.type;
-  if (type !== 'site') throw new UsageError(`Only a site takes URLs, and the type of ${source} is ${type}.`);
+  if (!featuresOf(type).takesUrls)
+    throw new UsageError(`Only a site takes URLs, and the type of ${source} is ${type}.`);
   if (urls.length === 0 && !file)
     throw new UsageError('Give the URLs to add: as arguments, with --file, or with - on standard input.');
 

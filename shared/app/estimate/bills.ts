@@ -8,6 +8,7 @@ import { readHead } from '../../engine/state/head.js';
 import { findRun, listRuns } from '../../engine/state/run-history.js';
 import { readCost } from '../../engine/state/spending.js';
 import type { RunProgress, RunSummary } from '../../engine/state/summary.js';
+import { featuresOf } from '../../sources/registry.js';
 import { type Billed, type BillLine, billLines, PRICE_REGION, PRICES_OF, priceOf } from '../../store/meter/prices.js';
 import type { Store } from '../../store/ports/store.js';
 import { chooseStoredSources } from '../workspace/choose-sources.js';
@@ -119,7 +120,7 @@ function idleBills(stack: IdleStack): Bill[] {
 /** A run that no stack worked has no counts, so it is priced as a plan of its size and pace. */
 async function unmeteredBill(workspace: Workspace, run: RunSummary | RunProgress): Promise<Bill> {
   const { sources, aws } = (await workspace.project()).outline;
-  const isSite = (sources[run.source]?.type ?? 'site') === 'site';
+  const isSite = !sources[run.source] || featuresOf(sources[run.source]?.type).readsPages;
   const [end, rows] = run.status === 'open' ? [Date.now(), 0] : [Date.parse(run.end), run.rows];
   const bill = planBill({
     kind: isSite ? 'site' : 'api',

@@ -8,6 +8,7 @@ import type { Attempt } from '../../net/layer.js';
 import { createStack, type Stack } from '../../net/stack.js';
 import { createTransport, type Transport } from '../../net/wire/transport.js';
 import type { SourceConfig } from '../../sources/registry.js';
+import { typeOf } from '../../sources/registry.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Host } from '../context/hosts.js';
 import { rateClientFor, type SourceRuntime } from '../context/source-runtime.js';
@@ -42,7 +43,7 @@ function hostnamesOf({ source, options }: SourceRuntime): string[] {
 
 /** Any source may reach the hosts that another source of its config names. They are read without loading that source. */
 function hostnamesIn(source: SourceConfig): string[] {
-  const urls = source.type === 'site' ? source.start : [source.type === 'feed' ? source.url : source.request.url];
+  const urls = typeOf(source).urls(source);
   return urls.flatMap((url) => URL.parse(url)?.hostname ?? []);
 }
 

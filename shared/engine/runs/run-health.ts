@@ -2,6 +2,7 @@
 
 import { digest } from '../../base/digest.js';
 import { liveKeys } from '../../output/shard-index.js';
+import { featuresOf } from '../../sources/registry.js';
 import type { Job } from '../context/job.js';
 import type { RunPorts } from '../context/ports.js';
 import type { EndingTally } from '../state/head.js';
@@ -23,7 +24,7 @@ export async function healthOfRun(
     run,
     tally: isFair ? (await readProgress(ports, name, run.number)).fill : undefined,
     rules: digest(`${runtime.rules} ${options.hooksDigest}`).slice(0, 10),
-    declared: ports.config.sources[name]?.type === 'site' && options.hooks.parse === undefined,
+    declared: featuresOf(options.type).readsPages === true && options.hooks.parse === undefined,
     liveKeys: liveKeys(run.before),
     unchanged: counts.unchanged ?? 0,
   });

@@ -1,5 +1,6 @@
 import { UsageError } from '../../base/errors.js';
-import type { SourceType } from '../../config/source-config.js';
+import type { SourceType } from '../../sources/registry.js';
+import { featuresOf } from '../../sources/registry.js';
 import type { RunRequest } from '../state/head.js';
 
 export interface WalkOptions extends Pick<RunRequest, 'id' | 'rekey' | 'allowErased' | 'accept' | 'allowDeletes'> {
@@ -15,7 +16,7 @@ export function walkRequest(source: { name: string; type: SourceType }, options:
     return { kind: full ? 'full' : 'run', id, rekey, allowErased, accept, allowDeletes };
   if (full) throw new UsageError('`full` does not go with `from` or `to`.');
   if (from?.trim() === '' || to?.trim() === '') throw new UsageError('`from` and `to` may be left out, but not empty.');
-  if (source.type === 'site' || source.type === 'feed')
+  if (!featuresOf(source.type).backfills)
     throw new UsageError(`\`from\` and \`to\` need a source with a cursor, and ${source.name} has none.`);
   return { kind: 'backfill', range: { from, to }, id, rekey, allowErased, allowDeletes };
 }

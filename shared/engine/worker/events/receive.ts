@@ -6,6 +6,7 @@ import { UsageError } from '../../../base/errors.js';
 import { noSuchSource } from '../../../config/source-names.js';
 import { stackName } from '../../../config/stack-name.js';
 import type { SourceConfig } from '../../../sources/registry.js';
+import { featuresOf } from '../../../sources/registry.js';
 import { EVENT_SOURCE, RECEIVED } from '../../../store/ports/events.js';
 import type { Store } from '../../../store/ports/store.js';
 import type { RunPorts } from '../../context/ports.js';
@@ -56,7 +57,7 @@ async function startRun(ports: Store & Pick<RunPorts, 'config'>, detail: RunRequ
 
 async function takeUrls(ports: Store & Pick<RunPorts, 'config'>, detail: UrlsAdded): Promise<void> {
   const { name, type } = sourceOf(ports, detail);
-  if (type !== 'site') throw new UsageError(`Only a site takes URLs, and the type of ${name} is ${type}.`);
+  if (!featuresOf(type).takesUrls) throw new UsageError(`Only a site takes URLs, and the type of ${name} is ${type}.`);
   await addUrls(ports, name, detail.urls, { priority: detail.priority, named: false, id: detail.id });
 }
 
