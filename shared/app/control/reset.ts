@@ -2,10 +2,10 @@ import { batchesOf } from '../../base/collections.js';
 import { listLanes } from '../../engine/frontier/lanes.js';
 import { clearDeadLetters } from '../../engine/state/dead-letters.js';
 import { changeHead, EMPTY_HEAD } from '../../engine/state/head.js';
-import { isHeld, type Leased } from '../../engine/state/lease.js';
 import { TRUSTED_MS } from '../../output/fence.js';
 import { readRow } from '../../store/change-row.js';
 import { allPartitions, FOLDERS, folder, headKey, keeperKey } from '../../store/layout.js';
+import { isHeld, type Leased } from '../../store/lease.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 
 const POLL_MS = 200;

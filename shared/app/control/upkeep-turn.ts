@@ -1,9 +1,9 @@
 import { WeirError } from '../../base/errors.js';
 import { LOCAL_TUNING } from '../../engine/context/tuning.js';
 import { readHead } from '../../engine/state/head.js';
-import { ifNobodyElse } from '../../engine/state/lease.js';
 import { unfinishedReset } from '../../output/fence.js';
 import { keeperKey } from '../../store/layout.js';
+import { ifNobodyElse } from '../../store/lease.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 
 const POLL_MS = 100;

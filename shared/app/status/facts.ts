@@ -4,7 +4,6 @@ import type { SourceOutline } from '../../config/config.js';
 import type { InboxItem } from '../../engine/frontier/inbox.js';
 import { listLanes } from '../../engine/frontier/lanes.js';
 import { EMPTY_HEAD, type Head, readHead } from '../../engine/state/head.js';
-import { isHeld, type Leased } from '../../engine/state/lease.js';
 import { type RunningTotals, readProgress } from '../../engine/state/progress.js';
 import { listRuns } from '../../engine/state/run-history.js';
 import type { RunSummary } from '../../engine/state/summary.js';
@@ -16,6 +15,7 @@ import { lastCommit } from '../../output/shard-index.js';
 import { listStaged } from '../../output/staging.js';
 import { readRow } from '../../store/change-row.js';
 import { keeperKey, listName, partition } from '../../store/layout.js';
+import { isHeld, type Leased } from '../../store/lease.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 import { readScheduleNote, type ScheduleNote } from './schedule-note.js';
 

@@ -1,3 +1,4 @@
+import { LEASE_MS } from '../../store/lease.js';
 import { MAX_SKEW_MS } from '../../store/ports/clock.js';
 
 /** The engine's settings that differ between back ends. They affect speed and cost, never which records are written. */
@@ -28,8 +29,6 @@ export interface Tuning {
    */
   forgottenMs: readonly [number, number];
 }
-
-export const LEASE_MS = 60_000;
 
 export const LOCAL_TUNING: Tuning = {
   unattended: false,

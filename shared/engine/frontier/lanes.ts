@@ -9,11 +9,11 @@ import { digest } from '../../base/digest.js';
 import type { Priority } from '../../base/options/source-options.js';
 import { changeRow, type RowStore, readRow, swapRow } from '../../store/change-row.js';
 import { laneKey, partition } from '../../store/layout.js';
+import { isHeld, type Lease, type Leased } from '../../store/lease.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { MAX_DELAY_MS } from '../../store/ports/queue.js';
 import type { Row } from '../../store/ports/table.js';
 import type { FrontierPorts } from '../context/ports.js';
-import { isHeld, type Lease, type Leased } from '../state/lease.js';
 import { sendMessages } from '../state/messages.js';
 import type { TaskRow } from '../state/task-table.js';
 

@@ -3,9 +3,9 @@
 import { applyRetention } from '../../output/upkeep/retention.js';
 import { readRow, swapRow } from '../../store/change-row.js';
 import { expiryKey, keeperKey } from '../../store/layout.js';
+import { ifNobodyElse } from '../../store/lease.js';
 import type { RunPorts } from '../context/ports.js';
 import { readHead } from '../state/head.js';
-import { ifNobodyElse } from '../state/lease.js';
 
 const IDLE_EVERY_MS = 3_600_000;
 

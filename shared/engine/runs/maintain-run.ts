@@ -1,6 +1,7 @@
 // What a keeper does for a run while its fetchers work.
 
 import { type RowStore, swapRow } from '../../store/change-row.js';
+import { isHeld } from '../../store/lease.js';
 import type { Job } from '../context/job.js';
 import type { RunPorts } from '../context/ports.js';
 import { budgetDeadline } from '../context/time-budget.js';
@@ -8,7 +9,6 @@ import { admit, type Found } from '../frontier/admit.js';
 import { clearInboxItem, firstInboxItem, type InboxItem } from '../frontier/inbox.js';
 import { listLanes, reviveLanes } from '../frontier/lanes.js';
 import { isStillAt, readHead, stopRun } from '../state/head.js';
-import { isHeld } from '../state/lease.js';
 import { addProgress, openTasks, readProgress } from '../state/progress.js';
 import { budgetReason } from '../state/reasons.js';
 import { isDelayed, promoted, type Task } from '../state/task.js';

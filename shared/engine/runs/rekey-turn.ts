@@ -8,11 +8,11 @@
 import { hasErasedKeys } from '../../output/archive/erasure.js';
 import { readRow } from '../../store/change-row.js';
 import { keeperKey, replayCountKey } from '../../store/layout.js';
+import { isHeld, type Leased } from '../../store/lease.js';
 import type { Store } from '../../store/ports/store.js';
 import type { SealingPorts, WorkerAge } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import { advanceRun, changeHead, type Head, isStillAt, type Run, readHead } from '../state/head.js';
-import { isHeld, type Leased } from '../state/lease.js';
 import { keyConfigChanged, keyConfigOf } from './plan-run.js';
 
 /** A worker that is older than the request may have the old config, so it leaves the run to a newer one for this long. */

@@ -1,10 +1,10 @@
 import { dueInputs, type SealJob } from '../../output/sealer.js';
 import { keeperKey } from '../../store/layout.js';
+import { ifNobodyElse, isHeld } from '../../store/lease.js';
 import type { Job } from '../context/job.js';
 import type { SealingPorts, WorkerCaches } from '../context/ports.js';
 import { listLanes } from '../frontier/lanes.js';
 import { readHead } from '../state/head.js';
-import { ifNobodyElse, isHeld } from '../state/lease.js';
 
 /** After this long a keeper goes back to its other duties, even if more is staged. */
 const SEALING_TURN_MS = 20_000;

@@ -4,6 +4,7 @@ import { Postponed } from '../../base/failures.js';
 import { NoProxyWorks } from '../../net/hosts/proxy-supply.js';
 import { type Fence, fenced, ifReset } from '../../output/fence.js';
 import { laneKey } from '../../store/layout.js';
+import { newLease, whileLeased } from '../../store/lease.js';
 import type { Job } from '../context/job.js';
 import { rateClientFor } from '../context/source-runtime.js';
 import { budgetDeadline } from '../context/time-budget.js';
@@ -15,7 +16,6 @@ import { laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane }
 import { configDiffersFromRun } from '../runs/changed-config.js';
 import { wakeKeeperBy } from '../runs/ticks.js';
 import { fetchableWork, type Head, readHead, stopRun } from '../state/head.js';
-import { newLease, whileLeased } from '../state/lease.js';
 import { budgetReason } from '../state/reasons.js';
 import { LOST_TO_RUN_ALONE, lostClaims } from '../state/task.js';
 import type { Engine } from './engine.js';

@@ -10,20 +10,27 @@
 //
 // A crash between the server's answer and the write loses a rotated refresh token, which no client can prevent. The
 // next holder presents the previous one, which is why most servers honour it for a short while.
+
 import { Postponed } from '../../base/failures.js';
-import { changeRow, type RowStore, readRow, swapRow } from '../../store/change-row.js';
-import { isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
-import type { Worker } from '../../store/ports/store.js';
+import { changeRow, readRow, swapRow } from '../../store/change-row.js';
+import {
+  isHeld,
+  type Lease,
+  type Leased,
+  type LeaseHolder,
+  newLease,
+  releaseLease,
+  whileLeased,
+} from '../../store/lease.js';
 import { type Client, type Grant, REFRESH_WAIT_MS, requestGrant } from './token-endpoint.js';
 import { type AccessToken, type Tokens, vaultFor } from './token-vault.js';
 
-interface TokenRow {
+interface TokenRow extends Leased {
   locked?: string | undefined;
-  lease?: { holder: string; worker?: string | undefined; until: number } | undefined;
 }
 
 /** With a `worker`, the lease of one that is known to be dead is taken over at once. */
-export type TokenStore = RowStore & { worker?: Worker | undefined };
+export type TokenStore = Omit<LeaseHolder, 'tuning'>;
 
 const LEASE_MS = 10_000;
 const POLL_MS = 100;
@@ -37,54 +44,33 @@ export function isFresh(access: AccessToken | undefined, now: number): access is
 
 /** Gives a function that finds or obtains a token other than `rejected`. Call it once at a time. */
 export function sharedToken(client: Client, store: TokenStore): (rejected?: string) => Promise<AccessToken> {
-  const { clock, worker } = store;
+  const { clock } = store;
   const leaseMs = LEASE_MS + (client.auth.refreshToken ? REFRESH_WAIT_MS : 0);
+  const holder = { ...store, tuning: { leaseMs, watchMs: LEASE_MS / 4, renewAfterMs: 0 } };
   const vault = vaultFor(client.auth);
   const scope = `scope ${client.auth.scope ?? ''}`;
   /** An answer that is not yet in the table. It may hold the only live refresh token, so it outlasts a failed write. */
-  let unsaved: { grant: Grant; access: AccessToken; holder: string; spent: string | undefined } | undefined;
+  let unsaved: { grant: Grant; access: AccessToken; lease: Lease; spent: string | undefined } | undefined;
 
   function learn(...secrets: (string | undefined)[]): void {
     for (const secret of secrets) if (secret) client.redactor.learn(secret);
   }
 
-  function isHeld({ lease }: TokenRow = {}): boolean {
-    const now = clock.now();
-    if (lease === undefined || lease.until <= now || isAhead(lease.until - leaseMs, now, MAX_SKEW_MS)) return false;
-    return lease.worker === undefined || !worker?.isDead(lease.worker);
-  }
-
-  function setLease(holder: string, until: number | undefined): Promise<unknown> {
-    const lease = until === undefined ? undefined : { holder, worker: worker?.id, until };
-    return changeRow<TokenRow>(store, vault.key, (row) =>
-      row?.lease?.holder === holder ? { ...row, lease } : undefined,
-    );
-  }
-
-  async function holdLease(holder: string, signal: AbortSignal): Promise<void> {
-    for (await clock.sleep(LEASE_MS / 4, signal); !signal.aborted; await clock.sleep(LEASE_MS / 4, signal)) {
-      // A renewal that fails is made good by the next.
-      await setLease(holder, clock.now() + leaseMs).catch(() => undefined);
-    }
-  }
-
   async function save(): Promise<void> {
     if (!unsaved) return;
-    const { grant, access, holder, spent } = unsaved;
+    const { grant, access, lease, spent } = unsaved;
     await changeRow<TokenRow>(store, vault.key, (row) => {
       const tokens = vault.unlock(row?.locked);
       // Another worker took over and has moved the chain on.
       if (tokens.refresh !== spent) return undefined;
       const refresh = spent === undefined ? undefined : (grant.refreshToken ?? spent);
       const locked = vault.lock({ access: { ...tokens.access, [scope]: access }, refresh, basic: grant.basic });
-      return { locked, lease: row?.lease?.holder === holder ? undefined : row?.lease };
+      return { locked, lease: row?.lease?.token === lease.token ? undefined : row?.lease };
     });
     unsaved = undefined;
   }
 
-  async function refresh(tokens: Tokens, holder: string): Promise<AccessToken | undefined> {
-    const done = new AbortController();
-    const holding = holdLease(holder, done.signal);
+  async function refresh(tokens: Tokens, lease: Lease): Promise<AccessToken | undefined> {
     try {
       const grant = await requestGrant(client, tokens.refresh, tokens.basic);
       learn(grant.accessToken, grant.refreshToken);
@@ -93,20 +79,18 @@ export function sharedToken(client: Client, store: TokenStore): (rejected?: stri
         token: grant.accessToken,
         renewAt: life && clock.now() + life - Math.min(MAX_EARLY_MS, life / 10),
       };
-      unsaved = { grant, access, holder, spent: tokens.refresh };
+      unsaved = { grant, access, lease, spent: tokens.refresh };
+      // One failed write is tried again at once, since the answer may not be given twice.
       await save().catch(save);
       return access;
     } catch (error) {
       // With an answer still to save, the lease keeps the others from presenting a spent refresh token.
       if (unsaved) throw error;
-      await setLease(holder, undefined);
+      await releaseLease(store, { key: vault.key, lease });
       // A worker that took over from this one may have spent the refresh token, and left a new one.
       const row = await readRow<TokenRow>(store, vault.key);
       if (vault.unlock(row?.value.locked).refresh !== tokens.refresh) return undefined;
       throw error;
-    } finally {
-      done.abort();
-      await holding;
     }
   }
 
@@ -118,16 +102,16 @@ export function sharedToken(client: Client, store: TokenStore): (rejected?: stri
       const access = tokens.access[scope];
       learn(access?.token, tokens.refresh);
       if (isFresh(access, clock.now()) && access.token !== rejected) return access;
-      if (isHeld(row?.value)) {
+      if (isHeld(row?.value, store, leaseMs)) {
         if (waited >= LONGEST_WAIT_MS)
           throw new Postponed(clock.now(), 'Another worker is asking for an access token.');
         waited += POLL_MS;
         await clock.sleep(POLL_MS);
         continue;
       }
-      const lease = { holder: store.random.token(), worker: worker?.id, until: clock.now() + leaseMs };
+      const lease = newLease(holder);
       const leased = await swapRow(store, vault.key, row, { ...row?.value, lease });
-      const granted = leased && (await refresh(tokens, lease.holder));
+      const granted = leased && (await whileLeased(holder, { key: vault.key, lease }, () => refresh(tokens, lease)));
       if (granted) return granted;
     }
   };

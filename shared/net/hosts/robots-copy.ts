@@ -12,6 +12,7 @@ import type { HttpResponse, Send } from '../../base/http.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
 import { changeRow, type RowStore, readRow, swapRow } from '../../store/change-row.js';
 import { robotsKey } from '../../store/layout.js';
+import { isHeld, type Leased, type LeaseHolder, newLease, whileLeased } from '../../store/lease.js';
 import { isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
 import type { Row, RowKey } from '../../store/ports/table.js';
 import { redirects, TooManyRedirects } from '../layers/redirects.js';
@@ -20,6 +21,7 @@ import { robotsText } from './robots-rules.js';
 
 export const COPY_LIFE_MS = 24 * 3_600_000;
 const LEASE_MS = 4000;
+const LEASE_TIMING = { leaseMs: LEASE_MS, watchMs: LEASE_MS / 3, renewAfterMs: 0 };
 /** Sources that start together share a copy, whichever of them asked first. */
 const SHARED_START_MS = 60_000;
 const LONGEST_WAIT_MS = 2000;
@@ -36,7 +38,7 @@ export interface RobotsCopy {
 }
 
 export interface CopyContext {
-  store: RowStore;
+  store: Omit<LeaseHolder, 'tuning'>;
   options: Pick<SourceOptions, 'name' | 'retry'>;
   /** When the walk began, in epoch milliseconds. */
   walk: number;
@@ -52,11 +54,10 @@ interface Trouble {
   spent: boolean;
 }
 
-interface CopyRow {
+interface CopyRow extends Leased {
   at: number;
   /** The walk in which each source last relied on this row. */
   walks: Record<string, number>;
-  lease?: { token: string; until: number } | undefined;
   /** Deflated, in base64. What does not fit is in the row whose `sk` is `rest`. */
   held?: { url: string; packed: string; rest?: string | undefined } | undefined;
   trouble?: Trouble | undefined;
@@ -83,8 +84,7 @@ export function robotsCopies(context: CopyContext): (origin: string) => Promise<
       const row = await readRow<CopyRow>(store, key);
       const stored = isAhead(row?.value.at, clock.now(), MAX_SKEW_MS) ? undefined : row?.value;
       const current = stored && isCurrent(stored) ? stored : undefined;
-      const leasedUntil = stored?.lease?.until ?? 0;
-      if (leasedUntil > clock.now() && !isAhead(leasedUntil - LEASE_MS, clock.now(), MAX_SKEW_MS)) {
+      if (isHeld(stored, store, LEASE_MS)) {
         const pause = Math.max(20, waited / 2);
         await clock.sleep(pause);
         waited += pause;
@@ -115,25 +115,15 @@ async function refresh(
 ): Promise<RobotsCopy | undefined> {
   const { store, options, walk } = context;
   const { clock } = store;
-  const token = store.random.token();
+  const holder = { ...store, tuning: LEASE_TIMING };
+  const lease = newLease(holder);
   const expiresAt = clock.now() + 2 * COPY_LIFE_MS;
   const claimed = { at: clock.now(), ...current, walks: { ...current?.walks, [options.name]: walk } };
-  const leased = (): CopyRow => ({ ...claimed, lease: { token, until: clock.now() + LEASE_MS } });
-  if (!(await swapRow(store, key, row, leased(), expiresAt))) return undefined;
-
-  const update = (value: () => CopyRow): Promise<unknown> =>
-    changeRow<CopyRow>(store, key, (stored) => (stored?.lease?.token === token ? value() : undefined), expiresAt);
-  const done = new AbortController();
-  const renew = async (): Promise<void> => {
-    await clock.sleep(LEASE_MS / 3, done.signal);
-    // A renewal that fails only lets another worker fetch too.
-    if (!done.signal.aborted) await update(leased).then(renew, renew);
-  };
-  const renewing = renew();
+  if (!(await swapRow(store, key, row, { ...claimed, lease }, expiresAt))) return undefined;
 
   let result: CopyRow = { ...claimed, lease: undefined };
   try {
-    const { url, text } = await download(context.fetch, origin);
+    const { url, text } = await whileLeased(holder, { key, lease, expiresAt }, () => download(context.fetch, origin));
     result = { at: clock.now(), walks: claimed.walks, held: { url, ...(await pack(store, key, text, expiresAt)) } };
     return { url, text, fetchedAt: result.at };
   } catch (error) {
@@ -144,9 +134,7 @@ async function refresh(
     result = { at: clock.now(), walks: claimed.walks, trouble };
     throw troubleError(origin, trouble);
   } finally {
-    done.abort();
-    await renewing;
-    await update(() => result);
+    await changeRow<CopyRow>(store, key, (now) => (now?.lease?.token === lease.token ? result : undefined), expiresAt);
   }
 }
 
