@@ -71,7 +71,8 @@ export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePr
       ? await explainer.explain(response, records.length > 0)
       : { empty: [], notes: [] };
   const dropped = (reading?.records.length ?? 0) - records.length;
-  if (dropped > 0) notes.push(`The record hook dropped ${dropped}.`);
+  // Records that share a key are dropped too, with no hook.
+  if (dropped > 0 && visitor.runtime.options.hooks.record) notes.push(`The record hook dropped ${dropped}.`);
   if (visited.isCutShort) notes.push('The response has more records than these.');
   if (reading?.doubt) notes.push(doubtText(reading.doubt, plainReader(name)));
 

@@ -31,8 +31,8 @@ test.for<[string, Handler | string]>([
 });
 
 test('a replay keeps the same one of two records that share a key as the run did', async () => {
-  const { bench } = await listBench(TWINS, { key: 'id', archive: true });
-  expect(await bench.run()).toMatchObject({ rows: 1, doubts: [{ kind: 'shared-key' }] });
+  const bench = await listBench([], { key: 'id', archive: true });
+  expect(await bench.runWith(TWINS)).toMatchObject({ rows: 1, doubts: [{ kind: 'shared-key' }] });
   expect(await replay(bench)).toMatchObject({ rows: 0, failures: { count: 0 } });
 });
 
@@ -44,8 +44,9 @@ test('a preview names a wall, and a key that two records share', async () => {
   });
   const [shell, twins] = await Promise.all([
     project.exits(3, 'preview', 's', `${site.url}/t/a`),
-    project.exits(3, 'preview', 'list'),
+    project.ok('preview', 'list'),
   ]);
   expect(shell.stdout + shell.stderr).toContain('is an empty shell');
   expect(twins.stdout + twins.stderr).toMatch(/share the key "K7".*`country`/);
+  expect(twins.stdout).not.toContain('hook');
 });

@@ -17,6 +17,8 @@ interface Field {
   /** In lower case and without separators, so that `hasNextPage` and `has_next_page` are one name. */
   name: string;
   value: JsonValue;
+  /** Whether it is a header, or its neighbours or its object's name speak of paging. */
+  isAmongPaging?: boolean;
 }
 
 export interface OfferContext {
@@ -34,14 +36,18 @@ const MAX_LINKS = 20;
 /** What may stand beside "next" in the name of a paging field. `next_payment` and `nextSyncToken` are no such names. */
 const PAGING_WORD =
   '(?:pag(?:e|ing|ination)|cursor|token|url|uri|link|href|offset|marker|start|key|id|batch|continuation|odata|hydra|' +
-  'records?|results?|items?|number|num|max|path|after|index|position|set|params|query|str|chunk|skip|starting)';
+  'records?|results?|items?|number|num|max|path|after|index|position|set|params|query|str|chunk|skip|starting|mark|no|from|since|scroll)';
 const POINTER = new RegExp(
   `^(?:${PAGING_WORD}{0,3}next${PAGING_WORD}{0,3}|(?:ms)?continuation(?:token|uri|url)?|continue|lastevaluatedkey|resumptiontoken)$`,
 );
 const MORE_FLAG =
-  /^(?:(?:has|is)?more(?:pages?|results|records|items|data|entries)?(?:available|incollection)?|hasnext(?:page)?|istruncated)$/;
+  /^(?:(?:has|is)?more(?:pages?|results|records|items|data|entries|rows|elements|hits)?(?:available|incollection)?|hasnext(?:page)?|istruncated)$/;
 const LAST_FLAG = /^(?:islast(?:page)?|lastpage|last|endofstream)$/;
-const PAGE_COUNT = /^(?:totalpages|pagecount|lastpage|numpages|nbpages|pages)$/;
+const PAGE_COUNT = /^(?:totalpages|totalpagecount|lastpage|nbpages)$/;
+/** These may also give the length of a book, so they count only in an object that says more about paging. */
+const PAGE_COUNT_OR_LENGTH = /^(?:pages?count|(?:maxnum|num|numberof)?pages)$/;
+const SAYS_MORE_ABOUT_PAGING =
+  /^(?:(?:current)?page(?:no|num|number|index|size)?|perpage|limit|offset|count|total\w*|meta|paging|pagination|pageinfo)$/;
 const NOTHING = new Set(['null', 'false', '', '0', '-1', '{}', '[]']);
 
 const plainName = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
@@ -63,7 +69,8 @@ function flagOf({ name, value }: Field): boolean | undefined {
 function formOf(field: Field, { isFirstPage }: OfferContext): Offer['form'] | undefined {
   const { name, value } = field;
   if (flagOf(field)) return 'flag';
-  if (isFirstPage && PAGE_COUNT.test(name) && /^\d+$/.test(textOf(value)) && Number(textOf(value)) > 1) return 'flag';
+  const countsPages = PAGE_COUNT.test(name) || (field.isAmongPaging && PAGE_COUNT_OR_LENGTH.test(name));
+  if (isFirstPage && countsPages && /^\d+$/.test(textOf(value)) && Number(textOf(value)) > 1) return 'flag';
   if (!POINTER.test(name) || isEmpty(value)) return undefined;
   if (value === true) return 'flag';
   return typeof value === 'string' && /^(https?:\/\/|[/?])/.test(value) ? 'link' : 'token';
@@ -85,9 +92,11 @@ function fieldsOf(value: JsonValue, steps: Step[], records: ReadonlySet<JsonValu
     );
   }
   if (!isJsonObject(value)) return [];
+  const around = [...Object.keys(value), `${steps.at(-1) ?? ''}`];
+  const isAmongPaging = around.some((name) => SAYS_MORE_ABOUT_PAGING.test(plainName(name)));
   return Object.entries(value).flatMap(([key, inner]) => {
     if (records.has(inner)) return [];
-    const field = { steps: [...steps, key], name: plainName(key), value: inner };
+    const field = { steps: [...steps, key], name: plainName(key), value: inner, isAmongPaging };
     // HAL wraps each link in an object.
     if (isJsonObject(inner) && POINTER.test(field.name) && inner.href !== undefined)
       return [{ ...field, steps: [...field.steps, 'href'], value: inner.href }];
@@ -105,6 +114,7 @@ function headerFields({ headers }: Page['response']): Field[] {
     steps: [name],
     name: plainName(name.replace(/^x-(?:wp-|pagination-)?/, '')),
     value,
+    isAmongPaging: true,
   }));
   return [{ steps: ['Link'], name: 'next', value: nextLink(headers.link) ?? null }, ...named];
 }
