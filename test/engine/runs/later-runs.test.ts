@@ -29,7 +29,8 @@ describe('conditional requests', () => {
     const { site, bench } = await taggedSite(40);
     await bench.run();
     site.table['/t/7'] = tagged('<h1>7</h1><p>new</p>');
-    expect(await bench.run()).toMatchObject({ requests: 41, rows: 1, updates: 1, counts: { unchanged: 40 } });
+    // The page whose text was replaced is held back, and read again at the end of the walk.
+    expect(await bench.run()).toMatchObject({ requests: 42, rows: 1, updates: 1, counts: { unchanged: 40 } });
     expect(await bench.run()).toMatchObject({ rows: 0, counts: { unchanged: 41 } });
     expect(await bench.paths('links/s/')).toHaveLength(1);
   });
