@@ -18,7 +18,7 @@ export function prepare(mended: string): Prepared {
   const isRdf = /^<(?:[\w-]+:)?rdf/i.test(mended);
   let channelBase: string | undefined;
   const xml = mended.replace(PARTS, (part, name: string | undefined, attributes = '') => {
-    // It takes comments out even of CDATA, where they are text. It does not see one that two sections share.
+    // feedsmith strips comments even from CDATA, where they are text. It misses one that is split over two sections.
     if (name === undefined) return part.startsWith('<!--') ? part : part.replaceAll('<!--', '<!]]><![CDATA[--');
     if (name.endsWith('enclosure')) return isRdf ? asMediaContent(attributes) + part : part;
     const base = attribute(attributes, 'xml:base');

@@ -57,6 +57,15 @@ test('markup that is not quite XML is mended', async () => {
   ]);
 });
 
+test.each(['Café', 'It’s a “test”', 'Да', '日本語'])(
+  'UTF-8 with one broken character is still UTF-8: %s',
+  async (title) => {
+    const feed = Buffer.from(rss(`<item><title>${title} |</title></item>`));
+    feed[feed.indexOf('|')] = 0xe2;
+    expect(await read(feed, 'text/xml')).toMatchObject([{ title: `${title} \ufffd` }]);
+  },
+);
+
 test.each([
   [
     'the prolog, after a blank line',
