@@ -26,14 +26,14 @@ const needsScope = (token: Token): boolean =>
   isScope(token) ||
   (token.type === SelectorType.Pseudo && Array.isArray(token.data) && token.data.flat().some(needsScope));
 
-/** It takes more than a look at the element itself. */
+/** Whether testing it takes more than a look at the element itself. */
 const searches = (token: Token): boolean =>
   token === WITHIN_SCOPE ||
   (token.type === SelectorType.Pseudo && (Array.isArray(token.data) || token.name.endsWith('contains')));
 
 type Memory = () => WeakMap<Element, boolean>;
 
-/** For answers about these tokens. Those that depend on the scope are forgotten when it changes. */
+/** A cache of answers about these tokens. Answers that depend on the scope are forgotten when the scope changes. */
 function memoryFor(tokens: Token[], setting: Setting): Memory {
   let known = new WeakMap<Element, boolean>();
   if (!tokens.some(needsScope)) return () => known;
@@ -60,7 +60,7 @@ function atStep(step: Step, test: Test): Test {
   };
 }
 
-/** Whether the test holds after any number of steps but none. */
+/** Whether the test holds after one or more steps. */
 function atAnyStep(step: Step, test: Test, memory?: Memory): Test {
   return (element) => {
     const known = memory?.();
@@ -92,7 +92,7 @@ export function listTest(chains: Token[][], setting: Setting): Test {
   return anyOf(chains.map((chain) => chainTest(chain, setting)));
 }
 
-/** From its last compound back. */
+/** Compiles a chain, to be matched from its last compound back to its first. */
 function chainTest(chain: Token[], setting: Setting): Test {
   const at = chain.findLastIndex(isTraversal);
   const own = compoundTest(chain.slice(at + 1), setting);

@@ -1,66 +1,8 @@
 // The full parser: the HTML standard's whole algorithm, within limits.
-import type { ParentNode, Text } from 'domhandler';
-import { Parser, Token } from 'parse5';
-import type { Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
-import { flatten, leanAdapter, moveChildren } from './lean-adapter.js';
-import { counter, MAX_ATTRIBUTES, MAX_TAGS, overLimit } from './limits.js';
+import { parseWithinLimits } from './parse5-internals.js';
 import { descendants, type Tree, treeOf } from './tree.js';
 
-/** The members of parse5's tokenizer that the limits need. */
-interface TokenizerParts {
-  currentToken: Token.TagToken | null;
-  currentCharacterToken: Token.CharacterToken | null;
-  currentAttr: Token.Attribute;
-  _leaveAttrName(): void;
-  _callState(codePoint: number): void;
-  prepareToken(token: Token.Token): void;
-}
-
-/** Flattening copies the text so far, so it is done seldom. This many characters take 32 MB until then. */
-const FLATTEN_EVERY = 2 ** 20;
-
-class LeanParser extends Parser<Htmlparser2TreeAdapterMap> {
-  override _adoptNodes(donor: ParentNode, recipient: ParentNode): void {
-    moveChildren(donor, recipient);
-  }
-
-  /** Text within a table's frame waits as a token for each word and each space, all of which then go the same way. */
-  joinPendingText(): void {
-    const pending = this.pendingCharacterTokens;
-    const model = pending.find(({ type }) => type === Token.TokenType.CHARACTER) ?? pending[0];
-    if (model) pending.splice(0, pending.length, { ...model, chars: pending.map(({ chars }) => chars).join('') });
-  }
-}
-
 export function exactTree(html: string): Tree {
-  const grown = new Set<Text>();
-  const parser = new LeanParser({ treeAdapter: leanAdapter(html.length > FLATTEN_EVERY ? grown : undefined) });
-  const tokenizer = parser.tokenizer as unknown as TokenizerParts;
-  const { _leaveAttrName, _callState, prepareToken } = tokenizer;
-  const countTag = counter(MAX_TAGS, 'tags and comments');
-  let read = 0;
-
-  tokenizer.prepareToken = (token) => {
-    countTag();
-    prepareToken.call(tokenizer, token);
-  };
-  tokenizer._leaveAttrName = () => {
-    if ((tokenizer.currentToken?.attrs.length ?? 0) >= MAX_ATTRIBUTES)
-      throw overLimit(MAX_ATTRIBUTES, 'attributes on a tag');
-    _leaveAttrName.call(tokenizer);
-  };
-  if (html.length > FLATTEN_EVERY) {
-    tokenizer._callState = (codePoint) => {
-      _callState.call(tokenizer, codePoint);
-      if (++read % FLATTEN_EVERY > 0) return;
-      parser.joinPendingText();
-      for (const { data } of grown) flatten(data);
-      grown.clear();
-      for (const part of [tokenizer.currentToken, tokenizer.currentCharacterToken, tokenizer.currentAttr]) {
-        for (const value of Object.values(part ?? {})) if (typeof value === 'string') flatten(value);
-      }
-    };
-  }
-  parser.tokenizer.write(html, true);
-  return treeOf(descendants(parser.document), parser.document['x-mode'] === 'quirks');
+  const document = parseWithinLimits(html);
+  return treeOf(descendants(document), document['x-mode'] === 'quirks');
 }

@@ -1,4 +1,4 @@
-// Past these, a page takes time or memory out of all proportion to its size.
+// The limits on a page. Past any of them, a page takes time or memory out of all proportion to its size.
 import { Failure } from '../../base/failures.js';
 
 export const MAX_NESTING = 1024;

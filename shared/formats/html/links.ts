@@ -18,7 +18,7 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
     if (href === undefined) return;
     const fragment = href.indexOf('#');
     const set = rel && /(^|[\s,])nofollow([\s,]|$)/i.test(rel) ? links.nofollow : links.followed;
-    // The mark stays, since a space before it is part of the URL and one at the end is not.
+    // The `#` stays, since a space before it is part of the URL, while a space at the very end would be trimmed.
     set.add(fragment < 0 ? href : href.slice(0, fragment + 1));
   };
   const addAnchors = (elements: Element[]): void => {

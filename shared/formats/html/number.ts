@@ -48,7 +48,7 @@ export function numberReader(locale: string): (text: string) => number | ExactNu
     if (ENDS_IN_CURRENCY.test(before) && /^\s[mb](?!\p{L})/u.test(after)) return null;
     const negative = MINUS.test(before);
     if (TRAILING_DASH.test(after) || (!negative && (STRAY_DASH.test(before) || OTHER_SIGN.test(before)))) return null;
-    // Accountants write a loss so, and shops a price.
+    // Accountants write a loss this way, but shops write a price the same way.
     if (BRACKETED.test(text) && (fraction?.length === 2 || /[\p{Sc}%]/u.test(text))) return null;
     const integer = whole.replace(/\D/g, '').replace(/^0+(?=\d)/, '');
     return exactNumber(`${negative ? '-' : ''}${integer}${fraction ? `.${fraction}` : ''}`);

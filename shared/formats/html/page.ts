@@ -42,7 +42,7 @@ export interface PageContent {
   /** How many values did not fit their type. */
   unreadable: number;
   links: Links;
-  /** Against the page's `<base>`. */
+  /** Resolves a link against the page's `<base>`. */
   resolve: ResolveUrl;
   /** The `content` of each `<meta name>`, by its name in lower case, joined by commas. */
   meta: Map<string, string>;

@@ -8,7 +8,7 @@ export interface Refresh {
   href: string;
 }
 
-/** Nothing if it names no URL, as when a page only reloads itself. */
+/** Gives nothing if the value names no URL, as when a page only reloads itself. */
 export function parseRefresh(value: string | undefined): Refresh | undefined {
   const [, delay = '', ...hrefs] = REFRESH.exec(value ?? '') ?? [];
   const href = hrefs.find(Boolean);

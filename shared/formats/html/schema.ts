@@ -7,7 +7,7 @@ const FIELD_TYPES = ['text', 'number', 'date', 'url', 'html', 'markdown', 'json'
 export type FieldType = (typeof FIELD_TYPES)[number];
 
 export interface FieldOptions {
-  /** Without it, the element in hand. */
+  /** Without a selector, the field is read from the current element. */
   css?: string | undefined;
   attr?: string | undefined;
   type: FieldType;

@@ -33,7 +33,7 @@ export function shownText(root: Element, edges?: TagEdges): string {
   let last = '';
   /** What must part the next text from the last, if that is not white space already. */
   let gap = '';
-  /** The same, but only between digits. */
+  /** What must part the next text from the last, but only if digits would meet. */
   let digitGap = '';
 
   function write(text: string): void {

@@ -6,7 +6,7 @@ export const MAX_SOCKETS = 512;
 
 export interface Loan {
   connection: Connection;
-  /** How long it had been idle, unless it is new. */
+  /** How long the connection had been idle. A new one has no value. */
   idleMs: number | undefined;
   /** Ends the loan. Only a connection whose response was read to its end can be used again. */
   release(reusable: boolean): void;

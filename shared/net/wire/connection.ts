@@ -1,12 +1,10 @@
 import type { Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
-import requestTunnel from 'undici/lib/api/api-connect.js';
-import buildConnector from 'undici/lib/core/connect.js';
-import Client from 'undici/lib/dispatcher/client.js';
 import { messageOf } from '../../base/errors.js';
 import { bareHostname, publicLookup } from './addresses.js';
-import { MAX_HEAD_BYTES, mendHeads } from './mend-head.js';
+import { MAX_HEAD_BYTES } from './mend-head.js';
 import { ProxyFailure } from './proxy-failure.js';
+import { buildConnector, Client, mendHeads, requestTunnel } from './undici-internals.js';
 
 /** Where a connection leads. Requests share one only if all of this is the same. */
 export interface Route {
@@ -21,9 +19,9 @@ export interface Connection {
   readonly client: Client;
   /** Set if the proxy is sent whole URLs, as it is for `http:`, with the headers that it needs. */
   readonly relayHeaders: Record<string, string> | undefined;
-  /** Until this is true, a proxy has not done its part. */
+  /** Whether the proxy took the connection or opened its tunnel. A time-out before that is the proxy's fault. */
   readonly reached: boolean;
-  /** Whether the socket ended in an error, which makes a body that runs to the close unfinished. */
+  /** Whether the socket ended in an error. A body with no stated length is then unfinished. */
   readonly broken: boolean;
   expectHead(): void;
   destroy(): void;
@@ -68,6 +66,7 @@ export function openConnection({ url, proxy, named }: Route): Connection {
     const path = `${url.hostname}:${url.port || 443}`;
     const headers = { host: path, ...proxyHeaders(through) };
     const { socket, statusCode } = await requestTunnel.call(client, { path, headers });
+    // The TLS socket that is laid over this one reports its errors.
     socket.on('error', () => {});
     if (statusCode === 200) return socket as Socket;
     throw new ProxyFailure(proxy as string, `it answered CONNECT with HTTP ${statusCode}.`, statusCode);

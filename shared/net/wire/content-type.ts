@@ -28,7 +28,7 @@ export function contentTypeOf({ headers }: Pick<ResponseHead, 'headers'>): Reado
   return readContentType(headers['content-type']);
 }
 
-/** A body with no type is HTML if it starts like HTML. Without the body, whether it may be. */
+/** A body with no type is HTML if it starts like HTML. If the body is not given, this says whether it may be HTML. */
 export function isHtml({ type }: ContentType, body?: Buffer): boolean {
   if (type) return type === 'text/html' || type === 'application/xhtml+xml';
   return !body || HTML_START.test(body.toString('utf8', 0, 1024));
@@ -38,6 +38,7 @@ function parseMimeType(value: string): MIMEType | undefined {
   try {
     return new MIMEType(value);
   } catch {
+    // A malformed type counts as none, as it does in a browser.
     return undefined;
   }
 }

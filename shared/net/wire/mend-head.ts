@@ -1,7 +1,5 @@
 // undici refuses response heads that browsers accept: bare line feeds, control bytes, folded lines, stray spaces, a
-// repeated length. It has no lenient mode, so such a head is rewritten on its way out of the socket. A socket carries
-// one request at a time, so no reading of a head can mix up two responses.
-import type { Socket } from 'node:net';
+// repeated length. This rewrites such a head into one that it takes.
 
 export const MAX_HEAD_BYTES = 256 * 1024;
 
@@ -12,35 +10,8 @@ const STATUS_LINE = /^\s*HTTP\/(\d(?:\.\d)?)[ \t]+(\d{3})/i;
 const HEADER_LINE = new RegExp(`^(${NAME})[ \\t]*:(.*)$`, 's');
 const CONTROL_BYTES = /[^\t -~\x80-\xff]/g;
 
-/** Mends the next head after each call of the function that it returns. */
-export function mendHeads(socket: Socket): () => void {
-  const read = socket.read.bind(socket);
-  let held: Buffer | undefined;
-  const NOTHING = Buffer.alloc(0);
-
-  socket.read = (size?: number): Buffer | null => {
-    const chunk: Buffer | null = read(size);
-    if (!held || !chunk) return chunk;
-    let bytes = held.length > 0 ? Buffer.concat([held, chunk]) : chunk;
-    for (let end = endOfHead(bytes); end > 0; end = endOfHead(bytes)) {
-      const head = bytes.toString('latin1', 0, end);
-      const mended = SOUND_HEAD.test(head) && !TWO_FRAMINGS.test(head) ? head : mendHead(head);
-      if (mended !== '') {
-        held = undefined;
-        return mended === head ? bytes : Buffer.concat([Buffer.from(mended, 'latin1'), bytes.subarray(end)]);
-      }
-      bytes = bytes.subarray(end);
-    }
-    held = bytes.length > MAX_HEAD_BYTES ? undefined : bytes;
-    // undici reads until it gets null, and only an empty read makes the socket announce more.
-    return held ? socket.read(size) : bytes;
-  };
-  return () => {
-    held = NOTHING;
-  };
-}
-
-function endOfHead(bytes: Buffer): number {
+/** The offset just past the blank line that ends a head, or -1. */
+export function endOfHead(bytes: Buffer): number {
   for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) {
     if (bytes[at + 1] === 10) return at + 2;
     if (bytes[at + 1] === 13 && bytes[at + 2] === 10) return at + 3;
@@ -49,7 +20,8 @@ function endOfHead(bytes: Buffer): number {
 }
 
 /** Gives '' for what only precedes the real head: blank lines, or a 1xx. What is not HTTP is left for undici to refuse. */
-function mendHead(head: string): string {
+export function mendedHead(head: string): string {
+  if (SOUND_HEAD.test(head) && !TWO_FRAMINGS.test(head)) return head;
   const [statusText, version, status] = STATUS_LINE.exec(head) ?? [];
   if (!statusText) return head.trim() === '' ? '' : head;
   if (Number(status) < 200) return '';

@@ -13,5 +13,5 @@ export class ProxyFailure extends Failure {
   }
 }
 
-/** It took a request for an `http:` URL and closed the connection, which is also what it does when the origin does. */
+/** The proxy took a request for an `http:` URL and hung up. It may only be passing on that the origin hung up. */
 export class ProxyDrop extends ProxyFailure {}

@@ -120,7 +120,7 @@ function joinRepeats(headers: IncomingHttpHeaders): ResponseHead['headers'] {
   for (const [name, value] of Object.entries(headers)) {
     if (!Array.isArray(value)) joined[name] = value;
     else if (name === 'location') joined[name] = value[0];
-    // In these two a comma has a meaning of its own.
+    // A comma has its own meaning in these two headers, so their repeats are joined by a line feed.
     else joined[name] = value.join(name === 'set-cookie' || name === 'x-robots-tag' ? '\n' : ', ');
   }
   return joined;

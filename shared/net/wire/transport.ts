@@ -19,14 +19,14 @@ export interface Transport {
 }
 
 /**
- * A socket that idled this long and then closed was timed out by the server, which never saw the request. Sooner
- * than that it may have, so the next attempt has to wait for its turn in the host's rate.
+ * If a socket idled this long and then closed, the server timed it out and never saw the request, which is sent again at
+ * once. After a shorter idle time the server may have seen it, so a retry has to wait its turn in the host's rate.
  */
 const STALE_AFTER_MS = 900;
 
 export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: number } = {}): Transport {
   const pool = connectionPool(maxSockets);
-  /** Their next try gets a new socket, in case the server drops every one that is used twice. */
+  /** URLs that got no answer. Their next try gets a new socket, in case the server drops every socket that is used twice. */
   const unanswered = new LRUCache<string, true>({ max: 1000 });
 
   async function send(request: HttpRequest, options: SenderOptions): Promise<HttpResponse> {

@@ -1,4 +1,4 @@
-// undici's main module also loads its fetch, WebSocket, caches and mocks, which takes longer than all that Weir uses.
+// Types for the files that `undici-internals.ts` imports by path.
 declare module 'undici/lib/dispatcher/client.js' {
   export { Client as default } from 'undici';
 }

@@ -76,10 +76,10 @@ function passAttributes(html: string, from: number, into?: Attributes): number {
   return unsure();
 }
 
-/** As nearly every tag is written. */
+/** The plain way in which nearly every tag is written. */
 const USUAL = /(?: [\w:-]+="[^"]*"){0,100}>/y;
 
-/** Like `passAttributes`, for less. */
+/** Gives what `passAttributes` gives, but faster. */
 export function skipAttributes(html: string, from: number): number {
   if (html.charCodeAt(from) === CLOSE) return from + 1;
   USUAL.lastIndex = from;

@@ -4,7 +4,7 @@ import { decodeHTML } from 'entities/decode';
 import { html as standard } from 'parse5';
 import { type Attributes, readAttributes } from './attributes.js';
 
-export function decodeText(text: string): string {
+export function decodeReferences(text: string): string {
   return text.includes('&') ? decodeHTML(text) : text;
 }
 
@@ -50,7 +50,7 @@ class LazyText {
   }
 
   get data(): string {
-    if (this.#encoded) this.data = decodeText(this.#text);
+    if (this.#encoded) this.data = decodeReferences(this.#text);
     return this.#text;
   }
 
@@ -60,7 +60,7 @@ class LazyText {
   }
 }
 
-/** `from` is where its attributes begin in `html`. Without those two, it is one that the page implied. */
+/** `from` is where its attributes begin in `html`. An element that the page only implied has neither. */
 export function lazyElement(name: string, html = '>', from = 0): Element {
   return new LazyElement(name, html, from) as unknown as Element;
 }
@@ -83,6 +83,6 @@ export function append(parent: ParentNode, node: ChildNode): void {
 export function appendText(parent: ParentNode, text: string, encoded: boolean): void {
   if (text === '') return;
   const last = parent.children.at(-1);
-  if (last?.type === 'text') last.data += encoded ? decodeText(text) : text;
+  if (last?.type === 'text') last.data += encoded ? decodeReferences(text) : text;
   else append(parent, new LazyText(text, encoded) as unknown as ChildNode);
 }

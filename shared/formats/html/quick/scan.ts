@@ -9,7 +9,7 @@ import { MAX_TAGS, overLimit } from '../limits.js';
 import { type Tree, treeOf } from '../tree.js';
 import { CLOSE, endOfName, SLASH, skipAttributes } from './attributes.js';
 import { nameReader, standsAt } from './names.js';
-import { appendText, decodeText, lazyElement } from './nodes.js';
+import { appendText, decodeReferences, lazyElement } from './nodes.js';
 import { Outline } from './outline.js';
 import { type Tag, tagNamed } from './tags.js';
 import { UNSURE, unsure } from './unsure.js';
@@ -36,7 +36,7 @@ function passRawText(html: string, from: number, element: Element): number {
   const text = html.slice(from, index);
   // After these two, the next </script> is only text.
   if (name === 'script' && text.includes('<!--') && /<script/i.test(text)) unsure();
-  if (name === 'textarea') appendText(element, decodeText(text).replace(/^\n/, ''), false);
+  if (name === 'textarea') appendText(element, decodeReferences(text).replace(/^\n/, ''), false);
   else appendText(element, text, name === 'title');
   return Math.abs(skipAttributes(html, index + 2 + name.length));
 }

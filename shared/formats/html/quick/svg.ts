@@ -1,7 +1,8 @@
 // Inline SVG that is well nested and holds no HTML, as icons are.
 import type { Element } from 'domhandler';
-import { foreignContent, html, Token } from 'parse5';
+import { html, Token } from 'parse5';
 import { adapter } from 'parse5-htmlparser2-tree-adapter';
+import { adjustSvgTag } from '../parse5-internals.js';
 import type { OpenElements } from './open-elements.js';
 import { describeTag } from './tags.js';
 import { unsure } from './unsure.js';
@@ -18,10 +19,7 @@ export function startSvg(open: OpenElements, { name, attributes }: Element, self
     ackSelfClosing: false,
     location: null,
   };
-  if (HOLDS_HTML.has(open.tag.name) || foreignContent.causesExit(token)) unsure();
-  foreignContent.adjustTokenSVGTagName(token);
-  foreignContent.adjustTokenSVGAttrs(token);
-  foreignContent.adjustTokenXMLAttrs(token);
+  if (HOLDS_HTML.has(open.tag.name) || !adjustSvgTag(token)) unsure();
   const element = adapter.createElement(token.tagName, html.NS.SVG, token.attrs);
   if (selfClosing) open.add(element);
   else open.push(describeTag(name, 'foreign'), element);

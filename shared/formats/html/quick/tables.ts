@@ -36,7 +36,7 @@ export function startTablePart(open: OpenElements, tag: Tag, element: Element): 
   else open.push(tag, element);
 }
 
-/** For the table itself too. */
+/** Handles the table's own tag too. */
 export function endTablePart(open: OpenElements, tag: Tag): void {
   const table = tableDepth(open);
   if (table < 0) return;
