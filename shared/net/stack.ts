@@ -1,4 +1,7 @@
 // The layers that every request passes through on its way to the wire. A new layer is one file and one line here.
+//
+// Each request here is one hop. What spans a task's hops (the `request` hook, redirects and the archive) is laid over this
+// stack in `engine/fetch/fetch-task.ts`.
 import type { Send } from '../base/http.js';
 import type { Attempt, LayerContext, RequestLayer } from './layer.js';
 import { cookies } from './layers/cookies.js';
