@@ -95,6 +95,7 @@ function fieldsOf(text: string): Record<string, unknown> {
   try {
     return { ...JSON.parse(text) };
   } catch {
+    // It is not JSON, so it is read as a form.
     return Object.fromEntries(new URLSearchParams(text));
   }
 }

@@ -3,13 +3,14 @@
 import type { Health, HostRow, Slowdown, Tally } from './host-row.js';
 
 const DOUBLES_IN_MS = 60_000;
-/** Less than this is chance, such as a few broken pages that lie side by side. */
+/** A smaller sample could be chance, such as a few broken pages that lie side by side. */
 const JUDGED_AFTER = { requests: 20, spanMs: 2_000 };
 const TOO_MANY_ERRORS = 0.3;
-/** Latency counts as rising above both of these. Beneath the first it is jitter. */
+/** A host is slow when its latency is above both of these. Changes beneath `floorMs` are only jitter. */
 const SLOW = { floorMs: 500, timesUsual: 2 };
-/** So that a part of a site that is simply slower soon passes for usual. */
+/** How fast the usual latency may rise, so that a slower part of a site soon stops counting as trouble. */
 const USUAL_DRIFT = 1.15;
+/** The share of the rate that is kept after each kind of trouble. */
 const KEPT = { afterOneHold: 0.8, atLeast: 0.5, whenSlow: 0.7, ofSustained: 0.7, ofFirstRate: 0.25 };
 /** When this few requests get through between two holds, the host no longer sustains what it did. */
 const FADES = { beneath: 10, to: 0.8 };
@@ -26,7 +27,7 @@ const NO_HEALTH: Health = { open: NO_TALLY, accepted: 0 };
 export const rateOf = ({ requests, spanMs }: Tally): number => (requests * 1000) / Math.max(1, spanMs);
 export const latencyOf = ({ requests, logMs }: Tally): number => Math.exp(logMs / requests);
 
-/** Time in which both were busy counts once. */
+/** Time that both tallies cover is counted once. */
 export function addTallies(a: Tally, b: Tally): Tally {
   const [first, last] = a.until <= b.until ? [a, b] : [b, a];
   return {
@@ -45,13 +46,13 @@ export function ceilingOf({ slowdown }: HostRow, now: number): number {
   return rate < 2 * slowdown.from ? rate : Infinity;
 }
 
-function standing(row: HostRow, now: number, limit: number): Slowdown | undefined {
+function activeSlowdown(row: HostRow, now: number, limit: number): Slowdown | undefined {
   return ceilingOf(row, now) < limit ? row.slowdown : undefined;
 }
 
 const slowest = (limit: number): number => Math.min(1, limit / 8);
 
-/** Adds a worker's responses, of which `refused` asked for quiet. `limit` is the configured rate. */
+/** Adds a worker's responses, of which `refused` were throttled. `limit` is the configured rate. */
 export function withResponses(row: HostRow, tally: Tally, refused: number, now: number, limit: number): HostRow {
   if (tally.requests === 0 && refused === 0) return row;
   const last = row.health ?? NO_HEALTH;
@@ -73,7 +74,7 @@ export function withResponses(row: HostRow, tally: Tally, refused: number, now: 
 
   const allowed = Math.min(limit, ceilingOf(row, now));
   const current = Math.min(allowed, rateOf(open));
-  const before = standing(row, now, limit);
+  const before = activeSlowdown(row, now, limit);
   const from = before?.from ?? Math.max(current, slowest(limit));
   const wanted = current * (erring ? Math.max(KEPT.atLeast, 1 - errorShare) : KEPT.whenSlow);
   const rate = Math.min(allowed, Math.max(wanted, from * KEPT.ofFirstRate, slowest(limit)));
@@ -82,7 +83,7 @@ export function withResponses(row: HostRow, tally: Tally, refused: number, now: 
 
 /** What a new refusal does to the rate. */
 function slowedByRefusal(row: HostRow, now: number, until: number, limit: number): Slowdown | undefined {
-  const before = standing(row, now, limit);
+  const before = activeSlowdown(row, now, limit);
   const allowed = Math.min(limit, ceilingOf(row, now));
   const slowed = { ...before, at: until, cause: 'throttled' as const };
   if (row.hold === undefined || now - row.hold.until > RELATED_MS) {
@@ -91,7 +92,7 @@ function slowedByRefusal(row: HostRow, now: number, until: number, limit: number
     return { ...slowed, rate: Math.max(slowest(limit), allowed * KEPT.afterOneHold), from: before?.from ?? allowed };
   }
   const accepted = row.health?.accepted ?? 0;
-  // The host is shut, whatever the rate.
+  // The host accepted nothing since the last hold, so a lower rate would not help.
   if (accepted <= 0) return before && { ...before, rate: allowed, at: until };
 
   const current = Math.min(allowed, ((accepted + 1) * 1000) / Math.max(1, now - row.hold.until));
@@ -101,15 +102,15 @@ function slowedByRefusal(row: HostRow, now: number, until: number, limit: number
   return { ...slowed, rate, from: before?.from ?? Math.max(current, rate), sustained };
 }
 
-export interface Quiet {
+export interface HoldRequest {
   /** How long the host said, if it did. */
   waitMs: number | undefined;
-  /** It turned a request away, rather than only saying that its quota is spent. */
+  /** The host turned a request away, rather than only saying that its quota is spent. */
   refused: boolean;
 }
 
 /** Holds the host back for as long as it said, or else for twice as long as last time. */
-export function held(row: HostRow, { waitMs, refused }: Quiet, now: number, limit: number): HostRow {
+export function withHold(row: HostRow, { waitMs, refused }: HoldRequest, now: number, limit: number): HostRow {
   const { hold, health = NO_HEALTH } = row;
   const end = (ms: number): number => Math.ceil(now + Math.min(HOLD_MS.longest, ms));
   // The answers to requests that were already open can only make the hold longer.

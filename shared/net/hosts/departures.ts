@@ -9,7 +9,7 @@ const LONGEST_CONNECT_MS = 1_000;
 export interface Departures {
   /** The earliest that another request may be let go. */
   nextAt(pace: Pace): number;
-  /** Lets one go. The result is to be called when it is written to its socket, or has failed. */
+  /** Notes a request that is about to go. Call the result when the request is written to its socket, or has failed. */
   expect(pace: Pace): () => void;
 }
 

@@ -20,11 +20,11 @@ export interface Tally {
 }
 
 export interface Health {
-  /** What has not been judged yet. */
+  /** The responses that have not been judged yet. */
   open: Tally;
-  /** The last tally that was. */
+  /** The last tally that was judged. */
   judged?: Tally | undefined;
-  /** The latency of the host at ease. */
+  /** The host's latency when it is not in trouble. */
   usualMs?: number | undefined;
   /** Requests that it has answered, and not refused, since its last hold began. */
   accepted: number;
@@ -44,14 +44,14 @@ export interface Slowdown {
 export interface HostRow {
   /** The latest time at which any worker wrote the row. */
   at?: number | undefined;
-  /** The host's time is given out up to here, last in slots of this length. */
+  /** The host's time is reserved up to `freeAt`. The last reservation has slots of `intervalMs`. */
   freeAt?: number | undefined;
   intervalMs?: number | undefined;
-  /** It asked for quiet. `streak` counts the holds before this one with nothing accepted between them. */
+  /** The host asked clients to wait. `streak` counts the holds before this one with nothing accepted between them. */
   hold?: { since: number; until: number; streak: number } | undefined;
   /** The limit of each source that has one, and when it last asked. */
   limits?: Record<string, Limit & { at: number }> | undefined;
-  /** Work of this priority has the host until then, and lower ones wait. With no worker, it is on the queue. */
+  /** Lower priorities wait for work of this rank until `until`. Without `worker`, that work is still on the queue. */
   urgent?: { rank: number; worker?: string | undefined; until: number } | undefined;
   health?: Health | undefined;
   slowdown?: Slowdown | undefined;

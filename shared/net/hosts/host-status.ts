@@ -60,7 +60,7 @@ function statusOf(host: string, { rate = Infinity }: Note, row: HostRow, now: nu
   };
 }
 
-/** Those of the last 30 days, by name. */
+/** The hosts that the source asked in the last 30 days, in order of name. */
 export async function* listHosts({ table, clock }: RowStore, source: string): AsyncIterable<HostStatus> {
   for await (const notes of table.scan<Note>(partition(source, 'state'), { prefix: HOST_NOTE_PREFIX })) {
     const rows = await table.read<HostRow>(notes.map(({ sk }) => hostKey(sk.slice(HOST_NOTE_PREFIX.length))));

@@ -1,9 +1,9 @@
-// One worker's view of a host's row. What the worker has seen of the host rides on its next write.
+// One worker's view of a host's row. The responses that the worker has seen are added to the row with its next write.
 import pLimit from 'p-limit';
 import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
 import { hostKey } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
-import { addTallies, ceilingOf, held, NO_TALLY, type Quiet, withResponses } from './adaptive-rate.js';
+import { addTallies, ceilingOf, type HoldRequest, NO_TALLY, withHold, withResponses } from './adaptive-rate.js';
 import { HOST_ROW_LIFE_MS, type HostRow, pulledBack } from './host-row.js';
 import { lowestLimit, type Pace, paceOf, type RateClient } from './pace.js';
 
@@ -22,13 +22,13 @@ export interface HostView {
   /** How long this worker has had responses that the row lacks; 0 with none. */
   readonly unreportedMs: number;
   /** Brings the view up to date, and gives the pace that applies. */
-  look(asker: RateClient): Promise<Pace>;
+  look(client: RateClient): Promise<Pace>;
   /** Reads the row if the view would be stale after this long. */
   freshen(forMs: number): Promise<void>;
   change(to: (current: HostRow) => HostRow | undefined): Promise<void>;
   observe(latencyMs: number, erred: boolean): void;
   /** Gives the time at which the hold ends. */
-  hold(quiet: Quiet): Promise<number>;
+  hold(asked: HoldRequest): Promise<number>;
 }
 
 export function hostView(context: ViewContext, host: string): HostView {
@@ -84,9 +84,9 @@ export function hostView(context: ViewContext, host: string): HostView {
     get unreportedMs() {
       return unreported.since && Math.max(1, clock.now() - unreported.since);
     },
-    async look(asker) {
+    async look(client) {
       await freshen(0);
-      const lowest = await lowestLimit(row, asker, clock.now(), isRunning);
+      const lowest = await lowestLimit(row, client, clock.now(), isRunning);
       const pace = paceOf(lowest, ceilingOf(row, clock.now()));
       [limit, intervalMs] = [lowest.rate, pace.intervalMs];
       return pace;
@@ -101,11 +101,11 @@ export function hostView(context: ViewContext, host: string): HostView {
       unreported.tally = addTallies(unreported.tally, one);
       unreported.since ||= until;
     },
-    async hold(quiet) {
+    async hold(asked) {
       const now = clock.now();
-      if (quiet.refused) unreported.refused++;
-      ownHold = { at: now, until: Math.max(ownHeldUntil(), held({}, quiet, now, limit).hold?.until ?? 0) };
-      await change((current) => held(current, quiet, now, limit));
+      if (asked.refused) unreported.refused++;
+      ownHold = { at: now, until: Math.max(ownHeldUntil(), withHold({}, asked, now, limit).hold?.until ?? 0) };
+      await change((current) => withHold(current, asked, now, limit));
       return this.heldUntil;
     },
   };

@@ -1,7 +1,7 @@
 // Turns the limits that apply to a host into the spacing of its requests.
 import type { HostRow, Limit } from './host-row.js';
 
-/** Another source's limit counts at once while it is this fresh, and up to the second age if its run is open. */
+/** Another source's limit always counts while it is this fresh, and until `LIMIT_STALE_MS` if its run is open. */
 const LIMIT_FRESH_MS = 2_000;
 export const LIMIT_STALE_MS = 60_000;
 /**
@@ -10,7 +10,7 @@ export const LIMIT_STALE_MS = 60_000;
  */
 const MARGIN = { usual: 1.02, noBurst: 1.05 };
 const MAX_JITTER_MS = 250;
-/** Timers fire late by about this much. In slots shorter than the second figure, that must be made up for. */
+/** Timers fire late by about this much. Slots shorter than `SHORT_SLOT_MS` must make up for it. */
 export const LATENESS_MS = 2;
 const SHORT_SLOT_MS = 40;
 
@@ -26,8 +26,9 @@ export interface Pace {
   /** How long before, and after, the start of its slot a request may go. */
   earlyMs: number;
   lateMs: number;
-  /** The interval, and the two together, for spacing by the times at which requests really left. */
+  /** The least gap between the times at which requests really leave. */
   leastMs: number;
+  /** How far ahead of that spacing a request may leave. */
   toleranceMs: number;
 }
 
@@ -62,14 +63,14 @@ export function withLimit(row: HostRow, { source, rate, burst }: RateClient, now
 /** The lowest rate and the lowest burst among the sources that are running. */
 export async function lowestLimit(
   row: HostRow,
-  asker: RateClient,
+  client: RateClient,
   now: number,
   isRunning: (source: string) => Promise<boolean>,
 ): Promise<Limit> {
-  let { rate, burst } = asker;
+  let { rate, burst } = client;
   if (rate === Infinity) burst = Infinity;
   for (const [source, limit] of Object.entries(row.limits ?? {})) {
-    if (source === asker.source || (limit.rate >= rate && limit.burst >= burst)) continue;
+    if (source === client.source || (limit.rate >= rate && limit.burst >= burst)) continue;
     if (ageOf(row, limit, now) > LIMIT_STALE_MS) continue;
     if (Math.abs(now - limit.at) > LIMIT_FRESH_MS && !(await isRunning(source))) continue;
     rate = Math.min(rate, limit.rate);

@@ -7,7 +7,7 @@ import type { Send } from '../../base/http.js';
 import { redirects } from '../layers/redirects.js';
 import { declaredEncoding } from '../wire/charset.js';
 
-/** Their scores must fit one row. */
+/** The scores of all of a source's proxies must fit one row. */
 export const MAX_PROXIES = 1_000;
 const MAX_LIST_BYTES = 4 * 2 ** 20;
 
@@ -58,6 +58,7 @@ function linesOf(text: string): string[] {
     const items: unknown = Array.isArray(body) ? body : Object.values(body ?? {}).find(Array.isArray);
     return Array.isArray(items) ? items.map(lineOfItem) : [];
   } catch {
+    // It is not JSON, so it is a list with one proxy on each line.
     return text.split(/[\r\n]+/).filter((line) => !line.trimStart().startsWith('#'));
   }
 }

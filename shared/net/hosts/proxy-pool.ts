@@ -13,7 +13,7 @@ import type { NamedProxy } from './proxy-list.js';
 import { meritOf, scoreboard } from './proxy-scores.js';
 import { proxySupply } from './proxy-supply.js';
 
-/** Of one request: how many proxies it goes through, and how many of those may have passed it on. */
+/** How many proxies one request may try, and how many of those may fail after perhaps passing it to the origin. */
 const MOST_TRIES = { all: 8, doubtful: 2 };
 const GATEWAY_ERRORS = new Set([502, 503, 504]);
 
@@ -21,7 +21,7 @@ export interface PoolContext extends LeaseContext {
   tuning: { leaseMs: number; batchMs: number };
 }
 
-export interface Passage {
+export interface PacedSender {
   /** Waits for the request's turn. It comes before each proxy that is tried, since any may reach the origin. */
   wait(): Promise<void>;
   send: Send;
@@ -31,12 +31,12 @@ export interface ProxyPool {
   /** Gets hold of proxies for the host, or throws `Postponed`. */
   prepare(host: string, runStartedAt: number): Promise<void>;
   /** Throws `ProxyFailure` only where the origin may be at fault, and `Postponed` where it is not. */
-  send(request: HttpRequest, passage: Passage): Promise<HttpResponse>;
+  send(request: HttpRequest, paced: PacedSender): Promise<HttpResponse>;
   /** Ends what `prepare` began. Gives back the proxies that are no longer needed, and shares what was learnt. */
   release(host: string): Promise<void>;
 }
 
-interface Holding {
+interface HeldProxies {
   proxies: NamedProxy[];
   /** A request that starts by then ends within the lease. */
   goodUntil: number;
@@ -55,14 +55,14 @@ export function proxyPool(
   const { name: source, proxies, concurrency, timeout } = options;
   const scores = scoreboard(context, source);
   const supply = proxySupply({ clock, proxies, userAgent: options.headers['user-agent'] ?? '', scores, direct });
-  const holdings = new Map<string, Holding>();
+  const holdings = new Map<string, HeldProxies>();
   const prepared = new Set<string>();
   const inTurn = pLimit(1);
   let runStartedAt = 0;
 
   const hasAnswered = ({ id }: NamedProxy): boolean => scores.of(id).ms !== undefined;
 
-  async function lease(host: string, avoided: ReadonlySet<string>): Promise<Holding> {
+  async function lease(host: string, avoided: ReadonlySet<string>): Promise<HeldProxies> {
     const holding = holdings.get(host) ?? { proxies: [], goodUntil: 0, open: [], credit: new Map() };
     const usable = await supply.usable(runStartedAt);
     // A draw without replacement, in which each proxy's chance is its merit.
@@ -86,13 +86,13 @@ export function proxyPool(
     return Object.assign(holding, { proxies: drawn.filter(({ id }) => won.includes(id)), goodUntil });
   }
 
-  function choices(holding: Holding | undefined, avoided: ReadonlySet<string>): NamedProxy[] {
+  function choices(holding: HeldProxies | undefined, avoided: ReadonlySet<string>): NamedProxy[] {
     return holding && holding.goodUntil > clock.now() ? holding.proxies.filter(({ id }) => !avoided.has(id)) : [];
   }
 
   /** Calls `use` in the same tick in which the lease is known to hold, so that no release can come between. */
-  async function holding<T>(host: string, avoided: ReadonlySet<string>, use: (held: Holding) => T): Promise<T> {
-    const ready = (): Holding | undefined => {
+  async function withLease<T>(host: string, avoided: ReadonlySet<string>, use: (held: HeldProxies) => T): Promise<T> {
+    const ready = (): HeldProxies | undefined => {
       const held = holdings.get(host);
       return choices(held, avoided).length > 0 ? held : undefined;
     };
@@ -100,7 +100,7 @@ export function proxyPool(
     return held ? use(held) : inTurn(async () => use(ready() ?? (await lease(host, avoided))));
   }
 
-  function pick(held: Holding, avoided: ReadonlySet<string>): { held: Holding; proxy: NamedProxy } | undefined {
+  function pick(held: HeldProxies, avoided: ReadonlySet<string>): { held: HeldProxies; proxy: NamedProxy } | undefined {
     const all = choices(held, avoided);
     // One that is new, or back from a rest, gets one request at a time until it has answered.
     const trusted = all.filter(
@@ -130,20 +130,20 @@ export function proxyPool(
     return error.status === undefined || error.status === 407 || !hasAnswered(proxy) ? 'proxy' : 'either';
   }
 
-  async function send(request: HttpRequest, passage: Passage): Promise<HttpResponse> {
+  async function send(request: HttpRequest, paced: PacedSender): Promise<HttpResponse> {
     const url = new URL(request.url);
     const tried = new Set<string>();
     const doubted: { proxy: NamedProxy; error: Failure }[] = [];
     while (tried.size < MOST_TRIES.all && doubted.length < MOST_TRIES.doubtful) {
-      if (!(await holding(url.host, tried, (held) => choices(held, tried).length > 0))) break;
-      await passage.wait();
-      const picked = await holding(url.host, tried, (held) => pick(held, tried));
+      if (!(await withLease(url.host, tried, (held) => choices(held, tried).length > 0))) break;
+      await paced.wait();
+      const picked = await withLease(url.host, tried, (held) => pick(held, tried));
       if (picked === undefined) break;
       const { held, proxy } = picked;
       const began = clock.now();
       tried.add(proxy.id);
       try {
-        const response = await passage.send({ ...request, proxy: proxy.url });
+        const response = await paced.send({ ...request, proxy: proxy.url });
         const isSound = !GATEWAY_ERRORS.has(response.status);
         scores.record(proxy.id, isSound ? { kind: 'answer', ms: clock.now() - began } : { kind: 'doubt' });
         for (const earlier of doubted) rest(earlier.proxy, earlier.error);
@@ -166,7 +166,7 @@ export function proxyPool(
     async prepare(host, startedAt) {
       runStartedAt = startedAt;
       prepared.add(host);
-      await holding(host, new Set(), () => {});
+      await withLease(host, new Set(), () => {});
     },
     send,
     async release(finished) {

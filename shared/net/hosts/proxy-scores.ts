@@ -20,9 +20,9 @@ const LEAST_SUCCESS = { always: 0.1, afterRest: 0.4 };
 const VIEW_MS = 1_000;
 
 export interface Score {
-  /** A moving share of its requests. */
+  /** A moving average of the share of its requests that succeeded. */
   success: number;
-  /** Absent until it has answered. */
+  /** A moving average of its latency. Absent until it has answered. */
   ms?: number | undefined;
   /** Rests since it last answered. */
   rests: number;
@@ -41,7 +41,7 @@ export function restsUntil({ rests, at }: Score, longestMs = REST_MS.longest): n
   return rests === 0 ? 0 : at + Math.min(longestMs, REST_MS.first * 2 ** (rests - 1));
 }
 
-/** Its share of the requests is in proportion to this. An untried one is hoped to be quick. */
+/** A proxy's share of the requests is in proportion to this. An untried proxy is assumed to be quick. */
 export function meritOf({ success, ms = 0, rests }: Score): number {
   return Math.max(rests > 0 ? LEAST_SUCCESS.afterRest : LEAST_SUCCESS.always, success) ** 2 / Math.max(QUICK_MS, ms);
 }

@@ -7,7 +7,7 @@ import { fetchProxyList, type NamedProxy, namedProxies } from './proxy-list.js';
 import { restsUntil, type Score, type Scoreboard } from './proxy-scores.js';
 
 const LIST_LIFE_MS = 300_000;
-/** With no other left, a proxy rests no longer than this. */
+/** When every proxy is resting, none rests longer than this. */
 const LAST_RESORT_MS = 8_000;
 /** The fifth rest begins 15 seconds after the first. */
 const RESTS_TO_GIVE_UP = 5;
@@ -22,7 +22,7 @@ export interface SupplyParts {
   proxies: string[] | { from: string };
   userAgent: string;
   scores: Scoreboard;
-  /** For the provider alone. */
+  /** Sends without a proxy. Only the request for the provider's list uses it. */
   direct: Send;
 }
 

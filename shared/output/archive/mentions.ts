@@ -32,7 +32,7 @@ function spellingsOf(text: string): string[] {
   return spellings.map((spelling) => spelling.normalize());
 }
 
-/** Nothing for a packed file that cannot be unpacked. */
+/** Unpacks a gzip file. Gives nothing if it cannot be unpacked. */
 function unpacked(body: Buffer): Buffer | undefined {
   if (body[0] !== 0x1f || body[1] !== 0x8b) return body;
   try {

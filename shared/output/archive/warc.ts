@@ -1,4 +1,7 @@
 // WARC 1.1 (ISO 28500), with each record a gzip member of its own, as readers that seek expect.
+//
+// warcio 2.4.11 is not used because it reads a file that is cut short, or has a wrong checksum, as a shorter file with
+// no error. A replay would then miss records, and an erase would write the shorter file back.
 import { hash, randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
