@@ -31,7 +31,7 @@ test.each([
   ['html', { css: 'div', type: 'html' }, '<div> <p>a &lt; b </div>', '<p>a &lt; b </p>'],
   ['markdown', { css: 'div', type: 'markdown' }, '<div><h2>A</h2><a href=x>b</a></div>', `## A\n\n[b](${SITE}/dir/x)`],
   ['json', { css: 'div@data-x', type: 'json' }, `<div data-x='{"a":[1,false]}'>`, { a: [1, false] }],
-  ['broken json', { css: 'script', type: 'json' }, '<script>{a:1}</script>', null],
+  ['broken json', { css: 'script', type: 'json' }, '<h1>A</h1><script>{a:1}</script>', null],
   [
     'nested fields',
     { css: 'li', many: true, fields: { id: '@id', name: 'b' } },
