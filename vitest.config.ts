@@ -9,7 +9,8 @@ const SLOW = 'test/**/*.slow.test.ts';
 const SHARED_PROCESS = {
   isolate: false,
   setupFiles: 'test/support/fresh-start.ts',
-  experimental: { fsModuleCache: true },
+  // The default place is in node_modules, where one checkout can clear the cache under another that shares the folder.
+  experimental: { fsModuleCache: true, fsModuleCachePath: '.cache/vitest' },
   testTimeout: 120_000,
   hookTimeout: 120_000,
 };
