@@ -6,16 +6,6 @@ export { UsageError, WeirError } from '../shared/base/errors.js';
 export type { HttpRequest, HttpResponse } from '../shared/base/http.js';
 export type { Log, LogFields, LogLevel } from '../shared/base/log.js';
 export type { HookContext, Hooks } from '../shared/base/options/source-options.js';
-/**
- * A number that a JavaScript number would change, such as a long id. Its `value` holds the digits as text.
- *
- * @example
- * ```ts
- * import { ExactNumber } from '@weir-data/weir';
- *
- * new ExactNumber('9007199254740993').value; // '9007199254740993'
- * ```
- */
 export { type JsonObject, type JsonValue, stringifyJson } from '../shared/base/records/json.js';
 /**
  * A number that a JavaScript number would change, such as a long id. Its `value` holds the digits as text.
