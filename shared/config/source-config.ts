@@ -23,6 +23,16 @@ type Parsed = z.output<(typeof SCHEMAS)[SourceType]>;
 /** Any key may be left to `defaults`, or be `null` to do without a default. */
 type Written<Options> = { [Key in keyof Options]?: Options[Key] | null };
 
+/**
+ * One source, as it is written in a config.
+ *
+ * @example
+ * ```ts
+ * import type { SourceInput } from '@weir-data/weir';
+ *
+ * const pages: SourceInput = { type: 'site', start: 'https://example.com/', rate: '2/s' };
+ * ```
+ */
 export type SourceInput = { [Type in SourceType]: Written<z.input<(typeof SCHEMAS)[Type]>> }[SourceType];
 
 export const sourceType = z.enum(TYPE_NAMES);
