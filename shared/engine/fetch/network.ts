@@ -1,6 +1,7 @@
 // Connects each source to the request stack of `net/stack.ts`, with the worker's sockets, pacers and store.
 
 import type { Send } from '../../base/http.js';
+import type { Log } from '../../base/log.js';
 import type { Config } from '../../config/config.js';
 import { authFacts } from '../../net/auth/registry.js';
 import { type PoolContext, type ProxyPool, proxyPool } from '../../net/hosts/proxy-pool.js';
@@ -24,6 +25,7 @@ export interface Network {
 interface NetworkOptions extends Pick<PoolContext, 'worker' | 'tuning'> {
   store: Store;
   config: Config;
+  log: Log;
   host(name: string): Host;
   transport?: Transport | undefined;
 }
@@ -50,6 +52,7 @@ function hostnamesIn(source: SourceConfig): string[] {
 export function createNetwork({
   store,
   config,
+  log,
   host,
   worker,
   tuning,
@@ -69,7 +72,7 @@ export function createNetwork({
       {
         options,
         origins: source.traits.origins,
-        store: { ...store, worker },
+        store: { ...store, worker, log },
         redactor: config.redactor,
         proxies: pool,
         pacerOf: (name) => host(name).pacer,

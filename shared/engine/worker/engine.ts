@@ -52,8 +52,13 @@ export function createEngine({ store, worker, config, log, tuning, transport, se
   const isRunning = async (source: string): Promise<boolean> =>
     fetchableWork(await readHead(ports, source)) !== undefined;
   const host = hostTable({ ...ports, worker, tuning, isRunning });
-  const network = createNetwork({ store: ports, config, host, worker, tuning, transport });
   const mask = <T>(value: T): T | string => (typeof value === 'string' ? config.redactor.text(value) : value);
+  const maskedLog: Log = (level, message, fields = {}) => {
+    const masked: LogFields = { worker: worker.id };
+    for (const name in fields) masked[name] = mask(fields[name]);
+    log(level, mask(message), masked);
+  };
+  const network = createNetwork({ store: ports, config, log: maskedLog, host, worker, tuning, transport });
 
   return {
     ...ports,
@@ -67,11 +72,7 @@ export function createEngine({ store, worker, config, log, tuning, transport, se
     startedAt: clock.now(),
     watch: workerWatch(ports, worker),
     quarantine: pLimit(1),
-    log(level, message, fields = {}) {
-      const masked: LogFields = { worker: worker.id };
-      for (const name in fields) masked[name] = mask(fields[name]);
-      log(level, mask(message), masked);
-    },
+    log: maskedLog,
     runtime(source) {
       const options = config.sources[source];
       if (options === undefined) throw new Error(`The config has no source ${source}.`);

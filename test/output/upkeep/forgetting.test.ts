@@ -1,5 +1,5 @@
 // What is left in the embedded store's files after `erase` and `reset`, and who may read them.
-import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
@@ -32,6 +32,22 @@ test("a new store is its owner's alone, and one that was opened to a group stays
     0o050 & group,
     0o040 & group,
   ]);
+});
+
+test('a store that 0.1.0 left readable to everyone is closed once, and a file beside it is not', async () => {
+  const root = join(scratchFolder(), 'store');
+  cpSync(join(import.meta.dirname, '../../releases/stores/0.1.0/store'), root, { recursive: true });
+  writeFileSync(join(root, 'notes.txt'), '');
+  const openToAll = () => {
+    for (const path of pathsIn(root)) chmodSync(path, statSync(path).isFile() ? 0o644 : 0o755);
+  };
+  const exposed = () => readdirSync(root).filter((name) => statSync(join(root, name)).mode & 0o077);
+  openToAll();
+  await embeddedStore(root).blobs.put('rivals/s/a', Buffer.from('a'));
+  expect(exposed()).toEqual(['notes.txt']);
+  openToAll();
+  embeddedStore(root);
+  expect(exposed()).toEqual(readdirSync(root));
 });
 
 test('neither tasks, logs nor the free pages of the database keep what was erased or reset', async () => {

@@ -1,5 +1,6 @@
 // Work that is frozen at each of its writes in turn, while `reset`, `--rekey` or `erase` goes by.
-import { expect, test } from 'vitest';
+
+import { describe, expect, test } from 'vitest';
 import { eraseKeys } from '../../../shared/app/control/erase.js';
 import { resetSource } from '../../../shared/app/control/reset.js';
 import { allOf } from '../../../shared/base/collections.js';
@@ -10,6 +11,7 @@ import { requestRun } from '../../../shared/engine/runs/run-requests.js';
 import { type RunRequest, readHead } from '../../../shared/engine/state/head.js';
 import { createEngine, type Engine } from '../../../shared/engine/worker/engine.js';
 import { workLane } from '../../../shared/engine/worker/work-lane.js';
+import { fenced, readMarks, SourceReset } from '../../../shared/output/fence.js';
 import { readCommits } from '../../../shared/output/read-commits.js';
 import { readRows } from '../../../shared/output/read-rows.js';
 import { withSnapshot } from '../../../shared/output/snapshot.js';
@@ -18,9 +20,10 @@ import { allPartitions, FOLDERS } from '../../../shared/store/layout.js';
 import { type Clock, systemClock } from '../../../shared/store/ports/clock.js';
 import type { Store } from '../../../shared/store/ports/store.js';
 import { resolve } from '../../support/config.js';
+import { useEmulators } from '../../support/emulators.js';
 import { serve } from '../../support/origin.js';
 import { commit, keyed } from '../../support/sealed.js';
-import { collect } from '../../support/stores.js';
+import { awsStore, collect } from '../../support/stores.js';
 import { faultsOf, intercepted, memoryStore, textIn } from '../../support/upkeep.js';
 
 const NEVER = new AbortController().signal;
@@ -251,4 +254,26 @@ test('readers that a reset overtakes fail, and the store has another id afterwar
   await expect(commits.next()).rejects.toThrow('s was reset');
   await fill();
   await expect(collect(readCommits(store, 's', 2, storeId))).rejects.toThrow('s was reset');
+});
+
+describe('on the AWS emulators', () => {
+  useEmulators();
+
+  test('`--rekey` moves the rows, and `reset` leaves nothing, not even a stream that it overtook', async () => {
+    const { run } = await stage();
+    const store = { ...(await awsStore()), clock: skippingClock() };
+    await run(store, people('Old', 1, 2), 'email');
+    await run(store, people('Old', 1, 2), 'id', { rekey: true });
+    expect([await liveRows(store), await faultsOf(store)]).toEqual([['1 Old1', '2 Old2'], []]);
+
+    async function* overtaken() {
+      yield Buffer.from('Old');
+      await resetSource(store, 's');
+    }
+    const { blobs } = (await fenced(store, 's', readMarks)).store;
+    await expect(blobs.putStream('staging/s/late', overtaken())).rejects.toThrow(SourceReset);
+    expect(await everythingIn(store)).not.toContain('Old');
+    await run(store, people('New', 2, 3));
+    expect([await liveRows(store), await faultsOf(store)]).toEqual([['2 New2', '3 New3'], []]);
+  });
 });

@@ -4,6 +4,7 @@ import type Sqlite from 'better-sqlite3';
 import { openSqlite } from '../../sqlite/open.js';
 import { explainFault, isBusy } from './faults.js';
 import { DATABASE_FILE } from './layout.js';
+import { closeOldStore } from './modes.js';
 import { ensureSchema, type OpenOptions } from './schema.js';
 
 /** For a process that has nobody to start it again, and so waits for as long as another holds the database. */
@@ -54,6 +55,7 @@ function connect(dir: string, options: OpenOptions): Sqlite.Database {
       // On macOS a plain sync leaves the data in the drive's cache.
       db.pragma('fullfsync = ON');
       ensureSchema(db, dir, options);
+      closeOldStore(db, dir);
       db.pragma(`cache_size = -${CACHE_KB}`);
       db.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
       db.pragma(`journal_size_limit = ${KEPT_LOG_BYTES}`);

@@ -7,7 +7,7 @@ import { type Database, type LockWatcher, openDatabase } from './database.js';
 import { damage, explainFault } from './faults.js';
 import { unlessMissing } from './folders.js';
 import { DETACHED_LOG } from './layout.js';
-import { type Modes, prepareRoot } from './modes.js';
+import { type Modes, modesOf, prepareRoot } from './modes.js';
 import { sqliteQueue } from './queue.js';
 import type { OpenOptions } from './schema.js';
 import { sqliteTable } from './table.js';
@@ -56,9 +56,9 @@ export function openEmbedded(dir: string, clock: Clock = systemClock, options?: 
   const root = resolve(dir);
   let db: Database | undefined;
   try {
-    const modes = prepareRoot(root);
+    prepareRoot(root);
     db = openDatabase(root, options);
-    return assemble(root, modes, db, clock);
+    return assemble(root, modesOf(root), db, clock);
   } catch (error) {
     db?.close();
     throw explainFault(error, root);

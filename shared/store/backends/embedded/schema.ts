@@ -2,6 +2,7 @@ import type { Database } from 'better-sqlite3';
 import { WeirError } from '../../../base/errors.js';
 import { checkFormat, STORE_FORMAT } from '../format.js';
 import { DATABASE_FILE, hasOutput } from './layout.js';
+import { APPLICATION_ID } from './modes.js';
 
 const SCHEMA = `
   CREATE TABLE rows (
@@ -31,6 +32,7 @@ const SCHEMA = `
   CREATE INDEX messages_expiring ON messages (expires_at);
   CREATE INDEX messages_received ON messages (receipt) WHERE receipt IS NOT NULL;
 
+  PRAGMA application_id = ${APPLICATION_ID};
   PRAGMA user_version = ${STORE_FORMAT};
 `;
 
