@@ -72,7 +72,7 @@ test('a run closes as partial over a waiting task, and the next adopts it even i
   const bench = testBench(site.source);
   expect(await bench.run()).toMatchObject({ status: 'partial', waiting: 1, failures: 0, errors: 1 });
   expect(await bench.failed()).toMatchObject([{ state: 'waiting', due: expect.any(String) }]);
-  Object.assign(site.table, { '/': 'no links', '/t/down': '<h1>up</h1>' });
+  Object.assign(site.table, { '/': links(['/about']), '/about': 'About us', '/t/down': '<h1>up</h1>' });
   expect(await bench.run()).toMatchObject({ status: 'complete', rows: 1 });
   expect(await bench.failed()).toEqual([]);
 });
@@ -81,7 +81,7 @@ test('an older failure does not make a later run partial, and stays listed', asy
   const site = await titledSite({ denied: reply('no', {}, 403) });
   const bench = testBench(site.source);
   await bench.run();
-  site.table['/'] = 'no links';
+  Object.assign(site.table, { '/': links(['/about']), '/about': 'About us' });
   expect(await bench.run()).toMatchObject({ status: 'complete', failures: 0 });
   expect(await bench.failed()).toMatchObject([{ error: 'HTTP 403' }]);
 });
