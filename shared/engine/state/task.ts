@@ -312,6 +312,6 @@ export function afterFailure(
   }
   const tier = hasTiers ? nextDelay('tiers') : undefined;
   return tier === undefined
-    ? { task: { ...tried, state: 'failed' }, dead: hasTiers }
+    ? { task: { ...tried, state: 'failed', due: undefined }, dead: hasTiers }
     : { task: { ...tried, state: 'waiting', due: dueAfter(tier), spent: spend('tiers') }, dead: false };
 }
