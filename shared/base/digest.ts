@@ -5,7 +5,7 @@ export function digest(text: string): string {
   return hash('sha256', text, 'base64url').slice(0, 22);
 }
 
-/** A whole number that sorts as text. */
+/** A whole number, padded with zeros so that it sorts correctly as text. */
 export function sortable(value: number, digits: number): string {
   return String(Math.floor(value)).padStart(digits, '0');
 }

@@ -23,7 +23,7 @@ export function formatBytes(bytes: number): string {
 /** ISO 8601 in UTC, to the second. */
 export const formatTime = (time: string | number): string => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 
-/** Never rounds something to nothing, or to all. */
+/** A percentage. A share above 0 is never shown as 0%, and one below 1 never as 100%. */
 export function formatShare(share: number): string {
   if (share > 0 && share < 0.01) return '<1%';
   return `${share < 1 ? Math.min(99, Math.round(share * 100)) : 100}%`;
@@ -32,7 +32,7 @@ export function formatShare(share: number): string {
 export const formatRate = (perSecond: number): string =>
   `${perSecond < 10 ? Number(perSecond.toPrecision(2)) : formatCount(perSecond)}/s`;
 
-/** Cents, or below a dollar three digits, since most runs cost less than a cent. */
+/** Dollars and cents or, below a dollar, three significant digits, since most runs cost less than a cent. */
 export function formatUsd(usd: number): string {
   const digits = usd > 0 && usd < 1 ? Math.min(20, 2 - Math.floor(Math.log10(usd))) : 2;
   return `$${usd.toFixed(digits).replace(/(\.\d\d\d*?)0+$/, '$1')}`;

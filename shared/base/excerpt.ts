@@ -1,7 +1,10 @@
 const LENGTH = 200;
-/** Room for a long token, in any escaping, to end. */
+/**
+ * How much text is masked before it is cut. A long token that starts in the excerpt ends within this, however it is
+ * escaped.
+ */
 const MASKED_LENGTH = 65_536;
-/** Of ASCII only, since text in some scripts has no spaces. */
+/** The last word of a text. It matches only ASCII, since some scripts have no spaces between words. */
 const LAST_WORD = /(?:(?!["'<>,])[!-~])+$/;
 
 const firstChars = (text: string, count: number): string => [...text.slice(0, 2 * count)].slice(0, count).join('');
@@ -22,7 +25,7 @@ export function startOf(text: string, length = LENGTH): string {
   return /[!-~]/.test(text.charAt(start.length)) ? start.replace(LAST_WORD, '…') : start;
 }
 
-/** All of the first characters: no secret is cut in two, since each is masked before the cut. */
+/** The first characters of a text. Secrets are masked before the cut, so none is left half visible. */
 export function maskedStartOf(text: string, mask: (text: string) => string): string {
   return firstChars(mask(text.slice(0, MASKED_LENGTH)), LENGTH);
 }

@@ -1,4 +1,4 @@
-// The four ways in which a task can end without a reading.
+// The four ways in which an attempt at a task can end without a result.
 import type { Doubt } from './doubts/doubt.js';
 import type { ResponseHead } from './http.js';
 
@@ -7,7 +7,7 @@ export type FailureKind = 'network' | 'server' | 'parse' | 'empty' | 'fatal';
 
 type Mask = (text: string) => string;
 
-/** The try went wrong. The message is what `weir failed` shows. */
+/** The attempt failed. The message is what `weir failed` shows. */
 export class Failure extends Error {
   constructor(
     readonly kind: FailureKind,

@@ -1,4 +1,7 @@
-/** For a pure function that mostly gets the same argument as last time, as with the records of one response. */
+/**
+ * Caches the last result of a pure function. It suits one that mostly gets the same argument as last time, as with the
+ * records of one response.
+ */
 export function rememberLast<Argument, Result>(
   compute: (argument: Argument) => Result,
 ): (argument: Argument) => Result {

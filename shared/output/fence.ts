@@ -18,12 +18,12 @@ import { responseOf } from './versions.js';
 
 export const TRUSTED_MS = 1_000;
 
-/** The fields of a source's head row that tell work of today from work that a command has outdated. */
+/** The fields of a source's head row that show whether `reset`, `--rekey` or `erase` has outdated a piece of work. */
 export interface Marks {
   /** Walks below this number were before the last `reset`. It rises with each reset. */
   firstWalk?: number | undefined;
   resetting?: boolean | undefined;
-  /** What has set `resetting` is a `recover`. */
+  /** `resetting` was set by `weir recover`, and not by `weir reset`. */
   recovering?: boolean | undefined;
   /** The first walk under the present `key` and `ignore`, and the last replay under the earlier ones. */
   rekeyed?: { walk: number; replay: number } | undefined;
@@ -94,7 +94,10 @@ export async function fenced<S extends Store, H extends Marks>(
     });
   }
 
-  /** A write over a revision needs no undoing: that revision went with the reset. */
+  /**
+   * Removes the rows that the writes created. A write over an existing revision needs no undoing, since the reset
+   * removed that revision.
+   */
   const removeCreated = (writes: readonly Write[]): Promise<unknown> =>
     table.write(
       writes.flatMap((write) =>
@@ -130,7 +133,10 @@ export async function fenced<S extends Store, H extends Marks>(
     return guarded(() => blobs.putStream(path, hashed()), undo);
   }
 
-  /** The keeper's lease holds nothing of the source's, and `reset` waits for it to be let go. */
+  /**
+   * Writes to the keeper's lease pass the fence: the row holds none of the source's data, and `reset` waits for the
+   * lease's release.
+   */
   const keeper = keeperKey(source);
   const isLease = (write: Write): boolean => 'put' in write && write.put.pk === keeper.pk && write.put.sk === keeper.sk;
 
@@ -163,7 +169,10 @@ export async function fenced<S extends Store, H extends Marks>(
   return { store: { ...store, ...ports }, head, marks };
 }
 
-/** For a worker, to which a reset only means that its work is no longer wanted. */
+/**
+ * An error handler that turns `SourceReset` into `result`. To a worker, a reset only means that its work is no longer
+ * wanted.
+ */
 export function ifReset<T>(result: T): (error: unknown) => T {
   return (error) => {
     if (error instanceof SourceReset) return result;

@@ -25,7 +25,10 @@ export interface Manifest {
   /** For a rewrite: which shards it replaces, and digests of the keys that it erases. */
   replaced?: Replacement[];
   erased?: string[] | undefined;
-  /** So many at the end of `erased` are keys from before a `--rekey`, which lose their rows and are not kept out. */
+  /**
+   * How many digests at the end of `erased` are of keys from before a `--rekey`. Those keys lose their rows, but may be
+   * written again.
+   */
   formerKeys?: number | undefined;
 }
 
@@ -37,7 +40,10 @@ async function clearPending({ blobs }: Store, source: string, sealed: number): P
   await blobs.remove(paths);
 }
 
-/** For a committer that has lost: the winner may have cleared `pending/` before these files, with their records, came. */
+/**
+ * Removes the pending files of a committer that lost the race. They hold records, and the winner may have cleared
+ * `pending/` before they were written.
+ */
 export async function discardPending(store: Store, row: RowKey, path: string, { moves }: Manifest): Promise<void> {
   // After a lost reply the row may be this committer's own, as a finisher has changed it since.
   if ((await readRow<Commit>(store, row))?.value.manifest === path) return;

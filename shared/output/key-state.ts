@@ -13,19 +13,19 @@ export interface KeyState {
   /** The last walk in which anything gave the key. */
   seen: number;
   owner?: string | undefined;
-  /** The last walk in which its owner did. */
+  /** The last walk in which the key's owner gave it. */
   ownerSeen?: number | undefined;
-  /** Only where the row's `sk` cannot hold it. */
+  /** The record's key, stored only if the row's `sk` is a digest of it. */
   key?: string | undefined;
   /** The `seq` of a row whose fingerprint a changed `ignore` has replaced here. */
   rehashed?: number | undefined;
-  /** Nothing gives the key a row again. */
+  /** The key was erased, and the sealer drops every later entry for it. */
   erased?: boolean | undefined;
 }
 
 export const ERASED: KeyState = { hash: null, version: '', seq: 0, seen: 0, erased: true };
 
-/** For `KeyState.key`. */
+/** The value to store in `KeyState.key`. */
 export function storedKey(key: string): string | undefined {
   return isPlainKey(key) ? undefined : key;
 }
@@ -55,13 +55,16 @@ function belongsToAnother(state: KeyState, entry: RecordEntry): boolean {
   return !ownerLetGo && entry.takeover !== 'newer';
 }
 
-/** Sightings have no version, and come after the records that they may speak of. */
+/** `seen` entries have no version. They sort last, so that they apply to records of the same commit too. */
 function byVersion(a: Entry, b: Entry): number {
   const [first, second] = [a.kind === 'seen' ? '~' : a.version, b.kind === 'seen' ? '~' : b.version];
   return first < second ? -1 : first > second ? 1 : 0;
 }
 
-/** Applies one key's entries, oldest first. It gives at most one row: the difference between the two ends. */
+/**
+ * Applies one key's entries, oldest first. It gives at most one row, for the difference between the stored state and
+ * the final one.
+ */
 export function resolveKey(stored: KeyState | undefined, entries: Entry[]): Resolution {
   if (stored?.erased) return { state: stored, rivals: [] };
   let state = stored;

@@ -18,7 +18,7 @@ const MAX_LEFT_BYTES = 32 * 2 ** 20;
 export interface StagedKey {
   key: string;
   entries: Entry[];
-  /** It has no value if it is a leftover from before a reset. */
+  /** The key's stored row. A row that is left over from before a reset is given without its value. */
   stored: Row<KeyState | undefined> | undefined;
 }
 

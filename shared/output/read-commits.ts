@@ -47,7 +47,7 @@ export interface CommitRows {
   rows: Row[];
 }
 
-/** Each call takes the rows up to a `seq`, and reads no shard before it must. */
+/** Gives a function that takes the next rows up to a `seq`. A shard is read only when its rows are needed. */
 function rowTaker(store: Store, source: string, afterSeq: number, since: Marks): (lastSeq: number) => Promise<Row[]> {
   const batches = readLines(store, source, { afterSeq, since })[Symbol.asyncIterator]();
   let [lines, at, reached]: [string[], number, number] = [[], 0, afterSeq];
@@ -70,7 +70,9 @@ function rowTaker(store: Store, source: string, afterSeq: number, since: Marks):
   };
 }
 
-/** A commit's rows are told by their `seq`, so they stay its own when `compact` moves them to other shards. */
+/**
+ * A commit's rows are found by their range of `seq`, which still holds after `compact` has moved them to other shards.
+ */
 export async function* readCommits(
   store: Store,
   source: string,

@@ -22,7 +22,7 @@ export interface ReadInputs extends Inputs {
   receipts: Set<string>;
 }
 
-/** It may take fewer objects than are due. Nothing, if another sealer has taken one meanwhile. */
+/** May read fewer objects than are due. Gives `undefined` if another sealer has removed one of them meanwhile. */
 export async function readInputs(store: Store, source: string, due: Inputs): Promise<ReadInputs | undefined> {
   // Read after the listing, so that a `--rekey` either is seen here or finds these objects and seals them first.
   const marks = await readMarks(store, source);

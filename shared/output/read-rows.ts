@@ -11,7 +11,7 @@ import { refuseStaleIndex } from './stale-index.js';
 
 export interface ReadOptions {
   afterSeq?: number | undefined;
-  /** For a reader that has read something already: the source's marks when it began. */
+  /** The source's marks when the reader began, if it has read something already. A reset since then is an error. */
   since?: Marks | undefined;
 }
 

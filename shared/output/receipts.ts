@@ -22,7 +22,7 @@ export function settledReceipts(read: ReadonlySet<string>, remainder: readonly E
   return [...settled].join('') || undefined;
 }
 
-/** Those of the receipts that no commit lists. Ask once everything is sealed. */
+/** The receipts that no commit lists. Call this only once everything staged has been sealed. */
 export async function lostReceipts({ table }: Store, source: string, receipts: Iterable<string>): Promise<Set<string>> {
   const lost = new Set(receipts);
   let after: string | undefined;
@@ -47,7 +47,10 @@ export class StagingLost extends WeirError {
   }
 }
 
-/** For a step that stages from stored state, seals, and is done again from its start if it throws. */
+/**
+ * Throws if any staged entries were lost. It suits a step that stages entries from stored state, and so can simply be
+ * run again.
+ */
 export async function requireSealed(store: Store, source: string, receipts: Iterable<string>): Promise<void> {
   if ((await lostReceipts(store, source, receipts)).size > 0) throw new StagingLost(source);
 }

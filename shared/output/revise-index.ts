@@ -10,13 +10,13 @@ import type { Store } from '../store/ports/store.js';
 import type { Commit, Shard } from './shard-index.js';
 
 export interface Replacement {
-  /** In `seq` order, each with the commit that it is filed under. */
+  /** The shards that are replaced, in `seq` order, each with the commit that it is filed under. */
   old: { commit: number; path: string }[];
-  /** `null` if no row is left of them. */
+  /** The shard that replaces them, or `null` if none of their rows is left. */
   by: Shard | null;
 }
 
-/** As a file under `commits/` has them. */
+/** The replacements in the form that a file under `commits/` lists them. */
 export function listedIn(replaced: readonly Replacement[]): { paths: string[]; by: Shard | null }[] {
   return replaced.map(({ old, by }) => ({ paths: old.map(({ path }) => path), by }));
 }

@@ -35,7 +35,7 @@ export interface SealJob {
   flush: boolean;
 }
 
-/** `sealOnce` on some store, wherever that runs. */
+/** A function that runs `sealOnce`, on this thread or on another. */
 export type Sealer = (job: SealJob) => Promise<boolean>;
 
 /** What the next commit should read, if one is due. */

@@ -1,21 +1,21 @@
 import type { ShardEntry } from './shard-index.js';
 
-/** Shards whose `seq` ranges overlap. Only `compact` makes a stretch of several, and keeps it small enough to hold. */
+/** Shards whose `seq` ranges overlap. Only `compact` makes shards overlap, and few enough to fit in memory. */
 export interface SeqRange {
   shards: [ShardEntry, ...ShardEntry[]];
   lastSeq: number;
 }
 
 export async function* seqRangesOf(shards: AsyncIterable<ShardEntry>): AsyncIterable<SeqRange> {
-  let stretch: SeqRange | undefined;
+  let range: SeqRange | undefined;
   for await (const shard of shards) {
-    if (stretch && shard.firstSeq <= stretch.lastSeq) {
-      stretch.shards.push(shard);
-      stretch.lastSeq = Math.max(stretch.lastSeq, shard.lastSeq);
+    if (range && shard.firstSeq <= range.lastSeq) {
+      range.shards.push(shard);
+      range.lastSeq = Math.max(range.lastSeq, shard.lastSeq);
     } else {
-      if (stretch) yield stretch;
-      stretch = { shards: [shard], lastSeq: shard.lastSeq };
+      if (range) yield range;
+      range = { shards: [shard], lastSeq: shard.lastSeq };
     }
   }
-  if (stretch) yield stretch;
+  if (range) yield range;
 }

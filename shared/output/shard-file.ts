@@ -57,7 +57,10 @@ export interface RowFacts {
   fetchedAt: string;
 }
 
-/** A line's `_weir`, without parsing the record. Inside a string its quotes would be escaped, so the last is ours. */
+/**
+ * A line's `_weir`, read without parsing the record. Weir writes that field last, and the same text inside a string
+ * would have its quotes escaped.
+ */
 export function weirOf(line: string): RowFacts {
   return JSON.parse(line.slice(line.lastIndexOf('"_weir":{"key":') + '"_weir":'.length, -1));
 }

@@ -11,13 +11,13 @@ import type { Store } from '../store/ports/store.js';
 import type { Row } from '../store/ports/table.js';
 
 export interface Shard {
-  /** From the root. */
+  /** The shard's path, relative to the store's root. */
   path: string;
   rows: number;
   bytes: number;
-  /** `sha256:` and the hex digest of the file as it lies. */
+  /** `sha256:` and the hex digest of the stored file, compressed if the shard is. */
   checksum: string;
-  /** Bounds. Only a rewritten shard may lack numbers within them. */
+  /** The shard's range of `seq`. Only a rewritten shard may have gaps within that range. */
   firstSeq: number;
   lastSeq: number;
   /** For a rewritten shard: when its newest row was first sealed. */
@@ -52,16 +52,19 @@ export interface Commit {
   number: number;
   run: string;
   at: number;
-  /** Its own, until a rewrite puts others in their place. */
+  /** The shards filed under this commit: those that it sealed, until a rewrite replaces them. */
   shards: Shard[];
   totals: Totals;
-  /** For a rewrite, which brings no new row and so no shard of its own. */
+  /** Set if the commit is a rewrite, which adds no row and so seals no shard of its own. */
   kind?: RewriteKind | undefined;
   /** The rewrite has revised the index, and only has old files left to remove. */
   switched?: boolean | undefined;
-  /** The last rewrite to revise this row, what `shards` was until then, and since which rewrite (or 0). */
+  /**
+   * The last rewrite that changed this row, the value that `shards` had before, and the rewrite that had set that value
+   * (or 0).
+   */
   revised?: { by: number; was: Shard[]; before: number } | undefined;
-  /** A digest of what its file under `commits/` lists, where `shards` does not tell. */
+  /** A digest of what the commit's file under `commits/` lists. It is set when `shards` differs from that list. */
   listed?: string | undefined;
   /** The receipts of the staged entries that it settled, joined. See `receipts.ts`. */
   receipts?: string | undefined;
@@ -83,10 +86,13 @@ export interface ShardEntry extends Shard {
   sealedAt: string;
 }
 
-/** Two rewrites have passed over a row since the reader began, so it must begin again. */
+/**
+ * Two rewrites have changed an index row since the reader began. The row keeps only one earlier value, so the reader
+ * must start again.
+ */
 export class IndexMoved extends WeirError {}
 
-/** The newest commit whose shards are all in place, given the last. */
+/** The newest commit whose shards are all in place: the last commit, or the one before it. */
 export async function visibleCommit(
   store: Store,
   source: string,

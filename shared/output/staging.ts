@@ -1,4 +1,5 @@
-// Staged objects: what fetchers leave for the sealer. Each is immutable, and its name tells its age and its size.
+// Staged objects are the files in which fetchers leave entries for the sealer. None is ever changed, and each one's
+// name gives its age and its number of entries.
 import { crc32 } from 'node:zlib';
 import { digest, sortable } from '../base/digest.js';
 import { WeirError } from '../base/errors.js';
@@ -15,7 +16,7 @@ const CHECKED = '-v2';
 
 interface About {
   key: string;
-  /** The walk that saw the key, or that lacked it. */
+  /** The walk that found the key or, for a delete, the walk that did not. */
   walk: number;
   /** Set by `stage`, and kept when the entry moves to a remainder. */
   receipt?: string | undefined;
@@ -155,7 +156,7 @@ export function decodeEntries(content: Buffer): Entry[] {
 export interface StagedObject {
   path: string;
   bytes: number;
-  /** Left over from a commit, because its rows filled no shard. */
+  /** Whether a commit left these entries for a later one, because they did not fill a shard. */
   remainder: boolean;
   since: number;
   entries: number;

@@ -19,7 +19,9 @@ async function fileOfCommit(store: Store, source: string, number: number): Promi
   return number === 1 ? shardAfter(store, source, 0) : undefined;
 }
 
-/** Why commit `next` must not be made, if so. By default that is the one after the last. */
+/**
+ * The reason why commit `next` must not be made, if there is one. `next` defaults to the number after the last commit.
+ */
 export async function staleIndexFault(store: Store, source: string, next?: number): Promise<string | undefined> {
   const number = next ?? ((await lastCommit(store, source))?.value.number ?? 0) + 1;
   const path = await fileOfCommit(store, source, number);

@@ -21,7 +21,10 @@ export function splitVersion(version: string): [made: string, origin: string] {
   return [version.slice(0, at), version.slice(at)];
 }
 
-/** Names the response that a version stems from, in text that sorts as their versions do, and says in which replay. */
+/**
+ * The response that a version stems from, as text that sorts like versions do, and the number of the replay that made
+ * the version.
+ */
 export function responseOf(version: string): { response: string; replay: number } {
   const [walk, at, replay, claim] = splitVersion(version)[1].split('.');
   return { response: `${walk}.${at}.${claim}`, replay: Number(replay) };

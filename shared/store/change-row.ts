@@ -9,7 +9,10 @@ export async function readRow<T>({ table }: Pick<Store, 'table'>, key: RowKey): 
   return (await table.read<T>([key]))[0];
 }
 
-/** Replaces exactly the row that was read (`undefined`: none), and gives the new one, or nothing if another write came first. */
+/**
+ * Writes a row only if it is still as it was read, where `old` is `undefined` for an absent row. Gives the new row, or
+ * `undefined` if another write came first.
+ */
 export async function swapRow<T>(
   { table, random }: RowStore,
   key: RowKey,

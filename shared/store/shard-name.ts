@@ -3,7 +3,7 @@ export function rewrittenBy(path: string): number {
   return Number(/-c(\d+)\.(?:jsonl|warc|tsv)(?:\.gz)?$/.exec(path)?.[1] ?? 0);
 }
 
-/** Which of its source's shards a file is, counted from 1. Nothing, if Weir gives no shard such a name. */
+/** The shard's number within its source, counted from 1, or `undefined` if the file is not named like a shard. */
 export function shardNumber(path: string): number | undefined {
   const digits = /-(\d{8,})(?:-c\d+)?\.jsonl(?:\.gz)?$/.exec(path)?.[1];
   return digits === undefined ? undefined : Number(digits);

@@ -40,7 +40,7 @@ function treeOf(places: readonly (readonly Step[])[]): Omitted {
   return root;
 }
 
-/** Anything but these may need an escape. */
+/** A string with any other character may need an escape in JSON. */
 const NOT_PLAIN = /[^ !#-[\]-\ud7ff]/;
 
 function quoted(text: string): string {
@@ -52,7 +52,7 @@ interface Shape {
   sorted: { key: string; label: string }[];
 }
 
-/** Records are alike, so the order of an object's keys is remembered by the first of them. */
+/** Records mostly have the same fields, so the sorted order of an object's keys is cached under its first key. */
 const shapes = new Map<string | undefined, Shape>();
 const MAX_SHAPES = 100;
 const MAX_SHAPE_CHARS = 5000;

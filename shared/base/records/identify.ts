@@ -7,7 +7,10 @@ export interface SourceRecord {
   value: JsonObject;
   /** Used if the config has no `key`. Without either, the key is the record's `id`. */
   key?: string | undefined;
-  /** An incremental walk would not have asked for it, so if it is new or changed the cursor had `missed` it. */
+  /**
+   * An incremental walk would not have requested this record. If it is new or changed, it is counted as `missed` by the
+   * cursor.
+   */
   late?: boolean | undefined;
 }
 

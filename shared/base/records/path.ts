@@ -99,7 +99,7 @@ function fixedPath(text: string, steps: readonly Step[]): Path {
 
 function queryPath(text: string, query: JSONPathQuery, stem: readonly Step[]): Path {
   // The library would take an exact number for an object, so it searches a copy and the matches come from the original.
-  // Its eager search overflows the stack on a long list.
+  // The search is lazy, because the library's eager one overflows the stack on a long list.
   const locate = (value: JsonValue): Step[][] =>
     Array.from(query.lazyQuery(approximate(value) as JSONValue), ({ location }) => location);
   const matches = (value: JsonValue): JsonValue[] => locate(value).map((steps) => follow(value, steps) ?? null);

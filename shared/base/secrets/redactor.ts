@@ -20,7 +20,7 @@ const isOrigin = (value: string): boolean => /^https?:\/\/[^/?#@]+\/?$/i.test(va
 interface Form {
   text: string;
   label: string;
-  /** Stands in every spelling of the text. */
+  /** A piece of the secret that appears unchanged however the secret is escaped. */
   clue: string;
   source?: string;
 }

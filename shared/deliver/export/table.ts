@@ -21,7 +21,7 @@ export interface Table {
   name: string;
   columns: Column[];
   rowCount: number;
-  /** Each batch is parsed as it is walked. */
+  /** The rows in batches. Each batch is parsed only while it is iterated. */
   rows(): AsyncIterable<Iterable<TableRow>>;
 }
 

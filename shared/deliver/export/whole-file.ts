@@ -12,9 +12,10 @@ export interface Merger {
   merge(draft: string, target: string): void;
 }
 
+// A path that cannot be examined counts as absent. Whatever is wrong with it is reported when the file is written.
 const statOf = (path: string) => stat(path).catch(() => undefined);
 
-/** Where the bytes go, past any link, and the permissions of the file that they replace. */
+/** The file to write, with symbolic links resolved, and the permissions of the file that it replaces. */
 async function findTarget(path: string, merger?: Merger): Promise<{ target: string; mode?: number; merges?: true }> {
   const old = await statOf(path);
   if (old === undefined) {

@@ -27,7 +27,7 @@ export interface Rebuilt {
   commits: number;
   shards: number;
   rows: number;
-  /** The live ones. */
+  /** The number of live keys. */
   keys: number;
   /** Live keys that today's config would not give their records. */
   miskeyed: number;
@@ -97,7 +97,7 @@ async function clearState({ store: { table, blobs }, source, db }: Catalog): Pro
     for await (const rows of table.scan<Pick<KeyState, 'erased'>>(pk))
       await table.remove(rows.filter(({ value }) => !value.erased));
   }
-  // Their versions belong to walks that are forgotten, and would outrank every new reading.
+  // The entries in these files have versions from walks that are forgotten, which would outrank every new record.
   for (const name of ['staging', 'pending', 'rivals', 'links'] as const) {
     for await (const entries of batchesOf(blobs.list(folder(source, name)), WRITE_BATCH))
       await blobs.remove(entries.map(({ path }) => path));

@@ -19,7 +19,7 @@ export type RowReader = (facts: RowFacts, line: string) => { state: KeyState; mi
 interface File {
   path: string;
   rewrittenBy: number;
-  /** As the commit files have it, in JSON. */
+  /** The shard's entry in the commit files, as JSON, or null if none lists it. */
   listed: string | null;
 }
 

@@ -10,12 +10,14 @@ import { type Draft, rewrite } from './rewrite.js';
 
 const COMPACT_ROWS = 100_000;
 
-/** Of files as they lie, and of their text, which is known only once they are read. */
+/**
+ * Limits on a window's stored bytes, and on its uncompressed text, whose size is known only once the shards are read.
+ */
 const WINDOW = { shards: 5_000, bytes: 32 * 2 ** 20, chars: 32 * 2 ** 20 };
 const READ_AHEAD = 4;
 
 export interface Compacted {
-  /** So many shards were merged into so many. */
+  /** How many shards were merged, and how many resulted. */
   merged: number;
   into: number;
   commits: number[];
@@ -44,7 +46,7 @@ function mergeable(window: readonly SeqRange[]): ShardEntry[][] {
   return [...groups.values()].filter((group) => group.length > 1);
 }
 
-async function nextWindow(stretches: AsyncIterable<SeqRange>, afterSeq: number, mostRows: number): Promise<SeqRange[]> {
+async function nextWindow(ranges: AsyncIterable<SeqRange>, afterSeq: number, mostRows: number): Promise<SeqRange[]> {
   let window: SeqRange[] = [];
   let held = { shards: 0, rows: 0, bytes: 0 };
   const plus = ({ shards }: SeqRange): typeof held =>
@@ -52,20 +54,20 @@ async function nextWindow(stretches: AsyncIterable<SeqRange>, afterSeq: number, 
       (sum, { rows, bytes }) => ({ shards: sum.shards + 1, rows: sum.rows + rows, bytes: sum.bytes + bytes }),
       held,
     );
-  for await (const stretch of stretches) {
-    if (stretch.lastSeq <= afterSeq) continue;
-    const { shards, rows, bytes } = plus(stretch);
+  for await (const range of ranges) {
+    if (range.lastSeq <= afterSeq) continue;
+    const { shards, rows, bytes } = plus(range);
     if (shards > WINDOW.shards || rows > mostRows || bytes > WINDOW.bytes) {
       if (mergeable(window).length > 0) return window;
       [window, held] = [[], { shards: 0, rows: 0, bytes: 0 }];
     }
-    window.push(stretch);
-    held = plus(stretch);
+    window.push(range);
+    held = plus(range);
   }
   return mergeable(window).length > 0 ? window : [];
 }
 
-/** Gives where to go on, or nothing at the end. */
+/** Gives the place where the next window begins, or `undefined` after the last window. */
 async function mergeWindow(
   store: Store,
   source: string,
@@ -74,19 +76,19 @@ async function mergeWindow(
   rows: number,
 ): Promise<Place | undefined> {
   const window = await nextWindow(seqRangesOf(shardsAt(store, source, draft.base, from.commit)), from.afterSeq, rows);
-  const read = async (stretch: SeqRange): Promise<[SeqRange, string[][]]> => [
-    stretch,
-    await pMap(stretch.shards, (shard) => readShard(store, source, shard), { concurrency: 1 }),
+  const read = async (range: SeqRange): Promise<[SeqRange, string[][]]> => [
+    range,
+    await pMap(range.shards, (shard) => readShard(store, source, shard), { concurrency: 1 }),
   ];
 
   const lines = new Map<ShardEntry, string[] | undefined>();
   const taken: SeqRange[] = [];
   let chars = 0;
-  for await (const [stretch, texts] of pMapIterable(window, read, { concurrency: READ_AHEAD })) {
+  for await (const [range, texts] of pMapIterable(window, read, { concurrency: READ_AHEAD })) {
     for (const line of texts.flat()) chars += line.length;
     if (chars > WINDOW.chars && taken.length > 0) break;
-    for (const [i, shard] of stretch.shards.entries()) lines.set(shard, texts[i]);
-    taken.push(stretch);
+    for (const [i, shard] of range.shards.entries()) lines.set(shard, texts[i]);
+    taken.push(range);
   }
   for (const group of mergeable(taken))
     await draft.replaceShards(group, mergeLines(group.map((shard) => lines.get(shard) ?? [])));

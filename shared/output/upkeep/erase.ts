@@ -14,14 +14,14 @@ import { type FormerRows, findFormerRows, type KeySettings } from './former-keys
 import { type Draft, rewrite } from './rewrite.js';
 
 export interface Erased {
-  /** For each key, the sealed rows that went. */
+  /** For each key, the number of sealed rows that were removed. */
   rows: Map<string, number>;
   /** The rows that went under the keys that these records had before a `--rekey`. */
   formerRows: number;
   movedTo: FormerRows['movedTo'];
-  /** Where all those rows came from. */
+  /** The URLs that the removed rows came from. */
   urls: string[];
-  /** Archived responses that went. */
+  /** The number of responses that were removed from the archive. */
   responses: number;
   commit: number | undefined;
 }
@@ -72,7 +72,10 @@ function keptUnderFormerKey(former: FormerKey, line: string, row: RowFacts): str
   return `${line.slice(0, at)}"op":"insert"${line.slice(at + '"op":"update"'.length)}`;
 }
 
-/** A former key is not barred, since under today's `key` it may be another record's. It only forgets its rows. */
+/**
+ * Updates the state of each former key for its removed rows. The key is not barred, since under today's `key` it may
+ * belong to another record.
+ */
 function settleFormerKeys(draft: Draft, former: Map<string, FormerKey>): void {
   for (const [key, { stored, seqs, kept }] of former) {
     const state = stored.value;

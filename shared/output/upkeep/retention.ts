@@ -11,7 +11,7 @@ const FILES_A_COMMIT = 5_000;
 
 const isFull = ({ manifest }: Draft): boolean => manifest.inputs.length >= FILES_A_COMMIT;
 
-/** Only ever from the oldest on, so that a key's newer row never goes while an older one stays. */
+/** Shards are dropped oldest first, so that a key's newer row never goes while an older one stays. */
 async function expireShards(store: Store, source: string, draft: Draft, sealedBy: number): Promise<void> {
   for await (const { shards, lastSeq } of seqRangesOf(shardsAt(store, source, draft.base))) {
     if (isFull(draft) || shards.some(({ sealedAt }) => Date.parse(sealedAt) > sealedBy)) return;

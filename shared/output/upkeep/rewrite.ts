@@ -10,7 +10,9 @@ import { checksumOf, packShard } from '../shard-file.js';
 import { type Commit, lastCommit, NO_TOTALS, type RewriteKind, type ShardEntry, type Totals } from '../shard-index.js';
 import { refuseStaleIndex } from '../stale-index.js';
 
-/** A rewrite in the making. Each new file goes to `pending/` at once, so only names are held. */
+/**
+ * A rewrite that is being planned. Each new file is written to `pending/` at once, so only file names stay in memory.
+ */
 export interface Draft {
   /** The commit that it follows, which is finished. */
   base: Commit | undefined;
@@ -18,7 +20,7 @@ export interface Draft {
   manifest: Manifest & { replaced: Replacement[] };
   /** Puts one shard with these lines, or none if there is no line, in the place of shards of one folder. */
   replaceShards(old: readonly ShardEntry[], lines: readonly string[]): Promise<void>;
-  /** Removes any other file, and with `content` leaves that under a name beside it. */
+  /** Removes a file that is not a shard. If `content` is given, it is stored under a new name in the same folder. */
   replaceFile(path: string, content?: Buffer): Promise<void>;
 }
 

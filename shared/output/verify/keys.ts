@@ -6,7 +6,7 @@ import type { Audit } from './audit.js';
 interface Fact {
   key: string;
   seq: number;
-  /** A row's. A state has none, or `erased`. */
+  /** The `op` of a shard's row. A line that stands for a key's state has no `op`, or has `erased`. */
   op: 'insert' | 'update' | 'delete' | 'erased' | null;
   hash: string | null;
   rehashed: number | null;
@@ -75,7 +75,8 @@ export async function auditKeys(
     if (!changing.has(key)) report({ fault: 'key', key, message: `The key ${json} ${fault}.` });
   };
 
-  // Faults are written while the facts are read. They are another table, which SQLite allows and the driver doubts.
+  // Faults are written to one table while facts are read from another. SQLite allows that, but the driver refuses it
+  // outside its unsafe mode.
   db.unsafeMode(true);
   let history: History | undefined;
   const ordered = "SELECT * FROM facts ORDER BY key, op IS NOT NULL AND op != 'erased', seq";

@@ -30,7 +30,7 @@ export async function auditShards(audit: Audit): Promise<{ shards: number; rows:
   const addUnread = db.prepare('INSERT INTO unread VALUES (?, ?)');
   const count = { shards: 0, rows: 0 };
   let last = totals.expired?.seq ?? 0;
-  // Which numbers `erase` took out is not kept, only how many.
+  // The index records how many rows `erase` removed, but not their `seq` numbers.
   let erased = (totals.removed ?? 0) - last;
   const gapBefore = (seq: number): void => {
     if (seq - last - 1 > erased) report({ fault: 'seq', message: `No shard has seq ${last + 1}-${seq - 1}.` });
@@ -38,9 +38,9 @@ export async function auditShards(audit: Audit): Promise<{ shards: number; rows:
   };
 
   // Only the files are read ahead, since their rows take many times the memory.
-  const read = async (stretch: SeqRange): Promise<[SeqRange, (Buffer | undefined)[]]> => [
-    stretch,
-    await pMap(stretch.shards, ({ path }) => store.blobs.get(path), { concurrency: 4 }),
+  const read = async (range: SeqRange): Promise<[SeqRange, (Buffer | undefined)[]]> => [
+    range,
+    await pMap(range.shards, ({ path }) => store.blobs.get(path), { concurrency: 4 }),
   ];
 
   for await (const [{ shards, lastSeq }, contents] of pMapIterable(seqRangesOf(shardsAt(store, source, at)), read, {

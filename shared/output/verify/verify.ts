@@ -43,7 +43,7 @@ async function auditUnfinished({ store, report }: Audit, last: Row<Commit> | und
   return manifest;
 }
 
-/** Nothing, if a rewrite may be the cause of a fault. */
+/** Gives `undefined` if a rewrite that ran meanwhile may have caused a fault, so that the audit is repeated. */
 function tryAudit(store: Store, source: string, onFault: (fault: Fault) => unknown): Promise<Verdict | undefined> {
   return withScratch(AUDIT_SCHEMA, async (db) => {
     const last = await lastCommit(store, source);

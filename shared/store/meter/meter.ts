@@ -1,4 +1,5 @@
-// A worker's meter. Work for a source runs on a tab, and all that it uses, however deep in the engine, goes on that.
+// Counts what a worker uses. Each piece of work for a source opens a tab, which is a running total, and every billed
+// call that the work makes is added to it.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Clock } from '../ports/clock.js';
 
@@ -9,12 +10,12 @@ export type Count = (item: keyof Usage, quantity: number) => void;
 
 export interface Meter {
   memoryMb: number;
-  /** Outside any tab this counts nothing: that is the stack's own upkeep, and no run's. */
+  /** Adds to the current tab. Usage outside any tab is the stack's own upkeep, and is not counted for a run. */
   count: Count;
   onTab<T>(opening: Partial<Usage>, work: () => Promise<T>): Promise<T>;
   /** What is on the current tab. */
   peek(): Usage;
-  /** The same, leaving the tab empty. */
+  /** Gives what is on the current tab, and empties the tab. */
   take(): Usage;
 }
 

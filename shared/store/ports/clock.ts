@@ -14,13 +14,19 @@ export interface Random {
   token(): string;
 }
 
-/** A time that was noted this much later than now comes from a clock that has since been set back. */
+/** A stored time that is this far in the future comes from a clock that has since been set back. */
 const CLOCK_STEP_MS = 30_000;
 
-/** For what must not be pulled back merely because two workers' clocks differ, such as a lease. */
+/**
+ * How far two workers' clocks may differ. It is the tolerance for leases, which must not be voided by such a
+ * difference.
+ */
 export const MAX_SKEW_MS = 120_000;
 
-/** Whether something was noted at a time that has not come yet. Whatever was to wait from then must be pulled back. */
+/**
+ * Whether a stored time lies in the future. If so the clock was set back, and a wait that counts from that time must be
+ * cut short.
+ */
 export function isAhead(notedAt: number | undefined, now: number, toleranceMs = CLOCK_STEP_MS): boolean {
   return notedAt !== undefined && notedAt > now + toleranceMs;
 }

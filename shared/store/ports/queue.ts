@@ -16,7 +16,7 @@ export interface ReceiveOptions {
   max: number;
   /** A message that is not removed within this time comes again. */
   hideForMs: number;
-  /** Lets a worker leave messages to others. It is a wish: SQS cannot honour it. */
+  /** Lets a worker leave some messages to other workers. It is only a hint, since SQS cannot filter messages. */
   wants?: (body: string) => boolean;
 }
 

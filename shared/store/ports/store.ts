@@ -4,23 +4,29 @@ import type { Events } from './events.js';
 import type { Queue } from './queue.js';
 import type { Table } from './table.js';
 
-/** A back end, as much of it as a command needs to look at a source or to ask for work. */
+/** The ports of a back end. They are all that a command needs to inspect a source or to request work. */
 export interface Store {
   table: Table;
   blobs: Blobs;
   queue: Queue;
   deadLetters: Queue;
-  /** Only a deployed stack has anyone to tell. */
+  /** The event bus. Only a deployed stack has one. */
   events?: Events | undefined;
-  /** Clears the store's own files of what has been removed. Only a back end that keeps such remains has this. */
+  /**
+   * Wipes removed data from the store's own files, such as SQLite's free pages. A back end that keeps no such data
+   * lacks this method.
+   */
   scrub?(): Promise<void>;
   clock: Clock;
   random: Random;
 }
 
-/** Who is working, so that leases can name their holder. */
+/** The identity of a worker, by which a lease names its holder. */
 export interface Worker {
   id: string;
-  /** True only if that worker is known to be gone. Where nobody can know, its leases run out instead. */
+  /**
+   * True only if that worker is known to have ended. On a back end that cannot tell, a dead worker's leases run out
+   * instead.
+   */
   isDead(id: string): boolean;
 }

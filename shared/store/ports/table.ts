@@ -27,7 +27,7 @@ export const MAX_VALUE_BYTES = 380_000;
 export type Write = { put: Row; over: string | null } | { delete: RowKey; over: string };
 
 export interface ReadOptions {
-  /** A row as it was a moment ago will do. On AWS that is half the price. */
+  /** Allows an eventually consistent read, which costs half as much on AWS. */
   stale?: boolean;
 }
 

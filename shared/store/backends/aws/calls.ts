@@ -11,7 +11,10 @@ export interface Connection {
   timeoutMs?: number | undefined;
 }
 
-/** For each client. The SDK pools 50 sockets, and a call that waits for one spends its time-out on that. */
+/**
+ * The most calls that one client has open. The SDK pools 50 sockets, and a call's time-out runs while it waits for a
+ * socket.
+ */
 export const MAX_OPEN_CALLS = 32;
 
 const TIMEOUT_MS = 10_000;
@@ -78,7 +81,7 @@ export async function sendUntilDone<T>(batch: T[], send: (rest: T[]) => Promise<
   }
 }
 
-/** For the passing faults that the SDK does not retry. */
+/** Retries `send` after the transient errors that the SDK itself does not retry. */
 export async function retrying<T>(isPassing: (error: unknown) => boolean, send: () => Promise<T>): Promise<T> {
   for (let round = 1; ; round++) {
     try {

@@ -17,7 +17,10 @@ import { entryBytes, indexUnits, itemBytes } from './item-size.js';
 const MESSAGES_PER_CALL = 10;
 const OBJECTS_PER_CALL = 1_000;
 const ROWS_REMEMBERED = 20_000;
-/** The index gives no `order` back. That of a lane has this length, and the others are shorter. */
+/**
+ * Stands in for an index entry's `order`, which a query does not return. A lane's entries have this length, and others
+ * are shorter.
+ */
 const ANY_ORDER = '0'.repeat(26);
 
 const total = <T>(items: readonly T[], of: (item: T) => number): number =>
@@ -128,7 +131,10 @@ function meteredBlobs(blobs: Blobs, count: Count): Blobs {
   };
 }
 
-/** A function only sends: what the event source receives and deletes is counted with each delivery. */
+/**
+ * Only sends are counted here. Lambda's event source receives and deletes messages, and that is counted with each
+ * delivery.
+ */
 function meteredQueue(queue: Queue, count: Count): Queue {
   return {
     ...queue,

@@ -52,7 +52,7 @@ export function sqsQueue(client: SQSClient, QueueUrl: string): Queue {
     return toResend(Entries, Failed);
   }
 
-  /** A refused receipt is a stale one, and the worst that follows is a repeated message. */
+  /** SQS refuses only a stale receipt. That error is ignored, since at worst the message is delivered again. */
   async function removeBatch(Entries: DeleteMessageBatchRequestEntry[]): Promise<DeleteMessageBatchRequestEntry[]> {
     const { Failed = [] } = await client.send(new DeleteMessageBatchCommand({ QueueUrl, Entries }));
     return toResend(Entries, Failed);

@@ -7,7 +7,10 @@ import { DATABASE_FILE } from './layout.js';
 import { closeOldStore } from './modes.js';
 import { ensureSchema, type OpenOptions } from './schema.js';
 
-/** For a process that has nobody to start it again, and so waits for as long as another holds the database. */
+/**
+ * Makes a long-lived process such as `weir serve` wait for as long as another process holds the database, since nobody
+ * would restart it.
+ */
 export interface LockWatcher {
   /** Once it aborts, a long wait ends in an error after all. */
   signal: AbortSignal;

@@ -36,7 +36,7 @@ function isReleased(file: string): boolean {
     probe.pragma('user_version');
     return true;
   } catch {
-    // Locked, or not ours to open: only a missing file is proof.
+    // The file is locked, or this user may not open it. Only a missing file then proves that its worker has ended.
     return !existsSync(file);
   } finally {
     probe?.close();
@@ -63,7 +63,10 @@ export function lockedWorker(dir: string, { folder: mode }: Modes): LockedWorker
     if (existsSync(folder)) readdirSync(folder).filter(isDead).forEach(clearAfter);
   }
 
-  /** Put off until first needed, so that a command that only reads leaves no trace. */
+  /**
+   * Takes this worker's lock and makes its folder. That waits until first use, so that a command that only reads leaves
+   * no trace.
+   */
   function enrol(): string {
     if (lock) return ownId;
     try {
