@@ -115,11 +115,18 @@ async function cleanShards(
   return rows;
 }
 
-async function cleanEntries({ blobs }: Store, from: string, draft: Draft, keys: ReadonlySet<string>): Promise<void> {
-  for await (const { path } of blobs.list(from)) {
+async function cleanEntries(
+  { blobs }: Store,
+  source: string,
+  name: 'staging' | 'rivals',
+  draft: Draft,
+  keys: ReadonlySet<string>,
+): Promise<void> {
+  for await (const { path } of blobs.list(folder(source, name))) {
     const entries = decodeEntries((await blobs.get(path)) ?? Buffer.alloc(0));
-    // A damaged object may hold the record too. The sealer would drop it all the same.
-    if (entries.length === 0 && hasCheckedName(path)) await draft.replaceFile(path);
+    // A damaged file may hold the record too, and nothing would read an entry from it. Only a staged object of 0.1.0
+    // stays, since the sealer's error about it is the only sign of that loss.
+    if (entries.length === 0 && (name === 'rivals' || hasCheckedName(path))) await draft.replaceFile(path);
     const kept = entries.filter(({ key }) => !keys.has(key));
     if (kept.length < entries.length) await draft.replaceFile(path, kept.length > 0 ? encodeEntries(kept) : undefined);
   }
@@ -144,7 +151,7 @@ export async function erase(
     const emptied = [...former].flatMap(([key, { kept }]) => (kept ? [] : key));
     draft.manifest.erased = [...keys, ...emptied].map((key) => checksumOf(Buffer.from(key)));
     draft.manifest.formerKeys = emptied.length || undefined;
-    for (const name of ['staging', 'rivals'] as const) await cleanEntries(store, folder(source, name), draft, keys);
+    for (const name of ['staging', 'rivals'] as const) await cleanEntries(store, source, name, draft, keys);
     return {
       rows: new Map(counts.filter(([key]) => keys.has(key))),
       formerRows: counts.reduce((sum, [key, count]) => sum + (keys.has(key) ? 0 : count), 0),

@@ -1,4 +1,5 @@
 // What is left in the embedded store's files after `erase` and `reset`, and who may read them.
+
 import { chmodSync, cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
@@ -7,7 +8,7 @@ import { eraseKeys } from '../../../shared/app/control/erase.js';
 import { resetSource } from '../../../shared/app/control/reset.js';
 import { mentions } from '../../../shared/output/archive/mentions.js';
 import { changeRow } from '../../../shared/store/change-row.js';
-import { taskKey } from '../../../shared/store/layout.js';
+import { rivalsPath, taskKey } from '../../../shared/store/layout.js';
 import type { Store } from '../../../shared/store/ports/store.js';
 import { embeddedStore, scratchFolder } from '../../support/stores.js';
 import { faultsOf, listBench, numbered, replay } from '../../support/upkeep.js';
@@ -48,6 +49,13 @@ test('a store that 0.1.0 left readable to everyone is closed once, and a file be
   openToAll();
   embeddedStore(root);
   expect(exposed()).toEqual(readdirSync(root));
+});
+
+test('`erase` removes a damaged file of rivals, which may hold the record', async () => {
+  const store = embeddedStore(join(scratchFolder(), 'store'));
+  await store.blobs.put(rivalsPath('s', 1), Buffer.from('{"kind":"record","key":"2"}\t{"note":"note-2.'));
+  await eraseKeys(store, 's', ['2']);
+  expect(textOfFiles(store)).not.toContain('note-2.');
 });
 
 test('neither tasks, logs nor the free pages of the database keep what was erased or reset', async () => {
