@@ -1,5 +1,5 @@
 // The one hook that every request layer implements, and what a layer is given. The list of layers is in `stack.ts`.
-import type { HttpResponse, Send } from '../base/http.js';
+import type { HttpRequest, HttpResponse, Layer, Send } from '../base/http.js';
 import type { Priority, Redactor, SourceOptions } from '../base/options/source-options.js';
 import type { TokenStore } from './auth/shared-token.js';
 import type { HostPacer } from './hosts/host-pacer.js';
@@ -52,4 +52,24 @@ export interface Attempt {
   beforeRequest(): Promise<void>;
   /** Called as each request goes, with the host of its proxy. It too may refuse. */
   onRequest(proxy: string | undefined): void;
+  /** Called with nothing as each hop begins, and with its status once it is answered. */
+  onStatus?: ((status: number | undefined) => void) | undefined;
+}
+
+/** A task's own request carries `task`. Any other request follows every redirect, and is not recorded. */
+export type TaskRequest = HttpRequest & { task?: TaskRules };
+
+export interface TaskRules {
+  /** Whether a redirect to this URL stays in the source's scope. */
+  follows(url: string): boolean;
+  /** Whether a redirect out of scope is fetched all the same, for the source to look at. */
+  inspects(url: string): boolean;
+  /** Where a response redirects by its body, as with a `<meta>` refresh. */
+  redirectIn(response: HttpResponse): string | undefined;
+  /** The response as if the `request` hook had left the URL alone. */
+  withoutAdditions(response: HttpResponse): HttpResponse;
+  /** Called as each hop begins, with the time. */
+  onHop(at: number): void;
+  /** With `archive`. */
+  recording: { hop(at: number, answer: Promise<HttpResponse>): Promise<HttpResponse>; wholeBodies: Layer } | undefined;
 }

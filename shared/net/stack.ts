@@ -1,17 +1,21 @@
 // The layers that every request passes through on its way to the wire. A new layer is one file and one line here.
-//
-// Each request here is one hop. What spans a task's hops (the `request` hook, redirects and the archive) is laid over this
-// stack in `engine/fetch/fetch-task.ts`.
 import type { Send } from '../base/http.js';
 import type { Attempt, LayerContext, RequestLayer } from './layer.js';
+import { archivedBodies } from './layers/archived-bodies.js';
 import { cookies } from './layers/cookies.js';
 import { credentials } from './layers/credentials.js';
+import { hops } from './layers/hops.js';
 import { pacing } from './layers/pacing.js';
 import { robots } from './layers/robots.js';
+import { taskRedirects } from './layers/task-redirects.js';
 import { throttling } from './layers/throttling.js';
 
 /** Outermost first. A request goes down the list, and its response comes back up. */
 export const LAYERS: readonly RequestLayer[] = [
+  archivedBodies,
+  taskRedirects,
+  // From here down, each request is one hop. Above credentials and cookies, the archive never sees them.
+  hops,
   robots,
   credentials,
   throttling,

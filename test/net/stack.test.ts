@@ -4,7 +4,6 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { bodyChunks } from '../../shared/base/http.js';
-import { redirects } from '../../shared/net/layers/redirects.js';
 import { createStack, LAYERS } from '../../shared/net/stack.js';
 import { redirect, reply, routes, serve } from '../support/origin.js';
 import { embeddedStore } from '../support/stores.js';
@@ -34,7 +33,7 @@ test('a streamed body comes through every layer', async () => {
   const closing = new AbortController();
   onTestFinished(() => closing.abort());
   const request = get(`${origin.url}/old`, { stream: { maxBytes: 100, signal: closing.signal } });
-  const response = await redirects()(stackFor(origin.url))(request);
+  const response = await stackFor(origin.url)(request);
   expect([response.body.length, String(await buffer(bodyChunks(response)))]).toEqual([0, 'rows']);
   expect([origin.robotsHits.length, origin.hits[1].headers.authorization]).toEqual([1, 'Bearer hush']);
 });

@@ -1,6 +1,7 @@
 // Trying a source's rules on live pages, without storing anything.
 import { UsageError, WeirError } from '../../base/errors.js';
 import { isHttpUrl } from '../../base/options/values.js';
+import { authFacts } from '../../net/auth/registry.js';
 import { lastTotals } from '../../output/shard-index.js';
 import type { Store } from '../../store/ports/store.js';
 import { localSource } from '../workspace/local-source.js';
@@ -26,9 +27,8 @@ async function previewing<T>(
   if (url !== undefined && !isHttpUrl(url))
     throw new UsageError(`Expected a URL that starts with http:// or https://, not "${url}".`);
   const { config, runtime } = await localSource(workspace, source);
-  const { auth } = runtime.options;
-  // The server may give a new refresh token in exchange for the configured one, and then only a store can keep it.
-  const stored = await (auth?.type === 'oauth2' && auth.refreshToken ? workspace.store() : workspace.existingStore());
+  const { needsStore } = authFacts(runtime.options.auth);
+  const stored = await (needsStore ? workspace.store() : workspace.existingStore());
   return withVisitor({ config, runtime, stored }, (visitor) => {
     if (url !== undefined) visitor.engine.network.trust(runtime, new URL(url).hostname);
     return use(visitor, stored);

@@ -25,7 +25,7 @@ export interface ShardOptions {
 }
 
 /** Its other keys are known only to its type, in `net/auth/`. */
-export type Auth = { type: string; param?: string | undefined; [key: string]: unknown };
+export type Auth = { type: string; [key: string]: unknown };
 
 export type Schedule = { kind: 'every'; ms: number } | { kind: 'cron'; expression: string };
 

@@ -3,7 +3,6 @@
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { Postponed } from '../../base/failures.js';
-import type { Send } from '../../base/http.js';
 import { createRecorder } from '../../output/archive/recorder.js';
 import { leavingHooksOn } from '../../sources/call-hook.js';
 import { editsAmong } from '../../sources/site/walls/repeated-text.js';
@@ -110,7 +109,7 @@ export async function fetchBatch(
     engine.watch.trying(runtime.name);
     let proxy: string | undefined;
     let status: number | undefined;
-    const sender = engine.network.sender({
+    const send = engine.network.sender({
       runtime,
       walk: job.walk.startedAt,
       priority,
@@ -122,13 +121,10 @@ export async function fetchBatch(
         requests++;
         proxy = through;
       },
+      onStatus(answered) {
+        status = answered;
+      },
     });
-    const send: Send = async (request) => {
-      status = undefined;
-      const response = await sender(request);
-      status = response.status;
-      return response;
-    };
     const attempt = (): Promise<Outcome> =>
       tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull, signal, stagePiece }, row);
     const outcome = await withHooks(attempt);

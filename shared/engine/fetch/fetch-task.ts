@@ -1,13 +1,11 @@
-// Gets a task's responses from the network. Each request passes the `request` hook, redirects and the archive's
-// recorder, and then the request stack.
+// Gets a task's responses from the network. Each request passes the `request` hook, and then the request stack.
 import pLimit from 'p-limit';
 import type { HttpResponse, Send } from '../../base/http.js';
-import { isRedirect, redirects } from '../../net/layers/redirects.js';
+import type { TaskRequest, TaskRules } from '../../net/layer.js';
 import type { Recording } from '../../output/archive/recorder.js';
 import type { FurtherRequest, LastReading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Clock } from '../../store/ports/clock.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
-import { taskRedirects } from './follow-redirects.js';
 import { hookedRequest } from './request-hook.js';
 import { inSource, type TaskResponses } from './step.js';
 
@@ -38,17 +36,17 @@ async function fetchFurther(
 ): Promise<HttpResponse> {
   const { request, withoutAdditions } = await hookedRequest(runtime.options, own, task.url);
   const at = clock.now();
-  const response = withoutAdditions(await redirects()(send)(request));
+  const response = withoutAdditions(await send(request));
   recording?.further(own, { response, at });
   return response;
 }
 
 /** Builds the request and calls the hook once, however often the request is then sent. */
 export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
-  const { runtime, walk, task, send, clock, last, recording, url } = input;
+  const { runtime, walk, task, send, last, recording, url } = input;
   const { stream, ...own } = await inSource(() => runtime.source.request(task, walk));
   const { request, withoutAdditions } = await hookedRequest(runtime.options, url ? { ...own, url } : own, task.url);
-  const withRedirects = taskRedirects(runtime.source, task, last);
+  const { responses } = runtime.source;
   // A task has one of its host's `concurrency` slots, so its further requests take turns.
   let inTurn: ReturnType<typeof pLimit> | undefined;
   const fetch: TaskResponses['fetch'] = (further) => {
@@ -58,20 +56,27 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
 
   return async (validators) => {
     let [hops, at] = [0, 0];
-    const follow = withRedirects(async (hop) => {
-      [hops, at] = [hops + 1, clock.now()];
-      const answer = send(hop);
-      const kept = answer.then(withoutAdditions);
-      const response = await (recording ? recording.hop(at, kept) : kept);
-      // A redirect is followed as the server gave it, since its target may need the hook's signature.
-      return isRedirect(response) ? answer : response;
-    });
-    const sendWhole = recording ? recording.wholeBodies(follow) : follow;
+    const rules: TaskRules = {
+      follows: (to) => responses?.follows?.(task, to) ?? true,
+      inspects: (to) => responses?.inspects?.(task, to, last) ?? false,
+      redirectIn: (response) => responses?.redirectIn?.(task, response),
+      withoutAdditions,
+      onHop(began) {
+        [hops, at] = [hops + 1, began];
+      },
+      recording,
+    };
     const open = stream && new AbortController();
     const close = open && (() => open.abort());
     const headers = validators ? { ...request.headers, ...validators } : request.headers;
     try {
-      const response = await sendWhole({ ...request, headers, stream: open && { ...stream, signal: open.signal } });
+      const sent: TaskRequest = {
+        ...request,
+        headers,
+        stream: open && { ...stream, signal: open.signal },
+        task: rules,
+      };
+      const response = await send(sent);
       return { response, at, fetch, close, direct: hops === 1 };
     } catch (error) {
       close?.();

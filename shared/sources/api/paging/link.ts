@@ -5,6 +5,7 @@ import type { Auth } from '../../../base/options/source-options.js';
 import { isHttpUrl, path } from '../../../base/options/values.js';
 import { type JsonValue, textOf } from '../../../base/records/json.js';
 import { compilePath } from '../../../base/records/path.js';
+import { authFacts } from '../../../net/auth/registry.js';
 import { withQuery } from '../../../net/wire/query.js';
 import { type Chain, chainPaginator } from './chain.js';
 import { definePaginator, pagingKeys } from './paginator-type.js';
@@ -36,7 +37,11 @@ export function resolveLink(link: JsonValue | undefined, base: string, auth: Aut
   return withoutApiKey(asGiven ? link : resolved, auth);
 }
 
-/** RFC 8288. Commas and semicolons may be inside a URL or a quoted title, and `rel` may hold several words. */
+/**
+ * RFC 8288. Commas and semicolons may be inside a URL or a quoted title, and `rel` may hold several words.
+ * http-link-header 1.1.4 is not used because it silently loses the next link after a parameter without a value, or
+ * after a space before a comma. Both are valid, and the list would seem to end there.
+ */
 export function nextLink(header = ''): string | undefined {
   let target: string | undefined;
   for (const [, url, name, quoted, bare] of header.matchAll(LINK_PART)) {
@@ -48,7 +53,8 @@ export function nextLink(header = ''): string | undefined {
 
 /** A URL that a server gave, less the key that it may have copied into it. The key is added again on the way out. */
 function withoutApiKey(url: string, auth: Auth | undefined): string {
-  return auth?.type === 'apiKey' && auth.param !== undefined ? withQuery(url, [[auth.param, []]]) : url;
+  const { queryParam } = authFacts(auth);
+  return queryParam === undefined ? url : withQuery(url, [[queryParam, []]]);
 }
 
 export const linkPaging = definePaginator({
