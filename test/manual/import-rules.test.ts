@@ -60,6 +60,16 @@ test('a folder may import from those above it, and from none below', () => {
   expect(refused(all)).toEqual(named(wrong));
 });
 
+test('within the engine too, a folder may import only from those above it', () => {
+  const rows = read('docs/architecture.md').matchAll(/^\d\. `engine\/(\w+)\/`/gm);
+  const folders = [...rows].map(([, name]) => `shared/engine/${name}/`);
+  const found = readdirSync(join(ROOT, 'shared/engine')).map((name) => `shared/engine/${name}/`);
+  expect(folders.toSorted()).toEqual(found.sort());
+  const all = pairs(folders, [...folders, 'shared/app/']);
+  const wrong = all.filter(([from, to]) => !folders.slice(0, folders.indexOf(from) + 1).includes(to));
+  expect(refused(all)).toEqual(named(wrong));
+});
+
 test('the engine and what it builds on choose no back end', () => {
   const all = pairs(
     ['shared/net/', 'shared/output/', 'shared/engine/', 'shared/deliver/'],

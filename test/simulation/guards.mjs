@@ -14,8 +14,8 @@ const unconditional = (store) => `{ ...${store}, table: { ...${store}.table, asy
 export const GUARDS = {
   'claim-condition': {
     file: 'shared/engine/fetch/claim.ts',
-    find: 'changeTasks(engine, runtime, candidates,',
-    put: `changeTasks(${unconditional('engine')}, runtime, candidates,`,
+    find: 'changeTasks(ports, runtime, candidates,',
+    put: `changeTasks(${unconditional('ports')}, runtime, candidates,`,
     where: '8000.*worker frozen.*"aim":"#t',
     breaks: 'nothing lost',
   },

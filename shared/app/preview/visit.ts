@@ -5,9 +5,8 @@ import { Postponed, Skipped, Throttled } from '../../base/failures.js';
 import type { Send } from '../../base/http.js';
 import type { SourceRuntime } from '../../engine/context/source-runtime.js';
 import { taskFetcher } from '../../engine/fetch/fetch-task.js';
+import type { FetchPorts } from '../../engine/fetch/ports.js';
 import { runStep, type StepInput, type TaskResponses } from '../../engine/fetch/step.js';
-
-import type { Engine } from '../../engine/worker/engine.js';
 import type { RecordEntry } from '../../output/staging.js';
 import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
 
@@ -23,7 +22,7 @@ const SKIPPED: Record<string, string> = {
 };
 
 export interface Visitor {
-  engine: Engine;
+  engine: FetchPorts;
   runtime: SourceRuntime;
   walk: Walk;
 }

@@ -122,7 +122,7 @@ async function rekeyRows(replay: Replay): Promise<void> {
 function outdateMemos({ store, runtime }: Replay): Promise<void> {
   return visitTasks(store, runtime.name, (rows) =>
     changeTasks(store, runtime, rows, (task) =>
-      task.memo?.rules && task.memo.rules !== rulesDigest(runtime.rules ?? '', task)
+      task.memo?.rules && task.memo.rules !== rulesDigest(runtime.pageRulesDigest ?? '', task)
         ? { ...task, memo: { ...task.memo, rules: '' } }
         : undefined,
     ),

@@ -28,9 +28,9 @@ export interface SourceRuntime {
   identify: ReturnType<typeof identifier>;
   folderOf: ReturnType<typeof shardFolders>;
   /** Digest of the config that decides what a page gives. A source without one has no page cache. */
-  rules: string | undefined;
+  pageRulesDigest: string | undefined;
   /** Digest of the config that decides which pages are in scope. If it changes, an unfinished walk restarts. */
-  reach: string;
+  scopeDigest: string;
   request: RequestDigest;
   /** Whether another version of the code and config may be working the same runs. */
   canaries: boolean;
@@ -59,13 +59,13 @@ export async function loadSource(
     source,
     identify: identifier({ key, ignore }),
     folderOf: shardFolders(shards.by, timeZone),
-    rules:
+    pageRulesDigest:
       source.traits.rulesDigest &&
       digest(
         // With `archive` switched on, a page that would answer 304 is fetched in full once more.
         JSON.stringify([source.traits.rulesDigest, options.archive, options.encoding, key, ignore, request]),
       ).slice(0, 10),
-    reach: [source.traits.scopeDigest, canaries ? undefined : source.traits.extractionDigest].join(''),
+    scopeDigest: [source.traits.scopeDigest, canaries ? undefined : source.traits.extractionDigest].join(''),
     request,
     canaries,
     knownIn(walk) {

@@ -8,14 +8,15 @@
 import { addCounts } from '../../base/collections.js';
 import type { Marks } from '../../output/fence.js';
 import type { Entry } from '../../output/staging.js';
+import type { FrontierPorts } from '../context/ports.js';
 import { admit, type Found, unknownFinds } from '../frontier/admit.js';
 import { setAside } from '../frontier/inbox.js';
 import { sendDeadLetters } from '../state/dead-letters.js';
 import { addProgress, openTasks, readProgress } from '../state/progress.js';
 import { isClaimable } from '../state/task.js';
 import { writeTasks } from '../state/task-table.js';
-import type { Engine } from '../worker/engine.js';
 import { type Batch, fetchBatch } from './fetch-batch.js';
+import type { FetchPorts } from './ports.js';
 import { storeBatch } from './store-batch.js';
 import type { Outcome } from './try-task.js';
 
@@ -33,28 +34,28 @@ function receiptOf(entries: readonly Entry[] = []): string {
 }
 
 /** Past `backlog.max`, finds wait in the inbox, and the keeper lets them in as the frontier drains. */
-async function discover(engine: Engine, { job, lane }: Batch, finds: Found[]): ReturnType<typeof admit> {
+async function discover(ports: FrontierPorts, { job, lane }: Batch, finds: Found[]): ReturnType<typeof admit> {
   const { runtime, run, walk } = job;
   const unknown = unknownFinds(job, finds);
-  const open = unknown.length > 0 ? openTasks(await readProgress(engine, runtime.name, run.number)) : 0;
+  const open = unknown.length > 0 ? openTasks(await readProgress(ports, runtime.name, run.number)) : 0;
   const room = Math.max(0, runtime.options.backlog.max - open);
-  if (unknown.length > room) await setAside(engine, runtime.name, walk.number, unknown.slice(room));
-  return admit(engine, job, unknown.slice(0, room), lane);
+  if (unknown.length > room) await setAside(ports, runtime.name, walk.number, unknown.slice(room));
+  return admit(ports, job, unknown.slice(0, room), lane);
 }
 
-export async function workBatch(engine: Engine, marks: () => Promise<Marks>, batch: Batch): Promise<BatchResult> {
+export async function workBatch(ports: FetchPorts, marks: () => Promise<Marks>, batch: Batch): Promise<BatchResult> {
   const { job, rows, lane } = batch;
   const { runtime, run } = job;
   async function stagePiece(entries: Entry[]): Promise<string> {
-    await storeBatch(engine, runtime.name, marks, { entries, save: async () => {} });
+    await storeBatch(ports, runtime.name, marks, { entries, save: async () => {} });
     return receiptOf(entries);
   }
-  const { outcomes, requests, fill, save } = await fetchBatch(engine, batch, stagePiece);
+  const { outcomes, requests, fill, save } = await fetchBatch(ports, batch, stagePiece);
 
   const given = outcomes.flatMap(({ entries }): Entry[] => entries ?? []);
-  await storeBatch(engine, runtime.name, marks, { entries: given, save });
+  await storeBatch(ports, runtime.name, marks, { entries: given, save });
   const found = await discover(
-    engine,
+    ports,
     batch,
     outcomes.flatMap(({ finds }) => finds ?? []),
   );
@@ -74,17 +75,17 @@ export async function workBatch(engine: Engine, marks: () => Promise<Marks>, bat
   const count = (test: (outcome: Outcome) => unknown): number => outcomes.filter(test).length;
   const effort = { requests, errors: count(({ erred }) => erred), done: count(({ task }) => task.state === 'done') };
   const failed = count(({ task }) => task.state === 'failed' || task.state === 'waiting');
-  engine.watch.count(runtime.name, effort);
+  ports.watch.count(runtime.name, effort);
   await sendDeadLetters(
-    engine,
-    engine.config.redactor,
+    ports,
+    ports.config.redactor,
     runtime.name,
     changes.filter(({ dead }) => dead),
   );
   const [settled] = await Promise.all([
-    writeTasks(engine, runtime, changes),
-    addProgress(engine, runtime.name, run.number, { ...effort, opened: found.opened, failed }, fill),
-    engine.watch.report(runtime.name),
+    writeTasks(ports, runtime, changes),
+    addProgress(ports, runtime.name, run.number, { ...effort, opened: found.opened, failed }, fill),
+    ports.watch.report(runtime.name),
   ]);
 
   const times = (of: (outcome: Outcome) => number | undefined): number[] =>

@@ -1,6 +1,8 @@
 import { allOf } from '../../base/collections.js';
+import type { RowStore } from '../../store/change-row.js';
 import { listName, taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
+import type { RunPorts } from '../context/ports.js';
 import { isReplaced } from '../frontier/admit.js';
 import { sendDeadLetters } from '../state/dead-letters.js';
 import {
@@ -17,7 +19,6 @@ import {
   type Task,
 } from '../state/task.js';
 import { changeTasks, type TaskRow } from '../state/task-table.js';
-import type { Engine } from '../worker/engine.js';
 
 export interface Candidates {
   rows: TaskRow<ClaimableTask>[];
@@ -27,15 +28,15 @@ export interface Candidates {
 
 /** The first tasks of a lane, from the index and from the hints that make up for its lag. */
 export async function findCandidates(
-  engine: Engine,
+  store: RowStore,
   { runtime }: Job,
   lane: string,
   hints: readonly string[],
   size: number,
 ): Promise<Candidates> {
-  const listed = await allOf(engine.table.list(listName(runtime.name, { lane }), { limit: size + 1 }));
+  const listed = await allOf(store.table.list(listName(runtime.name, { lane }), { limit: size + 1 }));
   const ids = new Set([...listed.map(({ sk }) => sk), ...hints]);
-  const rows = (await engine.table.read<Task>([...ids].map((id) => taskKey(runtime.name, id))))
+  const rows = (await store.table.read<Task>([...ids].map((id) => taskKey(runtime.name, id))))
     .filter((row): row is TaskRow<ClaimableTask> => row !== undefined && isClaimable(row.value, lane))
     .sort((a, b) => ((a.listing?.order ?? '') < (b.listing?.order ?? '') ? -1 : 1));
   const suspect = rows.findIndex(({ value }) => lostClaims(value) >= LOST_TO_RUN_ALONE);
@@ -45,7 +46,7 @@ export async function findCandidates(
 
 /** Claims what it can, for a worker that holds the lane. Tasks that must not be fetched are closed instead. */
 export async function claimTasks(
-  engine: Engine,
+  ports: RunPorts,
   job: Job,
   candidates: TaskRow<ClaimableTask>[],
 ): Promise<TaskRow<ClaimedTask>[]> {
@@ -54,19 +55,19 @@ export async function claimTasks(
   const error = `${LOST_TO_FAIL} workers died or timed out while they held this task.`;
   const deadly = candidates.filter(({ value }) => isDeadly(value));
   await sendDeadLetters(
-    engine,
-    engine.config.redactor,
+    ports,
+    ports.config.redactor,
     runtime.name,
     deadly.map(({ sk, value }) => ({ id: sk, task: { ...value, error } })),
   );
 
-  const rows = await changeTasks(engine, runtime, candidates, (task) => {
+  const rows = await changeTasks(ports, runtime, candidates, (task) => {
     if (task.walk > walk.number) return undefined;
     if (isReplaced(job, task)) return retired(task);
     const mine = claimed(task, walk.number);
     return isDeadly(task)
       ? failed(
-          { ...showable(mine, engine.config.redactor), attempts: (task.attempts ?? 0) + LOST_TO_FAIL },
+          { ...showable(mine, ports.config.redactor), attempts: (task.attempts ?? 0) + LOST_TO_FAIL },
           run.number,
           error,
         )

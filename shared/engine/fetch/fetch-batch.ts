@@ -9,6 +9,7 @@ import { editsAmong } from '../../sources/site/walls/repeated-text.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { RANK } from '../context/hosts.js';
 import type { Job } from '../context/job.js';
+import type { RunPorts } from '../context/ports.js';
 import { budgetDeadline } from '../context/time-budget.js';
 import { unknownFinds } from '../frontier/admit.js';
 import type { Allowance } from '../frontier/allowance.js';
@@ -16,8 +17,8 @@ import { laneParts } from '../frontier/lanes.js';
 import { type ClaimedTask, givenBack, isDelayed } from '../state/task.js';
 import type { TaskRow } from '../state/task-table.js';
 import { type FillTally, fillCounter } from '../state/vitals/fill-tally.js';
-import type { Engine } from '../worker/engine.js';
 import { pageCacheStore } from './page-cache-store.js';
+import type { FetchPorts } from './ports.js';
 import type { TaskContext } from './read-task.js';
 import { type Outcome, tryTask } from './try-task.js';
 
@@ -47,7 +48,7 @@ export interface Fetched {
 }
 
 function logTry(
-  { log, clock }: Engine,
+  { log, clock }: Pick<RunPorts, 'log' | 'clock'>,
   { job }: Batch,
   { task, erred, status }: Outcome,
   began: number,
@@ -68,7 +69,7 @@ function logTry(
 }
 
 export async function fetchBatch(
-  engine: Engine,
+  ports: FetchPorts,
   batch: Batch,
   stagePiece: TaskContext['stagePiece'],
 ): Promise<Fetched> {
@@ -83,14 +84,14 @@ export async function fetchBatch(
   const deadline = budgetDeadline(job);
   async function beforeRequest(): Promise<void> {
     if (unspent > 0) unspent--;
-    else if ((await budget.take(1)) === 0) throw new Postponed(engine.clock.now(), 'the budget is spent');
+    else if ((await budget.take(1)) === 0) throw new Postponed(ports.clock.now(), 'the budget is spent');
   }
-  const shelf = pageCacheStore(engine, runtime.name);
+  const shelf = pageCacheStore(ports, runtime.name);
   const fill = fillCounter();
   const recorder = runtime.options.archive
-    ? createRecorder(engine, {
+    ? createRecorder(ports, {
         options: runtime.options,
-        redactor: engine.config.redactor,
+        redactor: ports.config.redactor,
         run: job.run.id,
         walk: job.walk,
       })
@@ -100,16 +101,16 @@ export async function fetchBatch(
     runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt();
 
   const one = async (row: TaskRow<ClaimedTask>): Promise<Outcome> => {
-    const began = engine.clock.now();
-    startBy ??= Math.min(deadline, began + 2 * engine.tuning.batchMs);
+    const began = ports.clock.now();
+    startBy ??= Math.min(deadline, began + 2 * ports.tuning.batchMs);
     const held = heldBytes + (recorder?.heldBytes() ?? 0);
     if (signal.aborted || began >= startBy || held > MAX_HELD_BYTES || heldFinds > MAX_HELD_FINDS) {
       return { task: givenBack(row.value) };
     }
-    engine.watch.trying(runtime.name);
+    ports.watch.trying(runtime.name);
     let proxy: string | undefined;
     let status: number | undefined;
-    const send = engine.network.sender({
+    const send = ports.network.sender({
       runtime,
       walk: job.walk.startedAt,
       priority,
@@ -117,7 +118,7 @@ export async function fetchBatch(
       isRetry: row.value.attempts !== undefined,
       beforeRequest,
       onRequest(through) {
-        if (engine.clock.now() >= deadline) throw new Postponed(deadline, 'the budget is spent');
+        if (ports.clock.now() >= deadline) throw new Postponed(deadline, 'the budget is spent');
         requests++;
         proxy = through;
       },
@@ -126,16 +127,16 @@ export async function fetchBatch(
       },
     });
     const attempt = (): Promise<Outcome> =>
-      tryTask({ engine, job, send, shelf, fill, recorder, lastFull: batch.lastFull, signal, stagePiece }, row);
+      tryTask({ ports, job, send, shelf, fill, recorder, lastFull: batch.lastFull, signal, stagePiece }, row);
     const outcome = await withHooks(attempt);
-    latest = Math.max(latest, engine.clock.now());
+    latest = Math.max(latest, ports.clock.now());
     if (outcome.notBefore !== undefined) startBy = 0;
     for (const entry of outcome.entries ?? []) heldBytes += entry.kind === 'record' ? entry.json.length : 0;
     heldBytes += outcome.held?.bytes ?? 0;
     outcome.finds &&= unknownFinds(job, outcome.finds);
     heldFinds += outcome.finds?.length ?? 0;
-    logTry(engine, batch, { status, ...outcome }, began, proxy);
-    engine.watch.tried(runtime.name, { succeeded: outcome.task.state === 'done', error: outcome.task.error });
+    logTry(ports, batch, { status, ...outcome }, began, proxy);
+    ports.watch.tried(runtime.name, { succeeded: outcome.task.state === 'done', error: outcome.task.error });
     if (outcome.task.state === 'done') batch.onTask?.(runtime.name);
     return outcome;
   };
@@ -145,7 +146,7 @@ export async function fetchBatch(
   const begin = (row: TaskRow<ClaimedTask>): Promise<Outcome> =>
     unspent + budget.left() < REQUESTS_PER_TASK * runtime.options.concurrency ? inTurn(() => one(row)) : one(row);
 
-  const { slots } = engine.host(batch.host);
+  const { slots } = ports.host(batch.host);
   const alone = slots.size + slots.pending === 0;
   slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
   const outcomes = await Promise.all(rows.map((row) => slots.add(() => begin(row), { priority: RANK[priority] })));
@@ -155,10 +156,10 @@ export async function fetchBatch(
     if (held && edits.has(held.replacement)) outcomes[at] = await withHooks(held.release);
   }
   // The clock was set back during the batch, so the times at which its tasks were to go on lie too far ahead.
-  if (isAhead(latest, engine.clock.now())) {
+  if (isAhead(latest, ports.clock.now())) {
     for (const outcome of outcomes) {
       outcome.notBefore = undefined;
-      if (isDelayed(outcome.task)) outcome.task = { ...outcome.task, due: engine.clock.now() };
+      if (isDelayed(outcome.task)) outcome.task = { ...outcome.task, due: ports.clock.now() };
     }
   }
   return { outcomes, requests, fill: fill.tally(), save: () => Promise.all([shelf.save(), recorder?.save()]) };

@@ -1,26 +1,28 @@
 // A page that was replaced by something else may have met a wall that only the rest of the walk can show. Unless its
 // own batch shows an edit, its records are dropped, and the keeper has it read again. See `keeper/judge-held.ts`.
+
 import { liveKeys } from '../../output/shard-index.js';
 import { LEAST_REPEATS } from '../../sources/site/walls/repeated-text.js';
 import { wallFailure } from '../../sources/site/walls/walls.js';
 import type { Reading, TaskSpec } from '../../sources/source.js';
+import type { RowStore } from '../../store/change-row.js';
 import { taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
+import type { RunPorts } from '../context/ports.js';
 import { unknownFinds } from '../frontier/admit.js';
 import type { Suspicion, Task } from '../state/task.js';
 import { taskId } from '../state/task-table.js';
-import type { Engine } from '../worker/engine.js';
 
 /** Says why a reading is held back, if it is. Throws if it is a wall that has been judged already. */
 export function suspicionOf(
-  engine: Engine,
+  ports: Pick<RunPorts, 'config'>,
   job: Job,
   task: Task,
   { replacement: found }: Reading,
 ): Suspicion | undefined {
   const { runtime, run, walk } = job;
   const { suspicion } = task;
-  const replacement = found && { ...found, excerpt: engine.config.redactor.text(found.excerpt) };
+  const replacement = found && { ...found, excerpt: ports.config.redactor.text(found.excerpt) };
   if (suspicion?.stage === 'probe') return { ...suspicion, replacement };
   if (replacement === undefined) return undefined;
   if (suspicion?.stage === 'wall' && suspicion.replacement.template === replacement.template)
@@ -31,7 +33,7 @@ export function suspicionOf(
 }
 
 /** A held page's links are followed only to pages that the source has had, since a wall's own links lead to no record. */
-export async function knownTasks({ table }: Engine, job: Job, tasks: TaskSpec[]): Promise<TaskSpec[]> {
+export async function knownTasks({ table }: RowStore, job: Job, tasks: TaskSpec[]): Promise<TaskSpec[]> {
   const finds = unknownFinds(job, tasks);
   const keys = finds.map(({ identity }) => taskKey(job.runtime.name, taskId(identity)));
   const rows = await table.read<Task>(keys, { stale: true });

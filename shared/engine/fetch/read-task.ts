@@ -5,25 +5,21 @@ import { Failure } from '../../base/failures.js';
 import type { Send } from '../../base/http.js';
 import type { Recorder } from '../../output/archive/recorder.js';
 import type { Entry } from '../../output/staging.js';
-
 import type { Reading, Replacement, TaskSpec } from '../../sources/source.js';
 import type { Job } from '../context/job.js';
-
 import { isProbe, type PageCache, type Task } from '../state/task.js';
 import type { TaskRow } from '../state/task-table.js';
 import type { FillCounter } from '../state/vitals/fill-tally.js';
-import type { Engine } from '../worker/engine.js';
-
 import { ownerOf } from './entries.js';
 import { type FetchedResponses, taskFetcher } from './fetch-task.js';
-
 import { knownTasks, suspicionOf } from './hold-back.js';
 import { lastModifiedOf, rulesDigest, trustedModified, usableCache, validator } from './page-cache.js';
 import type { PageCacheStore } from './page-cache-store.js';
+import type { FetchPorts } from './ports.js';
 import { runStep } from './step.js';
 
 export interface TaskContext {
-  engine: Engine;
+  ports: FetchPorts;
   job: Job;
   send: Send;
   shelf: PageCacheStore;
@@ -65,7 +61,7 @@ function validatorsOf({ etag, lastModified }: Partial<PageCache> = {}): Record<s
 }
 
 async function recalled(
-  { engine, job: { walk }, shelf }: TaskContext,
+  { ports, job: { walk }, shelf }: TaskContext,
   row: TaskRow,
   memo: PageCache,
 ): Promise<Read | undefined> {
@@ -77,7 +73,7 @@ async function recalled(
     entries: gave.keys.map((key) => ({ kind: 'seen', key, walk: walk.number, owner: memo.owner })),
     tasks: gave.tasks.map((task) => ({ ...task, depth: task.depth + depth })),
     counts: again ? memo.counts : { ...memo.counts, unchanged: 1 },
-    memo: { ...memo, walk: walk.number, depth, modified: trustedModified(modified, engine.clock.now()) },
+    memo: { ...memo, walk: walk.number, depth, modified: trustedModified(modified, ports.clock.now()) },
     last,
   };
 }
@@ -92,7 +88,7 @@ function cacheOf(
   const { runtime, walk } = context.job;
   const { url, data, depth } = row.value;
   const modified = trustedModified(row.value.modified, at);
-  if (runtime.rules === undefined || read.doubt !== undefined || response.status !== 200) return undefined;
+  if (runtime.pageRulesDigest === undefined || read.doubt !== undefined || response.status !== 200) return undefined;
   // Behind a redirect, a validator would be sent to another URL than the one that gave it.
   const etag = direct ? validator(response.headers.etag) : undefined;
   const lastModified = direct ? lastModifiedOf(response, at) : undefined;
@@ -108,7 +104,7 @@ function cacheOf(
     lastModified,
   ]);
   return {
-    rules: rulesDigest(runtime.rules, row.value),
+    rules: rulesDigest(runtime.pageRulesDigest, row.value),
     walk: walk.number,
     depth,
     archived: context.recorder && at,
@@ -134,14 +130,14 @@ function checkSizes({ tasks, evidence }: Reading, own: unknown): void {
 
 /** Throws what `http/failures.ts` defines. */
 export async function readTask(context: TaskContext, row: TaskRow): Promise<Read> {
-  const { engine, job, lastFull } = context;
+  const { ports, job, lastFull } = context;
   const { runtime, run, walk } = job;
   const { source } = runtime;
   const spec = specOf(row);
 
-  const archivedSince = engine.clock.now() - (runtime.options.retention.archive ?? Number.POSITIVE_INFINITY) / 2;
+  const archivedSince = ports.clock.now() - (runtime.options.retention.archive ?? Number.POSITIVE_INFINITY) / 2;
   const memo = usableCache(row.value, {
-    rules: runtime.rules,
+    rules: runtime.pageRulesDigest,
     maxDepth: source.traits.maxDepth,
     validFrom: Math.max(lastFull, walk.reread?.walk ?? 0),
     archivedSince,
@@ -152,16 +148,16 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   const known = memo && undisputed ? await recalled(context, row, memo) : undefined;
   if (known) return known;
 
-  if (row.value.named) engine.network.trust(runtime, row.value.named);
+  if (row.value.named) ports.network.trust(runtime, row.value.named);
   const { last } = row.value;
-  const { redactor } = engine.config;
+  const { redactor } = ports.config;
   const recording = isProbe(row.value) ? undefined : context.recorder?.tape(spec, row.rev);
   const fetchTask = await taskFetcher({
     runtime,
     walk,
     task: spec,
     send: context.send,
-    clock: engine.clock,
+    clock: ports.clock,
     last,
     recording,
   });
@@ -202,9 +198,9 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     return cacheable ? { ...read, memo: cacheOf(context, row, responses, read, ownerOf(reading)) } : read;
   }
 
-  const suspicion = suspicionOf(engine, job, row.value, reading);
+  const suspicion = suspicionOf(ports, job, row.value, reading);
   if (suspicion === undefined) return release();
-  const tasks = await knownTasks(engine, job, reading.tasks);
+  const tasks = await knownTasks(ports, job, reading.tasks);
   const held =
     suspicion.stage === 'held' ? { replacement: suspicion.replacement, bytes: body.length, release } : undefined;
   return { entries: [], tasks, last, suspicion, status, held };

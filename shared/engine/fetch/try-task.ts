@@ -1,17 +1,23 @@
 // Whatever a try comes to, it becomes the task's next state here.
+
 import { maskDoubt } from '../../base/doubts/doubt.js';
 import { messageOf } from '../../base/errors.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../base/failures.js';
 import { HostBusy } from '../../net/hosts/host-pacer.js';
 import { ProxyFailure } from '../../net/wire/proxy-failure.js';
+import { SourceReset } from '../../output/fence.js';
 import type { Entry } from '../../output/staging.js';
 import { HookLeft } from '../../sources/call-hook.js';
 import { FailureWithTasks, type TaskSpec } from '../../sources/source.js';
+import type { Store } from '../../store/ports/store.js';
+import type { Job } from '../context/job.js';
 import type { Found } from '../frontier/admit.js';
 import {
   afterFailure,
+  afterOwnFault,
   type ClaimedTask,
   done,
+  type FailureContext,
   givenBack,
   isProbe,
   retired,
@@ -42,17 +48,25 @@ export interface Outcome {
   held?: Held<Outcome> | undefined;
 }
 
-function spendTry({ engine, job }: TaskContext, task: ClaimedTask, { kind, masked, doubt }: Failure): Outcome {
-  const { redactor } = engine.config;
+function failureContext({ clock, random }: Pick<Store, 'clock' | 'random'>, { runtime, run }: Job): FailureContext {
+  return { retry: runtime.options.retry, run: run.number, now: clock.now(), chance: random.fraction() };
+}
+
+function spendTry({ ports, job }: TaskContext, task: ClaimedTask, { kind, masked, doubt }: Failure): Outcome {
+  const { redactor } = ports.config;
   const error = masked(redactor.text).slice(0, MAX_ERROR_CHARS);
   const failure = new Failure(kind, error, undefined, doubt && maskDoubt(doubt, redactor.text));
-  const context = {
-    retry: job.runtime.options.retry,
-    run: job.run.number,
-    now: engine.clock.now(),
-    chance: engine.random.fraction(),
-  };
-  return { ...afterFailure(showable(task, redactor), failure, context), erred: true };
+  return { ...afterFailure(showable(task, redactor), failure, failureContext(ports, job)), erred: true };
+}
+
+/** Whatever an origin can cause is a `Failure` by now, so any other error comes from the store, or from a bug. */
+function ownFault({ ports, job }: TaskContext, task: ClaimedTask, error: unknown): Outcome {
+  const { redactor } = ports.config;
+  const message = redactor.text(`A fault in Weir or its store: ${messageOf(error)}`).slice(0, MAX_ERROR_CHARS);
+  const stack = error instanceof Error ? error.stack : undefined;
+  ports.log('warn', message, { source: job.runtime.name, run: job.run.id, url: task.url, stack });
+  const next = afterOwnFault(showable(task, redactor), message, failureContext(ports, job));
+  return { ...next, erred: next.task.state !== 'pending' };
 }
 
 /** A wait for another host than the task's own, as after a redirect, does not hold up the task's lane. */
@@ -66,7 +80,7 @@ function droppedByProxy(context: TaskContext, task: ClaimedTask, failure: ProxyF
   const { dropped = 0 } = task;
   const delay = FREE_DELAYS_MS[dropped];
   if (delay === undefined) return spendTry(context, task, failure);
-  return { task: { ...givenBack(task), dropped: dropped + 1, due: context.engine.clock.now() + delay } };
+  return { task: { ...givenBack(task), dropped: dropped + 1, due: context.ports.clock.now() + delay } };
 }
 
 async function heldBack(
@@ -74,16 +88,16 @@ async function heldBack(
   task: ClaimedTask,
   { url, waitMs, message }: Throttled,
 ): Promise<Outcome> {
-  const { engine } = context;
-  const now = engine.clock.now();
+  const { ports } = context;
+  const now = ports.clock.now();
   const { host } = new URL(url);
-  const notBefore = await engine.host(host).pacer.hold({ waitMs, refused: true });
+  const notBefore = await ports.host(host).pacer.hold({ waitMs, refused: true });
   const throttled = { times: (task.throttled?.times ?? 0) + 1, since: task.throttled?.since ?? now };
   if (throttled.times < THROTTLED_TOO_OFTEN.times || now - throttled.since < THROTTLED_TOO_OFTEN.ms) {
     // The rest of the batch waits out a short hold, which costs less than claiming it again.
-    if (notBefore <= now + engine.tuning.maxWaitMs) return { task: givenBack({ ...task, throttled }) };
+    if (notBefore <= now + ports.tuning.maxWaitMs) return { task: givenBack({ ...task, throttled }) };
     const fields = { source: context.job.runtime.name, host };
-    engine.log('warn', `${host} is held back until ${new Date(notBefore).toISOString()} (${message})`, fields);
+    ports.log('warn', `${host} is held back until ${new Date(notBefore).toISOString()} (${message})`, fields);
     return waitFor({ ...task, throttled }, host, notBefore);
   }
   return {
@@ -124,7 +138,9 @@ async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Pr
     if (error instanceof ProxyFailure) return droppedByProxy(context, task, error);
     if (error instanceof Postponed) return { task: givenBack(task), notBefore: error.until };
     if (error instanceof Throttled) return heldBack(context, task, error);
-    // What is left is trouble on our side of the wire, such as a table that was throttled. It may well pass.
-    return spendTry(context, task, error instanceof Failure ? error : new Failure('network', messageOf(error)));
+    if (error instanceof Failure) return spendTry(context, task, error);
+    // A reset is no fault. The batch's next write meets it too, and ends the batch.
+    if (error instanceof SourceReset) return { task: givenBack(task) };
+    return ownFault(context, task, error);
   }
 }

@@ -158,7 +158,7 @@ async function close(ports: SealingPorts, head: Head, job: Job<'closing'>, signa
   if (proof.receipts.size > 0) {
     if (!(await sealAll(ports, job, signal)) || (await rereadIfLost(ports, head, job, proof.receipts))) return;
   }
-  if (runtime.rules !== undefined) await dropUnusedPageCaches(ports, runtime.name, proof.cachePaths);
+  if (runtime.pageRulesDigest !== undefined) await dropUnusedPageCaches(ports, runtime.name, proof.cachePaths);
   await advanceRun(ports, runtime.name, run, { phase: 'finishing', ending: proof.ending });
 }
 

@@ -86,12 +86,12 @@ function continuesLastWalk(last: WalkState, { request }: Run, mode: Walk['mode']
     return JSON.stringify(last.range) === JSON.stringify(request.range);
   // The tasks that the last walk has already done were not read in the way that this request asks for.
   if (isAccepting(request) && !last.accepts) return false;
-  if (request.kind === 'full' && runtime.rules !== undefined && !last.rereads) return false;
+  if (request.kind === 'full' && runtime.pageRulesDigest !== undefined && !last.rereads) return false;
   return last.mode === 'full' || (last.mode === 'incremental' && request.kind === 'run');
 }
 
-export function scopeDigestOf({ source, reach }: SourceRuntime): string {
-  return digest(JSON.stringify([...source.traits.origins].sort()) + reach).slice(0, 10);
+export function scopeDigestOf({ source, scopeDigest }: SourceRuntime): string {
+  return digest(JSON.stringify([...source.traits.origins].sort()) + scopeDigest).slice(0, 10);
 }
 
 export function planWalk(head: Head, run: Run, runtime: SourceRuntime): WalkState {

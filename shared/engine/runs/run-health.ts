@@ -23,7 +23,7 @@ export async function healthOfRun(
   const emptied = await recordFill(ports, name, {
     run,
     tally: isFair ? (await readProgress(ports, name, run.number)).fill : undefined,
-    rules: digest(`${runtime.rules} ${options.hooksDigest}`).slice(0, 10),
+    rules: digest(`${runtime.pageRulesDigest} ${options.hooksDigest}`).slice(0, 10),
     declared: featuresOf(options.type).readsPages === true && options.hooks.parse === undefined,
     liveKeys: liveKeys(run.before),
     unchanged: counts.unchanged ?? 0,

@@ -13,7 +13,7 @@
 // takes it over, which makes the first worker's later writes fail.
 
 import type { Doubt } from '../../base/doubts/doubt.js';
-import type { Failure } from '../../base/failures.js';
+import type { Failure, FailureKind } from '../../base/failures.js';
 import type { Priority, Redactor, RetryOptions } from '../../base/options/source-options.js';
 import type { LastReading, Replacement, TaskSpec } from '../../sources/source.js';
 
@@ -82,6 +82,8 @@ interface RetryHistory {
   spent?: Partial<Record<keyof RetryOptions, number>> | undefined;
   /** How many tries ended at a proxy, in a way that the origin may have caused. */
   dropped?: number | undefined;
+  /** How many tries ended in a fault of Weir or its store. See `afterOwnFault`. */
+  faults?: number | undefined;
   throttled?: { times: number; since: number } | undefined;
   error?: string | undefined;
   /** The URL with its secrets masked, for commands that list failures without knowing the secrets. */
@@ -153,6 +155,8 @@ export const LOST_TO_RUN_ALONE = 2;
 export const LOST_TO_FAIL = 5;
 
 const JITTER = 0.25;
+/** The delays before the tries that are free after a fault of Weir or its store. */
+const OWN_FAULT_DELAYS_MS = [1_000, 2_000, 4_000, 8_000];
 
 export function isOpen(task: Task): task is OpenTask {
   return task.state === 'pending' || task.state === 'fetching';
@@ -284,15 +288,20 @@ export interface FailureContext {
   chance: number;
 }
 
+export interface AfterFailure {
+  task: PendingTask | WaitingTask | FailedTask;
+  /** The task has used up its last tier, and becomes a dead letter. */
+  dead: boolean;
+}
+
 /**
- * Spends one try. `dead` is true when that was the last tier, so that the task becomes a dead letter. A task that is
- * done can still fail, when the keeper finds that its held-back page is a wall.
+ * Spends one try. A task that is done can still fail, when the keeper finds that its held-back page is a wall.
  */
 export function afterFailure(
   task: ClaimedTask | DoneTask,
-  { kind, message, doubt }: Failure,
+  { kind, message, doubt }: Pick<Failure, 'message' | 'doubt'> & { kind: FailureKind | 'internal' },
   { retry, run, now, chance }: FailureContext,
-): { task: PendingTask | WaitingTask | FailedTask; dead: boolean } {
+): AfterFailure {
   const tried = { ...task, run, attempts: (task.attempts ?? 0) + 1, error: message, doubt, lost: undefined };
   const nextDelay = (key: keyof RetryOptions): number | undefined => retry[key][task.spent?.[key] ?? 0];
   const spend = (key: keyof RetryOptions): RetryHistory['spent'] => ({
@@ -301,9 +310,9 @@ export function afterFailure(
   });
   const dueAfter = (delay: number): number => Math.ceil(now + delay * (1 + JITTER * chance));
 
-  const hasTiers = kind === 'network' || kind === 'server';
+  const hasTiers = kind === 'network' || kind === 'server' || kind === 'internal';
   const isInTiers = hasTiers && task.spent?.tiers !== undefined;
-  if (kind !== 'fatal' && !isInTiers) {
+  if (kind !== 'fatal' && kind !== 'internal' && !isInTiers) {
     const delay = nextDelay(kind);
     if (delay !== undefined) {
       const due = delay === 0 ? undefined : dueAfter(delay);
@@ -314,4 +323,16 @@ export function afterFailure(
   return tier === undefined
     ? { task: { ...tried, state: 'failed', due: undefined }, dead: hasTiers }
     : { task: { ...tried, state: 'waiting', due: dueAfter(tier), spent: spend('tiers') }, dead: false };
+}
+
+/**
+ * After an error that is not the origin's doing, the claim is given back and no try is spent, since a store's fault
+ * usually passes. But a bug looks the same and does not pass, so a task that keeps meeting faults goes through the
+ * delay tiers, and then fails.
+ */
+export function afterOwnFault(task: ClaimedTask, message: string, context: FailureContext): AfterFailure {
+  const { faults = 0 } = task;
+  const delay = OWN_FAULT_DELAYS_MS[faults];
+  if (delay === undefined) return afterFailure(task, { kind: 'internal', message }, context);
+  return { task: { ...givenBack(task), faults: faults + 1, due: context.now + delay }, dead: false };
 }

@@ -11,6 +11,7 @@ import { budgetDeadline } from '../context/time-budget.js';
 import { stopIfSpent } from '../context/usd-budget.js';
 import { type BatchResult, workBatch } from '../fetch/batch.js';
 import { claimTasks, findCandidates } from '../fetch/claim.js';
+import type { FetchPorts } from '../fetch/ports.js';
 import { allowance } from '../frontier/allowance.js';
 import { laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../frontier/lanes.js';
 import { configDiffersFromRun } from '../runs/changed-config.js';
@@ -35,18 +36,18 @@ interface Step {
 
 /** Acquires the source's proxies before any task is claimed. If that fails, it says how to release the lane. */
 async function acquireProxies(
-  engine: Engine,
+  ports: FetchPorts,
   { runtime, run }: Job,
   call: LaneCall,
   host: string,
 ): Promise<Release | undefined> {
   try {
-    await engine.network.proxies(runtime)?.prepare(host, run.startedAt);
+    await ports.network.proxies(runtime)?.prepare(host, run.startedAt);
     return undefined;
   } catch (error) {
     if (!(error instanceof Postponed)) throw error;
     if (!(error instanceof NoProxyWorks)) return { next: 'more', dueAt: error.until, tasks: call.tasks };
-    await stopRun(engine, runtime.name, run.id, { why: 'proxies', reason: engine.config.redactor.text(error.message) });
+    await stopRun(ports, runtime.name, run.id, { why: 'proxies', reason: ports.config.redactor.text(error.message) });
     return { next: 'parked' };
   }
 }
@@ -117,30 +118,30 @@ async function step(fence: Fence<Engine, Head>, call: LaneCall, host: string, si
   return { release: { next: 'more', dueAt: notBefore, tasks: waiting }, goOn: soon && small };
 }
 
-export async function workLane(engine: Engine, call: LaneCall, stop: AbortSignal): Promise<void> {
+export async function workLane(ports: Engine, call: LaneCall, stop: AbortSignal): Promise<void> {
   const { source, lane } = call;
-  const lease = newLease(engine);
-  const host = await leaseLane(engine, source, lane, lease);
+  const lease = newLease(ports);
+  const host = await leaseLane(ports, source, lane, lease);
   if (host === undefined) return;
 
   // A spent budget of requests stops a run without stopping a batch that has drawn on it already.
   const isWanted = async (): Promise<boolean> => {
     // Reported here because this timer is the only code that still runs while a batch hangs.
-    await engine.watch.report(source);
-    const { open, paused } = await readHead(engine, source);
+    await ports.watch.report(source);
+    const { open, paused } = await readHead(ports, source);
     return open !== undefined && !paused && (!open.stop || open.stop.why === 'requests');
   };
   let release: Release = { next: 'parked' };
   try {
     release = await whileLeased(
-      engine,
+      ports,
       { key: laneKey(source, lane), lease, signal: stop, isWanted },
       async (signal) => {
-        const turnEnds = engine.clock.now() + engine.tuning.batchMs;
+        const turnEnds = ports.clock.now() + ports.tuning.batchMs;
         let last: Step = { release: { next: 'more', tasks: call.tasks }, goOn: true };
-        while (last.goOn && last.release.next === 'more' && !signal.aborted && engine.clock.now() < turnEnds) {
+        while (last.goOn && last.release.next === 'more' && !signal.aborted && ports.clock.now() < turnEnds) {
           // The head is read after the lease is won, so that a keeper that stops the run sees the lease or is seen here.
-          const fence = await fenced(engine, source, readHead);
+          const fence = await fenced(ports, source, readHead);
           last = await step(fence, { ...call, tasks: last.release.tasks }, host, signal).catch(
             ifReset<Step>({ release: { next: 'parked' } }),
           );
@@ -149,12 +150,12 @@ export async function workLane(engine: Engine, call: LaneCall, stop: AbortSignal
       },
     );
     // Release the proxies before the lane's next message is sent, so that its receiver finds them free.
-    await engine.network.proxies(await engine.runtime(source))?.release(host);
+    await ports.network.proxies(await ports.runtime(source))?.release(host);
   } finally {
-    await releaseLane(engine, source, lane, lease, release);
+    await releaseLane(ports, source, lane, lease, release);
   }
   const mayBeLast =
     release.next === 'parked' ||
-    (release.next === 'nothing' && engine.tuning.ticks && (await listLanes(engine, source, 1)).length === 0);
-  if (mayBeLast) await wakeKeeperBy(engine, source, engine.clock.now());
+    (release.next === 'nothing' && ports.tuning.ticks && (await listLanes(ports, source, 1)).length === 0);
+  if (mayBeLast) await wakeKeeperBy(ports, source, ports.clock.now());
 }

@@ -1,0 +1,9 @@
+import type { RunPorts, WorkerCaches } from '../context/ports.js';
+import type { WorkerWatch } from '../state/vitals/worker-watch.js';
+import type { Network } from './network.js';
+
+/** For fetching a batch of tasks, and storing what they give. */
+export interface FetchPorts extends RunPorts, Pick<WorkerCaches, 'host'> {
+  network: Network;
+  watch: WorkerWatch;
+}
