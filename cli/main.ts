@@ -3,7 +3,10 @@ import { CommanderError } from 'commander';
 import { UsageError, WeirError } from '../shared/base/errors.js';
 import { printable } from '../shared/base/terminal-text.js';
 import { EXIT } from './exit-codes.js';
-import { createProgram } from './program.js';
+
+// A dynamic import puts the commands in the bundle's chunks/ folder, from which `build-command.mjs` resolves the paths
+// that they take from `import.meta.url`.
+const { createProgram } = await import('./program.js');
 
 function report(error: unknown): number {
   // Commander has printed its own message, or the help that was asked for.
