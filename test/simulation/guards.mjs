@@ -58,7 +58,7 @@ export const GUARDS = {
     find: 'const proof = await proveEnd(ports, job);',
     put: `const proof = await proveEnd(ports, job);
     if (proof?.ending.whole && proof.ending.cursor !== undefined) {
-      const { changeHead } = await import('../rows/head.js');
+      const { changeHead } = await import('../state/head.js');
       const { cursor } = proof.ending;
       await changeHead(ports, runtime.name, (now) => (isStillAt(now, run) ? { ...now, cursor } : undefined));
     }`,

@@ -144,8 +144,8 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   });
   // Open again only because it was found nearer the start, rather than because somebody asked for it.
   const justRead = memo?.walk === walk.number && row.value.run === run.number && row.value.depth < memo.depth;
-  const undisputed = justRead || (spec.modified !== undefined && memo?.modified === spec.modified);
-  const known = memo && undisputed ? await recalled(context, row, memo) : undefined;
+  const needsNoRequest = justRead || (spec.modified !== undefined && memo?.modified === spec.modified);
+  const known = memo && needsNoRequest ? await recalled(context, row, memo) : undefined;
   if (known) return known;
 
   if (row.value.named) ports.network.trust(runtime, row.value.named);
