@@ -19,7 +19,7 @@ import { oneForEachKey } from './shared-keys.js';
 
 /** A piece ends with the record that takes it past this size. */
 export const PIECE_BYTES = 4 * 2 ** 20;
-/** Roughly what an entry takes beside its record, so that a piece of tiny records is bounded too. */
+/** Roughly what an entry takes beside its record and key, so that a piece of tiny records is bounded too. */
 const ENTRY_BYTES = 200;
 const NEVER = new AbortController().signal;
 
@@ -109,7 +109,7 @@ function entryCollector(input: StepInput, { response, at }: TaskResponses): Entr
     async emit(records, owner) {
       for (const entry of await entriesOf(records, owner)) {
         held.push(entry);
-        heldBytes += entry.json.length + ENTRY_BYTES;
+        heldBytes += entry.json.length + entry.key.length + ENTRY_BYTES;
         if (heldBytes >= PIECE_BYTES) await input.onPiece(takeHeld());
       }
     },
