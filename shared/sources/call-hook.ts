@@ -18,10 +18,10 @@ export class HookLeft extends Postponed {
   }
 }
 
-/** The signal comes this way, and not as an argument, since a `parse` hook is called from inside a pure source. */
+/** Carries the worker's stop signal to each hook call, including those of `parse` deep inside a source. */
 const stopping = new AsyncLocalStorage<{ signal: AbortSignal; leaveAt?: number }>();
 
-/** Works one task. Its hooks are left behind shortly after the signal aborts. */
+/** Runs one task, and stops waiting for its hooks shortly after the signal aborts. */
 export function leavingHooksOn<T>(signal: AbortSignal, task: () => Promise<T>): Promise<T> {
   return stopping.run({ signal }, task);
 }

@@ -10,7 +10,7 @@ import { runStep, type StepInput, type TaskResponses } from '../../engine/fetch/
 import type { RecordEntry } from '../../output/staging.js';
 import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
 
-/** Somebody is watching, and would rather be told than kept waiting for longer. */
+/** How long a preview waits for a busy host before it reports that instead. */
 const PATIENCE_MS = 90_000;
 const LEAST_WAIT_MS = 100;
 const NEVER = new AbortController().signal;
@@ -30,7 +30,7 @@ export interface Visitor {
 export interface Visit {
   task: TaskSpec;
   url: string;
-  /** Each is there if the step before it went well. */
+  /** These are filled in order, as far as the visit got before an error. */
   responses?: TaskResponses;
   reading?: Reading;
   entries?: RecordEntry[];

@@ -27,7 +27,7 @@ import { createLedger, type Holes, LEDGER_SCHEMA, type Ledger, newTally, type Ta
 import { nameOf, type Replay, reread } from './reread.js';
 import { type Reread, readStates, sift } from './sift.js';
 
-/** A version has four digits for it. */
+/** A record's version has four digits for the replay's number. */
 const MAX_REPLAYS = 9_999;
 
 export interface ReplayOptions {
@@ -109,7 +109,7 @@ async function rekeyRows(replay: Replay): Promise<void> {
       lastFull: { walk: now.lastFull?.walk ?? 0, startedAt: 0 },
     };
   });
-  // This outruns any sealer that has read a late batch under the old keys.
+  // This commit makes any sealer that has read a late batch under the old keys fail its own.
   await seal(replay, true);
   const run = { id, startedAt: store.clock.now() };
   const receipts = await stageRekeying(store, head, { runtime, run, walk: { number: walks } });
@@ -118,8 +118,8 @@ async function rekeyRows(replay: Replay): Promise<void> {
   await changeHead(store, runtime.name, (now) => ({ ...now, ...afterRekey(now, runtime) }));
 }
 
-/** Were the old rules put back, a 304 would vouch for rows that these have replaced. */
-function outdateMemos({ store, runtime }: Replay): Promise<void> {
+/** If the old rules were put back, a 304 would otherwise confirm rows that this replay has replaced. */
+function invalidatePageCaches({ store, runtime }: Replay): Promise<void> {
   return visitTasks(store, runtime.name, (rows) =>
     changeTasks(store, runtime, rows, (task) =>
       task.memo?.rules && task.memo.rules !== rulesDigest(runtime.pageRulesDigest ?? '', task)
@@ -151,7 +151,7 @@ async function nextNumber(store: Store, source: string): Promise<number> {
   return number;
 }
 
-/** For whoever holds the keeper's lease, which keeps a new run from starting. Nothing, if the archive is empty. */
+/** The caller must hold the keeper's lease, which keeps a new run from starting. Gives nothing if the archive is empty. */
 export async function replayArchive(unfenced: Store, options: ReplayOptions): Promise<Replayed | undefined> {
   const { runtime, redactor, onProgress } = options;
   const { name } = runtime;
@@ -168,7 +168,7 @@ export async function replayArchive(unfenced: Store, options: ReplayOptions): Pr
   const number = await nextNumber(store, name);
   const id = runId(store.clock.now(), number).replace('-', '-replay-');
   const replay: Replay = { store, runtime, redactor, head, number, id };
-  await outdateMemos(replay);
+  await invalidatePageCaches(replay);
   await seal(replay, true);
   if (head.rekeying || keyConfigChanged(head, runtime)) await rekeyRows(replay);
 

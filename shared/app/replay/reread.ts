@@ -4,9 +4,7 @@ import { Failure } from '../../base/failures.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import { mapStrings } from '../../base/tree.js';
 import type { SourceRuntime } from '../../engine/context/source-runtime.js';
-
 import { runStep } from '../../engine/fetch/step.js';
-
 import type { Head } from '../../engine/state/head.js';
 import type { Task } from '../../engine/state/task.js';
 import type { BatchFacts, Capture } from '../../output/archive/objects.js';
@@ -22,12 +20,12 @@ export interface Replay {
   runtime: SourceRuntime;
   redactor: Redactor;
   head: Head;
-  /** Counts the source's replays. A response's records are newer in each, and never newer than a later response's. */
+  /** Counts the source's replays. Each gives a response's records a newer version, still older than a later response's. */
   number: number;
   id: string;
 }
 
-/** As `responseOf` names it. */
+/** The name of a capture's response, as `responseOf` gives it for the versions of its records. */
 export function nameOf({ walk }: BatchFacts, { facts: { at, claim } }: Capture): string {
   return responseOf(versionOf({ walk: walk.number, at, claim })(0)).response;
 }

@@ -66,10 +66,10 @@ export async function sift(replay: Replay, batch: BatchFacts, rereads: readonly 
     : [];
 
   return rereads.flatMap(({ facts, name, superseded, entries }, r) => {
-    // The last walk in which the response is known to have held: a 304 speaks for it.
-    const memo = tasks[r]?.value.memo;
-    const isVouched = !superseded && memo?.archived === facts.at;
-    const walk = isVouched ? memo.walk : batch.walk.number;
+    // A later 304 shows that the response still held in that walk, so its records count as seen there.
+    const cache = tasks[r]?.value.memo;
+    const isVouched = !superseded && cache?.archived === facts.at;
+    const walk = isVouched ? cache.walk : batch.walk.number;
     const outlived = runtime.options.deletes !== false && walk < (head.lastFull?.walk ?? 0);
     const allGone = (facts.keys?.length ?? 0) > 0 && facts.keys?.every((key) => isGone(stateOf(key)));
 

@@ -92,7 +92,7 @@ export async function workBatch(ports: FetchPorts, marks: () => Promise<Marks>, 
     outcomes.flatMap((outcome) => of(outcome) ?? []);
   const [holds, dues] = [times(({ notBefore }) => notBefore), times(({ task }) => task.due)];
   return {
-    // A task whose write was outrun has been opened again by someone else, perhaps in this lane.
+    // If a task's conditional write failed, another worker has reopened it, perhaps in this lane.
     waiting: [
       ...rows.filter((_, i) => !settled[i] || isClaimable(settled[i].value, lane)),
       ...found.rows.filter(({ value }) => value.lane === lane),

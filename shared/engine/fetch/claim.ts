@@ -26,7 +26,7 @@ export interface Candidates {
   more: boolean;
 }
 
-/** The first tasks of a lane, from the index and from the hints that make up for its lag. */
+/** The first tasks of a lane, from the index and, since the index lags, from the ids that the lane's message names. */
 export async function findCandidates(
   store: RowStore,
   { runtime }: Job,

@@ -46,7 +46,7 @@ function masked(value: JsonValue, redactor: Redactor): JsonValue {
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [redactor.data(name), masked(item, redactor)]));
 }
 
-/** `_weir` is ours. Each name of that family gains an underscore, so that none overwrites another. */
+/** Weir writes `_weir` itself. A record's own `_weir`, `__weir` and so on each gain an underscore, so that none is lost. */
 function withoutOurField(record: JsonObject): JsonObject {
   if (!Object.hasOwn(record, '_weir')) return record;
   return Object.fromEntries(

@@ -1,5 +1,5 @@
 // A page that was replaced by something else may have met a wall that only the rest of the walk can show. Unless its
-// own batch shows an edit, its records are dropped, and the keeper has it read again. See `keeper/judge-held.ts`.
+// own batch shows an edit, its records are dropped, and the keeper has it read again. See `runs/judge-held.ts`.
 
 import { liveKeys } from '../../output/shard-index.js';
 import { LEAST_REPEATS } from '../../sources/site/walls/repeated-text.js';

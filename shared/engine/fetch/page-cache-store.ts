@@ -1,4 +1,4 @@
-// Holds what pages gave, if that is too much for their rows: one object a batch, under `links/`. The pages of a site
+// Holds the cached keys and links that do not fit in their pages' rows: one object a batch, under `links/`. The pages of a site
 // share most of their links, so an object has each task once, and a page has their numbers.
 
 import { promisify } from 'node:util';
@@ -18,10 +18,13 @@ interface StoredPages {
 }
 
 export interface PageCacheStore {
-  /** Nothing if its object is gone, and then the page is simply fetched again. */
-  recall(id: string, memo: PageCache): Promise<PageResult | undefined>;
-  /** What to put in the memo. It holds once `save` has resolved. `beside` is what else varies in the row. */
-  keep(id: string, gave: PageResult, beside: unknown): PageCache['gave'];
+  /** Gives the page's cached result. If its object is gone it gives nothing, and the page is fetched again. */
+  recall(id: string, cache: PageCache): Promise<PageResult | undefined>;
+  /**
+   * Gives what to put in the task's row: the result itself if it fits beside `otherFields`, or else the path of the
+   * batch's object, which exists once `save` has resolved.
+   */
+  keep(id: string, gave: PageResult, otherFields: unknown): PageCache['gave'];
   save(): Promise<void>;
 }
 
@@ -52,12 +55,12 @@ export function pageCacheStore({ blobs, random }: Store, source: string): PageCa
     async recall(id, { gave }) {
       if (typeof gave !== 'string') return gave;
       if (!loaded.has(gave)) loaded.set(gave, load(gave));
-      const shelved = await loaded.get(gave);
-      const page = shelved?.pages[id];
-      return page && { keys: page[0], tasks: page[1].map((number) => shelved.tasks[number] as TaskSpec) };
+      const stored = await loaded.get(gave);
+      const page = stored?.pages[id];
+      return page && { keys: page[0], tasks: page[1].map((number) => stored.tasks[number] as TaskSpec) };
     },
-    keep(id, gave, beside) {
-      if (gave.tasks.length <= INLINE.tasks && Buffer.byteLength(JSON.stringify([gave, beside])) <= INLINE.bytes)
+    keep(id, gave, otherFields) {
+      if (gave.tasks.length <= INLINE.tasks && Buffer.byteLength(JSON.stringify([gave, otherFields])) <= INLINE.bytes)
         return gave;
       kept.pages[id] = [gave.keys, gave.tasks.map(numberOf)];
       return path;

@@ -1,4 +1,4 @@
-// When a page's memo may stand for the page.
+// Decides when a page's cached result (its keys and links, stored as `memo` in its task's row) may stand for the page.
 import { digest } from '../../base/digest.js';
 import type { ResponseHead } from '../../base/http.js';
 import type { PageCache, Task } from '../state/task.js';
@@ -16,14 +16,14 @@ export function validator(header: string | undefined): string | undefined {
   return header && header.length <= MAX_VALIDATOR_CHARS ? header : undefined;
 }
 
-/** A time in whole seconds does not show an edit later in the second in which the page was read. */
+/** `Last-Modified` counts whole seconds, so it is not kept if the page could still be edited within that second. */
 export function lastModifiedOf({ headers }: ResponseHead, askedAt: number): string | undefined {
   const lastModified = validator(headers['last-modified']);
   const readAt = Date.parse(headers.date ?? '') || askedAt;
   return Date.parse(lastModified ?? '') + 1_000 > readAt ? undefined : lastModified;
 }
 
-/** Nor does a `lastmod` with no time of day show an edit later on that day, in any time zone. */
+/** A sitemap's `lastmod` with no time of day is trusted only once that day is over in every time zone. */
 export function trustedModified(modified: string | undefined, readAt: number): string | undefined {
   const [, year, month, day] = WHOLE_DAYS.exec(modified ?? '') ?? [];
   if (year === undefined) return modified;
@@ -35,7 +35,7 @@ export interface CacheConditions {
   rules: string | undefined;
   maxDepth: number | undefined;
   /**
-   * Memos from before this walk do not count. It is the last walk that was to read everything again, or the last whole,
+   * A cache from before this walk is not used. This is the last walk that was to read everything again, or the last whole,
    * full one, which may have deleted the keys of a page that it did not reach.
    */
   validFrom: number;
@@ -47,11 +47,11 @@ export function usableCache(
   task: Task,
   { rules, maxDepth, validFrom, archivedSince }: CacheConditions,
 ): PageCache | undefined {
-  const { memo } = task;
-  if (memo === undefined || rules === undefined || memo.rules !== rulesDigest(rules, task) || memo.walk < validFrom)
+  const cache = task.memo;
+  if (cache === undefined || rules === undefined || cache.rules !== rulesDigest(rules, task) || cache.walk < validFrom)
     return undefined;
-  if (memo.archived !== undefined && memo.archived < archivedSince) return undefined;
-  const sameReach =
-    maxDepth === undefined || task.depth === memo.depth || (task.depth < memo.depth && !memo.counts?.cutOff);
-  return sameReach ? memo : undefined;
+  if (cache.archived !== undefined && cache.archived < archivedSince) return undefined;
+  const reachesSameLinks =
+    maxDepth === undefined || task.depth === cache.depth || (task.depth < cache.depth && !cache.counts?.cutOff);
+  return reachesSameLinks ? cache : undefined;
 }

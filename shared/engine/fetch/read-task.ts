@@ -1,4 +1,5 @@
-// One try at one task: ask, or recall, and turn the answer into entries and finds.
+// One try at one task in a run. It answers from the page cache where it can, and otherwise fetches the task and takes
+// the step. It adds what only a run has: validators, the archive, held-back pages and staged pieces.
 
 import { maskDoubt } from '../../base/doubts/doubt.js';
 import { Failure } from '../../base/failures.js';
@@ -24,8 +25,9 @@ export interface TaskContext {
   send: Send;
   shelf: PageCacheStore;
   fill: FillCounter;
-  /** With `archive`. */
+  /** Present if the source has `archive`. */
   recorder: Recorder | undefined;
+  /** The number of the last whole, full walk. */
   lastFull: number;
   /** Aborts when the worker is stopping. */
   signal: AbortSignal;
@@ -48,7 +50,7 @@ export interface Held<Result> {
   release(): Promise<Result>;
 }
 
-/** With a task's other fields, this keeps its row within the table's limit. */
+/** The most that a task may carry as `data` and `evidence`, so that its row stays within DynamoDB's 400 kB. */
 const MAX_CARRIED_CHARS = 300_000;
 
 function specOf({ sk, value: { url, depth, data, modified } }: TaskRow): TaskSpec {
@@ -60,20 +62,20 @@ function validatorsOf({ etag, lastModified }: Partial<PageCache> = {}): Record<s
   return { ...(etag && { 'if-none-match': etag }), ...(lastModified && { 'if-modified-since': lastModified }) };
 }
 
-async function recalled(
+async function fromCache(
   { ports, job: { walk }, shelf }: TaskContext,
   row: TaskRow,
-  memo: PageCache,
+  cache: PageCache,
 ): Promise<Read | undefined> {
-  const gave = await shelf.recall(row.sk, memo);
+  const gave = await shelf.recall(row.sk, cache);
   if (gave === undefined) return undefined;
   const { depth, modified, last } = row.value;
-  const again = memo.walk === walk.number;
+  const again = cache.walk === walk.number;
   return {
-    entries: gave.keys.map((key) => ({ kind: 'seen', key, walk: walk.number, owner: memo.owner })),
+    entries: gave.keys.map((key) => ({ kind: 'seen', key, walk: walk.number, owner: cache.owner })),
     tasks: gave.tasks.map((task) => ({ ...task, depth: task.depth + depth })),
-    counts: again ? memo.counts : { ...memo.counts, unchanged: 1 },
-    memo: { ...memo, walk: walk.number, depth, modified: trustedModified(modified, ports.clock.now()) },
+    counts: again ? cache.counts : { ...cache.counts, unchanged: 1 },
+    memo: { ...cache, walk: walk.number, depth, modified: trustedModified(modified, ports.clock.now()) },
     last,
   };
 }
@@ -128,7 +130,7 @@ function checkSizes({ tasks, evidence }: Reading, own: unknown): void {
   }
 }
 
-/** Throws what `http/failures.ts` defines. */
+/** Throws what `base/failures.ts` defines. */
 export async function readTask(context: TaskContext, row: TaskRow): Promise<Read> {
   const { ports, job, lastFull } = context;
   const { runtime, run, walk } = job;
@@ -136,17 +138,17 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   const spec = specOf(row);
 
   const archivedSince = ports.clock.now() - (runtime.options.retention.archive ?? Number.POSITIVE_INFINITY) / 2;
-  const memo = usableCache(row.value, {
+  const cache = usableCache(row.value, {
     rules: runtime.pageRulesDigest,
     maxDepth: source.traits.maxDepth,
     validFrom: Math.max(lastFull, walk.reread?.walk ?? 0),
     archivedSince,
   });
-  // Open again only because it was found nearer the start, rather than because somebody asked for it.
-  const justRead = memo?.walk === walk.number && row.value.run === run.number && row.value.depth < memo.depth;
-  const needsNoRequest = justRead || (spec.modified !== undefined && memo?.modified === spec.modified);
-  const known = memo && needsNoRequest ? await recalled(context, row, memo) : undefined;
-  if (known) return known;
+  // This run has read the page already, and reopened its task only because a shorter path to it was found.
+  const justRead = cache?.walk === walk.number && row.value.run === run.number && row.value.depth < cache.depth;
+  const needsNoRequest = justRead || (spec.modified !== undefined && cache?.modified === spec.modified);
+  const cached = cache && needsNoRequest ? await fromCache(context, row, cache) : undefined;
+  if (cached) return cached;
 
   if (row.value.named) ports.network.trust(runtime, row.value.named);
   const { last } = row.value;
@@ -161,9 +163,9 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     last,
     recording,
   });
-  let responses = await fetchTask(validatorsOf(memo));
-  if (responses.response.status === 304 && memo) {
-    const unchanged = await recalled(context, row, memo);
+  let responses = await fetchTask(validatorsOf(cache));
+  if (responses.response.status === 304 && cache) {
+    const unchanged = await fromCache(context, row, cache);
     if (unchanged) return { ...unchanged, status: 304 };
     responses = await fetchTask();
   }

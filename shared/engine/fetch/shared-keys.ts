@@ -5,7 +5,7 @@ import { type JsonObject, parseJson } from '../../base/records/json.js';
 import type { RecordEntry } from '../../output/staging.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 
-export interface Sifted {
+export interface DistinctEntries {
   entries: RecordEntry[];
   conflicts: number;
   doubt?: Doubt | undefined;
@@ -14,7 +14,7 @@ export interface Sifted {
 export const recordIn = ({ json }: RecordEntry): JsonObject => parseJson(json) as JsonObject;
 
 /** Leaves one entry for each key: the latest of a record's versions, or the first of different records. */
-export function oneForEachKey({ source, options }: SourceRuntime, entries: RecordEntry[]): Sifted {
+export function oneForEachKey({ source, options }: SourceRuntime, entries: RecordEntry[]): DistinctEntries {
   if (!source.judgeSharedKey) return { entries, conflicts: 0 };
   const kept = new Map<string, RecordEntry>();
   let conflicts = 0;

@@ -1,4 +1,4 @@
-// Whatever a try comes to, it becomes the task's next state here.
+// Turns the result of one try at a task, or the error that ended it, into the task's next state.
 
 import { maskDoubt } from '../../base/doubts/doubt.js';
 import { messageOf } from '../../base/errors.js';
@@ -30,7 +30,7 @@ import { type Held, type Read, readTask, type TaskContext } from './read-task.js
 const MAX_ERROR_CHARS = 1_000;
 /** A host that has refused one task this often, and for this long, is not throttling but broken. */
 const THROTTLED_TOO_OFTEN = { times: 10, ms: 3_600_000 };
-/** A page that goes on failing through proxies that otherwise work is taken to be at fault after these. */
+/** Delays before retries that spend no try when a proxy drops a request. After these, the fault is taken to be the page's. */
 const FREE_DELAYS_MS = [1_000, 2_000, 4_000, 8_000];
 
 export interface Outcome {

@@ -26,12 +26,12 @@ export interface PageData {
   list: List;
   /** Counts the list's requests, so that none is taken for an earlier one to the same URL. */
   step: number;
-  /** The paginator's, and absent on a list's first page. */
+  /** The paginator's state. It is absent on a list's first page. */
   state?: unknown;
   newest?: Cursor | undefined;
   /** Some record had no readable value for the cursor. */
   unread?: true | undefined;
-  /** The lowest count that the server has given: rows that came or went during the walk are not owed. */
+  /** The lowest count that the server has given: the walk need not find rows that came or went while it ran. */
   total?: number | undefined;
   /** Which pass over the list this is, if not the first, and the `width` that its first page chose for the marks. */
   sweep?: number | undefined;
@@ -85,7 +85,7 @@ export function listsOf(config: ApiConfig): Lists {
       made = request(data);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      // It throws again when the task is worked, and so fails that task alone.
+      // Building the request throws again when the task is fetched, and so fails that task alone.
       made = buildRequest(config.request);
     }
     return { identity: identityOf(made, [listId(data.list), data.step]), url: made.url, depth: 0, data };

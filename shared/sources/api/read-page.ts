@@ -54,7 +54,7 @@ export function pageReader(lists: Lists): ReadPage {
     };
   }
 
-  /** The list has ended for want of a token, while the response offers more in another place. */
+  /** Raises a doubt if the list ended because no token was found, while the response offers a next page elsewhere. */
   function unusedOffer(
     { state }: PageData,
     page: Page,

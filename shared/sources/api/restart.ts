@@ -1,10 +1,10 @@
-// A token that has expired sends its list back to the start. Fingerprints silence the rows that come again.
+// A token that has expired sends its list back to the start. The sealer drops the unchanged rows that come again.
 import type { Refusal } from '../rest/read-reply.js';
 import type { Reading } from '../source.js';
 import type { Lists, PageData, PageEvidence } from './lists.js';
 
 const MAX_RESTARTS = 3;
-/** How servers refuse a token. Since they refuse a bad request the same way, a bare one of these earns one restart. */
+/** The statuses with which servers refuse a token. A bad request gets them too, so the status alone allows one restart. */
 const SUSPECT_STATUSES = [400, 404, 409, 422];
 
 /** Throws the reply's own failure if it is not about a token. */

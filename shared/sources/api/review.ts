@@ -59,7 +59,7 @@ export async function review(
     if (row.seq > (parent?.seq ?? 0)) parent = { seq: row.seq, key: row.key };
   }
 
-  // A list with no end was split, and its parts answer for it.
+  // A list with no last page was split into narrower lists, which are judged in its place.
   const judged = [...swept.values()].flatMap(({ pages, end }): JudgedList[] => {
     const width = pages[0]?.width;
     return end ? [{ ...judgeSweeps(pages, width ?? MARK_LENGTH), end, width }] : [];

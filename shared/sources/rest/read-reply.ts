@@ -69,7 +69,7 @@ export function replyReader(options: ReplyOptions): (response: HttpResponse, url
   };
 }
 
-/** Whether the rule that would decide a 429 names that status. One for any error at all is not meant for it. */
+/** Whether the first `responses` rule that fits a 429 names that status. A rule for every error does not count. */
 export function explains429(options: ReplyOptions): (response: HttpResponse) => Promise<boolean> {
   const matchRule = ruleMatcher(options.responses);
   return async (response) => {

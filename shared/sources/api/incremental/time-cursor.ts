@@ -1,6 +1,6 @@
 // The cursor is the newest time seen, but never later than the walk's start: neither a row dated in the future nor one
 // written during the walk can carry it past rows that are still to come. The next walk asks from there less the
-// lookback, and fingerprints silence the overlap.
+// lookback, and the sealer drops the unchanged rows of the overlap.
 import { DateTime } from 'luxon';
 import { UsageError } from '../../../base/errors.js';
 import { Failure } from '../../../base/failures.js';

@@ -6,12 +6,15 @@ import { MARK_LENGTH, type Marks, markOf, splitMarks } from './marks.js';
 import type { Page, Paginator, Turn } from './paginator.js';
 
 export interface ChainState {
-  /** What the last page gave. The first request has none. */
+  /** The token that the last page gave. The first request has none. */
   token?: Packed | undefined;
   pages: number;
   rows: number;
   longest: number;
-  /** Marks of the latest tokens, and of one at the last power of two: a cycle of any length comes round to that. */
+  /**
+   * To find cycles: the marks of the latest tokens, and the mark of the token from the last page whose number was a
+   * power of two. A cycle of any length comes back to that one.
+   */
   recent: string;
   landmark: string;
   /** The last page's mark, and how many times in a row it has come again. */
@@ -22,7 +25,7 @@ export interface ChainState {
 }
 
 export interface Chain {
-  /** For messages. */
+  /** What messages call the token, such as "next link". */
   noun: string;
   /** The token is also the cursor, so the server may give one even when there is nothing more for now. */
   kept: boolean;

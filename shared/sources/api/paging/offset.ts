@@ -30,14 +30,14 @@ interface OffsetState {
   offset: number;
   overlap: number;
   longest: number;
-  /** Marks, oldest first, of which the last `fresh` have not yet been met again. */
+  /** The marks of the anchors, oldest first. The last `fresh` of them have not yet been seen on a second page. */
   anchors: string;
   fresh: number;
   /** The last proven page: the marks of its first and last rows, its length, and the offset just past it. */
   proven?: { head: string; tail: string; length: number; end: number } | undefined;
   /** The last step back, or 0 when going forward. */
   step: number;
-  /** In a row: short proven pages, and full ones that stayed put while the offset rose. */
+  /** Two streaks: of short proven pages, and of full pages that stayed the same while the offset rose. */
   shorts: number;
   repeats: number;
   /** Steps back since the walk last gained ground, and the times that it fell back to the start. */
@@ -103,7 +103,7 @@ function offsetPaginator(options: OffsetOptions, marks: Marks): Paginator<Offset
     return isSure ? { reached } : { next: { ...state, probe: 'end' }, reached };
   }
 
-  /** Records there may be new ones, so the walk tries once more to get to them. */
+  /** Records beyond the apparent end may be new ones, so the walk tries once more to reach them. */
   function afterLookingBeyond(state: OffsetState, page: Page, holdsAnchor: boolean): Turn<OffsetState> {
     const reached = state.proven?.end ?? 0;
     if (page.length === 0 || holdsAnchor || page.records.some((row) => marks.key(row) === state.opening))
@@ -182,7 +182,7 @@ function offsetToAsk({ offset, probe, proven, longest }: OffsetState, size = 0):
   return probe === 'size' ? 0 : offset;
 }
 
-/** An empty page proves nothing, but for one at the start, past a lone row, or at a server's stated limit. */
+/** An empty page proves the end only at the start of the list, just past a lone row, or at a server's stated limit. */
 function endsEmpty({ offset, proven, step, backs }: OffsetState, page: Page): boolean {
   if (offset === 0) return true;
   if (step > 0) return false;

@@ -20,7 +20,7 @@ export interface Turn<State> {
   /** How many of the list's records lie at or before the end of this page. */
   reached: number;
   doubt?: Doubt | undefined;
-  /** The list was ended by records that gave nothing to go on from. That is a doubt if there is no cursor either. */
+  /** The list ended because its records lack the field to page by. That is a doubt if there is no cursor either. */
   stranded?: true | undefined;
   counts?: Record<string, number> | undefined;
   /** For a list that is swept until it holds still: this page's sweep. */

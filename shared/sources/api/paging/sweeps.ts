@@ -24,13 +24,13 @@ export interface Swept {
 
 export interface SweepVerdict {
   sweeps: number;
-  /** Keys of the last sweep but one that the last lacks. */
+  /** How many keys of the previous sweep the latest sweep lacks. */
   lost: number;
   /** Keys that came or went between any two sweeps. */
   drift: number;
   /** Distinct keys in all sweeps together. */
   found: number;
-  /** Distinct keys that may have passed for one, since marks are short. */
+  /** How many keys may have gone uncounted because their short marks collided. */
   slack: number;
   /** Another sweep may yet find more. */
   isGaining: boolean;

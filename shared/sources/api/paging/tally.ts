@@ -1,4 +1,4 @@
-// What a page leaves for `sweeps.ts` to judge.
+// Sums up a page's keys, so that `sweeps.ts` can judge whether a pass over the list was whole.
 import { canonicalJson } from '../../../base/records/fingerprint.js';
 import type { JsonObject } from '../../../base/records/json.js';
 import { compilePath } from '../../../base/records/path.js';
