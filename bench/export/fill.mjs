@@ -1,9 +1,10 @@
 // Writes shards and their index rows directly, which is all that a reader looks at, and far quicker than fetching.
 
 import { checksumOf, packShard, shardLine } from '../../dist/shared/output/shard-file.js';
-import { commitKey, NO_TOTALS } from '../../dist/shared/output/shard-index.js';
+import { NO_TOTALS } from '../../dist/shared/output/shard-index.js';
 import { openEmbedded } from '../../dist/shared/store/backends/embedded/open.js';
 import { swapRow } from '../../dist/shared/store/change-row.js';
+import { commitKey } from '../../dist/shared/store/layout.js';
 
 const SHARD_ROWS = 10_000;
 const RUN = '20261225T020000Z-000001';
