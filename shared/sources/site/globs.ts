@@ -1,7 +1,11 @@
 import picomatch from 'picomatch';
 
-/** A `?` before a `*`, a name or a `=` begins a query. Any other stands for one character, as in `/v?/docs`. */
-const QUERY_MARK = /\?(?=[*a-z]|.*=)/i;
+/**
+ * A `?` that a `=` follows begins a query. One between a name and a `*` or another name, as in `/search?*`, is read both
+ * as that and as one character of the path. Any other is one character, as in `/v?/docs` and `/shop/?*`.
+ */
+const QUERY_MARK = /\?(?=.*=)|(?<!\/)\?(?=[*a-z])/i;
+const ONLY_A_QUERY = /\?.*=/;
 
 /** Why a pattern could never match a path, if it could not. */
 export function pathGlobFault(glob: string): string | undefined {
@@ -33,7 +37,7 @@ export function hostPatternFault(text: string): string | undefined {
 
 /** Tests a URL's path against any of the patterns. If a query follows the path, patterns with a `=` or a query see that too. */
 export function pathMatcher(globs: readonly string[]): (pathAndQuery: string) => boolean {
-  const fitsPath = anyOf(globs.filter((glob) => !QUERY_MARK.test(glob)));
+  const fitsPath = anyOf(globs.filter((glob) => !ONLY_A_QUERY.test(glob)));
   const fitsWithQuery = anyOf(
     globs.filter((glob) => glob.includes('=') || QUERY_MARK.test(glob)).map(withLiteralQuery),
   );
