@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { addUrls } from '../../../shared/engine/frontier/inbox.js';
 import { requestRun } from '../../../shared/engine/runs/run-requests.js';
 import { testBench } from '../../support/engine.js';
+import { links } from '../../support/origin.js';
 import { SOON, titledSite, titlesOf } from '../../support/titled-site.js';
 
 /** A run that was stopped after some of its 20 pages, and whose config then changed. */
@@ -45,6 +46,8 @@ test('a changed start URL is walked in place of the old one', async () => {
 test('what is newly excluded is not fetched, though it was queued, unless it was added', async () => {
   const site = await titledSite(20, { budget: { requests: 1 } });
   site.table['/t/added'] = '<h1>added</h1>';
+  // A start page with every link excluded would raise a doubt, so one link stays.
+  Object.assign(site.table, { '/': site.table['/'] + links(['/about']), '/about': 'About us' });
   const bench = testBench(site.source);
   await addUrls(bench.store, 's', [`${site.url}/t/added`], { named: true, priority: 'low' });
   await bench.run();
