@@ -12,8 +12,8 @@ export function parsePage(path: string, text: string) {
     /** The text of each block in one of these languages. */
     blocks: (...languages: string[]) =>
       [...text.matchAll(FENCED)].filter(([, language]) => languages.includes(language)).map(([, , block]) => block),
-    /** What stands between backquotes. */
-    spans: [...prose.matchAll(/`([^`]+)`/g)].map(([, span]) => span.replaceAll('\n', ' ')),
+    /** What stands between backquotes. A span that holds a backquote stands between two. */
+    spans: [...prose.matchAll(/(`+)(.+?)\1/gs)].map(([, , span]) => span.replaceAll('\n', ' ')),
   };
 }
 
