@@ -1,3 +1,5 @@
+// Checks a config in two stages: `outlineConfig` as far as it can without secrets, and `resolveConfig` with them.
+
 import * as z from 'zod';
 import { mapValues } from '../base/collections.js';
 import { digest } from '../base/digest.js';

@@ -19,7 +19,7 @@ import { isHeld, type Leased } from '../../store/lease.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 import { readScheduleNote, type ScheduleNote } from './schedule-note.js';
 
-export const MOST = { tasks: 10_000, runs: 10, hosts: 200, lanes: 200, parcels: 20, stagedObjects: 5_000 };
+export const MOST = { tasks: 10_000, runs: 10, hosts: 200, lanes: 200, inboxItems: 20, stagedObjects: 5_000 };
 
 export type Watched = Pick<SourceOutline, 'name' | 'schedule' | 'timeZone' | 'parent' | 'health' | 'backlog'>;
 
@@ -68,10 +68,10 @@ async function motionOf(
 }
 
 async function countAdded({ table }: Store, source: string): Promise<number> {
-  const parcels = await allOf(
-    table.scan<InboxItem>(partition(source, 'inbox'), { prefix: 'added', limit: MOST.parcels }),
+  const inboxItems = await allOf(
+    table.scan<InboxItem>(partition(source, 'inbox'), { prefix: 'added', limit: MOST.inboxItems }),
   );
-  return parcels.reduce((sum, { value }) => sum + (value.kind === 'added' ? value.urls.length : 0), 0);
+  return inboxItems.reduce((sum, { value }) => sum + (value.kind === 'added' ? value.urls.length : 0), 0);
 }
 
 export async function readFacts(

@@ -1,4 +1,4 @@
-// Works a batch of claimed tasks, and keeps what it gave. The order is what makes a crash at any point harmless:
+// Works a batch of claimed tasks, and stores the results. The order is what makes a crash at any point harmless:
 //
 //   fetch ─► stage the records, archive the responses ─► create the tasks found ─► mark these tasks
 //

@@ -1,3 +1,5 @@
+// Finds the next tasks of a leased lane, and marks them `fetching`.
+
 import { allOf } from '../../base/collections.js';
 import type { RowStore } from '../../store/change-row.js';
 import { listName, taskKey } from '../../store/layout.js';

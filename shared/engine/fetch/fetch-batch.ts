@@ -1,4 +1,5 @@
-// Tries a batch's tasks, within the host's concurrency and the run's budget. Only a stream's pieces are durable yet.
+// Tries a batch's tasks, within the host's concurrency and the run's budget.
+// It stores nothing but the pieces of streamed bodies. `batch.ts` stores the rest.
 
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
@@ -86,7 +87,7 @@ export async function fetchBatch(
     if (unspent > 0) unspent--;
     else if ((await budget.take(1)) === 0) throw new Postponed(ports.clock.now(), 'the budget is spent');
   }
-  const shelf = pageCacheStore(ports, runtime.name);
+  const pageCaches = pageCacheStore(ports, runtime.name);
   const fill = fillCounter();
   const recorder = runtime.options.archive
     ? createRecorder(ports, {
@@ -100,7 +101,7 @@ export async function fetchBatch(
   const withHooks = (attempt: () => Promise<Outcome>): Promise<Outcome> =>
     runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt();
 
-  const one = async (row: TaskRow<ClaimedTask>): Promise<Outcome> => {
+  const tryRow = async (row: TaskRow<ClaimedTask>): Promise<Outcome> => {
     const began = ports.clock.now();
     startBy ??= Math.min(deadline, began + 2 * ports.tuning.batchMs);
     const held = heldBytes + (recorder?.heldBytes() ?? 0);
@@ -127,7 +128,7 @@ export async function fetchBatch(
       },
     });
     const attempt = (): Promise<Outcome> =>
-      tryTask({ ports, job, send, shelf, fill, recorder, lastFull: batch.lastFull, signal, stagePiece }, row);
+      tryTask({ ports, job, send, pageCaches, fill, recorder, lastFull: batch.lastFull, signal, stagePiece }, row);
     const outcome = await withHooks(attempt);
     latest = Math.max(latest, ports.clock.now());
     if (outcome.notBefore !== undefined) startBy = 0;
@@ -141,10 +142,11 @@ export async function fetchBatch(
     return outcome;
   };
 
-  // The last of a budget goes to one task at a time, or each might spend it on a redirect and none be finished.
+  // Near the end of the budget, tasks run one at a time. Otherwise each might spend its share on a redirect, and none
+  // would finish.
   const inTurn = pLimit(1);
   const begin = (row: TaskRow<ClaimedTask>): Promise<Outcome> =>
-    unspent + budget.left() < REQUESTS_PER_TASK * runtime.options.concurrency ? inTurn(() => one(row)) : one(row);
+    unspent + budget.left() < REQUESTS_PER_TASK * runtime.options.concurrency ? inTurn(() => tryRow(row)) : tryRow(row);
 
   const { slots } = ports.host(batch.host);
   const alone = slots.size + slots.pending === 0;
@@ -162,5 +164,5 @@ export async function fetchBatch(
       if (isDelayed(outcome.task)) outcome.task = { ...outcome.task, due: ports.clock.now() };
     }
   }
-  return { outcomes, requests, fill: fill.tally(), save: () => Promise.all([shelf.save(), recorder?.save()]) };
+  return { outcomes, requests, fill: fill.tally(), save: () => Promise.all([pageCaches.save(), recorder?.save()]) };
 }

@@ -1,5 +1,6 @@
-// A page that was replaced by something else may have met a wall that only the rest of the walk can show. Unless its
-// own batch shows an edit, its records are dropped, and the keeper has it read again. See `runs/judge-held.ts`.
+// Holds back a page whose text was replaced, since it may be a wall that shows only when many pages are compared. Unless
+// its own batch shows the change to be an edit, the page's records are dropped. The keeper judges it at the end of the
+// walk, and has it read again (`runs/judge-held.ts`).
 
 import { liveKeys } from '../../output/shard-index.js';
 import { LEAST_REPEATS } from '../../sources/site/walls/repeated-text.js';

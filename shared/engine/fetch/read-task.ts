@@ -23,7 +23,7 @@ export interface TaskContext {
   ports: FetchPorts;
   job: Job;
   send: Send;
-  shelf: PageCacheStore;
+  pageCaches: PageCacheStore;
   fill: FillCounter;
   /** Present if the source has `archive`. */
   recorder: Recorder | undefined;
@@ -63,11 +63,11 @@ function validatorsOf({ etag, lastModified }: Partial<PageCache> = {}): Record<s
 }
 
 async function fromCache(
-  { ports, job: { walk }, shelf }: TaskContext,
+  { ports, job: { walk }, pageCaches }: TaskContext,
   row: TaskRow,
   cache: PageCache,
 ): Promise<Read | undefined> {
-  const gave = await shelf.recall(row.sk, cache);
+  const gave = await pageCaches.recall(row.sk, cache);
   if (gave === undefined) return undefined;
   const { depth, modified, last } = row.value;
   const again = cache.walk === walk.number;
@@ -97,7 +97,7 @@ function cacheOf(
   if (!etag && !lastModified && !modified && runtime.source.traits.maxDepth === undefined) return undefined;
   const keys = read.entries.map(({ key }) => key);
   const tasks = read.tasks.map((task) => ({ ...task, depth: task.depth - depth }));
-  const gave = context.shelf.keep(row.sk, { keys, tasks }, [
+  const gave = context.pageCaches.keep(row.sk, { keys, tasks }, [
     url,
     data,
     row.value.modified,
@@ -153,7 +153,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   if (row.value.named) ports.network.trust(runtime, row.value.named);
   const { last } = row.value;
   const { redactor } = ports.config;
-  const recording = isProbe(row.value) ? undefined : context.recorder?.tape(spec, row.rev);
+  const recording = isProbe(row.value) ? undefined : context.recorder?.startRecording(spec, row.rev);
   const fetchTask = await taskFetcher({
     runtime,
     walk,

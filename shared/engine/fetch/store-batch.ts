@@ -1,4 +1,4 @@
-// Makes a batch's records and responses durable, less what has been erased, even while they were being written.
+// Stages a batch's records and archives its responses. Erased keys are left out, even if the erase came during the writes.
 import { barredAmong } from '../../output/archive/erasure.js';
 import type { Marks } from '../../output/fence.js';
 import { decodeEntries, type Entry, encodeEntries, listStaged, stage } from '../../output/staging.js';
@@ -13,7 +13,10 @@ async function withoutErased(store: Store, source: string, entries: Entry[]): Pr
   return entries.filter(({ key }) => !barred.has(key));
 }
 
-/** If a sealer takes an object meanwhile, this brings its entries back, and the sealer drops them as repeats. */
+/**
+ * Rewrites the staged objects that hold erased keys. If a sealer has just taken such an object, this writes it again,
+ * which is harmless: the sealer drops its entries as repeats.
+ */
 async function cleanStaged(store: Store, source: string): Promise<void> {
   for await (const { path, remainder } of listStaged(store, source)) {
     const content = remainder ? undefined : await store.blobs.get(path);
@@ -31,7 +34,7 @@ async function allFinished(writes: Promise<unknown>[]): Promise<void> {
 
 export interface BatchWrites {
   entries: Entry[];
-  /** Writes the archive's file by the keys that are barred now. A second call replaces the file. */
+  /** Writes the archive's file, without the responses that hold an erased key. A second call replaces the file. */
   save(): Promise<unknown>;
 }
 

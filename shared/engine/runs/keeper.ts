@@ -121,13 +121,13 @@ async function beginRun(
     return nextTick(ports, run);
   // Read only now, since the parent's run may have ended a moment ago.
   const parent = walk === head.walk ? walk.parent : await parentState(ports, source.traits.parent);
-  const identity = run.request.rekey ? {} : adoptKeyConfig(head, runtime, walk);
+  const keyConfig = run.request.rekey ? {} : adoptKeyConfig(head, runtime, walk);
   await advanceRun(
     ports,
     name,
     run,
     { phase: 'seeding', before },
-    { walk: { ...walk, parent }, walks: Math.max(head.walks, walk.number), ...identity },
+    { walk: { ...walk, parent }, walks: Math.max(head.walks, walk.number), ...keyConfig },
   );
   return 'again';
 }
@@ -162,7 +162,7 @@ async function close(ports: SealingPorts, head: Head, job: Job<'closing'>, signa
   await advanceRun(ports, runtime.name, run, { phase: 'finishing', ending: proof.ending });
 }
 
-async function step(
+async function advanceOnce(
   unfenced: KeeperPorts,
   source: string,
   signal: AbortSignal,
@@ -214,7 +214,7 @@ export async function runKeeper(ports: KeeperPorts, source: string, signal: Abor
   // Try closing only once in each call, or a stale index would cause one scan of all tasks after another.
   let mayClose = true;
   while (!signal.aborted) {
-    const next = await step(ports, source, signal, mayClose).catch(ifReset(ports.clock.now() + TICK_MS.least));
+    const next = await advanceOnce(ports, source, signal, mayClose).catch(ifReset(ports.clock.now() + TICK_MS.least));
     if (next === 'closing') mayClose = false;
     else if (next !== 'again') return next;
   }

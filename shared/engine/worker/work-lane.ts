@@ -28,7 +28,7 @@ export interface LaneCall {
   onTask?: ((source: string) => void) | undefined;
 }
 
-interface Step {
+interface BatchEnd {
   release: Release;
   /** The batch was so small, as in a chain of pages, that going on costs less than queueing the lane again. */
   goOn?: boolean;
@@ -52,7 +52,12 @@ async function acquireProxies(
   }
 }
 
-async function step(fence: Fence<Engine, Head>, call: LaneCall, host: string, signal: AbortSignal): Promise<Step> {
+async function workNextBatch(
+  fence: Fence<Engine, Head>,
+  call: LaneCall,
+  host: string,
+  signal: AbortSignal,
+): Promise<BatchEnd> {
   const { store: engine, head } = fence;
   const { clock, tuning } = engine;
   const { source, lane } = call;
@@ -124,7 +129,7 @@ export async function workLane(ports: Engine, call: LaneCall, stop: AbortSignal)
   const host = await leaseLane(ports, source, lane, lease);
   if (host === undefined) return;
 
-  // A spent budget of requests stops a run without stopping a batch that has drawn on it already.
+  // When the budget of requests is spent the run stops, but a batch may still send the requests that it has reserved.
   const isWanted = async (): Promise<boolean> => {
     // Reported here because this timer is the only code that still runs while a batch hangs.
     await ports.watch.report(source);
@@ -138,12 +143,13 @@ export async function workLane(ports: Engine, call: LaneCall, stop: AbortSignal)
       { key: laneKey(source, lane), lease, signal: stop, isWanted },
       async (signal) => {
         const turnEnds = ports.clock.now() + ports.tuning.batchMs;
-        let last: Step = { release: { next: 'more', tasks: call.tasks }, goOn: true };
+        let last: BatchEnd = { release: { next: 'more', tasks: call.tasks }, goOn: true };
         while (last.goOn && last.release.next === 'more' && !signal.aborted && ports.clock.now() < turnEnds) {
-          // The head is read after the lease is won, so that a keeper that stops the run sees the lease or is seen here.
+          // The head is read after the lease is won. So if a keeper stops the run, either it sees this lease, or this
+          // read sees the stop.
           const fence = await fenced(ports, source, readHead);
-          last = await step(fence, { ...call, tasks: last.release.tasks }, host, signal).catch(
-            ifReset<Step>({ release: { next: 'parked' } }),
+          last = await workNextBatch(fence, { ...call, tasks: last.release.tasks }, host, signal).catch(
+            ifReset<BatchEnd>({ release: { next: 'parked' } }),
           );
         }
         return last.release;

@@ -26,7 +26,7 @@ export interface Recording {
 
 export interface Recorder {
   /** `task.identity` is the task's id. */
-  tape(task: TaskSpec, claim: string): Recording;
+  startRecording(task: TaskSpec, claim: string): Recording;
   heldBytes(): number;
   /** A second call writes the same file again, less what has been erased since the first. */
   save(): Promise<void>;
@@ -98,7 +98,7 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
   return {
     heldBytes: () => held,
 
-    tape(task, claim) {
+    startRecording(task, claim) {
       const attempt: Try = { task, claim, exchanges: [], further: [] };
       let pieces: string[][] | undefined = [];
       tries.push(attempt);

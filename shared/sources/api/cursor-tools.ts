@@ -34,7 +34,7 @@ export function cursorTools({ config, incremental }: Lists): CursorTools | undef
       if (!incremental?.placeOf) {
         throw new UsageError(`The cursor of "${config.name}" is not in its rows. A run with --full makes a new one.`);
       }
-      // Each run's rows are held to that run's start, as its cursor was. Held only to today, a row dated in the future
+      // A row's time is capped at the start of its run, as that run's cursor was. If the cap were today, a future date
       // would carry the cursor past all that has happened since.
       const runs = new Map<string | undefined, { newest: Cursor | undefined; start: number }>();
       for await (const { value, run, fetchedAt } of rows) {

@@ -22,7 +22,7 @@ import { afterExpiry } from './restart.js';
 type PageReading = Reading<PageData, PageEvidence>;
 type ReadPage = (task: TaskSpec<PageData>, response: HttpResponse, walk: Walk) => Promise<PageReading>;
 
-/** The last guard against a list with no end. */
+/** Stops an endless list that no other check has caught. */
 const MAX_REQUESTS = 10_000_000;
 /** How servers refuse a page that lies past the end. */
 const OUT_OF_RANGE = [400, 404, 410, 416, 422];

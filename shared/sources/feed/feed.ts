@@ -1,3 +1,5 @@
+// The `feed` source. Each task is one page of an RSS, Atom or JSON feed.
+
 import { decodeText, lostBytes } from '../../base/decode-text.js';
 import { Failure, statusFailure } from '../../base/failures.js';
 import type { HttpResponse } from '../../base/http.js';

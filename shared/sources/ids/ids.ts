@@ -1,3 +1,5 @@
+// The `ids` source. Each task asks for one id or one range of ids, or for the latest id.
+
 import { excerpt } from '../../base/excerpt.js';
 import { Failure, isGone } from '../../base/failures.js';
 import type { HttpResponse } from '../../base/http.js';

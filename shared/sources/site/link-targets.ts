@@ -1,5 +1,5 @@
-// Most links of a page are on every page, and parsing a URL is dear. So where a link leads is remembered, together with
-// as much of the page's own URL as it can depend on.
+// Caches where links lead, since most links of a page are on every page and parsing a URL is slow. The cache's key
+// includes as much of the page's own URL as the link depends on.
 
 import { MAX_URL_LENGTH } from '../../base/url-length.js';
 import type { ResolveUrl } from '../../formats/html/resolve-url.js';
@@ -15,7 +15,7 @@ export interface Target {
 /** `null` if the link is no URL, or leaves the site. */
 type Follow = (href: string) => Target | null;
 
-/** Then all are forgotten, and the common ones are soon back. */
+/** At this size the cache is emptied. The common links soon return to it. */
 const MAX_REMEMBERED = 4000;
 /** Short, and means the same in every encoding. */
 const PLAIN = /^[!-~]{1,200}$/;

@@ -26,7 +26,7 @@ export function linkFollower(
   scope: Scope,
 ): (page: LinkingPage, counts: Counts) => SiteTask[] {
   if (!follow) return () => [];
-  // A cut rules out deletions, and only the frontier knows whether a link beyond `maxDepth` leads anywhere new.
+  // A link that is cut off rules out deletions. Only the frontier knows whether one beyond `maxDepth` leads to a new page.
   const maxDepth = follow.maxDepth === undefined ? MAX_DEPTH[follow.order] : follow.maxDepth + (deletes ? 1 : 0);
   const token = productToken(headers['user-agent']);
   const starts = new Set(start.map((url) => scope.identity(new URL(url))));

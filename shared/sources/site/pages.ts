@@ -1,3 +1,5 @@
+// Reads one page of a site: decodes and parses it, refuses a wall, and gives its records and the links to follow.
+
 import { decodeText, lostBytes } from '../../base/decode-text.js';
 import { Failure, isGone, Skipped, statusFailure } from '../../base/failures.js';
 import type { HttpResponse, ResponseHead } from '../../base/http.js';
@@ -42,7 +44,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
   const isHookable = (head: ResponseHead): boolean =>
     hooks.parse !== undefined && !MEDIA.test(contentTypeOf(head).type ?? '');
 
-  /** Decodes and parses a response, and throws if it is a wall by its own looks. */
+  /** Decodes and parses a response, and throws if the response alone shows it to be a wall. */
   async function examine(answer: Answer, response: HttpResponse, rules: readonly Rule[]): Promise<Examined> {
     const contentType = contentTypeOf(response);
     const isPage = response.status !== 204 && isHtml(contentType, response.body);
@@ -107,7 +109,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       // An added URL takes the place of the link that would have carried this origin.
       const origin = movedTo ?? (data?.kind === 'added' && scope.isAlias(url) ? url.origin : data?.origin);
 
-      // A hook is not shown a wall, and the rules apply only to what the hook leaves.
+      // Walls are refused before the `parse` hook is called. The rules apply only if the hook leaves the page to them.
       const rules = records.rulesFor(url.pathname + url.search);
       const isHooked = isHookable(response);
       let examined = await examine(answer, response, isHooked ? [] : rules);
@@ -155,7 +157,8 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
         };
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
-        // An empty page must not hide those behind it. But a block page links to itself, with a new token each time.
+        // An empty page's links are still followed, or the pages behind it would be lost. Links to its own path are not,
+        // since a block page links to itself with a new token each time.
         const elsewhere = found.filter((link) => new URL(link.url).pathname !== url.pathname);
         throw new FailureWithTasks(error, tasks.concat(elsewhere));
       }
@@ -165,7 +168,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
 
 function checkStatus(response: HttpResponse, data: SiteData | undefined): void {
   const { status, headers } = response;
-  // A dead link is the site's affair, but a URL that the user gave was meant to be there.
+  // A dead link is only counted. A missing URL that the user gave is a failure.
   if (isGone(status) && !data?.kind) throw new Skipped('notFound');
   if (status >= 300) throw statusFailure(response);
   const [, last, length] = /^bytes 0-(\d+)\/(\d+)$/.exec(headers['content-range'] ?? '') ?? [];

@@ -1,3 +1,5 @@
+// The `site` source. Its tasks are pages, which `pages.ts` reads, and the sitemaps and robots.txt that lead to them.
+
 import { createHash } from 'node:crypto';
 import type { Doubt } from '../../base/doubts/doubt.js';
 import type { ResponseHead } from '../../base/http.js';
@@ -70,7 +72,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     },
 
     responses: {
-      // Only a link is held to the scope: what the user or a robots.txt named may have moved anywhere.
+      // Only a link's redirects must stay in scope. A URL that the user or a robots.txt named may have moved anywhere.
       follows: ({ data }, url) => data?.kind !== undefined || mayFollow(new URL(url), data?.origin),
       inspects: pages.inspects,
       redirectIn: (task, response) =>
@@ -102,7 +104,7 @@ function scopeDigestOf({ start, sitemaps, follow, key }: SourceOptions & SiteOpt
   return JSON.stringify([start, sitemaps, follow && { ...follow, maxPages: undefined }, key]);
 }
 
-/** A release may read a page differently, so it counts too. */
+/** A digest of all that decides what a page gives. It includes Weir's version, since a release may read pages differently. */
 function rulesDigestOf(config: SourceOptions & SiteOptions): string {
   const { start, sitemaps, follow, extract, robots, timeZone, headers } = config;
   const { maxPages: _maxPages, ...following } = follow || {};

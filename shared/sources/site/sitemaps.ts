@@ -1,3 +1,5 @@
+// Finds a site's sitemaps, through the config, robots.txt or a guess, and turns their entries into tasks.
+
 import { isGone, statusFailure } from '../../base/failures.js';
 import type { HttpResponse, ResponseHead } from '../../base/http.js';
 import { MAX_URL_LENGTH } from '../../base/url-length.js';
@@ -13,7 +15,7 @@ import { type Counts, count, type SiteData, type SiteTask } from './task.js';
 
 /** The protocol allows 50,000, and sites overshoot it. */
 const MAX_ENTRIES = 200_000;
-/** An index may not list another, and sites do that too. */
+/** The protocol forbids an index that lists another index, but sites have them. */
 const MAX_LEVELS = 5;
 const LONGEST_TIME = 40;
 /** As much of an origin as fits a task's summary. */
@@ -47,7 +49,7 @@ export function readRobots(task: SiteTask, response: HttpResponse, context: Site
   const summary = { records: 0, links: tasks.length };
   if (tasks.length > 0) return { records: [], tasks, summary };
   const guess = new URL('/sitemap.xml', origin ?? task.url);
-  // The old summary stays until `--accept`, which a 304 must not keep from reading this file.
+  // The old summary stays until `--accept`. That run must read this file, so the result is not cached for a 304.
   return last?.links && !accepts
     ? { records: [], tasks: [fileTask(guess, { ...data, kind: 'guess', replacesNamed: true })], uncacheable: true }
     : { records: [], tasks: [fileTask(guess, { ...data, kind: 'guess' })], summary };
