@@ -11,7 +11,7 @@ import { type Bundles, bundleFunctions } from './functions.js';
 import { refuseBeyondLimits } from './limits.js';
 
 /** All that the constructs need to know of a config, as plain JSON. */
-export interface Project {
+export interface BuiltProject {
   file: string;
   outline: ConfigOutline;
   bundles: Bundles;
@@ -19,16 +19,16 @@ export interface Project {
 
 /** A project that is built already. `weir deploy` adds the rest, having copied the `${env:}` values. */
 export interface Prepared {
-  project: Project;
+  project: BuiltProject;
   release?: Release | undefined;
   envRevision?: string | undefined;
 }
 
-export type BuildOutcome = { project: Project } | { refusal: string };
+export type BuildOutcome = { project: BuiltProject } | { refusal: string };
 
 export const OUTCOME_FILE = 'outcome.json';
 
-export async function buildProject(config: ConfigFile, outdir: string): Promise<Project> {
+export async function buildProject(config: ConfigFile, outdir: string): Promise<BuiltProject> {
   const { file, raw } = config;
   const outline = outlineConfig(raw, { file });
   if (!valueAt(raw, ['name'])) {
@@ -39,7 +39,7 @@ export async function buildProject(config: ConfigFile, outdir: string): Promise<
 }
 
 /** A constructor cannot wait for a config to be imported, so another process does it. */
-export function buildProjectSync(configPath: string | undefined, outdir: string): Project {
+export function buildProjectSync(configPath: string | undefined, outdir: string): BuiltProject {
   mkdirSync(outdir, { recursive: true });
   const args = [
     ownModule('infra/bundle/project-process.js'),

@@ -13,7 +13,7 @@ import { UsageError } from '../../shared/base/errors.js';
 import { formatRef } from '../../shared/base/secrets/references.js';
 import { locationParameter, stackName } from '../../shared/config/stack-name.js';
 import { type AwsLocation, ENVIRONMENT } from '../../shared/store/backends/aws/layout.js';
-import { buildProjectSync, type Prepared, type Project } from '../bundle/project.js';
+import { type BuiltProject, buildProjectSync, type Prepared } from '../bundle/project.js';
 import { Catalog } from './catalog.js';
 import { Events } from './events.js';
 import { Fetcher } from './fetcher.js';
@@ -139,7 +139,7 @@ function environmentOf(location: Omit<AwsLocation, 'region'>): Record<string, st
   return Object.fromEntries(settings.map(([name, value]) => [ENVIRONMENT[name as keyof typeof location], value]));
 }
 
-function refuseEnvSecrets({ file, outline }: Project): void {
+function refuseEnvSecrets({ file, outline }: BuiltProject): void {
   const refs = outline.secrets.filter(({ kind }) => kind === 'env').map(formatRef);
   if (refs.length === 0) return;
   throw new UsageError(
@@ -149,7 +149,7 @@ function refuseEnvSecrets({ file, outline }: Project): void {
 }
 
 /** `--aws` looks where the config says, so the stack must be there. */
-function refuseOtherEnvironment({ file, outline }: Project, stack: Stack): void {
+function refuseOtherEnvironment({ file, outline }: BuiltProject, stack: Stack): void {
   for (const key of ['account', 'region'] as const) {
     const wanted = outline.aws[key];
     if (wanted === undefined || wanted === stack[key]) continue;

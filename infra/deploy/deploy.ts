@@ -2,14 +2,14 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { locateDeployed } from '../../shared/app/workspace/deployed-stack.js';
-import type { Project as CheckedConfig } from '../../shared/app/workspace/project.js';
+import type { Project } from '../../shared/app/workspace/project.js';
 import { messageOf, UsageError, WeirError } from '../../shared/base/errors.js';
 import type { SecretLookup } from '../../shared/base/secrets/references.js';
 import { stackName } from '../../shared/config/stack-name.js';
 import { type Account, describeAccount, findAccount } from '../../shared/store/backends/aws/account.js';
 import type { AwsLocation } from '../../shared/store/backends/aws/layout.js';
 import { readParameter } from '../../shared/store/backends/aws/parameters.js';
-import { buildProject, type Project } from '../bundle/project.js';
+import { type BuiltProject, buildProject } from '../bundle/project.js';
 import { envParameterPaths } from '../names.js';
 import { noteReplacedCanary, planCanary, type StartedCanary, startCanary } from './canary/canary.js';
 import { termsOf } from './canary/terms.js';
@@ -37,7 +37,7 @@ const BOOTSTRAP_PARAMETER = '/cdk-bootstrap/hnb659fds/version';
 const MAX_PARAMETER_BYTES = 8192;
 
 /** Nothing in the account changes until every check has passed. */
-export async function deployStack(out: Prompter, config: CheckedConfig, options: DeployOptions): Promise<Deployed> {
+export async function deployStack(out: Prompter, config: Project, options: DeployOptions): Promise<Deployed> {
   const terms = await termsOf(config, await config.resolve());
   const outdir = await mkdtemp(join(tmpdir(), 'weir-'));
   try {
@@ -70,7 +70,7 @@ export async function deployStack(out: Prompter, config: CheckedConfig, options:
   }
 }
 
-async function readEnvValues({ file, outline }: Project, lookup: SecretLookup): Promise<Map<string, string>> {
+async function readEnvValues({ file, outline }: BuiltProject, lookup: SecretLookup): Promise<Map<string, string>> {
   const values = new Map<string, string>();
   for (const ref of outline.secrets.filter(({ kind }) => kind === 'env')) {
     const value = (await lookup(ref)) ?? '';

@@ -4,7 +4,7 @@ import { decoderFor } from '../base/decode-text.js';
 import { startOf } from '../base/excerpt.js';
 import { Failure } from '../base/failures.js';
 import type { HttpResponse } from '../base/http.js';
-import { MAX_URL_LENGTH } from '../base/url-length.js';
+import { MAX_URL_LENGTH } from '../base/url-limits.js';
 import { declaredEncoding } from '../net/wire/charset.js';
 import { decompress, isGzip } from '../net/wire/decompress.js';
 

@@ -4,7 +4,7 @@ import { counted } from '../../base/display.js';
 import { UsageError } from '../../base/errors.js';
 import { isHttpUrl } from '../../base/options/values.js';
 import { oneLine } from '../../base/terminal-text.js';
-import { fitsUrlLimit, URL_LIMIT } from '../../base/url-length.js';
+import { fitsUrlLimit, URL_LIMIT } from '../../base/url-limits.js';
 import { DELIMITERS, type Entry, findLayout, isListHeading, tableEntries } from './url-table.js';
 
 const MOST_SHOWN = 10;

@@ -118,9 +118,9 @@ export function findLayout(lines: readonly string[]): Layout | undefined {
 }
 
 export function tableEntries(text: string, name: string, { delimiter, headings, columns }: Layout): Entry[] {
-  const [column = 0, rival] = columns;
-  if (rival !== undefined) {
-    const [first, second] = [column, rival].map((at) => JSON.stringify(headings.cells[at]));
+  const [column = 0, otherColumn] = columns;
+  if (otherColumn !== undefined) {
+    const [first, second] = [column, otherColumn].map((at) => JSON.stringify(headings.cells[at]));
     throw new UsageError(
       `${name}: both ${first} and ${second} may be the column to add. Give it alone the heading "url".`,
     );

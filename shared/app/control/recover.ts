@@ -124,9 +124,9 @@ export async function recoverSource(
 
   const cursor = await rebuildCursor(store, runtime);
   if (cursor !== undefined) await recordCursor(store, name, { cursor, by: 'recover', at: store.clock.now() });
-  const identity = { ...keyConfigOf(runtime), ...(rebuilt.miskeyed > 0 && { key: UNKNOWN_KEY }) };
+  const keyConfig = { ...keyConfigOf(runtime), ...(rebuilt.miskeyed > 0 && { key: UNKNOWN_KEY }) };
   const erasures = (await hasErasedKeys(store, name)) ? 1 : undefined;
   // With no `lastFull` the next run is full. The last one may have been cut short, and have left holes behind the cursor.
-  await changeHead(store, name, (head) => ({ ...blank(head), cursor, identity, erasures }));
+  await changeHead(store, name, (head) => ({ ...blank(head), cursor, identity: keyConfig, erasures }));
   return { ...rebuilt, cursor };
 }

@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
 import { compilePath } from '../records/path.js';
-import { fitsUrlLimit, URL_LIMIT } from '../url-length.js';
+import { fitsUrlLimit, URL_LIMIT } from '../url-limits.js';
 
 const DAY_MS = 86_400_000;
 const MS_PER: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS, w: 7 * DAY_MS };

@@ -14,12 +14,12 @@ export interface SourceRecord {
   late?: boolean | undefined;
 }
 
-export interface Identity {
+export interface KeyAndHash {
   key: string;
   hash: string;
 }
 
-interface IdentityOptions {
+interface KeyOptions {
   key?: readonly string[] | undefined;
   ignore: readonly string[];
 }
@@ -27,7 +27,7 @@ interface IdentityOptions {
 const FIELDS_SHOWN = 12;
 
 /** Gives a record's key and fingerprint, or throws a `Failure` that names the part of the key that it lacks. */
-export function identifier({ key, ignore }: IdentityOptions): (record: SourceRecord) => Identity {
+export function identifier({ key, ignore }: KeyOptions): (record: SourceRecord) => KeyAndHash {
   const keyOf = keyReader(key);
   const fingerprint = fingerprinter(ignore);
   return (record) => ({ key: keyOf(record), hash: fingerprint(record.value) });

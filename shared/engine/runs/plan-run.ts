@@ -35,8 +35,8 @@ export function reasonToRefuse(head: Head, { request }: Run, runtime: SourceRunt
 
 export function keyConfigRefusal(head: Head, runtime: SourceRuntime): string {
   const { name } = runtime;
-  const show = (identity: Head['identity']): string =>
-    `key ${JSON.stringify(identity?.key ?? 'default')}, ignore ${JSON.stringify(identity?.ignore)}`;
+  const show = (keyConfig: Head['identity']): string =>
+    `key ${JSON.stringify(keyConfig?.key ?? 'default')}, ignore ${JSON.stringify(keyConfig?.ignore)}`;
   return (
     `The rows of ${name} were written with ${show(head.identity)}, and the config now says ${show(keyConfigOf(runtime))}. ` +
     `Change it back, or run \`weir run ${name} --rekey\`.`

@@ -1,6 +1,6 @@
 // Decides which worker carries out a `--rekey`, and keeps workers with another `key` or `ignore` out of it.
 //
-//   mark the head ─► seal what was staged before ─► stage the moves (`rekey.ts`) ─► store the identity, and unmark
+//   mark the head ─► seal what was staged before ─► stage the moves (`rekey.ts`) ─► store the key config, and unmark
 //
 // The mark (`head.rekeying`) names the `key` and `ignore` that rows are moving to. It also outdates everything fetched
 // or replayed before it, so the sealer drops a batch that a frozen worker stages later under the old keys.
@@ -39,10 +39,10 @@ export function markedForRekey(head: Head, runtime: SourceRuntime, lastReplay: n
 
 /** What to set in the head once the moves are staged. `erase` needs the former `key` to find a record's earlier rows. */
 export function afterRekey(head: Head, runtime: SourceRuntime): Partial<Head> {
-  const { identity, formerKeys = [] } = head;
-  const former = identity?.key ?? null;
+  const { identity: keyConfig, formerKeys = [] } = head;
+  const former = keyConfig?.key ?? null;
   const isNew =
-    identity && !isSame(identity.key, runtime.options.key) && !formerKeys.some((key) => isSame(key, former));
+    keyConfig && !isSame(keyConfig.key, runtime.options.key) && !formerKeys.some((key) => isSame(key, former));
   return {
     identity: keyConfigOf(runtime),
     rekeying: undefined,

@@ -224,7 +224,7 @@ export function done(
 ): DoneTask {
   const { url, depth, data, modified, named, priority, leaf, walk, lane } = task;
   const { counts, doubt, evidence, last, suspicion } = result;
-  const memo = task.lost ? undefined : result.memo;
+  const cache = task.lost ? undefined : result.memo;
   // Spelt out, since V8 is slow to add fields after a spread.
   return {
     url,
@@ -236,7 +236,7 @@ export function done(
     leaf,
     walk,
     lane,
-    memo,
+    memo: cache,
     state: 'done',
     run,
     counts,

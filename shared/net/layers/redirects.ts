@@ -1,7 +1,7 @@
 import { startOf } from '../../base/excerpt.js';
 import { Failure, Skipped } from '../../base/failures.js';
 import type { HttpRequest, Layer, ResponseHead } from '../../base/http.js';
-import { fitsUrlLimit, URL_LIMIT } from '../../base/url-length.js';
+import { fitsUrlLimit, URL_LIMIT } from '../../base/url-limits.js';
 import { harmlessHeaders } from '../wire/harmless-headers.js';
 
 const MAX_REDIRECTS = 20;

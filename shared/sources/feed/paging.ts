@@ -1,7 +1,7 @@
 // Decides, from one page of a feed, whether to read the next, and whether entries may have slipped by.
 import type { Doubt } from '../../base/doubts/doubt.js';
 import { excerpt } from '../../base/excerpt.js';
-import { fitsUrlLimit } from '../../base/url-length.js';
+import { fitsUrlLimit } from '../../base/url-limits.js';
 import type { LastReading } from '../source.js';
 import { keyPart, meetsSketch, shortDigest } from './marks.js';
 import type { Remembered, SharedIds } from './shared-ids.js';

@@ -1,7 +1,7 @@
 // Caches where links lead, since most links of a page are on every page and parsing a URL is slow. The cache's key
 // includes as much of the page's own URL as the link depends on.
 
-import { MAX_URL_LENGTH } from '../../base/url-length.js';
+import { MAX_URL_LENGTH } from '../../base/url-limits.js';
 import type { ResolveUrl } from '../../formats/html/resolve-url.js';
 import type { Scope } from './scope.js';
 import { isGrowing } from './traps.js';

@@ -1,6 +1,6 @@
 import type { HttpResponse } from '../../base/http.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
-import { MAX_URL_LENGTH } from '../../base/url-length.js';
+import { MAX_URL_LENGTH } from '../../base/url-limits.js';
 import type { PageContent } from '../../formats/html/page.js';
 import { parseRefresh } from '../../formats/html/refresh.js';
 import { productToken } from '../../net/hosts/robots-rules.js';

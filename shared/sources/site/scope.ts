@@ -1,5 +1,5 @@
 import { type HostPattern, nameMatcher, parseHostPattern, pathMatcher } from './globs.js';
-import { normaliser, sentUrl } from './identity.js';
+import { normaliser, sentUrl } from './normalise-url.js';
 import type { SiteOptions } from './schema.js';
 import type { SiteData, SiteTask } from './task.js';
 

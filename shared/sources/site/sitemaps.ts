@@ -2,13 +2,13 @@
 
 import { isGone, statusFailure } from '../../base/failures.js';
 import type { HttpResponse, ResponseHead } from '../../base/http.js';
-import { MAX_URL_LENGTH } from '../../base/url-length.js';
+import { MAX_URL_LENGTH } from '../../base/url-limits.js';
 import { NotASitemap, readSitemap } from '../../formats/sitemap.js';
 import { robotsText, sitemapsOf } from '../../net/hosts/robots-rules.js';
 import { contentTypeOf, isHtml } from '../../net/wire/content-type.js';
 import { isGzip } from '../../net/wire/decompress.js';
 import type { LastReading, Reading } from '../source.js';
-import { sentUrl } from './identity.js';
+import { sentUrl } from './normalise-url.js';
 import type { SiteOptions } from './schema.js';
 import { isHttp, type Scope } from './scope.js';
 import { type Counts, count, type SiteData, type SiteTask } from './task.js';

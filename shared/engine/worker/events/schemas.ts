@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { DOUBT_KINDS } from '../../../base/doubts/doubt.js';
 import { isHttpUrl } from '../../../base/options/values.js';
-import { fitsUrlLimit, URL_LIMIT } from '../../../base/url-length.js';
+import { fitsUrlLimit, URL_LIMIT } from '../../../base/url-limits.js';
 import { priority } from '../../../config/common.js';
 import { USAGE_ITEMS } from '../../../store/meter/usage.js';
 import { VALID_ID } from '../../runs/run-requests.js';

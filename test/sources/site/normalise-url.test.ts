@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { normaliser, sentUrl } from '../../../shared/sources/site/identity.js';
+import { normaliser, sentUrl } from '../../../shared/sources/site/normalise-url.js';
 
 const normalise = (text: string) => normaliser(['utm_*', 'jsessionid'])(new URL(text));
 const one = (choices: string) => fc.constantFrom(...choices.split(' '));
