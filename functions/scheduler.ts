@@ -11,16 +11,21 @@ export interface ScheduleEvent {
   everyMs?: number | undefined;
 }
 
+const MINUTE_MS = 60_000;
 const ZONED_TIME = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
 
 export async function handler(event: ScheduleEvent): Promise<void> {
   const { source, time, everyMs } = event ?? {};
-  const scheduledAt = ZONED_TIME.test(time) ? Date.parse(time) : Number.NaN;
+  // Schedules fire on whole minutes, but EventBridge may give the time with the seconds at which it fired.
+  const scheduledAt = ZONED_TIME.test(time) ? Math.floor(Date.parse(time) / MINUTE_MS) * MINUTE_MS : Number.NaN;
   if (typeof source !== 'string' || source === '' || Number.isNaN(scheduledAt)) {
     const example: ScheduleEvent = { source: 'products', time: '2026-12-25T02:00:00Z' };
     throw new WeirError(`The scheduler needs ${JSON.stringify(example)}, and got ${JSON.stringify({ source, time })}.`);
   }
-  if (everyMs && scheduledAt % everyMs !== 0) return;
+  if (everyMs && scheduledAt % everyMs !== 0) {
+    log('info', 'A schedule fired between two of its times.', { source, time, outcome: 'not due' });
+    return;
+  }
 
   const store = openOwnStore();
   try {

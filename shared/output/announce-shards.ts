@@ -1,5 +1,6 @@
 import { SENT } from '../store/ports/events.js';
 import type { Store } from '../store/ports/store.js';
+import { sendOrKeep } from './outbox.js';
 import type { Commit } from './shard-index.js';
 
 /**
@@ -40,11 +41,13 @@ export interface ShardSealed {
 }
 
 /** Comes before the write that marks the commit as sealed, so a crash repeats an event and loses none. */
-export async function announceShards({ events, blobs }: Store, source: string, commit: Commit): Promise<void> {
+export async function announceShards(store: Store, source: string, commit: Commit): Promise<void> {
   const facts = { source, commit: commit.number, run: commit.run, sealedAt: new Date(commit.at).toISOString() };
-  await events?.publish(
+  await sendOrKeep(
+    store,
+    source,
     commit.shards.map((shard) => {
-      const detail: Omit<ShardSealed, 'stack'> = { ...shard, ...facts, location: blobs.locate(shard.path) };
+      const detail: Omit<ShardSealed, 'stack'> = { ...shard, ...facts, location: store.blobs.locate(shard.path) };
       return { type: SENT.shardSealed, detail };
     }),
   );

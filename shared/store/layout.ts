@@ -151,6 +151,11 @@ export const robotsKey = (origin: string): RowKey => ({ pk: `#robots#${origin}`,
 /** An OAuth 2 client's encrypted tokens. */
 export const tokenKey = (clientDigest: string): RowKey => ({ pk: '#oauth2', sk: clientDigest });
 
+/** The partition of the events that the bus has refused. `weir reset` does remove a source's rows from this one. */
+export const OUTBOX = '#outbox';
+
+export const outboxKey = (source: string, id: string): RowKey => ({ pk: OUTBOX, sk: `${source}#${id}` });
+
 // Blobs
 
 /** Each has a folder for each source. */
@@ -170,6 +175,9 @@ export const FOLDERS = [
   /** Raw responses. `output/archive/` makes and reads the file names. */
   'archive',
 ] as const;
+
+/** The folders whose files are only steps of the work, so that their old versions are of no use to anyone. */
+export const WORKING_FOLDERS = ['staging', 'pending', 'rivals', 'links'] as const satisfies (typeof FOLDERS)[number][];
 
 export function folder(source: string, name: (typeof FOLDERS)[number]): string {
   return `${name}/${source}/`;

@@ -30,12 +30,13 @@ test('an event that failed to wake the keeper throws, and wakes it when it comes
   expect(woken).toMatchObject([{ type: 'keep', source: 'tree' }]);
 });
 
-test('an interval that no cron can say fires only on its multiples', async () => {
-  const { logs } = await deploy(endpoints);
+test('an interval that no cron can say fires only on its multiples, whatever the seconds', async () => {
+  const { store, logs } = await deploy(endpoints);
   for (const time of ['02:00', '02:30', '03:00', '03:30']) {
-    await handler({ source: 'tree', time: `2026-12-25T${time}:00Z`, everyMs: 90 * 60_000 });
+    await handler({ source: 'tree', time: `2026-12-25T${time}:37Z`, everyMs: 90 * 60_000 });
   }
-  expect(logs).toMatchObject([{ time: EVENT.time, outcome: 'started' }]);
+  expect(logs.map(({ outcome }) => outcome)).toEqual(['not due', 'not due', 'started', 'not due']);
+  expect(await collect(listRuns(store, 'tree'))).toMatchObject([{ id: expect.stringMatching(/^20261225T030000Z-/) }]);
 });
 
 test.each([

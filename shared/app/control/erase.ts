@@ -10,6 +10,7 @@ import { textMentions } from '../../output/archive/mentions.js';
 import { fenced, TRUSTED_MS } from '../../output/fence.js';
 import { type Erased, erase } from '../../output/upkeep/erase.js';
 import { copiesRecords } from '../../sources/registry.js';
+import { FOLDERS, folder } from '../../store/layout.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 import { upkeepTurn } from './upkeep-turn.js';
 
@@ -35,15 +36,17 @@ async function cleanTasks(store: Store, source: string, head: Head, { rows, urls
       : undefined;
   };
   const rev = store.random.token();
-  await visitTasks(store, source, (tasks) =>
-    store.table.write(
-      tasks.flatMap((row) => {
-        const value = cleaned(row.value);
-        return value ? { put: { ...row, rev, value }, over: row.rev } : [];
-      }),
-    ),
-  );
-  if (wasQuoted) await clearDeadLetters(store, source, quotesKey);
+  let lettersCleared: Promise<void> | undefined;
+  await visitTasks(store, source, async (tasks) => {
+    const writes = tasks.flatMap((row) => {
+      const value = cleaned(row.value);
+      return value ? { put: { ...row, rev, value }, over: row.rev } : [];
+    });
+    // The letters go first. If that is denied, the tasks still show a repeated `erase` that there are letters to remove.
+    if (wasQuoted) lettersCleared ??= clearDeadLetters(store, source, quotesKey);
+    await lettersCleared;
+    await store.table.write(writes);
+  });
 }
 
 /** A rekey that is under way would write an erased record again under its new key. */
@@ -72,6 +75,7 @@ export async function eraseKeys(
     await cleanTasks(store, source, head, done);
     return done;
   });
+  for (const name of FOLDERS) await store.blobs.removeOldVersions?.(folder(source, name));
   await store.scrub?.();
   return erased;
 }

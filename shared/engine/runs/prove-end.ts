@@ -17,12 +17,12 @@ import { wakeLanes } from '../frontier/lanes.js';
 import type { EndingTally } from '../state/head.js';
 import { addProgress } from '../state/progress.js';
 import { type DoneTask, heldText, isOpen, type Task, wasRead } from '../state/task.js';
-import { type TaskRow, visitTasks } from '../state/task-table.js';
+import { mayExpireDuringRun, type TaskRow, visitTasks } from '../state/task-table.js';
 import { judgeHeld } from './judge-held.js';
 import { receiptsOf } from './lost-staging.js';
 
 interface Census {
-  /** A checksum of every row's key and revision. */
+  /** A checksum of every row's key and revision, but for the rows that may expire between the two reads. */
   checksum: string;
   ending: EndingTally & { doubts: CountedDoubt[] };
   /** The page-cache blobs that some task still refers to. */
@@ -72,8 +72,10 @@ async function takeCensus(ports: FrontierPorts, job: Job): Promise<Census> {
   await visitTasks(ports, runtime.name, async (rows) => {
     for (const row of rows) {
       const { sk, rev, value } = row;
-      count++;
-      sum += crc32(sk + rev);
+      if (!mayExpireDuringRun(row, run.startedAt)) {
+        count++;
+        sum += crc32(sk + rev);
+      }
       const isHeld = wasRead(value) && value.walk === walk.number && heldText(value) !== undefined;
       if (isHeld) held.push({ ...row, value });
       tally(isHeld ? { ...value, state: 'pending' } : value);

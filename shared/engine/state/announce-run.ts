@@ -1,14 +1,16 @@
 // A run is announced before the write that closes it, so a crash repeats an event and loses none.
 
+import { sendOrKeep } from '../../output/outbox.js';
 import { SENT } from '../../store/ports/events.js';
 import type { Store } from '../../store/ports/store.js';
 import type { RunSummary } from './summary.js';
 
-/** An event that EventBridge refused for its size would keep its run open for ever. */
+/** An event that EventBridge refused for its size would stay in the outbox for ever. */
 const REASONS = { count: 20, length: 1_000 };
 
-export async function announceRun({ events }: Store, summary: RunSummary): Promise<void> {
+export async function announceRun(store: Store, summary: RunSummary): Promise<void> {
   const reasons = summary.reasons.slice(0, REASONS.count).map((reason) => reason.slice(0, REASONS.length));
   const stoppedBy = summary.stoppedBy && { ...summary.stoppedBy, message: reasons[0] ?? '' };
-  await events?.publish([{ type: SENT.runFinished, detail: { ...summary, reasons, ...(stoppedBy && { stoppedBy }) } }]);
+  const detail = { ...summary, reasons, ...(stoppedBy && { stoppedBy }) };
+  await sendOrKeep(store, summary.source, [{ type: SENT.runFinished, detail }]);
 }

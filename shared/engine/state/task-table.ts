@@ -24,6 +24,14 @@ export function taskId(identity: string): string {
   return digest(identity);
 }
 
+/**
+ * Whether the table may drop this row while a run that began at `startedAt` is open. Such a row is a finished task that
+ * the run has not touched, since any write puts its expiry twice as far ahead.
+ */
+export function mayExpireDuringRun({ expiresAt }: TaskRow, startedAt: number): boolean {
+  return expiresAt !== undefined && expiresAt < startedAt + UNSEEN_PAGE_MS / 2;
+}
+
 export function dueBy(now: number): ListOptions {
   return { before: sortable(now + 1, 13) };
 }

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { flushOutbox } from '../../output/outbox.js';
 import { delivery } from '../../store/meter/units.js';
 import { runKeeper } from '../runs/keeper.js';
 import { requestRun } from '../runs/run-requests.js';
@@ -44,6 +45,7 @@ export async function handleMessage(engine: Engine, body: string, signal: AbortS
     const runOneKeeper = (name: string): Promise<void> =>
       chargedTo(engine, name, {}, () => runKeeperAndReschedule(engine, name, signal));
     await pMap(Object.keys(engine.config.sources), runOneKeeper, { concurrency: 4, stopOnError: false });
+    await flushOutbox(engine, signal);
   } else if (!Object.hasOwn(engine.config.sources, source)) {
     engine.log('warn', 'a message was dropped: the config has no such source', { source });
   } else {

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
+import { CONNECT_OPTIONS } from '../../base/connecting.js';
 import { messageOf } from '../../base/errors.js';
 import { bareHostname, publicLookup } from './addresses.js';
 import { MAX_HEAD_BYTES } from './mend-head.js';
@@ -38,8 +39,8 @@ const CLIENT_OPTIONS = {
   keepAliveTimeout: KEEP_ALIVE_MS,
   keepAliveMaxTimeout: KEEP_ALIVE_MS,
 };
-const anyAddress = buildConnector({ timeout: 0 });
-const publicAddress = buildConnector({ timeout: 0, lookup: publicLookup() });
+const anyAddress = buildConnector({ ...CONNECT_OPTIONS, timeout: 0 });
+const publicAddress = buildConnector({ ...CONNECT_OPTIONS, timeout: 0, lookup: publicLookup() });
 
 export function openConnection({ url, proxy, named }: Route): Connection {
   const proxyUrl = proxy === undefined ? undefined : parseProxy(proxy);

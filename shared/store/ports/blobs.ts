@@ -34,6 +34,11 @@ export interface Blobs {
   list(folder: string): AsyncIterable<BlobEntry>;
   /** Removes any number of objects; an absent one is no error. */
   remove(paths: readonly string[]): Promise<void>;
+  /**
+   * Removes the old versions that a versioned bucket keeps of the replaced and removed objects below a folder. A back end
+   * that keeps none lacks this method.
+   */
+  removeOldVersions?(folder: string): Promise<void>;
   /** Where a user finds this path: a file name, or an `s3://` URL. */
   locate(path: string): string;
 }

@@ -1,4 +1,5 @@
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import { CONNECT_OPTIONS } from '../../../base/connecting.js';
 import { messageOf, UsageError, WeirError } from '../../../base/errors.js';
 
 /** The AWS account and region that this machine's credentials work in. */
@@ -10,7 +11,13 @@ export interface Account {
 
 /** The SDK would otherwise wait for ever on a connection that says nothing. */
 export const CLIENT_TIMEOUTS = {
-  requestHandler: { connectionTimeout: 10_000, requestTimeout: 30_000, throwOnRequestTimeout: true },
+  requestHandler: {
+    httpAgent: CONNECT_OPTIONS,
+    httpsAgent: CONNECT_OPTIONS,
+    connectionTimeout: 10_000,
+    requestTimeout: 30_000,
+    throwOnRequestTimeout: true,
+  },
 };
 
 export async function findAccount(aws: {

@@ -1,7 +1,6 @@
 import { Readable } from 'node:stream';
 import {
   CopyObjectCommand,
-  DeleteObjectsCommand,
   GetObjectCommand,
   type GetObjectCommandInput,
   ListObjectsV2Command,
@@ -10,19 +9,21 @@ import {
 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import { WeirError } from '../../../base/errors.js';
+import { WORKING_FOLDERS } from '../../layout.js';
 import { BlobMissing, type Blobs } from '../../ports/blobs.js';
 import { checkFolder, checkPath } from '../limits.js';
 import { keepingSourceError } from '../source-error.js';
-import { callsTo, inChunks, inParallel, retrying, sendUntilDone } from './calls.js';
+import { callsTo, inChunks, inParallel, retrying } from './calls.js';
 import { explainFault, nameOf, statusOf } from './faults.js';
+import { KEYS_PER_REMOVAL, removeObjects, removeOldVersions } from './object-versions.js';
 
 /**
  * A stream is read and written in parts of this size, one request each. So every request can be sent again, and none
  * stays open while the other end of the stream is slow. S3 takes 10,000 parts, which makes 78 GiB.
  */
 export const PART_BYTES = 8 * 2 ** 20;
-const KEYS_PER_REMOVAL = 1000;
-const PASSING_REMOVAL_FAULT = /^(InternalError|ServiceUnavailable|SlowDown|OperationAborted)$/;
+/** A copy would otherwise take its source's tags and annotations, such as a malware scanner's, and need rights for that. */
+const CONTENT_ONLY = { TaggingDirective: 'REPLACE', AnnotationDirective: 'EXCLUDE' } as const;
 
 /** A 403 is never taken for absence, though S3 gives one for a missing key to a role that may not list. */
 const isAbsent = (error: unknown): boolean => nameOf(error) === 'NoSuchKey';
@@ -83,7 +84,7 @@ export function s3Blobs(client: S3Client, Bucket: string, prefix: string): Blobs
   async function copyUnlessThere(from: string, Key: string): Promise<boolean> {
     const CopySource = `${Bucket}/${from}`.split('/').map(encodeURIComponent).join('/');
     try {
-      await client.send(new CopyObjectCommand({ Bucket, Key, CopySource, IfNoneMatch: '*' }));
+      await client.send(new CopyObjectCommand({ Bucket, Key, CopySource, IfNoneMatch: '*', ...CONTENT_ONLY }));
     } catch (error) {
       if (isAbsent(error)) return false;
       // It is there: by another worker's copy, or by our own, whose reply was lost.
@@ -92,13 +93,26 @@ export function s3Blobs(client: S3Client, Bucket: string, prefix: string): Blobs
     return true;
   }
 
-  async function removeBatch(keys: string[]): Promise<string[]> {
-    const Delete = { Objects: keys.map((Key) => ({ Key })), Quiet: true };
-    const { Errors = [] } = await client.send(new DeleteObjectsCommand({ Bucket, Delete }));
-    const refused = Errors.find(({ Code = '' }) => !PASSING_REMOVAL_FAULT.test(Code));
-    if (refused) throw Object.assign(new Error(`${refused.Key} was not removed`), { name: refused.Code });
-    const failed = new Set(Errors.map(({ Key }) => Key));
-    return keys.filter((key) => failed.has(key));
+  const removeKeys = (keys: string[]): Promise<string[]> =>
+    call(() =>
+      removeObjects(
+        client,
+        Bucket,
+        keys.map((Key) => ({ Key })),
+      ),
+    );
+
+  const isWorkingFile = (key: string): boolean => WORKING_FOLDERS.some((name) => key.startsWith(`${root}${name}/`));
+  let mayRemoveVersions = true;
+
+  /** A bucket's owner may forbid this, by a policy or by Object Lock. The versions then stay, and the work goes on. */
+  async function removeVersionsIfAllowed(key: string): Promise<void> {
+    try {
+      if (mayRemoveVersions) await removeOldVersions(client, Bucket, key);
+    } catch (error) {
+      if (nameOf(error) !== 'AccessDenied') throw error;
+      mayRemoveVersions = false;
+    }
   }
 
   return {
@@ -144,7 +158,15 @@ export function s3Blobs(client: S3Client, Bucket: string, prefix: string): Blobs
 
     async remove(paths) {
       const batches = inChunks([...new Set(paths)].map(keyOf), KEYS_PER_REMOVAL);
-      await inParallel(batches, (batch) => call(() => sendUntilDone(batch, removeBatch)));
+      const hidden = (await inParallel(batches, removeKeys)).flat();
+      await inParallel(hidden.filter(isWorkingFile), (key) => call(() => removeVersionsIfAllowed(key)));
+    },
+
+    async removeOldVersions(folder) {
+      const Prefix = root + checkFolder(folder);
+      // Removing a key that is not there shows whether the bucket is versioned, and needs no further permission.
+      const isVersioned = (await removeKeys([`${Prefix}.probe`])).length > 0;
+      if (isVersioned) await call(() => removeOldVersions(client, Bucket, Prefix));
     },
 
     locate,

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import pMap from 'p-map';
+import { CONNECT_OPTIONS } from '../../../base/connecting.js';
 import { systemClock } from '../../ports/clock.js';
 import { explainFault } from './faults.js';
 
@@ -29,6 +30,8 @@ export function clientConfig({ region, endpoint, timeoutMs = TIMEOUT_MS }: Conne
     endpoint,
     maxAttempts: SDK_ATTEMPTS,
     requestHandler: {
+      httpAgent: CONNECT_OPTIONS,
+      httpsAgent: CONNECT_OPTIONS,
       connectionTimeout: timeoutMs,
       socketTimeout: timeoutMs,
       // For a call that is never silent and never answered. It is longer, so that a large upload can end.

@@ -12,6 +12,8 @@ import { sqsQueue } from './queue.js';
 import { stampedTable } from './stamped-table.js';
 import { dynamoTable } from './table.js';
 
+const BUS_TIMEOUT_MS = 3_000;
+
 export interface AwsStore extends Store {
   close(): void;
 }
@@ -22,7 +24,8 @@ export function openAws(options: AwsLocation & Connection): AwsStore {
   const dynamo = new DynamoDBClient({ ...clientConfig(options), cacheMiddleware: true });
   const s3 = new S3Client(clientConfig(options));
   const sqs = new SQSClient({ ...clientConfig(options), useQueueUrlAsEndpoint: false });
-  const bridge = new EventBridgeClient(clientConfig(options));
+  // A commit waits for this call, and what it fails to send goes to the outbox, so it gives up soon.
+  const bridge = new EventBridgeClient({ ...clientConfig({ timeoutMs: BUS_TIMEOUT_MS, ...options }), maxAttempts: 2 });
   const { eventBus, stack } = options;
   return {
     table: stampedTable(dynamoTable(dynamo, options.table), `The DynamoDB table ${options.table}`),

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { formatRef, type SecretLookup, type SecretRef } from '../../../base/secrets/references.js';
 import { type Connection, clientConfig } from './calls.js';
 import { explainFault, nameOf } from './faults.js';
@@ -9,6 +10,9 @@ export interface SecretsOptions extends Connection {
 
 /** How long a rotated secret can go unnoticed. SSM allows an account only 40 reads a second. */
 export const SECRET_CACHE_MS = 5 * 60_000;
+
+/** A config with many secrets would pass that limit if it read them all at once. */
+const READS_AT_ONCE = 2;
 
 const NOT_FOUND = /^(ParameterNotFound|ParameterVersionNotFound|ResourceNotFoundException)$/;
 
@@ -31,6 +35,7 @@ async function readSecret(SecretId: string, connection: Connection): Promise<str
 /** Neither a missing secret nor a failed lookup is remembered. */
 export function awsSecrets({ envPrefix, ...connection }: SecretsOptions = {}): SecretLookup {
   const cache = new Map<string, { value: Promise<string | undefined>; until: number }>();
+  const limit = pLimit(READS_AT_ONCE);
 
   async function read({ kind, name }: SecretRef): Promise<string | undefined> {
     if (kind === 'secret') return readSecret(name, connection);
@@ -43,7 +48,7 @@ export function awsSecrets({ envPrefix, ...connection }: SecretsOptions = {}): S
     const cached = cache.get(id);
     if (cached && Date.now() < cached.until) return cached.value;
 
-    const value = read(ref).catch((error) => {
+    const value = limit(read, ref).catch((error) => {
       cache.delete(id);
       if (NOT_FOUND.test(nameOf(error))) return undefined;
       throw explainFault(error, `the secret ${id}`);

@@ -1,14 +1,22 @@
 import { json } from 'node:stream/consumers';
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
-import { expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { resetSource } from '../../../../shared/app/control/reset.js';
+import { allOf } from '../../../../shared/base/collections.js';
+import { AWS_TUNING } from '../../../../shared/engine/context/tuning.js';
 import { requestRun } from '../../../../shared/engine/runs/run-requests.js';
 import { readHead } from '../../../../shared/engine/state/head.js';
 import { closeRun, emptySummary } from '../../../../shared/engine/state/run-history.js';
+import { createEngine } from '../../../../shared/engine/worker/engine.js';
 import { SCHEMAS } from '../../../../shared/engine/worker/events/schemas.js';
+import { handleMessage } from '../../../../shared/engine/worker/handle-message.js';
+import { flushOutbox, sendOrKeep } from '../../../../shared/output/outbox.js';
 import { listShards } from '../../../../shared/output/shard-index.js';
 import { eventBridgeEvents } from '../../../../shared/store/backends/aws/events.js';
+import { OUTBOX } from '../../../../shared/store/layout.js';
 import type { OutgoingEvent } from '../../../../shared/store/ports/events.js';
 import type { Store } from '../../../../shared/store/ports/store.js';
+import { resolve } from '../../../support/config.js';
 import { serve } from '../../../support/origin.js';
 import { keyed, sealStaged, stageChanges } from '../../../support/sealed.js';
 import { collect } from '../../../support/stores.js';
@@ -61,20 +69,64 @@ test('wherever the sealer is killed, every shard is announced, and none before i
   }
 });
 
-test('while the bus is down no commit is sealed and no run closes, and then both are announced', async () => {
-  const store = memoryStore();
-  store.events = { publish: () => Promise.reject(new Error('down')) };
-  await requestRun(store, 's', { kind: 'run' });
-  const { open: run } = await readHead(store, 's');
-  await stageChanges(store, keyed('{}'));
-  await expect(sealStaged(store)).rejects.toThrow('down');
-  await expect(closeRun(store, run, emptySummary('s', run, 1))).rejects.toThrow('down');
-  expect((await readHead(store, 's')).open).toEqual(run);
+describe('while the bus refuses events', () => {
+  const { signal } = new AbortController();
+  const waiting = (store: Store) => allOf(store.table.scan(OUTBOX));
 
-  const heard = listenTo(store);
-  await sealStaged(store);
-  await closeRun(store, run, emptySummary('s', run, 2));
-  expect(heard).toMatchObject([{ type: 'Shard Sealed' }, { type: 'Run Finished', detail: emptySummary('s', run, 1) }]);
+  async function sealAndClose(store: Store) {
+    await requestRun(store, 's', { kind: 'run' });
+    const { open: run } = await readHead(store, 's');
+    await stageChanges(store, keyed('{}'));
+    await sealStaged(store);
+    await closeRun(store, run, emptySummary('s', run, 1));
+  }
+
+  async function refused() {
+    const store = memoryStore();
+    store.events = { publish: () => Promise.reject(new Error('down')) };
+    await sealAndClose(store);
+    return store;
+  }
+
+  test('commits are sealed and runs close, the log says so, and the events go once it takes them', async () => {
+    const store = await refused();
+    expect((await readHead(store, 's')).open).toBeUndefined();
+    expect(await collect(listShards(store, 's'))).toHaveLength(1);
+    const log = vi.fn();
+    await flushOutbox({ ...store, log }, signal);
+    expect(log.mock.calls).toEqual([['error', expect.stringContaining('outbox'), { error: 'down' }]]);
+
+    const heard = listenTo(store);
+    const config = await resolve({ name: 'test', sources: { s: { type: 'site', start: ['http://127.0.0.1:9/'] } } });
+    const engine = createEngine({ store, config, log, tuning: AWS_TUNING, worker: { id: 'w', isDead: () => false } });
+    await handleMessage(engine, '{"type":"keep"}', signal);
+    await engine.close();
+    expect(heard.map(({ type }) => type).sort()).toEqual(['Run Finished', 'Shard Sealed']);
+    expect(await waiting(store)).toEqual([]);
+  });
+
+  test('one that it never takes holds up no other', async () => {
+    for (const bad of ['Run Finished', 'Shard Sealed']) {
+      const store = await refused();
+      store.events = { publish: async ([{ type }]) => (type === bad ? Promise.reject(new Error('no')) : undefined) };
+      await flushOutbox({ ...store, log: () => {} }, signal);
+      expect(await waiting(store)).toMatchObject([{ value: { event: { type: bad } } }]);
+    }
+  });
+
+  test("a reset drops the source's own", async () => {
+    const store = await refused();
+    await sendOrKeep(store, 's2', [{ type: 'Run Finished', detail: {} }]);
+    await resetSource({ ...store, clock: { ...store.clock, sleep: async () => {} } }, 's');
+    expect(await waiting(store)).toMatchObject([{ sk: expect.stringMatching(/^s2#/) }]);
+  });
+
+  test('but not otherwise, the outbox is written to', async () => {
+    const store = memoryStore();
+    listenTo(store);
+    await sealAndClose(store);
+    expect(await waiting(store)).toEqual([]);
+  });
 });
 
 /** PutEvents on loopback. `faultOf` gives an entry's error code, if it is to fail. */
