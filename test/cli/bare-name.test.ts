@@ -29,7 +29,7 @@ test('no page, message or starter sends a reader to the registry for Weir', () =
   const files = FOLDERS.flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
     .filter((entry) => entry.isFile() && !/node_modules|cdk\.out/.test(entry.parentPath))
     .map((entry) => join(entry.parentPath, entry.name));
-  expect(files).toContain(join('cli', 'starters.ts'));
+  expect(files).toContain(join('shared', 'app', 'workspace', 'starters.ts'));
   const pages = readdirSync('.').filter((name) => name.endsWith('.md'));
   const found = [...pages, 'package.json', ...files].flatMap((file) => {
     const match = FROM_THE_REGISTRY.exec(readFileSync(file, 'utf8'));
