@@ -16,11 +16,18 @@ const OTHER_SIGN = new RegExp(
   String.raw`(?:(?:^|\s)${DASH}\p{L}{1,3}\.?|(?<!\p{L})(?:[Mm]inus|[Nn]egative|[Mm]oins|[Mm]enos|[Мм]инус)|マイナス|[负負▲△▼▽])\s?(?:${CURRENCY}\s?)?$`,
   'u',
 );
+/** After a number: a debit on a bank statement, or a temperature. */
+const SIGN_IN_WORDS = /^\s?D[Rr]\.?$|below zero/;
 const ENDS_IN_CURRENCY = new RegExp(String.raw`${CURRENCY}\s?$`, 'u');
 const BRACKETED = new RegExp(String.raw`^(?:${CURRENCY}\s?)?\(.*\)(?:\s?(?:${CURRENCY}|%))?$`, 'u');
 const MULTIPLIER = /^(?:[kmb](?!\p{L})|\s*(?:[kKMB](?!\p{L})|[十百千万萬億亿兆만천억]))/u;
 const MULTIPLIER_WORD =
-  /^\s*(?:(?:bn|mn|mm?io|mrd|mln|mld|tsd|mil|mille|tn|trn|tys|jt|juta|ribu|cr|lacs?|тыс|млн|млрд)(?!\p{L})|dozen|milj|hundred|thousand|tausend|lakh|crore|[mb]ill[ió]|milh|mili[oa]|trillion)/iu;
+  /^\s*(?:(?:bn|mn|mm?io|mrd|mln|mld|tsd|mil|mille|tn|trn|tys|jt|juta|ribu|cr|lacs?|grand|кк|тыс|млн|млрд)(?!\p{L})|and a (?:half|quarter)|dozen|milj|hundred|thousand|tausend|lakh|crore|[mb]ill[ió]|milh|mili[oa]|trillion)/iu;
+/** Accounts join a multiplier to the currency: TEUR, MUSD, Md€, and the Nordic tkr and mkr. Vietnamese `15tr` is millions. */
+const MULTIPLIED_CURRENCY = new RegExp(
+  String.raw`^(?:\s*(?:(?:[kKTMB]|Mds?|[bm]n?)\.?${CURRENCY}|[tTmM]kr|[mM]dkr|Mds?)|tr)(?!\p{L})`,
+  'u',
+);
 /** Fractions, and powers that do not belong to a unit such as m². */
 const OTHER_NUMERALS = /(?<!\p{L})\p{No}/u;
 const LONGEST_TEXT = 1000;
@@ -28,7 +35,7 @@ const LONGEST_TEXT = 1000;
 /** Reads the one number in a text, past currency signs, units and words, and keeps its digits. */
 export function numberReader(locale: string): (text: string) => number | ExactNumber | null {
   const { decimal, shape } = conventions(locale);
-  const multipliers = [MULTIPLIER, MULTIPLIER_WORD, localMultiplier(locale)];
+  const multipliers = [MULTIPLIER, MULTIPLIER_WORD, MULTIPLIED_CURRENCY, localMultiplier(locale)];
   return (written) => {
     const text = withLatinDigits(written.replace(/[\t\n\r ]+/g, ' ').trim());
     if (text.length > LONGEST_TEXT) return null;
@@ -45,9 +52,10 @@ export function numberReader(locale: string): (text: string) => number | ExactNu
     }
     const [, whole, fraction] = shape.exec(digits) ?? [];
     if (whole === undefined || multipliers.some((multiplier) => multiplier.test(after))) return null;
-    if (ENDS_IN_CURRENCY.test(before) && /^\s[mb](?!\p{L})/u.test(after)) return null;
+    if (ENDS_IN_CURRENCY.test(before) && /^(?:\s[mb]|\s?(?:MM|mm))(?!\p{L})/u.test(after)) return null;
     const negative = MINUS.test(before);
     if (TRAILING_DASH.test(after) || (!negative && (STRAY_DASH.test(before) || OTHER_SIGN.test(before)))) return null;
+    if (SIGN_IN_WORDS.test(after)) return null;
     // Accountants write a loss this way, but shops write a price the same way.
     if (BRACKETED.test(text) && (fraction?.length === 2 || /[\p{Sc}%]/u.test(text))) return null;
     const integer = whole.replace(/\D/g, '').replace(/^0+(?=\d)/, '');

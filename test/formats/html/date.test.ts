@@ -117,3 +117,18 @@ test.each(LOCALES.split(' '))('what Intl writes in %s is read as that instant, o
   const day = new Intl.DateTimeFormat(locale, { dateStyle: 'long', calendar: 'gregory', timeZone: 'UTC' });
   expect(read(day.format(Date.UTC(2026, 2, 5)))).toBe('2026-03-05');
 });
+
+test.each([
+  ['en', 'March 5-7, 2026'],
+  ['en', 'Mar. 5 – 7 2026'],
+  ['en', 'March 5/6, 2026'],
+  ['en', 'March 5, 6, 2026 10:00'],
+  ['en-GB', 'October 1-3 2026'],
+  ['en', 'Q1-2 2026'],
+  ['ja', '2026年3-5月'],
+])('in %s, the range in %s is not read as a month and a day', (locale, text) =>
+  expect(readerFor(locale, 'UTC')(text)).toBeNull(),
+);
+
+test('a weekday that is spelt like a month may stand before a date in digits', () =>
+  expect(readerFor('es', 'UTC')('mar, 03/03/2026')).toBe('2026-03-03'));

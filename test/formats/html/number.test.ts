@@ -66,3 +66,12 @@ test('a price reads as itself in its own locale, and in any other as itself or n
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
+
+test.each(['5 mkr', '250 tkr', '250 TEUR', '3 MEUR', '5 kUSD', '2 Mds€', '$5MM', '15tr', '5 grand', '50.00 DR'])(
+  '"%s" has a multiplier or a sign, and so is no number',
+  (text) => expect(numberReader('en')(text)).toBeNull(),
+);
+
+test.each(['5 kr', '5 TRY', '5 MXN', '5 mm', '5MM', '5 trees', '5 drinks'])('"%s" is 5', (text) =>
+  expect(numberReader('en')(text)).toBe(5),
+);

@@ -18,6 +18,7 @@ const BUDDHIST_YEARS = { first: 2400, last: 2700, aheadBy: 543 };
 const FIRST_GREGORIAN_YEAR = 1583;
 /** Their own calendars have years so near to the Gregorian ones that digits alone cannot tell which is meant. */
 const NEAR_CALENDAR_LANGUAGES = new Set(['ne', 'am', 'ti']);
+const ONE_SEPARATOR = /^\d+ ?([./-]) ?\d+ ?\1 ?\d+$/;
 const OTHER_ERA = /^[ ,(]*(?:B\.? ?C\b|BCE\b|A\.?H\b|B\.?S\b|O\.S\b|E\.C\b|v\. ?Chr|a\. ?C\b|av\. ?J|до н|هـ)/u;
 const OTHER_CALENDAR = /[农農阴陰旧][历曆暦]|음력|âm lịch|\b(?:lunar|julian) calendar|\bold style|ст\. ?ст/iu;
 
@@ -42,6 +43,7 @@ export function dayFinder(locale: string, words: DateWords): (text: string) => F
     [year, digits('month'), digits('day')],
     [digits('first'), digits('second'), year],
   ].map((parts) => new RegExp(parts.join(gap), 'iu'));
+  const monthBeside = new RegExp(`(?:${words.month})${gap}\\0|\\0${gap}(?:${words.month})`, 'iu');
 
   /** Of `3/5/2026`. A locale that writes the year first has no rule for it, so there only a number over 12 can tell. */
   function monthAndDay(first: number, second: number): [number, number] | undefined {
@@ -65,8 +67,9 @@ export function dayFinder(locale: string, words: DateWords): (text: string) => F
     if (!match?.groups || OTHER_CALENDAR.test(text)) return undefined;
     const [before, after] = [text.slice(0, match.index), text.slice(match.index + match[0].length)];
     const { year: written, name: monthName, month: monthDigits, day: dayDigits, first, second } = match.groups;
-    // Mixed separators are a range of months or of issues: "5-6/2026".
-    const isRange = !monthName && match[0].includes('-') && /[./]/.test(match[0]);
+    // Numbers with mixed separators are a range if one is a dash, as in "5-6/2026", or a month is named: "May 5/6, 2026".
+    const isMixed = !monthName && !ONE_SEPARATOR.test(match[0]);
+    const isRange = isMixed && (match[0].includes('-') || monthBeside.test(`${before}\0${after}`));
     if (isRange || OTHER_ERA.test(after)) return undefined;
     const [month, day] = first
       ? (monthAndDay(Number(first), Number(second)) ?? [])
