@@ -70,3 +70,9 @@ test.each([
 ])('%j is refused by line', (text, message) => {
   expect(() => read(text)).toThrow(message);
 });
+
+test.each(['', 'url\r', 'name,url\r'])('lines may end in a carriage return alone, after %j', (headings) => {
+  const urls = ['https://shop.example/a', 'https://shop.example/b'];
+  const rows = urls.map((url) => `${headings.includes(',') ? 'x,' : ''}${url}\r`);
+  expect(read(headings + rows.join(''))).toEqual(urls);
+});

@@ -45,7 +45,8 @@ function refuseColumns(entries: readonly Entry[]): void {
 }
 
 export function listEntries(saved: string, name: string): Entry[] {
-  const text = saved.replace(/[\u200b\u2060]/g, '');
+  // Excel's "CSV (Macintosh)" ends its lines with a carriage return alone.
+  const text = saved.replace(/[\u200b\u2060]/g, '').replace(/\r(?![\r\n])/g, '\n');
   const lines = text.split('\n');
   const layout = findLayout(lines);
   if (layout) return tableEntries(text, name, layout);
