@@ -4,7 +4,7 @@ import { open } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { type Command, Option } from 'commander';
 import type { RunRef } from '../../shared/app/runs/start.js';
-import { UsageError } from '../../shared/base/errors.js';
+import { NoCursorToBackfill, UsageError } from '../../shared/base/errors.js';
 import { commandLine, placeFlags } from '../command-line.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
@@ -41,10 +41,9 @@ async function workInBackground({ flags, app }: CommandContext, words: readonly 
 
 /** The service API names options as a program spells them, and the command's user knows them as flags. */
 function inFlags(error: unknown): unknown {
-  const range = '`from` and `to`';
-  if (!(error instanceof UsageError) || !error.message.startsWith(range)) return error;
+  if (!(error instanceof NoCursorToBackfill)) return error;
   return new UsageError(
-    `${error.message.replace(range, '--from and --to').slice(0, -1)}; name the sources to backfill.`,
+    `--from and --to need a source with a cursor, and ${error.source} has none; name the sources to backfill.`,
   );
 }
 

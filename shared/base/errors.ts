@@ -28,6 +28,13 @@ export class WeirError extends Error {}
  */
 export class UsageError extends WeirError {}
 
+/** A backfill was asked of a source that has no cursor. */
+export class NoCursorToBackfill extends UsageError {
+  constructor(readonly source: string) {
+    super(`\`from\` and \`to\` need a source with a cursor, and ${source} has none.`);
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,4 +1,4 @@
-import { UsageError } from '../../base/errors.js';
+import { NoCursorToBackfill, UsageError } from '../../base/errors.js';
 import type { SourceType } from '../../sources/registry.js';
 import { featuresOf } from '../../sources/registry.js';
 import type { RunRequest } from '../state/head.js';
@@ -16,7 +16,6 @@ export function walkRequest(source: { name: string; type: SourceType }, options:
     return { kind: full ? 'full' : 'run', id, rekey, allowErased, accept, allowDeletes };
   if (full) throw new UsageError('`full` does not go with `from` or `to`.');
   if (from?.trim() === '' || to?.trim() === '') throw new UsageError('`from` and `to` may be left out, but not empty.');
-  if (!featuresOf(source.type).backfills)
-    throw new UsageError(`\`from\` and \`to\` need a source with a cursor, and ${source.name} has none.`);
+  if (!featuresOf(source.type).backfills) throw new NoCursorToBackfill(source.name);
   return { kind: 'backfill', range: { from, to }, id, rekey, allowErased, allowDeletes };
 }
