@@ -1,12 +1,14 @@
 // The examples of docs/contributing.md, in the real engine: a new source type that streams and asks for details, and a new paginator.
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { eraseKeys } from '../../../shared/app/control/erase.js';
 import { showPage } from '../../../shared/app/preview/show-page.js';
 import { visit } from '../../../shared/app/preview/visit.js';
 import { openingTasks, withVisitor } from '../../../shared/app/preview/visitor.js';
 import { loadSource } from '../../../shared/engine/context/source-runtime.js';
 import { PIECE_BYTES } from '../../../shared/engine/fetch/step.js';
+import { requestRun } from '../../../shared/engine/runs/run-requests.js';
 import { listArchive, readObject } from '../../../shared/output/archive/objects.js';
 import { refusal, resolve } from '../../support/config.js';
 import { testBench } from '../../support/engine.js';
@@ -157,6 +159,42 @@ test('a piece that goes missing from staging is read again', async () => {
     isNewlyStaged(path) && lost++ === 0 ? undefined : put(path, ...rest);
   expect(await bench.run()).toMatchObject({ status: 'complete', rows: LONG_LINES.length });
   expect(origin.hits).toHaveLength(2);
+});
+
+test('a fault of the store while a piece is staged spends no try', async () => {
+  const origin = await serve(reply(LONG_BODY));
+  const bench = testBench(lines(origin.url));
+  const put = bench.store.blobs.put.bind(bench.store.blobs);
+  let faults = 0;
+  bench.store.blobs.put = async (path, ...rest) => {
+    if (isNewlyStaged(path) && faults++ === 0) throw new Error('SlowDown');
+    return put(path, ...rest);
+  };
+  expect(await bench.run()).toMatchObject({ status: 'complete', rows: LONG_LINES.length, errors: 0, failures: 0 });
+  expect(origin.hits).toHaveLength(2);
+});
+
+test('a source sees that its worker is stopping, and what it has read by then is kept', async () => {
+  const origin = await serve(reply('a'));
+  const bench = testBench(lines(origin.url));
+  let wasStopping: boolean | undefined;
+  const { linesType } = await import('../../sources/examples/lines/type.js');
+  const { linesSource } = await import('../../sources/examples/lines/lines.js');
+  const load = vi.spyOn(linesType, 'load').mockResolvedValueOnce({
+    ...linesSource({ url: origin.url, details: false }),
+    async read(_task, _response, _walk, { stopping }) {
+      wasStopping = stopping.aborted;
+      await once(stopping, 'abort');
+      return { records: [{ key: 'so far', value: {} }], tasks: [] };
+    },
+  });
+  onTestFinished(() => load.mockRestore());
+  const { id } = await requestRun(bench.store, 's', { kind: 'run' });
+  await bench.working(() => vi.waitUntil(() => wasStopping !== undefined, { timeout: 60_000 }));
+  expect(wasStopping).toBe(false);
+  expect(await bench.follow(id)).toMatchObject({ status: 'complete' });
+  expect(await bench.changes()).toEqual(['insert so far']);
+  expect(origin.hits).toHaveLength(1);
 });
 
 test('a preview stops after the first piece, and closes the stream', async () => {
