@@ -9,6 +9,7 @@ import type { FetchPorts } from '../../engine/fetch/ports.js';
 import { runStep, type StepInput, type TaskResponses } from '../../engine/fetch/step.js';
 import type { RecordEntry } from '../../output/staging.js';
 import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
+import type { Store } from '../../store/ports/store.js';
 
 /** How long a preview waits for a busy host before it reports that instead. */
 const PATIENCE_MS = 90_000;
@@ -25,6 +26,8 @@ export interface Visitor {
   engine: FetchPorts;
   runtime: SourceRuntime;
   walk: Walk;
+  /** The source's real store, if there is one. The engine's own is temporary. */
+  stored: Store | undefined;
 }
 
 export interface Visit {
@@ -71,11 +74,12 @@ function patientSender({ engine: { clock, network }, runtime, walk }: Visitor): 
   };
 }
 
-export function stepInput({ engine, runtime, walk }: Visitor, task: TaskSpec): StepInput {
+export function stepInput({ engine, runtime, walk, stored }: Visitor, task: TaskSpec): StepInput {
   const onPiece = (entries: RecordEntry[]): never => {
     throw new SeenEnough(entries);
   };
-  return { runtime, redactor: engine.config.redactor, walk, runId: 'preview', task, claim: 'preview', onPiece };
+  const { redactor } = engine.config;
+  return { runtime, redactor, store: stored, walk, runId: 'preview', task, claim: 'preview', onPiece };
 }
 
 /** With `url`, the task's request goes there instead. A host that asks for quiet ends the preview. */

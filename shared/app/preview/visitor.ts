@@ -44,7 +44,7 @@ export async function withVisitor<T>(
   const engine = createEngine({ store, worker, config, log: () => {}, tuning: LOCAL_TUNING });
   try {
     const walk: Walk = { number: 1, startedAt: own.clock.now(), mode: 'full', errorRate: 0 };
-    return await use({ engine, runtime, walk });
+    return await use({ engine, runtime, walk, stored });
   } finally {
     await engine.close();
     own.close();

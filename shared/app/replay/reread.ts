@@ -53,6 +53,7 @@ export async function reread(
     {
       runtime,
       redactor,
+      store,
       walk,
       runId: id,
       task: spec,

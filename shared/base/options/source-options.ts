@@ -146,6 +146,8 @@ export interface Redactor {
   text(text: string): string;
   /** For the text inside a record, where only a secret too long to be there by chance is replaced. */
   data(text: string): string;
+  /** Masks the `${env:}` values that are no credentials, which `data` leaves alone. */
+  settings(text: string): string;
   /** Puts the config's secrets back in place of their references, in text that was stored without them. */
   reveal(text: string): string;
   /** Adds a secret that was learnt at run time, such as an access token. */

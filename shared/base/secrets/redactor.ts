@@ -86,6 +86,7 @@ export function createRedactor(
   return {
     text: (text) => inText(text),
     data: (text) => inData(text),
+    settings: replacer(settings, SHORTEST_IN_DATA),
     reveal: (text) =>
       masks.reduce(
         (whole, [value, label]) => (label === REDACTED ? whole : whole.replaceAll(label, () => value)),

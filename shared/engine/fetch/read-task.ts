@@ -179,7 +179,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   }
   const { fill, signal: stopping } = context;
   const { reading, finish } = await runStep(
-    { runtime, redactor, walk, runId: run.id, task: spec, claim: row.rev, last, fill, stopping, onPiece },
+    { runtime, redactor, store: ports, walk, runId: run.id, task: spec, claim: row.rev, last, fill, stopping, onPiece },
     responses,
   );
   checkSizes(reading, spec.data);

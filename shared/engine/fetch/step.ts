@@ -12,9 +12,11 @@ import type { Redactor } from '../../base/options/source-options.js';
 import type { SourceRecord } from '../../base/records/identify.js';
 import type { RecordEntry } from '../../output/staging.js';
 import type { LastReading, ReadContext, Reading, TaskSpec, Walk } from '../../sources/source.js';
+import type { Store } from '../../store/ports/store.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import type { FillCounter } from '../state/vitals/fill-tally.js';
 import { ownerOf, recordEntries } from './entries.js';
+import { withStoredKeys } from './masked-keys.js';
 import { oneForEachKey } from './shared-keys.js';
 
 /** A piece ends with the record that takes it past this size. */
@@ -36,6 +38,8 @@ export interface TaskResponses {
 export interface StepInput {
   runtime: SourceRuntime;
   redactor: Redactor;
+  /** Only read, for the keys that records already have. A preview before the first run has none. */
+  store: Store | undefined;
   walk: Walk;
   runId: string;
   /** Its `identity` is the id of its row. */
@@ -82,7 +86,7 @@ interface EntryCollector {
 }
 
 function entryCollector(input: StepInput, { response, at }: TaskResponses): EntryCollector {
-  const { runtime, redactor, walk, task, claim, replay, fill } = input;
+  const { runtime, redactor, store, walk, task, claim, replay, fill } = input;
   const extractor = { runtime, run: { id: input.runId }, walk };
   let held: RecordEntry[] = [];
   let [heldBytes, position, masked, conflicts] = [0, 0, 0, 0];
@@ -94,7 +98,9 @@ function entryCollector(input: StepInput, { response, at }: TaskResponses): Entr
     // `late` says that a cursor missed a record, and no cursor has missed what only new rules bring out.
     const given = replay === undefined ? records : records.map(({ value, key }) => ({ value, key }));
     position += records.length;
-    return inSource(() => recordEntries(extractor, redactor, given, from, { fill, onMasked: () => void masked++ }));
+    const onMasked = (): void => void masked++;
+    const entries = await inSource(() => recordEntries(extractor, redactor, given, from, { fill, onMasked }));
+    return store ? withStoredKeys(store, runtime.name, redactor, entries) : entries;
   }
 
   function takeHeld(): RecordEntry[] {
