@@ -24,6 +24,7 @@ export function lostBytes(text: string, bytes: Uint8Array, encoding?: string): b
     decoderFor(bytes, encoding, true).decode(bytes);
     return false;
   } catch {
+    // The strict decoder throws at the first byte that it cannot read.
     return true;
   }
 }

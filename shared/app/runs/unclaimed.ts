@@ -26,6 +26,7 @@ export async function warnIfUnclaimed(
   while (clock.now() - since < UNCLAIMED_MS) {
     await clock.sleep(LOOK_MS, signal);
     if (signal.aborted) return;
+    // This only decides whether to warn. The caller reads the same store, and reports its faults.
     if (!(await isUnclaimed(store, source, id, parent).catch(() => false))) since = clock.now();
   }
   warn(

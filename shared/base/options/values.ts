@@ -85,6 +85,7 @@ export const timeZone = textOf('a time zone such as UTC or Europe/Paris', (text)
     if (text !== 'UTC') new Intl.DateTimeFormat('en', { timeZone: text });
     return text;
   } catch {
+    // Intl throws for an unknown zone, and `textOf` reports that.
     return undefined;
   }
 });

@@ -5,12 +5,12 @@ import { noteHost } from '../../net/hosts/host-status.js';
 
 export const RANK: Record<Priority, number> = { low: 0, normal: 1, high: 2 };
 
-/** One worker's dealings with one host, shared by its sources. */
+/** A worker's state for one host, which all its sources share. */
 export interface Host {
   pacer: HostPacer;
-  /** The tasks that are open or in line. */
+  /** Limits how many of the host's tasks run at once, and queues the others. */
   slots: PQueue;
-  /** Puts the host on a source's list, once for each run and rate. */
+  /** Records that the source uses this host, for `weir status`. It writes once for each run and rate. */
   note(source: string, run: string, rate: number): Promise<void>;
 }
 

@@ -38,7 +38,10 @@ export function balance(xml: string): Balanced {
   let entries = 0;
   let uncounted = false;
 
-  /** Ends the innermost element, which has no closing tag. Only an entry is taken to hold what followed it. */
+  /**
+   * Closes the innermost element, which has no closing tag. An entry is closed here, and any other element is made
+   * empty.
+   */
   function abandon({ name, end }: OpenTag, at: number): void {
     const isEntry = entryNames.includes(name);
     edits.push(isEntry ? { from: at, to: at, text: `</${name}>` } : { from: end - 1, to: end, text: '/>' });

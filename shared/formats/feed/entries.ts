@@ -108,11 +108,12 @@ function tryParse(feed: unknown): ReturnType<typeof parseFeed<string>> | undefin
   try {
     return parseFeed(feed);
   } catch {
+    // The caller mends the feed and tries again, or reports that it is no feed.
     return undefined;
   }
 }
 
-/** What can stand for an id, from the most lasting to the most telling. */
+/** The stand-ins for a missing id. The first change least often, and the last differ most surely. */
 const STAND_INS: ((record: Published) => string | null)[] = [
   ({ url }) => url,
   ({ url, title, summary, content, published }) =>

@@ -26,7 +26,7 @@ const needsScope = (token: Token): boolean =>
   isScope(token) ||
   (token.type === SelectorType.Pseudo && Array.isArray(token.data) && token.data.flat().some(needsScope));
 
-/** Whether testing it takes more than a look at the element itself. */
+/** Whether testing the token means looking at other elements too. */
 const searches = (token: Token): boolean =>
   token === WITHIN_SCOPE ||
   (token.type === SelectorType.Pseudo && (Array.isArray(token.data) || token.name.endsWith('contains')));
@@ -60,7 +60,7 @@ function atStep(step: Step, test: Test): Test {
   };
 }
 
-/** Whether the test holds after one or more steps. */
+/** Whether the test holds for any element that one or more steps lead to, such as an ancestor or an earlier sibling. */
 function atAnyStep(step: Step, test: Test, memory?: Memory): Test {
   return (element) => {
     const known = memory?.();

@@ -148,6 +148,7 @@ export function readJson(text: string): JsonValue {
   try {
     return parseJson(bare.replace(/[\t\n\r]/g, ' '));
   } catch {
+    // The caller counts a value that does not fit its type as unreadable.
     return null;
   }
 }

@@ -78,7 +78,10 @@ function adoptAttributes({ attribs }: Element, attributes: Token.Attribute[]): v
   for (const { name, value } of attributes) attribs[name] ??= flatten(value);
 }
 
-/** Stray content is moved to before its table, which is its parent's last child. The adapter searches from the first. */
+/**
+ * Stray content goes before its table, which is its parent's last child. So this searches from the end, where the stock
+ * adapter searches from the start.
+ */
 function insertBefore(parent: ParentNode, node: ChildNode, next: ChildNode): void {
   parent.children.splice(parent.children.lastIndexOf(next), 0, node);
   Object.assign(node, { parent, prev: next.prev, next });
@@ -86,7 +89,7 @@ function insertBefore(parent: ParentNode, node: ChildNode, next: ChildNode): voi
   next.prev = node;
 }
 
-/** parse5 would take them one by one from the front. */
+/** Moves all children at once. parse5 removes them one by one from the front, which takes quadratic time. */
 export function moveChildren(donor: ParentNode, recipient: ParentNode): void {
   for (const child of donor.children.splice(0)) {
     child.prev = child.next = null;

@@ -28,7 +28,10 @@ class LeanParser extends Parser<Htmlparser2TreeAdapterMap> {
     moveChildren(donor, recipient);
   }
 
-  /** Text within a table's frame waits as a token for each word and each space, all of which then go the same way. */
+  /**
+   * parse5 holds text that lies directly in a table as one token for each word and each space. They are all treated
+   * alike, so they are joined to save memory.
+   */
   joinPendingText(): void {
     const pending = this.pendingCharacterTokens;
     const model = pending.find(({ type }) => type === Token.TokenType.CHARACTER) ?? pending[0];

@@ -42,6 +42,7 @@ function isLocale(tag: string): boolean {
   try {
     return Intl.NumberFormat.supportedLocalesOf(tag).length === 1;
   } catch {
+    // Intl throws for a malformed tag, which the caller reports as it does an unknown one.
     return false;
   }
 }

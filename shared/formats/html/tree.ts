@@ -1,5 +1,5 @@
 // A page's tree, built by the HTML standard's algorithm, so that a selector copied from a browser finds the same here.
-import { type AnyNode, type Element, isTag, isText, type ParentNode } from 'domhandler';
+import { type Element, isTag, isText, type ParentNode } from 'domhandler';
 import { serialize } from 'parse5';
 import { adapter, type Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
 import { type Counter, stepCounter } from './limits.js';
@@ -20,7 +20,7 @@ export function treeOf(elements: Element[], quirksMode: boolean): Tree {
   return { elements, quirksMode, step: stepCounter('match its selectors') };
 }
 
-/** A template's content is not among them, as in a browser. */
+/** The elements below `parent`, in document order. As in a browser, a template's content is not among them. */
 export function descendants(parent: ParentNode, found: Element[] = []): Element[] {
   for (const child of parent.children) {
     if (!isTag(child)) continue;
@@ -30,7 +30,7 @@ export function descendants(parent: ParentNode, found: Element[] = []): Element[
   return found;
 }
 
-/** `descendants`, for a search. */
+/** As `descendants`, and counts them towards the page's limit on search steps. */
 export function within(tree: Tree, element: Element): Element[] {
   const found = descendants(element);
   tree.step(found.length + 1);
@@ -73,11 +73,6 @@ export function attributeOf({ attribs }: Element, name: string): string | undefi
 
 export function innerHtml(element: Element): string {
   return serialize<Htmlparser2TreeAdapterMap>(element, { treeAdapter: adapter });
-}
-
-export function isInside(node: AnyNode, test: (ancestor: Element) => boolean): boolean {
-  for (let parent = node.parent; parent; parent = parent.parent) if (isTag(parent) && test(parent)) return true;
-  return false;
 }
 
 export function isHidden({ attribs }: Element): boolean {

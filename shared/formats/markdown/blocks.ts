@@ -23,7 +23,7 @@ interface Container {
 export class Blocks {
   readonly #lines: string[] = [];
   readonly #open: Container[] = [{ kind: 'page', number: 0, marker: '', prefix: '' }];
-  /** How many of the open containers have a line. The page counts from the start. */
+  /** How many of the open containers have had a line written. The outermost one, the page, always counts. */
   #started = 1;
   readonly #countChars: Counter;
 
@@ -36,7 +36,7 @@ export class Blocks {
     return this.#started < this.#open.length;
   }
 
-  /** These three return the function that closes what they open. */
+  /** Each method that opens a quote or an item returns the function that closes it. */
   quote(): () => void {
     return this.#enter({ kind: 'quote', number: 0, marker: '> ', prefix: `${this.#innermost.prefix}> ` });
   }
@@ -98,7 +98,10 @@ export class Blocks {
     };
   }
 
-  /** An empty line parts two blocks, but not an item from the one before or from the text that it hangs under. */
+  /**
+   * Writes the empty line between two blocks. A list item gets none after the item before it, or after the text that
+   * its list is nested under.
+   */
   #separate({ kind, last, prefix }: Container, next: Container | undefined): void {
     if (next && next.kind !== 'quote') {
       if (typeof last === 'object' && last.kind === next.kind) {

@@ -19,7 +19,7 @@ const LEAST_ARTICLE = 200;
 /** A notice that asks for scripts is shorter than this. */
 const LONGEST_NOTICE = 1000;
 
-/** All that an element shows. */
+/** The content of an element: everything visible in it. */
 export const elementContent = (element: Element): Content => shownContent([element], descendants(element, [element]));
 
 /** The page's `<main>`, or else its body, without menus, banners and footers. */
@@ -48,7 +48,8 @@ const isMain = (element: Element): boolean =>
 function isFurniture(element: Element, { isWithin, step }: Shown): boolean {
   const { name, attribs } = element;
   if (name === 'nav' || FURNITURE_ROLES.has(attribs.role ?? '')) return true;
-  // Older pages say it with a class, which a wrapper of the whole page may have too. Bootstrap's tabs have it as well.
+  // Older pages mark menus and footers with a class. A wrapper of the whole page may have such a class too, and so may
+  // Bootstrap's tabs.
   const isNamed =
     /^(div|ul|ol|a|table)$/.test(name) &&
     (FURNITURE_NAMES.test(attribs.class ?? '') || FURNITURE_NAMES.test(attribs.id ?? '')) &&
@@ -60,7 +61,7 @@ function isFurniture(element: Element, { isWithin, step }: Shown): boolean {
 }
 
 interface Measure {
-  /** The characters of text, counted no further than the caller needs. */
+  /** Counts the characters of text, and stops at the number that the caller needs. */
   length: number;
   text: string;
   hasImage: boolean;

@@ -42,7 +42,10 @@ function isCodeTable(content: Content, table: Element): boolean {
   return isGutter(content, numbers) && (hasClass(code, CODE_CELL) || holdsPre(code));
 }
 
-/** A name alone does not tell: Prism gives the class `line-numbers` to the code itself. */
+/**
+ * Whether an element holds line numbers. Its class alone is not enough, since Prism gives the class `line-numbers` to
+ * the code itself.
+ */
 function isGutter({ step }: Content, element: Element): boolean {
   const isNamed =
     (hasClass(element, GUTTER) && !hasClass(element, LINE) && !/^(pre|code)$/.test(element.name)) ||
@@ -62,7 +65,7 @@ export function codeOf(content: Content, block: Element): string {
   if (isGutter(content, block)) return '';
   const parts: string[] = [];
   let isAtLineStart = true;
-  /** What has just ended. Its line feed is added unless the markup has one next. */
+  /** The kind of element that has just closed. A line feed is added for it, unless the markup has one next. */
   let ended: 'line' | 'empty line' | 'script' | undefined;
 
   function write(text: string): void {

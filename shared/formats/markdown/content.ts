@@ -10,11 +10,11 @@ export interface Content {
   omits(node: ChildNode): boolean;
   /** Elements whose place is taken by the children of another, such as the slot for a part that is streamed in later. */
   standIns: ReadonlyMap<Element, Element>;
-  /** Counts looks at nodes, so that a page which makes the same ones be searched over and over is refused. */
+  /** Counts visits to nodes, so that a page which has the same nodes searched over and over is refused. */
   step: Counter;
 }
 
-/** `false` passes over an element's children. A function is called after them. */
+/** What a visitor returns: `false` to skip the element's children, or a function to call after them. */
 export type Visit = boolean | (() => void);
 
 /** Visits the content below `root` in document order, without recursion. */

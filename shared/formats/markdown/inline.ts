@@ -22,7 +22,7 @@ interface Token {
   text: string;
 }
 
-/** A mark as written once. `from` and `to` are the places of its two tokens. */
+/** One stretch of text under a mark. `from` and `to` are the indexes of its opening and closing tokens. */
 interface Span {
   mark: Mark;
   from: number;
@@ -40,7 +40,10 @@ export class Inline {
   #tokens: Token[] = [];
   #open: Span[] = [];
   #emphases: Span[] = [];
-  /** What parts the next text from the last. A space that is itself code keeps a code span whole. */
+  /**
+   * The white space to write before the next text. A space inside code is marked, so that it does not split the code
+   * span.
+   */
   #gap: '' | 'code space' | ' ' | '\n' = '';
   readonly #countChars: Counter;
 
@@ -88,7 +91,7 @@ export class Inline {
     return isSecond;
   }
 
-  /** Gives what was gathered, with a line feed for each break, and starts anew under the same marks. */
+  /** Gives the gathered text, with a line feed for each break, and empties the buffer. The open marks stay open. */
   take(): string {
     this.#gap = '';
     if (this.isEmpty) return '';
@@ -156,7 +159,10 @@ function spell(tokens: Token[]): void {
   }
 }
 
-/** Marks that close before a space do not count, since a bare URL ends before them. */
+/**
+ * Whether markup follows the token with no space between. Marks that close before a space do not count, since a bare
+ * URL ends before them.
+ */
 function touchesMarkup(tokens: Token[], at: number): boolean {
   let next = at + 1;
   while (tokens[next]?.kind === 'close') next++;
@@ -171,7 +177,10 @@ function classOf(char: string | undefined): 'space' | 'punctuation' | 'letter' |
   return /[!-~\p{P}]/u.test(char) ? 'punctuation' : 'symbol';
 }
 
-/** CommonMark's rules on where a delimiter opens and closes, kept with a margin where delimiters meet. */
+/**
+ * Whether a parser would read the span's `*` or `~` as emphasis. This follows CommonMark's flanking rules, and is
+ * stricter where two delimiters meet.
+ */
 function canDelimit({ mark, from, to, isInStars }: Span, tokens: Token[]): boolean {
   const previous = tokens[from - 1];
   const [before, first] = [classOf(previous?.text.at(-1)), classOf(tokens[from + 1]?.text[0])];

@@ -11,10 +11,10 @@ export interface Formula {
   isDisplay: boolean;
 }
 
-/** These hold a drawing, and mostly the MathML that it was made from. */
+/** Elements with these classes hold a rendered formula, and usually the MathML that it was made from. */
 const RENDERED =
   /(?:^|\s)(?:katex(?:-display)?|mwe-math-element|MathJax(?:_(?:Preview|Display|SVG|SVG_Display|CHTML|MathML))?)(?:\s|$)/;
-/** These hold TeX between delimiters, for a script to draw. */
+/** Elements with these classes hold TeX between delimiters, for a script to render. */
 const UNRENDERED = /(?:^|\s)(?:math|arithmatex|math-container|math-tex)(?:\s|$)/;
 const DELIMITERS = [
   ['\\(', '\\)', false],
@@ -130,7 +130,7 @@ function texOf(element: Element, depth: number): string {
 const scripts = (parts: string[]): string =>
   parts.map((part, at) => part && `${at % 2 ? '^' : at > 0 ? '{}_' : '_'}{${part}}`).join('');
 
-/** TeX ignores a plain space, so two numbers are parted by one that it shows. */
+/** TeX ignores a plain space, so two numbers are separated by a visible one. */
 const inRow = (parts: string[]): string =>
   parts
     .filter(Boolean)

@@ -1,4 +1,5 @@
-// Which nodes a reader of the page gets to see: those on show, and those that a tab, a question or a stream brings out.
+// Decides which nodes a reader can see: the visible ones, and hidden ones that a tab, an accordion or streamed HTML
+// reveals.
 import { type ChildNode, type Element, isComment, isTag } from 'domhandler';
 import { stepCounter } from '../html/limits.js';
 import { isHidden } from '../html/tree.js';
@@ -12,7 +13,7 @@ const ANSWER =
 const QUESTION_MARK = /[?？؟][^\p{L}\p{N}]{0,8}$/u;
 const CONTROL_WORDS =
   /^(?:show|hide|see|view|read|load|open|close|toggle|expand|collapse|more|less|search|share|copy|sort|filters?|select|reply)\b|\bmen[uüú]/i;
-/** What a link to a heading shows beside that heading. */
+/** The symbol of a heading's permalink. */
 const PERMALINK = /^(?:[#¶§\u200b\uf0c1]|🔗)$/u;
 
 export interface Shown extends Content {
@@ -49,7 +50,7 @@ export function shownContent(roots: Element[], elements: Element[]): Shown {
     const text = textIn(button, step);
     if (text === '') return false;
     if (QUESTION_MARK.test(text.slice(-20)) || hasClass(button, ACCORDION)) return true;
-    // A button that says "Menu" or "Show more" unfolds something too, but is not the title of it.
+    // A button that says "Menu" or "Show more" also unfolds a panel, but is not that panel's title.
     const unfolds = 'aria-expanded' in attribs && !('aria-label' in attribs);
     const isTitle = /\p{L}{2}/u.test(text) && !CONTROL_WORDS.test(text.slice(0, 40));
     if (unfolds && isTitle && ('aria-controls' in attribs || nextElement(button))) return true;

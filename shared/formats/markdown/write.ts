@@ -16,7 +16,7 @@ import { type Formula, formulaOf } from './math.js';
 import { childrenNamed, gridOf, tableMarkdown } from './tables.js';
 import { isTabStrip, pairTabs } from './tabs.js';
 
-/** Boxes that Markdown has no way to show. */
+/** Elements that Markdown cannot show, and that are left out. */
 export const NOT_PROSE = new Set('svg canvas object video audio select datalist input textarea'.split(' '));
 
 const MARKS = new Map<string, Mark>([
@@ -39,18 +39,18 @@ class Writer {
   readonly #content: Content;
   readonly #resolve: ResolveUrl;
   readonly #countChars: Counter = counter(MAX_MARKDOWN_CHARS, 'characters of Markdown');
-  /** One cell that spans columns becomes up to a hundred. */
+  /** Cells are limited apart from elements, since one cell that spans columns becomes up to a hundred. */
   readonly #countCells: Counter = counter(MAX_ELEMENTS, 'table cells for Markdown');
   readonly #inline = new Inline(this.#countChars);
   readonly #blocks = new Blocks(this.#countChars);
   readonly #itemNumbers = new Map<Element, ItemNumber>();
   readonly #tabOfPanel = new Map<Element, Element>();
   readonly #movedTabs = new Set<Element>();
-  /** In a heading, cell or term, blocks are only parted by spaces. */
+  /** In a heading, cell or term, blocks are separated only by spaces. */
   #isOneLine = false;
   /** In a term, which is bold as a whole, other emphasis is not marked. */
   #isTerm = false;
-  /** An item's label such as `b.`, until the item has something to put it before. */
+  /** A list item's label, such as `b.`, which waits here until the item has its first text. */
   #label = '';
 
   constructor(content: Content, resolve: ResolveUrl) {
@@ -176,7 +176,8 @@ class Writer {
     if (tex === '') this.#inline.space();
     else if (isDisplay && !this.#isOneLine) this.#fence(tex.replace(/\r\n?/g, '\n'), 'math');
     else {
-      // These two pairs are not safe in a code span, and TeX reads the others the same.
+      // The two pairs of characters below are not safe in a code span, so they are respelt in ways that TeX reads the
+      // same.
       this.#inline.markup(
         `$${codeSpan(
           oneLine(tex)
@@ -273,7 +274,7 @@ class Writer {
     };
   }
 
-  /** Parts an element from the text around it, within the quote or item that `open` starts. */
+  /** Separates an element from the text around it, within the quote or item that `open` starts. */
   #container(open?: () => () => void): () => void {
     this.#endParagraph();
     if (open && !this.#isOneLine) this.#writeLabel();

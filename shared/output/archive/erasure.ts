@@ -16,7 +16,7 @@ const SHORT_LIST = 500;
 
 const barKey = (source: string, key: string): RowKey => erasedKey(source, digest(JSON.stringify(key)));
 
-/** A key is barred under the first of these by `erase`, and under the second by `recover`. */
+/** The two rows that can bar a key. `erase` writes the first, and `recover` the second. */
 const barKeys = (source: string, key: string): RowKey[] => [
   barKey(source, key),
   erasedKey(source, `sha256:${hash('sha256', key)}`),
@@ -68,7 +68,7 @@ export async function withoutBarred(
   return captures.map((capture) => (isBarred(capture) ? withheld(capture) : capture));
 }
 
-/** What tells a response that holds an erased record. */
+/** The signs by which a response that holds an erased record is recognised. */
 export interface Traces {
   keys: ReadonlySet<string>;
   /** The keys that the records had before a `--rekey`. */
@@ -87,7 +87,8 @@ function holdsTrace({ facts, responses }: Capture, batch: BatchFacts, traces: Tr
   const response = responseIn(last);
   const { url } = response;
   if (requests.get(url)?.has(facts.at)) return true;
-  // Its own keys prove nothing if it could not be read, gave none, or was read under another `key`.
+  // A capture's list of keys proves nothing if its response could not be read, gave no record, or was read under
+  // another `key`.
   if (facts.keys?.length && JSON.stringify(batch.keyPaths) === JSON.stringify(keyPaths)) return false;
   if (featuresOf(batch.type).readsPages && requests.has(url)) return true;
   if (facts.keys?.some((key) => formerKeys.has(key))) return true;

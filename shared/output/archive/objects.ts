@@ -77,7 +77,7 @@ function parseObject([_info, first, ...records]: WarcRecord[]): ArchiveObject {
   return { batch, captures };
 }
 
-/** Nothing if it is gone. */
+/** Reads one file of the archive, or gives nothing if the file is gone. */
 export async function readObject({ blobs }: Store, path: string): Promise<ArchiveObject | undefined> {
   const content = await blobs.get(path);
   try {
@@ -94,7 +94,7 @@ export function objectPath(source: string, at: number, token: string): string {
   return `${folder(source, 'archive')}dt=${time.slice(0, 10)}/${time.replace(/[-:.]/g, '')}-${token}.warc.gz`;
 }
 
-/** Oldest first. */
+/** Lists the archive's files, oldest first. */
 export async function* listArchive({ blobs }: Store, source: string): AsyncIterable<{ path: string; at: number }> {
   for await (const { path } of blobs.list(folder(source, 'archive'))) {
     const [, day, h, m, s, ms] = /\/dt=([\d-]{10})\/\d{8}T(\d\d)(\d\d)(\d\d)(\d{3})Z-[^/]+\.warc\.gz$/.exec(path) ?? [];

@@ -16,7 +16,7 @@ import { type Exchange, responseRecord } from './responses.js';
 /** One try at one task. */
 export interface Recording {
   hop(at: number, answer: Promise<HttpResponse>): Promise<HttpResponse>;
-  /** Goes around redirects, and asks for the bodies that the source would drop unread. */
+  /** A request layer outside redirects. It asks for the bodies that the source would drop unread. */
   wholeBodies: Layer;
   /** Keeps the final response to a further request of the task. */
   further(request: HttpRequest, exchange: Exchange): void;
@@ -49,7 +49,9 @@ interface Try {
   lacksBody?: boolean;
 }
 
-/** The source is given what it would be without an archive, and no task fails over a body that only the archive wants. */
+/**
+ * The source still gets only the bodies that it asked for, and no task fails over a body that only the archive wants.
+ */
 function wholeBodies(exchanges: Exchange[], maxBodySize: number): Layer {
   return (next) => async (request) => {
     const wanted = (head: ResponseHead): boolean => request.wantsBody?.(head) ?? true;

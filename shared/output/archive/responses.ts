@@ -10,7 +10,9 @@ import { BLANK_LINE, headerLines, parseHeaderLines, type WarcRecord, warcDigest,
 const CREDENTIAL =
   /cookie|auth(?!ors?\b)|secret|password|session|api-?key|[cx]srf|jwt|(?<!(?:next|page|continuation|sync)-?)token/;
 
-/** They describe the bytes on the wire, and the body is kept whole and decompressed. */
+/**
+ * These headers are dropped, since they describe the bytes on the wire and the body is stored whole and decompressed.
+ */
 const FRAMING = new Set(['content-encoding', 'content-length', 'transfer-encoding']);
 const ORIGINAL = 'x-archive-orig-';
 

@@ -54,7 +54,8 @@ export function feedSource(config: SourceOptions & FeedOptions): Source<FeedData
       rereadMs: reconcile,
       asks: { fixed: paginate ? url : [url, 'first page'] },
     },
-    // A task with other data sends no validator. `--accept` must see every page, and a 304 leads to none.
+    // `--accept` must read every page, and a 304 would lead to none. Giving the task other `data` keeps it from sending
+    // a validator.
     open: (walk) => [
       { identity: url, url, depth: 0, data: walk.accepts ? { previous: '', idle: 0, earlier: [] } : undefined },
     ],

@@ -8,7 +8,10 @@ import type { Remembered, SharedIds } from './shared-ids.js';
 
 /** What a page passes to the next. */
 export interface FeedData {
-  /** Set until a page has an entry from before: how many entries the walk has met, and the first page's last reading. */
+  /**
+   * Present until the walk reaches an entry that it had before. It holds the number of entries so far, and the first
+   * page's last reading.
+   */
   unmet?: { entries: number; last: LastReading } | undefined;
   /** A digest of the page before, and how many pages in a row were empty or the same as their predecessor. */
   previous: string;
@@ -22,7 +25,10 @@ const LEAST_ENTRIES_TO_OVERLAP = 5;
 const MAX_IDLE_PAGES = 4;
 const MAX_PAGES = 10_000;
 
-/** The last reading counts beside the cursor's marks, because a run that is in doubt moves no cursor. */
+/**
+ * Gives `unmet` for the next page, or nothing if this page has a known entry. An entry is known from the cursor or from
+ * the last reading, since a run that is in doubt moves no cursor.
+ */
 export function stillUnmet(
   unmet: FeedData['unmet'],
   marks: readonly string[],
@@ -33,13 +39,19 @@ export function stillUnmet(
   return { ...unmet, entries: unmet.entries + marks.length };
 }
 
-/** For the last page. A feed that has become shorter was emptied, and did not overflow. */
+/**
+ * On the last page, gives a doubt if no entry was known, since some may have come and gone between two runs. A feed
+ * that has become shorter was emptied instead.
+ */
 export function overflowDoubt(unmet: FeedData['unmet']): Doubt | undefined {
   if (!unmet || unmet.entries < Math.max(LEAST_ENTRIES_TO_OVERLAP, unmet.last.records)) return undefined;
   return { kind: 'feed-overflow', facts: { entries: unmet.entries } };
 }
 
-/** Only the page's last entry counts, as it was then. An old one higher up may be pinned, or newly edited. */
+/**
+ * Whether paging can stop: the page's last entry is known and unchanged. A known entry higher up proves nothing, as it
+ * may be pinned.
+ */
 export function reachesKnown(marks: readonly string[], known: ReadonlySet<string> | undefined): boolean {
   return known?.has(marks.at(-1) ?? '') === true;
 }
@@ -50,7 +62,7 @@ export function progressOf(marks: string[], from: FeedData | undefined): Pick<Fe
   return { previous, idle: isIdle ? (from?.idle ?? 0) + 1 : 0 };
 }
 
-/** Some servers offer a next page after every page, so a row of empty ones is the end. */
+/** Some servers offer a next page after every page, so several empty pages in a row are taken for the end. */
 export const hasRunDry = (marks: readonly string[], idle: number): boolean =>
   marks.length === 0 && idle >= MAX_IDLE_PAGES;
 

@@ -43,7 +43,9 @@ export function feedPageReader({ key = ['id'], overlap, hooked }: PageOptions): 
   const paths = key.map(compilePath);
   const isKeyedByGuid = !hooked && key.join() === 'id';
 
-  /** A `record` hook may be yet to add the key's fields. Then the id stands in, or else the whole record. */
+  /**
+   * The key's fields may be missing until the `record` hook adds them. The id is used then, or else the whole record.
+   */
   function keyOf(record: JsonObject): JsonValue {
     const parts = paths.map((path) => path.get(record) ?? null);
     if (parts.includes(null)) return record.id ?? record;
@@ -91,7 +93,8 @@ export function feedPageReader({ key = ['id'], overlap, hooked }: PageOptions): 
         next: next === undefined ? undefined : stops ? 'left' : 'followed',
         shared: joinShared(shared),
       },
-      // A 304 gives no evidence, so it may stand only for a first page at which the cursor says all the rest.
+      // A 304 gives no evidence for `review`. So only the first page is cached, and only if the cursor already records
+      // whether it has a next link.
       uncacheable: depth > 0 || (next !== undefined && !(stops && cursor?.paged)),
     };
   };

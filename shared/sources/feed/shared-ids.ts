@@ -3,7 +3,7 @@
 import type { JsonObject } from '../../base/records/json.js';
 import { keyPart, markOf, shortDigest } from './marks.js';
 
-/** The fields that may tell entries apart, from the most lasting to the most telling. */
+/** The sets of fields that may tell entries apart. The first change least often, and the last differ most surely. */
 const FIELD_SETS = [
   ['url'],
   ['url', 'published'],
@@ -16,7 +16,7 @@ const SUFFIX_CHARS = 8;
 /** An index into `FIELD_SETS`, and the suffix that the entry which keeps the plain guid would otherwise have. */
 type Sharing = [fieldSet: number, holder: string];
 
-/** By the digest of a guid. */
+/** How each shared guid is told apart, keyed by the guid's digest. */
 export type SharedIds = Record<string, Sharing>;
 
 export interface Remembered {

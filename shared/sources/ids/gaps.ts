@@ -41,7 +41,7 @@ export function writeGaps(groups: readonly GapGroup[]): IdsCursor['gaps'] {
   }
 }
 
-/** The pair nearest in age becomes one group of the younger's age. */
+/** Joins the two groups that are nearest in age. The joined group has the younger one's age. */
 function joinClosest(groups: readonly GapGroup[]): GapGroup[] {
   const apart = groups.slice(1).map(({ since }, index) => since - (groups[index]?.since ?? 0));
   const at = apart.indexOf(Math.min(...apart));
@@ -53,7 +53,7 @@ function joinClosest(groups: readonly GapGroup[]): GapGroup[] {
   return groups.toSpliced(at, 2, joined);
 }
 
-/** Each bound as its distance from the one before, deflated. */
+/** Packs ranges by storing each bound as its distance from the one before, and deflating the result. */
 function packRanges(ranges: readonly Range[]): string {
   const steps = ranges.flat().map((bound, index, bounds) => bound - (bounds[index - 1] ?? 0n));
   return deflateSync(steps.join(' ')).toString('base64');

@@ -46,7 +46,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
   function gapsIn(range: Range, records: readonly JsonObject[]): Range[] {
     if (range[0] === range[1] && records.length > 0) return [];
     const ids = records.map(idOf).filter((id) => id !== undefined);
-    // Records that do not show their ids can only be counted.
+    // If the records do not show their ids, only their number can be checked.
     if (ids.length === 0 && BigInt(records.length) > range[1] - range[0]) return [];
     return outside(merge(ids.map((id) => [id, id])), range);
   }

@@ -38,7 +38,7 @@ function taskOf(options: IdsOptions, data: IdsData, depth: number): TaskSpec<Ids
   return { identity: identityOf(request, [data.ids, data.opens]), url: request.url, depth, data };
 }
 
-/** The walk's new ids. With no end, that is for `latest` to say. */
+/** The first and last of the walk's new ids. `last` is absent if it must come from the `latest` request. */
 export function span(options: IdsOptions, walk: Walk): { first: bigint; last: bigint | undefined } {
   const bound = (name: 'from' | 'to'): bigint | undefined => {
     const text = walk.mode === 'backfill' ? walk.range?.[name] : undefined;

@@ -53,7 +53,7 @@ export function* cover(ranges: readonly Range[], step: bigint): Iterable<Range> 
   if (open) yield open;
 }
 
-/** As `5-6,77`. */
+/** Writes ranges as text, such as `5-6,77`. */
 export function writeRanges(ranges: readonly Range[]): string {
   return ranges.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(',');
 }

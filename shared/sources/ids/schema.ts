@@ -4,7 +4,7 @@ import { textOf } from '../../base/records/json.js';
 import { placeholdersIn } from '../rest/placeholders.js';
 import { complain, json, reconcile, request, responses } from '../rest/schema.js';
 
-/** As a bigint, since ids pass 2^53. One that large is written in quotes. */
+/** An id is read as a bigint, since ids can pass 2^53. The config must put one that large in quotes. */
 const id = json
   .transform(textOf)
   .refine((digits) => /^\d{1,30}$/.test(digits), { message: 'expected a whole number, 0 or more', abort: true })

@@ -17,9 +17,9 @@ export function pathGlobFault(glob: string): string | undefined {
 }
 
 export interface HostPattern {
-  /** As a URL writes it, perhaps with `*`. */
+  /** The hostname as a URL spells it, perhaps with `*`. */
   hostname: string;
-  /** Without these, any. */
+  /** If the port or the protocol is absent, any matches. */
   port: string | undefined;
   protocol: string | undefined;
 }
@@ -90,6 +90,7 @@ function decoded(path: string): string {
   try {
     return decodeURI(path);
   } catch {
+    // A path with a malformed escape is matched as it was sent.
     return path;
   }
 }

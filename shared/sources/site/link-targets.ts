@@ -17,12 +17,12 @@ type Follow = (href: string) => Target | null;
 
 /** At this size the cache is emptied. The common links soon return to it. */
 const MAX_REMEMBERED = 4000;
-/** Short, and means the same in every encoding. */
+/** Only these links are cached: short ones in ASCII, which mean the same in every encoding. */
 const PLAIN = /^[!-~]{1,200}$/;
 const SAME_ON_THE_ORIGIN = /^(\/|https?:\/\/|mailto:|tel:|javascript:)/;
 const SAME_IN_THE_FOLDER = /^[\w.][^:]*$/;
 
-/** Gives a page's way to follow its links. `origin` is one more that counts as the site's. */
+/** Gives each page a function that resolves its links. `origin` is a further origin that is in scope for that page. */
 export function linkTargets(scope: Scope): (resolve: ResolveUrl, origin: string | undefined) => Follow {
   const places = new Map<string, Map<string, Target | null>>();
   let remembered = 0;

@@ -16,7 +16,7 @@ export interface LinkingPage {
   content: PageContent;
   identity: string;
   depth: number;
-  /** Where its start URL redirected to. */
+  /** The origin that the page's start URL redirected to, if any. */
   origin: string | undefined;
 }
 
@@ -44,7 +44,7 @@ export function linkFollower(
     const tasks: SiteTask[] = [];
     const hrefs = robots ? links.followed : new Set([...links.followed, ...links.nofollow]);
     const refresh = follow.selector ? undefined : parseRefresh(head.headers.refresh);
-    // A header knows nothing of the page's <base>.
+    // A `Refresh` header is resolved against the response's URL, and not against the page's <base>.
     const refreshed = refresh && URL.parse(refresh.href, head.url)?.href;
     for (const href of refreshed ? [...hrefs, refreshed] : hrefs) {
       const target = targetOf(href);

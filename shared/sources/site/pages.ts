@@ -64,7 +64,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
   }
 
   function refuseDeadEnd({ data }: SiteTask, answer: Answer, walk: Walk, found: number): void {
-    // A start URL with no text in its summary was a sitemap, which leads on whatever `follow` says.
+    // A start URL with no text in its summary was a sitemap, which should give tasks even if `follow` is off.
     const isMeantToLead = (follow && follow.maxDepth !== 0) || decodeMark(answer.last?.text) === undefined;
     const doubt = data?.kind === 'start' && isMeantToLead && !walk.accepts && leadsNowhere(answer, found);
     if (doubt) throw wallFailure(doubt, name);
@@ -106,7 +106,8 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const identity = scope.identity(url);
       const movedTo = isStart && !scope.hasOrigin(url) ? url.origin : undefined;
       const tasks = movedTo ? sitemapTasks(sitemaps, [movedTo], movedTo) : [];
-      // An added URL takes the place of the link that would have carried this origin.
+      // An added URL on an alias of the site brings that origin into scope, as a link from a redirected start URL
+      // would.
       const origin = movedTo ?? (data?.kind === 'added' && scope.isAlias(url) ? url.origin : data?.origin);
 
       // Walls are refused before the `parse` hook is called. The rules apply only if the hook leaves the page to them.

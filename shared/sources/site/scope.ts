@@ -5,15 +5,18 @@ import type { SiteData, SiteTask } from './task.js';
 
 /** Which URLs belong to a site, and what their tasks look like. */
 export interface Scope {
-  /** Those of the start URLs, or with none, of the sitemaps. */
+  /** The origins of the start URLs or, if there are none, of the sitemaps. */
   readonly origins: readonly string[];
   /** Every other host that the config names in full. */
   readonly hostnames: readonly string[];
   identity(url: URL): string;
   hasOrigin(url: URL): boolean;
-  /** Whether it is on one of `origins` but for `https` and `www`, where a start URL is likely to have moved. */
+  /**
+   * Whether the URL's origin differs from one of `origins` only by `https` or `www`. A start URL is likely to have
+   * moved there.
+   */
   isAlias(url: URL): boolean;
-  /** `origin` is one more that counts as the site's. */
+  /** Whether a link to the URL is followed. `origin` is a further origin that is in scope. */
   includes(url: URL, origin: string | undefined): boolean;
   /** A redirect may pass through a path that `include` leaves out, such as one that sets a cookie and leads back. */
   mayPass(url: URL, origin: string | undefined): boolean;

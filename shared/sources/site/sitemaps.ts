@@ -18,10 +18,13 @@ const MAX_ENTRIES = 200_000;
 /** The protocol forbids an index that lists another index, but sites have them. */
 const MAX_LEVELS = 5;
 const LONGEST_TIME = 40;
-/** As much of an origin as fits a task's summary. */
+/** A task's summary has room for this many characters of the origin that `--accept` allowed. */
 const ACCEPTED_ORIGIN_CHARS = 24;
 
-/** Such a task is not the page of the same URL, and what it gives depends on the scope that it carries. */
+/**
+ * The task for a sitemap or robots.txt. Its identity differs from that of a page at the same URL, and includes the
+ * origins that it carries, since those decide which entries are in scope.
+ */
 function fileTask(url: URL, data: SiteData): SiteTask {
   const sent = sentUrl(url);
   const identity = `sitemap ${sent} ${data.origin ?? ''} ${data.formerOrigin ?? ''}`.trimEnd();
@@ -41,7 +44,8 @@ export function readRobots(task: SiteTask, response: HttpResponse, context: Site
   const { status } = response;
   if (status >= 500 || status === 408) throw statusFailure(response);
   const answered = new URL(response.url);
-  // A move to https or www is the start URL's too. Taking it up now saves reading each sitemap for both origins.
+  // If robots.txt moved to https or www, so will the start URL. Taking the new origin now saves reading each sitemap
+  // once for each origin.
   const origin = task.data?.origin ?? (scope.isAlias(answered) ? answered.origin : undefined);
   const data = { level: 1, ...(origin && { origin }) };
   const named = sitemapsOf(robotsText(response.body)).flatMap((text) => URL.parse(text, response.url) ?? []);
@@ -90,7 +94,10 @@ export function mayBeSitemap(url: string, head: ResponseHead): boolean {
   return /[/+]xml$|gzip$|^text\/plain$/.test(contentTypeOf(head).type ?? '') || /\.(xml|gz|txt)(\?|$)/i.test(url);
 }
 
-/** Nothing if the start URL is no sitemap. An HTML page is one only by its root element, whatever its content type. */
+/**
+ * Reads a start URL as a sitemap, or gives nothing if it is not one. What looks like HTML counts only if its root
+ * element is a sitemap's, whatever its content type.
+ */
 export function readStartSitemap(
   task: SiteTask,
   response: HttpResponse,
@@ -124,7 +131,7 @@ export function readStray(task: SiteTask, response: HttpResponse, context: Sitem
 function listed(task: SiteTask, response: HttpResponse, { scope, last, accepts }: SitemapContext): Reading<SiteData> {
   const { level = 0, formerOrigin } = task.data ?? {};
   const answered = new URL(response.url);
-  // The config vouches for the origin of a sitemap that it names, and robots.txt does not.
+  // The origin of a sitemap that the config names is in scope. That of one which robots.txt names is not.
   const origin = task.data?.origin ?? (level === 0 && !scope.hasOrigin(answered) ? answered.origin : undefined);
   const inherited = origin ? { origin } : undefined;
   const tasks = new Map<string, SiteTask>();

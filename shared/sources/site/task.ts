@@ -1,13 +1,13 @@
 import type { TaskSpec } from '../source.js';
 
-/** A link on a start URL's own origin, which is nearly every task, carries none. */
+/** What a site's task carries. Nearly every task is a link on a start URL's own origin, and carries nothing. */
 export interface SiteData {
   /** Without it, a page that a link or a sitemap led to. A `guess` is a /sitemap.xml that nothing named.
    * A `stray` is an entry of a sitemap that lists only another origin, asked for to see whether it redirects. */
   kind?: 'start' | 'added' | 'robots' | 'sitemap' | 'guess' | 'stray';
-  /** Where a start URL redirected to, which is in scope for all that is found from there. */
+  /** The origin that a start URL redirected to. It is in scope for every page that is found from that URL. */
   origin?: string;
-  /** How many files led to this sitemap; none if the config names it. */
+  /** How many files, such as robots.txt or an index, led to this sitemap. Absent if the config names the sitemap. */
   level?: number;
   /** The site's old origin, which a sitemap still lists. Its pages count where they redirect into scope. */
   formerOrigin?: string;

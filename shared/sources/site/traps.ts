@@ -1,7 +1,10 @@
 // Some sites have no last page. These limits end a walk through one, and what they cut off is counted.
 
 export const MAX_LINKS_A_PAGE = 50_000;
-/** Without `maxDepth`. Depth-first, an ordinary page can be as many links from the start as the site has pages. */
+/**
+ * The depth limit if the config has no `maxDepth`. In depth-first order, an ordinary page can be as many links from the
+ * start as the site has pages.
+ */
 export const MAX_DEPTH = { breadth: 1000, depth: 100_000 };
 
 const MAX_SEGMENTS = 32;

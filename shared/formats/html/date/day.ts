@@ -45,7 +45,10 @@ export function dayFinder(locale: string, words: DateWords): (text: string) => F
   ].map((parts) => new RegExp(parts.join(gap), 'iu'));
   const monthBeside = new RegExp(`(?:${words.month})${gap}\\0|\\0${gap}(?:${words.month})`, 'iu');
 
-  /** Of `3/5/2026`. A locale that writes the year first has no rule for it, so there only a number over 12 can tell. */
+  /**
+   * Gives the month and the day of a date such as `3/5/2026`. A locale that writes the year first has no rule for that,
+   * so there only a number over 12 can tell.
+   */
   function monthAndDay(first: number, second: number): [number, number] | undefined {
     if (order[0] !== 'year') return order[0] === 'month' ? [first, second] : [second, first];
     return first === second || Math.max(first, second) > 12

@@ -13,7 +13,7 @@ function changeOf(before: TextMark, now: TextMark): string {
   return `${how}, ${isShort(now) ? 'short' : 'long'}`;
 }
 
-/** Says so if the page changed so much that it may be one copy of a wall. */
+/** Describes the new text if the page changed so much that a wall may have replaced it. */
 export function replacementOf({ asked, answered, last, page }: Answer): Replacement | undefined {
   if (!page?.before || !gaveSomething(last)) return undefined;
   const { outline } = page.content;

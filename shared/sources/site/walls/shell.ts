@@ -1,7 +1,7 @@
 // A shell is a page that scripts are meant to fill. It has no text beyond a title, or a notice that asks for scripts.
 import type { Outline } from '../../../formats/html/outline.js';
 
-/** Such notices name JavaScript in Latin letters in nearly every language. */
+/** A notice that asks for scripts spells "JavaScript" in Latin letters in nearly every language. */
 const ASKS_FOR_SCRIPTS = /script|\bJS\b|скрипт|脚本|スクリプト|스크립트/i;
 const PLACEHOLDER = /^.{0,40}(…|\.\.\.)$|^loading$/i;
 const LONGEST_NOTICE = 250;

@@ -3,7 +3,7 @@ import type { Outline } from '../../../formats/html/outline.js';
 import type { ResolveUrl } from '../../../formats/html/resolve-url.js';
 import { hasOtherWords, isShorter, type TextMark } from './text-mark.js';
 
-/** With more text than this outside its links and its form, a page has something of its own to say. */
+/** A page with more text than this outside its links and its form has content of its own, and is no sign-in page. */
 const MOST_PROSE = { served: 400, redirected: 1_500 };
 /** OAuth, SAML, WS-Federation and CAS. */
 const SINGLE_SIGN_ON = /[?&](redirect_uri|SAMLRequest|wtrealm)=|\/login\?service=/i;

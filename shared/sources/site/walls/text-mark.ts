@@ -148,7 +148,8 @@ export function templateOf(outline: Outline, urls: readonly URL[], before: TextM
       .reduce((rest, spelling) => rest.replaceAll(spelling, ''), text.toLowerCase())
       .replace(varying, '')
       .replace(/[\s/]+/g, '');
-  // A page that has always named itself is told from the others by just that, and one that kept its words by its numbers.
+  // The URL stays in the digest if the page has always quoted it, and numbers stay if the page kept its words, since
+  // those are then all that tells it from other pages.
   const keepsItsName = before.namesItself && now.namesItself;
   const isRewritten = hasOtherWords(before, now) || isShorter(before, now);
   const headline = keepsItsName || !isRewritten ? headlineOf(outline) : without(headlineOf(outline), IDS);

@@ -4,7 +4,7 @@ export function isBusy(error: unknown): boolean {
   return /^SQLITE_(BUSY|PROTOCOL)/.test(codeOf(error));
 }
 
-export const DAMAGE_ADVICE =
+const DAMAGE_ADVICE =
   'Sealed shards under data/ are unharmed. Move the files weir.db* out of the folder, and rebuild the database from the shards with `weir recover`.';
 
 /** Damage that SQLite has not raised as an error of its own. */
