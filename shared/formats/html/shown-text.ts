@@ -1,6 +1,6 @@
 // An element's text as a reader sees it: blocks and cells apart, and words whole across inline tags.
 import { type Element, isTag, isText } from 'domhandler';
-import { UNSHOWN } from './tree.js';
+import { isHidden, UNSHOWN } from './tree.js';
 
 /** What a browser's own style sheet puts on lines of its own. */
 const BLOCKS = new Set(
@@ -59,9 +59,11 @@ export function shownText(root: Element, edges?: TagEdges): string {
         continue;
       }
       const [separator, mark] = [separatorOf(child), SCRIPT_MARKS.get(child.name)];
-      edge(separator, mark);
+      // Hidden digits, such as a table's sort key, must not join the visible ones.
+      const opening = mark ?? (isHidden(child) ? ' ' : undefined);
+      edge(separator, opening);
       visit(child);
-      edge(separator, mark && ' ');
+      edge(separator, opening && ' ');
     }
   }
 

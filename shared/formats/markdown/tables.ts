@@ -1,7 +1,7 @@
 // Tables of data become Markdown tables. Tables that lay a page out are left to be read as blocks.
 import { type Element, isTag } from 'domhandler';
 import type { Counter } from '../html/limits.js';
-import { type Content, walk } from './content.js';
+import { type Content, textIn, walk } from './content.js';
 
 /** A cell spans no further than this column. */
 const MAX_COLUMNS = 100;
@@ -59,4 +59,18 @@ export function tableMarkdown(grid: Grid, textOfCell: (cell: Element) => string,
   const width = body.reduce((widest, row) => Math.max(widest, row.length), head.length);
   const header = Array.from({ length: width }, (_cell, column) => head[column] ?? '');
   return [header, header.map(() => '---'), ...body].map((row) => `| ${row.join(' | ')} |`).join('\n');
+}
+
+const ICONS = new Set(['svg', 'i', 'span']);
+
+/** The name of the icon in a cell that has no text. Tables that compare products say "yes" and "no" with such icons. */
+export function iconLabel(content: Content, cell: Element): string {
+  let label = '';
+  walk(content, cell, (node) => {
+    if (label || !isTag(node) || node.name === 'button') return false;
+    if (node.name === 'title') label = textIn(node, content.step);
+    else if (ICONS.has(node.name)) label = node.attribs['aria-label'] || node.attribs.title || '';
+    return true;
+  });
+  return label;
 }

@@ -13,7 +13,7 @@ import { imageSources } from './images.js';
 import { DELETED, EMPHASIS, Inline, type Mark, STRONG } from './inline.js';
 import { type ItemNumber, LISTS, numberItems } from './lists.js';
 import { type Formula, formulaOf } from './math.js';
-import { childrenNamed, gridOf, tableMarkdown } from './tables.js';
+import { childrenNamed, gridOf, iconLabel, tableMarkdown } from './tables.js';
 import { isTabStrip, pairTabs } from './tabs.js';
 
 /** Elements that Markdown cannot show, and that are left out. */
@@ -250,7 +250,9 @@ class Writer {
     if (!grid) return this.#container();
     this.#endParagraph();
     for (const caption of childrenNamed(this.#content, table, /^caption$/)) this.#writeParagraph(this.#lineOf(caption));
-    const text = tableMarkdown(grid, (cell) => this.#lineOf(cell), this.#countCells);
+    const cellText = (cell: Element): string =>
+      this.#lineOf(cell) || escapeText(oneLine(iconLabel(this.#content, cell)));
+    const text = tableMarkdown(grid, cellText, this.#countCells);
     if (text) this.#writeBlock(text);
     return false;
   }

@@ -12,6 +12,7 @@ test.each([
   ['<table><tr><td>12<td>5<tr><td>7</table>', '12 5\n7'],
   ['<p>One</p> <p>Two</p>', 'One Two'],
   ['<span style="display:block">1</span>2', '1\n2'],
+  ['<span style="display:none">0012</span>12<span hidden>7</span>', '0012 12 7'],
   ['<select><option>S<option>M</select>', 'S\nM'],
   ['<ruby>東京<rp>(</rp><rt>とうきょう</rt><rp>)</rp></ruby>へ', '東京へ'],
   ['2<sup>64</sup>-2, 5 m<sup>2</sup>, H<sub>2</sub>O', '2^64-2, 5 m2, H2O'],

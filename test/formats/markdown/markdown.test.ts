@@ -190,3 +190,19 @@ test.each(['<blockquote>', '<ul><li>', '<b><sup>', '<table><tr><td>', '<math><mr
     expect(markdownOf(`${tags.repeat((MAX_NESTING - 4) / levels)}deep`)).toContain('deep');
   },
 );
+
+cases(
+  'a cell with only an icon',
+  [
+    ['a labelled drawing', '<svg role=img aria-label="No"></svg>', 'No'],
+    ["a drawing's title", '<svg><title>Yes | *</title></svg>', 'Yes \\| \\*'],
+    ['an icon font', '<i class="fa fa-check" title="Yes"></i>', 'Yes'],
+    ['a hidden icon', '<i title="Yes" style="display:none"></i><i title="No"></i>', 'No'],
+    ['an icon beside text', '<i aria-label="Info"></i> 5', '5'],
+    ['a button', '<button><svg aria-label="Edit"></svg></button>', ''],
+  ].map(([name, icon, text]) => [
+    name,
+    `<table><tr><th>Plan<th>SSO<tr><td>Free<td>${icon}</table>`,
+    `| Plan | SSO |\n| --- | --- |\n| Free | ${text} |`,
+  ]),
+);
