@@ -6,7 +6,6 @@ export { UsageError, WeirError } from '../shared/base/errors.js';
 export type { HttpRequest, HttpResponse } from '../shared/base/http.js';
 export type { Log, LogFields, LogLevel } from '../shared/base/log.js';
 export type { HookContext, Hooks } from '../shared/base/options/source-options.js';
-export { type JsonObject, type JsonValue, stringifyJson } from '../shared/base/records/json.js';
 /**
  * A number that a JavaScript number would change, such as a long id. Its `value` holds the digits as text.
  *
@@ -17,7 +16,7 @@ export { type JsonObject, type JsonValue, stringifyJson } from '../shared/base/r
  * new ExactNumber('9007199254740993').value; // '9007199254740993'
  * ```
  */
-export { ExactNumber } from '../shared/base/records/json.js';
+export { ExactNumber, type JsonObject, type JsonValue, stringifyJson } from '../shared/base/records/json.js';
 export { defineConfig, type WeirConfig } from '../shared/config/define-config.js';
 export type { SourceInput } from '../shared/config/source-config.js';
 export type {
