@@ -1,6 +1,9 @@
 /** For a link on a page or in a sitemap. A longer one is taken for a trap, and is counted and left out. */
 export const MAX_URL_LENGTH = 4096;
 
+/** Further links on one page are counted and left out. */
+export const MAX_LINKS_A_PAGE = 50_000;
+
 /** For a URL that a user gives or a redirect leads to, which has to fit a task's row and a record's key. */
 const MAX_URL_CHARS = 16_384;
 

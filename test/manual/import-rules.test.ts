@@ -78,6 +78,12 @@ test('the engine and what it builds on choose no back end', () => {
   expect(refused(all)).toEqual(named(all));
 });
 
+test('nothing outside sources/ knows a source type', () => {
+  const engine = readdirSync(join(ROOT, 'shared/engine')).map((name) => `shared/engine/${name}/`);
+  const all = pairs([...LAYERS, ...engine], ['shared/sources/feed/', 'shared/sources/site/walls/']);
+  expect(refused(all)).toEqual(named(all.filter(([from]) => from !== 'shared/sources/')));
+});
+
 test('the CDK is for infra/, and AWS clients are for it and the AWS back end', () => {
   const [aws, sdk] = ['shared/store/backends/aws/', '@aws-sdk/client-s3'];
   const cdk = ['aws-cdk-lib', 'aws-cdk-lib/aws-s3', '@aws-cdk/toolkit-lib', 'constructs'];

@@ -1,10 +1,9 @@
 // Sentences that say why a run is not complete, and what it left out.
 
 import { counted, formatCount } from '../../base/display.js';
-import { MAX_URL_LENGTH } from '../../base/url-limits.js';
+import { MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from '../../base/url-limits.js';
 import { taskReasons } from '../../engine/state/reasons.js';
 import type { RunSummary } from '../../engine/state/summary.js';
-import { MAX_LINKS_A_PAGE } from '../../sources/site/traps.js';
 
 /** As `reasons`, with each doubt under its kind, which names its entry in the runbook. */
 export function reasonLines({ stoppedBy, failures, waiting, doubts }: RunSummary): string[] {

@@ -6,7 +6,7 @@ import pLimit from 'p-limit';
 import { Postponed } from '../../base/failures.js';
 import { createRecorder } from '../../output/archive/recorder.js';
 import { leavingHooksOn } from '../../sources/call-hook.js';
-import { editsAmong } from '../../sources/site/walls/repeated-text.js';
+import { editsAmong } from '../../sources/repeated-text.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { RANK } from '../context/hosts.js';
 import type { Job } from '../context/job.js';

@@ -3,9 +3,9 @@
 // walk, and has it read again (`runs/judge-held.ts`).
 
 import { liveKeys } from '../../output/shard-index.js';
-import { LEAST_REPEATS } from '../../sources/site/walls/repeated-text.js';
-import { wallFailure } from '../../sources/site/walls/walls.js';
+import { LEAST_REPEATS } from '../../sources/repeated-text.js';
 import type { Reading, TaskSpec } from '../../sources/source.js';
+import { wallFailure } from '../../sources/wall-failure.js';
 import type { RowStore } from '../../store/change-row.js';
 import { taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';

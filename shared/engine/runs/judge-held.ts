@@ -4,9 +4,9 @@
 // are probed for the same text.
 
 import { type Doubt, maskDoubt } from '../../base/doubts/doubt.js';
-import { LEAST_REPEATS, repeatCounter } from '../../sources/site/walls/repeated-text.js';
-import { wallFailure } from '../../sources/site/walls/walls.js';
+import { LEAST_REPEATS, repeatCounter } from '../../sources/repeated-text.js';
 import type { Replacement } from '../../sources/source.js';
+import { wallFailure } from '../../sources/wall-failure.js';
 import type { Job } from '../context/job.js';
 import type { RunPorts } from '../context/ports.js';
 import {

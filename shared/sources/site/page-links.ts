@@ -1,6 +1,6 @@
 import type { HttpResponse } from '../../base/http.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
-import { MAX_URL_LENGTH } from '../../base/url-limits.js';
+import { MAX_LINKS_A_PAGE, MAX_URL_LENGTH } from '../../base/url-limits.js';
 import type { PageContent } from '../../formats/html/page.js';
 import { parseRefresh } from '../../formats/html/refresh.js';
 import { productToken } from '../../net/hosts/robots-rules.js';
@@ -9,7 +9,7 @@ import { forbidsFollowing } from './nofollow.js';
 import type { SiteOptions } from './schema.js';
 import type { Scope } from './scope.js';
 import { type Counts, count, type SiteTask } from './task.js';
-import { MAX_DEPTH, MAX_LINKS_A_PAGE } from './traps.js';
+import { MAX_DEPTH } from './traps.js';
 
 export interface LinkingPage {
   head: HttpResponse;

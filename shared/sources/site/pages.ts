@@ -8,6 +8,8 @@ import { type PageReader, pageReader, type Rule } from '../../formats/html/page.
 import { declaredEncoding } from '../../net/wire/charset.js';
 import { contentTypeOf, isHtml } from '../../net/wire/content-type.js';
 import { FailureWithTasks, type LastReading, type Reading, type Walk } from '../source.js';
+import { decodeMark, encodeMark, markOf } from '../text-mark.js';
+import { wallFailure } from '../wall-failure.js';
 import { linkFollower } from './page-links.js';
 import { pageRecords } from './page-records.js';
 import type { SiteOptions } from './schema.js';
@@ -16,8 +18,7 @@ import { mayBeSitemap, readStartSitemap, sitemapTasks } from './sitemaps.js';
 import { type Counts, count, type SiteData, type SiteTask } from './task.js';
 import { leadsNowhere, replacementOf, rulesFoundData } from './walls/compare.js';
 import { isShell } from './walls/shell.js';
-import { decodeMark, encodeMark, markOf } from './walls/text-mark.js';
-import { type Answer, gaveSomething, wallFailure, wallGuard } from './walls/walls.js';
+import { type Answer, gaveSomething, wallGuard } from './walls/walls.js';
 
 export interface Pages {
   wantsBody(task: SiteTask, head: ResponseHead): boolean;

@@ -7,13 +7,14 @@ import type { SourceOptions } from '../../base/options/source-options.js';
 import { VERSION } from '../../base/version.js';
 import { MAX_SITEMAP_BYTES } from '../../formats/sitemap.js';
 import type { Source } from '../source.js';
+import { wallFailure } from '../wall-failure.js';
 import { sitePages } from './pages.js';
 import { stubTarget } from './refresh-stub.js';
 import { hasKeylessRecords, type SiteOptions } from './schema.js';
 import { siteScope } from './scope.js';
 import { readRobots, readSitemapTask, readStray, sitemapTasks } from './sitemaps.js';
 import type { SiteData, SiteTask } from './task.js';
-import { challenge, wallFailure } from './walls/walls.js';
+import { challenge } from './walls/walls.js';
 
 const ACCEPT_PAGES = 'text/html,application/xhtml+xml,*/*;q=0.8';
 

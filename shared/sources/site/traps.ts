@@ -1,6 +1,5 @@
 // Some sites have no last page. These limits end a walk through one, and what they cut off is counted.
 
-export const MAX_LINKS_A_PAGE = 50_000;
 /**
  * The depth limit if the config has no `maxDepth`. In depth-first order, an ordinary page can be as many links from the
  * start as the site has pages.

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { Skipped } from '../../../shared/base/failures.js';
-import { MAX_DEPTH, MAX_LINKS_A_PAGE } from '../../../shared/sources/site/traps.js';
+import { MAX_LINKS_A_PAGE } from '../../../shared/base/url-limits.js';
+import { MAX_DEPTH } from '../../../shared/sources/site/traps.js';
 import { links } from '../../support/origin.js';
 import { pathsOf, SITE, site } from './read.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { addUrls } from '../../../shared/engine/frontier/inbox.js';
-import { editsAmong } from '../../../shared/sources/site/walls/repeated-text.js';
+import { editsAmong } from '../../../shared/sources/repeated-text.js';
 import { testBench } from '../../support/engine.js';
 import { type Handler, html, links, redirect, reply } from '../../support/origin.js';
 import { titledSite } from '../../support/titled-site.js';

@@ -3,7 +3,7 @@ import type { Doubt } from '../../../base/doubts/doubt.js';
 import { startOf } from '../../../base/excerpt.js';
 import type { Extraction } from '../../../formats/html/page.js';
 import type { Replacement } from '../../source.js';
-import { hasOtherWords, isShort, isShorter, type TextMark, templateOf, wasReplaced } from './text-mark.js';
+import { hasOtherWords, isShort, isShorter, type TextMark, templateOf, wasReplaced } from '../../text-mark.js';
 import { type Answer, gaveSomething } from './walls.js';
 
 const EXCERPT_CHARS = 60;

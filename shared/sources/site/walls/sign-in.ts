@@ -1,7 +1,7 @@
 // Tells a sign-in page by its structure, which is the same in every language.
 import type { Outline } from '../../../formats/html/outline.js';
 import type { ResolveUrl } from '../../../formats/html/resolve-url.js';
-import { hasOtherWords, isShorter, type TextMark } from './text-mark.js';
+import { hasOtherWords, isShorter, type TextMark } from '../../text-mark.js';
 
 /** A page with more text than this outside its links and its form has content of its own, and is no sign-in page. */
 const MOST_PROSE = { served: 400, redirected: 1_500 };

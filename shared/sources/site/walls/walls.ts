@@ -1,14 +1,14 @@
 // A wall is what answers in a page's place. Each check here judges one response; repeated-text.ts judges many together.
-import { type Doubt, describeDoubt, maskDoubt, plainReader } from '../../../base/doubts/doubt.js';
-import { Failure } from '../../../base/failures.js';
+import type { Doubt } from '../../../base/doubts/doubt.js';
 import type { ResponseHead } from '../../../base/http.js';
 import type { PageContent } from '../../../formats/html/page.js';
 import { contentTypeOf } from '../../../net/wire/content-type.js';
 import type { LastReading } from '../../source.js';
+import { decodeMark, type TextMark } from '../../text-mark.js';
+import { wallFailure } from '../../wall-failure.js';
 import { pathMatcher } from '../globs.js';
 import type { BlockedRule, SiteOptions } from '../schema.js';
 import { isSignInPage, isSignInUrl } from './sign-in.js';
-import { decodeMark, type TextMark } from './text-mark.js';
 
 /** What is known of an answer. A redirect that is not followed has only its URL. */
 export interface Answer {
@@ -36,12 +36,6 @@ const MESSAGE_TYPE = /[/+]json$|^text\/plain$/;
 const MESSAGE_FILE = /\.(json|txt|md)$/i;
 
 export const gaveSomething = (last: LastReading | undefined): boolean => Boolean(last?.records || last?.links);
-
-/** The failure of a task that met this. It is retried by `retry.empty`. */
-export function wallFailure(doubt: Doubt, source: string): Failure {
-  const say = (said: Doubt): string => Object.values(describeDoubt(said, plainReader(source))).join(' ');
-  return new Failure('empty', say(doubt), (mask) => say(maskDoubt(doubt, mask)), doubt);
-}
 
 export function challenge({ asked, head, isOutside }: Pick<Answer, 'asked' | 'head' | 'isOutside'>): Doubt | undefined {
   const header = CHALLENGE_HEADERS.find((name) => head?.headers[name] !== undefined);

@@ -1,7 +1,7 @@
 // A page's text in 23 characters, which is all that its task's row has room for. Two marks show whether a page is the
 // same, was edited, or was replaced by something else.
-import { digest } from '../../../base/digest.js';
-import type { Outline } from '../../../formats/html/outline.js';
+import { digest } from '../base/digest.js';
+import type { Outline } from '../formats/html/outline.js';
 
 export interface TextMark {
   /** Equal for pages that read the same: a digest of the title and heading, and then one of the text below them. */

@@ -1,6 +1,6 @@
 // One new text at many URLs that differed before is a wall, whatever it says. No single response shows that, so the
 // engine holds back each page that was replaced, and asks here once the walk has read the others.
-import type { LastReading, Replacement } from '../../source.js';
+import type { LastReading, Replacement } from './source.js';
 import { decodeMark } from './text-mark.js';
 
 export const LEAST_REPEATS = 5;
