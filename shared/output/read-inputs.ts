@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { keyRowKey } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
-import { barredAmong } from './archive/erasure.js';
+import { erasedAmong } from './erased-keys.js';
 import { isOutdated, readMarks } from './fence.js';
 import type { KeyState } from './key-state.js';
 import type { StagedKey } from './plan-commit.js';
@@ -52,7 +52,7 @@ export async function readInputs(store: Store, source: string, due: Inputs): Pro
   });
   // After `weir recover` an erased key has no state, since commit files hold only its digest.
   const unknown = marks.erasures ? staged.filter(({ stored }) => stored === undefined).map(({ key }) => key) : [];
-  const barred = await barredAmong(store, source, unknown);
+  const erased = await erasedAmong(store, source, unknown);
   const drain = due.drain || receipts.size >= MAX_RECEIPTS;
-  return { objects, drain, receipts, staged: staged.filter(({ key }) => !barred.has(key)) };
+  return { objects, drain, receipts, staged: staged.filter(({ key }) => !erased.has(key)) };
 }

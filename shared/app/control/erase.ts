@@ -5,8 +5,8 @@ import { clearDeadLetters } from '../../engine/state/dead-letters.js';
 import { changeHead, type Head, readHead } from '../../engine/state/head.js';
 import type { Task } from '../../engine/state/task.js';
 import { visitTasks } from '../../engine/state/task-table.js';
-import { barFromArchive } from '../../output/archive/erasure.js';
 import { textMentions } from '../../output/archive/mentions.js';
+import { markErased } from '../../output/erased-keys.js';
 import { fenced, TRUSTED_MS } from '../../output/fence.js';
 import { type Erased, erase } from '../../output/upkeep/erase.js';
 import { copiesRecords } from '../../sources/registry.js';
@@ -64,7 +64,7 @@ export async function eraseKeys(
 ): Promise<Erased> {
   const { store, head: before } = await fenced(unfenced, source, readHead);
   refuseWhileRekeying(before, source);
-  await barFromArchive(store, source, [...new Set(keys)]);
+  await markErased(store, source, [...new Set(keys)]);
   await changeHead(store, source, (head) => ({ ...head, erasures: (head.erasures ?? 0) + 1 }));
   // After this wait, each batch is either stored, and cleaned below, or will see the erasure count and clean itself.
   await store.clock.sleep(TRUSTED_MS);

@@ -1,7 +1,7 @@
 // Release 0.1.0 masked every `${env:}` value in a record and in its key, where Weir now masks only credentials. A record
 // that is stored under such a key keeps it. Otherwise the record would be inserted again, even if it had been erased.
 import type { Redactor } from '../../base/options/source-options.js';
-import { barredAmong } from '../../output/archive/erasure.js';
+import { erasedAmong } from '../../output/erased-keys.js';
 import { isLive, type KeyState } from '../../output/key-state.js';
 import type { RecordEntry } from '../../output/staging.js';
 import { keyRowKey } from '../../store/layout.js';
@@ -19,7 +19,7 @@ export async function withStoredKeys(
   if (candidates.length === 0) return entries;
   const [rows, erased] = await Promise.all([
     store.table.read<KeyState>(candidates.map((key) => keyRowKey(source, key))),
-    barredAmong(store, source, candidates),
+    erasedAmong(store, source, candidates),
   ]);
   const inUse = new Set(candidates.filter((key, at) => erased.has(key) || isLive(rows[at]?.value)));
   return entries.map((entry, at) => {

@@ -1,16 +1,16 @@
 // Stages a batch's records and archives its responses. Erased keys are left out, even if the erase came during the writes.
-import { barredAmong } from '../../output/archive/erasure.js';
+import { erasedAmong } from '../../output/erased-keys.js';
 import type { Marks } from '../../output/fence.js';
 import { decodeEntries, type Entry, encodeEntries, listStaged, stage } from '../../output/staging.js';
 import type { Store } from '../../store/ports/store.js';
 
 async function withoutErased(store: Store, source: string, entries: Entry[]): Promise<Entry[]> {
-  const barred = await barredAmong(
+  const erased = await erasedAmong(
     store,
     source,
     entries.map(({ key }) => key),
   );
-  return entries.filter(({ key }) => !barred.has(key));
+  return entries.filter(({ key }) => !erased.has(key));
 }
 
 /**

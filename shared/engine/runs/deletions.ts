@@ -2,7 +2,7 @@
 
 import { batchesOf } from '../../base/collections.js';
 import { isFingerprint } from '../../base/records/fingerprint.js';
-import { barredAmong } from '../../output/archive/erasure.js';
+import { erasedAmong } from '../../output/erased-keys.js';
 import { isLive, type KeyState, keyOf, scanKeys } from '../../output/key-state.js';
 import { stage } from '../../output/staging.js';
 import { versionOf } from '../../output/versions.js';
@@ -55,8 +55,8 @@ export async function stageDeletions(store: Store, job: Job): Promise<string[]> 
   const receipts: string[] = [];
   for await (const keys of batchesOf(goneKeys(), DELETE_BATCH)) {
     // Fetchers skip a key as soon as an `erase` of it begins, so its absence does not mean that the source deleted it.
-    const barred = await barredAmong(store, runtime.name, keys);
-    const entries = keys.filter((key) => !barred.has(key)).map((key) => ({ ...about, key }));
+    const erased = await erasedAmong(store, runtime.name, keys);
+    const entries = keys.filter((key) => !erased.has(key)).map((key) => ({ ...about, key }));
     receipts.push(...(await stage(store, runtime.name, entries)));
   }
   return receipts;

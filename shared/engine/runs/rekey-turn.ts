@@ -5,7 +5,7 @@
 // The mark (`head.rekeying`) names the `key` and `ignore` that rows are moving to. It also outdates everything fetched
 // or replayed before it, so the sealer drops a batch that a frozen worker stages later under the old keys.
 
-import { hasErasedKeys } from '../../output/archive/erasure.js';
+import { hasErasedKeys } from '../../output/erased-keys.js';
 import { readRow } from '../../store/change-row.js';
 import { keeperKey, replayCountKey } from '../../store/layout.js';
 import { isHeld, type Leased } from '../../store/lease.js';
@@ -60,7 +60,7 @@ export async function rekeyRefusal(
 ): Promise<string | undefined> {
   const again = `weir ${command} ${name} --rekey`;
   if (!rekey) return head.rekeying && `A change of the keys of ${name} was cut short. Finish it with \`${again}\`.`;
-  // A changed `ignore` leaves every key as it is, and so leaves the erased ones barred.
+  // A changed `ignore` leaves every key as it is, and so the erased ones stay out.
   if (allowErased || head.identity === undefined || isSame(head.identity.key, options.key)) return undefined;
   if (!(await hasErasedKeys(store, name))) return undefined;
   return (

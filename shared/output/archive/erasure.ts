@@ -1,71 +1,30 @@
 // A record cannot be cut out of a page, so a response that holds an erased key is withheld from the archive whole.
 
-import { hash } from 'node:crypto';
-import { allOf } from '../../base/collections.js';
-import { digest } from '../../base/digest.js';
 import { featuresOf } from '../../sources/registry.js';
-import { erasedKey, partition } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
-import type { RowKey } from '../../store/ports/table.js';
+import { erasedAmong, listErasedKeys } from '../erased-keys.js';
 import { mentions } from './mentions.js';
 import { type BatchFacts, type Capture, listArchive, packObject, readObject, withheld } from './objects.js';
 import { responseIn } from './responses.js';
 
-/** Up to this many erased keys are read as a list, which costs a batch less than asking for each of its own. */
-const SHORT_LIST = 500;
-
-const barKey = (source: string, key: string): RowKey => erasedKey(source, digest(JSON.stringify(key)));
-
-/** The two rows that can bar a key. `erase` writes the first, and `recover` the second. */
-const barKeys = (source: string, key: string): RowKey[] => [
-  barKey(source, key),
-  erasedKey(source, `sha256:${hash('sha256', key)}`),
-];
-
-export async function barFromArchive({ table, random }: Store, source: string, keys: readonly string[]): Promise<void> {
-  const rev = random.token();
-  await table.write(keys.map((key) => ({ put: { ...barKey(source, key), rev, value: key }, over: null })));
-}
-
-/** For `weir recover`, which knows erased keys only as commit files have them. */
-export async function barByDigest({ table, random }: Store, source: string, digests: readonly string[]): Promise<void> {
-  const rev = random.token();
-  await table.write(digests.map((sk) => ({ put: { ...erasedKey(source, sk), rev, value: true }, over: null })));
-}
-
-export async function hasErasedKeys({ table }: Store, source: string): Promise<boolean> {
-  return (await allOf(table.scan(partition(source, 'erased'), { limit: 1 }))).length > 0;
-}
-
-export async function barredAmong({ table }: Store, source: string, keys: readonly string[]): Promise<Set<string>> {
-  if (keys.length === 0) return new Set();
-  const first = await allOf(table.scan(partition(source, 'erased'), { limit: SHORT_LIST }));
-  if (first.length === 0) return new Set();
-  const rows = first.length < SHORT_LIST ? first : await table.read(keys.flatMap((key) => barKeys(source, key)));
-  const barred = new Set(rows.map((row) => row?.sk));
-  return new Set(keys.filter((key) => barKeys(source, key).some(({ sk }) => barred.has(sk))));
-}
-
 /** Withholds the captures that gave an erased key, and those that could not be read and mention one. */
-export async function withoutBarred(
+export async function withoutErased(
   store: Store,
   source: string,
   captures: readonly Capture[],
   keyPaths: string[] | undefined,
 ): Promise<Capture[]> {
-  const barred = await barredAmong(
+  const erased = await erasedAmong(
     store,
     source,
     captures.flatMap(({ facts }) => facts.keys ?? []),
   );
   const anyUnread = captures.some(({ facts }) => facts.keys === undefined);
-  const bars = anyUnread ? await allOf(store.table.scan<string | true>(partition(source, 'erased'))) : [];
-  // Release 0.1.0 and `recover` keep only a digest of each key here.
-  const erased = bars.flatMap(({ value }) => (value === true ? [] : value));
-  const isBarred = ({ facts: { keys }, responses }: Capture): boolean =>
-    keys?.some((key) => barred.has(key)) ??
-    (erased.length > 0 && responses.some((record) => mentions(responseIn(record), erased, keyPaths)));
-  return captures.map((capture) => (isBarred(capture) ? withheld(capture) : capture));
+  const erasedKeys = anyUnread ? await listErasedKeys(store, source) : [];
+  const holdsErased = ({ facts: { keys }, responses }: Capture): boolean =>
+    keys?.some((key) => erased.has(key)) ??
+    (erasedKeys.length > 0 && responses.some((record) => mentions(responseIn(record), erasedKeys, keyPaths)));
+  return captures.map((capture) => (holdsErased(capture) ? withheld(capture) : capture));
 }
 
 /** The signs by which a response that holds an erased record is recognised. */

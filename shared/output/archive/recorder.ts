@@ -8,7 +8,7 @@ import { mapStrings } from '../../base/tree.js';
 import type { SourceConfig } from '../../sources/registry.js';
 import type { TaskSpec, Walk } from '../../sources/source.js';
 import type { Store } from '../../store/ports/store.js';
-import { withoutBarred } from './erasure.js';
+import { withoutErased } from './erasure.js';
 import { type Capture, objectPath, packObject } from './objects.js';
 import { requestName } from './playback.js';
 import { type Exchange, responseRecord } from './responses.js';
@@ -145,7 +145,7 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
     async save() {
       const all = tries.flatMap(captureOf);
       if (all.length === 0) return;
-      const captures = await withoutBarred(store, options.name, all, options.key);
+      const captures = await withoutErased(store, options.name, all, options.key);
       const { number, startedAt, mode, cursor, range, errorRate } = walk;
       const batch = {
         type: options.type,

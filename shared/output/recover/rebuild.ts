@@ -9,8 +9,8 @@ import type { Store } from '../../store/ports/store.js';
 import type { Row } from '../../store/ports/table.js';
 import { rewrittenBy } from '../../store/shard-name.js';
 import { withScratch } from '../../store/sqlite/scratch.js';
-import { barByDigest } from '../archive/erasure.js';
 import { listArchive } from '../archive/objects.js';
+import { markErasedByDigest } from '../erased-keys.js';
 import { commitFile } from '../finish-commit.js';
 import type { KeyState } from '../key-state.js';
 import { MAX_SHARDS } from '../plan-commit.js';
@@ -143,7 +143,7 @@ export function rebuildFromOutput(store: Store, source: string, steps: RebuildSt
       db.prepare<[], string>('SELECT * FROM erased').pluck().iterate(),
       WRITE_BATCH,
     ))
-      await barByDigest(store, source, digests);
+      await markErasedByDigest(store, source, digests);
     if (last) await createRows(store, indexRows(catalog, { ...last, totals }));
 
     return {

@@ -73,7 +73,7 @@ function keptUnderFormerKey(former: FormerKey, line: string, row: RowFacts): str
 }
 
 /**
- * Updates the state of each former key for its removed rows. The key is not barred, since under today's `key` it may
+ * Updates the state of each former key for its removed rows. It is not marked as erased, since under today's `key` it may
  * belong to another record.
  */
 function settleFormerKeys(draft: Draft, former: Map<string, FormerKey>): void {
