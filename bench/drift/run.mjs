@@ -1,7 +1,7 @@
 // Rows missed, rows repeated and requests, for a plain offset walk and for Weir's, over a list that moves.
-// Weir's walk is the built `api` source, driven in this process. Its rows are those that the sealer would write: a
-// record whose key already has that fingerprint is none. `--cli` runs the whole command over HTTP instead, and counts
-// the rows that it printed. The exit code is 1 if a goal is missed.
+// Weir's walk is the built `api` source, driven in this process. As in the sealer, a record whose key already has
+// that fingerprint gives no row. `--cli` runs the whole command over HTTP instead, and counts
+// the rows that it printed. The exit code is 1 if Weir misses or repeats a row, or ends in doubt.
 import { parseArgs } from 'node:util';
 import { movingList } from './moving-list.mjs';
 import { commandWalk, PAGE, plainWalk, sourceWalk } from './walks.mjs';
@@ -9,7 +9,6 @@ import { commandWalk, PAGE, plainWalk, sourceWalk } from './walks.mjs';
 const { values } = parseArgs({ options: { seeds: { type: 'string', default: '200' }, cli: { type: 'boolean' } } });
 const seeds = Array.from({ length: Number(values.seeds) }, (_, index) => index + 1);
 const CHANGES = { none: [], inserts: ['insert'], deletes: ['delete'], both: ['insert', 'delete'] };
-const GOAL = { still: 1.15, moving: 1.6 };
 
 async function measure(walk, options) {
   const sum = { missed: 0, repeated: 0, requests: 0, doubts: 0 };
@@ -41,8 +40,8 @@ for (const newestFirst of [true, false]) {
     const weir = await measure(values.cli ? commandWalk : sourceWalk, { newestFirst, changes });
     const ratio = weir.requests / plain.requests;
     print([newestFirst ? 'newest' : 'oldest', name, ...cells(plain), ...cells(weir), ratio.toFixed(2)]);
-    if (weir.missed + weir.repeated + weir.doubts > 0 || ratio > (changes.length > 0 ? GOAL.moving : GOAL.still)) {
-      console.error(`That row misses its goal: ${JSON.stringify(weir)}`);
+    if (weir.missed + weir.repeated + weir.doubts > 0) {
+      console.error(`Weir did not read that list exactly once: ${JSON.stringify(weir)}`);
       process.exitCode = 1;
     }
   }

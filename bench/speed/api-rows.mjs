@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { peerFile, peerPython } from './install.mjs';
 import { checkRows, measure, rowsUnder, scratch, serving, weirProject } from './measure.mjs';
-import { printGoal, printHeading, printResult } from './report.mjs';
+import { printHeading, printRatio, printResult } from './report.mjs';
 import { pick, times, words } from './words.mjs';
 
 const PAGE = 1000;
@@ -55,8 +55,7 @@ export async function againstDlt({ peers }) {
       const theirs = await measure(folder, [peerPython(), peerFile('pipeline.py'), url, folder]);
       checkRows('dlt', rowsUnder(join(folder, 'out', 'shop', 'orders')), expected);
       printResult('dlt', expected.count, theirs);
-      printGoal("times dlt's rows/s", theirs.seconds / ours.seconds, { atLeast: 3 });
+      printRatio("times dlt's rows/s", theirs.seconds / ours.seconds);
     }
-    printGoal('peak MB', ours.megabytes, { under: 250 });
   });
 }

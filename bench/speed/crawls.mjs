@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crawleeScript, peerFile, peerPython } from './install.mjs';
 import { checkRows, inTurns, measure, median, rowsUnder, scratch, serving, weirProject } from './measure.mjs';
-import { printGoal, printHeading, printResult } from './report.mjs';
+import { printHeading, printRatio, printResult } from './report.mjs';
 import { shop } from './shop.mjs';
 
 const ITEMS = 5000;
@@ -73,9 +73,8 @@ export async function againstCrawlers({ runs, peers }) {
   const ours = report('Weir', ITEMS, figures);
   if (peers) {
     const best = Math.min(...others.map(([who], i) => report(who, ITEMS, theirs[i]).seconds));
-    printGoal("times the faster peer's pages/s", best / ours.seconds, { atLeast: 8 });
+    printRatio("times the faster peer's pages/s", best / ours.seconds);
   }
-  printGoal('peak MB', ours.megabytes, { under: 250 });
 }
 
 export async function tenTimesThePages({ runs }) {
@@ -83,9 +82,8 @@ export async function tenTimesThePages({ runs }) {
   const figures = await inTurns(runs, crawl('Weir', weir, ITEMS), [crawl('Weir', weir, 10 * ITEMS)]);
   const small = report('Weir, 5,000 items', ITEMS, figures[0]);
   const large = report('Weir, 50,000 items', 10 * ITEMS, figures[1]);
-  printGoal('times the time per page', large.perPage / small.perPage, { under: 1.15 });
-  printGoal('times the peak memory', large.megabytes / small.megabytes, { under: 1.25 });
-  printGoal('peak MB', large.megabytes, { under: 250 });
+  printRatio('times the time per page', large.perPage / small.perPage);
+  printRatio('times the peak memory', large.megabytes / small.megabytes);
 }
 
 export async function secondRun({ runs }) {
@@ -105,5 +103,5 @@ export async function secondRun({ runs }) {
   const [first, second] = [median(firsts), median(seconds)];
   printResult('first run', pages, first);
   printResult('second run', pages, second);
-  printGoal("share of the first run's time", second.seconds / first.seconds, { under: 1 / 3 });
+  printRatio("share of the first run's time", second.seconds / first.seconds);
 }

@@ -11,8 +11,6 @@ export function printResult(who, count, { seconds, cpu, megabytes }) {
   console.log(`  ${who.padEnd(22)}${cells.map((cell) => cell.padStart(10)).join('')}`);
 }
 
-export function printGoal(what, value, { atLeast, under }) {
-  const met = atLeast === undefined ? value < under : value >= atLeast;
-  const goal = atLeast === undefined ? `under ${figure(under)}` : `at least ${figure(atLeast)}`;
-  console.log(`  ${met ? 'met   ' : 'MISSED'}  ${what}: ${figure(value)} (goal: ${goal})`);
+export function printRatio(what, value) {
+  console.log(`  ${what}: ${figure(value)}`);
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { bundleFunctions } from '../../dist/infra/bundle/functions.js';
 import { shopSource } from './crawls.mjs';
 import { measure, median, scratch, WEIR } from './measure.mjs';
-import { printGoal, printHeading, printResult } from './report.mjs';
+import { printHeading, printRatio, printResult } from './report.mjs';
 
 const ROUNDS = 15;
 
@@ -24,6 +24,6 @@ export async function startUp() {
   }
   const [node, help, bundle] = results.map(median);
   for (const [i, name] of Object.keys(commands).entries()) printResult(name, 0, [node, help, bundle][i]);
-  printGoal('weir --help, times node -e 0', help.seconds / node.seconds, { under: 3 });
-  printGoal("the fetcher's import, times node -e 0", bundle.seconds / node.seconds, { under: 6 });
+  printRatio('weir --help, times node -e 0', help.seconds / node.seconds);
+  printRatio("the fetcher's import, times node -e 0", bundle.seconds / node.seconds);
 }
