@@ -14,6 +14,7 @@ import { declareCrawl } from './commands/crawl.js';
 import { declareCursor } from './commands/cursor.js';
 import { declareDeploy } from './commands/deploy.js';
 import { declareDestroy } from './commands/destroy.js';
+import { declareDoctor } from './commands/doctor.js';
 import { declareErase } from './commands/erase.js';
 import { declareExport } from './commands/export.js';
 import { declareFailed } from './commands/failed.js';
@@ -38,7 +39,7 @@ import { declareWait } from './commands/wait.js';
 
 /** The commands, under the headings and in the order of `weir --help`. */
 const GROUPS = {
-  Start: [declareInit, declareCheck, declarePreview, declareCrawl],
+  Start: [declareInit, declareCheck, declareDoctor, declarePreview, declareCrawl],
   Work: [declareRun, declareWait, declareServe, declareAdd, declareRetry],
   Control: [declarePause, declareResume, declareCancel, declareReset, declareCursor],
   See: [declareStatus, declareUi, declareFields],

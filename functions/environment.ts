@@ -2,7 +2,7 @@ import { Logger, LogLevelThreshold } from '@aws-lambda-powertools/logger';
 import type { Context } from 'aws-lambda';
 import { WeirError } from '../shared/base/errors.js';
 import type { Log, LogLevel } from '../shared/base/log.js';
-import { ENVIRONMENT } from '../shared/store/backends/aws/layout.js';
+import { type AwsLocation, ENVIRONMENT } from '../shared/store/backends/aws/layout.js';
 import { type AwsStore, openAws } from '../shared/store/backends/aws/open.js';
 import type { Count } from '../shared/store/meter/meter.js';
 
@@ -12,8 +12,8 @@ function required(name: string): string {
   return value;
 }
 
-export function openOwnStore(): AwsStore {
-  return openAws({
+export function ownLocation(): AwsLocation {
+  return {
     table: required(ENVIRONMENT.table),
     bucket: required(ENVIRONMENT.bucket),
     prefix: process.env[ENVIRONMENT.prefix],
@@ -21,8 +21,10 @@ export function openOwnStore(): AwsStore {
     deadLetterUrl: required(ENVIRONMENT.deadLetterUrl),
     eventBus: process.env[ENVIRONMENT.eventBus],
     stack: process.env[ENVIRONMENT.stack],
-  });
+  };
 }
+
+export const openOwnStore = (): AwsStore => openAws(ownLocation());
 
 const logger = new Logger({ serviceName: 'weir' });
 

@@ -1,9 +1,12 @@
 import { type Command, Option } from 'commander';
 import type { EndOptions, StartedCanary } from '../../infra/deploy/canary/canary.js';
 import type { DeployOptions } from '../../infra/deploy/deploy.js';
-import { UsageError } from '../../shared/base/errors.js';
+import { counted } from '../../shared/base/display.js';
+import { UsageError, WeirError } from '../../shared/base/errors.js';
 import { commandLine, type Flags } from '../command-line.js';
 import type { CommandContext } from '../context.js';
+import { EXIT } from '../exit-codes.js';
+import { diagnosisText } from '../print/diagnosis-text.js';
 import { handledBy } from './support/declare.js';
 import { filled, percent } from './support/flag-values.js';
 
@@ -26,7 +29,29 @@ async function promoteOrRollBack({ out, flags }: CommandContext, options: EndOpt
   );
 }
 
-async function deploy(context: CommandContext, options: DeployOptions & EndOptions): Promise<void> {
+/**
+ * Runs the doctor on the new stack, and gives the exit code. An origin that is down is reported, but is no fault of the
+ * stack. Nor is it one if whoever deploys may not invoke the fetcher.
+ */
+async function examine({ app, out, flags }: CommandContext): Promise<number> {
+  const doctor = commandLine(flags, 'doctor');
+  try {
+    const diagnoses = await app.doctor();
+    const troubles = diagnoses.filter(({ status }) => status !== 'ok');
+    for (const trouble of troubles) out.note(diagnosisText(trouble));
+    const passed = `The fetcher passed ${diagnoses.length - troubles.length} of ${counted(diagnoses.length, 'check')}.`;
+    out.note(troubles.length === 0 ? passed : `${passed} Check again with ${doctor}.`);
+    return troubles.some(({ status, check }) => status === 'failed' && check !== 'origin')
+      ? EXIT.partial
+      : EXIT.complete;
+  } catch (error) {
+    if (!(error instanceof WeirError)) throw error;
+    out.note(`The stack is deployed, but ${doctor} could not check it. ${error.message}`);
+    return EXIT.complete;
+  }
+}
+
+async function deploy(context: CommandContext, options: DeployOptions & EndOptions): Promise<unknown> {
   const { flags, out, app } = context;
   if (options.promote || options.rollback) return promoteOrRollBack(context, options);
   if (options.stack) throw new UsageError('--stack goes with --promote or --rollback. A deploy follows the config.');
@@ -38,6 +63,7 @@ async function deploy(context: CommandContext, options: DeployOptions & EndOptio
     `Deployed ${stack} to ${where}. Rows go to s3://${location.bucket}/${location.prefix}data/.\n` +
       (canary ? describeCanary(flags, canary) : 'Start a run with `weir run --aws`.'),
   );
+  return examine(context);
 }
 
 export function declareDeploy(program: Command): void {

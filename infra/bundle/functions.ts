@@ -14,8 +14,9 @@ export interface Bundles {
 
 const fetcherEntry = ({ hookDigests }: ConfigFile): string => `
   import config from './${CONFIG_MODULE}';
+  import { withDoctor } from './doctor.js';
   import { fetcherHandler } from './fetcher.js';
-  export const handler = fetcherHandler(config, ${JSON.stringify(hookDigests ?? {})});`;
+  export const handler = withDoctor(config, fetcherHandler(config, ${JSON.stringify(hookDigests ?? {})}));`;
 
 const SCHEDULER_ENTRY = `export { handler } from './scheduler.js';`;
 

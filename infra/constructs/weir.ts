@@ -111,8 +111,8 @@ export class Weir extends Construct {
     if (glue) this.glueDatabase = new Catalog(this, 'Catalog', { outline, storage }).databaseName;
     new StringParameter(this, 'Location', {
       parameterName: locationParameter(outline),
-      description: 'Tells weir --aws where the table, the bucket and the queues are',
-      stringValue: JSON.stringify(location),
+      description: 'Tells weir --aws where the table, the bucket, the queues and the fetcher are',
+      stringValue: JSON.stringify({ ...location, fetcher: fetcher.function.functionName }),
     });
     if (permissionsBoundary) {
       const boundary = permissionsBoundary.startsWith('arn:')
@@ -134,7 +134,7 @@ function buildFolder(weir: Construct): string {
   return join(Stage.of(weir)?.outdir ?? 'cdk.out', `.weir-${weir.node.addr}`);
 }
 
-function environmentOf(location: Omit<AwsLocation, 'region'>): Record<string, string> {
+function environmentOf(location: Omit<AwsLocation, 'region' | 'fetcher'>): Record<string, string> {
   const settings = Object.entries(location).filter(([, value]) => value);
   return Object.fromEntries(settings.map(([name, value]) => [ENVIRONMENT[name as keyof typeof location], value]));
 }

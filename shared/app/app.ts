@@ -16,6 +16,7 @@ const controls = () => import('./control/controls.js');
 const crawl = () => import('./runs/crawl.js');
 const cursors = () => import('./control/cursors.js');
 const detail = () => import('./read/detail.js');
+const doctor = () => import('./doctor/doctor.js');
 const exporting = () => import('./read/export.js');
 const history = () => import('./read/history.js');
 const preview = () => import('./preview/preview.js');
@@ -51,6 +52,7 @@ function operations(workspace: Workspace) {
   return {
     // The project.
     check: call(check, (module) => module.checkProject),
+    doctor: call(doctor, (module) => module.diagnose),
     configuredSources: call(choose, (module) => module.chooseConfiguredSources),
     storedSources: call(choose, (module) => module.chooseStoredSources),
     previewPage: call(preview, (module) => module.previewPage),

@@ -156,6 +156,9 @@ export const OUTBOX = '#outbox';
 
 export const outboxKey = (source: string, id: string): RowKey => ({ pk: OUTBOX, sk: `${source}#${id}` });
 
+/** A row that is never stored, for the calls of `weir doctor --aws`. */
+export const doctorKey = (sk: string): RowKey => ({ pk: '#doctor', sk });
+
 // Blobs
 
 /** Each has a folder for each source. */
@@ -182,6 +185,9 @@ export const WORKING_FOLDERS = ['staging', 'pending', 'rivals', 'links'] as cons
 export function folder(source: string, name: (typeof FOLDERS)[number]): string {
   return `${name}/${source}/`;
 }
+
+/** Holds two objects for a moment during `weir doctor --aws`. No source's name has a dot. */
+export const doctorFolder = (token: string): string => folder(`doctor.${token}`, 'staging');
 
 export const commitPath = (source: string, number: number): string => `${folder(source, 'commits')}${number}.json`;
 

@@ -6,6 +6,7 @@ import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { runNode, runWeir } from '../infra/support/weir-command.js';
 import { html, links, type Origin, routes, serve } from '../support/origin.js';
+import { deniedToCommands } from './support/command-policies.js';
 import { createDeployment, type Deployment } from './support/deployment.js';
 import { emulatorForFile } from './support/emulator.js';
 import { liveAlias, logLines, statementsOf, templateOf } from './support/functions.js';
@@ -47,7 +48,11 @@ async function unreadable(copies: string[]) {
   const { stack: name, region, account } = stack.deployed;
   const statements = await statementsOf((await liveAlias(name)).role);
   const arn = (copy: string) => `arn:aws:ssm:${region}:${account}:parameter/weir/${name}/${copy}`;
-  return copies.filter((copy) => denied([['ssm:GetParameter', arn(copy)]], statements).length > 0);
+  const refused = await denied(
+    copies.map((copy) => ['ssm:GetParameter', arn(copy)]),
+    statements,
+  );
+  return copies.filter((copy) => refused.some(([, resource]) => resource === arn(copy)));
 }
 
 beforeAll(async () => {
@@ -141,6 +146,10 @@ describe('a canary', () => {
     expect(await stack.envCopies()).toEqual(OLD_COPIES);
     expect(await senders()).toEqual([sentBy('old')]);
   });
+});
+
+test('every call of those commands is allowed by the policies in the manual', async () => {
+  expect(await deniedToCommands(stack)).toEqual([]);
 });
 
 test("--aws finds the construct in someone's own stack, and says so when its fetcher cannot start", async () => {

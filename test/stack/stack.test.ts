@@ -3,10 +3,11 @@ import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-clo
 import { DescribeTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { type Handler, type Origin, serve } from '../support/origin.js';
+import { deniedToCommands } from './support/command-policies.js';
 import { createDeployment, type Deployment } from './support/deployment.js';
 import { emulatorForFile } from './support/emulator.js';
 import { describeFunctions, logLines, statementsOf, templateOf } from './support/functions.js';
-import { denied, distinctNeeds, readCalls } from './support/policy-check.js';
+import { type Call, denied, distinctNeeds, readCalls, without } from './support/policy-check.js';
 import type { PreparedCase, StackCase } from './support/stack-case.js';
 
 const cases = Object.values(import.meta.glob<StackCase>('./cases/*.ts', { eager: true, import: 'default' }));
@@ -14,12 +15,19 @@ const prepared = new Map<StackCase, PreparedCase>();
 const origins: Origin[] = [];
 const suite = emulatorForFile();
 let stack: Deployment;
+/** What the functions had called when the deploy, which ends with the doctor, was over. */
+let firstCalls: Call[];
 let unbootstrapped: Awaited<ReturnType<Deployment['weir']>> | undefined;
 
 async function serveForSuite(handler: Handler) {
   const origin = await serve(handler, { keepOpen: true });
   origins.push(origin);
   return origin;
+}
+
+/** A case counts only the requests of its own runs, and not those of the doctor. */
+function forgetHits() {
+  for (const { hits } of origins) hits.length = 0;
 }
 
 beforeAll(async () => {
@@ -29,6 +37,8 @@ beforeAll(async () => {
   stack = await createDeployment(scratch, emulator, all('sources'), all('env'));
   if (emulator.isOwn) unbootstrapped = await stack.weir(['deploy'], stack.secrets);
   await stack.deploy();
+  firstCalls = await readCalls(emulator.callsFolder);
+  forgetHits();
 });
 
 afterEach(async ({ task }) => {
@@ -62,6 +72,7 @@ describe('the deployed stack', () => {
     test(each.title, { timeout: 600_000, concurrent: !each.alone }, async (context) => {
       context.skip(Boolean(each.missing) && !process.env.CI, each.missing);
       expect(each.missing).toBeUndefined();
+      if (each.alone) forgetHits();
       await prepared.get(each)?.check(stack, context.expect.poll);
     });
   }
@@ -86,8 +97,19 @@ describe('after those runs', () => {
   test("every call that a handler made is allowed by its role's policy", async () => {
     for (const { needs, statements } of await audits()) {
       expect(needs.length).toBeGreaterThan(0);
-      expect(denied(needs, statements)).toEqual([]);
+      expect(await denied(needs, statements)).toEqual([]);
     }
+  });
+
+  test('the doctor tried every action that the fetcher has used since, on the same resources', async () => {
+    const kindsOf = (calls: Call[]) => {
+      const own = calls.filter((call) => call.function === stack.deployed.fetcher);
+      return distinctNeeds(own, stack.deployed).map(([action, arn]) =>
+        /^s3/.test(action) ? action : `${action} ${arn}`,
+      );
+    };
+    const tried = kindsOf(firstCalls);
+    expect(kindsOf(await readCalls(stack.emulator.callsFolder)).filter((kind) => !tried.includes(kind))).toEqual([]);
   });
 
   test('that check fails when any action on the store or the secrets is taken away, so none is spare', async () => {
@@ -95,13 +117,11 @@ describe('after those runs', () => {
       const actions = new Set(statements.flatMap(({ Action }) => Action));
       // Lambda itself makes the calls to the logs, and those that read the queue.
       const own = [...actions].filter((action) => /^(dynamodb|events|s3|ssm|secretsmanager):|^sqs:Send/.test(action));
-      const spare = own.filter((action) => {
-        const without = statements.map((statement) => ({
-          ...statement,
-          Action: [statement.Action].flat().filter((other) => other !== action),
-        }));
-        return denied(needs, without).length === 0;
-      });
+      const spare: string[] = [];
+      for (const action of own) {
+        const uses = needs.filter(([needed]) => needed === action);
+        if ((await denied(uses, without(action, statements))).length === 0) spare.push(action);
+      }
       expect(own).toContain('dynamodb:PutItem');
       expect(spare).toEqual([]);
     }
@@ -139,4 +159,17 @@ test('destroy keeps the table and the bucket, and a later deploy takes them up',
   // A new table would not know these records, and would write them again.
   expect(await stack.json(['run', 'shop', '--aws'])).toMatchObject([{ status: 'complete', successes: 20, rows: 0 }]);
   expect(await stack.json(['cat', 'shop', '--aws'])).toEqual(rows);
+});
+
+test('every call of every command is allowed by the policies in the manual', async () => {
+  expect(await deniedToCommands(stack)).toEqual([]);
+});
+
+test.for([
+  ['sqs:ReceiveMessage', 'reset'],
+  ['lambda:InvokeFunction', 'doctor'],
+  ['s3:GetObject', 'cat'],
+])('that check fails if the manual omits %s, which `weir %s` needs', async ([action, command]) => {
+  const refused = await deniedToCommands(stack, (statements) => without(action, statements));
+  expect(refused).toContainEqual(expect.stringContaining(`weir ${command}: ${action} on `));
 });

@@ -51,9 +51,9 @@ class SeenEnough extends Error {
 }
 
 /** The request stack. Where a run would give the task back until its host is free, this waits. */
-function patientSender({ engine: { clock, network }, runtime, walk }: Visitor): Send {
+export function patientSender({ engine: { clock, network }, runtime, walk }: Visitor, patienceMs = PATIENCE_MS): Send {
   return async (request) => {
-    const giveUpAt = clock.now() + PATIENCE_MS;
+    const giveUpAt = clock.now() + patienceMs;
     for (;;) {
       const send = network.sender({
         runtime,

@@ -18,6 +18,7 @@ export interface Deployed {
   prefix: string;
   queueUrl: string;
   deadLetterUrl: string;
+  fetcher: string;
 }
 
 export type Deployment = Awaited<ReturnType<typeof createDeployment>>;
@@ -48,7 +49,12 @@ export async function createDeployment(
     );
   await configure(sources);
   const environment = toolEnvironment(emulator.url, scratch);
-  const weir = (args: string[], env: Record<string, string> = {}) => runWeir(args, folder, { ...environment, ...env });
+  const recording = {
+    NODE_OPTIONS: `--require ${JSON.stringify(join(import.meta.dirname, 'record-calls.cjs'))}`,
+    WEIR_TEST_CALLS: emulator.callsFolder,
+  };
+  const weir = (args: string[], env: Record<string, string> = {}) =>
+    runWeir(args, folder, { ...environment, ...recording, ...env });
   const s3 = new S3Client({ forcePathStyle: true });
   const deployed = {} as Deployed;
 

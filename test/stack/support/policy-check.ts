@@ -1,10 +1,15 @@
-// Enough of IAM to judge a function's calls. Whatever it does not understand, it refuses.
+// Says which IAM actions each recorded call needs, and has a simulator judge them. A call that it does not know throws.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { runSimulation } from '@cloud-copilot/iam-simulate';
 
 /** A line of record-calls.cjs. */
 export interface Call {
-  function: string;
+  /** A function's name, or the arguments of a command. */
+  function?: string;
+  command?: string[];
+  /** Whether it was signed as a role that the caller had assumed, as the CDK's calls are. */
+  isAssumed: boolean;
   service: string;
   operation?: string;
   method: string;
@@ -17,6 +22,9 @@ export interface Call {
     QueueUrl?: string;
     Name?: string;
     SecretId?: string;
+    Path?: string;
+    StackName?: string;
+    RoleArn?: string;
     Keys?: string[];
     Events?: { EventBusName: string; Source: string; DetailType: string }[];
   };
@@ -35,10 +43,7 @@ export interface Place {
 }
 
 /** An action, the ARN that it is done to, and the values of its condition keys. */
-type Need = [action: string, resource: string, keys?: Record<string, string>];
-
-/** Emulators speak plain HTTP, so this condition is taken as met. */
-const OVER_TLS = JSON.stringify({ Bool: { 'aws:SecureTransport': 'true' } });
+type Need = [action: string, resource: string, keys?: Record<string, string | string[]>];
 
 export async function readCalls(folder: string): Promise<Call[]> {
   const files = await Promise.all((await readdir(folder)).map((name) => readFile(join(folder, name), 'utf8')));
@@ -50,8 +55,16 @@ export function distinctNeeds(calls: Call[], place: Place): Need[] {
   return [...new Map(needs.map((need) => [JSON.stringify(need), need])).values()];
 }
 
-export function denied(needs: Need[], statements: Statement[]): Need[] {
-  return needs.filter((need) => !isAllowed(need, statements));
+export async function denied(needs: Need[], statements: Statement[]): Promise<Need[]> {
+  const allowed = await Promise.all(needs.map((need) => isAllowed(need, statements)));
+  return needs.filter((_, at) => !allowed[at]);
+}
+
+/** The statements with one action taken away. */
+export function without(action: string, statements: Statement[]): Statement[] {
+  return statements
+    .map((statement) => ({ ...statement, Action: [statement.Action].flat().filter((other) => other !== action) }))
+    .filter(({ Action }) => Action.length > 0);
 }
 
 function needsOf(call: Call, { account, region }: Place): Need[] {
@@ -66,15 +79,23 @@ function needsOf(call: Call, { account, region }: Place): Need[] {
     case 'sqs':
       return [[action.replace(/Batch$/, ''), arn(`${names.QueueUrl?.split('/').at(-1)}`)]];
     case 'ssm':
-      return [[action, arn(`parameter/${names.Name?.replace(/^\//, '')}`)]];
+      return [[action, arn(`parameter/${(names.Name ?? names.Path)?.replace(/^\//, '')}`)]];
     case 'secretsmanager':
       return [[action, arn(`secret:${names.SecretId}-AbCdEf`)]];
     case 'events':
       return (names.Events ?? []).map(({ EventBusName, Source, DetailType }) => [
         action,
         arn(`event-bus/${EventBusName}`),
-        { 'events:source': Source, 'events:detail-type': DetailType },
+        { 'events:source': [Source], 'events:detail-type': [DetailType] },
       ]);
+    case 'lambda':
+      if (!call.path.endsWith('/invocations')) throw new Error(`Teach needsOf what ${call.path} needs`);
+      return [['lambda:InvokeFunction', arn(`function:${call.path.split('/').at(-2)}`)]];
+    case 'cloudformation':
+      return [[action, arn(`stack/${names.StackName}/id`)]];
+    case 'sts':
+      // Asking who one is needs no permission.
+      return operation === 'GetCallerIdentity' ? [] : [[action, `${names.RoleArn}`]];
     case 's3':
       return needsOfS3(call);
     default:
@@ -83,12 +104,15 @@ function needsOf(call: Call, { account, region }: Place): Need[] {
 }
 
 function needsOfS3({ method, path, copySource, names }: Call): Need[] {
-  const arn = (location: string) => `arn:aws:s3:::${decodeURIComponent(location).replace(/^\/|\/$/g, '')}`;
+  // No policy looks deeper than a prefix's folders, so thousands of objects are judged as a few.
+  const arn = (location: string) =>
+    `arn:aws:s3:::${decodeURIComponent(location).split('/').filter(Boolean).slice(0, 5).join('/')}`;
   const { pathname, searchParams } = new URL(path, 'http://s3');
   const operation = searchParams.get('x-id');
   const bucket = arn(pathname.split('/')[1]);
   if (searchParams.has('list-type')) return [['s3:ListBucket', bucket]];
-  if (names.Keys) return names.Keys.map((key) => ['s3:DeleteObject', `${bucket}/${key}`]);
+  if (searchParams.has('versions')) return [['s3:ListBucketVersions', bucket]];
+  if (names.Keys) return names.Keys.map((key) => ['s3:DeleteObject', arn(`${pathname}/${key}`)]);
   if (operation === 'PutObject' || operation === 'DeleteObject') return [[`s3:${operation}`, arn(pathname)]];
   if (searchParams.has('uploads') || searchParams.has('uploadId'))
     return [[method === 'DELETE' ? 's3:AbortMultipartUpload' : 's3:PutObject', arn(pathname)]];
@@ -102,26 +126,24 @@ function needsOfS3({ method, path, copySource, names }: Call): Need[] {
   throw new Error(`Teach needsOfS3 what ${method} ${path} needs`);
 }
 
-function isMet(condition: unknown, keys: Record<string, string>) {
-  if (condition === undefined || JSON.stringify(condition) === OVER_TLS) return true;
-  return Object.entries(condition as Record<string, Record<string, string[]>>).every(
-    ([operator, allowed]) =>
-      operator === 'ForAllValues:StringEquals' &&
-      Object.entries(allowed).every(([key, values]) => values.includes(keys[key])),
+async function isAllowed([action, resource, keys]: Need, statements: Statement[]) {
+  const accountId = resource.split(':')[4] || '000000000000';
+  const simulated = await runSimulation(
+    {
+      request: {
+        principal: `arn:aws:iam::${accountId}:role/caller`,
+        action,
+        resource: { resource, accountId },
+        // Emulators speak plain HTTP, where AWS is reached over TLS.
+        contextVariables: { 'aws:SecureTransport': 'true', ...keys },
+      },
+      identityPolicies: [{ name: 'judged', policy: { Version: '2012-10-17', Statement: statements } }],
+      serviceControlPolicies: [],
+      resourceControlPolicies: [],
+    },
+    {},
   );
-}
-
-function isAllowed([action, resource, keys = {}]: Need, statements: Statement[]) {
-  const fitting = statements.filter(({ Action, Resource }) => matches(Action, action) && matches(Resource, resource));
-  return fitting.every(({ Effect }) => Effect === 'Allow') && fitting.some(({ Condition }) => isMet(Condition, keys));
-}
-
-function matches(patterns: string | string[], value: string) {
-  return [patterns].flat().some((pattern) => {
-    const source = pattern
-      .replace(/[.+^${}()|[\]\\]/g, '\\$&')
-      .replaceAll('*', '.*')
-      .replaceAll('?', '.');
-    return new RegExp(`^${source}$`).test(value);
-  });
+  if (simulated.resultType === 'error')
+    throw new Error(`${action} on ${resource}: ${JSON.stringify(simulated.errors)}`);
+  return simulated.overallResult === 'Allowed';
 }

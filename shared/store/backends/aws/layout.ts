@@ -43,4 +43,6 @@ export interface AwsLocation {
   eventBus?: string | undefined;
   stack?: string | undefined;
   region?: string | undefined;
+  /** The name of the function that `weir doctor --aws` invokes. */
+  fetcher?: string | undefined;
 }

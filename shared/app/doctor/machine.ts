@@ -1,0 +1,73 @@
+// The checks of `weir doctor` on this machine. None sends a request to a source, or creates a store.
+import { constants, existsSync } from 'node:fs';
+import { access, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { counted } from '../../base/display.js';
+import { messageOf } from '../../base/errors.js';
+import { refuseStaleIndex } from '../../output/stale-index.js';
+import { checkProject } from '../workspace/check.js';
+import type { Project } from '../workspace/project.js';
+import type { Workspace } from '../workspace/workspace.js';
+import { type Check, type Diagnosis, type Probe, runChecks, type Verdict } from './probe.js';
+import { secretProbes } from './secrets.js';
+
+interface Machine {
+  workspace: Workspace;
+  /** Absent if the config does not load, which the `config` check reports. */
+  project: Project | undefined;
+}
+
+async function tryDriver(): Promise<string> {
+  const { openSqlite } = await import('../../store/sqlite/open.js');
+  const db = openSqlite(':memory:');
+  const version = db.prepare('SELECT sqlite_version()').pluck().get();
+  db.close();
+  return `SQLite ${version} runs on Node ${process.versions.node}.`;
+}
+
+async function tryConfig(workspace: Workspace): Promise<string> {
+  const { file, sources } = await checkProject(workspace);
+  return `${file} is valid, with ${counted(sources.length, 'source')}.`;
+}
+
+/** Rejects unless this user may write in the folder or, if it does not exist yet, may create it. */
+async function requireWritable(dir: string): Promise<void> {
+  let nearest = dir;
+  while (!existsSync(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);
+  if (!(await stat(nearest)).isDirectory()) throw new Error(`${nearest} is not a folder.`);
+  await access(nearest, constants.W_OK | constants.X_OK);
+}
+
+async function tryStore({ workspace, project }: Machine): Promise<Verdict | string> {
+  try {
+    await requireWritable(workspace.dir);
+  } catch (error) {
+    return {
+      status: 'failed',
+      message: messageOf(error),
+      remedy: 'Choose a folder that you may write in, with --dir.',
+    };
+  }
+  const store = await workspace.existingStore();
+  if (!store) return 'The first run can create it.';
+  for (const source of Object.keys(project?.outline.sources ?? {})) await refuseStaleIndex(store, source);
+  return 'It opens, and is up to date with its output.';
+}
+
+function secrets({ project }: Machine): Probe[] {
+  return project ? secretProbes(project.outline.secrets, project.lookup, 'Set that variable in this shell.') : [];
+}
+
+/** In the order in which they are printed. A new check is one line here. */
+const CHECKS: Record<string, Check<Machine>> = {
+  driver: () => [{ subject: 'better-sqlite3', run: tryDriver }],
+  config: ({ workspace }) => [{ subject: '', run: () => tryConfig(workspace) }],
+  secret: secrets,
+  store: (machine) => [{ subject: machine.workspace.dir, run: () => tryStore(machine) }],
+};
+
+export async function diagnoseMachine(workspace: Workspace): Promise<Diagnosis[]> {
+  // The workspace keeps a failure to load, and gives it again to the `config` check.
+  const project = await workspace.project().catch(() => undefined);
+  return runChecks(CHECKS, { workspace, project });
+}
