@@ -35,14 +35,18 @@ test('a misspelt key would be found, in a whole config or in a part', async () =
   await expect(load('yaml', 'health: { maxLog: 2h }')).rejects.toThrow('maxLog');
 });
 
+const SHARED_PAGES = { site: ['fields', 'walls'], api: ['paging', 'incremental'], ids: ['apis'], feed: [] };
+
 test.for([
   ['site', 'sites'],
   ['api', 'apis'],
-  ['ids', 'apis'],
-  ['feed', 'apis'],
-] as const)('each key of a source of type %s is in config.md or %s.md', ([type, name]) => {
-  const [common, own] = [readPage('docs/config.md'), readPage(`docs/${name}.md`)];
-  const named = [...common.spans, ...own.spans, ...own.blocks('yaml')].flatMap((text) => text.split(/\W+/));
+  ['ids', 'ids'],
+  ['feed', 'feeds'],
+] as const)('each key of a source of type %s is in %s.md or a page that it shares', ([type, name]) => {
+  const pages = ['config', name, ...SHARED_PAGES[type]].map((page) => readPage(`docs/${page}.md`));
+  const named = pages
+    .flatMap(({ spans, blocks }) => [...spans, ...blocks('yaml')])
+    .flatMap((text) => text.split(/\W+/));
   expect(Object.keys(SCHEMAS[type].shape).filter((key) => !named.includes(key))).toEqual([]);
 });
 
