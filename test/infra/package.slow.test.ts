@@ -53,6 +53,12 @@ test("the construct works in someone's app, and cdk.json's app makes the stack o
   expect(readdirSync(join(ours, 'cdk.out'))).toContain('weir-shop-prod.template.json');
 });
 
+test("with no config, as in a fresh clone, cdk.json's app makes an example's stack", async () => {
+  const folder = scratch();
+  await synth(join(ROOT, 'dist/infra/app.js'), folder);
+  expect(readdirSync(join(folder, 'cdk.out'))).toContain('weir-feed-prod.template.json');
+});
+
 test('the bundles hold no SQLite, CDK or compiler, and no path of this machine', () => {
   for (const folder of [theirs, ours]) {
     const code = Object.values(assets(folder)).flatMap(Object.values).join('\n');
