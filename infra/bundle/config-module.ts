@@ -33,7 +33,7 @@ export async function writeConfigModule(config: ConfigFile, outdir: string): Pro
     await bundleCode(config, outfile);
     await refuseDifferences(config, outdir);
   } else {
-    // The draft has only what the sources use, so nothing leaves in an unused YAML anchor.
+    // The draft holds only what the sources use, so a secret in an unused YAML anchor is not deployed.
     const json = JSON.stringify(draftConfig(config.raw, config.file).tree);
     await writeFile(outfile, `export default JSON.parse(${JSON.stringify(json)});\n`);
   }
@@ -48,7 +48,7 @@ async function bundleCode({ file, raw }: ConfigFile, outfile: string): Promise<v
     entryPoints: [resolve(file)],
     // The package need not be installed beside the config.
     alias: { '@weir-data/weir': ownModule('shared/config/define-config.js') },
-    // Of a package's builds, the one that Node chose when the config was loaded here.
+    // If a package has several builds, this bundles the one that Node chose when it loaded the config.
     conditions: [],
     banner: { js: `${DEFINE_REQUIRE} Object.assign(process.env, ${JSON.stringify(values)});` },
     plugins: [checkedSources(publicEnv)],

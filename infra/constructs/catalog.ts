@@ -15,7 +15,7 @@ import {
 } from './athena.js';
 import type { Storage } from './storage.js';
 
-/** A line is split at the byte 1, which JSON never holds raw. */
+/** The field separator is the byte 1, which JSON never holds raw, so a whole line is read as one column. */
 const WHOLE_LINES = {
   columns: [{ name: 'record', type: 'string', comment: 'The row as JSON, with its _weir' }],
   inputFormat: 'org.apache.hadoop.mapred.TextInputFormat',

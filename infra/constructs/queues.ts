@@ -21,7 +21,8 @@ export class Queues extends Construct {
     this.work = new Queue(this, 'Work', {
       ...secure,
       retentionPeriod: Duration.days(4),
-      // Both leave room for throttled invocations. No work waits this long: the keeper queues a stalled lane again.
+      // The visibility time-out and the number of deliveries leave room for throttled invocations. No work waits that
+      // long, since the keeper queues a stalled lane again.
       visibilityTimeout: Duration.millis(6 * FETCHER_TIMEOUT_MS),
       deadLetterQueue: { queue: this.deadLetters, maxReceiveCount: 5 },
     });

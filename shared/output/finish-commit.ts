@@ -1,4 +1,4 @@
-// Carries out a commit's manifest. Anyone may do that, any number of times, even long after someone else has.
+// Carries out a commit's manifest. This is idempotent: any worker may do it, even long after another has.
 
 import pMap from 'p-map';
 import { digest, sortable } from '../base/digest.js';
@@ -32,7 +32,7 @@ export interface Manifest {
   formerKeys?: number | undefined;
 }
 
-/** Once commit N is sealed nothing needs its pending files, nor those of sealers that lost or died before it. */
+/** Removes the pending files of a sealed commit, and those left by earlier sealers that lost a race or died. */
 async function clearPending({ blobs }: Store, source: string, sealed: number): Promise<void> {
   const next = folder(source, 'pending') + sortable(sealed + 1, 12);
   const paths: string[] = [];
@@ -105,7 +105,7 @@ export async function finishCommit(store: Store, source: string, row: Row<Commit
   if (manifest.replaced) {
     await reviseIndex(store, source, commit.number, manifest.replaced);
     await mark({ switched: true });
-    // From what an earlier commit left there, a finisher that slept could copy a replaced shard back.
+    // Earlier commits' pending files go first, or a delayed finisher could copy a replaced shard back from them.
     await clearPending(store, source, commit.number - 1);
   }
   await blobs.remove(manifest.inputs);

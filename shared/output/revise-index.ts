@@ -1,5 +1,5 @@
-// What a rewrite does to the index: each new shard is filed in the place of the first that it replaces, so that the
-// index stays in `seq` order and no row of it grows.
+// Updates the shard index for a rewrite. Each new shard takes the place of the first shard that it replaces, so the
+// index stays in `seq` order and none of its rows grows.
 import pMap from 'p-map';
 import { digest } from '../base/digest.js';
 import { canonicalJson } from '../base/records/fingerprint.js';

@@ -1,5 +1,5 @@
-// A commit's row is written before its files. So files that no row accounts for mean that the table was lost, or has
-// gone back in time, as when it alone is restored. To commit on would write their rows again.
+// Detects a table that was lost, or restored without the files. A commit's index row is written before its files, so
+// files with no index row prove it. Another commit would then write their rows again.
 import { WeirError } from '../base/errors.js';
 import { readRow } from '../store/change-row.js';
 import { commitKey, commitPath, folder } from '../store/layout.js';

@@ -6,8 +6,9 @@ import type { Marks } from './fence.js';
 import type { Commit } from './shard-index.js';
 
 /**
- * Names the history that a source's commit numbers and `seq` belong to. It changes at `reset`, and differs between two
- * stores. It is derived from the first commit, so a source has none before that, and an earlier release's store has one.
+ * Identifies the history to which a source's commit numbers and `seq` belong. It changes at `reset`, and differs
+ * between stores. It is derived from the first commit, so it also exists in an earlier release's store, but not before
+ * that commit.
  */
 export async function storeIdOf(store: Store, source: string, { firstWalk = 0 }: Marks): Promise<string | undefined> {
   const first = (await readRow<Commit>(store, commitKey(source, 1)))?.value;

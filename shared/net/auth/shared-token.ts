@@ -61,7 +61,7 @@ export function sharedToken(client: Client, store: TokenStore): (rejected?: stri
     const { grant, access, lease, spent } = unsaved;
     await changeRow<TokenRow>(store, vault.key, (row) => {
       const tokens = vault.unlock(row?.locked);
-      // Another worker took over and has moved the chain on.
+      // Another worker took over and has already rotated the refresh token again.
       if (tokens.refresh !== spent) return undefined;
       const refresh = spent === undefined ? undefined : (grant.refreshToken ?? spent);
       const locked = vault.lock({ access: { ...tokens.access, [scope]: access }, refresh, basic: grant.basic });

@@ -32,7 +32,7 @@ export interface Grant {
 
 const MAX_RESPONSE_BYTES = 256 * 1024;
 
-/** The answer to a refresh token may hold the only one that works from then on, so it is waited for this long. */
+/** How long to wait for a refresh. Its answer may hold a rotated refresh token, which cannot be asked for again. */
 export const REFRESH_WAIT_MS = 5 * 60_000;
 
 export async function requestGrant(client: Client, refreshToken: string | undefined, basic: boolean): Promise<Grant> {

@@ -12,11 +12,14 @@ const SLOW = { floorMs: 500, timesUsual: 2 };
 const USUAL_DRIFT = 1.15;
 /** The share of the rate that is kept after each kind of trouble. */
 const KEPT = { afterOneHold: 0.8, atLeast: 0.5, whenSlow: 0.7, ofSustained: 0.7, ofFirstRate: 0.25 };
-/** When this few requests get through between two holds, the host no longer sustains what it did. */
+/**
+ * If fewer than `beneath` requests get through between two holds, the estimate of the sustained rate falls to the share
+ * `to`.
+ */
 const FADES = { beneath: 10, to: 0.8 };
 
 const HOLD_MS = { shortest: 100, firstGuess: 1_000, longestGuess: 60_000, longest: 86_400_000 };
-/** A host that names a short wait, and then refuses again this often, is given longer than it says. */
+/** After this many holds in a row, Weir waits longer than the host asks it to. */
 const BELIEVED_HOLDS = 5;
 /** Holds further apart than this have nothing to do with each other. */
 const RELATED_MS = 60_000;

@@ -50,7 +50,7 @@ export function hostView(context: ViewContext, host: string): HostView {
   async function freshen(forMs: number): Promise<void> {
     const isStale = (): boolean => Math.abs(clock.now() - seenAt) + forMs > VIEW_MS;
     if (isStale()) await inTurn(async () => isStale() && see((await readRow<HostRow>(context, key))?.value));
-    // Any write stores the row as it was pulled back.
+    // The clock was set back. Any write stores the row with its times corrected.
     if (pulledBack(row, clock.now(), tuning.skewMs) !== row) await change(() => undefined);
   }
 

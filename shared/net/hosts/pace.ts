@@ -46,7 +46,7 @@ export function paceOf(limit: Limit, ceiling: number): Pace {
   return { intervalMs, earlyMs: usable / 2, lateMs, leastMs, toleranceMs: Math.max(usable, short ? LATENESS_MS : 0) };
 }
 
-/** Nobody asks during a hold, so a limit does not age in one. */
+/** A limit's age leaves out a hold, since no source can send a request, and so renew its limit, during one. */
 function ageOf(row: HostRow, limit: { at: number }, now: number): number {
   const { since = 0, until = 0 } = row.hold ?? {};
   return now - Math.max(limit.at, limit.at > since - LIMIT_STALE_MS ? until : 0);

@@ -18,7 +18,10 @@ export interface NamedProxy {
   host: string;
 }
 
-/** Gateways tell their exits apart by user or by password. A password is left out even of the digest. */
+/**
+ * Gives each proxy an id that is safe to store. A gateway's exits may differ only in user or password, but no password
+ * goes into an id, even as a digest.
+ */
 export function namedProxies(urls: readonly string[]): NamedProxy[] {
   const seen = new Map<string, number>();
   return [...new Set(urls.map((url) => new URL(url).href))].sort().map((url) => {

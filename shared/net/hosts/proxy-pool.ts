@@ -65,7 +65,7 @@ export function proxyPool(
   async function lease(host: string, avoided: ReadonlySet<string>): Promise<HeldProxies> {
     const holding = holdings.get(host) ?? { proxies: [], goodUntil: 0, open: [], credit: new Map() };
     const usable = await supply.usable(runStartedAt);
-    // A draw without replacement, in which each proxy's chance is its merit.
+    // A weighted draw without replacement: a proxy's chance is in proportion to its merit.
     const drawn = usable
       .map((proxy) => ({ proxy, lot: -Math.log(1 - random.fraction()) / meritOf(scores.of(proxy.id)) }))
       .sort((a, b) => Number(avoided.has(a.proxy.id)) - Number(avoided.has(b.proxy.id)) || a.lot - b.lot)
@@ -124,7 +124,7 @@ export function proxyPool(
   }
 
   function blame(error: Failure, proxy: NamedProxy, url: URL): 'proxy' | 'either' | 'origin' {
-    // Without a tunnel, a proxy that says nothing looks like a slow origin.
+    // An `http:` request has no tunnel, so a silent proxy cannot be told from a slow origin.
     if (!(error instanceof ProxyFailure)) return url.protocol === 'http:' && !hasAnswered(proxy) ? 'proxy' : 'origin';
     if (error instanceof ProxyDrop) return hasAnswered(proxy) ? 'either' : 'proxy';
     return error.status === undefined || error.status === 407 || !hasAnswered(proxy) ? 'proxy' : 'either';

@@ -1,4 +1,4 @@
-// Says which of a source's proxies are worth a request now, and when there is no more hope of any.
+// Chooses which of a source's proxies may be used now, and decides when to give up on all of them.
 import { messageOf } from '../../base/errors.js';
 import { Postponed } from '../../base/failures.js';
 import type { Send } from '../../base/http.js';

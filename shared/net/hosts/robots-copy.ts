@@ -162,7 +162,8 @@ function nextTrouble({ store, options }: CopyContext, failure: Failure, last: Tr
   const kind = failure.kind === 'server' ? 'server' : 'network';
   const tries = (last?.tries ?? 0) + 1;
   const delay = last?.spent ? undefined : options.retry[kind][tries - 1];
-  // Once spent, it rests no longer than the first tier, so that a task which comes back from one gets a new answer.
+  // With its retries used up, robots.txt is fetched again within the first delay tier, so that a task which returns
+  // from that tier gets a fresh answer.
   const rest = Math.min(LONGEST_REST_MS, ...options.retry.tiers);
   const wait = delay === undefined ? rest : delay * (1 + store.random.fraction() / 4);
   return {

@@ -7,7 +7,7 @@ import type { ResponseHead, Send } from '../../base/http.js';
 import type { LayerContext, Wrap } from '../layer.js';
 import { ProxyFailure } from '../wire/proxy-failure.js';
 
-/** A 503 with `Retry-After` is no error but a refusal, which holds the host back instead. */
+/** A 503 with `Retry-After` counts as throttling and holds the host, so it is not counted as an error. */
 function isHostError({ status, headers }: ResponseHead): boolean {
   return status === 408 || (status >= 500 && !(status === 503 && headers['retry-after']));
 }

@@ -16,7 +16,7 @@ export class TooManyRedirects extends Failure {
   }
 }
 
-/** A repeated URL is no proof of a loop, since a cookie may have been set on the way: only the count ends one. */
+/** Follows redirects up to a fixed count. A repeated URL does not prove a loop, since a cookie may have been set. */
 export function redirects(follows: (url: string) => boolean = () => true): Layer {
   return (next) =>
     async ({ home, ...first }) => {
@@ -58,7 +58,8 @@ function targetOf({ headers }: ResponseHead, from: string): URL {
 
 function redirected(request: HttpRequest, status: number, target: URL): HttpRequest {
   const staysAtOrigin = target.origin === new URL(request.url).origin;
-  // A browser would go on with a GET, which asks for something else. The body may hold a credential, so it stays here.
+  // A browser would switch to GET, which asks for something else. The body may hold a credential, so it is not sent to
+  // another origin either.
   if (status <= 302 && request.method === 'POST' && !staysAtOrigin) {
     const facts = { status, to: target.origin + target.pathname };
     const message = `A POST is redirected (${status}) to another origin: ${facts.to}`;
@@ -72,7 +73,10 @@ function redirected(request: HttpRequest, status: number, target: URL): HttpRequ
   return { ...request, url: target.href, headers, ...(becomesGet && { method: 'GET', body: undefined }) };
 }
 
-/** Gives a configured request back what a redirect took: its headers after a detour, or its query beside a new slash. */
+/**
+ * Restores what redirects dropped from a configured request: its headers once it is back at its origin, or its query if
+ * the redirect only added a slash.
+ */
 function keptWhole(
   request: HttpRequest,
   from: string,

@@ -54,7 +54,7 @@ function spentQuota(response: ResponseHead, now: number): { waitMs: number | und
   for (const prefix of QUOTA_PREFIXES) {
     const remaining = headers[`${prefix}remaining`];
     if (isSpent(remaining)) resets.push(headers[`${prefix}reset-after`] ?? headers[`${prefix}reset`]);
-    // With no count to say otherwise, a refusal that names a reset is about the quota.
+    // If no header gives the remaining quota, a refusal with a reset time is taken to mean that the quota is spent.
     else if (remaining === undefined && [403, 429].includes(response.status) && headers[`${prefix}reset`]) {
       resets.push(headers[`${prefix}reset`]);
     }

@@ -1,4 +1,4 @@
-/** Any other header may be a credential under a name that we do not know. */
+/** The headers that may go to another origin. Any other may be a credential under a name that Weir does not know. */
 const HARMLESS = /^(user-agent|from|accept(-\w+)?|content-(type|language)|cache-control|pragma|dnt|if-[\w-]+)$/;
 
 export function harmlessHeaders(headers: Record<string, string>): Record<string, string> {

@@ -45,7 +45,9 @@ export interface ArchiveObject {
   captures: Capture[];
 }
 
-/** What is left of a capture that held an erased key: enough to say that older responses are out of date. */
+/**
+ * Strips a capture that held an erased key. What stays tells a replay that the task's older responses are out of date.
+ */
 export function withheld({ facts: { task, at, claim, status } }: Capture): Capture {
   return { facts: { task, at, claim, status }, responses: [] };
 }

@@ -6,7 +6,10 @@ import type { Redactor } from '../../base/options/source-options.js';
 import { REDACTED } from '../../base/secrets/redactor.js';
 import { BLANK_LINE, headerLines, parseHeaderLines, type WarcRecord, warcDigest, warcRecord } from './warc.js';
 
-/** Servers hand out credentials that no config knows of. A paging token is none, and a replay needs it. */
+/**
+ * Response headers that carry credentials which the config does not know. Paging tokens do not match, since a replay
+ * needs them.
+ */
 const CREDENTIAL =
   /cookie|auth(?!ors?\b)|secret|password|session|api-?key|[cx]srf|jwt|(?<!(?:next|page|continuation|sync)-?)token/;
 

@@ -1,5 +1,4 @@
-// Takes keys out of everything that holds records, in one commit, and marks them so that the sealer drops them from
-// then on.
+// Removes records from every file that holds them, in one commit, and marks their keys as erased.
 
 import { folder, keyRowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
@@ -62,7 +61,7 @@ async function readFormerKeys(
   return former;
 }
 
-/** What is left of a row under a former key, so that the key's rows are still an insert, updates and a delete. */
+/** Corrects another record's row under a former key, so that the key's remaining rows still begin with an insert. */
 function keptUnderFormerKey(former: FormerKey, line: string, row: RowFacts): string | undefined {
   const hasLiveRow = former.kept !== undefined && former.kept.op !== 'delete';
   if (former.seqs.has(row.seq) || (row.op === 'delete' && !hasLiveRow)) return undefined;
@@ -147,7 +146,7 @@ export async function erase(
     await markKeys(store, source, draft, [...keys]);
     const counts = [...(await cleanShards(store, source, draft, traces, former))];
     settleFormerKeys(draft, former);
-    // A key may itself be personal, and the commit's file stays.
+    // The commit file is kept for good and a key may be personal data, so the file lists only digests.
     const emptied = [...former].flatMap(([key, { kept }]) => (kept ? [] : key));
     draft.manifest.erased = [...keys, ...emptied].map((key) => checksumOf(Buffer.from(key)));
     draft.manifest.formerKeys = emptied.length || undefined;

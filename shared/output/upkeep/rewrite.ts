@@ -18,7 +18,7 @@ export interface Draft {
   base: Commit | undefined;
   totals: Totals;
   manifest: Manifest & { replaced: Replacement[] };
-  /** Puts one shard with these lines, or none if there is no line, in the place of shards of one folder. */
+  /** Replaces shards of one folder by one shard with these lines. With no lines, it only removes them. */
   replaceShards(old: readonly ShardEntry[], lines: readonly string[]): Promise<void>;
   /** Removes a file that is not a shard. If `content` is given, it is stored under a new name in the same folder. */
   replaceFile(path: string, content?: Buffer): Promise<void>;
@@ -72,7 +72,9 @@ function newDraft(store: Store, base: Commit | undefined, number: number, pendin
   return { base, totals, manifest, replaceShards, replaceFile };
 }
 
-/** Plans on the newest commit, and again if another comes first. A plan that changes nothing makes no commit. */
+/**
+ * Plans a rewrite on the newest commit, and plans again if another commit gets in first. An empty plan makes no commit.
+ */
 export async function rewrite<T>(
   unfenced: Store,
   source: string,

@@ -1,4 +1,4 @@
-// The files against the index: `commits/` says what it does, and nothing else lies there or under `data/`.
+// Checks that `commits/` agrees with the shard index, and that no stray file lies there or under `data/`.
 import pMap from 'p-map';
 import { allOf } from '../../base/collections.js';
 import { commitKey, commitPath, folder, partition } from '../../store/layout.js';

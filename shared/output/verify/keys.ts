@@ -1,4 +1,4 @@
-// The rows against the keys: each change is there once, and a key's state is that of its newest row.
+// Checks that each change to a key has one row, and that the key's state agrees with its newest row.
 import { type KeyState, keyOf, scanKeys } from '../key-state.js';
 import { lastTotals } from '../shard-index.js';
 import type { Audit } from './audit.js';

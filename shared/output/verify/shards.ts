@@ -1,4 +1,4 @@
-// The live shards against the index: each is there, is what was sealed, and no `seq` is missing or repeated.
+// Checks that each live shard exists and is as it was sealed, and that no `seq` is missing or repeated.
 import pMap, { pMapIterable } from 'p-map';
 import { type SeqRange, seqRangesOf } from '../seq-ranges.js';
 import { checksumOf, type RowFacts, unpackShard, weirOf } from '../shard-file.js';

@@ -28,7 +28,7 @@ function afterChain(options: AfterOptions): Chain {
       throw new Failure('fatal', `The page's last record has no \`paginate.field\` (${options.field}) to go on from.`);
     },
     ask: (value) => ({ params: value === undefined ? [] : [{ in: options.in, name: options.param, value }] }),
-    // A server that starts *at* the value ends with a short page of the rows that hold it.
+    // Some servers include the record that the token names. Their last page is short and gives the same token again.
     ends: (page, stuck, longest) => page.length === 0 || (stuck && page.length < longest && page.more !== true),
   };
 }

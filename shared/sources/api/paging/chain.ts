@@ -1,4 +1,4 @@
-// What `token`, `after` and `link` share: each page names the next, and the chain must be shown to end.
+// Paging in which each page names the next, as with `token`, `after` and `link`. It detects cycles and repeats.
 import { canonicalJson } from '../../../base/records/fingerprint.js';
 import type { JsonValue } from '../../../base/records/json.js';
 import { type Packed, pack, unpack } from '../../rest/packed.js';
@@ -12,8 +12,8 @@ export interface ChainState {
   rows: number;
   longest: number;
   /**
-   * To find cycles: the marks of the latest tokens, and the mark of the token from the last page whose number was a
-   * power of two. A cycle of any length comes back to that one.
+   * For finding cycles. `recent` holds the marks of the latest tokens. `landmark` is the token's mark from the last
+   * page whose number was a power of two, which finds a cycle of any length (Brent's algorithm).
    */
   recent: string;
   landmark: string;
@@ -30,10 +30,10 @@ export interface Chain {
   /** The token is also the cursor, so the server may give one even when there is nothing more for now. */
   kept: boolean;
   tokenOf(page: Page): JsonValue | undefined;
-  /** Whether the response lacks the token's very field. By default that is when `tokenOf` gives nothing. */
+  /** Whether the token's field is missing, and not just empty. By default, whether `tokenOf` gives `undefined`. */
   isAbsent?(page: Page): boolean;
   ask(token: JsonValue | undefined): ReturnType<Paginator['ask']>;
-  /** Whether the list ends here although the page gave a token. `stuck`: it gave the one that it was asked with. */
+  /** Whether the list ends although the page gave a token. `stuck` means that it is the token that was just sent. */
   ends?(page: Page, stuck: boolean, longest: number): boolean;
 }
 

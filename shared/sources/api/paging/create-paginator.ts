@@ -18,7 +18,10 @@ export function createPaginator(config: SourceOptions & ApiOptions, cursor: Incr
   return paginatorTypeOf(paginate).create(paginate, { marks: marksFor(config), keepsLastToken, auth: config.auth });
 }
 
-/** The page size, and on a list's first page `initial`. A cursor or a token of the same name takes their place. */
+/**
+ * The params that do not depend on the position: the page size and, on the first page, `initial`. A cursor or token
+ * with the same name overrides them.
+ */
 export function standingParams(paginate: ApiOptions['paginate'], isFirst: boolean): Param[] {
   if (!paginate) return [];
   const { in: place, sizeParam, size } = paginate;

@@ -4,7 +4,7 @@ import { withQuery } from '../../../net/wire/query.js';
 const POSITION = /^(?:p|pg|paged?|page(?:no|num|number|index|offset)|offset|skip|start|start(?:at|index))$/;
 const NUMBER_IN_PATH = /\/(?:page|offset)[/=-]?\d+\/?$/i;
 const OPAQUE_NAME = /cursor|token|after|before|marker|continu|scroll|pageinfo|session|signature/;
-/** A value of this length that the config did not give may hold the whole query. */
+/** A value this long, if the config did not give it, may be an opaque cursor that encodes the whole query. */
 const OPAQUE_LENGTH = 24;
 
 const plainName = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
@@ -30,7 +30,7 @@ export function lostParams(link: string, firstUrl: string): string[] {
   return [...new Set(lost.map(([name]) => name))];
 }
 
-/** The link with its lost params put back. Another origin is given none, since one may be a credential. */
+/** Adds the lost params back to the link. A link to another origin gets none, since one may be a credential. */
 export function keepFilter(link: string, firstUrl: string): string {
   const { origin, searchParams } = new URL(firstUrl);
   if (new URL(link).origin !== origin) return link;

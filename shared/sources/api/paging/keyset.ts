@@ -1,5 +1,5 @@
-// A time and an id together name a row, so with no `paginate` they page the list too: each request starts just past
-// the newest row of the last.
+// Keyset paging, for a cursor of a time and an id with no `paginate`. Each request starts just past the newest row of
+// the previous page.
 import type { Cursor, Incremental } from '../incremental/incremental.js';
 import type { Paginator } from './paginator.js';
 

@@ -32,7 +32,7 @@ export function resolveLink(link: JsonValue | undefined, base: string, auth: Aut
   if (link === undefined || link === null || link === false || link === '') return undefined;
   const resolved = typeof link === 'string' && URL.canParse(link, base) ? new URL(link, base).href : '';
   if (!isHttpUrl(resolved)) throw new Failure('fatal', `The next link is not an HTTP URL: ${excerpt(textOf(link))}`);
-  // Parsing changes some escapes, which a URL that needs no resolving can do without.
+  // Parsing a URL changes some of its escapes, so an absolute link is sent exactly as the server gave it.
   const asGiven = typeof link === 'string' && isHttpUrl(link) && /^[!-~]+$/.test(link);
   return withoutApiKey(asGiven ? link : resolved, auth);
 }
@@ -51,7 +51,7 @@ export function nextLink(header = ''): string | undefined {
   return undefined;
 }
 
-/** A URL that a server gave, less the key that it may have copied into it. The key is added again on the way out. */
+/** Removes an API key that the server copied into a URL. The auth layer adds it again when the request is sent. */
 function withoutApiKey(url: string, auth: Auth | undefined): string {
   const { queryParam } = authFacts(auth);
   return queryParam === undefined ? url : withQuery(url, [[queryParam, []]]);

@@ -1,4 +1,5 @@
-// A mark is 36 bits of a hash, as six characters: enough to tell rows apart, and small enough to carry in a task.
+// A *mark* is a short hash (36 bits, in six characters) of a record, key, page or token. Paginators remember marks in
+// place of the things themselves, so that their state fits in a task.
 import { hash } from 'node:crypto';
 import type { SourceOptions } from '../../../base/options/source-options.js';
 import { fingerprinter } from '../../../base/records/fingerprint.js';

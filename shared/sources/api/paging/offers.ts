@@ -1,4 +1,4 @@
-// Finds where a response plainly offers a next page, for a list whose config did not lead Weir to it.
+// Finds an *offer*: a field or header that says there is a next page, though `paginate` does not lead to one.
 import { isJsonObject, type JsonObject, type JsonValue, textOf } from '../../../base/records/json.js';
 import { compilePath, type Step } from '../../../base/records/path.js';
 import { nextLink } from './link.js';
@@ -30,10 +30,10 @@ export interface OfferContext {
 }
 
 const MAX_DEPTH = 12;
-/** A longer array holds data, and is no list of links. */
+/** An array longer than this is taken for data, and is not searched for links. */
 const MAX_LINKS = 20;
 
-/** What may stand beside "next" in the name of a paging field. `next_payment` and `nextSyncToken` are no such names. */
+/** The words that may join "next" in a paging field's name. They rule out `next_payment` and `nextSyncToken`. */
 const PAGING_WORD =
   '(?:pag(?:e|ing|ination)|cursor|token|url|uri|link|href|offset|marker|start|key|id|batch|continuation|odata|hydra|' +
   'records?|results?|items?|number|num|max|path|after|index|position|set|params|query|str|chunk|skip|starting|mark|no|from|since|scroll)';
@@ -76,7 +76,7 @@ function formOf(field: Field, { isFirstPage }: OfferContext): Offer['form'] | un
   return typeof value === 'string' && /^(https?:\/\/|[/?])/.test(value) ? 'link' : 'token';
 }
 
-/** A link in the style of `{rel: next, href}`, as the field that it stands for. */
+/** Turns a link such as `{rel: next, href}` into the equivalent field, `next`. */
 function linkField(link: JsonObject, steps: Step[]): Field[] {
   const target = ['href', 'url', 'uri'].find((name) => link[name] !== undefined);
   if (target === undefined || (link.rel ?? link.relation) !== 'next') return [];
@@ -123,7 +123,7 @@ function headerFields({ headers }: Page['response']): Field[] {
 export function offerFinder(recordsPath: string | undefined): (page: Page, context: OfferContext) => Offer | undefined {
   const recordsAt = compilePath(recordsPath ?? '$');
 
-  /** A response may hold several lists, and the fields nearest to the records are those that speak of them. */
+  /** A response may hold several lists, so only the fields nearest to the records are taken to describe them. */
   function bodyFields(body: JsonValue, context: OfferContext): Field[] {
     const found = recordsAt.select(body) ?? [];
     const records = new Set((Array.isArray(found) ? found : [found]).filter(isJsonObject));

@@ -43,22 +43,25 @@ interface OffsetState {
   /** Steps back since the walk last gained ground, and the times that it fell back to the start. */
   backs: number;
   restarts: number;
-  /** The furthest offset stepped back from, and the steps back since: new rows may come only as fast as old ones go. */
+  /**
+   * The furthest offset from which the walk stepped back, and the steps back since then. They detect a walk that never
+   * advances, because the list grows as fast as it is read.
+   */
   furthest: number;
   treading: number;
   /**
-   * A request that is no part of the walk. `beyond` looks past a growing tail, to see that nothing is there. `size`
-   * asks for the start again: a small list that grows can fill each page alike, and only a longer page tells it from
-   * a capped one. `end` looks a page past the apparent end, since rows that a server withholds can leave a hole.
+   * Set if the next request only probes the list. `beyond` checks that nothing lies past a tail that keeps growing.
+   * `size` asks for the first page again, to tell a small growing list from a capped page size. `end` looks one page
+   * past the apparent end, since rows that a server withholds can leave a hole.
    */
   probe?: 'beyond' | 'size' | 'end' | undefined;
   /** The mark of the list's first key. Some servers answer an offset past the end with the first page. */
   opening?: string | undefined;
-  /** The apparent end beyond which there were records. */
+  /** The offset at which the list seemed to end, if a probe then found records further on. */
   hole?: number | undefined;
   /**
-   * Nothing was at `end`. The rows before it may be new ones, or old ones behind a cap that has shrunk, so the walk
-   * goes on that far, for at most so many pages.
+   * Set once a probe has found nothing at `end`. The rows before `end` may be new, or hidden by a page size that has
+   * shrunk, so the walk goes on to `end` for at most `pages` more pages.
    */
   closing?: { end: number; pages: number } | undefined;
   /** Full pages since `longest` last rose. */
@@ -66,7 +69,10 @@ interface OffsetState {
 }
 
 const MAX_ANCHORS = 200;
-/** A long page gives its last rows and as many spread over the rest, so that the anchors span several pages. */
+/**
+ * A long page's anchors are this many of its last rows, and as many again spread over the rest. That leaves room for
+ * the anchors of several pages.
+ */
 const ANCHORS_AT_END = 20;
 const CLOSING_PAGES = 3;
 const FULLS_BEFORE_SIZING = 5;
@@ -202,7 +208,7 @@ function stepBack(state: OffsetState, param: string): Turn<OffsetState> {
   };
 }
 
-/** The rows from the first anchor on that are worth a mark. */
+/** Chooses the rows to keep as anchors, from the page's first known anchor on. */
 function sample(records: readonly JsonObject[], anchorAt: number): JsonObject[] {
   const stride = Math.ceil(records.length / ANCHORS_AT_END);
   return records.filter((_, index) => {

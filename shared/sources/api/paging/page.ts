@@ -21,10 +21,10 @@ interface PageState {
   pages: number;
   rows: number;
   longest: number;
-  /** Empty pages in a row, and for offsets the places that all empty pages stood for. */
+  /** Empty pages in a row and, when paging by offset, the number of positions skipped for all empty pages. */
   empties?: number | undefined;
   skipped?: number | undefined;
-  /** Marks of the last page and of its first key, and how many pages in a row have got no further than that key. */
+  /** The previous page: its mark, its first key's mark, its length, and how many pages in a row made no progress. */
   last?: { mark: string; head: string | undefined; length: number; stalls: number } | undefined;
 }
 
@@ -69,7 +69,8 @@ export function pagePaginator(
     const mark = marks.page(page.records);
     const keys = options.stable ? [] : page.records.map((record) => marks.key(record));
     const repeated = state.last?.mark === mark;
-    // A live list whose page number is ignored never gives quite the same page.
+    // If the server ignores the page number while the list changes, no two pages are identical. So a page that still
+    // holds the previous page's first key also counts as no progress.
     const stalls = state.last && (repeated || keys.includes(state.last.head ?? '')) ? state.last.stalls + 1 : 0;
     const reached = state.rows + (repeated && options.type === 'page' ? 0 : page.length);
     if (stalls >= MAX_STALLS) return { reached: state.rows, doubt: pagingIgnored(options.param, position(state)) };

@@ -53,12 +53,12 @@ export const unpaged: Paginator<null> = {
   turn: (_state, page) => ({ reached: page.length, noToken: 'absent' }),
 };
 
-/** Whether the server's own word puts the end of the list on this page. A count alone may be capped or stale. */
+/** Whether the server says that this is the last page. The total alone is not trusted: it may be capped or stale. */
 export function isLastPage(page: Page, reached: number, fullLength: number): boolean {
   return page.more === false || (page.more === undefined && page.total === reached && page.length < fullLength);
 }
 
-/** The server gives the same page whatever number is sent in `param`. */
+/** The doubt for a server that gives the same page whatever number is sent in `param`. */
 export function pagingIgnored(param: string, position: number): Doubt {
   return { kind: 'paging-ignored', facts: { by: 'number', param, position } };
 }

@@ -18,7 +18,7 @@ export interface Swept {
   width?: number | undefined;
   /** From the second sweep on, where a list may hold several versions of a record: the marks of those. */
   versions?: string | undefined;
-  /** Places in the list that count as found and have no mark. */
+  /** The number of items that count as found but have no mark. */
   unmarked?: number | undefined;
 }
 
@@ -45,7 +45,10 @@ function union(a: Float64Array, b: Float64Array): Float64Array {
   return distinct(both.sort());
 }
 
-/** By the birthday bound. It is 0 until one list in 5,000 of that size would have two keys with one mark. */
+/**
+ * How many keys may share a mark, by the birthday bound. It is 0 until one list in 5,000 of that size would have a
+ * collision.
+ */
 function slackOf(keys: number, width: number): number {
   const expected = keys ** 2 / 2 / 64 ** width;
   return expected < 2e-4 ? 0 : Math.ceil(2 * expected + 1);

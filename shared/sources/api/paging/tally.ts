@@ -10,7 +10,7 @@ import type { Swept } from './sweeps.js';
 /** Above this count, two of a list's keys would too often share a mark of the usual length. */
 const MOST_KEYS_FOR_SHORT_MARKS = 4_000;
 const LONG_MARK = 8;
-/** The marks of a longer page would not fit in its task's row. Its keys are told apart only from one another. */
+/** More marks than this would not fit in a task's row, so a longer page records only its number of distinct keys. */
 const MOST_MARKS = 15_000;
 
 export interface Tally {

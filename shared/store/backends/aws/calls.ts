@@ -34,7 +34,7 @@ export function clientConfig({ region, endpoint, timeoutMs = TIMEOUT_MS }: Conne
       httpsAgent: CONNECT_OPTIONS,
       connectionTimeout: timeoutMs,
       socketTimeout: timeoutMs,
-      // For a call that is never silent and never answered. It is longer, so that a large upload can end.
+      // Limits a call that keeps sending bytes and never ends. It is longer, so that a large upload can finish.
       requestTimeout: 6 * timeoutMs,
       throwOnRequestTimeout: true,
     },
@@ -52,7 +52,10 @@ export function callsTo(resource: string): Call {
     });
 }
 
-/** After a failure it starts no more, but lets the rest end: Lambda would freeze a stray call and let it land later. */
+/**
+ * After a failure no further call is started, but open ones are awaited: Lambda would freeze a stray call, which could
+ * then take effect much later.
+ */
 export async function inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
   const failures: unknown[] = [];
   const attempt = (item: T) => (failures.length > 0 ? undefined : work(item).catch((error) => failures.push(error)));

@@ -46,7 +46,7 @@ function meteredTable(table: Table, count: Count): Table {
     count('indexWrites', indexUnits(key, old?.listing, row?.listing));
   }
 
-  /** A query is billed by the size of each page, and one that finds nothing as if it had. */
+  /** A query is billed by the size of each page. An empty result is billed too. */
   async function* query<T>(pages: AsyncIterable<T[]>, bytesOf: (item: T) => number, share: number): AsyncIterable<T[]> {
     let isEmpty = true;
     for await (const page of pages) {

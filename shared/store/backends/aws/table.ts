@@ -18,7 +18,7 @@ import { fromItem, fromKey, type Item, toItem, toKey } from './items.js';
 const KEYS_PER_READ = 100;
 const KEYS_PER_REMOVAL = 25;
 
-/** A repeated key would fail its whole batch. */
+/** Repeated keys are asked for once, since DynamoDB refuses a batch that has any. */
 function distinctKeys(keys: readonly RowKey[]): Item[] {
   keys.forEach(checkKey);
   return [...new Map(keys.map((key) => [keyId(key), toKey(key)])).values()];

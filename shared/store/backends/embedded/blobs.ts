@@ -11,7 +11,7 @@ import { createDurably, pruneFolder, unlessMissing } from './folders.js';
 import type { Modes } from './modes.js';
 
 const PARALLEL = { concurrency: 16 };
-/** What a file manager leaves in any folder that it shows. */
+/** Files that a file manager leaves in any folder that it shows. */
 const LITTER = /^(\.DS_Store|\._.*|Thumbs\.db|desktop\.ini)$/;
 
 type Content = Buffer | AsyncIterable<Buffer>;
@@ -70,7 +70,7 @@ export function fileBlobs(root: string, modes: Modes, scratchFolder: () => strin
     }
   }
 
-  /** Files are never changed in place, so a second name is as good as a copy. */
+  /** Files are never changed in place, so a hard link is as good as a copy. */
   async function linkUnlessThere(from: string, to: string): Promise<boolean> {
     try {
       await link(from, to);

@@ -58,7 +58,7 @@ export interface OpenOptions {
 /** Checks the format of an existing store without writing to it, or sets up a new one. */
 export function ensureSchema(db: Database, dir: string, { recovering }: OpenOptions = {}): void {
   const stamped = isStamped(db, dir);
-  // Also for a stamped one, since a copy made with VACUUM INTO has lost its mode.
+  // An existing database needs this too, since a copy made with VACUUM INTO has lost its journal mode.
   db.pragma('journal_mode = WAL');
   if (stamped) return;
   db.transaction(() => {

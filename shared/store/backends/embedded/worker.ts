@@ -72,7 +72,8 @@ export function lockedWorker(dir: string, { folder: mode }: Modes): LockedWorker
     try {
       mkdirSync(folder, { recursive: true, mode });
       lock = takeLock(lockFile(ownId));
-      // The lock comes before the folder and the sweep goes by folders, so it cannot take a newcomer for dead.
+      // The lock is taken before the folder is made. The clean-up looks only at folders, so it cannot take a new worker
+      // for a dead one.
       mkdirSync(join(folder, ownId), { mode });
       clearAfterDead();
       return ownId;
