@@ -179,7 +179,7 @@ export const GUARDS = {
   },
   'next-page-offer': {
     file: 'shared/sources/api/read-page.ts',
-    find: 'unusedOffer(data, page, turn) ?? ',
+    find: 'unusedOffer(data, page, progress) ?? ',
     put: '',
     where: 'lie: token',
     breaks: 'never green',

@@ -14,7 +14,7 @@ import { meritOf, scoreboard } from './proxy-scores.js';
 import { proxySupply } from './proxy-supply.js';
 
 /** How many proxies one request may try, and how many of those may fail after perhaps passing it to the origin. */
-const MOST_TRIES = { all: 8, doubtful: 2 };
+const MOST_TRIES = { all: 8, unclear: 2 };
 const GATEWAY_ERRORS = new Set([502, 503, 504]);
 
 export interface PoolContext extends LeaseContext {
@@ -133,8 +133,8 @@ export function proxyPool(
   async function send(request: HttpRequest, paced: PacedSender): Promise<HttpResponse> {
     const url = new URL(request.url);
     const tried = new Set<string>();
-    const doubted: { proxy: NamedProxy; error: Failure }[] = [];
-    while (tried.size < MOST_TRIES.all && doubted.length < MOST_TRIES.doubtful) {
+    const suspects: { proxy: NamedProxy; error: Failure }[] = [];
+    while (tried.size < MOST_TRIES.all && suspects.length < MOST_TRIES.unclear) {
       if (!(await withLease(url.host, tried, (held) => choices(held, tried).length > 0))) break;
       await paced.wait();
       const picked = await withLease(url.host, tried, (held) => pick(held, tried));
@@ -145,21 +145,21 @@ export function proxyPool(
       try {
         const response = await paced.send({ ...request, proxy: proxy.url });
         const isSound = !GATEWAY_ERRORS.has(response.status);
-        scores.record(proxy.id, isSound ? { kind: 'answer', ms: clock.now() - began } : { kind: 'doubt' });
-        for (const earlier of doubted) rest(earlier.proxy, earlier.error);
+        scores.record(proxy.id, isSound ? { kind: 'answer', ms: clock.now() - began } : { kind: 'unclear' });
+        for (const earlier of suspects) rest(earlier.proxy, earlier.error);
         return response;
       } catch (error) {
         if (!(error instanceof Failure) || error.kind !== 'network') throw error;
         const culprit = blame(error, proxy, url);
         if (culprit === 'proxy') rest(proxy, error);
-        else scores.record(proxy.id, { kind: 'doubt' });
+        else scores.record(proxy.id, { kind: 'unclear' });
         if (culprit === 'origin') throw error;
-        if (culprit === 'either') doubted.push({ proxy, error });
+        if (culprit === 'either') suspects.push({ proxy, error });
       } finally {
         held.open.splice(held.open.indexOf(proxy.id), 1);
       }
     }
-    throw doubted.at(-1)?.error ?? new Postponed(clock.now(), 'the proxies that were tried have failed');
+    throw suspects.at(-1)?.error ?? new Postponed(clock.now(), 'the proxies that were tried have failed');
   }
 
   return {

@@ -1,4 +1,4 @@
-// What the fleet knows of a source's proxies, in one row. A worker acts on its own findings at once, and adds them
+// What the fleet knows of a source's proxies, in one row. A worker acts on what it has seen at once, and adds that
 // to the row when it gives its proxies back.
 //
 //   untried ──answers──► working ◄──answers── on trial
@@ -32,8 +32,8 @@ export interface Score {
 
 type Scores = Record<string, Score>;
 
-/** A `doubt` is a failure that may be the origin's. */
-export type Finding = { kind: 'answer'; ms: number } | { kind: 'doubt' | 'failure' };
+/** An `unclear` outcome is a failure that may be the origin's. */
+export type Outcome = { kind: 'answer'; ms: number } | { kind: 'unclear' | 'failure' };
 
 const UNTRIED: Score = { success: 1, rests: 0, at: 0 };
 
@@ -46,14 +46,14 @@ export function meritOf({ success, ms = 0, rests }: Score): number {
   return Math.max(rests > 0 ? LEAST_SUCCESS.afterRest : LEAST_SUCCESS.always, success) ** 2 / Math.max(QUICK_MS, ms);
 }
 
-function scored(score: Score, finding: Finding, at: number): Score {
-  const success = Number((score.success * (1 - WEIGHT) + (finding.kind === 'answer' ? WEIGHT : 0)).toFixed(3));
-  if (finding.kind === 'answer') {
-    const ms = Math.round((score.ms ?? finding.ms) * (1 - WEIGHT) + finding.ms * WEIGHT);
+function scored(score: Score, outcome: Outcome, at: number): Score {
+  const success = Number((score.success * (1 - WEIGHT) + (outcome.kind === 'answer' ? WEIGHT : 0)).toFixed(3));
+  if (outcome.kind === 'answer') {
+    const ms = Math.round((score.ms ?? outcome.ms) * (1 - WEIGHT) + outcome.ms * WEIGHT);
     if (at < score.at) return { ...score, success, ms };
     return { success: Math.max(success, score.rests > 0 ? LEAST_SUCCESS.afterRest : 0), ms, rests: 0, at };
   }
-  if (finding.kind === 'doubt' || at < score.at) return { ...score, success };
+  if (outcome.kind === 'unclear' || at < score.at) return { ...score, success };
   // Requests that were open together fail together, and earn one rest.
   const isRepeat = score.rests > 0 && at - score.at < REST_MS.first;
   return { ...score, success, rests: score.rests + (isRepeat ? 0 : 1), at };
@@ -61,7 +61,7 @@ function scored(score: Score, finding: Finding, at: number): Score {
 
 export interface Scoreboard {
   of(id: string): Score;
-  record(id: string, finding: Finding): void;
+  record(id: string, outcome: Outcome): void;
   /** Takes in what other workers have found. */
   refresh(): Promise<void>;
   save(): Promise<void>;
@@ -71,29 +71,29 @@ export function scoreboard(store: RowStore, source: string): Scoreboard {
   const { clock } = store;
   const key = proxyScoresKey(source);
   const inTurn = pLimit(1);
-  const unsaved: { id: string; finding: Finding; at: number }[] = [];
+  const unsaved: { id: string; outcome: Outcome; at: number }[] = [];
   let scores: Scores = {};
   let seenAt = -Infinity;
 
   /** A score from a clock that has since been set back would rest its proxy until that time came. */
   const usable = (score = UNTRIED): Score => (isAhead(score.at, clock.now()) ? UNTRIED : score);
 
-  function withFindings(stored: Scores | undefined, findings: typeof unsaved): Scores {
+  function withOutcomes(stored: Scores | undefined, outcomes: typeof unsaved): Scores {
     const all = { ...stored };
-    for (const { id, finding, at } of findings) all[id] = scored(usable(all[id]), finding, at);
+    for (const { id, outcome, at } of outcomes) all[id] = scored(usable(all[id]), outcome, at);
     return all;
   }
 
   function see(stored: Scores | undefined): void {
-    [scores, seenAt] = [withFindings(stored, unsaved), clock.now()];
+    [scores, seenAt] = [withOutcomes(stored, unsaved), clock.now()];
   }
 
   return {
     of: (id) => usable(scores[id]),
-    record(id, finding) {
+    record(id, outcome) {
       const at = clock.now();
-      unsaved.push({ id, finding, at });
-      scores[id] = scored(usable(scores[id]), finding, at);
+      unsaved.push({ id, outcome, at });
+      scores[id] = scored(usable(scores[id]), outcome, at);
     },
     refresh: () =>
       inTurn(async () => {
@@ -102,12 +102,12 @@ export function scoreboard(store: RowStore, source: string): Scoreboard {
     save: () =>
       inTurn(async () => {
         if (unsaved.length === 0) return;
-        const findings = [...unsaved];
+        const outcomes = [...unsaved];
         const stored = await changeRow<Scores>(store, key, (current) => {
-          const newestFirst = Object.entries(withFindings(current, findings)).sort(([, a], [, b]) => b.at - a.at);
+          const newestFirst = Object.entries(withOutcomes(current, outcomes)).sort(([, a], [, b]) => b.at - a.at);
           return Object.fromEntries(newestFirst.slice(0, 2 * MAX_PROXIES));
         });
-        unsaved.splice(0, findings.length);
+        unsaved.splice(0, outcomes.length);
         see(stored);
       }),
   };

@@ -14,7 +14,7 @@ import { cursorOf } from './incremental/incremental.js';
 import { type Lists, listId, type PageData, type PageEvidence } from './lists.js';
 import { lostParams } from './paging/keep-filter.js';
 import { offerFinder } from './paging/offers.js';
-import type { Page, Turn } from './paging/paginator.js';
+import type { Page, Progress } from './paging/paginator.js';
 import { markWidth, tallyFor } from './paging/tally.js';
 import { requestOf, withParentFields } from './parent.js';
 import { afterExpiry } from './restart.js';
@@ -58,7 +58,7 @@ export function pageReader(lists: Lists): ReadPage {
   function unusedOffer(
     { state }: PageData,
     page: Page,
-    { noToken }: Pick<Turn<unknown>, 'noToken'>,
+    { noToken }: Pick<Progress<unknown>, 'noToken'>,
   ): Doubt | undefined {
     if (noToken === undefined || config.paginate === false || page.more === false) return undefined;
     const offer = findOffer(page, {
@@ -79,10 +79,10 @@ export function pageReader(lists: Lists): ReadPage {
 
   function read(data: PageData, page: Page, walk: Walk, gone?: true): PageReading {
     const { list, step } = data;
-    const { next, reached, sweep, token, ...turn } = paginator.turn(data.state ?? paginator.first, page);
+    const { next, reached, sweep, token, ...progress } = paginator.advance(data.state ?? paginator.first, page);
     const seen = incremental?.observe(page, walk, token);
     const newest = incremental?.later(data.newest, seen?.newest);
-    const unread = data.unread || Boolean(seen?.unread) || turn.stranded;
+    const unread = data.unread || Boolean(seen?.unread) || progress.stranded;
     // Some servers count only on the first page, and give 0 on the rest.
     const total = page.total && page.total < (data.total ?? Infinity) ? page.total : (data.total ?? page.total);
     const followed =
@@ -94,7 +94,7 @@ export function pageReader(lists: Lists): ReadPage {
       records: seen?.records ?? page.records.map((value) => (followed ? { value, late: true } : { value })),
       tasks: [],
       owner: list.parent && config.conflicts !== 'last' ? requestOf(list.parent) : undefined,
-      counts: { ...turn.counts, ...(seen?.unread ? { noCursorField: seen.unread } : {}) },
+      counts: { ...progress.counts, ...(seen?.unread ? { noCursorField: seen.unread } : {}) },
     };
 
     if (Math.max(reached, total ?? 0) >= maxResults) {
@@ -106,9 +106,9 @@ export function pageReader(lists: Lists): ReadPage {
       if (reached >= maxResults) return { ...reading, doubt: { kind: 'window-full', facts: { maxResults } } };
     }
     const doubt =
-      turn.doubt ??
+      progress.doubt ??
       (next === undefined
-        ? (unusedOffer(data, page, turn) ?? uncounted(reached, total, totalAt?.text))
+        ? (unusedOffer(data, page, progress) ?? uncounted(reached, total, totalAt?.text))
         : (endless(step) ?? strayLink(data, next)));
     if (doubt !== undefined) return { ...reading, doubt };
 

@@ -9,7 +9,7 @@ export const nextPagePaging = definePaginator({
     chainPaginator(
       {
         noun: 'Next-Page header',
-        kept: false,
+        isCursor: false,
         tokenOf: ({ response }) => response.headers['next-page'],
         ask: (value) => ({ params: value === undefined ? [] : [{ in: options.in, name: options.param, value }] }),
       },

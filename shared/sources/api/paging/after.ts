@@ -20,7 +20,7 @@ function afterChain(options: AfterOptions): Chain {
   const field = compilePath(options.field);
   return {
     noun: `"${options.param}" token`,
-    kept: false,
+    isCursor: false,
     tokenOf({ records, more }) {
       const last = records.at(-1);
       const value = last && field.get(last);

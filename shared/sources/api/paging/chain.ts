@@ -3,7 +3,7 @@ import { canonicalJson } from '../../../base/records/fingerprint.js';
 import type { JsonValue } from '../../../base/records/json.js';
 import { type Packed, pack, unpack } from '../../rest/packed.js';
 import { MARK_LENGTH, type Marks, markOf, splitMarks } from './marks.js';
-import type { Page, Paginator, Turn } from './paginator.js';
+import type { Page, Paginator, Progress } from './paginator.js';
 
 export interface ChainState {
   /** The token that the last page gave. The first request has none. */
@@ -28,7 +28,7 @@ export interface Chain {
   /** What messages call the token, such as "next link". */
   noun: string;
   /** The token is also the cursor, so the server may give one even when there is nothing more for now. */
-  kept: boolean;
+  isCursor: boolean;
   tokenOf(page: Page): JsonValue | undefined;
   /** Whether the token's field is missing, and not just empty. By default, whether `tokenOf` gives `undefined`. */
   isAbsent?(page: Page): boolean;
@@ -43,7 +43,7 @@ const MAX_EMPTY_PAGES = 1000;
 const MAX_TOKEN_LENGTH = 65_536;
 
 export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState> {
-  function turn(state: ChainState, page: Page): Turn<ChainState> {
+  function advance(state: ChainState, page: Page): Progress<ChainState> {
     const reached = state.rows + page.length;
     const longest = Math.max(state.longest, page.length);
     const token = chain.tokenOf(page);
@@ -61,7 +61,7 @@ export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState
     if (text.length > MAX_TOKEN_LENGTH)
       return { reached, doubt: { kind: 'no-next-token', facts: { ...at, limit: MAX_TOKEN_LENGTH } } };
     if (page.length === 0 && page.more === undefined) {
-      const caughtUp = chain.kept && (stuck || repeats + 1 >= MAX_REPEATS);
+      const caughtUp = chain.isCursor && (stuck || repeats + 1 >= MAX_REPEATS);
       if (caughtUp || (stuck && state.snapshot)) return end;
     }
     const link = markOf(stuck ? text + mark : text);
@@ -95,7 +95,7 @@ export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState
   return {
     first: { pages: 0, rows: 0, longest: 0, recent: '', landmark: '', page: '', repeats: 0 },
     ask: ({ token }) => chain.ask(token === undefined ? undefined : unpack(token)),
-    turn,
+    advance,
     holdsToken: ({ token }) => token !== undefined,
   };
 }

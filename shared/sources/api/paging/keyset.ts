@@ -13,7 +13,7 @@ export function keysetPaginator(cursor: Incremental): Paginator<KeysetState> {
   return {
     first: { rows: 0, longest: 0 },
     ask: ({ after }) => cursor.ask({ after }),
-    turn: ({ after, rows, longest }, page) => {
+    advance: ({ after, rows, longest }, page) => {
       const places = page.records.flatMap((record) => cursor.placeOf?.(record) ?? []);
       const newest = places.filter(({ id }) => id !== undefined).reduce(cursor.later, after);
       const reached = rows + page.length;

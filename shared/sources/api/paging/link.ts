@@ -16,11 +16,11 @@ type LinkOptions = z.output<typeof linkOptions>;
 
 const LINK_PART = /<([^<>]*)>|;\s*([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*))/g;
 
-function linkChain(options: LinkOptions, kept: boolean, auth: Auth | undefined): Chain {
+function linkChain(options: LinkOptions, isCursor: boolean, auth: Auth | undefined): Chain {
   const path = options.path === undefined ? undefined : compilePath(options.path);
   return {
     noun: 'next link',
-    kept,
+    isCursor,
     tokenOf: ({ body, response }) =>
       resolveLink(path ? path.get(body) : nextLink(response.headers.link), response.url, auth),
     isAbsent: ({ body }) => path?.get(body) === undefined,

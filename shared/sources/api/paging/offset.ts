@@ -14,7 +14,7 @@ import type { Doubt } from '../../../base/doubts/doubt.js';
 import type { JsonObject } from '../../../base/records/json.js';
 import { type Marks, splitMarks } from './marks.js';
 import { pagePaginator } from './page.js';
-import { isLastPage, type Page, type Paginator, pagingIgnored, type Turn } from './paginator.js';
+import { isLastPage, type Page, type Paginator, type Progress, pagingIgnored } from './paginator.js';
 import { definePaginator, numberedKeys, param } from './paginator-type.js';
 
 const offsetOptions = z.strictObject({
@@ -82,7 +82,7 @@ const MAX_TREADING = 200;
 const MAX_RESTARTS = 5;
 
 function offsetPaginator(options: OffsetOptions, marks: Marks): Paginator<OffsetState> {
-  function turn(before: OffsetState, page: Page): Turn<OffsetState> {
+  function advance(before: OffsetState, page: Page): Progress<OffsetState> {
     const longest = Math.max(before.longest, page.length);
     const state = { ...before, longest, fulls: longest > before.longest ? 0 : before.fulls, probe: undefined };
     const reached = state.proven?.end ?? 0;
@@ -103,14 +103,14 @@ function offsetPaginator(options: OffsetOptions, marks: Marks): Paginator<Offset
     return stepBack({ ...state, ...tally }, options.param);
   }
 
-  function lookBeyond(state: OffsetState, { more, total }: Page): Turn<OffsetState> {
+  function lookBeyond(state: OffsetState, { more, total }: Page): Progress<OffsetState> {
     const reached = state.proven?.end ?? 0;
     const isSure = more === false || total === reached;
     return isSure ? { reached } : { next: { ...state, probe: 'end' }, reached };
   }
 
   /** Records beyond the apparent end may be new ones, so the walk tries once more to reach them. */
-  function afterLookingBeyond(state: OffsetState, page: Page, holdsAnchor: boolean): Turn<OffsetState> {
+  function afterLookingBeyond(state: OffsetState, page: Page, holdsAnchor: boolean): Progress<OffsetState> {
     const reached = state.proven?.end ?? 0;
     if (page.length === 0 || holdsAnchor || page.records.some((row) => marks.key(row) === state.opening))
       return { reached };
@@ -118,7 +118,7 @@ function offsetPaginator(options: OffsetOptions, marks: Marks): Paginator<Offset
     return { reached, doubt: { kind: 'hole-in-list', facts: { offset: reached, param: options.param } } };
   }
 
-  function goOn(state: OffsetState, page: Page, known: string[], anchorAt: number): Turn<OffsetState> {
+  function goOn(state: OffsetState, page: Page, known: string[], anchorAt: number): Progress<OffsetState> {
     const { offset, longest, proven: last } = state;
     const markAt = (index: number): string => (page.records[index] ? marks.version(page.records[index]) : '');
     const end = offset + page.length;
@@ -178,7 +178,7 @@ function offsetPaginator(options: OffsetOptions, marks: Marks): Paginator<Offset
       params: [{ in: options.in, name: options.param, value: options.first + offsetToAsk(state, options.size) }],
     }),
     isLookingBeyond: ({ probe }) => probe === 'end',
-    turn,
+    advance,
   };
 }
 
@@ -195,7 +195,7 @@ function endsEmpty({ offset, proven, step, backs }: OffsetState, page: Page): bo
   return (proven?.length === 1 && proven.end === 1) || (page.more === false && page.body === null && backs > 1);
 }
 
-function stepBack(state: OffsetState, param: string): Turn<OffsetState> {
+function stepBack(state: OffsetState, param: string): Progress<OffsetState> {
   const reached = state.proven?.end ?? 0;
   if (state.backs >= MAX_STEPS_BACK || state.treading >= MAX_TREADING)
     return { reached, doubt: unprovable(state, param) };

@@ -3,7 +3,7 @@
 
 import * as z from 'zod';
 import type { Marks } from './marks.js';
-import { isLastPage, type Page, type Paginator, pagingIgnored, type Turn } from './paginator.js';
+import { isLastPage, type Page, type Paginator, type Progress, pagingIgnored } from './paginator.js';
 import { definePaginator, numberedKeys, param } from './paginator-type.js';
 
 const pageOptions = z.strictObject({
@@ -41,7 +41,7 @@ export function pagePaginator(
     options.first + (options.type === 'page' ? pages : rows + skipped);
   const fullLength = (longest: number): number => Math.max(longest, options.size ?? 0);
 
-  function endOrGoOn(state: PageState, onward: PageState | undefined, reached: number): Turn<PageState> {
+  function endOrGoOn(state: PageState, onward: PageState | undefined, reached: number): Progress<PageState> {
     // A list that came in one response had no time to move.
     const cameWhole = !onward && state.sweep === 1 && state.pages === 0;
     if (options.stable || cameWhole || (reached === 0 && state.sweep === 1)) return { next: onward, reached };
@@ -49,7 +49,7 @@ export function pagePaginator(
   }
 
   /** A server that withholds rows after it has cut its pages can leave one empty, so the next is asked for too. */
-  function afterEmpty(state: PageState, { more, total }: Page): Turn<PageState> {
+  function afterEmpty(state: PageState, { more, total }: Page): Progress<PageState> {
     const { pages, rows, longest, empties = 0, skipped = 0 } = state;
     const stride = longest || (options.size ?? 0);
     if (more && empties + 1 >= MAX_EMPTIES) {
@@ -63,7 +63,7 @@ export function pagePaginator(
     return endOrGoOn(state, goesOn ? onward : undefined, rows);
   }
 
-  function turn(state: PageState, page: Page): Turn<PageState> {
+  function advance(state: PageState, page: Page): Progress<PageState> {
     if (page.length === 0) return afterEmpty(state, page);
     const longest = Math.max(state.longest, page.length);
     const mark = marks.page(page.records);
@@ -85,7 +85,7 @@ export function pagePaginator(
   return {
     first: sweep(1),
     ask: (state) => ({ params: [{ in: options.in, name: options.param, value: position(state) }] }),
-    turn,
+    advance,
     isPastEnd: ({ last, longest, pages }) =>
       last !== undefined && last.length < (pages === 1 ? fullLength(longest) : longest),
     isLookingBeyond: ({ empties }) => empties !== undefined,

@@ -14,7 +14,8 @@ export interface Page extends Found {
   total: number | undefined;
 }
 
-export interface Turn<State> {
+/** Where the list stands after a page. */
+export interface Progress<State> {
   /** Absent at the end of the list. */
   next?: State | undefined;
   /** How many of the list's records lie at or before the end of this page. */
@@ -35,7 +36,7 @@ export interface Turn<State> {
 export interface Paginator<State = unknown> {
   first: State;
   ask(state: State): { params: Param[]; link?: string | undefined };
-  turn(state: State, page: Page): Turn<State>;
+  advance(state: State, page: Page): Progress<State>;
   /** Whether the request carries something from the server that may expire. */
   holdsToken?(state: State): boolean;
   /** Whether a 404 here can only mean that the list is over. */
@@ -50,7 +51,7 @@ export interface Paginator<State = unknown> {
 export const unpaged: Paginator<null> = {
   first: null,
   ask: () => ({ params: [] }),
-  turn: (_state, page) => ({ reached: page.length, noToken: 'absent' }),
+  advance: (_state, page) => ({ reached: page.length, noToken: 'absent' }),
 };
 
 /** Whether the server says that this is the last page. The total alone is not trusted: it may be capped or stale. */

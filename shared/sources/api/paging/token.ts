@@ -21,11 +21,11 @@ const tokenOptions = z
 
 type TokenOptions = z.output<typeof tokenOptions>;
 
-function tokenChain(options: TokenOptions, kept: boolean): Chain {
+function tokenChain(options: TokenOptions, isCursor: boolean): Chain {
   const path = options.path === undefined ? undefined : compilePath(options.path);
   return {
     noun: 'token',
-    kept,
+    isCursor,
     tokenOf: ({ body, response }) => (path ? path.get(body) : response.headers[options.header ?? '']),
     ask: (token) => ({ params: token === undefined ? [] : tokenParams(options, token) }),
   };
