@@ -9,9 +9,12 @@ export function bucketName(deployment: Deployment, account: string, region: stri
   return `${name.toLowerCase().slice(0, 26)}-${digest}-${account}-${region}`;
 }
 
-/**
- * `weir deploy` copies `${env:NAME}` to `<the first>/NAME`. A canary takes the one that the stable code does not read.
- */
-export function envParameterPaths(stack: string): [string, string] {
-  return [`/weir/${stack}/env`, `/weir/${stack}/env-2`];
+/** `weir deploy` copies `${env:NAME}` to `<this>/<a token of that deploy>/NAME`. */
+export function envParameterRoot(stack: string): string {
+  return `/weir/${stack}/env`;
+}
+
+/** The parameter by which the CDK's bootstrap stack is found. The default is the CDK's own. */
+export function bootstrapParameter(qualifier = 'hnb659fds'): string {
+  return `/cdk-bootstrap/${qualifier}/version`;
 }

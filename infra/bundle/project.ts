@@ -21,7 +21,6 @@ export interface BuiltProject {
 export interface Prepared {
   project: BuiltProject;
   release?: Release | undefined;
-  envRevision?: string | undefined;
 }
 
 export type BuildOutcome = { project: BuiltProject } | { refusal: string };

@@ -21,11 +21,10 @@ export function projectionOf(by: ShardBy): Projection {
   if (by.kind === 'id') return { id_from: { type: 'injected' } };
   const everyMs = by.kind === 'time' ? by.everyMs : by.every === 'day' ? DAY_MS : HOUR_MS;
   const range = by.kind === 'time' ? RECORD_DAYS : FETCH_DAYS;
-  const upTo = (last: number) => ({ type: 'integer', range: `0,${last}`, digits: '2' });
   return {
     dt: { type: 'date', format: 'yyyy-MM-dd', range, interval: '1', 'interval.unit': 'DAYS' },
-    ...(everyMs % DAY_MS !== 0 && { hour: upTo(23) }),
-    ...(everyMs % HOUR_MS !== 0 && { minute: upTo(59) }),
+    // Minute folders are read as part of their hour. Projected, they would be 35 million, and a query may read one million.
+    ...(everyMs % DAY_MS !== 0 && { hour: { type: 'integer', range: '0,23', digits: '2' } }),
   };
 }
 

@@ -1,4 +1,4 @@
-import { type Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Architecture, Code, Function as LambdaFunction, RecursiveLoop, Runtime } from 'aws-cdk-lib/aws-lambda';
@@ -13,8 +13,16 @@ export interface HandlerProps {
   memorySize: number;
   environment: Record<string, string>;
   key: IKey | undefined;
+  logRetentionMs: number | undefined;
   /** Whether it feeds the queue that invokes it. Lambda otherwise stops such a chain at about 16 messages. */
   recursive: boolean;
+}
+
+/** CloudWatch takes only certain numbers of days, so this gives the next one up. */
+function retentionOf(ms: number | undefined): RetentionDays {
+  if (ms === undefined) return RetentionDays.ONE_MONTH;
+  const choices = Object.values(RetentionDays).filter((days) => typeof days === 'number');
+  return Math.min(...choices.filter((days) => days >= ms / Duration.days(1).toMilliseconds()));
 }
 
 /** A function, its logs, and a role that starts with nothing but those logs and the key. */
@@ -25,7 +33,7 @@ export class Handler extends Construct {
   constructor(scope: Construct, id: string, props: HandlerProps) {
     super(scope, id);
     const logGroup = new LogGroup(this, 'Logs', {
-      retention: RetentionDays.ONE_MONTH,
+      retention: retentionOf(props.logRetentionMs),
       removalPolicy: RemovalPolicy.DESTROY,
     });
     this.role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });

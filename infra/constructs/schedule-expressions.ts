@@ -15,8 +15,13 @@ export const MINUTE_MS = 60_000;
 /** Fires at the same times as `nextFires`. An `every` schedule must be a whole number of minutes. */
 export function translateSchedule(schedule: Schedule, timeZone: string): Translation {
   return schedule.kind === 'cron'
-    ? { expressions: translateCron(schedule.expression), timeZone }
+    ? { expressions: translateCron(schedule.expression), timeZone: ianaName(timeZone) }
     : translateInterval(schedule.ms);
+}
+
+/** A config may spell a zone in any letter case, or by an abbreviation. EventBridge knows only IANA's own spelling. */
+function ianaName(timeZone: string): string {
+  return new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
 }
 
 /** `rate()` would count from the deploy, and fire at once. `every` counts from the epoch, so it is written as cron. */

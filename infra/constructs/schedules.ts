@@ -51,6 +51,7 @@ export class Schedules extends Construct {
       memorySize: 256,
       environment,
       key,
+      logRetentionMs: outline.aws.logRetention,
       recursive: false,
     });
     storage.grantTable(scheduler.role, ['GetItem', 'PutItem']);

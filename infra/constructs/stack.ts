@@ -1,24 +1,33 @@
-import { type App, CfnOutput, CfnResource, type Environment, Fn, Stack } from 'aws-cdk-lib';
+import { type App, CfnOutput, CfnResource, DefaultStackSynthesizer, type Environment, Fn, Stack } from 'aws-cdk-lib';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { stackName } from '../../shared/config/stack-name.js';
 import type { Prepared } from '../bundle/project.js';
-import { type Canary, canaryResources, type Resources, versionId } from '../deploy/canary/template.js';
+import {
+  type Canary,
+  canaryResources,
+  type Resources,
+  releaseOf,
+  type StackSettings,
+  versionId,
+} from '../deploy/canary/template.js';
 import { Weir } from './weir.js';
 
-function emptyStack(app: App, name: string, env: Environment): Stack {
-  return new Stack(app, name, { env, description: 'Weir: fetches, seals and schedules the sources of one config' });
+export function emptyStack(app: App, name: string, env: Environment, { qualifier, tags }: StackSettings = {}): Stack {
+  const description = 'Weir: fetches, seals and schedules the sources of one config';
+  return new Stack(app, name, { env, description, tags, synthesizer: new DefaultStackSynthesizer({ qualifier }) });
 }
 
 /** The stack of `weir deploy` and of `cdk deploy`. Its ids are the same for both, so either can update it. */
 export function addStack(app: App, prepared: Prepared, env: Environment): Stack {
-  const stack = emptyStack(app, stackName(prepared.project.outline), env);
+  const { outline } = prepared.project;
+  const stack = emptyStack(app, stackName(outline), env, outline.aws);
   new Weir(stack, 'Weir', { prepared });
   return stack;
 }
 
 /** A stack of just these resources, whose code has been uploaded before. */
 export function addStackOf(app: App, name: string, resources: Resources, env: Environment): Stack {
-  const stack = emptyStack(app, name, env);
+  const stack = emptyStack(app, name, env, releaseOf(resources)?.stack);
   for (const [id, { Type, Properties, ...attributes }] of Object.entries(resources)) {
     const resource = new CfnResource(stack, id, { type: Type, properties: Properties });
     resource.overrideLogicalId(id);

@@ -14,7 +14,7 @@ import { Construct } from 'constructs';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { type Deployment, stackName } from '../../shared/config/stack-name.js';
 import { ATTRIBUTES, INDEX_NAME } from '../../shared/store/backends/aws/layout.js';
-import { folder } from '../../shared/store/layout.js';
+import { folder, WORKING_FOLDERS } from '../../shared/store/layout.js';
 import { bucketName } from '../names.js';
 
 export interface StorageProps {
@@ -41,6 +41,7 @@ export class Storage extends Construct {
   readonly table: Table;
   readonly bucket: IBucket;
   readonly prefix: string;
+  private readonly bucketKmsKey: string | undefined;
 
   constructor(scope: Construct, id: string, props: StorageProps) {
     super(scope, id);
@@ -48,6 +49,7 @@ export class Storage extends Construct {
     this.table = this.createTable(props);
     this.bucket = existing ? Bucket.fromBucketName(this, 'Bucket', existing) : this.createBucket(props);
     this.prefix = props.deployment.aws.prefix;
+    this.bucketKmsKey = props.deployment.aws.bucketKmsKey;
     if (existing && coldRules(props.deployment).length > 0) {
       Annotations.of(this).addWarningV2(
         'weir:coldAfter',
@@ -68,14 +70,19 @@ export class Storage extends Construct {
   }
 
   grantObjects(role: IRole): void {
-    role.addToPrincipalPolicy(
-      new PolicyStatement({
-        actions: ['s3:GetObject', 's3:PutObject', 's3:AbortMultipartUpload', 's3:DeleteObject'],
-        resources: [this.bucket.arnForObjects(`${this.prefix}*`)],
-      }),
-    );
+    const allow = (actions: string[], resources: string[]): unknown =>
+      role.addToPrincipalPolicy(new PolicyStatement({ actions, resources }));
+    const below = (path: string): string => this.bucket.arnForObjects(`${this.prefix}${path}*`);
+    allow(['s3:GetObject', 's3:PutObject', 's3:AbortMultipartUpload', 's3:DeleteObject'], [below('')]);
     // Not narrowed to the prefix: unless it may list, a reader of an absent key is told 403 and not 404.
-    role.addToPrincipalPolicy(new PolicyStatement({ actions: ['s3:ListBucket'], resources: [this.bucket.bucketArn] }));
+    allow(['s3:ListBucket'], [this.bucket.bucketArn]);
+    // In a versioned bucket, the old versions of the output stay out of the fetcher's reach.
+    allow(['s3:ListBucketVersions'], [this.bucket.bucketArn]);
+    allow(
+      ['s3:DeleteObjectVersion'],
+      WORKING_FOLDERS.map((name) => below(`${name}/`)),
+    );
+    if (this.bucketKmsKey) allow(['kms:Decrypt', 'kms:GenerateDataKey'], [this.bucketKmsKey]);
   }
 
   private createTable({ deployment, key }: StorageProps): Table {

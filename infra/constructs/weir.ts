@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Stack, Stage, Token } from 'aws-cdk-lib';
+import { Stack, Stage, Tags, Token } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import { ManagedPolicy, PermissionsBoundary } from 'aws-cdk-lib/aws-iam';
@@ -80,8 +80,8 @@ export class Weir extends Construct {
     const { outline, bundles } = project;
     const { kmsKey, permissionsBoundary, events, eventBus, glue } = outline.aws;
     this.deployment = stackName(outline);
-    const { release, envRevision } = prepared ?? {};
-    if (!envRevision) refuseEnvSecrets(project);
+    const release = prepared?.release;
+    if (!release) refuseEnvSecrets(project);
     refuseOtherEnvironment(project, Stack.of(this));
 
     const key = kmsKey ? Key.fromKeyArn(this, 'Key', kmsKey) : undefined;
@@ -101,7 +101,7 @@ export class Weir extends Construct {
       ...(logLevel && { POWERTOOLS_LOG_LEVEL: logLevel.toUpperCase() }),
     };
     const shared = { outline, storage, queues, key, environment };
-    const fetcher = new Fetcher(this, 'Fetcher', { ...shared, code: bundles.fetcher, release, envRevision });
+    const fetcher = new Fetcher(this, 'Fetcher', { ...shared, code: bundles.fetcher, release });
     new Schedules(this, 'Schedules', { ...shared, code: bundles.scheduler });
     new Monitoring(this, 'Monitoring', { outline, queues, fetcher: fetcher.function });
     if (events) {
@@ -120,6 +120,7 @@ export class Weir extends Construct {
         : ManagedPolicy.fromManagedPolicyName(this, 'Boundary', permissionsBoundary);
       PermissionsBoundary.of(this).apply(boundary);
     }
+    for (const [name, value] of Object.entries(outline.aws.tags ?? {})) Tags.of(this).add(name, value);
 
     this.table = storage.table;
     this.bucket = storage.bucket;

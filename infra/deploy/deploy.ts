@@ -10,11 +10,11 @@ import { type Account, describeAccount, findAccount } from '../../shared/store/b
 import type { AwsLocation } from '../../shared/store/backends/aws/layout.js';
 import { readParameter } from '../../shared/store/backends/aws/parameters.js';
 import { type BuiltProject, buildProject } from '../bundle/project.js';
-import { envParameterPaths } from '../names.js';
+import { bootstrapParameter } from '../names.js';
 import { noteReplacedCanary, planCanary, type StartedCanary, startCanary } from './canary/canary.js';
 import { termsOf } from './canary/terms.js';
-import { copyEnvValues, removeEnvValues } from './env-parameters.js';
-import { refuseMissingBucket, refuseMovedOutput } from './preflight.js';
+import { copyEnvValues, newEnvFolder, removeEnvValues } from './env-parameters.js';
+import { refuseMissingBootstrap, refuseMovedOutput, refuseUnusableBucket } from './preflight.js';
 import type { Prompter } from './prompter.js';
 import type { Stacks } from './toolkit.js';
 
@@ -33,7 +33,6 @@ export interface Deployed {
   canary: StartedCanary | undefined;
 }
 
-const BOOTSTRAP_PARAMETER = '/cdk-bootstrap/hnb659fds/version';
 const MAX_PARAMETER_BYTES = 8192;
 
 /** Nothing in the account changes until every check has passed. */
@@ -47,18 +46,21 @@ export async function deployStack(out: Prompter, config: Project, options: Deplo
     const values = await readEnvValues(project, config.lookup);
     const account = await findAccount(outline.aws);
     await refuseMovedOutput(account, outline);
-    await refuseMissingBucket(account, outline);
+    await refuseUnusableBucket(account, outline);
+    await refuseMissingBootstrap(account, outline);
     const percent = options.canary;
     const plan = percent === undefined ? undefined : await planCanary(account, stack, terms, percent);
 
     const { openStacks } = await import('./toolkit.js');
     const stacks = openStacks(account, (text) => out.note(text));
-    if (!(await readParameter(account, BOOTSTRAP_PARAMETER))) await bootstrap(out, options, account, stacks);
+    const { qualifier, tags } = outline.aws;
+    if (!(await readParameter(account, bootstrapParameter(qualifier)))) await bootstrap(out, options, account, stacks);
     await noteReplacedCanary(out, account, stack);
-    const folder = plan?.envPath ?? envParameterPaths(stack)[0];
-    const { revision } = await copyEnvValues(account, { folder, kmsKey: outline.aws.kmsKey }, values);
-    const release = { terms, env: { path: folder, names: [...values.keys()] } };
-    const prepared = { project, release, envRevision: values.size > 0 ? revision : undefined };
+    // With no values there is no folder, so that a deploy of the same config changes nothing.
+    const env = { path: values.size > 0 ? newEnvFolder(stack) : '', names: [...values.keys()] };
+    await copyEnvValues(account, env.path, outline.aws, values);
+    const release = { terms, env, stack: { qualifier, tags } };
+    const prepared = { project, release };
     if (!plan) await stacks.deploy(prepared);
     const canary = plan && (await startCanary(stacks, prepared, plan));
     // Old values are removed only now, since a deploy that rolls back still needs them.

@@ -27,7 +27,7 @@ export async function destroyStack(out: Prompter, outline: Deployment, { yes }: 
 
   const location = await readLocation(account, outline);
   const { openStacks } = await import('./toolkit.js');
-  const destroyed = await openStacks(account, (text) => out.note(text)).destroy(stack);
+  const destroyed = await openStacks(account, (text) => out.note(text)).destroy(stack, outline.aws);
   if (location && !destroyed) {
     throw new WeirError(
       `${outline.name} is deployed in ${where}, but not as the stack ${stack}. ` +

@@ -1,48 +1,60 @@
 // The copies of a config's `${env:}` values. They are no part of the stack, since a template cannot hold a secret.
-import { createHash } from 'node:crypto';
-import { DeleteParameterCommand, PutParameterCommand, paginateGetParametersByPath } from '@aws-sdk/client-ssm';
+// Each deploy writes a folder of its own, so the running code keeps its values until the stack has changed.
+import {
+  AddTagsToResourceCommand,
+  DeleteParameterCommand,
+  PutParameterCommand,
+  paginateGetParametersByPath,
+} from '@aws-sdk/client-ssm';
+import type { AwsOptions } from '../../shared/config/aws.js';
 import type { Account } from '../../shared/store/backends/aws/account.js';
 import { withSsm } from '../../shared/store/backends/aws/parameters.js';
-import { envParameterPaths } from '../names.js';
+import { systemClock, systemRandom } from '../../shared/store/ports/clock.js';
+import { envParameterRoot } from '../names.js';
 import type { Release } from './canary/template.js';
 
-/**
- * Writes unchanged values too, since the key that encrypts them may have changed. The revision is made from the
- * parameters' versions, so it says nothing about their values.
- */
+/** SSM takes three writes a second. */
+const WRITE_GAP_MS = 350;
+
+export function newEnvFolder(stack: string): string {
+  return `${envParameterRoot(stack)}/${systemRandom().token()}`;
+}
+
 export async function copyEnvValues(
   account: Account,
-  { folder, kmsKey }: { folder: string; kmsKey: string | undefined },
+  folder: string,
+  { kmsKey, tags = {} }: Pick<AwsOptions, 'kmsKey' | 'tags'>,
   values: ReadonlyMap<string, string>,
-): Promise<{ revision: string }> {
-  const versions = createHash('sha256');
-  for (const [name, value] of values) {
-    const path = `${folder}/${name}`;
-    const put = new PutParameterCommand({
-      Name: path,
-      Value: value,
-      Type: 'SecureString',
-      KeyId: kmsKey,
-      // The free tier, unless the value is over its 4 kB.
-      Tier: 'Intelligent-Tiering',
-      Overwrite: true,
+): Promise<void> {
+  const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+  for (const [name, Value] of values) {
+    const Name = `${folder}/${name}`;
+    await withSsm(account, `copy \${env:${name}} to ${Name}`, async (ssm) => {
+      // The tier is the free one, unless the value is over its 4 kB. `Overwrite` lets the SDK repeat a call whose reply
+      // was lost, and SSM takes no tags along with it.
+      const settings = { Type: 'SecureString', KeyId: kmsKey, Tier: 'Intelligent-Tiering', Overwrite: true } as const;
+      await ssm.send(new PutParameterCommand({ Name, Value, ...settings }));
+      if (Tags.length > 0)
+        await ssm.send(new AddTagsToResourceCommand({ ResourceType: 'Parameter', ResourceId: Name, Tags }));
     });
-    const { Version } = await withSsm(account, `copy \${env:${name}} to ${path}`, (ssm) => ssm.send(put));
-    versions.update(`${name}:${Version}\n`);
+    await systemClock.sleep(WRITE_GAP_MS);
   }
-  return { revision: versions.digest('hex').slice(0, 16) };
 }
 
 /** Removes every copy but those that these releases read. */
 export async function removeEnvValues(account: Account, stack: string, keep: readonly Release[]): Promise<void> {
   const used = new Set(keep.flatMap(({ env }) => env.names.map((name) => `${env.path}/${name}`)));
-  for (const Path of envParameterPaths(stack)) {
+  // A stack that 0.1.0 deployed may have copies in the second folder.
+  for (const Path of [envParameterRoot(stack), `${envParameterRoot(stack)}-2`]) {
     await withSsm(account, `remove the unused parameters under ${Path}`, async (ssm) => {
       const unused: string[] = [];
-      for await (const { Parameters = [] } of paginateGetParametersByPath({ client: ssm }, { Path })) {
+      for await (const { Parameters = [] } of paginateGetParametersByPath({ client: ssm }, { Path, Recursive: true })) {
         for (const { Name = '' } of Parameters) if (!used.has(Name)) unused.push(Name);
       }
-      for (const Name of unused) await ssm.send(new DeleteParameterCommand({ Name }));
+      for (const Name of unused) {
+        await ssm.send(new DeleteParameterCommand({ Name }));
+        await systemClock.sleep(WRITE_GAP_MS);
+      }
     });
   }
 }

@@ -1,10 +1,13 @@
 // The only file that loads the CDK toolkit, which takes seconds: commands import it once their checks have passed.
+import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { BaseCredentials, BootstrapEnvironments, type ICloudAssemblySource, Toolkit } from '@aws-cdk/toolkit-lib';
-import { App, Stack } from 'aws-cdk-lib';
+import { App } from 'aws-cdk-lib';
+import { CONNECT_OPTIONS } from '../../shared/base/connecting.js';
 import { type Account, attempt } from '../../shared/store/backends/aws/account.js';
 import type { Prepared } from '../bundle/project.js';
-import { addCanaryStack, addStack, addStackOf } from '../constructs/stack.js';
-import type { Canary, Resources } from './canary/template.js';
+import { addCanaryStack, addStack, addStackOf, emptyStack } from '../constructs/stack.js';
+import { withAdvice } from './advice.js';
+import type { Canary, Resources, StackSettings } from './canary/template.js';
 
 export interface Stacks {
   bootstrap(): Promise<void>;
@@ -13,7 +16,7 @@ export interface Stacks {
   deployCanary(prepared: Prepared, beside: Omit<Canary, 'candidate'>): Promise<{ stable?: string; candidate?: string }>;
   restore(name: string, resources: Resources): Promise<void>;
   /** False if there was no such stack. */
-  destroy(name: string): Promise<boolean>;
+  destroy(name: string, settings: StackSettings): Promise<boolean>;
 }
 
 const SHOWN_LEVELS = new Set(['error', 'warn', 'info']);
@@ -22,13 +25,18 @@ const POLLING = { stackEventPollingInterval: 2_000 };
 
 export function openStacks(account: Account, note: (text: string) => void): Stacks {
   const env = { account: account.id, region: account.region };
+  // The toolkit makes its own clients, so this is set for the whole process, which is the command's.
+  setDefaultAutoSelectFamilyAttemptTimeout(CONNECT_OPTIONS.autoSelectFamilyAttemptTimeout);
+  const notes: string[] = [];
   const toolkit = new Toolkit({
     color: false,
     emojis: false,
     sdkConfig: { baseCredentials: BaseCredentials.custom({ provider: account.credentials, region: account.region }) },
     ioHost: {
       notify: async ({ level, message }) => {
-        if (SHOWN_LEVELS.has(level) && message.trim()) note(message.trim());
+        if (!SHOWN_LEVELS.has(level) || !message.trim()) return;
+        notes.push(message);
+        note(message.trim());
       },
       // The command has already asked the user for any approval.
       requestResponse: async ({ defaultResponse }) => defaultResponse,
@@ -48,7 +56,9 @@ export function openStacks(account: Account, note: (text: string) => void): Stac
     // The import adopts the table and the bucket that an earlier stack left behind.
     const deploymentMethod = { method: 'change-set', importExistingResources: true } as const;
     const deploying = toolkit.deploy(await assemble(build), { deploymentMethod, ...POLLING });
-    const { stacks } = await attempt('deploy the stack', deploying);
+    const { stacks } = await attempt('deploy the stack', deploying).catch((error: unknown) => {
+      throw withAdvice(error, notes);
+    });
     return stacks[0]?.outputs ?? {};
   }
 
@@ -68,9 +78,9 @@ export function openStacks(account: Account, note: (text: string) => void): Stac
     async restore(name, resources) {
       await deploy((app) => addStackOf(app, name, resources, env));
     },
-    async destroy(name) {
+    async destroy(name, settings) {
       // A stack is deleted by name, so a config that no longer builds does not stand in the way.
-      const assembly = await assemble((app) => new Stack(app, name, { env }));
+      const assembly = await assemble((app) => emptyStack(app, name, env, settings));
       const { stacks } = await attempt('destroy the stack', toolkit.destroy(assembly, POLLING));
       return stacks.some((stack) => stack.stackExisted);
     },

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { LOG_LEVELS } from '../base/log.js';
-import { count, oneOrMore, textOf } from '../base/options/values.js';
+import { count, oneOrMore, positiveDuration, textOf } from '../base/options/values.js';
 
 function matching(pattern: RegExp, expected: string): z.ZodType<string, string> {
   return textOf(expected, (text) => (pattern.test(text) ? text : undefined));
@@ -8,8 +8,29 @@ function matching(pattern: RegExp, expected: string): z.ZodType<string, string> 
 
 export const DEFAULT_MEMORY_MB = 512;
 
-/** The `aws` key of a config. */
-export const awsOptions = z.strictObject({
+const kmsKey = matching(/^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/\S+$/, "a KMS key's ARN");
+
+/** The longest that CloudWatch keeps logs, other than for ever. */
+const MAX_LOG_RETENTION_MS = 3653 * 86_400_000;
+/** A resource takes 50, and this leaves room for those of the user's own tools. */
+const MAX_TAGS = 40;
+
+/** Only the characters that every service of the stack takes in a tag. */
+const tags = z
+  .record(
+    z.string(),
+    z
+      .union([z.string(), z.number(), z.boolean()])
+      .transform(String)
+      .pipe(matching(/^[\p{L}\p{N} _.:/=+@-]{1,256}$/u, 'up to 256 letters, digits, spaces and _.:/=+@-')),
+  )
+  .refine(
+    (all) => Object.keys(all).every((name) => /^(?!aws:)[\p{L}\p{N} _.:/=+@-]{1,128}$/iu.test(name)),
+    'expected names of up to 128 letters, digits, spaces and _.:/=+@- that do not start with aws:',
+  )
+  .refine((all) => Object.keys(all).length <= MAX_TAGS, `expected at most ${MAX_TAGS} tags`);
+
+const awsKeys = z.strictObject({
   stage: matching(/^[a-z\d][a-z\d-]{0,19}$/i, 'up to 20 letters, digits and hyphens, such as prod').default('prod'),
   account: z
     .union([z.string(), z.number()])
@@ -21,7 +42,12 @@ export const awsOptions = z.strictObject({
   prefix: matching(/^[\w=.-]+(\/[\w=.-]+)*\/?$/, 'a folder such as raw/weir')
     .transform((folder) => folder.replace(/\/?$/, '/'))
     .default(''),
-  kmsKey: matching(/^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/\S+$/, "a KMS key's ARN").optional(),
+  kmsKey: kmsKey.optional(),
+  /** The key that encrypts `bucket`. */
+  bucketKmsKey: kmsKey.optional(),
+  tags: tags.optional(),
+  /** The qualifier with which the CDK was bootstrapped. */
+  qualifier: matching(/^[\w-]{1,10}$/, 'up to 10 letters, digits, hyphens and underscores').optional(),
   vpc: z
     .strictObject({
       subnets: oneOrMore(matching(/^subnet-\w+$/, "a subnet's id")),
@@ -45,6 +71,13 @@ export const awsOptions = z.strictObject({
     ])
     .prefault(true),
   logLevel: z.enum(LOG_LEVELS).optional(),
+  logRetention: positiveDuration.refine((ms) => ms <= MAX_LOG_RETENTION_MS, 'expected at most 3653d').optional(),
+});
+
+/** The `aws` key of a config. */
+export const awsOptions = awsKeys.refine(({ bucket, bucketKmsKey }) => bucket !== undefined || !bucketKmsKey, {
+  path: ['bucketKmsKey'],
+  message: "needs aws.bucket. To encrypt Weir's own bucket, set aws.kmsKey",
 });
 
 export type AwsOptions = z.output<typeof awsOptions>;

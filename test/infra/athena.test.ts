@@ -22,10 +22,22 @@ test.each<ShardBy>([
   const projection = projectionOf(by);
   for (const record of [{ t: '1999-12-31T23:59:59Z', id: -5 }, { t: '2026-01-01T00:00:00Z', id: 1e15 }, undefined]) {
     const folder = shardFolders(by, 'UTC')(record, Date.parse('2026-12-25T23:59:00Z'));
-    const parts = folder.split('/').map((part) => part.split('='));
+    // Athena reads the folders below a partition's own.
+    const parts = folder
+      .replace(/\/minute=.*/, '')
+      .split('/')
+      .map((part) => part.split('='));
     expect(parts.map(([column]) => column)).toEqual(Object.keys(projection));
     expect(parts.filter(([column, value]) => !isProjected(value, projection[column]))).toEqual([]);
   }
+});
+
+test('minute folders project fewer than the million partitions that a query may read', () => {
+  const { dt, ...others } = projectionOf({ kind: 'time', field: 't', everyMs: MINUTE });
+  expect(dt.range).toBe('1970-01-01,NOW+10YEARS');
+  const daysTo2080 = 110 * 366;
+  const count = Object.values(others).reduce((all, { range }) => all * (+range.split(',')[1] + 1), daysTo2080);
+  expect(count).toBeLessThan(1_000_000);
 });
 
 test.each([

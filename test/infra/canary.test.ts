@@ -25,23 +25,67 @@ function synth(build: (app: App) => Stack) {
   const context = { '@aws-cdk/core:validateAgainstDefaultRules': true };
   const app = new App({ outdir: scratch(), context, analyticsReporting: false });
   const { artifactId } = build(app);
-  const { template } = app.synth().getStackArtifact(artifactId);
+  const { template, tags } = app.synth().getStackArtifact(artifactId);
   const uploads = readFileSync(join(app.outdir, `${artifactId}.assets.json`), 'utf8');
-  return { template, resources: template.Resources as Resources, uploads };
+  return { template, tags, resources: template.Resources as Resources, uploads };
 }
 
 async function release(config: object, path: string) {
   const project = await buildProject({ file, raw: { name: 'shop', ...config } }, scratch());
-  const prepared = {
-    project,
-    release: { terms: await terms(config), env: { path, names: ['KEY'] } },
-    envRevision: '1',
-  };
+  const { qualifier, tags } = project.outline.aws;
+  const env = { path, names: ['KEY'] };
+  const prepared = { project, release: { terms: await terms(config), env, stack: { qualifier, tags } } };
   return { prepared, ...synth((app) => addStack(app, prepared, ENV)) };
 }
 
 const only = (resources: Resources, type: string) =>
   Object.entries(resources).filter(([id, { Type }]) => id.includes('Fetcher') && Type === `AWS::${type}`);
+
+describe('with many secrets', () => {
+  const aws = { qualifier: 'ours', tags: { team: 'data' } };
+  const refs = (kind: string, count: number) => Array.from({ length: count }, (_, n) => `\${${kind}team_secret_${n}_}`);
+  function configOf(secrets: string[]) {
+    const headers = Object.fromEntries(secrets.map((ref, n) => [`x-${n}`, ref]));
+    return { aws, sources: { a: { ...SITE, headers } } };
+  }
+
+  /** As IAM counts it, with a long ARN in place of each reference to a resource. */
+  function sizeOf([, { Properties }]: ReturnType<typeof only>[number]) {
+    const resolve = (_key: string, value) =>
+      value?.['Fn::Join']?.[1].map((part) => resolve('', part)).join('') ??
+      (value?.Ref === 'AWS::Partition' ? 'aws-us-gov' : value?.Ref || value?.['Fn::GetAtt'] ? 'x'.repeat(150) : value);
+    return JSON.stringify(Properties?.PolicyDocument, resolve).length;
+  }
+
+  test("a canary's role may read all of both configs, within IAM's limits, and the stack keeps its settings", async () => {
+    const old = [...refs('ssm:/old/', 100), ...refs('secret:kept/', 80)];
+    const next = [...refs('ssm:/new/', 180), ...refs('env:', 200)];
+    const [stable, candidate] = [await release(configOf(old), '/1'), await release(configOf(next), '/2')];
+    const canary = { percent: 10, stable: stable.resources, candidate: candidate.resources };
+    const joint = synth((app) => addCanaryStack(app, candidate.prepared, canary, ENV));
+
+    const managed = only(joint.resources, 'IAM::ManagedPolicy');
+    expect(managed).toHaveLength(6);
+    expect(Math.max(...managed.map(sizeOf))).toBeLessThanOrEqual(6144);
+    const [[roleId]] = only(joint.resources, 'IAM::Role');
+    for (const [, { Properties }] of managed) expect(Properties?.Roles).toEqual([{ Ref: roleId }]);
+    expect(new Set(JSON.stringify(managed).match(/(old|kept|new)\/team_secret_\d+_/g)).size).toBe(old.length + 180);
+    const [inline] = only(joint.resources, 'IAM::Policy');
+    expect(JSON.stringify(inline)).toContain('weir-shop-prod/env*');
+    expect(sizeOf(inline)).toBeLessThan(10_240 - 2 * 2_000);
+
+    const restored = synth((app) => addStackOf(app, 'weir-shop-prod', candidate.resources, ENV));
+    for (const { template, tags, uploads } of [stable, joint, restored]) {
+      expect(tags).toEqual(aws.tags);
+      expect(template.Parameters.BootstrapVersion.Default).toBe('/cdk-bootstrap/ours/version');
+      expect(uploads).toContain('cdk-ours-assets');
+    }
+  });
+
+  test('more than a role can list are refused', async () => {
+    await expect(release(configOf(refs('ssm:/', 300)), '/1')).rejects.toThrow(/\d+ of 300 fit. Write some as/);
+  });
+});
 
 describe("a canary's template", () => {
   let [stable, candidate] = [] as Awaited<ReturnType<typeof release>>[];
@@ -49,9 +93,9 @@ describe("a canary's template", () => {
 
   beforeAll(async () => {
     const source = (cookie: string) => ({ ...SITE, schedule: '0 2 * * *', headers: { key: '${env:KEY}', cookie } });
-    stable = await release({ sources: { a: source('${ssm:/old}') } }, '/weir/x/env');
+    stable = await release({ sources: { a: source('${ssm:/old}') } }, '/weir/x/env/1');
     const aws = { memory: 1024, maxConcurrency: 50, glue: false };
-    candidate = await release({ aws, sources: { a: source('${secret:new}') } }, '/weir/x/env-2');
+    candidate = await release({ aws, sources: { a: source('${secret:new}') } }, '/weir/x/env/2');
     const canary = { percent: 10, stable: stable.resources, candidate: candidate.resources };
     joint = synth((app) => addCanaryStack(app, candidate.prepared, canary, ENV));
   });
@@ -85,7 +129,7 @@ describe("a canary's template", () => {
 
   test('lets the one role read the secrets of both', () => {
     const policy = JSON.stringify(only(joint.resources, 'IAM::Policy'));
-    for (const name of ['parameter/old', 'secret:new-', 'x/env/KEY', 'x/env-2/KEY']) expect(policy).toContain(name);
+    for (const name of ['parameter/old', 'secret:new-', 'weir-shop-prod/env*']) expect(policy).toContain(name);
     expect(policy.match(/sqs:ReceiveMessage/g)).toHaveLength(1);
   });
 

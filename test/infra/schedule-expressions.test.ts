@@ -93,3 +93,11 @@ test('AWS and a laptop fire at the same times', () => {
     { seed: 1, numRuns: 150 },
   );
 });
+
+test.each([
+  ['europe/paris', 'Europe/Paris'],
+  ['utc', 'UTC'],
+  ['PST', 'America/Los_Angeles'],
+])('the zone %s is given as %s', (written, name) => {
+  expect(translate('0 2 * * *', written).timeZone).toBe(name);
+});

@@ -23,6 +23,9 @@ const EVERY_KEY = {
   bucket: 'our-lake',
   prefix: 'raw/weir',
   kmsKey: KEY,
+  bucketKmsKey: `${KEY}-lake`,
+  tags: { team: 'data', 'cost centre': 42 },
+  logRetention: '8d',
   vpc: { subnets: ['subnet-0a1b2c3d'], securityGroups: ['sg-0a1b2c3d'] },
   permissionsBoundary: 'team-boundary',
   maxConcurrency: 200,
@@ -314,6 +317,23 @@ describe('aws:', () => {
     expect(JSON.stringify(all(template, 'AWS::S3::Bucket')[0].BucketEncryption)).toContain(KEY);
     const uses = statements(template).filter(({ Resource }) => Resource === KEY);
     expect(uses.map(({ Action }) => Action)).toEqual(Array(4).fill(['kms:Decrypt', 'kms:GenerateDataKey']));
+  });
+
+  test("bucketKmsKey is the fetcher's to use, as are the old versions of working files, but not of the output", () => {
+    const uses = statements(custom, 'Fetcher').filter(({ Resource }) => Resource === EVERY_KEY.bucketKmsKey);
+    expect(uses).toMatchObject([{ Action: ['kms:Decrypt', 'kms:GenerateDataKey'] }]);
+    const folders = resourcesOf(custom, 's3:DeleteObjectVersion').match(/(?<=our-lake\/raw\/weir\/)[^"]*/g);
+    expect(folders).toEqual(['staging/*', 'pending/*', 'rivals/*', 'links/*']);
+  });
+
+  test('tags are on the resources, and logRetention is rounded up to what CloudWatch takes', () => {
+    const Tags = [
+      { Key: 'cost centre', Value: '42' },
+      { Key: 'team', Value: 'data' },
+    ];
+    for (const type of ['DynamoDB::Table', 'SQS::Queue', 'Lambda::Function', 'IAM::Role', 'Logs::LogGroup'])
+      for (const resource of all(custom, `AWS::${type}`)) expect(resource.Tags).toEqual(Tags);
+    expect(all(custom, 'AWS::Logs::LogGroup')).toMatchObject([{ RetentionInDays: 14 }, { RetentionInDays: 14 }]);
   });
 
   test('vpc, memory and maxConcurrency shape the fetcher', () => {

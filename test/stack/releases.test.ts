@@ -43,7 +43,11 @@ async function senders() {
 
 const sentBy = (field: string) => `key-of-${field} only=${field}`;
 
-/** Those of the copies, such as `env/KEY`, that the fetcher may not read. */
+/** The copied values, whatever the folder of their deploy. */
+const copiedValues = async () => Object.values(await stack.envCopies()).sort();
+const valuesOf = (...fields: string[]) => fields.flatMap((field) => Object.values(secretsOf(field))).sort();
+
+/** Those of the copies, such as `env/<token>/KEY`, that the fetcher may not read. */
 async function unreadable(copies: string[]) {
   const { stack: name, region, account } = stack.deployed;
   const statements = await statementsOf((await liveAlias(name)).role);
@@ -65,7 +69,6 @@ beforeAll(async () => {
 afterAll(() => origin?.close());
 
 describe('a canary', () => {
-  const OLD_COPIES = { 'env/KEY': 'key-of-old', 'env/ONLY_OLD': 'only=old' };
   let stable: Awaited<ReturnType<typeof liveAlias>>;
   let stableResources: object;
 
@@ -77,7 +80,7 @@ describe('a canary', () => {
       code: 2,
       stderr: expect.stringContaining('sources.shop.key has changed'),
     });
-    expect(await stack.envCopies()).toEqual(OLD_COPIES);
+    expect(await copiedValues()).toEqual(valuesOf('old'));
     expect(await stack.weir(['deploy', '--promote'])).toMatchObject({
       code: 1,
       stderr: expect.stringContaining('has no canary'),
@@ -88,9 +91,8 @@ describe('a canary', () => {
     const { canary } = await deploy('new', '--canary', '50%');
     expect(canary).toMatchObject({ percent: 50, stableVersion: stable.version });
     expect(await liveAlias(stack.deployed.stack)).toEqual({ ...stable, weights: { [canary.version]: 0.5 } });
-    const copies = await stack.envCopies();
-    expect(copies).toEqual({ ...OLD_COPIES, 'env-2/KEY': 'key-of-new', 'env-2/ONLY_NEW': 'only=new' });
-    expect(await unreadable(Object.keys(copies))).toEqual([]);
+    expect(await copiedValues()).toEqual(valuesOf('old', 'new'));
+    expect(await unreadable(Object.keys(await stack.envCopies()))).toEqual([]);
 
     // A message goes to either at random, so the chance that one of them fetches nothing in 25 runs is 2^-24 at most.
     const seen = new Set<string>();
@@ -116,7 +118,7 @@ describe('a canary', () => {
     expect(ended).toMatchObject([{ ended: 'rolledBack' }]);
     expect((await templateOf(stack.deployed.stack)).Resources).toEqual(stableResources);
     expect(await liveAlias(stack.deployed.stack)).toEqual(stable);
-    expect(await stack.envCopies()).toEqual(OLD_COPIES);
+    expect(await copiedValues()).toEqual(valuesOf('old'));
     await stack.configure(sourcesOf('new'));
     expect(await senders()).toEqual([sentBy('old')]);
   });
@@ -130,8 +132,8 @@ describe('a canary', () => {
     await stack.configure({ shop: { type: 'half-written' } });
     expect(await stack.json(['deploy', '--promote'])).toMatchObject([{ ended: 'promoted' }]);
     expect(await liveAlias(stack.deployed.stack)).toEqual({ ...stable, version: canary.version });
-    expect(await stack.envCopies()).toEqual({ 'env-2/KEY': 'key-of-newer', 'env-2/ONLY_NEWER': 'only=newer' });
-    expect(await unreadable(['env/ONLY_OLD', 'env-2/ONLY_NEWER'])).toEqual(['env/ONLY_OLD']);
+    expect(await copiedValues()).toEqual(valuesOf('newer'));
+    expect(await unreadable(['other', ...Object.keys(await stack.envCopies())])).toEqual(['other']);
     await stack.configure(sourcesOf('old'));
     expect(await senders()).toEqual([sentBy('newer')]);
     const latest = await stack.json(['cat', 'shop', '--latest', '--aws']);
@@ -140,10 +142,10 @@ describe('a canary', () => {
 
   test('is ended by a plain deploy, here of the first code again', async () => {
     await deploy('new', '--canary', '99%');
-    expect(await stack.envCopies()).toMatchObject({ 'env/KEY': 'key-of-new', 'env-2/KEY': 'key-of-newer' });
+    expect(await copiedValues()).toEqual(valuesOf('new', 'newer'));
     expect((await deploy('old')).notes).toContain('replaces the canary that has 99%');
     expect((await liveAlias(stack.deployed.stack)).weights).toEqual({});
-    expect(await stack.envCopies()).toEqual(OLD_COPIES);
+    expect(await copiedValues()).toEqual(valuesOf('old'));
     expect(await senders()).toEqual([sentBy('old')]);
   });
 });

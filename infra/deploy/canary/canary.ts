@@ -7,7 +7,6 @@ import { loadConfigFile } from '../../../shared/config/load.js';
 import { stackName } from '../../../shared/config/stack-name.js';
 import { type Account, describeAccount, findAccount } from '../../../shared/store/backends/aws/account.js';
 import type { Prepared } from '../../bundle/project.js';
-import { envParameterPaths } from '../../names.js';
 import { removeEnvValues } from '../env-parameters.js';
 import type { Prompter } from '../prompter.js';
 import type { Stacks } from '../toolkit.js';
@@ -26,8 +25,6 @@ interface CanaryPlan {
   stable: Resources;
   /** The release of the stable code. */
   release: Release;
-  /** For the canary's own `${env:}` values, so that the stable code's stay as they are. */
-  envPath: string;
 }
 
 export interface StartedCanary {
@@ -45,8 +42,7 @@ export async function planCanary(account: Account, stack: string, terms: Terms, 
     throw new WeirError(`${stack} was last deployed by other means. Run \`weir deploy\` once without --canary.`);
   }
   refuseOtherTerms(release.terms, terms);
-  const [first, second] = envParameterPaths(stack);
-  return { percent, stable, release, envPath: release.env.path === first ? second : first };
+  return { percent, stable, release };
 }
 
 export async function startCanary(stacks: Stacks, prepared: Prepared, plan: CanaryPlan): Promise<StartedCanary> {

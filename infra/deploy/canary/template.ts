@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { UsageError } from '../../../shared/base/errors.js';
 import { leaves } from '../../../shared/base/tree.js';
+import type { AwsOptions } from '../../../shared/config/aws.js';
 import type { Terms } from './terms.js';
 
 export interface Resource {
@@ -15,11 +16,16 @@ export interface Resource {
 /** A template's resources by their logical ids. Weir's stack has nothing else but what the CDK adds to every one. */
 export type Resources = Record<string, Resource>;
 
+/** The settings that belong to the stack itself, and not to one of its resources. */
+export type StackSettings = Pick<AwsOptions, 'qualifier' | 'tags'>;
+
 /** What `weir deploy` notes of a config in its template. */
 export interface Release {
   terms: Terms;
   /** Where its `${env:}` values are copied to, and their names. */
   env: { path: string; names: string[] };
+  /** Lets a canary be ended without the config. */
+  stack?: StackSettings;
 }
 
 export interface Canary {
@@ -34,18 +40,18 @@ const CANARY_KEY = 'WeirCanary';
 
 type Entry = [id: string, resource: Resource];
 
-function fetcherPart(resources: Resources, type: string): Entry | undefined {
-  return Object.entries(resources).find(([id, { Type }]) => id.startsWith('WeirFetcher') && Type === `AWS::${type}`);
+function fetcherParts(resources: Resources, type: string): Entry[] {
+  return Object.entries(resources).filter(([id, { Type }]) => id.startsWith('WeirFetcher') && Type === `AWS::${type}`);
 }
 
 function needPart(resources: Resources, type: string): Entry {
-  const part = fetcherPart(resources, type);
+  const [part] = fetcherParts(resources, type);
   if (!part) throw new Error(`The template's fetcher has no ${type}`);
   return part;
 }
 
 const noted = (resources: Resources, key: string): unknown =>
-  fetcherPart(resources, 'Lambda::Alias')?.[1].Metadata?.[key];
+  fetcherParts(resources, 'Lambda::Alias')[0]?.[1].Metadata?.[key];
 
 /** The release in a template: the stable one during a canary, and undefined if `weir deploy` did not write it. */
 export function releaseOf(resources: Resources): Release | undefined {
@@ -100,7 +106,7 @@ function splitAlias(canary: Canary): Entry {
 /** A later release of Weir may give the fetcher something that the deployed stack does not have. */
 function refuseUnknownResources(fetcher: Entry[], { stable, candidate }: Canary): void {
   const named = new Set(valuesAt(fetcher, () => true));
-  const isMissing = (id: string): boolean => named.has(id) && !(id in stable) && id !== versionId(candidate);
+  const isMissing = (id: string): boolean => named.has(id) && !(id in stable) && !fetcher.some(([own]) => own === id);
   const missing = Object.keys(candidate).filter(isMissing);
   if (missing.length === 0) return;
   throw new UsageError(`The new fetcher needs ${missing.join(', ')}, which the stack lacks. Deploy without --canary.`);
@@ -116,6 +122,7 @@ export function canaryResources(canary: Canary): Resources {
     needPart(candidate, 'Lambda::Function'),
     needPart(candidate, 'Lambda::Version'),
     jointPolicy(canary),
+    ...fetcherParts(candidate, 'IAM::ManagedPolicy'),
   ];
   refuseUnknownResources(fetcher, canary);
   return { ...stable, ...Object.fromEntries([...fetcher, splitAlias(canary)]) };

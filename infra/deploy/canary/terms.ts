@@ -27,7 +27,7 @@ const MAY_DIFFER = new Set([
 ]);
 
 /** What a fetcher needs of the rest of the stack, which stays as it is until a promotion. */
-const SHARED_AWS = ['kmsKey', 'vpc', 'permissionsBoundary', 'events', 'eventBus', 'monitoring'] as const;
+const SHARED_AWS = ['kmsKey', 'vpc', 'permissionsBoundary', 'events', 'eventBus', 'monitoring', 'qualifier'] as const;
 
 function digests(settings: Mapping): Digests {
   const given = Object.entries(settings).filter(([, value]) => value !== undefined);

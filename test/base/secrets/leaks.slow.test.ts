@@ -123,7 +123,7 @@ test('no template or bundle holds a secret', async () => {
   const terms = await termsOf(file, await resolveConfig(raw, { ...file, lookup: async ({ name }) => values[name] }));
   const release = { terms, env: { path: '/env', names: Object.keys(ENV) } };
   const app = new App({ outdir: scratch() });
-  addStack(app, { project: await buildProject(file, scratch()), release, envRevision: '1' }, {});
+  addStack(app, { project: await buildProject(file, scratch()), release }, {});
   vi.stubEnv('CDK_VALIDATION', 'false');
   const files = filesIn(app.synth().directory);
   expectClean(files, [/\.template\.json$/, /^asset\..*index\.mjs$/]);
