@@ -282,8 +282,8 @@ describe('monitoring', () => {
   test('the manual prices as many alarms and metrics as there are', () => {
     const body = JSON.stringify(all(plain, 'AWS::CloudWatch::Dashboard'));
     const metrics = new Set(body.match(/(?<=\\"Weir\\",\\")\w+/g));
-    expect(page('monitoring')).toContain(`| Alarms | ${alarms(plain).length} |`);
-    expect(page('monitoring')).toContain(`| Metrics | ${metrics.size} |`);
+    expect(page('cost')).toContain(`| Alarms | ${alarms(plain).length} |`);
+    expect(page('cost')).toContain(`| Metrics | ${metrics.size} |`);
   });
 
   test.each([
