@@ -5,6 +5,7 @@ import type { TokenStore } from './auth/shared-token.js';
 import type { HostPacer } from './hosts/host-pacer.js';
 import type { RateClient } from './hosts/pace.js';
 import type { ProxyPool } from './hosts/proxy-pool.js';
+import type { BodyRoom } from './wire/body-room.js';
 
 /**
  * Called once for each source in a worker, so what it keeps in a variable lasts as long as the worker. It gives
@@ -48,6 +49,8 @@ export interface Attempt {
   isRetry: boolean;
   /** The request came from `sendShared`, and belongs to no task. */
   isShared?: boolean;
+  /** The task's share of the worker's memory budget. */
+  room?: BodyRoom | undefined;
   /** Called for each request before it is paced. It may refuse by throwing. */
   beforeRequest(): Promise<void>;
   /** Called as each request goes, with the host of its proxy. It too may refuse. */

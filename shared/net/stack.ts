@@ -5,6 +5,7 @@ import { archivedBodies } from './layers/archived-bodies.js';
 import { cookies } from './layers/cookies.js';
 import { credentials } from './layers/credentials.js';
 import { hops } from './layers/hops.js';
+import { memory } from './layers/memory.js';
 import { pacing } from './layers/pacing.js';
 import { robots } from './layers/robots.js';
 import { taskRedirects } from './layers/task-redirects.js';
@@ -20,6 +21,7 @@ export const LAYERS: readonly RequestLayer[] = [
   credentials,
   throttling,
   pacing,
+  memory,
   // Next to the wire, the jar sees refusals too, and a request that waited for its turn gets the newest cookies.
   cookies,
 ];

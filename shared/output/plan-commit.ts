@@ -13,7 +13,7 @@ import type { Entry, RecordEntry } from './staging.js';
 export const MAX_SHARDS = 300;
 /** Rows that fill no shard wait for more, up to these bounds on memory; past them they are written as they are. */
 const MAX_LEFT_ROWS = 50_000;
-const MAX_LEFT_BYTES = 32 * 2 ** 20;
+export const MAX_LEFT_BYTES = 16 * 2 ** 20;
 
 export interface StagedKey {
   key: string;

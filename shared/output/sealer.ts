@@ -14,7 +14,7 @@ import { isAhead, MAX_SKEW_MS } from '../store/ports/clock.js';
 import type { Store } from '../store/ports/store.js';
 import { fenced, ifReset, readMarks } from './fence.js';
 import { discardPending, finishCommit, type Manifest } from './finish-commit.js';
-import { type CommitPlan, planCommit } from './plan-commit.js';
+import { type CommitPlan, MAX_LEFT_BYTES, planCommit } from './plan-commit.js';
 import { type Inputs, readInputs } from './read-inputs.js';
 import { settledReceipts } from './receipts.js';
 import { checksumOf, packShard, shardLines } from './shard-file.js';
@@ -22,9 +22,10 @@ import { type Commit, lastCommit, NO_TOTALS, type Shard } from './shard-index.js
 import { encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
 import { refuseStaleIndex } from './stale-index.js';
 
-/** A commit reads new objects until it has this many entries (or a shard's worth, if that is more) or bytes. */
+/** A commit reads new objects until it has this many entries, or a shard's worth if that is more. */
 const ENOUGH_ENTRIES = 10_000;
-const ENOUGH_BYTES = 32 * 2 ** 20;
+/** The most that a commit reads, remainders included, unless its first new object alone takes it further. */
+const MAX_INPUT_BYTES = 24 * 2 ** 20;
 
 export interface SealJob {
   source: string;
@@ -41,12 +42,16 @@ export type Sealer = (job: SealJob) => Promise<boolean>;
 /** What the next commit should read, if one is due. */
 export async function dueInputs(store: Store, { source, options, flush }: SealJob): Promise<Inputs | undefined> {
   const objects: StagedObject[] = [];
-  let [left, fresh, bytes] = [0, 0, 0];
+  let [left, fresh, leftBytes, bytes] = [0, 0, 0, 0];
   for await (const object of listStaged(store, source)) {
-    if (fresh >= Math.max(options.rows, ENOUGH_ENTRIES) || bytes >= ENOUGH_BYTES) return { objects, drain: false };
+    // A large remainder is written out before more is read, so that it cannot grow from commit to commit.
+    if (leftBytes >= MAX_LEFT_BYTES && !object.remainder) return { objects, drain: true };
+    const isFull = fresh >= Math.max(options.rows, ENOUGH_ENTRIES) || bytes + object.bytes > MAX_INPUT_BYTES;
+    if (fresh > 0 && isFull) return { objects, drain: false };
     objects.push(object);
-    if (object.remainder) left += object.entries;
-    else [fresh, bytes] = [fresh + object.entries, bytes + object.bytes];
+    bytes += object.bytes;
+    if (object.remainder) [left, leftBytes] = [left + object.entries, leftBytes + object.bytes];
+    else fresh += object.entries;
   }
   const now = store.clock.now();
   const isOldEnough = (since: number): boolean => since <= now - options.maxAge || isAhead(since, now, MAX_SKEW_MS);

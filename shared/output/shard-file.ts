@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { createGzip, gunzip } from 'node:zlib';
 import { rememberLast } from '../base/remember-last.js';
 import type { Resolution } from './key-state.js';
-import { utf8Of, utf8Pieces } from './utf8-lines.js';
+import { PIECE_CHARS, utf8Of, utf8Pieces } from './utf8-lines.js';
 
 /** Half the time of zlib's default, for files an eighth larger. */
 const GZIP_LEVEL = 4;
@@ -16,18 +16,30 @@ const urlJson = rememberLast((url: string | null) => JSON.stringify(url));
 const runJson = rememberLast((run: string) => JSON.stringify(run));
 const timeJson = rememberLast((at: number) => `"${new Date(at).toISOString()}"`);
 
-/** The record's own fields, then `_weir`. */
-export function shardLine({ op, entry }: Change, seq: number): string {
+function lineEnd({ op, entry }: Change, seq: number): string {
   const record = entry.kind === 'record' ? entry : undefined;
   const weir =
     `{"key":${JSON.stringify(entry.key)},"op":"${op}","seq":${seq},"hash":${record ? `"${record.hash}"` : null},` +
     `"url":${urlJson(record?.url ?? null)},"run":${runJson(entry.run)},"fetchedAt":${timeJson(entry.at)}}`;
-  const opening = record === undefined || record.json === '{}' ? '{' : `${record.json.slice(0, -1)},`;
-  return `${opening}"_weir":${weir}}\n`;
+  return `"_weir":${weir}}\n`;
 }
 
+/** The record's own fields, then `_weir`. */
+export function shardLine(change: Change, seq: number): string {
+  const { entry } = change;
+  const opening = entry.kind !== 'record' || entry.json === '{}' ? '{' : `${entry.json.slice(0, -1)},`;
+  return opening + lineEnd(change, seq);
+}
+
+/** A long line comes in two parts. */
 export function* shardLines(changes: readonly Change[], firstSeq: number): Iterable<string> {
-  for (const [i, change] of changes.entries()) yield shardLine(change, firstSeq + i);
+  for (const [i, change] of changes.entries()) {
+    const { entry } = change;
+    // Joining a long record to its `_weir` would copy it.
+    if (entry.kind === 'record' && entry.json.length > PIECE_CHARS) {
+      yield* [entry.json.slice(0, -1), `,${lineEnd(change, firstSeq + i)}`];
+    } else yield shardLine(change, firstSeq + i);
+  }
 }
 
 /**

@@ -6,7 +6,7 @@ import { WeirError } from '../base/errors.js';
 import { folder } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
 import { rewrittenBy } from '../store/shard-name.js';
-import { utf8Of } from './utf8-lines.js';
+import { PIECE_CHARS, utf8Of } from './utf8-lines.js';
 
 export const RECEIPT_CHARS = 8;
 /** Eight hex digits of a CRC-32 end each object. No line feed follows them, so 0.1.0 passes over them. */
@@ -86,21 +86,23 @@ function areAlike(a: RecordEntry, b: RecordEntry): boolean {
   );
 }
 
-/**
- * One entry a line: its facts as JSON, then a tab and the record. JSON never holds a raw tab. A record that is like
- * the one before it has just its own facts, as a list.
- */
-function lineOf(entry: Entry, before: Entry | undefined): string {
-  if (entry.kind !== 'record') return `${JSON.stringify(entry)}\t\n`;
-  const facts =
-    before?.kind === 'record' && areAlike(before, entry)
-      ? ([entry.key, entry.version, entry.hash] satisfies OwnFacts)
-      : { ...entry, json: undefined };
-  return `${JSON.stringify(facts)}\t${entry.json}\n`;
+/** One entry a line: its facts as JSON, then a tab and the record. JSON never holds a raw tab. */
+function* linesOf(entries: readonly Entry[]): Iterable<string> {
+  for (const [i, entry] of entries.entries()) {
+    const start = `${JSON.stringify(factsOf(entry, entries[i - 1]))}\t`;
+    const json = entry.kind === 'record' ? entry.json : '';
+    // Joining a long record to its line would copy it.
+    if (json.length > PIECE_CHARS) yield* [start, json, '\n'];
+    else yield `${start}${json}\n`;
+  }
 }
 
-function* linesOf(entries: readonly Entry[]): Iterable<string> {
-  for (const [i, entry] of entries.entries()) yield lineOf(entry, entries[i - 1]);
+/** A record that is like the one before it has just its own facts, as a list. */
+function factsOf(entry: Entry, before: Entry | undefined): object {
+  if (entry.kind !== 'record') return entry;
+  return before?.kind === 'record' && areAlike(before, entry)
+    ? ([entry.key, entry.version, entry.hash] satisfies OwnFacts)
+    : { ...entry, json: undefined };
 }
 
 function checksumOf(lines: Buffer): string {

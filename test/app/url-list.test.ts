@@ -1,9 +1,17 @@
 import { expect, test } from 'vitest';
-import { checkUrls, listEntries } from '../../shared/app/add/url-list.js';
-import { decodeSaved } from '../../shared/config/saved-text.js';
+import { takeCheckedUrls } from '../../shared/app/add/checked-urls.js';
 import { SAVED } from '../support/saved.js';
 
-const read = (text: string) => checkUrls(listEntries(text, 'urls.txt'));
+/** Chunks are tiny, so that they end inside lines, characters and line endings. */
+async function read(saved: string | Buffer, chunkBytes = 7, parts: string[][] = []) {
+  const bytes = Buffer.from(saved);
+  async function* chunks() {
+    for (let at = 0; at < bytes.length; at += chunkBytes) yield bytes.subarray(at, at + chunkBytes);
+  }
+  await takeCheckedUrls([], [{ name: 'urls.txt', chunks: chunks() }], async (part) => void parts.push(part));
+  return parts.flat();
+}
+
 const [A, B] = ['https://a.example/1#top', 'https://a.example/2?x=1,2'];
 
 test.each([
@@ -26,32 +34,34 @@ test.each([
   ['empty cells', `name;url\nAsh;\nOak;${A}\nFir\nElm;${B}\n`],
   ['totals and a note', `Page URL;Visits\nGrand total;3\n${A};1\n${B};2\nTotal;3\n\nExported on 5 March\n`],
   ['a title that has a URL', `Site;https://a.example/\nLinks, March;\nurl;n\n${A};1\nurl;n\n${B};2\n`],
-])('a list with %s', (_, text) => {
-  expect(read(text)).toEqual([A, B]);
+])('a list with %s', async (_, text) => {
+  expect(await read(text)).toEqual([A, B]);
 });
 
-test.each(Object.entries(SAVED))('a list and a table saved with %s give the same URLs', (_, save) => {
+test.each(Object.entries(SAVED))('a list and a table saved with %s give the same URLs', async (_, save) => {
   const urls = [A, 'https://a.example/café'];
   for (const text of [`${urls.join('\n')}\n`, `url;name\n${urls.join(';"a\nb"\n')};c\n`])
-    expect(read(decodeSaved(Buffer.from(save(text)), 'urls.txt'))).toEqual(urls);
+    expect(await read(Buffer.from(save(text)), 1)).toEqual(urls);
 });
 
-test('under a heading, commas and spaces are part of a URL', () => {
+test('under a heading, commas and spaces are part of a URL', async () => {
   const urls = [B, 'https://a.example/a,b c.pdf'];
-  expect(read(`url\n${urls.join('\n')}`)).toEqual(urls);
+  expect(await read(`url\n${urls.join('\n')}`)).toEqual(urls);
 });
 
-test('a URL inside a URL is one URL', () => {
+test('a URL inside a URL is one URL', async () => {
   const urls = [
     'https://a.example/web/2026/https://b.example/',
     'https://a.example/?to=https://b.example/,https://c.example/',
   ];
-  expect(read(urls.join('\n'))).toEqual(urls);
+  expect(await read(urls.join('\n'))).toEqual(urls);
 });
 
-test('a URL is measured against the limit with its escapes', () => {
-  expect(read(`https://a.example/${'a'.repeat(16_366)}`)).toHaveLength(1);
-  expect(() => read(`${A}\nhttps://a.example/${'é'.repeat(3000)}`)).toThrow('urls.txt:2 is over the limit of 16,384');
+test('a URL is measured against the limit with its escapes', async () => {
+  expect(await read(`https://a.example/${'a'.repeat(16_366)}`, 4_096)).toHaveLength(1);
+  await expect(read(`${A}\nhttps://a.example/${'é'.repeat(3000)}`)).rejects.toThrow(
+    'urls.txt:2 is over the limit of 16,384',
+  );
 });
 
 test.each([
@@ -67,12 +77,26 @@ test.each([
   [`Old URL,New URL\n${A},${A}x`, /both "Old URL" and "New URL"/],
   [`name,url\na,${B}\n`, /line 2 has more cells than headings/],
   ['x\n'.repeat(25), /urls.txt:10: x\n {2}and 15 others$/],
-])('%j is refused by line', (text, message) => {
-  expect(() => read(text)).toThrow(message);
+])('%j is refused by line', async (text, message) => {
+  await expect(read(text)).rejects.toThrow(message);
 });
 
-test.each(['', 'url\r', 'name,url\r'])('lines may end in a carriage return alone, after %j', (headings) => {
+test.each(['', 'url\r', 'name,url\r'])('lines may end in a carriage return alone, after %j', async (headings) => {
   const urls = ['https://shop.example/a', 'https://shop.example/b'];
   const rows = urls.map((url) => `${headings.includes(',') ? 'x,' : ''}${url}\r`);
-  expect(read(headings + rows.join(''))).toEqual(urls);
+  expect(await read(headings + rows.join(''))).toEqual(urls);
+});
+
+test('a long list is stored in parts, in order, and not at all if its last line is bad', async () => {
+  const urls = Array.from({ length: 3_000 }, (_, i) => `https://a.example/${i}/${'a'.repeat(1_000)}`);
+  const parts: string[][] = [];
+  await expect(read(`${urls.join('\n')}\nword`, 65_536, parts)).rejects.toThrow('urls.txt:3001: word');
+  expect(parts).toEqual([]);
+  expect(await read([...urls, urls[0]].join('\n'), 65_536, parts)).toEqual(urls);
+  expect(parts).toHaveLength(2);
+});
+
+test('bytes that are not UTF-8, and a line with no end, are refused by line', async () => {
+  await expect(read(Buffer.from(`${A}\r\n${A}\r\n${A}é\r\n`, 'latin1'))).rejects.toThrow('urls.txt:3:24: this is not');
+  await expect(read(`${A}\n${'a'.repeat(4_000_001)}`, 2 ** 20)).rejects.toThrow('urls.txt:2: the line is over');
 });

@@ -1,13 +1,12 @@
 import { createReadStream } from 'node:fs';
 import { UsageError } from '../../base/errors.js';
 import type { Priority } from '../../base/options/source-options.js';
-import { decodeSaved, unreadable } from '../../config/saved-text.js';
+import { unreadable } from '../../config/saved-text.js';
 import { addUrls } from '../../engine/frontier/inbox.js';
 import { featuresOf } from '../../sources/registry.js';
 import { chooseSources } from '../workspace/choose-sources.js';
 import type { Workspace } from '../workspace/workspace.js';
-import { checkUrls, listEntries } from './url-list.js';
-import type { Entry } from './url-table.js';
+import { takeCheckedUrls } from './checked-urls.js';
 
 export interface AddOptions {
   source: string;
@@ -20,20 +19,17 @@ export interface AddOptions {
 
 const LARGEST_LIST_BYTES = 128 * 2 ** 20;
 
-async function readList(path: string): Promise<Entry[]> {
-  const name = path === '-' ? 'standard input' : path;
-  const chunks: Buffer[] = [];
+async function* chunksOf(path: string, name: string): AsyncIterable<Buffer> {
   let bytes = 0;
   try {
     for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
       bytes += chunk.length;
       if (bytes > LARGEST_LIST_BYTES) throw new Error('a list is at most 128MB; add it in parts');
-      chunks.push(chunk);
+      yield chunk;
     }
   } catch (error) {
     throw unreadable(name, error);
   }
-  return listEntries(decodeSaved(Buffer.concat(chunks), name), name);
 }
 
 /** Checks every URL before it adds any, and gives how many it added. */
@@ -50,7 +46,11 @@ export async function add(workspace: Workspace, { source, urls, file, priority }
     text === '-' ? [] : [{ text: text.trim(), place: () => `URL ${index + 1}` }],
   );
   const paths = new Set([...(file ? [file] : []), ...urls.filter((text) => text === '-')]);
-  const added = checkUrls([given, ...(await Promise.all([...paths].map(readList)))].flat());
-  if (added.length > 0) await addUrls(await workspace.store(), source, added, { priority, named: true });
-  return added.length;
+  const lists = [...paths].map((path) => {
+    const name = path === '-' ? 'standard input' : path;
+    return { name, chunks: chunksOf(path, name) };
+  });
+  return takeCheckedUrls(given, lists, async (part) =>
+    addUrls(await workspace.store(), source, part, { priority, named: true }),
+  );
 }

@@ -1,13 +1,19 @@
 // Finds the column of URLs in a spreadsheet's export, whatever its separator and whatever stands above its headings.
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { Parser } from 'csv-parse';
 import { type Options, parse } from 'csv-parse/sync';
 import { messageOf, UsageError } from '../../base/errors.js';
+import { MAX_LINE_CHARS } from '../../config/saved-text.js';
 
 /** Separators in order of preference. The comma is last, since it is the likeliest to be part of a cell. */
 export const DELIMITERS = ['\t', ';', '|', ','];
 const LENIENT: Options = { relax_quotes: true, relax_column_count: true };
 
 /** The separator and the column are chosen from this many lines, and this many characters of them. */
-const SAMPLE = { lines: 1000, characters: 2 ** 18 };
+export const SAMPLE = { lines: 1000, characters: 2 ** 18 };
+/** More rows than this without a URL are not notes below a table, but faults in it. */
+const MOST_NOTES = 10_000;
 
 const URL_START = /^https?:\/\//i;
 /** What was meant as a URL, even if it is none: `www.shop.example`, `/p/1`, `htp://shop.example`. */
@@ -55,8 +61,9 @@ export function isListHeading(line: string): boolean {
   return rankOf(line) < HEADINGS.length && !/^\s*#|:\/\//.test(line) && !ADDRESS_LIKE.test(line.trim());
 }
 
-function eachRow(text: string, options: Options, visit: (row: Row) => void): void {
-  parse(text, {
+/** The parser's options for visiting each row that is not empty, and keeping none. */
+function visitingRows(options: Options, visit: (row: Row) => void): Options {
+  return {
     ...LENIENT,
     ...options,
     on_record(cells: string[], { lines }) {
@@ -64,7 +71,7 @@ function eachRow(text: string, options: Options, visit: (row: Row) => void): voi
       if (trimmed.some(Boolean)) visit({ cells: trimmed, line: lines });
       return null;
     },
-  });
+  };
 }
 
 /** The columns that may hold the URLs, if `headings` is the row of headings and `body` lies below it. */
@@ -88,7 +95,10 @@ function bestColumns({ cells: headings }: Row, body: Row[]): number[] {
 function layoutWith(sample: string, delimiter: string): Layout | undefined {
   const rows: Row[] = [];
   // The sample may end inside a quoted cell.
-  eachRow(sample, { delimiter, skip_records_with_error: true }, (row) => rows.push(row));
+  parse(
+    sample,
+    visitingRows({ delimiter, skip_records_with_error: true }, (row) => rows.push(row)),
+  );
   const hasUrl = ({ cells }: Row): boolean => cells.some((cell) => URL_START.test(cell));
   const layouts = rows.slice(0, 30).flatMap((headings, at): Layout | [] => {
     if (headings.cells.length < 2 || hasUrl(headings)) return [];
@@ -117,7 +127,12 @@ export function findLayout(lines: readonly string[]): Layout | undefined {
   return layouts.sort((a, b) => columnRank(a) - columnRank(b) || filledCells(b) - filledCells(a))[0];
 }
 
-export function tableEntries(text: string, name: string, { delimiter, headings, columns }: Layout): Entry[] {
+export async function visitTable(
+  blocks: Iterable<string>,
+  name: string,
+  { delimiter, headings, columns }: Layout,
+  visit: (entry: Entry) => void,
+): Promise<void> {
   const [column = 0, otherColumn] = columns;
   if (otherColumn !== undefined) {
     const [first, second] = [column, otherColumn].map((at) => JSON.stringify(headings.cells[at]));
@@ -125,27 +140,38 @@ export function tableEntries(text: string, name: string, { delimiter, headings, 
       `${name}: both ${first} and ${second} may be the column to add. Give it alone the heading "url".`,
     );
   }
-  const entries: Entry[] = [];
+  const entries = withoutTotals(visit);
+  const options = visitingRows({ delimiter, max_record_size: MAX_LINE_CHARS }, ({ cells, line }) => {
+    const cell = cells[column];
+    if (line <= headings.line) return;
+    if (cells.slice(headings.cells.length).some(Boolean) && cells.some((each) => each.includes('://')))
+      throw new Error(`line ${line} has more cells than headings; put a URL that has "${delimiter}" in quotes`);
+    if (!cell && cells.length === 1 && URL_START.test(cells[0] as string))
+      throw new Error(`line ${line} has a URL outside the column "${headings.cells[column]}"`);
+    if (cell && cell !== headings.cells[column]) entries.push({ text: cell, place: () => `${name}:${line}` });
+  });
   try {
-    eachRow(text, { delimiter }, ({ cells, line }) => {
-      const cell = cells[column];
-      if (line <= headings.line) return;
-      if (cells.slice(headings.cells.length).some(Boolean) && cells.some((each) => each.includes('://')))
-        throw new Error(`line ${line} has more cells than headings; put a URL that has "${delimiter}" in quotes`);
-      if (!cell && cells.length === 1 && URL_START.test(cells[0] as string))
-        throw new Error(`line ${line} has a URL outside the column "${headings.cells[column]}"`);
-      if (cell && cell !== headings.cells[column]) entries.push({ text: cell, place: () => `${name}:${line}` });
-    });
+    await pipeline(Readable.from(blocks, { highWaterMark: 1 }), new Parser(options).resume());
   } catch (error) {
     throw new UsageError(`${name}: ${messageOf(error)}`);
   }
-  return withoutTotals(entries);
+  entries.end();
 }
 
 /** Leaves out rows of totals, and the notes below a table's last URL. */
-function withoutTotals(entries: Entry[]): Entry[] {
-  const isAddress = ({ text }: Entry): boolean => ADDRESS_LIKE.test(text) || text.includes('://');
-  const last = entries.findLastIndex(isAddress);
-  if (last < 0) return entries;
-  return entries.slice(0, last + 1).filter((entry) => isAddress(entry) || !TOTAL.test(entry.text));
+function withoutTotals(visit: (entry: Entry) => void): { push(entry: Entry): void; end(): void } {
+  let sinceAddress: Entry[] = [];
+  let hasAddress = false;
+  return {
+    push(entry) {
+      sinceAddress.push(entry);
+      const isAddress = ADDRESS_LIKE.test(entry.text) || entry.text.includes('://');
+      if (!isAddress && sinceAddress.length <= MOST_NOTES) return;
+      for (const held of sinceAddress) if ((isAddress && held === entry) || !TOTAL.test(held.text)) visit(held);
+      [sinceAddress, hasAddress] = [[], hasAddress || isAddress];
+    },
+    end() {
+      if (!hasAddress) for (const entry of sinceAddress) visit(entry);
+    },
+  };
 }

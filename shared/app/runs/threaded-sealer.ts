@@ -5,12 +5,19 @@ import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { messageOf } from '../../base/errors.js';
 import type { Log } from '../../base/log.js';
-import { type Sealer, sealOnce } from '../../output/sealer.js';
+import { dueInputs, type Sealer, type SealJob, sealOnce } from '../../output/sealer.js';
 import type { Store } from '../../store/ports/store.js';
 
 /** A second heap takes some 40 MB, which a crawl's few commits would not repay. */
 const WORTH_A_THREAD = { spentMs: 400, shareOfTime: 0.2 };
 const YOUNG_HEAP_MB = 12;
+/** Larger rows spend their time in gzip, which has threads of its own, and would fill a second heap with garbage. */
+const SMALL_ROW_BYTES = 4_096;
+
+async function hasSmallRows(store: Store, job: SealJob): Promise<boolean> {
+  const objects = (await dueInputs(store, job))?.objects;
+  return !!objects && objects.reduce((over, { bytes, entries }) => over + bytes - entries * SMALL_ROW_BYTES, 0) <= 0;
+}
 
 export interface ClosableSealer {
   seal: Sealer;
@@ -50,7 +57,7 @@ export function threadedSealer(store: Store, dir: string, log: Log, worth = WORT
 
   return {
     async seal(job) {
-      if (!broken && (thread !== undefined || isWorthIt())) {
+      if (!broken && (thread !== undefined || isWorthIt()) && (await hasSmallRows(store, job))) {
         try {
           if (thread === undefined) log('debug', 'sealing moves to a second thread', { source: job.source });
           thread ??= startThread(dir);

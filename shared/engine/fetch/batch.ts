@@ -3,11 +3,12 @@
 //   fetch ─► stage the records, archive the responses ─► create the tasks found ─► mark these tasks
 //
 // A task is `done` only after all that it gave is durable. Until then another worker may do it again, and the sealer
-// and the frontier drop the repeats. A task whose body streams in stages full pieces of its records during the fetch.
+// and the frontier drop the repeats. Records that would take too much memory are staged in pieces during the fetch.
 
 import { addCounts } from '../../base/collections.js';
 import type { Marks } from '../../output/fence.js';
 import type { Entry } from '../../output/staging.js';
+import type { Holding } from '../context/memory-budget.js';
 import type { FrontierPorts } from '../context/ports.js';
 import { admit, type Found, unknownFinds } from '../frontier/admit.js';
 import { setAside } from '../frontier/inbox.js';
@@ -43,14 +44,24 @@ async function discover(ports: FrontierPorts, { job, lane }: Batch, finds: Found
   return admit(ports, job, unknown.slice(0, room), lane);
 }
 
-export async function workBatch(ports: FetchPorts, marks: () => Promise<Marks>, batch: Batch): Promise<BatchResult> {
+export function workBatch(ports: FetchPorts, marks: () => Promise<Marks>, batch: Batch): Promise<BatchResult> {
+  const holding = ports.memory.holding();
+  return fetchAndKeep(ports, marks, batch, holding).finally(holding.release);
+}
+
+async function fetchAndKeep(
+  ports: FetchPorts,
+  marks: () => Promise<Marks>,
+  batch: Batch,
+  holding: Holding,
+): Promise<BatchResult> {
   const { job, rows, lane } = batch;
   const { runtime, run } = job;
   async function stagePiece(entries: Entry[]): Promise<string> {
     await storeBatch(ports, runtime.name, marks, { entries, save: async () => {} });
     return receiptOf(entries);
   }
-  const { outcomes, requests, fill, save } = await fetchBatch(ports, batch, stagePiece);
+  const { outcomes, requests, fill, save } = await fetchBatch(ports, batch, stagePiece, holding);
 
   const given = outcomes.flatMap(({ entries }): Entry[] => entries ?? []);
   await storeBatch(ports, runtime.name, marks, { entries: given, save });

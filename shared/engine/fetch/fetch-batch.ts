@@ -1,5 +1,5 @@
 // Tries a batch's tasks, within the host's concurrency and the run's budget.
-// It stores nothing but the pieces of streamed bodies. `batch.ts` stores the rest.
+// It stores nothing but the pieces that are staged early. `batch.ts` stores the rest.
 
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
@@ -10,6 +10,7 @@ import { editsAmong } from '../../sources/repeated-text.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { RANK } from '../context/hosts.js';
 import type { Job } from '../context/job.js';
+import type { Holding, Share } from '../context/memory-budget.js';
 import type { RunPorts } from '../context/ports.js';
 import { budgetDeadline } from '../context/time-budget.js';
 import { unknownFinds } from '../frontier/admit.js';
@@ -22,10 +23,8 @@ import { pageCacheStore } from './page-cache-store.js';
 import type { FetchPorts } from './ports.js';
 import type { TaskContext } from './read-task.js';
 import { type Outcome, tryTask } from './try-task.js';
+import { trackUnstaged } from './unstaged.js';
 
-/** A batch starts no more tasks once it holds this much. */
-const MAX_HELD_BYTES = 16 * 2 ** 20;
-const MAX_HELD_FINDS = 100_000;
 const REQUESTS_PER_TASK = 3;
 
 export interface Batch {
@@ -73,11 +72,12 @@ export async function fetchBatch(
   ports: FetchPorts,
   batch: Batch,
   stagePiece: TaskContext['stagePiece'],
+  holding: Holding,
 ): Promise<Fetched> {
   const { job, rows, budget, signal } = batch;
   const { runtime } = job;
   const { priority } = laneParts(batch.lane);
-  let [unspent, requests, heldBytes, heldFinds] = [batch.drawn, 0, 0, 0];
+  let [unspent, requests] = [batch.drawn, 0];
   let startBy: number | undefined;
   let latest = 0;
   setMaxListeners(0, signal);
@@ -97,17 +97,19 @@ export async function fetchBatch(
         walk: job.walk,
       })
     : undefined;
+  const unstaged = trackUnstaged(holding, stagePiece, () => recorder?.heldBytes() ?? 0);
 
   const withHooks = (attempt: () => Promise<Outcome>): Promise<Outcome> =>
     runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt();
 
-  const tryRow = async (row: TaskRow<ClaimedTask>): Promise<Outcome> => {
+  function mayStart(): boolean {
+    const now = ports.clock.now();
+    startBy ??= Math.min(deadline, now + 2 * ports.tuning.batchMs);
+    return !signal.aborted && now < startBy && !unstaged.isFull();
+  }
+
+  const tryWithin = async (room: Share, row: TaskRow<ClaimedTask>): Promise<Outcome> => {
     const began = ports.clock.now();
-    startBy ??= Math.min(deadline, began + 2 * ports.tuning.batchMs);
-    const held = heldBytes + (recorder?.heldBytes() ?? 0);
-    if (signal.aborted || began >= startBy || held > MAX_HELD_BYTES || heldFinds > MAX_HELD_FINDS) {
-      return { task: givenBack(row.value) };
-    }
     ports.watch.trying(runtime.name);
     let proxy: string | undefined;
     let status: number | undefined;
@@ -117,6 +119,7 @@ export async function fetchBatch(
       priority,
       signal,
       isRetry: row.value.attempts !== undefined,
+      room,
       beforeRequest,
       onRequest(through) {
         if (ports.clock.now() >= deadline) throw new Postponed(deadline, 'the budget is spent');
@@ -132,14 +135,26 @@ export async function fetchBatch(
     const outcome = await withHooks(attempt);
     latest = Math.max(latest, ports.clock.now());
     if (outcome.notBefore !== undefined) startBy = 0;
-    for (const entry of outcome.entries ?? []) heldBytes += entry.kind === 'record' ? entry.json.length : 0;
-    heldBytes += outcome.held?.bytes ?? 0;
     outcome.finds &&= unknownFinds(job, outcome.finds);
-    heldFinds += outcome.finds?.length ?? 0;
     logTry(ports, batch, { status, ...outcome }, began, proxy);
     ports.watch.tried(runtime.name, { succeeded: outcome.task.state === 'done', error: outcome.task.error });
     if (outcome.task.state === 'done') batch.onTask?.(runtime.name);
+    await unstaged.add(outcome);
     return outcome;
+  };
+
+  // A task waits for room before it waits for its host, so that a wait for memory never bunches requests.
+  const tryRow = async (row: TaskRow<ClaimedTask>): Promise<Outcome> => {
+    if (!mayStart()) return { task: givenBack(row.value) };
+    const room = ports.memory.share(signal);
+    try {
+      // The wait ends early only if the signal aborts, which `mayStart` sees.
+      const wait = room.reserve(1);
+      if (wait) await Promise.allSettled([wait]);
+      return mayStart() ? await tryWithin(room, row) : { task: givenBack(row.value) };
+    } finally {
+      room.release();
+    }
   };
 
   // Near the end of the budget, tasks run one at a time. Otherwise each might spend its share on a redirect, and none
@@ -153,6 +168,7 @@ export async function fetchBatch(
   slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
   const outcomes = await Promise.all(rows.map((row) => slots.add(() => begin(row), { priority: RANK[priority] })));
   await budget.giveBack(unspent);
+  unstaged.check();
   const edits = editsAmong(outcomes.flatMap(({ held }) => held?.replacement ?? []));
   for (const [at, { held }] of outcomes.entries()) {
     if (held && edits.has(held.replacement)) outcomes[at] = await withHooks(held.release);

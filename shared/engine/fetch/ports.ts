@@ -1,3 +1,4 @@
+import type { MemoryBudget } from '../context/memory-budget.js';
 import type { RunPorts, WorkerCaches } from '../context/ports.js';
 import type { WorkerWatch } from '../state/vitals/worker-watch.js';
 import type { Network } from './network.js';
@@ -5,5 +6,6 @@ import type { Network } from './network.js';
 /** For fetching a batch of tasks, and storing what they give. */
 export interface FetchPorts extends RunPorts, Pick<WorkerCaches, 'host'> {
   network: Network;
+  memory: MemoryBudget;
   watch: WorkerWatch;
 }

@@ -10,7 +10,7 @@ import { Failure, Postponed, Skipped, Throttled } from '../../base/failures.js';
 import type { HttpResponse } from '../../base/http.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import type { SourceRecord } from '../../base/records/identify.js';
-import type { RecordEntry } from '../../output/staging.js';
+import type { Entry, RecordEntry } from '../../output/staging.js';
 import type { LastReading, ReadContext, Reading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Store } from '../../store/ports/store.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
@@ -24,6 +24,10 @@ export const PIECE_BYTES = 4 * 2 ** 20;
 /** Roughly what an entry takes beside its record and key, so that a piece of tiny records is bounded too. */
 const ENTRY_BYTES = 200;
 const NEVER = new AbortController().signal;
+
+export function entryBytes(entry: Entry): number {
+  return (entry.kind === 'record' ? entry.json.length : 0) + entry.key.length + ENTRY_BYTES;
+}
 
 /** A task's own response and the way to further ones, from the network or from the archive. */
 export interface TaskResponses {
@@ -115,7 +119,7 @@ function entryCollector(input: StepInput, { response, at }: TaskResponses): Entr
     async emit(records, owner) {
       for (const entry of await entriesOf(records, owner)) {
         held.push(entry);
-        heldBytes += entry.json.length + entry.key.length + ENTRY_BYTES;
+        heldBytes += entryBytes(entry);
         if (heldBytes >= PIECE_BYTES) await input.onPiece(takeHeld());
       }
     },

@@ -6,6 +6,7 @@ import { type Sealer, sealOnce } from '../../output/sealer.js';
 import type { Meter } from '../../store/meter/meter.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 import { type Host, hostTable } from '../context/hosts.js';
+import { budgetBytes, LOCAL_MEMORY_MB, type MemoryBudget, memoryBudget } from '../context/memory-budget.js';
 import { loadSource, type SourceRuntime } from '../context/source-runtime.js';
 import type { Tuning } from '../context/tuning.js';
 import { createNetwork, type Network } from '../fetch/network.js';
@@ -34,6 +35,7 @@ export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> 
   startedAt: number;
   seal: Sealer;
   network: Network;
+  memory: MemoryBudget;
   watch: WorkerWatch;
   /**
    * Tasks that may be killing their workers run through this one at a time, so that a crash counts against the right
@@ -59,6 +61,7 @@ export function createEngine({ store, worker, config, log, tuning, transport, se
     log(level, mask(message), masked);
   };
   const network = createNetwork({ store: ports, config, log: maskedLog, host, worker, tuning, transport });
+  const memory = memoryBudget(clock, budgetBytes(meter?.memoryMb ?? LOCAL_MEMORY_MB));
 
   return {
     ...ports,
@@ -66,7 +69,8 @@ export function createEngine({ store, worker, config, log, tuning, transport, se
     config,
     tuning,
     meter,
-    seal: seal ?? ((job) => sealOnce(ports, job)),
+    memory,
+    seal: (job) => memory.sealing(() => (seal ? seal(job) : sealOnce(ports, job))),
     host,
     network,
     startedAt: clock.now(),

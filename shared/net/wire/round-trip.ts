@@ -1,7 +1,8 @@
 // One request and its response on a borrowed connection, which is always given back.
 import type { IncomingHttpHeaders } from 'node:http';
 import { Failure } from '../../base/failures.js';
-import type { HttpRequest, HttpResponse, ResponseHead } from '../../base/http.js';
+import type { HttpResponse, ResponseHead } from '../../base/http.js';
+import type { WireRequest } from './body-room.js';
 import { type BodyStream, bodyStream, StreamTooLarge } from './body-stream.js';
 import type { Loan } from './connection-pool.js';
 import { ACCEPTED_ENCODINGS, BodyTooLarge } from './decompress.js';
@@ -24,7 +25,7 @@ const CLOSED = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 const UNSENDABLE = new Set(['UND_ERR_INVALID_ARG', 'UND_ERR_NOT_SUPPORTED', 'UND_ERR_REQ_CONTENT_LENGTH_MISMATCH']);
 
 /** A buffered body is given as it came, still compressed. A streamed one keeps the connection until it ends. */
-export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Limits): Promise<HttpResponse> {
+export function roundTrip(loan: Loan, request: WireRequest, url: URL, limits: Limits): Promise<HttpResponse> {
   const { connection } = loan;
   const { relayHeaders } = connection;
   return new Promise((resolve, reject) => {
@@ -34,6 +35,8 @@ export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Li
     let streamed: BodyStream | undefined;
     let wanted = true;
     let ended = false;
+    let reservedBytes = 0;
+    let waitsForRoom = false;
 
     const end = (reusable: boolean): void => {
       if (ended) return;
@@ -42,18 +45,40 @@ export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Li
       // undici is in the middle of parsing when it calls us.
       queueMicrotask(() => loan.release(reusable));
     };
-    const fail = (error: Failure): void => {
+    const fail = (error: Error): void => {
       end(false);
       streamed?.chunks.destroy(error);
       reject(error);
     };
     const timeout = Math.min(limits.timeout, 2 ** 31 - 1);
     const timer = setTimeout(() => {
+      if (waitsForRoom) return;
       const reason = `${head ? 'The body was unfinished' : 'No response came'} within the timeout (${limits.timeout} ms).`;
       fail(
         request.proxy && !connection.reached ? new ProxyFailure(request.proxy, reason) : new Failure('network', reason),
       );
     }, timeout);
+
+    /** Reserves the declared length, or else twice what has come. Until there is room, the socket is not read. */
+    const makeRoom = (controller: { pause(): void; resume(): void }): void => {
+      const declaredBytes = Number(head?.headers['content-length']);
+      const more = (declaredBytes >= bytes ? declaredBytes : 2 * bytes) - reservedBytes;
+      reservedBytes += more;
+      // Paused on the very last byte, undici would take the server's closing of the idle socket for a cut body.
+      const isWhole = bytes === declaredBytes;
+      if (isWhole) request.room?.add(more);
+      const wait = isWhole ? undefined : request.room?.reserve(more);
+      if (!wait) return;
+      waitsForRoom = true;
+      controller.pause();
+      wait.then(() => {
+        waitsForRoom = false;
+        if (ended) return;
+        // The wait was not the server's doing, so its time starts again.
+        timer.refresh();
+        controller.resume();
+      }, fail);
+    };
 
     connection.client.dispatch(
       {
@@ -90,18 +115,20 @@ export function roundTrip(loan: Loan, request: HttpRequest, url: URL, limits: Li
             fail(new BodyTooLarge(limits.maxBodySize));
           }
         },
-        onResponseData(_controller, chunk) {
+        onResponseData(controller, chunk) {
           if (!wanted || ended) return;
           if (streamed) return streamed.write(chunk);
           bytes += chunk.length;
-          if (bytes > limits.maxBodySize) fail(new BodyTooLarge(limits.maxBodySize));
-          else chunks.push(chunk);
+          if (bytes > limits.maxBodySize) return fail(new BodyTooLarge(limits.maxBodySize));
+          chunks.push(chunk);
+          if (bytes > reservedBytes && !waitsForRoom) makeRoom(controller);
         },
         onResponseEnd() {
           if (!head || connection.broken) return fail(new Failure('network', 'The body was cut short by a reset.'));
           end(true);
           if (streamed) return streamed.end();
           resolve({ ...head, body: chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, bytes) });
+          chunks.length = 0;
         },
         onResponseError: (_controller, error) => fail(asFailure(error, head !== undefined)),
       },

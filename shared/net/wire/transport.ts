@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { Failure } from '../../base/failures.js';
-import type { HttpRequest, HttpResponse, Send } from '../../base/http.js';
+import type { HttpResponse, Send } from '../../base/http.js';
 import { refusePrivateLiteral } from './addresses.js';
+import type { WireRequest } from './body-room.js';
 import { connectionPool, MAX_SOCKETS } from './connection-pool.js';
 import { decompress } from './decompress.js';
 import { ProxyDrop } from './proxy-failure.js';
@@ -29,7 +30,7 @@ export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: num
   /** URLs that got no answer. Their next try gets a new socket, in case the server drops every socket that is used twice. */
   const unanswered = new LRUCache<string, true>({ max: 1000 });
 
-  async function send(request: HttpRequest, options: SenderOptions): Promise<HttpResponse> {
+  async function send(request: WireRequest, options: SenderOptions): Promise<HttpResponse> {
     const url = URL.parse(request.url);
     if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
       throw new Failure('fatal', `${request.url} is not an http: or https: URL.`);
@@ -44,7 +45,12 @@ export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: num
     try {
       const response = await roundTrip(loan, request, url, limits);
       const encoding = response.headers['content-encoding'];
-      return encoding ? { ...response, body: decompress(response.body, encoding, limits.maxBodySize) } : response;
+      if (!encoding) return response;
+      // Nothing tells the unpacked size beforehand, so a body is unpacked only while the budget is not overdrawn.
+      for (let wait = request.room?.reserve(0); wait; wait = request.room?.reserve(0)) await wait;
+      const body = decompress(response.body, encoding, limits.maxBodySize);
+      request.room?.add(body.length);
+      return { ...response, body };
     } catch (error) {
       if (!(error instanceof Unanswered)) throw error;
       unanswered.set(request.url, true);

@@ -1,0 +1,87 @@
+// What a batch's finished tasks have left in memory. Records are normally staged together when the batch ends, which
+// costs one write. If they grow large, or the worker is short of memory, they are staged early, in pieces.
+import type { Entry } from '../../output/staging.js';
+import type { Holding } from '../context/memory-budget.js';
+import type { TaskContext } from './read-task.js';
+import { entryBytes, PIECE_BYTES } from './step.js';
+import type { Outcome } from './try-task.js';
+
+/** The most that one batch stages at once, and the most that it keeps of what cannot be staged early. */
+const MAX_ENTRY_BYTES = 2 * PIECE_BYTES;
+const MAX_LASTING_BYTES = 16 * 2 ** 20;
+/** Roughly what a found link takes. */
+const FIND_BYTES = 170;
+
+export interface Unstaged {
+  /** Takes a finished task's outcome. It may stage the entries of this outcome and of earlier ones, and remove them. */
+  add(outcome: Outcome): Promise<void>;
+  /** Whether the batch should start no more tasks. */
+  isFull(): boolean;
+  /** Throws what an early write threw. Call it once every task has ended. */
+  check(): void;
+}
+
+/** Gives each piece's entries, and the outcomes that they came from. */
+function* piecesOf(outcomes: readonly Outcome[]): Iterable<{ entries: Entry[]; from: Set<Outcome> }> {
+  let [entries, from, bytes]: [Entry[], Set<Outcome>, number] = [[], new Set(), 0];
+  for (const outcome of outcomes) {
+    for (const entry of outcome.entries ?? []) {
+      if (bytes >= MAX_ENTRY_BYTES) {
+        yield { entries, from };
+        [entries, from, bytes] = [[], new Set(), 0];
+      }
+      entries.push(entry);
+      from.add(outcome);
+      bytes += entryBytes(entry);
+    }
+  }
+  if (entries.length > 0) yield { entries, from };
+}
+
+/** `archivedBytes` gives the size of the responses that wait for the batch's archive file. */
+export function trackUnstaged(
+  holding: Holding,
+  stagePiece: TaskContext['stagePiece'],
+  archivedBytes: () => number,
+): Unstaged {
+  let waiting: Outcome[] = [];
+  let [waitingBytes, stagingBytes, otherBytes] = [0, 0, 0];
+  let fault: { error: unknown } | undefined;
+  /** Responses for the archive, held-back pages and found links all stay until the batch ends. */
+  const lastingBytes = (): number => otherBytes + archivedBytes();
+  const report = (): void => holding.set(waitingBytes + stagingBytes + lastingBytes());
+
+  async function stageWaiting(): Promise<void> {
+    const [outcomes, bytes] = [waiting, waitingBytes];
+    [waiting, waitingBytes, stagingBytes] = [[], 0, stagingBytes + bytes];
+    try {
+      for (const { entries, from } of piecesOf(outcomes)) {
+        const receipt = await stagePiece(entries);
+        for (const outcome of from) outcome.receipts = (outcome.receipts ?? '') + receipt;
+      }
+    } catch (error) {
+      fault ??= { error };
+    }
+    for (const outcome of outcomes) outcome.entries = [];
+    stagingBytes -= bytes;
+    report();
+  }
+
+  return {
+    async add(outcome) {
+      waiting.push(outcome);
+      for (const entry of outcome.entries ?? []) waitingBytes += entryBytes(entry);
+      otherBytes += (outcome.held?.bytes ?? 0) + FIND_BYTES * (outcome.finds?.length ?? 0);
+      report();
+      const helps = holding.isTooLarge() && waitingBytes > lastingBytes();
+      if (helps || waitingBytes > MAX_ENTRY_BYTES) await stageWaiting();
+    },
+    isFull: () =>
+      fault !== undefined ||
+      lastingBytes() > MAX_LASTING_BYTES ||
+      (holding.isTooLarge() && lastingBytes() >= waitingBytes + stagingBytes),
+    check() {
+      if (fault) throw fault.error;
+    },
+  };
+}
