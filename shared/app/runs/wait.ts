@@ -5,6 +5,9 @@ import type { LocalWorkerOptions } from './local-worker.js';
 import type { PendingRuns } from './start.js';
 import { warnIfUnclaimed } from './unclaimed.js';
 
+/** Many runs share one poll, which looks at one of them every so often. */
+const SHARED_POLL_MS = 20;
+
 export interface WaitOptions extends LocalWorkerOptions, Pick<FollowOptions, 'wait' | 'onProgress' | 'onSummary'> {
   /** Given a warning, at most once for each run, if the deployed stack does not pick the run up. */
   onUnclaimed?: ((warning: string) => void) | undefined;
@@ -21,7 +24,7 @@ export async function waitForRuns(
 ): Promise<(RunSummary | undefined)[]> {
   const { wait, onProgress, onSummary, onUnclaimed } = options;
   const store = await workspace.store();
-  const pollMs = workspace.aws ? POLL_MS.aws : POLL_MS.embedded;
+  const pollMs = Math.max(workspace.aws ? POLL_MS.aws : POLL_MS.embedded, SHARED_POLL_MS * runs.length);
   const followAll = (signal: AbortSignal): Promise<(RunSummary | undefined)[]> =>
     Promise.all(
       runs.map(({ source, id }) => followRun(store, source, id, { signal, wait, pollMs, onProgress, onSummary })),

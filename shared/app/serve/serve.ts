@@ -1,9 +1,12 @@
 // A long-lived worker that does on one machine what a deployed stack does: it fires schedules and works delayed tasks.
 import { fireSchedule } from '../../engine/runs/run-requests.js';
+import type { Head } from '../../engine/state/head.js';
 import { listRuns } from '../../engine/state/run-history.js';
 import type { RunProgress, RunSummary } from '../../engine/state/summary.js';
 import type { Effort } from '../../engine/state/vitals/worker-watch.js';
+import { headKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
+import type { Row } from '../../store/ports/table.js';
 import { type LocalWorkerOptions, withLocalWorker } from '../runs/local-worker.js';
 import { noteSchedule } from '../status/schedule-note.js';
 import { chooseSources } from '../workspace/choose-sources.js';
@@ -28,17 +31,25 @@ export interface ServeOptions extends LocalWorkerOptions {
   onStarted(sources: string[], efforts: ReadonlyMap<string, Effort>): Promise<{ close(): void } | undefined>;
 }
 
-/** Reports each run that ends from now on, whoever asked for it. */
-async function watchRuns(store: Store, source: string, signal: AbortSignal, options: ServeOptions): Promise<void> {
-  let reported: Set<string> | undefined;
-  while (!signal.aborted) {
+/** Reports each run that ends from now on, whoever asked for it. One read of the heads shows which sources to look at. */
+async function watchRuns(store: Store, sources: string[], signal: AbortSignal, options: ServeOptions): Promise<void> {
+  const seen = new Map<string, { rev: string | undefined; reported: Set<string> }>();
+
+  async function report(source: string, head: Row<Head> | undefined): Promise<void> {
+    const last = seen.get(source);
+    if (last && last.rev === head?.rev && !head?.value.open) return;
     const ended = [];
     for await (const run of listRuns(store, source, { limit: RECENT_RUNS })) {
       if (run.status === 'open') options.onProgress(run);
       else ended.unshift(run);
     }
-    for (const run of ended.filter(({ id }) => reported && !reported.has(id))) await options.onSummary(run);
-    reported = new Set(ended.map(({ id }) => id));
+    for (const run of ended.filter(({ id }) => last && !last.reported.has(id))) await options.onSummary(run);
+    seen.set(source, { rev: head?.rev, reported: new Set(ended.map(({ id }) => id)) });
+  }
+
+  while (!signal.aborted) {
+    const heads = await store.table.read<Head>(sources.map(headKey));
+    await Promise.all(sources.map((source, at) => report(source, heads[at])));
     await store.clock.sleep(POLL_MS, signal);
   }
 }
@@ -64,7 +75,7 @@ export async function serve(workspace: Workspace, names: readonly string[], opti
     const started = await options.onStarted(Object.keys(config.sources), engine.watch.efforts);
     await Promise.all([
       keepSchedules(sources, store.clock, signal, fire),
-      ...chosen.map((name) => watchRuns(store, name, signal, options)),
+      watchRuns(store, chosen, signal, options),
     ]).finally(started?.close);
   });
 }

@@ -14,6 +14,8 @@ const LANES_PER_HOST = 2;
 /** A lane mostly waits for its host, so hundreds of slow hosts must fit beside a quick one. */
 const MAX_LANES = 512;
 const KEEPER_SLEEP_MS = { least: 40, idle: 250, perMsSpent: 5, most: 1_000 };
+/** A worker's sources share one poll: unless something is due, it looks at one of them every so often. */
+const SHARED_POLL_MS = 40;
 
 export interface WorkOptions {
   sources: readonly string[];
@@ -63,10 +65,9 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
       // The last lane to end wakes the keeper, so while lanes are busy it need wake only when something is due.
       const wait = next === undefined ? KEEPER_SLEEP_MS.idle : isBusy(source) ? next - clock.now() : 0;
       const least = Math.min(KEEPER_SLEEP_MS.idle, Math.max(KEEPER_SLEEP_MS.least, wait));
-      if (!signal.aborted)
-        await keepers
-          .get(source)
-          ?.sleep(Math.min(KEEPER_SLEEP_MS.most, Math.max(least, (clock.now() - began) * KEEPER_SLEEP_MS.perMsSpent)));
+      const own = Math.min(KEEPER_SLEEP_MS.most, Math.max(least, (clock.now() - began) * KEEPER_SLEEP_MS.perMsSpent));
+      const shared = Math.min(SHARED_POLL_MS * sources.length, (next ?? Infinity) - clock.now());
+      if (!signal.aborted) await keepers.get(source)?.sleep(Math.max(own, shared));
     }
   };
 
