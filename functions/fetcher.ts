@@ -1,24 +1,29 @@
 // The Lambda function that takes the work queue's messages.
 
-import type { Context, SQSBatchItemFailure, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
+import type { Context, SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { messageOf } from '../shared/base/errors.js';
 import type { Engine } from '../shared/engine/worker/engine.js';
 import { handleMessage } from '../shared/engine/worker/handle-message.js';
+import { type Delivered, runInvocation } from '../shared/engine/worker/invocation.js';
 import { decodeBody } from '../shared/store/backends/aws/message-body.js';
 import { logUnder } from './environment.js';
 import { metered, publishHealthIfScheduled } from './metrics.js';
 import { warmEngine } from './warm-engine.js';
 import { workingTime } from './working-time.js';
 
-async function handleRecord(engine: Engine, record: SQSRecord, signal: AbortSignal): Promise<SQSBatchItemFailure[]> {
-  const { messageId, body } = record;
+/** False if the message failed. */
+async function tryMessage(
+  engine: Engine,
+  { messageId, body, usage }: Delivered,
+  signal: AbortSignal,
+): Promise<boolean> {
   try {
-    await publishHealthIfScheduled(engine, decodeBody(body));
-    await handleMessage(engine, decodeBody(body), signal);
-    return [];
+    await publishHealthIfScheduled(engine, body);
+    await handleMessage(engine, body, signal, usage);
+    return true;
   } catch (error) {
     engine.log('error', 'A message failed, and will come again.', { messageId, error: messageOf(error) });
-    return [{ itemIdentifier: messageId }];
+    return false;
   }
 }
 
@@ -33,10 +38,12 @@ export function fetcherHandler(
     const engine = await currentEngine();
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), workingTime(engine, context.getRemainingTimeInMillis()));
-    const failures = await metered(engine, () =>
-      Promise.all(Records.map((record) => handleRecord(engine, record, deadline.signal))),
+    const given = Records.map(({ messageId, body }) => ({ messageId, body: decodeBody(body) }));
+    const handled = await metered(engine, () =>
+      runInvocation(engine, given, deadline.signal, (message) => tryMessage(engine, message, deadline.signal)),
     );
     clearTimeout(timer);
-    return { batchItemFailures: failures.flat() };
+    const failed = given.filter((_, at) => !handled[at]);
+    return { batchItemFailures: failed.map(({ messageId }) => ({ itemIdentifier: messageId })) };
   };
 }

@@ -8,6 +8,7 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const ZLIB = join(ROOT, 'test/simulation/zlib.ts');
 
 const PARTS = `
+  export * from './bench/cost/many-hosts.ts';
   export * from './bench/cost/virtual-stack.ts';
   export { LATENCY_MS } from './shared/app/estimate/plan.ts';
   export { awsEnvironment, startDynalite, startFauxqs } from './test/support/emulators.ts';

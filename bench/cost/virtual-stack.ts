@@ -9,6 +9,7 @@ import { findRun } from '../../shared/engine/state/run-history.js';
 import type { RunSummary } from '../../shared/engine/state/summary.js';
 import { createEngine } from '../../shared/engine/worker/engine.js';
 import { handleMessage } from '../../shared/engine/worker/handle-message.js';
+import { runInvocation } from '../../shared/engine/worker/invocation.js';
 import { meteredStore } from '../../shared/store/backends/aws/metered-store.js';
 import { createMeter } from '../../shared/store/meter/meter.js';
 import { NO_USAGE } from '../../shared/store/meter/usage.js';
@@ -22,7 +23,6 @@ import { resolve } from '../../test/support/config.js';
 
 const FETCHERS = 8;
 const OPEN_CALLS = 32;
-const POLL_MS = 50;
 const INDEX_LAG_MS = 10;
 const KEEP_EVERY_MS = 300_000;
 
@@ -33,14 +33,14 @@ function answer(handle, { url, headers }) {
     writeHead: (status, given = {}) => Object.assign(reply, { status, headers: given }) && response,
     end: (body = reply.body) => Object.assign(reply, { body }),
   };
-  const { pathname, search } = new URL(url);
-  handle({ url: pathname + search, headers }, response);
+  const { host, pathname, search } = new URL(url);
+  handle({ url: pathname + search, headers: { ...headers, host } }, response);
   return reply;
 }
 
-/** Works one run of a source, and gives its summary and what one five-minute keep uses afterwards. */
-export async function runVirtually({ source, handle, memoryMb, latencyMs }) {
-  const config = await resolve({ name: 'bench', sources: { s: source } });
+/** A deployed stack: eight fetchers, the queue that feeds them, and the five-minute schedule. */
+export async function virtualStack({ sources, handle, memoryMb, latencyMs }) {
+  const config = await resolve({ name: 'bench', aws: { memory: memoryMb }, sources });
   const time = createScheduler(Infinity);
   const now = () => time.now;
   const clock: Clock = {
@@ -56,17 +56,17 @@ export async function runVirtually({ source, handle, memoryMb, latencyMs }) {
   const memory = {
     table: memoryTable({ now, indexLag: () => INDEX_LAG_MS, staleMs: INDEX_LAG_MS }),
     blobs: memoryBlobs(),
-    queue: memoryQueue({ now }),
+    queue: memoryQueue({ now, onDue: (ms) => time.after(ms, deliver) }),
     deadLetters: memoryQueue({ now }),
     pageSize: 1_000,
   };
   const line: Line = async (verb, subject, items, effect) => {
     if (items.length === 0) return [];
-    const service = verb === 'send' ? 'queue' : subject.includes('#') ? 'table' : 'blobs';
+    const service = verb === 'send' || subject === 'queue' ? 'queue' : subject.includes('#') ? 'table' : 'blobs';
     await time.sleep(LATENCY_MS[service] * (verb === 'write' ? Math.ceil(items.length / OPEN_CALLS) : 1));
     const results = items.map((item) => effect(item));
     // Lets the index catch up, or its backlog would be searched for each write.
-    if (verb === 'write') memory.table.list('');
+    if (verb === 'write') memory.table.catchUp();
     return results;
   };
   const store = { ...memoryPorts(memory, line, clock, systemRandom()), events: { publish: async () => {} } };
@@ -83,19 +83,41 @@ export async function runVirtually({ source, handle, memoryMb, latencyMs }) {
       transport: { sender: () => send, close: async () => {} },
     });
   });
-  const runtimes = await Promise.all(engines.map((engine) => engine.runtime('s')));
+  // Loading a source takes real time, which must not pass for virtual.
+  for (const engine of engines) for (const name of Object.keys(sources)) await engine.runtime(name);
   const never = new AbortController().signal;
+  const free = [...engines];
 
-  let summary: RunSummary | undefined;
-  async function fetcher(engine, at) {
-    while (!summary) {
-      const [message] = memory.queue.receive({ max: 1, hideForMs: Infinity });
-      if (message) {
-        memory.queue.remove(message.receipt);
-        // Among a million pages a fetcher's cache of links seldom helps, and among these few it would.
-        runtimes[at].knownIn(-1);
-        await handleMessage(engine, message.body, never);
-      } else await time.sleep(POLL_MS);
+  async function invoke(engine, { body, receipt }) {
+    await runInvocation(engine, [{ body }], never, async (message) => {
+      // Among a million pages a fetcher's cache of links seldom helps, and among these few it would.
+      const { source } = JSON.parse(message.body);
+      if (source) (await engine.runtime(source)).knownIn(-1);
+      await handleMessage(engine, message.body, never, message.usage);
+      return true;
+    });
+    memory.queue.remove(receipt);
+    free.push(engine);
+    deliver();
+  }
+
+  function deliver() {
+    for (const message of memory.queue.receive({ max: free.length, hideForMs: Infinity }))
+      invoke(free.shift(), message).catch(time.fail);
+  }
+
+  function schedule() {
+    memory.queue.send({ body: '{"type":"keep"}', delayMs: 0 });
+    time.after(KEEP_EVERY_MS, schedule);
+  }
+  time.after(KEEP_EVERY_MS, schedule);
+
+  async function run(source: string): Promise<RunSummary> {
+    const { id } = await requestRun(store, source, { kind: 'run' });
+    for (;;) {
+      await time.sleep(1_000);
+      const found = await findRun(store, source, id);
+      if (found && found.status !== 'open') return found;
     }
   }
 
@@ -106,28 +128,26 @@ export async function runVirtually({ source, handle, memoryMb, latencyMs }) {
       usage[item] += quantity;
     });
     const engine = { ...engines[0], ...counted };
-    await noteSchedule(engine, config.sources.s);
-    if (monitoring) await readStatus(engine, config.sources.s, { isAws: true, weir: () => '' });
+    const source = config.sources.s;
+    await noteSchedule(engine, source);
+    if (monitoring) await readStatus(engine, source, { isAws: true, weir: () => '' });
     await handleMessage(engine, '{"type":"keep"}', never);
     return usage;
   }
 
-  const idle = {};
+  return { time, store, queue: memory.queue, run, idleKeep, isIdle: () => free.length === FETCHERS };
+}
+
+/** Works one run of a source, and gives its summary and what one five-minute keep uses afterwards. */
+export async function runVirtually({ source, ...options }) {
+  const { time, run, idleKeep, isIdle } = await virtualStack({ ...options, sources: { s: source } });
+  const result = {};
   async function story() {
-    const { id } = await requestRun(store, 's', { kind: 'run' });
-    const fleet = Promise.all(engines.map(fetcher));
-    fleet.catch(time.fail);
-    for (let keptAt = time.now; !summary; await time.sleep(1_000)) {
-      const run = await findRun(store, 's', id);
-      if (run?.status !== 'open') summary = run;
-      if (time.now - keptAt < KEEP_EVERY_MS) continue;
-      keptAt = time.now;
-      await store.queue.send([{ body: '{"type":"keep"}' }]);
-    }
-    await fleet;
+    const summary = await run('s');
+    while (!isIdle()) await time.sleep(1_000);
     await idleKeep(false);
-    Object.assign(idle, { plain: await idleKeep(false), monitored: await idleKeep(true) });
+    Object.assign(result, { summary, idle: { plain: await idleKeep(false), monitored: await idleKeep(true) } });
   }
   await time.run(story());
-  return { summary, idle };
+  return result;
 }

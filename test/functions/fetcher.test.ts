@@ -3,6 +3,7 @@ import { fetcherHandler } from '../../functions/fetcher.js';
 import { warmEngine } from '../../functions/warm-engine.js';
 import { workingTime } from '../../functions/working-time.js';
 import { requestRun } from '../../shared/engine/runs/run-requests.js';
+import { readHead } from '../../shared/engine/state/head.js';
 import { ENVIRONMENT } from '../../shared/store/backends/aws/layout.js';
 import { SECRET_CACHE_MS } from '../../shared/store/backends/aws/secrets.js';
 import { useEmulators } from '../support/emulators.js';
@@ -90,4 +91,17 @@ test.each([
 ])('with time-outs of %j and %i ms left, requests start for %i ms', (timeouts, remaining, expected) => {
   const sources = Object.fromEntries(timeouts.map((timeout) => [`s${timeout}`, { timeout }]));
   expect(workingTime({ config: { sources } }, remaining)).toBe(expected);
+});
+
+test('the five-minute message sends a tick for each source that has work, and takes no step of a run', async () => {
+  const { store } = await deploy(endpoints);
+  const config = await configWith();
+  const { tree } = config.sources;
+  const handler = fetcherHandler({ ...config, sources: { a: tree, b: tree, idle: tree } });
+  for (const source of ['a', 'b'])
+    await requestRun({ ...store, queue: { send: async () => {} } }, source, { kind: 'run' });
+  await handler(sqsEvent(['{"type":"keep"}']), lambdaContext());
+  const sent = await store.queue.receive({ max: 10, hideForMs: 60_000 });
+  expect(sent.map(({ body }) => JSON.parse(body).source).sort()).toEqual(['a', 'b']);
+  expect((await readHead(store, 'a')).open?.phase).toBe('requested');
 });

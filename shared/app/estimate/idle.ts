@@ -15,7 +15,7 @@ const CPU_MS_PER_READ = 1;
 const METRICS_LINE_BYTES = 1_000;
 
 /** The read units of one five-minute keeper pass over a source that has run, and those that monitoring adds. */
-export const KEEP_READS = { plain: 5.5, monitoring: 10 };
+export const KEEP_READS = { plain: 7.5, monitoring: 10 };
 
 function reading(units: number, memoryMb: number): Partial<Usage> {
   const ms = units * (LATENCY_MS.table + CPU_MS_PER_READ * Math.max(1, MB_PER_VCPU / memoryMb));

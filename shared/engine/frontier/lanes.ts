@@ -1,6 +1,8 @@
 // A lane is one source's open tasks for one host, priority and bucket. One worker leases it at a time, and it has a row
-// only while it may hold tasks. Its queue message is only a hint. A duplicate finds the lane leased or gone, and the
-// keeper replaces a message that was lost.
+// only while it may hold tasks. Its queue message is only a hint, which the keeper sends again if it seems to be lost.
+//
+// A queued lane's row and its messages share a token. The first message to arrive leases the lane and uses the token up,
+// so the other copies do nothing and send nothing. Otherwise each copy would start a chain of messages of its own.
 //
 //   (no row) ──wake──► queued ──lease──► leased ──release──► queued, parked for the keeper, or (no row)
 
@@ -14,13 +16,15 @@ import { isAhead } from '../../store/ports/clock.js';
 import { MAX_DELAY_MS } from '../../store/ports/queue.js';
 import type { Row } from '../../store/ports/table.js';
 import type { FrontierPorts } from '../context/ports.js';
-import { sendMessages } from '../state/messages.js';
+import { type LaneMessage, sendMessages } from '../state/messages.js';
 import type { TaskRow } from '../state/task-table.js';
 
 export const MAX_BATCH = 100;
 
 export interface Lane extends Leased {
   host: string;
+  /** Set while the lane is queued. A row without one, such as 0.1.0 wrote, is open to any message. */
+  token?: string | undefined;
   /** When its message was last sent, and how often that has been repeated. */
   queuedAt?: number | undefined;
   nudges?: number | undefined;
@@ -73,18 +77,23 @@ export async function wakeLanes(ports: FrontierPorts, source: string, tasks: rea
     const wakes = lanes.flatMap(([lane, found], i) => {
       const old = rows[i];
       if (old && (!old.value.lease || old.value.woken)) return [];
+      const rev = ports.random.token();
       const value: Lane = old
         ? { ...old.value, woken: true }
-        : { host: new URL(found.url).host, queuedAt: ports.clock.now() };
-      return [
-        { lane, found, put: { ...laneKey(source, lane), rev: ports.random.token(), value }, over: old?.rev ?? null },
-      ];
+        : { host: new URL(found.url).host, token: rev, queuedAt: ports.clock.now() };
+      return [{ lane, found, put: { ...laneKey(source, lane), rev, value }, over: old?.rev ?? null }];
     });
     const written = await ports.table.write(wakes.map(({ put, over }) => ({ put, over })));
     const created = wakes.filter(({ over }, i) => written[i] && over === null);
     await sendMessages(
       ports.queue,
-      created.map(({ lane, found }) => ({ type: 'lane', source, lane, tasks: hintsFor(ports, found.ids) })),
+      created.map(({ lane, found, put }) => ({
+        type: 'lane',
+        source,
+        lane,
+        token: put.value.token,
+        tasks: hintsFor(ports, found.ids),
+      })),
     );
     asleep = new Map(wakes.filter((_, i) => !written[i]).map(({ lane, found }) => [lane, found]));
   }
@@ -93,12 +102,12 @@ export async function wakeLanes(ports: FrontierPorts, source: string, tasks: rea
 /** The lane's host, if the lease was won. */
 export async function leaseLane(
   ports: FrontierPorts,
-  source: string,
-  lane: string,
+  { source, lane, token }: Pick<LaneMessage, 'source' | 'lane' | 'token'>,
   lease: Lease,
 ): Promise<string | undefined> {
+  const isOpenTo = (row: Lane): boolean => !isHeld(row, ports) && (row.token === undefined || row.token === token);
   const row = await changeRow<Lane>(ports, laneKey(source, lane), (current) =>
-    current === undefined || isHeld(current, ports) ? undefined : { host: current.host, lease },
+    current && isOpenTo(current) ? { host: current.host, lease } : undefined,
   );
   return row?.lease?.token === lease.token ? row.host : undefined;
 }
@@ -130,9 +139,11 @@ export async function releaseLane(
     const more = release.next === 'more' ? release : { dueAt: now + ports.tuning.indexLagMs, tasks: [] };
     const delayMs = Math.max(0, (more.dueAt ?? now) - now);
     const queued = release.next !== 'parked' && delayMs <= MAX_DELAY_MS;
+    const token = queued ? ports.random.token() : undefined;
     if (
       !(await swapRow(ports, key, old, {
         host: old.value.host,
+        token,
         dueAt: more.dueAt,
         queuedAt: queued ? now : undefined,
         parkedAt: queued ? undefined : now,
@@ -141,7 +152,7 @@ export async function releaseLane(
       continue;
     if (queued)
       await sendMessages(ports.queue, [
-        { type: 'lane', source, lane, tasks: hintsFor(ports, more.tasks ?? []), delayMs },
+        { type: 'lane', source, lane, token, tasks: hintsFor(ports, more.tasks ?? []), delayMs },
       ]);
     return;
   }
@@ -163,16 +174,25 @@ export async function reviveLanes(ports: FrontierPorts, source: string, lanes: r
   const revived = lanes.filter(needsMessage);
   if (revived.length === 0) return;
   const rev = ports.random.token();
+  // The earlier message may only be waiting. It keeps its token, or a long queue would void each copy before it arrived.
+  const tokenOf = (lane: Lane): string => lane.token ?? rev;
   const written = await ports.table.write(
     revived.map(({ pk, sk, rev: over, value: lane }) => {
       const nudges = lane.queuedAt === undefined ? 0 : (lane.nudges ?? 0) + 1;
-      return { put: { pk, sk, rev, value: { host: lane.host, dueAt: dueAtOf(lane), queuedAt: now, nudges } }, over };
+      const value: Lane = { host: lane.host, token: tokenOf(lane), dueAt: dueAtOf(lane), queuedAt: now, nudges };
+      return { put: { pk, sk, rev, value }, over };
     }),
   );
   await sendMessages(
     ports.queue,
     revived
       .filter((_, i) => written[i])
-      .map(({ sk, value }) => ({ type: 'lane', source, lane: sk, delayMs: Math.max(0, (dueAtOf(value) ?? 0) - now) })),
+      .map(({ sk, value }) => ({
+        type: 'lane',
+        source,
+        lane: sk,
+        token: tokenOf(value),
+        delayMs: Math.max(0, (dueAtOf(value) ?? 0) - now),
+      })),
   );
 }

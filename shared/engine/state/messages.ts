@@ -1,9 +1,19 @@
 import type { Queue } from '../../store/ports/queue.js';
 
+/** Asks for a lane to be worked. */
+export interface LaneMessage {
+  type: 'lane';
+  source: string;
+  lane: string;
+  /** The token in the lane's row when this was sent: see `frontier/lanes.ts`. */
+  token?: string | undefined;
+  /** Some of the lane's tasks, which the index may not show yet. */
+  tasks?: string[] | undefined;
+}
+
 /** Messages name things by digest, so that no secret in a URL can be in one. */
 export type Message =
-  /** Work this lane. `tasks` are some that the index may not show yet. */
-  | { type: 'lane'; source: string; lane: string; tasks?: string[] | undefined }
+  | LaneMessage
   /** Run the keeper for this source, or for all. `tick` is the token of a scheduled wake-up: see `runs/ticks.ts`. */
   | { type: 'keep'; source?: string | undefined; tick?: string | undefined }
   /** A dead letter. Moved back to the work queue, it asks for a retry. */

@@ -1,9 +1,11 @@
 import pMap from 'p-map';
 import { flushOutbox } from '../../output/outbox.js';
 import { delivery } from '../../store/meter/units.js';
+import type { Usage } from '../../store/meter/usage.js';
 import { runKeeper } from '../runs/keeper.js';
 import { requestRun } from '../runs/run-requests.js';
 import { takeTick, wakeKeeperBy } from '../runs/ticks.js';
+import { readHead } from '../state/head.js';
 import { type Message, parseMessage } from '../state/messages.js';
 import { chargedTo } from '../state/spending.js';
 import type { Engine } from './engine.js';
@@ -32,8 +34,26 @@ async function actOn(engine: Engine, source: string, message: Message, signal: A
   }
 }
 
-/** Acts on one message. Once the signal aborts, it starts no more requests, stores what it has, and returns. */
-export async function handleMessage(engine: Engine, body: string, signal: AbortSignal): Promise<void> {
+/** Each source that has work gets a tick of its own, so that no invocation seals for several. */
+async function wakeKeepers(engine: Engine, signal: AbortSignal): Promise<void> {
+  const wakeIfDue = async (source: string): Promise<void> => {
+    const { open, paused } = await readHead(engine, source);
+    if (!open) await chargedTo(engine, source, {}, () => runKeeperAndReschedule(engine, source, signal));
+    else if (!paused || open.stop) await wakeKeeperBy(engine, source, engine.clock.now());
+  };
+  await pMap(Object.keys(engine.config.sources), wakeIfDue, { concurrency: 4, stopOnError: false });
+}
+
+/**
+ * Acts on one message. Once the signal aborts, it starts no more requests, stores what it has, and returns. `usage` is
+ * what the message's delivery cost.
+ */
+export async function handleMessage(
+  engine: Engine,
+  body: string,
+  signal: AbortSignal,
+  usage: Partial<Usage> = delivery(Buffer.byteLength(body)),
+): Promise<void> {
   const message = parseMessage(body);
   if (message === undefined) {
     const event = parseEvent(body);
@@ -42,13 +62,11 @@ export async function handleMessage(engine: Engine, body: string, signal: AbortS
   }
   const { source } = message;
   if (source === undefined) {
-    const runOneKeeper = (name: string): Promise<void> =>
-      chargedTo(engine, name, {}, () => runKeeperAndReschedule(engine, name, signal));
-    await pMap(Object.keys(engine.config.sources), runOneKeeper, { concurrency: 4, stopOnError: false });
+    await wakeKeepers(engine, signal);
     await flushOutbox(engine, signal);
   } else if (!Object.hasOwn(engine.config.sources, source)) {
     engine.log('warn', 'a message was dropped: the config has no such source', { source });
   } else {
-    await chargedTo(engine, source, delivery(Buffer.byteLength(body)), () => actOn(engine, source, message, signal));
+    await chargedTo(engine, source, usage, () => actOn(engine, source, message, signal));
   }
 }

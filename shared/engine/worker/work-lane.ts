@@ -24,6 +24,7 @@ import type { Engine } from './engine.js';
 export interface LaneCall {
   source: string;
   lane: string;
+  token?: string | undefined;
   tasks?: string[] | undefined;
   onTask?: ((source: string) => void) | undefined;
 }
@@ -126,7 +127,7 @@ async function workNextBatch(
 export async function workLane(ports: Engine, call: LaneCall, stop: AbortSignal): Promise<void> {
   const { source, lane } = call;
   const lease = newLease(ports);
-  const host = await leaseLane(ports, source, lane, lease);
+  const host = await leaseLane(ports, call, lease);
   if (host === undefined) return;
 
   // When the budget of requests is spent the run stops, but a batch may still send the requests that it has reserved.

@@ -12,6 +12,8 @@ export interface Meter {
   memoryMb: number;
   /** Adds to the current tab. Usage outside any tab is the stack's own upkeep, and is not counted for a run. */
   count: Count;
+  /** Divides usage among the open tabs, for a call that was made for none of them in particular. */
+  share: Count;
   onTab<T>(opening: Partial<Usage>, work: () => Promise<T>): Promise<T>;
   /** What is on the current tab. */
   peek(): Usage;
@@ -43,6 +45,9 @@ export function createMeter(clock: Pick<Clock, 'now'>, memoryMb: number, startUp
     count(item, quantity) {
       const tab = current.getStore();
       if (tab) tab[item] += quantity;
+    },
+    share(item, quantity) {
+      for (const tab of open) tab[item] += quantity / open.size;
     },
     async onTab(opening, work) {
       const tab = { ...NO_USAGE, ...opening };

@@ -61,7 +61,8 @@ async function stage() {
   }
   async function turn(engine: Engine) {
     await runKeeper(engine, 's', NEVER);
-    for (const { sk } of await listLanes(engine, 's')) await workLane(engine, { source: 's', lane: sk }, NEVER);
+    for (const { sk, value } of await listLanes(engine, 's'))
+      await workLane(engine, { source: 's', lane: sk, token: value.token }, NEVER);
   }
   async function finish(store: Store, key?: string, isOver = () => false) {
     const engine = await worker(store, key);

@@ -3,6 +3,7 @@
 import { AWS_TUNING } from '../../../shared/engine/context/tuning.js';
 import type { Engine } from '../../../shared/engine/worker/engine.js';
 import { handleMessage } from '../../../shared/engine/worker/handle-message.js';
+import { runInvocation } from '../../../shared/engine/worker/invocation.js';
 import type { Incoming } from '../../../shared/store/ports/queue.js';
 import type { Wire } from '../origins/wire.js';
 import type { World } from '../world.js';
@@ -44,14 +45,16 @@ export function lambdaFleet(world: World, wire: Wire, scheduled: boolean): Fleet
       end(false);
     };
     container.process.onStop = () => deadline.abort();
-    world.trace?.(`${container.process.id} takes ${body}`);
-    handleMessage(container.engine, body, deadline.signal).then(
-      () => end(true),
-      (error) => {
-        expectInjected(world, error);
-        end(false);
-      },
-    );
+    runInvocation(container.engine, [{ body }], deadline.signal, (message) => {
+      world.trace?.(`${container.process.id} takes ${message.body}`);
+      return handleMessage(container.engine, message.body, deadline.signal, message.usage).then(
+        () => true,
+        (error) => {
+          expectInjected(world, error);
+          return false;
+        },
+      );
+    }).then(([handled]) => end(handled), scheduler.fail);
   }
 
   function poll() {

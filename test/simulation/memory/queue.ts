@@ -32,6 +32,8 @@ export function memoryQueue({ now, arrivals, choose, onDue }: QueueHooks) {
         return { body: message.body, receipt: message.receipt };
       });
     },
+    /** The bodies of the messages that no receiver has, whether or not they are due. */
+    waiting: (): string[] => messages.filter(({ receipt }) => receipt === undefined).map(({ body }) => body),
     remove(receipt: string) {
       messages = messages.filter((message) => message.receipt !== receipt);
     },

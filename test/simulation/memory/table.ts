@@ -60,6 +60,7 @@ export function memoryTable({ now, indexLag, staleMs = 0, onWrite }: TableHooks)
 
   return {
     remove,
+    catchUp,
     read<T>({ pk, sk }: RowKey): Row<T> | undefined {
       return partitions.get(pk)?.get(sk) as Row<T> | undefined;
     },
