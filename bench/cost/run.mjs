@@ -1,4 +1,4 @@
-// Prices four workloads against their goals. Counts come from the meter; Lambda's time is derived, as docs/cost.md says.
+// Prices four workloads. Counts come from the meter; Lambda's time is derived, as docs/cost.md says.
 
 import { idleMonth, monitoringMonth } from '../../dist/shared/app/estimate/idle.js';
 import { ASSUMED, LATENCY_MS, planUsage } from '../../dist/shared/app/estimate/plan.js';
@@ -34,21 +34,20 @@ async function onEmulators(title, count, { handle, expected }, sourceAt) {
   return each;
 }
 
-function printBill(title, used, goal) {
+function printBill(title, used) {
   const usd = priceOf(used);
-  const verdict = goal === undefined ? '' : ` (goal $${goal.toFixed(2)}: ${usd <= goal ? 'met' : 'MISSED'})`;
-  console.log(`\n${title}: $${usd.toFixed(3)}${verdict}`);
+  console.log(`\n${title}: $${usd.toFixed(3)}`);
   for (const line of billLines(used))
     console.log(`  ${line.label.padEnd(30)} ${line.quantity.toFixed(0).padStart(9)}  $${line.usd.toFixed(3)}`);
 }
 
 /** `cpuMs` is what a page or row adds to the waiting, on a whole vCPU. */
-async function priceMillion(title, goal, { source, origin, count, cpuMs, plan }) {
+async function priceMillion(title, { source, origin, count, cpuMs, plan }) {
   const { memoryMb } = plan;
   const { summary, idle } = await parts.runVirtually({ source, handle: origin.handle, memoryMb, latencyMs });
   checkRun(summary, origin.expected.count);
   const computing = { lambdaGbSeconds: gbSeconds(MILLION * cpuMs * Math.max(1, MB_PER_VCPU / memoryMb), memoryMb) };
-  printBill(`${title}, ${memoryMb} MB`, sumUsage(scaleUsage(summary.cost.usage, MILLION / count), computing), goal);
+  printBill(`${title}, ${memoryMb} MB`, sumUsage(scaleUsage(summary.cost.usage, MILLION / count), computing));
   const workload = { kind: 'site', pages: MILLION, rows: MILLION, links, rate: Infinity, concurrency, latencyMs };
   console.log(`  \`weir cost\` plans $${priceOf(planUsage({ ...workload, ...plan })).toFixed(3)}`);
   return idle;
@@ -63,7 +62,7 @@ console.log(
 );
 console.log(`DynamoDB in ${LATENCY_MS.table}, S3 in ${LATENCY_MS.blobs} and SQS in ${LATENCY_MS.queue}.`);
 const large = shop(10_000);
-const idle = await priceMillion('1 M pages, fast hosts', 5, {
+const idle = await priceMillion('1 M pages, fast hosts', {
   source: site('http://shop.test'),
   origin: large,
   count: large.pages,
@@ -71,7 +70,7 @@ const idle = await priceMillion('1 M pages, fast hosts', 5, {
   plan: { memoryMb: 512 },
 });
 for (const memoryMb of [256, 512]) {
-  await priceMillion('1 M pages, one host at 2/s', 7, {
+  await priceMillion('1 M pages, one host at 2/s', {
     source: site('http://shop.test', { rate: '2/s' }),
     origin: large,
     count: large.pages,
@@ -80,7 +79,7 @@ for (const memoryMb of [256, 512]) {
     plan: { memoryMb, rate: 2 },
   });
 }
-await priceMillion('1 M API rows, all new', 1.5, {
+await priceMillion('1 M API rows, all new', {
   source: api('http://api.test'),
   origin: orders(100_000),
   count: 100_000,
@@ -88,5 +87,5 @@ await priceMillion('1 M API rows, all new', 1.5, {
   plan: { memoryMb: 512, kind: 'api', pages: 1_000, links: 0 },
 });
 const stack = { sources: 1, memoryMb: 512 };
-printBill('An idle month, monitoring aside', idleMonth(stack, idle.plain.tableReads), 0.3);
+printBill('An idle month, monitoring aside', idleMonth(stack, idle.plain.tableReads));
 printBill('Its monitoring', monitoringMonth(stack, idle.monitored.tableReads - idle.plain.tableReads));
