@@ -62,8 +62,9 @@ describe('weir deploy', () => {
   });
 
   test('copies ${env:} values to SecureStrings', async () => {
-    const wanted = Object.entries(stack.secrets).map(([name, value]) => [`env/${name}`, value]);
-    expect(await stack.envCopies()).toEqual(Object.fromEntries(wanted));
+    const copies = Object.entries(await stack.envCopies());
+    const byName = copies.map(([path, value]) => [/^env\/\w+\/(\w+)$/.exec(path)?.[1], value]);
+    expect(byName.sort()).toEqual(Object.entries(stack.secrets).sort());
   });
 });
 
