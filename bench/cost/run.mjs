@@ -1,4 +1,4 @@
-// Prices four workloads. Counts come from the meter; Lambda's time is derived, as docs/cost.md says.
+// Prices five workloads. Counts come from the meter; Lambda's time is derived, as docs/cost.md says.
 
 import { idleMonth, monitoringMonth } from '../../dist/shared/app/estimate/idle.js';
 import { ASSUMED, LATENCY_MS, planUsage } from '../../dist/shared/app/estimate/plan.js';
@@ -41,13 +41,19 @@ function printBill(title, used) {
     console.log(`  ${line.label.padEnd(30)} ${line.quantity.toFixed(0).padStart(9)}  $${line.usd.toFixed(3)}`);
 }
 
-/** `cpuMs` is what a page or row adds to the waiting, on a whole vCPU. */
+/** What a million pages or rows add to the waiting, if each takes `cpuMs` of a whole vCPU. */
+function computing(cpuMs, memoryMb) {
+  return { lambdaGbSeconds: gbSeconds(MILLION * cpuMs * Math.max(1, MB_PER_VCPU / memoryMb), memoryMb) };
+}
+
 async function priceMillion(title, { source, origin, count, cpuMs, plan }) {
   const { memoryMb } = plan;
   const { summary, idle } = await parts.runVirtually({ source, handle: origin.handle, memoryMb, latencyMs });
   checkRun(summary, origin.expected.count);
-  const computing = { lambdaGbSeconds: gbSeconds(MILLION * cpuMs * Math.max(1, MB_PER_VCPU / memoryMb), memoryMb) };
-  printBill(`${title}, ${memoryMb} MB`, sumUsage(scaleUsage(summary.cost.usage, MILLION / count), computing));
+  printBill(
+    `${title}, ${memoryMb} MB`,
+    sumUsage(scaleUsage(summary.cost.usage, MILLION / count), computing(cpuMs, memoryMb)),
+  );
   const workload = { kind: 'site', pages: MILLION, rows: MILLION, links, rate: Infinity, concurrency, latencyMs };
   console.log(`  \`weir cost\` plans $${priceOf(planUsage({ ...workload, ...plan })).toFixed(3)}`);
   return idle;
@@ -79,6 +85,20 @@ for (const memoryMb of [256, 512]) {
     plan: { memoryMb, rate: 2 },
   });
 }
+const [hosts, eachHost] = [100, shop(200, { bare: true })];
+const many = await parts.crawlManyHosts({
+  hosts,
+  source: site('http://shop.test', { rate: '2/s' }),
+  handle: eachHost.handle,
+  newRunEveryMs: 20_000,
+});
+checkRun(many.summary, hosts * eachHost.expected.count);
+printBill(
+  '1 M pages, 100 hosts at 2/s each, 512 MB',
+  sumUsage(scaleUsage(many.summary.cost.usage, MILLION / (hosts * eachHost.pages)), computing(page.keeping, 512)),
+);
+console.log(`  ${many.perSecond.toFixed(0)} pages/s, and at most ${many.longestQueue} messages queued`);
+console.log(`  A new run made its first request within ${(many.longestStartMs / 1000).toFixed(1)} s`);
 await priceMillion('1 M API rows, all new', {
   source: api('http://api.test'),
   origin: orders(100_000),
