@@ -29,6 +29,18 @@ async function promoteOrRollBack({ out, flags }: CommandContext, options: EndOpt
   );
 }
 
+const ENV_MARKS = { add: '[+]', update: '[~]', remove: '[-]' };
+
+async function showDiff({ app, out }: CommandContext): Promise<void> {
+  const { diffStack } = await import('../../infra/deploy/diff.js');
+  const { where, ...diff } = await diffStack(out, await app.project({ needsSecrets: true }));
+  const env = diff.env.map(({ name, change }) => `${ENV_MARKS[change]} \${env:${name}}`);
+  const counts = `${counted(diff.resources.length, 'resource')} and ${counted(env.length, 'copied secret')}`;
+  const summary = `A deploy would change ${counts} of ${diff.stack} in ${where}. Nothing was changed.`;
+  const parts = [diff.text, env.length > 0 && ['Copied secrets', ...env].join('\n'), summary];
+  await out.result(diff, parts.filter(Boolean).join('\n\n'));
+}
+
 /**
  * Runs the doctor on the new stack, and gives the exit code. An origin that is down is reported, but is no fault of the
  * stack. Nor is it one if whoever deploys may not invoke the fetcher.
@@ -51,10 +63,14 @@ async function examine({ app, out, flags }: CommandContext): Promise<number> {
   }
 }
 
-async function deploy(context: CommandContext, options: DeployOptions & EndOptions): Promise<unknown> {
+async function deploy(
+  context: CommandContext,
+  options: DeployOptions & EndOptions & { diff?: boolean },
+): Promise<unknown> {
   const { flags, out, app } = context;
   if (options.promote || options.rollback) return promoteOrRollBack(context, options);
   if (options.stack) throw new UsageError('--stack goes with --promote or --rollback. A deploy follows the config.');
+  if (options.diff) return showDiff(context);
   const { deployStack } = await import('../../infra/deploy/deploy.js');
   const project = await app.project({ needsSecrets: true });
   const { stack, account, where, location, canary } = await deployStack(out, project, options);
@@ -71,6 +87,9 @@ export function declareDeploy(program: Command): void {
     .command('deploy')
     .description('put the stack up, or bring it up to date')
     .option('-y, --yes', 'do not ask')
+    .addOption(
+      new Option('--diff', 'show what would change, and change nothing').conflicts(['canary', 'promote', 'rollback']),
+    )
     .addOption(
       new Option('--canary <share>', 'give the new code only this share of the work, such as 10%').argParser(percent),
     )

@@ -12,7 +12,8 @@ import { readParameter } from '../../shared/store/backends/aws/parameters.js';
 import { type BuiltProject, buildProject } from '../bundle/project.js';
 import { bootstrapParameter } from '../names.js';
 import { noteReplacedCanary, planCanary, type StartedCanary, startCanary } from './canary/canary.js';
-import { termsOf } from './canary/terms.js';
+import type { Release } from './canary/template.js';
+import { type Terms, termsOf } from './canary/terms.js';
 import { copyEnvValues, newEnvFolder, removeEnvValues } from './env-parameters.js';
 import { refuseMissingBootstrap, refuseMovedOutput, refuseUnusableBucket } from './preflight.js';
 import type { Prompter } from './prompter.js';
@@ -35,8 +36,20 @@ export interface Deployed {
 
 const MAX_PARAMETER_BYTES = 8192;
 
-/** Nothing in the account changes until every check has passed. */
-export async function deployStack(out: Prompter, config: Project, options: DeployOptions): Promise<Deployed> {
+/** A project that is built, and that the account would take. */
+interface CheckedProject {
+  project: BuiltProject;
+  account: Account;
+  stack: string;
+  terms: Terms;
+  /** Its `${env:}` values. */
+  values: Map<string, string>;
+  /** Its release, if those values are copied to that folder. */
+  releaseIn(folder: string): Release;
+}
+
+/** Builds the functions and makes every check, changing nothing. The build is removed when `use` ends. */
+export async function withCheckedProject<T>(config: Project, use: (checked: CheckedProject) => Promise<T>): Promise<T> {
   const terms = await termsOf(config, await config.resolve());
   const outdir = await mkdtemp(join(tmpdir(), 'weir-'));
   try {
@@ -48,18 +61,33 @@ export async function deployStack(out: Prompter, config: Project, options: Deplo
     await refuseMovedOutput(account, outline);
     await refuseUnusableBucket(account, outline);
     await refuseMissingBootstrap(account, outline);
+    const { qualifier, tags } = outline.aws;
+    const releaseIn = (folder: string): Release => ({
+      terms,
+      // With no values there is no folder, so that a deploy of the same config changes nothing.
+      env: { path: values.size > 0 ? folder : '', names: [...values.keys()] },
+      stack: { qualifier, tags },
+    });
+    return await use({ project, account, stack, terms, values, releaseIn });
+  } finally {
+    await rm(outdir, { recursive: true, force: true });
+  }
+}
+
+/** Nothing in the account changes until every check has passed. */
+export function deployStack(out: Prompter, config: Project, options: DeployOptions): Promise<Deployed> {
+  return withCheckedProject(config, async ({ project, account, stack, terms, values, releaseIn }) => {
+    const { outline } = project;
     const percent = options.canary;
     const plan = percent === undefined ? undefined : await planCanary(account, stack, terms, percent);
 
     const { openStacks } = await import('./toolkit.js');
     const stacks = openStacks(account, (text) => out.note(text));
-    const { qualifier, tags } = outline.aws;
+    const { qualifier } = outline.aws;
     if (!(await readParameter(account, bootstrapParameter(qualifier)))) await bootstrap(out, options, account, stacks);
     await noteReplacedCanary(out, account, stack);
-    // With no values there is no folder, so that a deploy of the same config changes nothing.
-    const env = { path: values.size > 0 ? newEnvFolder(stack) : '', names: [...values.keys()] };
-    await copyEnvValues(account, env.path, outline.aws, values);
-    const release = { terms, env, stack: { qualifier, tags } };
+    const release = releaseIn(newEnvFolder(stack));
+    await copyEnvValues(account, release.env.path, outline.aws, values);
     const prepared = { project, release };
     if (!plan) await stacks.deploy(prepared);
     const canary = plan && (await startCanary(stacks, prepared, plan));
@@ -67,9 +95,7 @@ export async function deployStack(out: Prompter, config: Project, options: Deplo
     await removeEnvValues(account, stack, plan ? [release, plan.release] : [release]);
     const location = await locateDeployed(account, outline);
     return { stack, account: account.id, where: describeAccount(account), location, canary };
-  } finally {
-    await rm(outdir, { recursive: true, force: true });
-  }
+  });
 }
 
 async function readEnvValues({ file, outline }: BuiltProject, lookup: SecretLookup): Promise<Map<string, string>> {

@@ -41,6 +41,17 @@ export async function copyEnvValues(
   }
 }
 
+/** The values in one folder, by their variables' names. */
+export function readEnvCopies(account: Account, Path: string): Promise<Map<string, string>> {
+  return withSsm(account, `read the parameters under ${Path}`, async (client) => {
+    const copies = new Map<string, string>();
+    for await (const { Parameters = [] } of paginateGetParametersByPath({ client }, { Path, WithDecryption: true })) {
+      for (const { Name = '', Value = '' } of Parameters) copies.set(Name.slice(Path.length + 1), Value);
+    }
+    return copies;
+  });
+}
+
 /** Removes every copy but those that these releases read. */
 export async function removeEnvValues(account: Account, stack: string, keep: readonly Release[]): Promise<void> {
   const used = new Set(keep.flatMap(({ env }) => env.names.map((name) => `${env.path}/${name}`)));

@@ -8,31 +8,8 @@ import { AwsSolutionsChecks } from 'cdk-nag';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { bucketName } from '../../infra/names.js';
 import { CHECKS } from '../../shared/app/status/report.js';
+import { ENV, EVERY_KEY, KEY, SOURCES } from './support/configs.js';
 import { SITE, scratch } from './support/scratch.js';
-
-const ENV = { account: '111122223333', region: 'eu-west-1' };
-const KEY = 'arn:aws:kms:eu-west-1:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab';
-const SOURCES = {
-  nightly: { ...SITE, schedule: '0 2 1 * 0', timeZone: 'Europe/Paris', headers: { cookie: '${ssm:/shop/cookie}' } },
-  often: { ...SITE, schedule: 'every 90m', auth: { type: 'bearer', token: '${secret:shop/token}' } },
-  manual: SITE,
-};
-const EVERY_KEY = {
-  ...ENV,
-  stage: 'dev',
-  bucket: 'our-lake',
-  prefix: 'raw/weir',
-  kmsKey: KEY,
-  bucketKmsKey: `${KEY}-lake`,
-  tags: { team: 'data', 'cost centre': 42 },
-  logRetention: '8d',
-  vpc: { subnets: ['subnet-0a1b2c3d'], securityGroups: ['sg-0a1b2c3d'] },
-  permissionsBoundary: 'team-boundary',
-  maxConcurrency: 200,
-  memory: 1024,
-  logLevel: 'warn',
-  alarmTopic: 'arn:aws:sns:eu-west-1:111122223333:alarms',
-};
 
 function construct(config: object, env: Environment = ENV) {
   const folder = scratch({ 'weir.config.json': { name: 'shop', ...config } });

@@ -21,12 +21,13 @@ function statementsOf(policy: string, { deployed }: Deployment): Statement[] {
 }
 
 /**
- * Left out are the calls of the CDK's own roles, a deploy that may bootstrap the account, and reading the config's
- * secrets, which no fixed policy can name.
+ * Left out are the calls of the CDK's own roles, a deploy that may bootstrap the account, a command with another
+ * config, which may name another stack, and reading the config's secrets, which no fixed policy can name.
  */
 function isJudged({ command, isAssumed, service, names }: Call) {
   const readsSecret = service === 'secretsmanager' || /^\/(?!weir\/|cdk-bootstrap\/)/.test(names.Name ?? '');
-  return command && !isAssumed && !readsSecret && !(command[0] === 'deploy' && command.includes('--yes'));
+  if (!command || isAssumed || readsSecret || command.includes('--config')) return false;
+  return !(command[0] === 'deploy' && command.includes('--yes'));
 }
 
 /** `change` is applied to each command's statements first. */
