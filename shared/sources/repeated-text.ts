@@ -36,18 +36,36 @@ export interface RepeatCounter {
   wallSize(replacement: Replacement): number | undefined;
 }
 
-/** Judges the `held` texts. It is to be shown every page of the source, and keeps only what bears on those texts. */
-export function repeatCounter(held: readonly Replacement[]): RepeatCounter {
-  const replaced = new Map(held.map(({ template }) => [template, new Set<string>()]));
-  const wanted = new Set(held.map(({ digest }) => digest));
-  const [settled, recent] = [new Set<string>(), new Set<string>()];
-  let pages = 0;
+/** What a `RepeatCounter` has seen. It is plain data, so that counting can go on in another invocation. */
+export interface RepeatCounts {
+  /** By held template, the texts that it replaced. */
+  replaced: Map<string, Set<string>>;
+  /** Digests of the held texts, and of those that some page has had for long, or only lately. */
+  wanted: Set<string>;
+  settled: Set<string>;
+  recent: Set<string>;
+  pages: number;
+}
+
+export function noRepeats(held: readonly Replacement[]): RepeatCounts {
+  return {
+    replaced: new Map(held.map(({ template }) => [template, new Set<string>()])),
+    wanted: new Set(held.map(({ digest }) => digest)),
+    settled: new Set(),
+    recent: new Set(),
+    pages: 0,
+  };
+}
+
+/** Judges the held texts. It is to be shown every page of the source, and keeps only what bears on those texts. */
+export function repeatCounter(counts: RepeatCounts): RepeatCounter {
+  const { replaced, wanted, settled, recent } = counts;
 
   return {
     add({ last, replacement, isFresh }) {
       const mark = decodeMark(last?.text);
       if (mark === undefined) return;
-      pages++;
+      counts.pages++;
       if (replacement) replaced.get(replacement.template)?.add(mark.digest);
       // A URL that is new in this walk may have been given the wall too.
       if (!wanted.has(mark.digest) || (mark.arrival === 'first' && isFresh)) return;
@@ -57,7 +75,7 @@ export function repeatCounter(held: readonly Replacement[]): RepeatCounter {
     wallSize({ template, digest }) {
       const size = replaced.get(template)?.size ?? 0;
       // A wall that began as the last walk ended has got into a few pages. Those do not vouch for it on most of the site.
-      const isMerge = settled.has(digest) || (recent.has(digest) && size <= pages / 2);
+      const isMerge = settled.has(digest) || (recent.has(digest) && size <= counts.pages / 2);
       return size >= LEAST_REPEATS && !isMerge ? size : undefined;
     },
   };

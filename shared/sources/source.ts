@@ -4,6 +4,7 @@
 import type { Doubt } from '../base/doubts/doubt.js';
 import { Failure } from '../base/failures.js';
 import type { HttpRequest, HttpResponse } from '../base/http.js';
+import type { Parts, Regroup } from '../base/parts.js';
 import type { SourceRecord } from '../base/records/identify.js';
 import type { JsonObject } from '../base/records/json.js';
 
@@ -145,6 +146,19 @@ export interface OpenInputs {
   rowsOf(source: string, afterSeq: number): AsyncIterable<SealedRow>;
 }
 
+export interface WalkEvidence<Evidence> {
+  /**
+   * Shows all of a walk's evidence to `add`, in batches and in no order, and gives the state that `add` has made of
+   * `initial`. The state may be stored between two batches, so it must hold all that `add` remembers, and no function.
+   * Evidence with the same `groupOf` comes in one batch. A review may call this once.
+   */
+  fold<State extends object>(
+    initial: State,
+    add: (state: State, batch: Evidence[]) => void,
+    groupOf?: (evidence: Evidence) => string,
+  ): Promise<State>;
+}
+
 export interface CursorTools {
   /** The cursor for what a user typed. It throws if that is none. */
   parse(text: string): unknown;
@@ -231,6 +245,8 @@ export interface Source<Data = unknown, Evidence = unknown> {
 
   /** The opening tasks. It may be called again for the same walk. A `Failure` ends the run with its message. */
   open(walk: Walk, inputs: OpenInputs): Iterable<TaskSpec<Data>> | AsyncIterable<TaskSpec<Data>>;
+  /** The same tasks as `open`, for a source that may have more than one invocation can write, or memory can hold. */
+  openInParts?(walk: Walk, inputs: OpenInputs, regroup: Regroup): Promise<Parts<Iterable<TaskSpec<Data>>>>;
   request(task: TaskSpec<Data>, walk: Walk): SourceRequest;
   /** Reads the final response, whatever its status, or throws what `base/failures.ts` defines. */
   read(
@@ -239,8 +255,8 @@ export interface Source<Data = unknown, Evidence = unknown> {
     walk: Walk,
     context: ReadContext,
   ): Promise<Reading<Data, Evidence>>;
-  /** Called when every task of the walk is done and none raised a doubt, with their evidence in no order. */
-  review?(walk: Walk, evidence: AsyncIterable<Evidence>): Promise<Verdict<Data>>;
+  /** Called when every task of the walk is done and none raised a doubt. */
+  review?(walk: Walk, evidence: WalkEvidence<Evidence>): Promise<Verdict<Data>>;
 
   readonly cursors?: CursorTools | undefined;
   readonly pages?: PageTasks<Data> | undefined;

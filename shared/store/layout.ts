@@ -46,6 +46,9 @@ export const headKey = (source: string): RowKey => rowKey(source, 'state', 'head
 /** The lease for a keeper's long steps: seeding, sealing, closing and finishing. */
 export const keeperKey = (source: string): RowKey => rowKey(source, 'state', 'keeper');
 
+/** Names the file that holds how far the keeper's long step has come. */
+export const checkpointKey = (source: string): RowKey => rowKey(source, 'state', 'checkpoint');
+
 /** The message that will next wake the keeper. */
 export const tickKey = (source: string): RowKey => rowKey(source, 'state', 'tick');
 
@@ -175,6 +178,8 @@ export const FOLDERS = [
   'rivals',
   /** The links of pages, for when they answer that they are unchanged. */
   'links',
+  /** The state of a long step that has paused. `store/checkpoint.ts` makes and reads the file names. */
+  'checkpoints',
   /** Raw responses. `output/archive/` makes and reads the file names. */
   'archive',
 ] as const;

@@ -36,12 +36,13 @@ const OTHER_FAULTS = {
 
 export type CallFault = (typeof CALL_FAULTS)[number];
 type OtherFault = keyof typeof OTHER_FAULTS;
-export type Fault = CallFault | OtherFault | 'clock skewed' | Lie['name'];
+export type Fault = CallFault | OtherFault | 'clock skewed' | 'short turns' | Lie['name'];
 
 export const FAULTS = [
   ...CALL_FAULTS,
   ...Object.keys(OTHER_FAULTS),
   'clock skewed',
+  'short turns',
   ...SITE_LIES,
   ...API_LIES,
 ] as Fault[];

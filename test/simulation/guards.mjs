@@ -48,15 +48,15 @@ export const GUARDS = {
   },
   'second-closing-read': {
     file: 'shared/engine/runs/prove-end.ts',
-    find: 'const second = await takeCensus(ports, job)',
+    find: "const second = await takeCensus(ports, job, 'second')",
     put: 'const second = { checksum, ending, cachePaths, receipts }',
     where: '"type":"page"',
     breaks: 'never green|nothing lost',
   },
   'cursor-after-seal': {
     file: 'shared/engine/runs/keeper.ts',
-    find: 'const proof = await proveEnd(ports, job);',
-    put: `const proof = await proveEnd(ports, job);
+    find: "const proof = await checkpoint.once('proof', () => proveEnd(ports, job));",
+    put: `const proof = await checkpoint.once('proof', () => proveEnd(ports, job));
     if (proof?.ending.whole && proof.ending.cursor !== undefined) {
       const { changeHead } = await import('../state/head.js');
       const { cursor } = proof.ending;

@@ -4,7 +4,7 @@ import { identifier } from '../../shared/base/records/identify.js';
 import { parseJson, stringifyJson } from '../../shared/base/records/json.js';
 import { checkSource } from '../../shared/config/source-config.js';
 import { createSource } from '../../shared/sources/registry.js';
-import type { SealedRow, TaskSpec, Walk } from '../../shared/sources/source.js';
+import type { SealedRow, TaskSpec, Walk, WalkEvidence } from '../../shared/sources/source.js';
 
 /** Never contacted. */
 export const API = 'http://127.0.0.1:1';
@@ -92,6 +92,10 @@ export async function walk(written: object, server: (asked: Asked) => unknown, o
     result.mostOpen = Math.max(result.mostOpen, result.tasks.length - result.asked.length);
   }
 
+  const fold: WalkEvidence<unknown>['fold'] = async (state, add) => {
+    add(state, evidence);
+    return state;
+  };
   const inputs = { rowsOf: (_name: string, after: number) => streamOf(parentRows.filter(({ seq }) => seq > after)) };
   for await (const task of source.open(walk, inputs)) take({ tasks: [task] });
   do {
@@ -123,7 +127,7 @@ export async function walk(written: object, server: (asked: Asked) => unknown, o
       if (reading.evidence !== undefined) evidence.splice(evidence.length >> 1, 0, stored(reading.evidence));
       take(reading);
     }
-    const verdict = (result.doubt === undefined && (await source.review?.(walk, streamOf(evidence)))) || {};
+    const verdict = (result.doubt === undefined && (await source.review?.(walk, { fold }))) || {};
     take(verdict);
     result.cursor = stored(verdict.cursor);
   } while (result.tasks.length > result.asked.length);

@@ -1,9 +1,11 @@
 // Extracts again from the archive. It only stages and seals, so a kill loses nothing and a second try repeats nothing.
 // The archive is read newest first, so that a key gets one row rather than its whole history again.
 
+import { firstOf } from '../../base/collections.js';
 import { messageOf, UsageError, WeirError } from '../../base/errors.js';
 import { isGone } from '../../base/failures.js';
 import type { Redactor } from '../../base/options/source-options.js';
+import { itemsOf } from '../../base/parts.js';
 import type { SourceRuntime } from '../../engine/context/source-runtime.js';
 import { rulesDigest } from '../../engine/fetch/page-cache.js';
 import { keyConfigChanged } from '../../engine/runs/plan-run.js';
@@ -112,7 +114,8 @@ async function rekeyRows(replay: Replay): Promise<void> {
   // This commit makes any sealer that has read a late batch under the old keys fail its own.
   await seal(replay, true);
   const run = { id, startedAt: store.clock.now() };
-  const receipts = await stageRekeying(store, head, { runtime, run, walk: { number: walks } });
+  const moves = stageRekeying(store, head, { runtime, run, walk: { number: walks } });
+  const receipts = await firstOf(itemsOf(moves), Infinity);
   await seal(replay, true);
   await requireSealed(store, runtime.name, receipts);
   await changeHead(store, runtime.name, (now) => ({ ...now, ...afterRekey(now, runtime) }));

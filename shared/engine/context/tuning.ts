@@ -14,6 +14,12 @@ export interface Tuning {
   /** How far the index may lag behind the table, as a rule. */
   indexLagMs: number;
   leaseMs: number;
+  /** How long a long step works before it saves a checkpoint, and looks for a cancellation or a spent budget. */
+  turnMs: number;
+  /** How many tasks are seeded between two chances to pause. Five times as many rows are rekeyed. */
+  stepBatch: number;
+  /** How much JSON, of parents or of evidence, a step holds in memory before it writes that to files. */
+  groupingChars: number;
   /** How far workers' clocks may differ. A host's times that were noted further ahead than this are pulled back. */
   skewMs: number;
   /** How often a busy worker looks for a pause or a cancellation. */
@@ -30,7 +36,10 @@ export interface Tuning {
   forgottenMs: readonly [number, number];
 }
 
+const LONG_STEPS = { turnMs: 60_000, stepBatch: 1_000, groupingChars: 8_000_000 };
+
 export const LOCAL_TUNING: Tuning = {
+  ...LONG_STEPS,
   unattended: false,
   ticks: false,
   canaries: false,
@@ -45,6 +54,7 @@ export const LOCAL_TUNING: Tuning = {
 };
 
 export const AWS_TUNING: Tuning = {
+  ...LONG_STEPS,
   unattended: true,
   ticks: true,
   canaries: true,

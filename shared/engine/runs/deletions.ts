@@ -1,14 +1,14 @@
 // Infers deletions: a key is gone if a complete, full walk did not see it.
 
-import { batchesOf } from '../../base/collections.js';
 import { isFingerprint } from '../../base/records/fingerprint.js';
 import { erasedAmong } from '../../output/erased-keys.js';
-import { isLive, type KeyState, keyOf, scanKeys } from '../../output/key-state.js';
+import { isLive, type KeyState, keyOf } from '../../output/key-state.js';
 import { stage } from '../../output/staging.js';
 import { versionOf } from '../../output/versions.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Row } from '../../store/ports/table.js';
 import type { Job } from '../context/job.js';
+import { scanKeyStates, type Turn } from './turn.js';
 import type { KeyCounts } from './walk-checks.js';
 
 const DELETE_BATCH = 10_000;
@@ -23,25 +23,22 @@ function isDeletable(row: Row<KeyState>, job: Job): boolean {
   return isLive(row.value) && !wasSeen(row, job) && deletes !== false && (!deletes.keylessOnly || isKeyless(row, job));
 }
 
-export async function countKeys(store: Store, job: Job): Promise<KeyCounts> {
-  const counts: KeyCounts = { found: 0, foundKeyless: 0, gone: 0, goneKeyless: 0 };
-  for await (const rows of scanKeys(store, job.runtime.name)) {
+export async function countKeys(store: Store, turn: Turn): Promise<KeyCounts> {
+  const counts = turn.checkpoint.state<KeyCounts>('key counts', { found: 0, foundKeyless: 0, gone: 0, goneKeyless: 0 });
+  const visit = (rows: Row<KeyState>[]): void => {
     for (const row of rows.filter(({ value }) => isLive(value))) {
-      const fate = wasSeen(row, job) ? 'found' : 'gone';
+      const fate = wasSeen(row, turn) ? 'found' : 'gone';
       counts[fate]++;
-      if (isKeyless(row, job)) counts[`${fate}Keyless`]++;
+      if (isKeyless(row, turn)) counts[`${fate}Keyless`]++;
     }
-  }
+  };
+  await scanKeyStates(store, turn, { name: 'counting keys', visit });
   return counts;
 }
 
 /** Stages a deletion for each key that is gone, and gives the receipts. */
-export async function stageDeletions(store: Store, job: Job): Promise<string[]> {
-  const { runtime, run, walk } = job;
-  async function* goneKeys(): AsyncIterable<string> {
-    for await (const rows of scanKeys(store, runtime.name))
-      yield* rows.filter((row) => isDeletable(row, job)).map(keyOf);
-  }
+export async function stageDeletions(store: Store, turn: Turn): Promise<string[]> {
+  const { runtime, run, walk, checkpoint } = turn;
   const at = store.clock.now();
   const version = versionOf({ walk: walk.number, at, claim: 'delete' })(0);
   const about = {
@@ -52,12 +49,23 @@ export async function stageDeletions(store: Store, job: Job): Promise<string[]> 
     at,
     folder: runtime.folderOf(undefined, at),
   } as const;
-  const receipts: string[] = [];
-  for await (const keys of batchesOf(goneKeys(), DELETE_BATCH)) {
+  const receipts = checkpoint.state<string[]>('receipts of the deletions', []);
+  const gone: string[] = [];
+
+  async function flush(): Promise<void> {
+    const keys = gone.splice(0);
+    if (keys.length === 0) return;
     // Fetchers skip a key as soon as an `erase` of it begins, so its absence does not mean that the source deleted it.
     const erased = await erasedAmong(store, runtime.name, keys);
     const entries = keys.filter((key) => !erased.has(key)).map((key) => ({ ...about, key }));
     receipts.push(...(await stage(store, runtime.name, entries)));
   }
+
+  async function visit(rows: Row<KeyState>[]): Promise<void> {
+    for (const row of rows) if (isDeletable(row, turn)) gone.push(keyOf(row));
+    if (gone.length >= DELETE_BATCH) await flush();
+  }
+
+  await scanKeyStates(store, turn, { name: 'deleting keys', visit, flush });
   return receipts;
 }

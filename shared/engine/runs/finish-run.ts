@@ -12,7 +12,7 @@ import { advanceRun, type EndingTally, type Head, isStillAt, readHead } from '..
 import { closeRun } from '../state/run-history.js';
 import { type BillingPorts, finalCost } from '../state/spending.js';
 import { isOpen, retired } from '../state/task.js';
-import { changeTasks, sweepTasks, visitTasks } from '../state/task-table.js';
+import { changeTasks, sweepTasks } from '../state/task-table.js';
 import { nextTrack } from '../state/vitals/track.js';
 import { completesWalk, headAfterRun, provesWalk, wasAbandoned } from './conclude-walk.js';
 import { stageDeletions } from './deletions.js';
@@ -23,14 +23,16 @@ import { type ConflictResolution, resolvePageConflicts } from './rivals.js';
 import { healthOfRun } from './run-health.js';
 import { sealAll } from './seal.js';
 import { summarize } from './summarize-run.js';
+import { scanTasks, type Turn } from './turn.js';
 
 const RECENT_RUNS = 10;
 
 /** Closes what a cancelled run left open. */
-async function abandon(store: RowStore, { runtime, run }: Job): Promise<void> {
+async function abandon(store: RowStore, turn: Turn): Promise<void> {
+  const { runtime, run } = turn;
   // Checked after the rows are read, because a keeper that was frozen may have read a later run's rows.
   const isStillOpen = async (): Promise<boolean> => isStillAt(await readHead(store, runtime.name), run);
-  await visitTasks(store, runtime.name, async (rows) => {
+  await scanTasks(store, turn, 'abandoning', async (rows) => {
     const left = rows.filter(({ value }) => isOpen(value) || value.state === 'waiting');
     if (left.length > 0 && (await isStillOpen())) await changeTasks(store, runtime, left, retired);
   });
@@ -52,45 +54,40 @@ async function confirmDeletions(store: RowStore, { runtime, run, walk }: Job<'fi
 const isFullWalk = (job: Job, ending: EndingTally): boolean =>
   completesWalk(job, ending) && job.walk.mode === 'full' && !ending.stoppedEarly;
 
-async function resolveConflicts(
-  ports: SealingPorts,
-  job: Job,
-  ending: EndingTally,
-  signal: AbortSignal,
-): Promise<ConflictResolution | undefined> {
+async function resolveConflicts(ports: SealingPorts, job: Turn, ending: EndingTally): Promise<ConflictResolution> {
   const { source } = job.runtime;
   if (!source.judgeSharedKey) return resolvePageConflicts(ports, job, isFullWalk(job, ending));
   return completesWalk(job, ending)
-    ? resolveListConflicts(ports, job, source.judgeSharedKey, signal)
+    ? resolveListConflicts(ports, job, source.judgeSharedKey)
     : dropOldRivals(ports, job);
 }
 
-export async function finishRun(
-  ports: SealingPorts & BillingPorts,
-  job: Job<'finishing'>,
-  signal: AbortSignal,
-): Promise<void> {
-  const { runtime, run, walk } = job;
+export async function finishRun(ports: SealingPorts & BillingPorts, job: Turn<'finishing'>): Promise<void> {
+  const { runtime, run, walk, checkpoint, signal } = job;
   const proven = run.ending;
   const { name, source } = runtime;
 
-  if (wasAbandoned(job)) await abandon(ports, job);
-  if (!(await sealAll(ports, job, signal))) return;
-  const resolution = await resolveConflicts(ports, job, proven, signal);
-  if (!resolution) return;
-  const { conflicts, receipts, doubt } = resolution;
+  if (wasAbandoned(job)) await checkpoint.once('abandoned', () => abandon(ports, job));
+  const resolution = await checkpoint.once('conflicts', async () => {
+    await checkpoint.once('sealed the records', () => sealAll(ports, job));
+    return resolveConflicts(ports, job, proven);
+  });
+  const { conflicts, doubt } = resolution;
+  const receipts = [...resolution.receipts];
   const ending = doubt ? { ...proven, whole: false } : proven;
   const isFull = isFullWalk(job, ending);
 
   const judgement =
     isFull && !source.traits.onlyAdded
-      ? await judgeWalk(ports, job, ending, (await readHead(ports, name)).size)
+      ? await checkpoint.once('judgement', async () =>
+          judgeWalk(ports, job, ending, (await readHead(ports, name)).size),
+        )
       : undefined;
   if (judgement && judgement.gone > 0) {
     if (source.traits.confirmsDeletes && walk.number === walk.first) return confirmDeletions(ports, job);
     if (!judgement.doubt) receipts.push(...(await stageDeletions(ports, job)));
   }
-  if (!(await sealAll(ports, job, signal))) return;
+  await sealAll(ports, job);
   await requireSealed(ports, name, receipts);
   await expire(ports, name, signal);
 
@@ -124,5 +121,6 @@ export async function finishRun(
     rows: summary.rows,
     durationMs: ports.clock.now() - run.startedAt,
   });
-  if (completesWalk(job, ending) && !source.traits.lasting) await sweepTasks(ports, name, walk.number);
+  // The next walk's seeding removes the tasks that the deadline leaves.
+  if (completesWalk(job, ending) && !source.traits.lasting) await sweepTasks(ports, name, walk.number, signal);
 }

@@ -4,7 +4,7 @@
 // are probed for the same text.
 
 import { type Doubt, maskDoubt } from '../../base/doubts/doubt.js';
-import { LEAST_REPEATS, repeatCounter } from '../../sources/repeated-text.js';
+import { LEAST_REPEATS, noRepeats, repeatCounter } from '../../sources/repeated-text.js';
 import type { Replacement } from '../../sources/source.js';
 import { wallFailure } from '../../sources/wall-failure.js';
 import type { Job } from '../context/job.js';
@@ -19,8 +19,9 @@ import {
   showable,
   type Task,
 } from '../state/task.js';
-import { type TaskRow, visitTasks } from '../state/task-table.js';
+import type { TaskRow } from '../state/task-table.js';
 import { requeue } from './seed-run.js';
+import { scanTasks, type Turn } from './turn.js';
 
 const PROBES = 2 * LEAST_REPEATS;
 
@@ -49,29 +50,32 @@ function failedAsWall(
   return afterFailure(walled, wallFailure(doubt, runtime.name), context).task;
 }
 
-export async function judgeHeld(ports: RunPorts, job: Job, held: TaskRow<DoneTask>[]): Promise<void> {
-  const { runtime, run, walk } = job;
-  const repeats = repeatCounter(held.flatMap(({ value }) => heldText(value) ?? []));
-  let unreached: TaskRow[] = [];
-  let probes = 0;
-  let isBusy = false;
-  await visitTasks(ports, runtime.name, (rows) => {
+export async function judgeHeld(ports: RunPorts, job: Turn, held: TaskRow<DoneTask>[]): Promise<void> {
+  const { run, walk, checkpoint } = job;
+  const seen = checkpoint.state('repeated texts', {
+    counts: noRepeats(held.flatMap(({ value }) => heldText(value) ?? [])),
+    unreached: [] as TaskRow[],
+    probes: 0,
+    isBusy: false,
+  });
+  const repeats = repeatCounter(seen.counts);
+  await scanTasks(ports, job, 'counting texts', (rows) => {
     for (const { value } of rows) {
       const { last, suspicion, counts } = value;
       const isCurrent = suspicion?.walk === walk.number || suspicion?.stage === 'wall';
       const isFresh = value.walk === walk.number && suspicion === undefined && !counts?.unchanged;
       repeats.add({ last, replacement: isCurrent ? suspicion?.replacement : undefined, isFresh });
-      if (isProbeOf(job, value)) probes++;
-      isBusy ||= isOpen(value);
+      if (isProbeOf(job, value)) seen.probes++;
+      seen.isBusy ||= isOpen(value);
     }
-    const candidates = unreached.concat(rows.filter((row) => canProbe(job, row) && !isProbeOf(job, row.value)));
-    unreached = candidates.sort((a, b) => b.value.walk - a.value.walk).slice(0, PROBES);
+    const candidates = seen.unreached.concat(rows.filter((row) => canProbe(job, row) && !isProbeOf(job, row.value)));
+    seen.unreached = candidates.sort((a, b) => b.value.walk - a.value.walk).slice(0, PROBES);
   });
 
   // Another keeper has opened tasks since the census, and their evidence is not in yet.
-  if (isBusy) return;
+  if (seen.isBusy) return;
   // Probes are counted, since a keeper may have stopped when it had opened only some of them.
-  const toProbe = unreached.slice(0, Math.max(0, PROBES - probes));
+  const toProbe = seen.unreached.slice(0, Math.max(0, PROBES - seen.probes));
   const wallSize = (task: Task): number | undefined => repeats.wallSize(heldText(task) as Replacement);
   const mayHideOthers = held.some(({ value }) => value.last?.links && wallSize(value) === undefined);
   if (mayHideOthers && toProbe.length > 0 && run.request.kind !== 'add') {

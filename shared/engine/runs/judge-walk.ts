@@ -1,4 +1,5 @@
 // Gathers the facts that `walk-checks.ts` needs about a full walk, and turns its verdict into a `Judgement`.
+
 import type { Doubt } from '../../base/doubts/doubt.js';
 import type { DeleteOptions } from '../../base/options/source-options.js';
 import { lastTotals, liveKeys } from '../../output/shard-index.js';
@@ -7,6 +8,7 @@ import type { Job } from '../context/job.js';
 import type { EndingTally, WalkSize } from '../state/head.js';
 import { countKeys } from './deletions.js';
 import { isFollowUp } from './run-requests.js';
+import type { Turn } from './turn.js';
 import { deletable, doubtAboutWalk, hasShrunk, type KeyCounts, type WalkFacts } from './walk-checks.js';
 
 export interface Judgement {
@@ -25,7 +27,7 @@ function deletesOf({ runtime }: Job, ending: EndingTally, stored: WalkSize | und
 }
 
 /** On a source's first walk every key was found, so the totals give the count without a scan. */
-async function keysOf(store: Store, job: Job): Promise<KeyCounts> {
+async function keysOf(store: Store, job: Turn): Promise<KeyCounts> {
   const { runtime, run } = job;
   if (run.before.rows !== 0 || runtime.source.traits.keyless) return countKeys(store, job);
   return { found: liveKeys(await lastTotals(store, runtime.name)), foundKeyless: 0, gone: 0, goneKeyless: 0 };
@@ -34,7 +36,7 @@ async function keysOf(store: Store, job: Job): Promise<KeyCounts> {
 /** Call this for a full walk, once all its rows are sealed. */
 export async function judgeWalk(
   store: Store,
-  job: Job,
+  job: Turn,
   ending: EndingTally,
   stored: WalkSize | undefined,
 ): Promise<Judgement> {

@@ -8,11 +8,15 @@
 //   working     requeue what is due, and seal              maintain-run.ts
 //   closing     prove that no task is open                 prove-end.ts
 //   finishing   seal, delete, and move the cursor          finish-run.ts
+//
+// Seeding, closing and finishing go over all tasks or keys, so they are done in turns, from a checkpoint (`turn.ts`).
 
+import { batchesOf } from '../../base/collections.js';
 import { fenced, ifReset } from '../../output/fence.js';
 import { lastTotals, liveKeys } from '../../output/shard-index.js';
 import { staleIndexFault } from '../../output/stale-index.js';
 import type { Walk } from '../../sources/source.js';
+import { takeTurn } from '../../store/checkpoint.js';
 import { folder, keeperKey } from '../../store/layout.js';
 import { ifNobodyElse } from '../../store/lease.js';
 import type { Store } from '../../store/ports/store.js';
@@ -20,6 +24,7 @@ import type { Job } from '../context/job.js';
 import type { KeeperPorts, RunPorts, SealingPorts, WorkerCaches } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import { trackIdleTime } from '../context/time-budget.js';
+import { stopIfSpent } from '../context/usd-budget.js';
 import { firstInboxItem } from '../frontier/inbox.js';
 import { listLanes } from '../frontier/lanes.js';
 import { advanceRun, type Head, isStillAt, type Run, type RunRequest, readHead } from '../state/head.js';
@@ -31,15 +36,19 @@ import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
 import { rereadIfLost } from './lost-staging.js';
 import { maintainOpenRun } from './maintain-run.js';
+import { openingProblem } from './open-walk.js';
 import { adoptKeyConfig, keyConfigChanged, planWalk, reasonToRefuse } from './plan-run.js';
 import { proveEnd } from './prove-end.js';
 import { afterRekey, coordinateRekey, rekeyRefusal } from './rekey-turn.js';
 import { openIfIdle } from './run-requests.js';
-import { sealAll, sealDue } from './seal.js';
-import { openingProblem, seedRun } from './seed-run.js';
+import { sealDue } from './seal.js';
+import { seedRun } from './seed-run.js';
+import { longStepOf, type Turn } from './turn.js';
 
 /** A young run is looked at every second, an old one every minute. */
 const TICK_MS = { least: 1_000, most: 60_000, shareOfAge: 0.1 };
+
+const REMOVE_BATCH = 1_000;
 
 /** `again` if the run has moved on; otherwise when to come back, if ever. */
 type Next = 'again' | number | undefined;
@@ -133,33 +142,46 @@ async function beginRun(
 }
 
 /** Removes the page-cache blobs that no task refers to any more. */
-async function dropUnusedPageCaches({ blobs }: Pick<Store, 'blobs'>, source: string, used: Set<string>): Promise<void> {
+async function dropUnusedPageCaches({ blobs }: Pick<Store, 'blobs'>, turn: Turn, used: Set<string>): Promise<void> {
   const unused: string[] = [];
-  for await (const { path } of blobs.list(folder(source, 'links'))) if (!used.has(path)) unused.push(path);
-  await blobs.remove(unused);
+  for await (const { path } of blobs.list(folder(turn.runtime.name, 'links'))) if (!used.has(path)) unused.push(path);
+  for await (const paths of batchesOf(unused, REMOVE_BATCH)) {
+    await blobs.remove(paths);
+    turn.checkpoint.pauseIfDue();
+  }
 }
 
-async function seed(
-  ports: SealingPorts & WorkerCaches,
+async function seed(ports: SealingPorts & WorkerCaches, head: Head, job: Turn<'seeding'>): Promise<void> {
+  const { runtime, run } = job;
+  await seedRun(ports, head, job);
+  const rekeyed = run.request.rekey ? afterRekey(head, runtime) : {};
+  await advanceRun(ports, runtime.name, run, { phase: 'working' }, rekeyed);
+}
+
+async function close(ports: SealingPorts, head: Head, job: Turn<'closing'>): Promise<void> {
+  const { runtime, run, checkpoint } = job;
+  const proof = await checkpoint.once('proof', () => proveEnd(ports, job));
+  if (proof === undefined) return advanceRun(ports, runtime.name, run, { phase: 'working' });
+  if (proof.receipts.size > 0 && (await rereadIfLost(ports, head, job, proof.receipts))) return;
+  if (runtime.pageRulesDigest !== undefined) await dropUnusedPageCaches(ports, job, proof.cachePaths);
+  await advanceRun(ports, runtime.name, run, { phase: 'finishing', ending: proof.ending });
+}
+
+async function takeLongTurn(
+  ports: KeeperPorts,
   head: Head,
-  job: Job<'seeding'>,
+  job: Job<'seeding' | 'closing' | 'finishing'>,
   signal: AbortSignal,
 ): Promise<void> {
   const { runtime, run } = job;
-  await seedRun(ports, head, job, signal);
-  const rekeyed = run.request.rekey ? afterRekey(head, runtime) : {};
-  if (!signal.aborted) await advanceRun(ports, runtime.name, run, { phase: 'working' }, rekeyed);
-}
-
-async function close(ports: SealingPorts, head: Head, job: Job<'closing'>, signal: AbortSignal): Promise<void> {
-  const { runtime, run } = job;
-  const proof = await proveEnd(ports, job);
-  if (proof === undefined) return advanceRun(ports, runtime.name, run, { phase: 'working' });
-  if (proof.receipts.size > 0) {
-    if (!(await sealAll(ports, job, signal)) || (await rereadIfLost(ports, head, job, proof.receipts))) return;
-  }
-  if (runtime.pageRulesDigest !== undefined) await dropUnusedPageCaches(ports, runtime.name, proof.cachePaths);
-  await advanceRun(ports, runtime.name, run, { phase: 'finishing', ending: proof.ending });
+  if (!isStillAt(await readHead(ports, runtime.name), run)) return;
+  const step = longStepOf(runtime.name, run, { signal, turnMs: ports.tuning.turnMs });
+  const hasEnded = await takeTurn(ports, step, (checkpoint) => {
+    const turn = { ...job, checkpoint, signal };
+    if (run.phase === 'seeding') return seed(ports, head, { ...turn, run });
+    return run.phase === 'closing' ? close(ports, head, { ...turn, run }) : finishRun(ports, { ...turn, run });
+  });
+  if (!hasEnded && !run.stop) await stopIfSpent(ports, job);
 }
 
 async function advanceOnce(
@@ -186,12 +208,9 @@ async function advanceOnce(
     return beginRun(ports, head, { ...run, phase: 'requested' }, runtime);
 
   if (run.phase !== 'working') {
-    const ran = await ifNobodyElse(ports, keeperKey(source), signal, async (stop) => {
-      if (!isStillAt(await readHead(ports, source), run)) return;
-      if (run.phase === 'seeding') await seed(ports, head, { runtime, run, walk }, stop);
-      else if (run.phase === 'closing') await close(ports, head, { runtime, run, walk }, stop);
-      else await finishRun(ports, { runtime, run, walk }, stop);
-    });
+    const ran = await ifNobodyElse(ports, keeperKey(source), signal, (stop) =>
+      takeLongTurn(ports, head, { runtime, run, walk }, stop),
+    );
     return ran ? 'again' : ports.clock.now() + TICK_MS.least;
   }
 

@@ -13,13 +13,13 @@ import { isLive, type KeyState } from '../../output/key-state.js';
 import { readRows } from '../../output/read-rows.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import type { SharedKeyJudge } from '../../sources/source.js';
-import { folder, keyRowKey } from '../../store/layout.js';
+import { keyRowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
-import type { Job } from '../context/job.js';
 import type { SealingPorts } from '../context/ports.js';
 import { recordIn } from '../fetch/shared-keys.js';
 import type { ConflictResolution } from './rivals.js';
 import { sealAll } from './seal.js';
+import { rivalFiles, type Turn } from './turn.js';
 
 /**
  * Comparing with a stored record costs a shard read. After this many, a record whose old list was not read is assumed
@@ -35,25 +35,26 @@ interface Dispute {
 }
 
 /** The walk's rivals, a commit's worth at a time. Those of earlier walks are removed. */
-async function* rivalsOf({ blobs }: Store, { runtime, walk }: Job): AsyncIterable<RecordEntry[]> {
-  for await (const { path } of blobs.list(folder(runtime.name, 'rivals'))) {
+async function* rivalsOf(store: Store, job: Turn, pass: string): AsyncIterable<RecordEntry[]> {
+  const { blobs } = store;
+  for await (const path of rivalFiles(store, job, pass)) {
     const all = decodeEntries((await blobs.get(path)) ?? Buffer.alloc(0)) as RecordEntry[];
-    const rivals = all.filter((rival) => rival.walk >= walk.number);
+    const rivals = all.filter((rival) => rival.walk >= job.walk.number);
     if (rivals.length === 0) await blobs.remove([path]);
     else yield rivals;
   }
 }
 
 /** Removes the rivals of earlier walks. It is for an incomplete walk, whose own rivals cannot be judged yet. */
-export async function dropOldRivals(store: Store, job: Job): Promise<ConflictResolution> {
-  for await (const _waiting of rivalsOf(store, job));
+export async function dropOldRivals(store: Store, job: Turn): Promise<ConflictResolution> {
+  for await (const _waiting of rivalsOf(store, job, 'old rivals'));
   return { conflicts: 0, receipts: [] };
 }
 
 /** The rivals that differ from what is stored. */
-async function* disputes(store: Store, job: Job): AsyncIterable<Dispute[]> {
+async function* disputes(store: Store, job: Turn, pass: string): AsyncIterable<Dispute[]> {
   const { name } = job.runtime;
-  for await (const rivals of rivalsOf(store, job)) {
+  for await (const rivals of rivalsOf(store, job, pass)) {
     const keys = [...new Set(rivals.map(({ key }) => key))];
     const rows = await store.table.read<KeyState>(keys.map((key) => keyRowKey(name, key)));
     const states = new Map(keys.map((key, at) => [key, rows[at]?.value]));
@@ -71,20 +72,19 @@ async function storedRecord(store: Store, source: string, { seq }: KeyState): Pr
   return undefined;
 }
 
-/** Call this for a complete walk, once its rows are sealed. It gives nothing if the signal interrupted it. */
+/** Call this for a complete walk, once its rows are sealed. */
 export async function resolveListConflicts(
   ports: SealingPorts,
-  job: Job,
+  job: Turn,
   judgeSharedKey: SharedKeyJudge,
-  signal: AbortSignal,
-): Promise<ConflictResolution | undefined> {
-  const { runtime, walk } = job;
+): Promise<ConflictResolution> {
+  const { runtime, walk, checkpoint } = job;
   const { name, options } = runtime;
-  const resolution: ConflictResolution = { conflicts: 0, receipts: [] };
-  let looksAtMoves = 0;
+  const resolution = checkpoint.state<ConflictResolution>('list conflicts', { conflicts: 0, receipts: [] });
+  const looks = checkpoint.state('looks at moves', { count: 0 });
 
   async function judge({ rival, state, isHeld }: Dispute): Promise<'takes' | 'yields' | Doubt> {
-    if (!isHeld && (walk.mode === 'full' || ++looksAtMoves > MAX_LOOKS_AT_MOVES)) return 'takes';
+    if (!isHeld && (walk.mode === 'full' || ++looks.count > MAX_LOOKS_AT_MOVES)) return 'takes';
     // One conflict shows that the key is wrong, and the others need only be counted.
     if (isHeld && resolution.doubt) return resolution.doubt;
     const [stored, offered] = [await storedRecord(ports, name, state), recordIn(rival)];
@@ -96,23 +96,25 @@ export async function resolveListConflicts(
   }
 
   // Two rivals may claim one key. The second round judges the one that did not get it against the one that did.
-  for (let round = 1; round <= 2; round++) {
-    let hasOffered = false;
-    resolution.conflicts = 0;
-    for await (const batch of disputes(ports, job)) {
-      const offers: RecordEntry[] = [];
-      for (const dispute of batch) {
-        const outcome = await judge(dispute);
-        if (outcome === 'takes') offers.push({ ...dispute.rival, takeover: dispute.isHeld ? 'newer' : true });
-        if (typeof outcome === 'string') continue;
-        resolution.conflicts++;
-        resolution.doubt ??= outcome;
+  for (const pass of ['first round', 'second round']) {
+    const round = checkpoint.state(pass, { conflicts: 0, hasOffered: false });
+    await checkpoint.once(`judged the ${pass}`, async () => {
+      for await (const batch of disputes(ports, job, `rivals of the ${pass}`)) {
+        const offers: RecordEntry[] = [];
+        for (const dispute of batch) {
+          const outcome = await judge(dispute);
+          if (outcome === 'takes') offers.push({ ...dispute.rival, takeover: dispute.isHeld ? 'newer' : true });
+          if (typeof outcome === 'string') continue;
+          round.conflicts++;
+          resolution.doubt ??= outcome;
+        }
+        round.hasOffered ||= offers.length > 0;
+        resolution.receipts.push(...(await stage(ports, name, offers)));
       }
-      hasOffered ||= offers.length > 0;
-      resolution.receipts.push(...(await stage(ports, name, offers)));
-    }
-    if (!hasOffered) break;
-    if (!(await sealAll(ports, job, signal))) return undefined;
+    });
+    resolution.conflicts = round.conflicts;
+    if (!round.hasOffered) break;
+    await checkpoint.once(`sealed the ${pass}`, () => sealAll(ports, job));
   }
   return resolution;
 }

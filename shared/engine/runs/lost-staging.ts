@@ -3,12 +3,13 @@
 
 import { lostReceipts, StagingLost, splitReceipts } from '../../output/receipts.js';
 import type { Job } from '../context/job.js';
-import type { FrontierPorts, RunPorts } from '../context/ports.js';
+import type { FrontierPorts, SealingPorts } from '../context/ports.js';
 import { advanceRun, type Head } from '../state/head.js';
 import { reopened, type Task } from '../state/task.js';
-import { visitTasks } from '../state/task-table.js';
 import { isFollowUp } from './run-requests.js';
+import { sealAll } from './seal.js';
 import { requeue } from './seed-run.js';
+import { scanTasks, type Turn } from './turn.js';
 
 /** Storage that keeps losing objects ends the command after this many tries, instead of fetching for ever. */
 const REREADS_IN_A_ROW = 5;
@@ -24,9 +25,9 @@ export function receiptsOf(task: Task, { run, walk }: Job): Iterable<string> {
 /**
  * Reopens the tasks whose records were lost. Their page cache is dropped, since a 304 would not bring the records back.
  */
-function reopenTasks(ports: FrontierPorts, job: Job, lost: ReadonlySet<string>): Promise<void> {
+function reopenTasks(ports: FrontierPorts, job: Turn, lost: ReadonlySet<string>): Promise<void> {
   const isLost = (task: Task): boolean => [...receiptsOf(task, job)].some((receipt) => lost.has(receipt));
-  return visitTasks(ports, job.runtime.name, (rows) =>
+  return scanTasks(ports, job, 'reopening', (rows) =>
     requeue(ports, job, rows, (task) =>
       isLost(task) ? { ...reopened(task, job.walk.number), memo: undefined } : undefined,
     ),
@@ -39,16 +40,19 @@ function walkAgain({ walks }: Head, { run, walk }: Job): Partial<Head> {
   return { walk: { ...walk, number, first: number, openedBy: run.number, moved: false }, walks: number };
 }
 
-/** Call this once everything is sealed. Returns true if records were lost, and the run has gone back to read them. */
+/** Seals everything. Returns true if records were lost, and the run has gone back to read them. */
 export async function rereadIfLost(
-  ports: RunPorts,
+  ports: SealingPorts,
   head: Head,
-  job: Job<'closing'>,
+  job: Turn<'closing'>,
   receipts: Set<string>,
 ): Promise<boolean> {
   const { runtime, run, walk } = job;
   const { name, source } = runtime;
-  const lost = await lostReceipts(ports, name, receipts);
+  const lost = await job.checkpoint.once('lost receipts', async () => {
+    await sealAll(ports, job);
+    return lostReceipts(ports, name, receipts);
+  });
   if (lost.size === 0) return false;
   ports.log('warn', 'staged records were lost or damaged, so their pages are read again', {
     source: name,

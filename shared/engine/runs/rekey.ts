@@ -1,7 +1,9 @@
 // After a change of `key` or `ignore`, brings the stored keys in line, from the shards and with no request. A record
 // whose key stays gets its new fingerprint and no row; one whose key changes is deleted, and inserted under the new one.
+
 import { batchesOf } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
+import type { Parts } from '../../base/parts.js';
 import { stringifyJson } from '../../base/records/json.js';
 import type { KeyState } from '../../output/key-state.js';
 import { type ReadRow, readRows } from '../../output/read-rows.js';
@@ -11,8 +13,6 @@ import { keyRowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import type { Head, Run } from '../state/head.js';
-
-const REKEY_BATCH = 5_000;
 
 interface Rekeying {
   runtime: SourceRuntime;
@@ -61,18 +61,21 @@ function rekeyed({ runtime, run, walk }: Rekeying, row: ReadRow, state: KeyState
   return [gone, { kind: 'record', ...about, walk: walk.number - 1, ...record, owner: state.owner }];
 }
 
-/** Gives the receipts. Done again after a crash, it stages the same entries, less those that have been sealed. */
-export async function stageRekeying(store: Store, head: Head, job: Rekeying): Promise<string[]> {
+/**
+ * Stages the moves of `batchRows` rows for each part that is read, and gives their receipts. Done again from the start,
+ * it stages the same entries, less those that have been sealed.
+ */
+export function stageRekeying(store: Store, head: Head, job: Rekeying, batchRows = 5_000): Parts<string[]> {
   const { name, options } = job.runtime;
   const keyChanged = JSON.stringify(head.identity?.key) !== JSON.stringify(options.key);
-  const receipts: string[] = [];
-  for await (const rows of batchesOf(readRows(store, name), REKEY_BATCH)) {
-    const states = await store.table.read<KeyState>(rows.map(({ key }) => keyRowKey(name, key)));
-    const entries = rows.flatMap((row, i) => {
-      const state = states[i]?.value;
-      return row.op !== 'delete' && state?.seq === row.seq ? rekeyed(job, row, state, keyChanged) : [];
-    });
-    receipts.push(...(await stage(store, name, entries)));
-  }
-  return receipts;
+  return async function* (afterSeq) {
+    for await (const rows of batchesOf(readRows(store, name, { afterSeq }), batchRows)) {
+      const states = await store.table.read<KeyState>(rows.map(({ key }) => keyRowKey(name, key)));
+      const entries = rows.flatMap((row, i) => {
+        const state = states[i]?.value;
+        return row.op !== 'delete' && state?.seq === row.seq ? rekeyed(job, row, state, keyChanged) : [];
+      });
+      yield { items: await stage(store, name, entries), next: (rows.at(-1) as ReadRow).seq };
+    }
+  };
 }

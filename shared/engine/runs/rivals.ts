@@ -4,11 +4,12 @@
 import type { Doubt } from '../../base/doubts/doubt.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import type { RowStore } from '../../store/change-row.js';
-import { folder, taskKey } from '../../store/layout.js';
+import { taskKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Job } from '../context/job.js';
 import type { Task } from '../state/task.js';
 import { changeTasks } from '../state/task-table.js';
+import { rivalFiles, type Turn } from './turn.js';
 
 export interface ConflictResolution {
   conflicts: number;
@@ -32,11 +33,13 @@ async function forgetValidators(store: RowStore, { runtime }: Job, rivals: Recor
 }
 
 /** Counts this run's conflicts. With `offer`, stages the walk's rivals again, to take the keys whose owners are gone. */
-export async function resolvePageConflicts(store: Store, job: Job, offer: boolean): Promise<ConflictResolution> {
+export async function resolvePageConflicts(store: Store, job: Turn, offer: boolean): Promise<ConflictResolution> {
   const { runtime, run, walk } = job;
-  const conflicts = new Set<string>();
-  const receipts: string[] = [];
-  for await (const { path } of store.blobs.list(folder(runtime.name, 'rivals'))) {
+  const { conflicts, receipts } = job.checkpoint.state('page conflicts', {
+    conflicts: new Set<string>(),
+    receipts: [] as string[],
+  });
+  for await (const path of rivalFiles(store, job, 'rivals of pages')) {
     const all = decodeEntries((await store.blobs.get(path)) ?? Buffer.alloc(0)) as RecordEntry[];
     const rivals = all.filter((rival) => rival.walk >= walk.first);
     await forgetValidators(store, job, all);

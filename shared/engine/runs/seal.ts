@@ -5,6 +5,7 @@ import type { Job } from '../context/job.js';
 import type { SealingPorts, WorkerCaches } from '../context/ports.js';
 import { listLanes } from '../frontier/lanes.js';
 import { readHead } from '../state/head.js';
+import type { Turn } from './turn.js';
 
 /** After this long a keeper goes back to its other duties, even if more is staged. */
 const SEALING_TURN_MS = 20_000;
@@ -26,10 +27,9 @@ export async function sealDue(ports: SealingPorts, job: Job, signal: AbortSignal
   return more;
 }
 
-/** Seals everything that is staged. False if the signal cut that short. */
-export async function sealAll(ports: SealingPorts, job: Job, signal: AbortSignal): Promise<boolean> {
-  while (await ports.seal(sealJob(job, true))) if (signal.aborted) return false;
-  return true;
+/** Seals everything that is staged, in as many turns as that takes. */
+export async function sealAll(ports: SealingPorts, turn: Turn): Promise<void> {
+  while (await ports.seal(sealJob(turn, true))) turn.checkpoint.pauseIfDue();
 }
 
 /** The last worker to leave an open run seals what it has, so that its rows can be read while nobody works. */
@@ -38,10 +38,7 @@ export async function sealOnLeaving(ports: SealingPorts & WorkerCaches, source: 
   if (run?.phase !== 'working' || walk === undefined) return;
   if ((await listLanes(ports, source)).some(({ value }) => isHeld(value, ports))) return;
   const job = { runtime: await ports.runtime(source), run, walk };
-  await ifNobodyElse(
-    ports,
-    keeperKey(source),
-    new AbortController().signal,
-    async (lost) => void (await sealAll(ports, job, lost)),
-  );
+  await ifNobodyElse(ports, keeperKey(source), new AbortController().signal, async (lost) => {
+    while ((await ports.seal(sealJob(job, true))) && !lost.aborted);
+  });
 }

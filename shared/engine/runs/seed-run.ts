@@ -1,27 +1,24 @@
-// Gives a run its first tasks. After a crash it is simply done again.
+// Gives a run its first tasks. After a crash it is done again from its last checkpoint.
 
-import { batchesOf } from '../../base/collections.js';
 import { messageOf } from '../../base/errors.js';
 import { Failure } from '../../base/failures.js';
 import { SourceReset } from '../../output/fence.js';
-import { readRows } from '../../output/read-rows.js';
 import { requireSealed } from '../../output/receipts.js';
-import type { Source, Walk } from '../../sources/source.js';
-import type { TaskList } from '../../store/layout.js';
-import type { Store } from '../../store/ports/store.js';
+import { visitParts } from '../../store/grouping.js';
 import type { Job } from '../context/job.js';
-import type { FrontierPorts, RunPorts, SealingPorts, WorkerCaches } from '../context/ports.js';
+import type { FrontierPorts, SealingPorts, WorkerCaches } from '../context/ports.js';
 import { rateClientFor, type SourceRuntime } from '../context/source-runtime.js';
-import { admit, isReplaced } from '../frontier/admit.js';
+import { isReplaced } from '../frontier/admit.js';
 import { wakeLanes } from '../frontier/lanes.js';
 import { type Head, stopRun } from '../state/head.js';
 import { addProgress } from '../state/progress.js';
 import { isDelayed, isOpen, promoted, reopened, retired, type Task } from '../state/task.js';
-import { changeTasks, listedTasks, sweepTasks, type TaskRow, visitTasks } from '../state/task-table.js';
+import { changeTasks, listedTasks, removeTasksUpTo, type TaskRow } from '../state/task-table.js';
+import { wasAbandoned } from './conclude-walk.js';
+import { openWalk } from './open-walk.js';
 import { stageRekeying } from './rekey.js';
 import { sealAll } from './seal.js';
-
-const SEED_BATCH = 1_000;
+import { scanTasks, type Turn } from './turn.js';
 
 /** Tells other workers the source's rate, so that a faster source on the same host slows down before either starts. */
 export async function announceRate(ports: WorkerCaches, runtime: SourceRuntime): Promise<void> {
@@ -45,46 +42,38 @@ export async function requeue<T extends Task>(
   await wakeLanes(ports, runtime.name, written);
 }
 
+/** A task leaves the list when it is requeued, so the list itself shows a later turn what is left. */
 async function requeueList(
   ports: FrontierPorts,
-  job: Job,
-  list: TaskList,
+  turn: Turn,
+  list: 'waiting' | 'failed',
   change: (task: Task) => Task | undefined,
 ): Promise<void> {
-  for await (const rows of listedTasks(ports, job.runtime.name, list)) await requeue(ports, job, rows, change);
+  const { runtime, run, walk, checkpoint } = turn;
+  const progress = checkpoint.state(`turns at the ${list} list`, { turns: 0 });
+  await checkpoint.once(`requeued the ${list} list`, async () => {
+    // Fetchers are at work already, so what an earlier turn requeued may be back on the list.
+    const isResumed = progress.turns++ > 0;
+    for await (const listed of listedTasks(ports, runtime.name, list)) {
+      const rows = listed.filter(({ value }) => value.walk <= walk.number && !(isResumed && value.run === run.number));
+      await requeue(ports, turn, rows, change);
+      if (rows.length > 0) checkpoint.pauseIfDue();
+    }
+  });
 }
 
-function openingTasks(store: Store, { source }: SourceRuntime, walk: Walk): ReturnType<Source['open']> {
-  return source.open(walk, { rowsOf: (parent, afterSeq) => readRows(store, parent, { afterSeq }) });
+async function rekeyRows(ports: SealingPorts, head: Head, turn: Turn): Promise<void> {
+  const { runtime, checkpoint } = turn;
+  const receipts = checkpoint.state<string[]>('receipts of the moves', []);
+  const moves = stageRekeying(ports, head, turn, 5 * ports.tuning.stepBatch);
+  await visitParts(checkpoint, 'moves', moves, (staged) => receipts.push(...staged));
+  // Sealed at once, since these entries can be made anew only while the head has the old `key`.
+  await sealAll(ports, turn);
+  await requireSealed(ports, runtime.name, receipts);
 }
 
-/** Why the source cannot open this walk, such as bounds that it cannot read. Asked before the walk replaces the last. */
-export async function openingProblem(ports: RunPorts, runtime: SourceRuntime, walk: Walk): Promise<string | undefined> {
-  try {
-    for await (const _first of openingTasks(ports, runtime, walk)) break;
-    return undefined;
-  } catch (error) {
-    if (error instanceof Failure) return ports.config.redactor.text(error.message);
-    throw error;
-  }
-}
-
-async function openWalk(ports: RunPorts, job: Job, signal: AbortSignal): Promise<void> {
-  const { runtime, run, walk } = job;
-  const opening = openingTasks(ports, runtime, walk);
-  for await (const specs of batchesOf(opening, SEED_BATCH)) {
-    if (signal.aborted) return;
-    await addProgress(ports, runtime.name, run.number, { opened: (await admit(ports, job, specs)).opened });
-  }
-}
-
-export async function seedRun(
-  ports: SealingPorts & WorkerCaches,
-  head: Head,
-  job: Job,
-  signal: AbortSignal,
-): Promise<void> {
-  const { runtime, run, walk } = job;
+export async function seedRun(ports: SealingPorts & WorkerCaches, head: Head, job: Turn): Promise<void> {
+  const { runtime, run, walk, checkpoint } = job;
   const { kind, dueOnly } = run.request;
   await announceRate(ports, runtime);
 
@@ -96,9 +85,10 @@ export async function seedRun(
   }
 
   const isNew = walk.openedBy === run.number;
-  if (isNew && !runtime.source.traits.lasting) await sweepTasks(ports, runtime.name, walk.number - 1);
+  if (isNew && !runtime.source.traits.lasting)
+    await scanTasks(ports, job, 'sweep', (rows) => removeTasksUpTo(ports, rows, walk.number - 1));
   if (isNew && walk.moved) {
-    await visitTasks(ports, runtime.name, (rows) =>
+    await scanTasks(ports, job, 'retire', (rows) =>
       changeTasks(ports, runtime, rows, (task) =>
         isReplaced(job, task) && task.state !== 'done' ? retired(task) : undefined,
       ),
@@ -106,16 +96,14 @@ export async function seedRun(
   }
   // Tasks that wait in a tier are tried now. If they fail again, they go on to their next tier.
   await requeueList(ports, job, 'waiting', (task) => (isDelayed(task) ? promoted(task, walk.number) : undefined));
-  if (run.request.rekey && isNew && walk.number === walk.first) {
-    const receipts = await stageRekeying(ports, head, job);
-    // Sealed at once, since these entries can be made anew only while the head has the old `key`.
-    if (!(await sealAll(ports, job, signal))) return;
-    await requireSealed(ports, runtime.name, receipts);
-  }
+  if (run.request.rekey && isNew && walk.number === walk.first)
+    await checkpoint.once('rekeyed', () => rekeyRows(ports, head, job));
   if (!isNew) return addProgress(ports, runtime.name, run.number, { opened: walk.unfinished?.open ?? 0 });
 
+  if (wasAbandoned(job)) return;
+
   try {
-    await openWalk(ports, job, signal);
+    await openWalk(ports, job);
   } catch (error) {
     // The reset may be the parent's, whose rows were being read. If it is this source's own, the write below throws too.
     if (!(error instanceof Failure || error instanceof SourceReset)) throw error;

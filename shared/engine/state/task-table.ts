@@ -123,23 +123,37 @@ export async function firstListed(store: RowStore, source: string, list: TaskLis
   return undefined;
 }
 
-/** Shows every task of a source to `visit`, by consistent reads. */
+/** Shows every task of a source to `visit`, by consistent reads, or only some if the signal aborts. */
 export async function visitTasks(
   { table }: RowStore,
   source: string,
   visit: (rows: TaskRow[]) => unknown,
+  signal?: AbortSignal,
 ): Promise<void> {
   const scan = async (pk: string): Promise<void> => {
-    for await (const rows of table.scan<Task>(pk)) await visit(rows);
+    for await (const rows of table.scan<Task>(pk)) {
+      if (signal?.aborted) return;
+      await visit(rows);
+    }
   };
   await pMap(spreadPartitions(source, 'tasks'), scan, { concurrency: 8 });
 }
 
-/** Deletes the tasks of walks up to `upToWalk`. It is for sources, such as APIs, whose tasks hold for one walk only. */
-export async function sweepTasks(store: RowStore, source: string, upToWalk: number): Promise<void> {
-  await visitTasks(store, source, (rows) =>
-    store.table.write(
-      rows.filter(({ value }) => value.walk <= upToWalk).map(({ pk, sk, rev }) => ({ delete: { pk, sk }, over: rev })),
-    ),
-  );
+/** Deletes those of the rows that belong to walks up to `upToWalk`. */
+export async function removeTasksUpTo({ table }: RowStore, rows: readonly TaskRow[], upToWalk: number): Promise<void> {
+  const old = rows.filter(({ value }) => value.walk <= upToWalk);
+  await table.write(old.map(({ pk, sk, rev }) => ({ delete: { pk, sk }, over: rev })));
+}
+
+/**
+ * Deletes the tasks of walks up to `upToWalk`, until the signal aborts. It is for sources, such as APIs, whose tasks
+ * hold for one walk only.
+ */
+export async function sweepTasks(
+  store: RowStore,
+  source: string,
+  upToWalk: number,
+  signal: AbortSignal,
+): Promise<void> {
+  await visitTasks(store, source, (rows) => removeTasksUpTo(store, rows, upToWalk), signal);
 }

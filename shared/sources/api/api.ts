@@ -1,11 +1,12 @@
 import { Failure } from '../../base/failures.js';
+import { itemsOf, mapParts, onePart, type Parts, type Regroup, regroupInMemory } from '../../base/parts.js';
 import { doomedBackfill } from '../rest/doomed-backfill.js';
 import { explains429 } from '../rest/read-reply.js';
 import { dataOf } from '../rest/task-data.js';
 import type { OpenInputs, Source, SourceTraits, TaskSpec, Walk } from '../source.js';
 import { cursorTools } from './cursor-tools.js';
 import { listsOf, type PageData, type PageEvidence } from './lists.js';
-import { parentRows } from './parent.js';
+import { type Followed, parentRows } from './parent.js';
 import { reconcileMsOf } from './parent-checks.js';
 import { pageReader } from './read-page.js';
 import { review } from './review.js';
@@ -17,20 +18,27 @@ export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
   const { incremental } = lists;
   const filters = (walk: Walk): Iterable<unknown> => incremental?.filters(walk) ?? [undefined];
 
-  async function* open(walk: Walk, inputs: OpenInputs): AsyncIterable<TaskSpec<PageData>> {
-    if (walk.mode === 'backfill' && !incremental) {
-      throw new Failure('fatal', `--from and --to need \`incremental\`, which "${config.name}" does not have.`);
-    }
-    if (config.deletes && incremental?.precedesStart?.(walk))
-      throw doomedBackfill('--from is before `incremental.start`');
-    const parents =
-      config.parent === undefined ? [{ row: undefined, isNew: false }] : await parentRows(config, walk, inputs);
+  function* firstPages(walk: Walk, parents: Partial<Followed>[]): Iterable<TaskSpec<PageData>> {
     for (const { row, isNew } of parents) {
       // A new parent's records may be older than the cursor.
       for (const filter of filters(isNew && walk.mode === 'incremental' ? { ...walk, mode: 'full' } : walk)) {
         yield lists.task({ list: { filter, parent: row }, step: 0 });
       }
     }
+  }
+
+  async function openInParts(
+    walk: Walk,
+    inputs: OpenInputs,
+    regroup: Regroup,
+  ): Promise<Parts<Iterable<TaskSpec<PageData>>>> {
+    if (walk.mode === 'backfill' && !incremental) {
+      throw new Failure('fatal', `--from and --to need \`incremental\`, which "${config.name}" does not have.`);
+    }
+    if (config.deletes && incremental?.precedesStart?.(walk))
+      throw doomedBackfill('--from is before `incremental.start`');
+    if (config.parent === undefined) return onePart(() => firstPages(walk, [{}]));
+    return mapParts(await parentRows(config, walk, inputs, regroup), (parents) => firstPages(walk, parents));
   }
 
   return {
@@ -42,7 +50,10 @@ export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
       asks: asksOf(config),
     },
     cursors: cursorTools(lists),
-    open,
+    async *open(walk, inputs) {
+      yield* itemsOf(await openInParts(walk, inputs, regroupInMemory));
+    },
+    openInParts,
     request: (task) => lists.request(dataOf(task)),
     responses: { explains429: explains429(config) },
     read: pageReader(lists),

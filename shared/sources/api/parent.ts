@@ -1,12 +1,14 @@
 // A source whose requests are filled in from another's records. Its cursor keeps the last row that it followed.
+import { batchesOf } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
+import { mapParts, type Parts, type Regroup } from '../../base/parts.js';
 import { canonicalJson } from '../../base/records/fingerprint.js';
 import { isJsonObject, type JsonObject } from '../../base/records/json.js';
 import { compilePath } from '../../base/records/path.js';
 import { type Packed, pack, unpack } from '../rest/packed.js';
 import { fillRequest, placeholdersIn } from '../rest/placeholders.js';
 import type { RequestOptions } from '../rest/schema.js';
-import type { OpenInputs, Walk } from '../source.js';
+import type { OpenInputs, SealedRow, Walk } from '../source.js';
 import { type Cursor, cursorOf } from './incremental/incremental.js';
 import type { ApiOptions } from './schema.js';
 
@@ -27,36 +29,49 @@ export interface Followed {
   isNew: boolean;
 }
 
-/**
- * The parent's live records that the walk must follow, one for each different request. With `incremental` that is all
- * of them, since one time is kept for all: it must not move past the children of a parent that was not asked.
- */
-export async function parentRows(config: ApiOptions, walk: Walk, inputs: OpenInputs): Promise<Followed[]> {
-  const source = config.parent ?? '';
+/** What a sealed row of the parent says: the record to follow from now on, or that there is none under this key. */
+type ParentChange = ParentRow | { key: string };
+
+const READ_BATCH = 1_000;
+
+const requestText = ({ values, fields }: ParentRow): string => JSON.stringify([values, fields]);
+
+function changeReader(config: ApiOptions): (row: SealedRow) => ParentChange {
   const slots = placeholdersIn(config.request)
     .filter((name) => name.startsWith('parent'))
     .map(compilePath);
   const extras = Object.entries(config.fromParent ?? {}).map(([name, path]) => ({ name, path: compilePath(path) }));
-  const followed = walk.mode === 'incremental' ? await followedSeq(source, cursorOf(walk).parent, inputs) : 0;
-  const live = new Map<string, Followed & { request: string }>();
-  for await (const { seq, key, op, value } of inputs.rowsOf(source, config.incremental ? 0 : followed)) {
+  return ({ seq, key, op, value }) => {
     const found = slots.map((slot) => [slot.text, slot.get({ parent: value })] as const);
     // A null, such as an issue's absent assignee, leaves nothing to ask for.
-    if (op === 'delete' || found.some(([, filling]) => filling === null || filling === '')) {
-      live.delete(key);
-      continue;
-    }
+    if (op === 'delete' || found.some(([, filling]) => filling === null || filling === '')) return { key };
     const lacks = found.find(([, filling]) => filling === undefined)?.[0];
     const values = pack(Object.fromEntries(found.map(([name, filling]) => [name, filling ?? null])));
     const fields =
       config.fromParent && pack(Object.fromEntries(extras.map(({ name, path }) => [name, path.get(value) ?? null])));
-    const request = JSON.stringify([values, fields]);
-    const before = live.get(key);
-    const isNew = seq > followed && (before?.request !== request || before.isNew);
-    live.set(key, { row: { seq, key, values, fields, lacks }, isNew, request });
+    return { seq, key, values, fields, lacks };
+  };
+}
+
+/** `changes` must hold all the changes of its keys, in order. */
+function liveParents(changes: ParentChange[], followed: number): Iterable<Followed> {
+  const live = new Map<string, Followed>();
+  for (const row of changes) {
+    if ('seq' in row) {
+      const before = live.get(row.key);
+      const isNew = row.seq > followed && (!before || before.isNew || requestText(before.row) !== requestText(row));
+      live.set(row.key, { row, isNew });
+    } else {
+      live.delete(row.key);
+    }
   }
+  return live.values();
+}
+
+function oneForEachRequest(parents: Iterable<Followed>): Followed[] {
   const requests = new Map<string, Followed>();
-  for (const { row, isNew, request } of live.values()) {
+  for (const { row, isNew } of parents) {
+    const request = requestText(row);
     const twin = requests.get(request);
     requests.set(request, {
       row: twin && twin.row.seq > row.seq ? twin.row : row,
@@ -64,6 +79,31 @@ export async function parentRows(config: ApiOptions, walk: Walk, inputs: OpenInp
     });
   }
   return [...requests.values()];
+}
+
+/**
+ * The parent's live records that the walk must follow, one for each different request. With `incremental` that is all
+ * of them, since one time is kept for all: it must not move past the children of a parent that was not asked.
+ *
+ * They may not fit in memory, so they are grouped twice: by key to find the live ones, and then by request.
+ */
+export async function parentRows(
+  config: ApiOptions,
+  walk: Walk,
+  inputs: OpenInputs,
+  regroup: Regroup,
+): Promise<Parts<Followed[]>> {
+  const source = config.parent ?? '';
+  const changeIn = changeReader(config);
+  const followed = walk.mode === 'incremental' ? await followedSeq(source, cursorOf(walk).parent, inputs) : 0;
+  const changes: Parts<ParentChange[]> = async function* (afterSeq) {
+    const sealed = inputs.rowsOf(source, Math.max(afterSeq, config.incremental ? 0 : followed));
+    for await (const rows of batchesOf(sealed, READ_BATCH))
+      yield { items: rows.map(changeIn), next: (rows.at(-1) as SealedRow).seq };
+  };
+  const byKey = await regroup('parents by key', changes, ({ key }) => key);
+  const live = mapParts(byKey, (part) => oneForEachRequest(liveParents(part, followed)));
+  return mapParts(await regroup('parents by request', live, ({ row }) => requestText(row)), oneForEachRequest);
 }
 
 /** After `weir reset` the parent counts from 1 again, and the row that the cursor names is gone or another. */

@@ -1,5 +1,5 @@
 // A feed's cursor: the newest entries that complete runs gave. Everything older has been read, so paging can stop there.
-import type { Verdict, Walk } from '../source.js';
+import type { Verdict, Walk, WalkEvidence } from '../source.js';
 import { endsOf, packMarks, unpackMarks } from './marks.js';
 import type { SharedIds } from './shared-ids.js';
 
@@ -44,16 +44,16 @@ export function joinShared(newer: SharedIds = {}, older: SharedIds = {}): Shared
 export async function reviewFeed(
   key: string,
   before: FeedCursor | undefined,
-  evidence: AsyncIterable<FeedEvidence>,
+  evidence: WalkEvidence<FeedEvidence>,
 ): Promise<Verdict<never>> {
-  const pages: (FeedEvidence | undefined)[] = [];
-  const shared: SharedIds = {};
-  let stoppedEarly = false;
-  for await (const page of evidence) {
-    if (page.marks !== undefined) pages[page.depth] = page;
-    stoppedEarly ||= page.next === 'left';
-    Object.assign(shared, page.shared);
-  }
+  const initial = { pages: [] as (FeedEvidence | undefined)[], shared: {} as SharedIds, stoppedEarly: false };
+  const { pages, shared, stoppedEarly } = await evidence.fold(initial, (state, batch) => {
+    for (const page of batch) {
+      if (page.marks !== undefined) state.pages[page.depth] = page;
+      state.stoppedEarly ||= page.next === 'left';
+      Object.assign(state.shared, page.shared);
+    }
+  });
   const [first, second] = pages;
   // The first page answered 304, so the feed is as the cursor describes it.
   if (!first) return { stoppedEarly: before?.paged };

@@ -1,7 +1,7 @@
 import { UsageError } from '../../base/errors.js';
 import { greatest, wholeNumber } from '../../base/records/ids.js';
 import type { JsonObject } from '../../base/records/json.js';
-import type { CursorTools, Walk } from '../source.js';
+import type { CursorTools, Walk, WalkEvidence } from '../source.js';
 import { type GapGroup, type IdsCursor, readGaps, writeGaps } from './gaps.js';
 import { merge, outside, type Range, readRanges, within } from './ranges.js';
 import type { IdsOptions } from './schema.js';
@@ -29,15 +29,18 @@ export function openGaps(walk: Walk): Range[] {
 export async function nextCursor(
   options: IdsOptions,
   walk: Walk,
-  evidence: AsyncIterable<IdsEvidence>,
+  evidence: WalkEvidence<IdsEvidence>,
 ): Promise<IdsCursor | undefined> {
   const before = highestAsked(options, walk);
-  let reached = options.from - 1n;
-  const found: Range[] = [];
-  for await (const task of evidence) {
-    reached = greatest(reached, wholeNumber(task.highest) ?? reached);
-    for (const range of readRanges(task.gaps ?? '')) found.push(range);
-  }
+  const { reached, found } = await evidence.fold(
+    { reached: options.from - 1n, found: [] as Range[] },
+    (state, tasks) => {
+      for (const task of tasks) {
+        state.reached = greatest(state.reached, wholeNumber(task.highest) ?? state.reached);
+        for (const range of readRanges(task.gaps ?? '')) state.found.push(range);
+      }
+    },
+  );
   const highest = greatest(before, reached);
   if (highest < options.from) return undefined;
   const gaps = merge(found);

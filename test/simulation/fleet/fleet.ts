@@ -13,6 +13,13 @@ export interface Fleet {
   isSettled(): boolean;
 }
 
+/** Some workers meet a deadline every few calls of a long step, and have memory for hardly any evidence. */
+function shortTurns({ chance, faults }: World): Partial<Tuning> {
+  if (!chance.odds(0.3)) return {};
+  faults.count('short turns');
+  return { turnMs: chance.pick([0, 100, 400]), stepBatch: 1, ...(chance.odds(0.02) && { groupingChars: 200 }) };
+}
+
 export function engineIn(
   world: World,
   wire: Wire,
@@ -25,7 +32,12 @@ export function engineIn(
     worker: { id: process.id, isDead },
     config: world.config,
     log: (_level, message, fields) => world.trace?.(`${process.id} logs ${message} ${JSON.stringify(fields)}`),
-    tuning: { ...tuning, leaseMs: world.leaseMs, watchMs: Math.min(tuning.watchMs, world.leaseMs / 6) },
+    tuning: {
+      ...tuning,
+      ...shortTurns(world),
+      leaseMs: world.leaseMs,
+      watchMs: Math.min(tuning.watchMs, world.leaseMs / 6),
+    },
     transport: wire(process),
   });
 }
