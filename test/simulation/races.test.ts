@@ -69,19 +69,19 @@ test('a walk that lost tasks to a cancellation moves no cursor, even if its run 
 });
 
 test('a run that was cancelled after its deletions lets no page answer 304 for a deleted key', async () => {
-  let links = ['other'];
+  let links = ['kept', 'other'];
   const rig = await createRig({ ...SITE, deletes: true }, (url, request) =>
     page(url, request, 1, url.pathname === '/home' ? links : []),
   );
   await rig.run();
-  links = [];
+  links = ['kept'];
   await rig.start();
   await rig.freezeAt(/^read s#runs/, 'finishing');
   await cancelRun(rig.store, 's');
   await rig.idle();
-  links = ['other'];
+  links = ['kept', 'other'];
   await rig.run();
-  expect((await rig.rows()).slice(2)).toEqual(['delete other', 'insert other 1']);
+  expect((await rig.rows()).slice(3)).toEqual(['delete other', 'insert other 1']);
 });
 
 test('a run walks afresh after a budget has stopped a run of added URLs', async () => {
