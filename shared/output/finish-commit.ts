@@ -6,7 +6,7 @@ import { WeirError } from '../base/errors.js';
 import { changeRow, readRow, swapRow } from '../store/change-row.js';
 import { commitPath, folder, keyRowKey } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
-import type { Row, RowKey } from '../store/ports/table.js';
+import type { RowKey, StoredRow } from '../store/ports/table.js';
 import { announceShards } from './announce-shards.js';
 import type { KeyUpdate } from './plan-commit.js';
 import { listedIn, type Replacement, reviseIndex } from './revise-index.js';
@@ -66,7 +66,12 @@ export function commitFile(
   );
 }
 
-export async function finishCommit(store: Store, source: string, row: Row<Commit>, known?: Manifest): Promise<void> {
+export async function finishCommit(
+  store: Store,
+  source: string,
+  row: StoredRow<Commit>,
+  known?: Manifest,
+): Promise<void> {
   const { blobs, table } = store;
   const commit = row.value;
   if (commit.manifest === undefined) return;

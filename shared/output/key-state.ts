@@ -1,7 +1,7 @@
 // What is known of each key, and what staged entries do to it. Only commits write these rows.
 import { isPlainKey, spreadPartitions } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
-import type { Row } from '../store/ports/table.js';
+import type { StoredRow } from '../store/ports/table.js';
 import type { DeleteEntry, Entry, RecordEntry } from './staging.js';
 
 export interface KeyState {
@@ -30,11 +30,11 @@ export function storedKey(key: string): string | undefined {
   return isPlainKey(key) ? undefined : key;
 }
 
-export function keyOf(row: Row<KeyState>): string {
+export function keyOf(row: StoredRow<KeyState>): string {
   return row.value.key ?? row.sk.slice(1);
 }
 
-export async function* scanKeys({ table }: Store, source: string): AsyncIterable<Row<KeyState>[]> {
+export async function* scanKeys({ table }: Store, source: string): AsyncIterable<StoredRow<KeyState>[]> {
   for (const pk of spreadPartitions(source, 'keys')) yield* table.scan<KeyState>(pk);
 }
 

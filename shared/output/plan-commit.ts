@@ -3,7 +3,7 @@
 import { sortable } from '../base/digest.js';
 import type { ShardOptions } from '../base/options/source-options.js';
 import { folder } from '../store/layout.js';
-import type { Row } from '../store/ports/table.js';
+import type { StoredRow } from '../store/ports/table.js';
 import { type KeyState, type Resolution, resolveKey } from './key-state.js';
 import type { Change } from './shard-file.js';
 import type { Totals } from './shard-index.js';
@@ -19,7 +19,7 @@ export interface StagedKey {
   key: string;
   entries: Entry[];
   /** The key's stored row. A row that is left over from before a reset is given without its value. */
-  stored: Row<KeyState | undefined> | undefined;
+  stored: StoredRow<KeyState | undefined> | undefined;
 }
 
 /** The key, the revision that its row must still have, and its next state. */

@@ -8,7 +8,7 @@ import { WeirError } from '../base/errors.js';
 import { readRow } from '../store/change-row.js';
 import { commitKey, partition } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
-import type { Row } from '../store/ports/table.js';
+import type { StoredRow } from '../store/ports/table.js';
 
 export interface Shard {
   /** The shard's path, relative to the store's root. */
@@ -72,7 +72,7 @@ export interface Commit {
   manifest?: string | undefined;
 }
 
-export async function lastCommit({ table }: Store, source: string): Promise<Row<Commit> | undefined> {
+export async function lastCommit({ table }: Store, source: string): Promise<StoredRow<Commit> | undefined> {
   return (await allOf(table.scan<Commit>(partition(source, 'commits'), { descending: true, limit: 1 })))[0];
 }
 
@@ -96,7 +96,7 @@ export class IndexMoved extends WeirError {}
 export async function visibleCommit(
   store: Store,
   source: string,
-  row: Row<Commit> | undefined,
+  row: StoredRow<Commit> | undefined,
 ): Promise<Commit | undefined> {
   const last = row?.value;
   if (last === undefined || last.manifest === undefined || last.switched) return last;

@@ -1,11 +1,11 @@
 import type { Store } from './ports/store.js';
-import type { Row, RowKey } from './ports/table.js';
+import type { RowKey, StoredRow } from './ports/table.js';
 
 export type RowStore = Pick<Store, 'table' | 'random' | 'clock'>;
 
 const MAX_CONFLICTS = 50;
 
-export async function readRow<T>({ table }: Pick<Store, 'table'>, key: RowKey): Promise<Row<T> | undefined> {
+export async function readRow<T>({ table }: Pick<Store, 'table'>, key: RowKey): Promise<StoredRow<T> | undefined> {
   return (await table.read<T>([key]))[0];
 }
 
@@ -16,11 +16,11 @@ export async function readRow<T>({ table }: Pick<Store, 'table'>, key: RowKey): 
 export async function swapRow<T>(
   { table, random }: RowStore,
   key: RowKey,
-  old: Row<T> | undefined,
+  old: StoredRow<T> | undefined,
   value: T,
   expiresAt?: number,
-): Promise<Row<T> | undefined> {
-  const row: Row<T> = { pk: key.pk, sk: key.sk, rev: random.token(), value, expiresAt };
+): Promise<StoredRow<T> | undefined> {
+  const row: StoredRow<T> = { pk: key.pk, sk: key.sk, rev: random.token(), value, expiresAt };
   const [written] = await table.write([{ put: row, over: old?.rev ?? null }]);
   return written ? row : undefined;
 }

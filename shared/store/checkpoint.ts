@@ -14,7 +14,7 @@ import { messageOf } from '../base/errors.js';
 import type { Log } from '../base/log.js';
 import { type RowStore, readRow, swapRow } from './change-row.js';
 import type { Store } from './ports/store.js';
-import type { Row, RowKey } from './ports/table.js';
+import type { RowKey, StoredRow } from './ports/table.js';
 
 /** Raise this when the state of any step changes its shape. Older checkpoints are then ignored. */
 const STATE_FORMAT = 1;
@@ -135,7 +135,7 @@ export interface Scan<Value> {
   name: string;
   partitions: readonly string[];
   /** Up to eight calls are under way at once, and all have ended before a pause. */
-  visit(rows: Row<Value>[]): unknown;
+  visit(rows: StoredRow<Value>[]): unknown;
   /** Called before a pause, and at the end. */
   flush?(): Promise<void>;
 }
@@ -152,7 +152,7 @@ export async function scanInTurns<Value>(
     if (isStopping) return;
     for await (const rows of table.scan<Value>(pk, { after: after.get(pk) })) {
       await visit(rows);
-      after.set(pk, (rows.at(-1) as Row<Value>).sk);
+      after.set(pk, (rows.at(-1) as StoredRow<Value>).sk);
       isStopping ||= checkpoint.isDue();
       if (isStopping) return;
     }

@@ -31,7 +31,7 @@ export interface Entry {
   place: () => string;
 }
 
-interface Row {
+interface SheetRow {
   cells: string[];
   /** The line on which it ends, from 1. */
   line: number;
@@ -39,7 +39,7 @@ interface Row {
 
 export interface Layout {
   delimiter: string;
-  headings: Row;
+  headings: SheetRow;
   /** The columns that are most likely to be meant. More than one is a tie. */
   columns: number[];
 }
@@ -62,7 +62,7 @@ export function isListHeading(line: string): boolean {
 }
 
 /** The parser's options for visiting each row that is not empty, and keeping none. */
-function visitingRows(options: Options, visit: (row: Row) => void): Options {
+function visitingRows(options: Options, visit: (row: SheetRow) => void): Options {
   return {
     ...LENIENT,
     ...options,
@@ -75,7 +75,7 @@ function visitingRows(options: Options, visit: (row: Row) => void): Options {
 }
 
 /** The columns that may hold the URLs, if `headings` is the row of headings and `body` lies below it. */
-function bestColumns({ cells: headings }: Row, body: Row[]): number[] {
+function bestColumns({ cells: headings }: SheetRow, body: SheetRow[]): number[] {
   const candidates = headings.flatMap((heading, column) => {
     const rank = rankOf(heading);
     const filled = body.filter(({ cells }) => cells[column]);
@@ -93,13 +93,13 @@ function bestColumns({ cells: headings }: Row, body: Row[]): number[] {
 }
 
 function layoutWith(sample: string, delimiter: string): Layout | undefined {
-  const rows: Row[] = [];
+  const rows: SheetRow[] = [];
   // The sample may end inside a quoted cell.
   parse(
     sample,
     visitingRows({ delimiter, skip_records_with_error: true }, (row) => rows.push(row)),
   );
-  const hasUrl = ({ cells }: Row): boolean => cells.some((cell) => URL_START.test(cell));
+  const hasUrl = ({ cells }: SheetRow): boolean => cells.some((cell) => URL_START.test(cell));
   const layouts = rows.slice(0, 30).flatMap((headings, at): Layout | [] => {
     if (headings.cells.length < 2 || hasUrl(headings)) return [];
     const columns = bestColumns(headings, rows.slice(at + 1));

@@ -10,7 +10,7 @@ import { createEngine, type Engine } from '../../engine/worker/engine.js';
 import type { TaskSpec, Walk } from '../../sources/source.js';
 import { keyId } from '../../store/backends/limits.js';
 import type { Store } from '../../store/ports/store.js';
-import type { Row, RowKey, Table, Write } from '../../store/ports/table.js';
+import type { RowKey, StoredRow, Table, Write } from '../../store/ports/table.js';
 import { sharingWith } from '../preview/shared-rows.js';
 import { patientSender, type Visitor } from '../preview/visit.js';
 import type { Probe, Verdict } from './probe.js';
@@ -23,7 +23,7 @@ const REFUSALS = [401, 403, 407, 451];
 
 /** Keeps what is written, such as a copy of robots.txt, in memory. A run then reads robots.txt for itself. */
 function withRowsInMemory(real: Table): Table {
-  const rows = new Map<string, Row>();
+  const rows = new Map<string, StoredRow>();
   function swap(write: Write): boolean {
     const id = keyId('put' in write ? write.put : write.delete);
     if ((rows.get(id)?.rev ?? null) !== write.over) return false;
@@ -33,7 +33,7 @@ function withRowsInMemory(real: Table): Table {
   }
   return {
     ...real,
-    read: async <T>(keys: readonly RowKey[]) => keys.map((key) => rows.get(keyId(key)) as Row<T> | undefined),
+    read: async <T>(keys: readonly RowKey[]) => keys.map((key) => rows.get(keyId(key)) as StoredRow<T> | undefined),
     write: async (writes) => writes.map(swap),
     remove: async (keys) => keys.forEach((key) => void rows.delete(keyId(key))),
   };

@@ -6,7 +6,7 @@ import type { RunProgress, RunSummary } from '../../engine/state/summary.js';
 import type { Effort } from '../../engine/state/vitals/worker-watch.js';
 import { headKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
-import type { Row } from '../../store/ports/table.js';
+import type { StoredRow } from '../../store/ports/table.js';
 import { type LocalWorkerOptions, withLocalWorker } from '../runs/local-worker.js';
 import { noteSchedule } from '../status/schedule-note.js';
 import { chooseSources } from '../workspace/choose-sources.js';
@@ -35,7 +35,7 @@ export interface ServeOptions extends LocalWorkerOptions {
 async function watchRuns(store: Store, sources: string[], signal: AbortSignal, options: ServeOptions): Promise<void> {
   const seen = new Map<string, { rev: string | undefined; reported: Set<string> }>();
 
-  async function report(source: string, head: Row<Head> | undefined): Promise<void> {
+  async function report(source: string, head: StoredRow<Head> | undefined): Promise<void> {
     const last = seen.get(source);
     if (last && last.rev === head?.rev && !head?.value.open) return;
     const ended = [];

@@ -6,7 +6,7 @@ import type { Priority } from '../../base/options/source-options.js';
 import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
 import { addReceiptKey, inboxKey, partition } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
-import type { Row, RowKey } from '../../store/ports/table.js';
+import type { RowKey, StoredRow } from '../../store/ports/table.js';
 import { sendMessages } from '../state/messages.js';
 import type { Found } from './admit.js';
 
@@ -88,7 +88,7 @@ export async function firstInboxItem(
   store: RowStore,
   source: string,
   kind?: InboxItem['kind'],
-): Promise<Row<InboxItem> | undefined> {
+): Promise<StoredRow<InboxItem> | undefined> {
   for (;;) {
     const [item] = await allOf(store.table.scan<InboxItem>(partition(source, 'inbox'), { prefix: kind, limit: 1 }));
     const receipt = item && receiptKey(source, item.value);
@@ -98,7 +98,7 @@ export async function firstInboxItem(
 }
 
 /** Removes an item whose URLs have all become tasks, and remembers its id. */
-export async function clearInboxItem(store: RowStore, source: string, item: Row<InboxItem>): Promise<void> {
+export async function clearInboxItem(store: RowStore, source: string, item: StoredRow<InboxItem>): Promise<void> {
   const receipt = receiptKey(source, item.value);
   if (receipt) await changeRow(store, receipt, () => ({}), store.clock.now() + RECEIPT_MS);
   await store.table.remove([item]);

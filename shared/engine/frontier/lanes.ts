@@ -14,7 +14,7 @@ import { laneKey, partition } from '../../store/layout.js';
 import { isHeld, type Lease, type Leased } from '../../store/lease.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { MAX_DELAY_MS } from '../../store/ports/queue.js';
-import type { Row } from '../../store/ports/table.js';
+import type { StoredRow } from '../../store/ports/table.js';
 import type { FrontierPorts } from '../context/ports.js';
 import { type LaneMessage, sendMessages } from '../state/messages.js';
 import type { TaskRow } from '../state/task-table.js';
@@ -55,7 +55,7 @@ export function laneParts(lane: string): LaneParts {
   return { hostDigest, priority: priority as Priority, bucket: Number(bucket) };
 }
 
-export function listLanes({ table }: RowStore, source: string, limit?: number): Promise<Row<Lane>[]> {
+export function listLanes({ table }: RowStore, source: string, limit?: number): Promise<StoredRow<Lane>[]> {
   return allOf(table.scan<Lane>(partition(source, 'lanes'), { limit }));
 }
 
@@ -159,13 +159,17 @@ export async function releaseLane(
 }
 
 /** Sends a message for each lane that is parked, whose holder is gone, or whose message seems to be lost. */
-export async function reviveLanes(ports: FrontierPorts, source: string, lanes: readonly Row<Lane>[]): Promise<void> {
+export async function reviveLanes(
+  ports: FrontierPorts,
+  source: string,
+  lanes: readonly StoredRow<Lane>[],
+): Promise<void> {
   const now = ports.clock.now();
   const [soonest, latest] = ports.tuning.forgottenMs;
   // After a clock was set back, the lane asks its host again how long it has to wait.
   const isTimedAhead = (lane: Lane): boolean => isAhead(lane.queuedAt ?? lane.parkedAt, now);
   const dueAtOf = (lane: Lane): number | undefined => (isTimedAhead(lane) ? undefined : lane.dueAt);
-  const needsMessage = ({ value: lane }: Row<Lane>): boolean => {
+  const needsMessage = ({ value: lane }: StoredRow<Lane>): boolean => {
     if (lane.lease) return !isHeld(lane, ports);
     if (isTimedAhead(lane)) return true;
     if (lane.queuedAt === undefined) return (lane.dueAt ?? 0) - now <= MAX_DELAY_MS;

@@ -6,26 +6,26 @@ import { isLive, type KeyState, keyOf } from '../../output/key-state.js';
 import { stage } from '../../output/staging.js';
 import { versionOf } from '../../output/versions.js';
 import type { Store } from '../../store/ports/store.js';
-import type { Row } from '../../store/ports/table.js';
+import type { StoredRow } from '../../store/ports/table.js';
 import type { Job } from '../context/job.js';
 import { scanKeyStates, type Turn } from './turn.js';
 import type { KeyCounts } from './walk-checks.js';
 
 const DELETE_BATCH = 10_000;
 
-const isKeyless = (row: Row<KeyState>, { runtime }: Job): boolean =>
+const isKeyless = (row: StoredRow<KeyState>, { runtime }: Job): boolean =>
   runtime.source.traits.keyless === true && isFingerprint(keyOf(row));
 
-const wasSeen = ({ value }: Row<KeyState>, { walk }: Job): boolean => value.seen >= walk.first;
+const wasSeen = ({ value }: StoredRow<KeyState>, { walk }: Job): boolean => value.seen >= walk.first;
 
-function isDeletable(row: Row<KeyState>, job: Job): boolean {
+function isDeletable(row: StoredRow<KeyState>, job: Job): boolean {
   const { deletes } = job.runtime.options;
   return isLive(row.value) && !wasSeen(row, job) && deletes !== false && (!deletes.keylessOnly || isKeyless(row, job));
 }
 
 export async function countKeys(store: Store, turn: Turn): Promise<KeyCounts> {
   const counts = turn.checkpoint.state<KeyCounts>('key counts', { found: 0, foundKeyless: 0, gone: 0, goneKeyless: 0 });
-  const visit = (rows: Row<KeyState>[]): void => {
+  const visit = (rows: StoredRow<KeyState>[]): void => {
     for (const row of rows.filter(({ value }) => isLive(value))) {
       const fate = wasSeen(row, turn) ? 'found' : 'gone';
       counts[fate]++;
@@ -61,7 +61,7 @@ export async function stageDeletions(store: Store, turn: Turn): Promise<string[]
     receipts.push(...(await stage(store, runtime.name, entries)));
   }
 
-  async function visit(rows: Row<KeyState>[]): Promise<void> {
+  async function visit(rows: StoredRow<KeyState>[]): Promise<void> {
     for (const row of rows) if (isDeletable(row, turn)) gone.push(keyOf(row));
     if (gone.length >= DELETE_BATCH) await flush();
   }

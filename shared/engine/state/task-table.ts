@@ -6,10 +6,10 @@ import type { Source } from '../../sources/source.js';
 import type { RowStore } from '../../store/change-row.js';
 import { listName, spreadPartitions, type TaskList, taskKey } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
-import type { Listing, ListOptions, Row } from '../../store/ports/table.js';
+import type { Listing, ListOptions, StoredRow } from '../../store/ports/table.js';
 import { isDelayed, isOpen, type Task } from './task.js';
 
-export type TaskRow<T extends Task = Task> = Row<T>;
+export type TaskRow<T extends Task = Task> = StoredRow<T>;
 
 /** The source that some tasks belong to, as far as storing them depends on it. */
 export interface TaskOwner {

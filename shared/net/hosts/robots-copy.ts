@@ -14,7 +14,7 @@ import { changeRow, type RowStore, readRow, swapRow } from '../../store/change-r
 import { robotsKey } from '../../store/layout.js';
 import { isHeld, type Leased, type LeaseHolder, newLease, whileLeased } from '../../store/lease.js';
 import { isAhead, MAX_SKEW_MS } from '../../store/ports/clock.js';
-import type { Row, RowKey } from '../../store/ports/table.js';
+import type { RowKey, StoredRow } from '../../store/ports/table.js';
 import { redirects, TooManyRedirects } from '../layers/redirects.js';
 import { ProxyFailure } from '../wire/proxy-failure.js';
 import { robotsText } from './robots-rules.js';
@@ -110,7 +110,7 @@ async function refresh(
   context: CopyContext,
   origin: string,
   key: RowKey,
-  row: Row<CopyRow> | undefined,
+  row: StoredRow<CopyRow> | undefined,
   current: CopyRow | undefined,
 ): Promise<RobotsCopy | undefined> {
   const { store, options, walk } = context;

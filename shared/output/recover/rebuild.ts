@@ -6,7 +6,7 @@
 import { batchesOf } from '../../base/collections.js';
 import { commitKey, commitPath, folder, keyRowKey, partition, spreadPartitions } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
-import type { Row } from '../../store/ports/table.js';
+import type { StoredRow } from '../../store/ports/table.js';
 import { rewrittenBy } from '../../store/shard-name.js';
 import { withScratch } from '../../store/sqlite/scratch.js';
 import { listArchive } from '../archive/objects.js';
@@ -106,18 +106,18 @@ async function clearState({ store: { table, blobs }, source, db }: Catalog): Pro
     await blobs.remove(paths);
 }
 
-async function createRows({ table, random }: Store, rows: Iterable<Omit<Row, 'rev'>>): Promise<void> {
+async function createRows({ table, random }: Store, rows: Iterable<Omit<StoredRow, 'rev'>>): Promise<void> {
   const rev = random.token();
   for await (const batch of batchesOf(rows, WRITE_BATCH))
     await table.write(batch.map((row) => ({ put: { ...row, rev }, over: null })));
 }
 
-function* keyRows({ source, db }: Catalog): Iterable<Omit<Row<KeyState>, 'rev'>> {
+function* keyRows({ source, db }: Catalog): Iterable<Omit<StoredRow<KeyState>, 'rev'>> {
   for (const { key, json } of db.prepare<[], { key: string; json: string }>('SELECT key, json FROM keys').iterate())
     yield { ...keyRowKey(source, JSON.parse(key)), value: JSON.parse(json) };
 }
 
-function* indexRows(catalog: Catalog, last: Commit): Iterable<Omit<Row<Commit>, 'rev'>> {
+function* indexRows(catalog: Catalog, last: Commit): Iterable<Omit<StoredRow<Commit>, 'rev'>> {
   const stored = catalog.db.prepare<[number], string>('SELECT json FROM commits WHERE number = ?').pluck();
   for (let number = 1; number <= last.number; number++) {
     const commit: Commit = number === last.number ? last : JSON.parse(stored.get(number) as string);

@@ -2,7 +2,7 @@
 
 import { folder, keyRowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
-import type { Row } from '../../store/ports/table.js';
+import type { StoredRow } from '../../store/ports/table.js';
 import { type Traces, withholdFromArchive } from '../archive/erasure.js';
 import { ERASED, isLive, type KeyState } from '../key-state.js';
 import { readShard } from '../read-rows.js';
@@ -36,7 +36,7 @@ async function markKeys(store: Store, source: string, draft: Draft, keys: readon
 
 /** A key that an erased record had before a `--rekey`. Another record may have had it too, or may have it now. */
 interface FormerKey {
-  stored: Row<KeyState>;
+  stored: StoredRow<KeyState>;
   /** The erased record's rows under it. */
   seqs: Set<number>;
   /** The newest row that stays. */

@@ -2,12 +2,12 @@
 import pMap from 'p-map';
 import { allOf } from '../../base/collections.js';
 import { commitKey, commitPath, folder, partition } from '../../store/layout.js';
-import type { Row } from '../../store/ports/table.js';
+import type { StoredRow } from '../../store/ports/table.js';
 import { digestOfListed } from '../revise-index.js';
 import type { Commit } from '../shard-index.js';
 import type { Audit } from './audit.js';
 
-export function laterCommits({ store, source, at }: Audit): Promise<Row<Commit>[]> {
+export function laterCommits({ store, source, at }: Audit): Promise<StoredRow<Commit>[]> {
   const after = commitKey(source, at?.number ?? 0).sk;
   return allOf(store.table.scan<Commit>(partition(source, 'commits'), { after }));
 }

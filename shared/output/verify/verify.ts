@@ -4,7 +4,7 @@
 import { WeirError } from '../../base/errors.js';
 import { readRow } from '../../store/change-row.js';
 import type { Store } from '../../store/ports/store.js';
-import type { Row } from '../../store/ports/table.js';
+import type { StoredRow } from '../../store/ports/table.js';
 import { withScratch } from '../../store/sqlite/scratch.js';
 import { type Manifest, readManifest } from '../finish-commit.js';
 import { type Commit, IndexMoved, lastCommit, visibleCommit } from '../shard-index.js';
@@ -29,7 +29,10 @@ export interface Verdict {
 }
 
 /** The manifest of an unfinished commit, which must have all that finishing it needs. */
-async function auditUnfinished({ store, report }: Audit, last: Row<Commit> | undefined): Promise<Manifest | undefined> {
+async function auditUnfinished(
+  { store, report }: Audit,
+  last: StoredRow<Commit> | undefined,
+): Promise<Manifest | undefined> {
   const path = last?.value.manifest;
   if (last === undefined || path === undefined) return undefined;
   const manifest = await readManifest(store, path);

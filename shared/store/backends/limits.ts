@@ -1,6 +1,6 @@
 import { WeirError } from '../../base/errors.js';
 import { MAX_DELAY_MS, type Outgoing } from '../ports/queue.js';
-import { MAX_VALUE_BYTES, type Row, type RowKey, type Write } from '../ports/table.js';
+import { MAX_VALUE_BYTES, type RowKey, type StoredRow, type Write } from '../ports/table.js';
 
 // The limits are those of AWS. Both back ends enforce them, so that what runs on a laptop also runs deployed.
 const MAX_PARTITION_BYTES = 2048;
@@ -28,7 +28,7 @@ export function keyId({ pk, sk }: RowKey): string {
   return `${pk.length}:${pk}${sk}`;
 }
 
-export type CheckedWrite = { put: Row; json: string; over: string | null } | { delete: RowKey; over: string };
+export type CheckedWrite = { put: StoredRow; json: string; over: string | null } | { delete: RowKey; over: string };
 
 /** Serialises every value, and refuses the whole call before any of it takes effect. */
 export function checkWrites(writes: readonly Write[]): CheckedWrite[] {

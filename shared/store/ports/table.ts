@@ -11,7 +11,7 @@ export interface Listing {
   order: string;
 }
 
-export interface Row<T = unknown> extends RowKey {
+export interface StoredRow<T = unknown> extends RowKey {
   /** The writer's own token, new with every write. */
   rev: string;
   /** Plain JSON of at most `MAX_VALUE_BYTES`. */
@@ -24,7 +24,7 @@ export interface Row<T = unknown> extends RowKey {
 export const MAX_VALUE_BYTES = 380_000;
 
 /** `over` is the revision that the row must have now, or `null` if it must be absent. */
-export type Write = { put: Row; over: string | null } | { delete: RowKey; over: string };
+export type Write = { put: StoredRow; over: string | null } | { delete: RowKey; over: string };
 
 export interface ReadOptions {
   /** Allows an eventually consistent read, which costs half as much on AWS. */
@@ -52,7 +52,7 @@ export interface ListOptions {
  */
 export interface Table {
   /** Consistent reads unless `stale`, in the order of `keys`, of any number of keys, repeats included. */
-  read<T>(keys: readonly RowKey[], options?: ReadOptions): Promise<(Row<T> | undefined)[]>;
+  read<T>(keys: readonly RowKey[], options?: ReadOptions): Promise<(StoredRow<T> | undefined)[]>;
 
   /**
    * Says for each write, durably and independently, whether it took effect. A put that finds its own `rev` in place
@@ -64,7 +64,7 @@ export interface Table {
   remove(keys: readonly RowKey[]): Promise<void>;
 
   /** One partition in `sk` order, in pages that are never empty. Each page is a consistent read. */
-  scan<T>(pk: string, options?: ScanOptions): AsyncIterable<Row<T>[]>;
+  scan<T>(pk: string, options?: ScanOptions): AsyncIterable<StoredRow<T>[]>;
 
   /** The keys on one list of the index, by `order`, in pages that are never empty. The index may be stale. */
   list(list: string, options?: ListOptions): AsyncIterable<RowKey[]>;

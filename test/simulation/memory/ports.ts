@@ -4,7 +4,7 @@ import { BlobMissing, type Blobs } from '../../../shared/store/ports/blobs.js';
 import type { Clock, Random } from '../../../shared/store/ports/clock.js';
 import type { Queue } from '../../../shared/store/ports/queue.js';
 import type { Store } from '../../../shared/store/ports/store.js';
-import type { ReadOptions, Row, RowKey, ScanOptions, Table } from '../../../shared/store/ports/table.js';
+import type { ReadOptions, RowKey, ScanOptions, StoredRow, Table } from '../../../shared/store/ports/table.js';
 import type { MemoryBlobs } from './blobs.js';
 import type { MemoryQueue } from './queue.js';
 import type { MemoryTable } from './table.js';
@@ -55,7 +55,7 @@ function tablePort({ table, pageSize }: Memory, line: Line): Table {
     async *scan<T>(pk: string, { prefix, descending, after, limit: left = Infinity }: ScanOptions = {}) {
       while (left > 0) {
         const options = { prefix, descending, after, limit: Math.min(left, pageSize) };
-        const [page]: Row<T>[][] = await line('scan', pk, [pk], () => table.scan<T>(pk, options));
+        const [page]: StoredRow<T>[][] = await line('scan', pk, [pk], () => table.scan<T>(pk, options));
         if (page.length > 0) yield page;
         if (page.length < options.limit) return;
         left -= page.length;

@@ -1,5 +1,5 @@
 import { type CheckedWrite, keyId } from '../../../shared/store/backends/limits.js';
-import type { ListOptions, Row, RowKey, ScanOptions } from '../../../shared/store/ports/table.js';
+import type { ListOptions, RowKey, ScanOptions, StoredRow } from '../../../shared/store/ports/table.js';
 
 export interface TableHooks {
   now(): number;
@@ -22,13 +22,13 @@ function frozen<T>(value: T): T {
 }
 
 export function memoryTable({ now, indexLag, staleMs = 0, onWrite }: TableHooks) {
-  const partitions = new Map<string, Map<string, Row>>();
-  const index = new Map<string, Row>();
-  const replaced = new Map<string, { row: Row | undefined; until: number }>();
-  let unindexed: { at: number; id: string; row: Row | undefined }[] = [];
+  const partitions = new Map<string, Map<string, StoredRow>>();
+  const index = new Map<string, StoredRow>();
+  const replaced = new Map<string, { row: StoredRow | undefined; until: number }>();
+  let unindexed: { at: number; id: string; row: StoredRow | undefined }[] = [];
 
-  function set(key: RowKey, row: Row | undefined) {
-    const partition = partitions.get(key.pk) ?? new Map<string, Row>();
+  function set(key: RowKey, row: StoredRow | undefined) {
+    const partition = partitions.get(key.pk) ?? new Map<string, StoredRow>();
     partitions.set(key.pk, partition);
     const old = partition.get(key.sk);
     if (staleMs > 0) replaced.set(keyId(key), { row: old, until: now() + staleMs });
@@ -61,12 +61,12 @@ export function memoryTable({ now, indexLag, staleMs = 0, onWrite }: TableHooks)
   return {
     remove,
     catchUp,
-    read<T>({ pk, sk }: RowKey): Row<T> | undefined {
-      return partitions.get(pk)?.get(sk) as Row<T> | undefined;
+    read<T>({ pk, sk }: RowKey): StoredRow<T> | undefined {
+      return partitions.get(pk)?.get(sk) as StoredRow<T> | undefined;
     },
-    readStale<T>(key: RowKey): Row<T> | undefined {
+    readStale<T>(key: RowKey): StoredRow<T> | undefined {
       const last = replaced.get(keyId(key));
-      return (last && last.until > now() ? last.row : partitions.get(key.pk)?.get(key.sk)) as Row<T> | undefined;
+      return (last && last.until > now() ? last.row : partitions.get(key.pk)?.get(key.sk)) as StoredRow<T> | undefined;
     },
     write(write: CheckedWrite): boolean {
       const key = 'put' in write ? write.put : write.delete;
@@ -83,7 +83,7 @@ export function memoryTable({ now, indexLag, staleMs = 0, onWrite }: TableHooks)
       }
       return true;
     },
-    scan<T>(pk: string, { prefix = '', after, descending, limit }: ScanOptions = {}): Row<T>[] {
+    scan<T>(pk: string, { prefix = '', after, descending, limit }: ScanOptions = {}): StoredRow<T>[] {
       const partition = partitions.get(pk);
       if (!partition?.size) return [];
       const direction = descending ? -1 : 1;
@@ -91,11 +91,11 @@ export function memoryTable({ now, indexLag, staleMs = 0, onWrite }: TableHooks)
       return [...partition.values()]
         .filter(({ sk }) => sk.startsWith(prefix) && (after === undefined || order(sk, after) > 0))
         .sort((a, b) => order(a.sk, b.sk))
-        .slice(0, limit) as Row<T>[];
+        .slice(0, limit) as StoredRow<T>[];
     },
     list(list: string, { before, limit }: ListOptions = {}): RowKey[] {
       if (unindexed.length > 0) catchUp();
-      const orderOf = ({ listing }: Row) => inUtf8(listing?.order ?? '');
+      const orderOf = ({ listing }: StoredRow) => inUtf8(listing?.order ?? '');
       return [...index.values()]
         .filter((row) => row.listing?.list === list && (before === undefined || orderOf(row) < inUtf8(before)))
         .sort((a, b) => compare(orderOf(a), orderOf(b)))

@@ -1,6 +1,6 @@
 // The sizes that DynamoDB bills a row by.
 import { writeUnits } from '../../meter/units.js';
-import type { Listing, Row, RowKey } from '../../ports/table.js';
+import type { Listing, RowKey, StoredRow } from '../../ports/table.js';
 import { ATTRIBUTES } from './layout.js';
 
 /** DynamoDB keeps a number of ten digits in six bytes. */
@@ -14,7 +14,7 @@ export function entryBytes({ pk, sk }: RowKey, listing: Listing | undefined): nu
   return attribute(ATTRIBUTES.pk, pk) + attribute(ATTRIBUTES.sk, sk) + place;
 }
 
-export function itemBytes(row: Row): number {
+export function itemBytes(row: StoredRow): number {
   return (
     entryBytes(row, row.listing) +
     attribute(ATTRIBUTES.rev, row.rev) +

@@ -1,5 +1,5 @@
 import type { AttributeValue } from '@aws-sdk/client-dynamodb';
-import type { Row, RowKey } from '../../ports/table.js';
+import type { RowKey, StoredRow } from '../../ports/table.js';
 import { ATTRIBUTES } from './layout.js';
 
 export type Item = Record<string, AttributeValue>;
@@ -19,7 +19,7 @@ export function fromKey(item: Item): RowKey {
 }
 
 /** The value stays JSON text, which spares it DynamoDB's rules on numbers, nesting and empty values. */
-export function toItem(row: Row, json: string): Item {
+export function toItem(row: StoredRow, json: string): Item {
   const item: Item = { ...toKey(row), [ATTRIBUTES.rev]: { S: row.rev }, [ATTRIBUTES.value]: { S: json } };
   if (row.listing) {
     item[ATTRIBUTES.list] = { S: row.listing.list };
@@ -29,8 +29,8 @@ export function toItem(row: Row, json: string): Item {
   return item;
 }
 
-export function fromItem<T>(item: Item): Row<T> {
-  const row: Row<T> = {
+export function fromItem<T>(item: Item): StoredRow<T> {
+  const row: StoredRow<T> = {
     ...fromKey(item),
     rev: text(item, ATTRIBUTES.rev),
     value: JSON.parse(text(item, ATTRIBUTES.value)),

@@ -9,7 +9,7 @@ import type { Blobs } from '../../ports/blobs.js';
 import type { Events } from '../../ports/events.js';
 import type { Queue } from '../../ports/queue.js';
 import type { Store } from '../../ports/store.js';
-import type { Listing, ReadOptions, Row, RowKey, ScanOptions, Table } from '../../ports/table.js';
+import type { Listing, ReadOptions, RowKey, ScanOptions, StoredRow, Table } from '../../ports/table.js';
 import { keyId } from '../limits.js';
 import { PART_BYTES } from './blobs.js';
 import { entryBytes, indexUnits, itemBytes } from './item-size.js';
@@ -31,7 +31,7 @@ function meteredTable(table: Table, count: Count): Table {
   // over a row that was just read, so it is enough to remember those that are listed, or larger than one unit.
   const notable = new LRUCache<string, { units: number; listing: Listing | undefined }>({ max: ROWS_REMEMBERED });
 
-  function see(row: Row): number {
+  function see(row: StoredRow): number {
     const bytes = itemBytes(row);
     const units = writeUnits(bytes);
     if (units > 1 || row.listing) notable.set(keyId(row), { units, listing: row.listing });
@@ -39,7 +39,7 @@ function meteredTable(table: Table, count: Count): Table {
     return bytes;
   }
 
-  function replace(key: RowKey, row: Row | undefined): void {
+  function replace(key: RowKey, row: StoredRow | undefined): void {
     const old = notable.get(keyId(key));
     if (row === undefined) notable.delete(keyId(key));
     count('tableWrites', Math.max(old?.units ?? 1, row ? writeUnits(see(row)) : 1));

@@ -1,5 +1,5 @@
 import type { Clock } from '../../ports/clock.js';
-import type { ListOptions, Row, RowKey, ScanOptions, Table } from '../../ports/table.js';
+import type { ListOptions, RowKey, ScanOptions, StoredRow, Table } from '../../ports/table.js';
 import { type CheckedWrite, checkKey, checkWrites } from '../limits.js';
 import type { Database } from './database.js';
 import { damage } from './faults.js';
@@ -26,8 +26,8 @@ function parseValue<T>(pk: string, json: string): T {
   }
 }
 
-function toRow<T>(pk: string, sk: string, [rev, json, list, order, expiresAt]: Stored | Scanned): Row<T> {
-  const row: Row<T> = { pk, sk, rev, value: parseValue(pk, json) };
+function toRow<T>(pk: string, sk: string, [rev, json, list, order, expiresAt]: Stored | Scanned): StoredRow<T> {
+  const row: StoredRow<T> = { pk, sk, rev, value: parseValue(pk, json) };
   if (list !== null && order !== null) row.listing = { list, order };
   if (expiresAt !== null) row.expiresAt = expiresAt;
   return row;

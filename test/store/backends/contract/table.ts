@@ -1,12 +1,17 @@
 import { describe, expect, test } from 'vitest';
 import { changeRow } from '../../../../shared/store/change-row.js';
 import type { Store } from '../../../../shared/store/ports/store.js';
-import { MAX_VALUE_BYTES, type Row, type ScanOptions, type Table } from '../../../../shared/store/ports/table.js';
+import { MAX_VALUE_BYTES, type ScanOptions, type StoredRow, type Table } from '../../../../shared/store/ports/table.js';
 import { collect } from '../../../support/stores.js';
 
 export const key = (sk: string, pk = 'p') => ({ pk, sk });
-export const row = (sk: string, rest: Partial<Row> = {}): Row => ({ ...key(sk), rev: 'r1', value: { sk }, ...rest });
-export const create = (table: Table, rows: Row[]) => table.write(rows.map((put) => ({ put, over: null })));
+export const row = (sk: string, rest: Partial<StoredRow> = {}): StoredRow => ({
+  ...key(sk),
+  rev: 'r1',
+  value: { sk },
+  ...rest,
+});
+export const create = (table: Table, rows: StoredRow[]) => table.write(rows.map((put) => ({ put, over: null })));
 export const numbered = (count: number) => Array.from({ length: count }, (_, at) => String(at).padStart(5, '0'));
 
 export async function scanned(table: Table, options?: ScanOptions): Promise<string[]> {
