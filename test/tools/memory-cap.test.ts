@@ -1,4 +1,4 @@
-// The benchmark's workloads, made smaller, under a limit that Linux enforces: past it, no allocation succeeds.
+// The benchmark's workloads, most made smaller, under a limit that Linux enforces: past it, no allocation succeeds.
 import { execFile } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -29,7 +29,7 @@ describe.runIf(process.platform === 'linux')(`within ${CAP_MB} MB`, () => {
   test.each([
     ['four sources seal at once', sealing, 0.5],
     ['100 slow hosts give 1 MB pages', slowHosts, 0.5],
-    ['records are 12 MB each', largeRecords, 0.5],
+    ['records are 12 MB each', largeRecords, 1],
     ['1.4 million URLs are added', longList, 0.4],
   ])('%s', async (_, workload, scale) => {
     const folder = mkdtempSync(join(tmpdir(), 'weir-memory-'));
