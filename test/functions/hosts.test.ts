@@ -10,13 +10,15 @@ import { titledSite } from '../support/titled-site.js';
 import { deploy } from './deployment.js';
 
 const endpoints = useEmulators();
-const [HANDLERS, PAGES, RATE, BURST] = [8, 20, 15, 10];
+const [HANDLERS, PAGES, RATE, BURST] = [8, 20, 20, 10];
 
 test('eight handlers that fetch from one host at once keep its rate in its own log', async () => {
   const { store } = await deploy(endpoints);
   const site = await titledSite(PAGES, { rate: `${RATE}/s`, burst: BURST });
   const names = Array.from({ length: HANDLERS }, (_, n) => `s${n}`);
-  const config = { name: 'test', sources: Object.fromEntries(names.map((name) => [name, site.source])) };
+  const sources = Object.fromEntries(names.map((name) => [name, site.source]));
+  // At this memory and rate one lane fills an invocation, so that each handler takes only its own.
+  const config = { name: 'test', aws: { memory: 256 }, sources };
 
   let [fetching, mostFetching] = [0, 0];
   const container = (): Invoke => {
