@@ -139,3 +139,23 @@ test('a start page that is added by hand while it leads nowhere does not make th
   await bench.run({ kind: 'add' });
   expect(await bench.run()).toMatchObject({ status: 'partial', deletes: 0, doubts: [{ kind: 'start-leads-nowhere' }] });
 });
+
+test('a run of added URLs that ends an unfinished walk probes for the pages that a wall hides', async () => {
+  const chain = NAMES.map((name, at) => [
+    name,
+    page(name) + links(NAMES.slice(at + 1, at + 2).map((next) => `/t/${next}`)),
+  ]);
+  const site = await titledSite(Object.fromEntries(chain));
+  site.table['/'] = links(['/t/oak']);
+  const bench = testBench(site.source);
+  await bench.run();
+  Object.assign(
+    site.table,
+    everywhere(() => away),
+  );
+  bench.source = { ...site.source, budget: { requests: 1 } };
+  await bench.run();
+  bench.source = site.source;
+  await addUrls(bench.store, 's', site.source.start, { named: true });
+  expect(await bench.run({ kind: 'add' })).toMatchObject({ rows: 0, doubts: [{ kind: 'repeated-text' }] });
+});
