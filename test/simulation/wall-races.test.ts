@@ -1,5 +1,6 @@
 // Races in judging one text that stands at every URL. The start page is all that the walk reaches, so probes must show it.
 import { expect, test } from 'vitest';
+import { cancelRun } from '../../shared/app/control/controls.js';
 import { isProbe, retired } from '../../shared/engine/state/task.js';
 import { taskId, visitTasks } from '../../shared/engine/state/task-table.js';
 import { taskKey } from '../../shared/store/layout.js';
@@ -54,4 +55,14 @@ test('probes that were opened only in part are made up', async () => {
   });
   await rig.store.table.write(rest.map((row) => ({ put: unopened(row), over: row.rev })));
   await expectRefused();
+});
+
+test('a cancellation drops the pages that were held, so that no later run clears them unprobed', async () => {
+  const { rig, untilProbing } = await walledSite();
+  const before = await rig.rows();
+  await untilProbing();
+  await cancelRun(rig.store, 's');
+  await rig.idle();
+  await rig.run('retry');
+  expect(await rig.rows()).toEqual(before);
 });

@@ -11,7 +11,7 @@ import { recordCursor } from '../state/cursors.js';
 import { advanceRun, type EndingTally, type Head, isStillAt, readHead } from '../state/head.js';
 import { closeRun } from '../state/run-history.js';
 import { type BillingPorts, finalCost } from '../state/spending.js';
-import { isOpen, retired } from '../state/task.js';
+import { heldText, isOpen, retired } from '../state/task.js';
 import { changeTasks, sweepTasks } from '../state/task-table.js';
 import { nextTrack } from '../state/vitals/track.js';
 import { completesWalk, headAfterRun, provesWalk, wasAbandoned } from './conclude-walk.js';
@@ -33,7 +33,7 @@ async function abandon(store: RowStore, turn: Turn): Promise<void> {
   // Checked after the rows are read, because a keeper that was frozen may have read a later run's rows.
   const isStillOpen = async (): Promise<boolean> => isStillAt(await readHead(store, runtime.name), run);
   await scanTasks(store, turn, 'abandoning', async (rows) => {
-    const left = rows.filter(({ value }) => isOpen(value) || value.state === 'waiting');
+    const left = rows.filter(({ value }) => isOpen(value) || value.state === 'waiting' || heldText(value));
     if (left.length > 0 && (await isStillOpen())) await changeTasks(store, runtime, left, retired);
   });
   for await (const lanes of store.table.scan(partition(runtime.name, 'lanes')))
