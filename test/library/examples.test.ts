@@ -17,7 +17,7 @@ function docsOf(entry: string): [string, string][] {
   const listed = [...lists].flatMap(([, comment, names, from]) =>
     (names.replaceAll('type ', '').match(/\w+/g) ?? []).map((name): [string, string] => [
       name,
-      comment ?? declared(read(join(dirname(entry), `${from}.ts`)), name) ?? '',
+      declared(read(join(dirname(entry), `${from}.ts`)), name) ?? comment ?? '',
     ]),
   );
   const own = text.match(/(?<=^export (?:async )?(?:interface|type|class|function|const) )\w+/gm) ?? [];
