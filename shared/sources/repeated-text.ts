@@ -28,6 +28,8 @@ export interface ReadPage {
   replacement: Replacement | undefined;
   /** Whether `last` was made in this walk. */
   isFresh: boolean;
+  /** It was probed for the held texts, and the network or the server failed. */
+  isUnanswered: boolean;
 }
 
 export interface RepeatCounter {
@@ -45,6 +47,7 @@ export interface RepeatCounts {
   settled: Set<string>;
   recent: Set<string>;
   pages: number;
+  unanswered: number;
 }
 
 export function noRepeats(held: readonly Replacement[]): RepeatCounts {
@@ -54,6 +57,7 @@ export function noRepeats(held: readonly Replacement[]): RepeatCounts {
     settled: new Set(),
     recent: new Set(),
     pages: 0,
+    unanswered: 0,
   };
 }
 
@@ -62,10 +66,11 @@ export function repeatCounter(counts: RepeatCounts): RepeatCounter {
   const { replaced, wanted, settled, recent } = counts;
 
   return {
-    add({ last, replacement, isFresh }) {
+    add({ last, replacement, isFresh, isUnanswered }) {
       const mark = decodeMark(last?.text);
       if (mark === undefined) return;
       counts.pages++;
+      if (isUnanswered) counts.unanswered++;
       if (replacement) replaced.get(replacement.template)?.add(mark.digest);
       // A URL that is new in this walk may have been given the wall too.
       if (!wanted.has(mark.digest) || (mark.arrival === 'first' && isFresh)) return;
@@ -76,7 +81,9 @@ export function repeatCounter(counts: RepeatCounts): RepeatCounter {
       const size = replaced.get(template)?.size ?? 0;
       // A wall that began as the last walk ended has got into a few pages. Those do not vouch for it on most of the site.
       const isMerge = settled.has(digest) || (recent.has(digest) && size <= counts.pages / 2);
-      return size >= LEAST_REPEATS && !isMerge ? size : undefined;
+      // Once a text is known to repeat, a page that could not be read may be showing it too.
+      const mayBeAt = size > 1 ? size + counts.unanswered : size;
+      return mayBeAt >= LEAST_REPEATS && !isMerge ? size : undefined;
     },
   };
 }

@@ -181,7 +181,8 @@ export const GUARDS = {
     file: 'shared/sources/api/read-page.ts',
     find: 'unusedOffer(data, page, progress) ?? ',
     put: '',
-    where: 'lie: token',
+    // A total would show the same lie.
+    where: '^(?!.*totalPath).*lie: token',
     breaks: 'never green',
   },
   'errors-check': {

@@ -106,7 +106,8 @@ describe('after those runs', () => {
     const kindsOf = (calls: Call[]) => {
       const own = calls.filter((call) => call.function === stack.deployed.fetcher);
       return distinctNeeds(own, stack.deployed).map(([action, arn]) =>
-        /^s3/.test(action) ? action : `${action} ${arn}`,
+        // Each deploy copies the secrets to a folder of its own.
+        /^s3/.test(action) ? action : `${action} ${arn.replace(/\/env\/\w+\//, '/env/')}`,
       );
     };
     const tried = kindsOf(firstCalls);

@@ -128,7 +128,10 @@ async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Pr
       held: held && { ...held, release: () => outcomeOf(context, task, held.release) },
     };
   } catch (error) {
-    if (isProbe(task) && (error instanceof Failure || error instanceof Skipped)) return { task: retired(task) };
+    if (isProbe(task) && (error instanceof Failure || error instanceof Skipped)) {
+      const unanswered = error instanceof Failure && (error.kind === 'network' || error.kind === 'server');
+      return { task: { ...retired(task), suspicion: { stage: 'probe', walk: context.job.walk.number, unanswered } } };
+    }
     if (error instanceof FailureWithTasks)
       return { ...spendTry(context, task, error), finds: findsOf(task, error.tasks) };
     if (error instanceof Skipped) return { task: done(task, run, { counts: { [error.outcome]: 1 } }) };

@@ -64,7 +64,8 @@ export async function judgeHeld(ports: RunPorts, job: Turn, held: TaskRow<DoneTa
       const { last, suspicion, counts } = value;
       const isCurrent = suspicion?.walk === walk.number || suspicion?.stage === 'wall';
       const isFresh = value.walk === walk.number && suspicion === undefined && !counts?.unchanged;
-      repeats.add({ last, replacement: isCurrent ? suspicion?.replacement : undefined, isFresh });
+      const isUnanswered = isCurrent && suspicion?.stage === 'probe' && suspicion.unanswered === true;
+      repeats.add({ last, replacement: isCurrent ? suspicion?.replacement : undefined, isFresh, isUnanswered });
       if (isProbeOf(job, value)) seen.probes++;
       seen.isBusy ||= isOpen(value);
     }

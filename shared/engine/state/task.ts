@@ -44,11 +44,12 @@ export interface PageResult {
 /**
  * Where a page stands whose text was replaced: `held` until the keeper judges it, and then `cleared` or a `wall`. A
  * `probe` is a page of an earlier walk that is read only as evidence. It keeps that walk's number, and gives nothing.
+ * It is `unanswered` if the network or the server failed.
  */
 export type Suspicion = { walk: number } & (
   | { stage: 'held'; replacement: Replacement }
   | { stage: 'wall'; replacement: Replacement; doubt: Doubt }
-  | { stage: 'cleared' | 'probe'; replacement?: Replacement | undefined }
+  | { stage: 'cleared' | 'probe'; replacement?: Replacement | undefined; unanswered?: boolean }
 );
 
 /** The fields that a task has in every state: which request it is, and what is remembered of its page. */

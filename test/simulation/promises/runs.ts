@@ -33,7 +33,9 @@ export function watchRuns(
 
   function expectWhole(claim: string) {
     const since = times.startedAt - skewMs;
-    if (isBelieved(lie, since)) return;
+    // Only a full walk brings back the old records that an accepted lie took away.
+    const { walk, lastFull } = watch.head ?? {};
+    if (isBelieved(lie, walk?.mode === 'incremental' && lastFull ? lastFull.startedAt - skewMs : since)) return;
     if (times.metLie && isTold(lie)) throw new Broken('never green in doubt', `${claim}, and its walk met a lie.`);
     const hasNewKeys = watch.head?.identity?.key?.[0] === NEW_KEY;
     for (const key of output.live.keys())

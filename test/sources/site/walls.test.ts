@@ -159,3 +159,9 @@ test('a run of added URLs that ends an unfinished walk probes for the pages that
   await addUrls(bench.store, 's', site.source.start, { named: true });
   expect(await bench.run({ kind: 'add' })).toMatchObject({ rows: 0, doubts: [{ kind: 'repeated-text' }] });
 });
+
+test('pages that cannot be probed do not clear a text that repeats', async () => {
+  const down = { '/t/oak': html('', 500), '/t/ash': html('', 500), '/t/elm': html('', 500) };
+  const { summary } = await secondRun({ ...everywhere(() => away), ...down, '/': away }, { extract: undefined });
+  expect(summary).toMatchObject({ rows: 0, doubts: [{ kind: 'repeated-text' }] });
+});

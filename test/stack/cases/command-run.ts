@@ -40,7 +40,8 @@ export default {
         await stack.deploy({ SHOP_TOKEN: `${TOKEN}-rotated` });
         expect(await stack.json(['run', 'shop', '--aws'])).toMatchObject([{ rows: 0 }]);
         const tokens = origin.hits.map((hit) => hit.headers.authorization);
-        expect(tokens).toEqual([...Array(20).fill(`Bearer ${TOKEN}`), ...Array(20).fill(`Bearer ${TOKEN}-rotated`)]);
+        // The deploy ends with the doctor, which sends the source's first request.
+        expect(tokens).toEqual([...Array(20).fill(`Bearer ${TOKEN}`), ...Array(21).fill(`Bearer ${TOKEN}-rotated`)]);
       },
     };
   },
