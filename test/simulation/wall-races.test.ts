@@ -1,6 +1,7 @@
 // Races in judging one text that stands at every URL. The start page is all that the walk reaches, so probes must show it.
 import { expect, test } from 'vitest';
 import { cancelRun } from '../../shared/app/control/controls.js';
+import { addUrls } from '../../shared/engine/frontier/inbox.js';
 import { isProbe, retired } from '../../shared/engine/state/task.js';
 import { taskId, visitTasks } from '../../shared/engine/state/task-table.js';
 import { taskKey } from '../../shared/store/layout.js';
@@ -64,5 +65,16 @@ test('a cancellation drops the pages that were held, so that no later run clears
   await cancelRun(rig.store, 's');
   await rig.idle();
   await rig.run('retry');
+  expect(await rig.rows()).toEqual(before);
+});
+
+test('a start page that is added after a cancellation is probed behind too', async () => {
+  const { rig } = await walledSite();
+  const before = await rig.rows();
+  await rig.until(async () => (await rig.head()).open?.phase === 'working');
+  await cancelRun(rig.store, 's');
+  await rig.idle();
+  await addUrls(rig.store, 's', [START], { named: true });
+  await rig.run('add');
   expect(await rig.rows()).toEqual(before);
 });

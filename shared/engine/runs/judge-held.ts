@@ -51,7 +51,7 @@ function failedAsWall(
 }
 
 export async function judgeHeld(ports: RunPorts, job: Turn, held: TaskRow<DoneTask>[]): Promise<void> {
-  const { run, walk, checkpoint } = job;
+  const { walk, checkpoint } = job;
   const seen = checkpoint.state('repeated texts', {
     counts: noRepeats(held.flatMap(({ value }) => heldText(value) ?? [])),
     unreached: [] as TaskRow[],
@@ -79,9 +79,7 @@ export async function judgeHeld(ports: RunPorts, job: Turn, held: TaskRow<DoneTa
   const toProbe = seen.unreached.slice(0, Math.max(0, PROBES - seen.probes));
   const wallSize = (task: Task): number | undefined => repeats.wallSize(heldText(task) as Replacement);
   const mayHideOthers = held.some(({ value }) => value.last?.links && wallSize(value) === undefined);
-  // A run of added URLs also works what a budget left of the walk. With nothing left, it has hidden no page.
-  const isOnlyAdding = run.request.kind === 'add' && !walk.unfinished;
-  if (mayHideOthers && toProbe.length > 0 && !isOnlyAdding) {
+  if (mayHideOthers && toProbe.length > 0) {
     return requeue(ports, job, toProbe, (task) => ({
       ...reopened(task, task.walk),
       suspicion: { stage: 'probe', walk: walk.number },
