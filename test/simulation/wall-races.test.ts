@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { cancelRun } from '../../shared/app/control/controls.js';
 import { addUrls } from '../../shared/engine/frontier/inbox.js';
-import { isProbe, retired } from '../../shared/engine/state/task.js';
+import { isProbe, LOST_TO_FAIL, retired } from '../../shared/engine/state/task.js';
 import { taskId, visitTasks } from '../../shared/engine/state/task-table.js';
 import { taskKey } from '../../shared/store/layout.js';
 import { createRig } from './rig.js';
@@ -77,4 +77,13 @@ test('a start page that is added after a cancellation is probed behind too', asy
   await addUrls(rig.store, 's', [START], { named: true });
   await rig.run('add');
   expect(await rig.rows()).toEqual(before);
+});
+
+test('probes that fail by lost claims do not clear a text that repeats', async () => {
+  const { rig, probes, untilProbing, expectRefused } = await walledSite();
+  await untilProbing();
+  const doomed = (await probes()).slice(0, 2);
+  const lost = ({ value, ...row }) => ({ ...row, rev: 'lost', value: { ...value, lost: LOST_TO_FAIL } });
+  await rig.store.table.write(doomed.map((row) => ({ put: lost(row), over: row.rev })));
+  await expectRefused();
 });

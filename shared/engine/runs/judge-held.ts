@@ -64,7 +64,9 @@ export async function judgeHeld(ports: RunPorts, job: Turn, held: TaskRow<DoneTa
       const { last, suspicion, counts } = value;
       const isCurrent = suspicion?.walk === walk.number || suspicion?.stage === 'wall';
       const isFresh = value.walk === walk.number && suspicion === undefined && !counts?.unchanged;
-      const isUnanswered = isCurrent && suspicion?.stage === 'probe' && suspicion.unanswered === true;
+      // A probe is `failed` if its claims were lost too often.
+      const isUnanswered =
+        isCurrent && suspicion?.stage === 'probe' && (suspicion.unanswered === true || value.state === 'failed');
       repeats.add({ last, replacement: isCurrent ? suspicion?.replacement : undefined, isFresh, isUnanswered });
       if (isProbeOf(job, value)) seen.probes++;
       seen.isBusy ||= isOpen(value);
