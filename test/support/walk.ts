@@ -110,7 +110,7 @@ export async function walk(written: object, server: (asked: Asked) => unknown, o
         path,
         query: Object.fromEntries(searchParams),
         body,
-        json: body && parseJson(body),
+        json: body && headers['content-type'] === 'application/json' ? parseJson(body) : undefined,
       };
       result.asked.push(asked);
       const said = server(asked);

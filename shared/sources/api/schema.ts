@@ -5,7 +5,7 @@ import { count, duration, path, positiveDuration, timeZone } from '../../base/op
 import { compilePath } from '../../base/records/path.js';
 import { parseTime } from '../../base/records/time.js';
 import { placeholdersIn } from '../rest/placeholders.js';
-import { complain, json, reconcile, request, responses } from '../rest/schema.js';
+import { bodyKeysOf, complain, json, reconcile, request, responses } from '../rest/schema.js';
 import { isTimeFormat } from './incremental/time-format.js';
 import { param, place } from './paging/paginator-type.js';
 import { paginate, paginatorTypeOf } from './paging/registry.js';
@@ -124,14 +124,22 @@ function checkParent(options: ApiOptions, context: z.RefinementCtx): void {
 }
 
 function checkBodyParams(options: ApiOptions, context: z.RefinementCtx): void {
+  let [bodyKind] = bodyKeysOf(options.request);
   for (const section of ['paginate', 'incremental'] as const) {
     const settings = options[section] || undefined;
-    if (settings?.in !== 'json') continue;
+    if (!settings || settings.in === 'query') continue;
+    const key = `${section}.in`;
     if (options.request.method === 'GET') {
-      complain(context, `${section}.in`, 'a GET has no body: give `request.json`, or set `request.method` to POST');
+      complain(context, key, `a GET has no body: give \`request.${settings.in}\`, or set \`request.method\` to POST`);
     }
-    for (const [key, value] of Object.entries(settings)) {
-      if (/param$/i.test(key) && typeof value === 'string') checkPath(value, `${section}.${key}`, context);
+    bodyKind ??= settings.in;
+    if (bodyKind === 'body')
+      complain(context, key, `a raw \`request.body\` takes no params: use \`request.${settings.in}\``);
+    else if (bodyKind !== settings.in)
+      complain(context, key, `expected ${bodyKind} or query, since the body is ${bodyKind}`);
+    if (settings.in !== 'json') continue;
+    for (const [name, value] of Object.entries(settings)) {
+      if (/param$/i.test(name) && typeof value === 'string') checkPath(value, `${section}.${name}`, context);
     }
   }
 }

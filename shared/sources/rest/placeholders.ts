@@ -1,62 +1,55 @@
 // `{id}`, `{parent.id}` and the like in a request. Any other text in braces, such as a GraphQL query's, is left alone.
+// With a plus, as in `{+parent.path}`, the value is not escaped.
 
 import { mapValues } from '../../base/collections.js';
-import { Failure } from '../../base/failures.js';
-import { isJsonObject, type JsonValue, stringifyJson, textOf } from '../../base/records/json.js';
+import { isJsonObject, type JsonValue, textOf } from '../../base/records/json.js';
+import { bodyEscape, type Escape, forHeader, forQueryText, forUrl, type Slot } from './escapes.js';
 import type { RequestOptions } from './schema.js';
 
+/** By the placeholder's name, which is without its braces and its plus. */
 export type Values = Readonly<Record<string, JsonValue>>;
 
-const PLACEHOLDER = /\{(id|from|to|parent[.[][^{}]*)\}/g;
+const PLACEHOLDER = /\{(\+?)(id|from|to|(?:parent|each)[.[][^{}]*)\}/g;
 
-export function placeholdersIn({ url, params, headers, json }: RequestOptions): string[] {
-  const texts = [url, params, headers, json ?? null].flatMap(textsIn);
-  return [...new Set(texts.flatMap((text) => [...text.matchAll(PLACEHOLDER)].map(([, name = '']) => name)))];
+export function placeholdersIn({ url, params, headers, json, form, body }: RequestOptions): string[] {
+  return placeholdersInJson([url, params, headers, json ?? null, form ?? null, body ?? null]);
+}
+
+export function placeholdersInJson(value: JsonValue): string[] {
+  return [...new Set(textsIn(value).flatMap((text) => [...text.matchAll(PLACEHOLDER)].map(([, , name = '']) => name)))];
 }
 
 /** Each value is escaped for the place that it lands in, and is never read as a placeholder itself. */
 export function fillRequest(request: RequestOptions, values: Values): RequestOptions {
-  const fill = (text: string, write: (value: string, name: string) => string): string =>
-    text.replace(PLACEHOLDER, (whole, name: string) => {
-      const value = values[name];
-      return value === undefined ? whole : write(textOf(value), name);
-    });
-  const fillJson = (value: JsonValue): JsonValue => {
-    if (Array.isArray(value)) return value.map(fillJson);
-    if (isJsonObject(value)) return mapValues(value, fillJson);
-    if (typeof value !== 'string') return value;
-    // A placeholder that stands alone keeps its value's type.
-    const alone = /^\{([^{}]+)\}$/.exec(value)?.[1];
-    if (alone !== undefined && Object.hasOwn(values, alone)) return values[alone] ?? null;
-    return value.replace(PLACEHOLDER, (whole, name: string, at: number) => {
-      const inner = values[name];
-      if (inner === undefined) return whole;
-      return isQuoted(value, at) ? stringifyJson(textOf(inner)).slice(1, -1) : textOf(inner);
-    });
-  };
+  const { method, url, params, headers, json, form, body } = request;
+  const fillParam = (value: JsonValue): JsonValue => fillJson(value, values, forQueryText);
   return {
-    method: request.method,
-    url: fill(request.url, forUrl),
-    params: mapValues(request.params, fillJson),
-    headers: mapValues(request.headers, (text) => fill(text, forHeader)),
-    json: request.json === undefined ? undefined : fillJson(request.json),
+    method,
+    url: fillText(url, values, forUrl),
+    params: mapValues(params, fillParam),
+    headers: mapValues(headers, (text) => fillText(text, values, forHeader)),
+    json: json === undefined ? undefined : fillParam(json),
+    form: form && mapValues(form, fillParam),
+    body: body && fillText(body, values, bodyEscape(headers['content-type'])),
   };
 }
 
-/** Inside a query's own string, as in `user(login: "{parent.login}")`, a value must not be able to end it. */
-function isQuoted(text: string, at: number): boolean {
-  return text.slice(0, at).replace(/\\./g, '').split('"').length % 2 === 0;
+/** Fills every string within `template`. A string that is only a placeholder takes the type of its value. */
+export function fillJson(template: JsonValue, values: Values, write: Escape = textOf): JsonValue {
+  if (Array.isArray(template)) return template.map((item) => fillJson(item, values, write));
+  if (isJsonObject(template)) return mapValues(template, (item) => fillJson(item, values, write));
+  if (typeof template !== 'string') return template;
+  const alone = /^\{\+?([^{}]+)\}$/.exec(template)?.[1];
+  if (alone !== undefined && Object.hasOwn(values, alone)) return values[alone] ?? null;
+  return fillText(template, values, write);
 }
 
-function forUrl(value: string, name: string): string {
-  // Escaped or not, these would leave the path that the config gave.
-  if (/^\.{0,2}$/.test(value)) throw new Failure('fatal', `{${name}} is "${value}", which cannot be part of a URL.`);
-  return encodeURIComponent(Buffer.from(value).toString());
-}
-
-function forHeader(value: string, name: string): string {
-  if (/^[\x20-\x7e]*$/.test(value)) return value;
-  throw new Failure('fatal', `{${name}} holds characters that cannot go in a header.`);
+function fillText(text: string, values: Values, write: Escape): string {
+  return text.replace(PLACEHOLDER, (whole, plus: string, name: string, at: number) => {
+    const value = values[name];
+    const slot: Slot = { name, isRaw: plus !== '', before: text.slice(0, at), after: text.slice(at + whole.length) };
+    return value === undefined ? whole : write(value, slot);
+  });
 }
 
 function textsIn(value: JsonValue): string[] {

@@ -15,6 +15,13 @@ export const json: z.ZodType<JsonValue, unknown> = z.unknown().transform((value,
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH'] as const;
 
+/** The keys that give a request its body. */
+const BODY_KEYS = ['json', 'form', 'body'] as const;
+
+export function bodyKeysOf(request: Partial<Record<(typeof BODY_KEYS)[number], unknown>>): string[] {
+  return BODY_KEYS.filter((key) => request[key] !== undefined);
+}
+
 export const request = z
   .strictObject({
     url: requestUrl,
@@ -22,14 +29,19 @@ export const request = z
     params: z.record(z.string().min(1), json).default({}),
     headers: headers.default({}),
     json: json.optional(),
+    form: z.record(z.string().min(1), json).optional(),
+    body: z.string({ error: 'expected text; for an object, use `json` or `form`' }).optional(),
   })
   .transform(({ method, ...rest }) => ({
     ...rest,
-    method: method?.toUpperCase() ?? (rest.json === undefined ? 'GET' : 'POST'),
+    method: method?.toUpperCase() ?? (bodyKeysOf(rest).length === 0 ? 'GET' : 'POST'),
   }))
-  .refine(({ method, json }) => method !== 'GET' || json === undefined, {
-    path: ['method'],
-    message: 'a GET has no body: use POST, or remove `json`',
+  .superRefine((options, context) => {
+    const [key, second] = bodyKeysOf(options);
+    if (second !== undefined) complain(context, second, `a request has one body: remove this or \`${key}\``);
+    if (key !== undefined && options.method === 'GET') {
+      complain(context, 'method', `a GET has no body: use POST, or remove \`${key}\``);
+    }
   });
 
 export type RequestOptions = z.output<typeof request>;

@@ -27,5 +27,5 @@ export function standingParams(paginate: ApiOptions['paginate'], isFirst: boolea
   const { in: place, sizeParam, size } = paginate;
   const params = sizeParam === undefined || size === undefined ? [] : [{ in: place, name: sizeParam, value: size }];
   if (!isFirst || !('initial' in paginate) || paginate.initial === undefined) return params;
-  return [...params, ...tokenParams(paginate, paginate.initial ?? (place === 'query' ? '' : null))];
+  return [...params, ...tokenParams(paginate, paginate.initial ?? (place === 'json' ? null : ''))];
 }

@@ -7,8 +7,8 @@ import type { Paginator } from './paginator.js';
 
 export const param = z.string().min(1);
 
-/** Where a parameter goes: in the URL's query, or in the JSON body. */
-export const place = z.enum(['query', 'json']).default('query');
+/** Where a parameter goes: in the URL's query, or in a JSON or form body. */
+export const place = z.enum(['query', 'json', 'form']).default('query');
 
 /** The keys that every paginator has. */
 export const pagingKeys = {

@@ -31,9 +31,9 @@ function tokenChain(options: TokenOptions, isCursor: boolean): Chain {
   };
 }
 
-/** An object is spread into the params. In a body it goes whole to `param`, if there is one. */
+/** An object is spread into the params. In a JSON body it goes whole to `param`, if there is one. */
 export function tokenParams(place: { in: Param['in']; param?: string | undefined }, token: JsonValue): Param[] {
-  if (isJsonObject(token) && (place.in === 'query' || place.param === undefined)) {
+  if (isJsonObject(token) && (place.in !== 'json' || place.param === undefined)) {
     // These names come from the server, so a dot in one must not be read as a path.
     const nameOf = (key: string): string => (place.in === 'json' ? `[${JSON.stringify(key)}]` : key);
     return Object.entries(token).map(([key, value]) => ({ in: place.in, name: nameOf(key), value }));
