@@ -39,6 +39,8 @@ export interface TaskSpec<Data = unknown> {
   data?: Data;
   /** When the page says it last changed. If that is what it said at the last reading, no request is sent. */
   modified?: string | undefined;
+  /** How long it waits before its first try. It holds no worker meanwhile. */
+  delayMs?: number | undefined;
 }
 
 /** What a task gave when it was last read. It is kept in the task's row, so it must stay under 60 bytes of JSON. */
@@ -77,11 +79,15 @@ export interface Reading<Data = unknown, Evidence = unknown> {
   evidence?: Evidence | undefined;
   /** It depends on more than the response, so a 304 must not stand for it in a later walk. */
   uncacheable?: boolean | undefined;
+  /** It is only a step on the way to the records, as a job's poll is, so a preview goes on to its first task. */
+  preparing?: boolean | undefined;
 }
 
 export type FurtherRequest = Omit<HttpRequest, 'stream'>;
 
 export interface SourceRequest extends FurtherRequest {
+  /** For a URL that may be signed: what stands for it, and for its redirects, in `read`, rows and the archive. */
+  shownAs?: string | undefined;
   /**
    * Asks for a 2xx body as a stream, of at most this size in place of `maxBodySize`. Read it with `bodyChunks`, since in
    * a replay it comes whole. It is closed when `read` ends. The archive keeps it if it fits `maxBodySize` and was read
@@ -92,6 +98,8 @@ export interface SourceRequest extends FurtherRequest {
 
 /** What `read` has beside its response. It works alike in a run, in `weir preview` and in `weir replay`. */
 export interface ReadContext {
+  /** When the response was asked for, in epoch milliseconds. */
+  at: number;
   last?: LastReading | undefined;
   /**
    * Sends a further request, such as for a detail page, and follows its redirects. It passes the same hook, stack, rate
@@ -192,6 +200,11 @@ export interface SourceTraits {
   /** With `rulesDigest`: how often a walk ignores the page cache and reads every page again. */
   rereadMs?: number | undefined;
 
+  /**
+   * True if a request makes something at the origin, such as a job. Each task is then stored before the next is sent,
+   * so that a kill repeats only the one in flight, and `weir doctor` sends none.
+   */
+  hasSideEffects?: boolean | undefined;
   /** True if the source has no opening task, so that no walk can show that a key is gone. */
   onlyAdded?: boolean | undefined;
   /** True if one whole walk can miss a live record. A key is then deleted only when two walks in a row lack it. */
@@ -257,6 +270,8 @@ export interface Source<Data = unknown, Evidence = unknown> {
   ): Promise<Reading<Data, Evidence>>;
   /** Called when every task of the walk is done and none raised a doubt. */
   review?(walk: Walk, evidence: WalkEvidence<Evidence>): Promise<Verdict<Data>>;
+  /** The task as the archive keeps it, or nothing to keep its responses out. By default it is kept whole. */
+  toArchive?(task: TaskSpec<Data>): TaskSpec<Data> | undefined;
 
   readonly cursors?: CursorTools | undefined;
   readonly pages?: PageTasks<Data> | undefined;

@@ -42,6 +42,7 @@ function withRowsInMemory(real: Table): Table {
 /** The first task for each origin that a full run would open with. A child source has none without its parent's rows. */
 async function firstTasks({ runtime: { source }, walk }: Visitor): Promise<Map<string, TaskSpec>> {
   const tasks = new Map<string, TaskSpec>();
+  if (source.traits.hasSideEffects) return tasks;
   let searched = 0;
   for await (const task of source.open(walk, { rowsOf: async function* () {} })) {
     const { origin } = new URL(source.request(task, walk).url);

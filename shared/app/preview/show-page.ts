@@ -48,8 +48,8 @@ async function readLeniently(
 
 function nextRequest({ runtime, walk, engine }: Visitor, task: TaskSpec): NextRequest {
   const { text } = engine.config.redactor;
-  const { method, url, body } = runtime.source.request(task, walk);
-  return { method, url: text(url), body: body && text(body) };
+  const { method, url, body, shownAs } = runtime.source.request(task, walk);
+  return { method, url: text(shownAs ?? url), body: body && text(body) };
 }
 
 export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePreview> {

@@ -11,8 +11,10 @@ import type { RecordEntry } from '../../output/staging.js';
 import type { Reading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Store } from '../../store/ports/store.js';
 
-/** How long a preview waits for a busy host before it reports that instead. */
+/** How long a preview waits for a busy host, or for a job, before it reports that instead. */
 const PATIENCE_MS = 90_000;
+/** The longest that a preview waits between two polls of a job. */
+const PREVIEW_DELAY_MS = 10_000;
 const LEAST_WAIT_MS = 100;
 const NEVER = new AbortController().signal;
 
@@ -82,8 +84,28 @@ export function stepInput({ engine, runtime, walk, stored }: Visitor, task: Task
   return { runtime, redactor, store: stored, walk, runId: 'preview', task, claim: 'preview', onPiece };
 }
 
-/** With `url`, the task's request goes there instead. A host that asks for quiet ends the preview. */
+/**
+ * Visits the task and, while a reading only prepares the records, as a job's poll does, the task that it leads to. With
+ * `url`, the first request goes there instead.
+ */
 export async function visit(visitor: Visitor, task: TaskSpec, url?: string): Promise<Visit> {
+  const { clock } = visitor.engine;
+  const giveUpAt = clock.now() + PATIENCE_MS;
+  let visited = await visitOnce(visitor, task, url);
+  for (;;) {
+    const next = visited.reading?.preparing ? visited.reading.tasks[0] : undefined;
+    if (next === undefined) return visited;
+    if (clock.now() >= giveUpAt) {
+      const error = `The records were not ready within ${PATIENCE_MS / 1000} s, which is as long as a preview waits.`;
+      return { task: visited.task, url: visited.url, error };
+    }
+    await clock.sleep(Math.min(next.delayMs ?? 0, PREVIEW_DELAY_MS));
+    visited = await visitOnce(visitor, next);
+  }
+}
+
+/** A host that asks for quiet ends the preview. */
+async function visitOnce(visitor: Visitor, task: TaskSpec, url?: string): Promise<Visit> {
   const { engine, runtime, walk } = visitor;
   const { redactor } = engine.config;
   const result: Visit = { task, url: url ?? task.url };

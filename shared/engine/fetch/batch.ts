@@ -25,7 +25,7 @@ export interface BatchResult {
   /** Tasks that now wait in this lane: found, or given back. */
   waiting: string[];
   notBefore: number | undefined;
-  /** When the first quick retry or tier is due. */
+  /** When the first quick retry, tier or delayed task is due. */
   firstDue: number | undefined;
 }
 
@@ -102,6 +102,7 @@ async function fetchAndKeep(
   const times = (of: (outcome: Outcome) => number | undefined): number[] =>
     outcomes.flatMap((outcome) => of(outcome) ?? []);
   const [holds, dues] = [times(({ notBefore }) => notBefore), times(({ task }) => task.due)];
+  if (found.firstDue !== undefined) dues.push(found.firstDue);
   return {
     // If a task's conditional write failed, another worker has reopened it, perhaps in this lane.
     waiting: [

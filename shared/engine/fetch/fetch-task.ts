@@ -7,6 +7,7 @@ import type { FurtherRequest, LastReading, TaskSpec, Walk } from '../../sources/
 import type { Clock } from '../../store/ports/clock.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import { hookedRequest } from './request-hook.js';
+import { shownResponse } from './shown-response.js';
 import { inSource, type TaskResponses } from './step.js';
 
 export interface FetchInput {
@@ -44,7 +45,7 @@ async function fetchFurther(
 /** Builds the request and calls the hook once, however often the request is then sent. */
 export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
   const { runtime, walk, task, send, last, recording, url } = input;
-  const { stream, ...own } = await inSource(() => runtime.source.request(task, walk));
+  const { stream, shownAs, ...own } = await inSource(() => runtime.source.request(task, walk));
   const { request, withoutAdditions } = await hookedRequest(runtime.options, url ? { ...own, url } : own, task.url);
   const { responses } = runtime.source;
   // A task has one of its host's `concurrency` slots, so its further requests take turns.
@@ -60,7 +61,8 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
       follows: (to) => responses?.follows?.(task, to) ?? true,
       inspects: (to) => responses?.inspects?.(task, to, last) ?? false,
       redirectIn: (response) => responses?.redirectIn?.(task, response),
-      withoutAdditions,
+      withoutAdditions:
+        shownAs === undefined ? withoutAdditions : (response) => shownResponse(withoutAdditions(response), shownAs),
       onHop(began) {
         [hops, at] = [hops + 1, began];
       },

@@ -153,7 +153,8 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   if (row.value.named) ports.network.trust(runtime, row.value.named);
   const { last } = row.value;
   const { redactor } = ports.config;
-  const recording = isProbe(row.value) ? undefined : context.recorder?.startRecording(spec, row.rev);
+  const archived = source.toArchive ? source.toArchive(spec) : spec;
+  const recording = isProbe(row.value) ? undefined : archived && context.recorder?.startRecording(archived, row.rev);
   const fetchTask = await taskFetcher({
     runtime,
     walk,

@@ -151,6 +151,7 @@ export async function runStep(input: StepInput, responses: TaskResponses): Promi
   }
 
   const context: ReadContext = {
+    at: responses.at,
     last,
     stopping,
     fetch: (request) => tracked(responses.fetch(request)),

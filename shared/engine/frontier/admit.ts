@@ -35,6 +35,8 @@ export interface Admission {
   opened: number;
   /** How many `maxPages` kept out. */
   cutOff: number;
+  /** When the first of the tasks that have a delay is due. */
+  firstDue?: number | undefined;
 }
 
 /**
@@ -50,7 +52,12 @@ export function isReplaced({ runtime: { source }, walk }: Job, task: Task): bool
 }
 
 /** The task that results from applying a find to the existing row, or nothing if the row stays as it is. */
-function taskAfterFind(old: Task | undefined, found: Found, { runtime, run, walk }: Job): TaskWithoutLane | undefined {
+function taskAfterFind(
+  old: Task | undefined,
+  found: Found,
+  { runtime, run, walk }: Job,
+  now: number,
+): TaskWithoutLane | undefined {
   const { url, depth, data, modified, named, priority, leaf } = found;
   const fresh = {
     url,
@@ -69,6 +76,7 @@ function taskAfterFind(old: Task | undefined, found: Found, { runtime, run, walk
   if (isTooDeep(runtime, found)) {
     return isFirst ? { ...fresh, state: 'done', run: run.number, counts: { cutOff: 1 } } : undefined;
   }
+  if (isFirst && found.delayMs) return { ...fresh, due: Math.ceil(now + found.delayMs) };
   if (isFirst || (old.walk === walk.number && isTooDeep(runtime, old))) return { ...fresh, memo: trustedCache(old) };
   if (old.walk > walk.number) return undefined;
 
@@ -152,10 +160,11 @@ export async function admit(ports: FrontierPorts, job: Job, finds: Iterable<Foun
       (!old || old.value.walk < walk.number || isTooDeep(runtime, old.value));
     let room = await pages.take(undecided.filter(({ found }, i) => isNew(olds[i], found)).length);
 
+    const now = ports.clock.now();
     const changes: (TaskChange & { found: Found })[] = [];
     for (const [i, { found, id }] of undecided.entries()) {
       const old = olds[i];
-      const task = taskAfterFind(old?.value, found, job);
+      const task = taskAfterFind(old?.value, found, job, now);
       if (task === undefined) {
         if (!found.added) known.set(found.identity, found.depth);
       } else if (isNew(old, found) && room-- <= 0) {
@@ -172,6 +181,7 @@ export async function admit(ports: FrontierPorts, job: Job, finds: Iterable<Foun
       if (row === undefined) continue;
       if (!found.added) known.set(found.identity, found.depth);
       if (row.value.state === 'pending' && row.value.due === undefined) result.rows.push(row);
+      if (row.value.due !== undefined) result.firstDue = Math.min(row.value.due, result.firstDue ?? row.value.due);
       if (isOpen(row.value) && !(old && isOpen(old.value))) result.opened++;
     }
     const lost = changes.filter((_, i) => rows[i] === undefined);

@@ -5,7 +5,7 @@ import { explains429 } from '../rest/read-reply.js';
 import { dataOf } from '../rest/task-data.js';
 import type { OpenInputs, Source, SourceTraits, TaskSpec, Walk } from '../source.js';
 import { cursorTools } from './cursor-tools.js';
-import { listsOf, type PageData, type PageEvidence } from './lists.js';
+import { type Lists, listsOf, type PageData, type PageEvidence } from './lists.js';
 import { type Followed, parentRows } from './parent.js';
 import { reconcileMsOf } from './parent-checks.js';
 import { pageReader } from './read-page.js';
@@ -13,8 +13,7 @@ import { review } from './review.js';
 import type { ApiConfig } from './schema.js';
 import { sharedKeyJudge } from './versions.js';
 
-export function apiSource(config: ApiConfig): Source<PageData, PageEvidence> {
-  const lists = listsOf(config);
+export function apiSource(config: ApiConfig, lists: Lists = listsOf(config)): Source<PageData, PageEvidence> {
   const { incremental } = lists;
   const filters = (walk: Walk): Iterable<unknown> => incremental?.filters(walk) ?? [undefined];
 

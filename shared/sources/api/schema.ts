@@ -7,6 +7,7 @@ import { parseTime } from '../../base/records/time.js';
 import { placeholdersIn } from '../rest/placeholders.js';
 import { bodyKeysOf, complain, json, reconcile, request, responses } from '../rest/schema.js';
 import { isTimeFormat } from './incremental/time-format.js';
+import { checkJob, job } from './job/schema.js';
 import { param, place } from './paging/paginator-type.js';
 import { paginate, paginatorTypeOf } from './paging/registry.js';
 
@@ -57,6 +58,7 @@ export const apiOptions = {
   refresh: z.union([z.enum(['always', 'changed']), positiveDuration]).optional(),
   reconcile: reconcile.optional(),
   conflicts: z.literal('last').optional(),
+  job: job.optional(),
   responses,
 };
 
@@ -73,6 +75,7 @@ export type TimeCursorOptions = Exclude<IncrementalOptions, IdCursorOptions | To
 export function checkApi(options: ApiOptions, context: z.RefinementCtx): void {
   checkParent(options, context);
   checkBodyParams(options, context);
+  checkJob(options, context);
   const { incremental } = options;
   const paginate = options.paginate || undefined;
   if (paginate?.sizeParam !== undefined && paginate.size === undefined) {

@@ -16,5 +16,8 @@ export const apiType = defineSourceType({
   urls: ({ request }) => [request.url],
   parent: ({ parent }) => parent,
   copiesRecords: (data) => (data as Partial<PageData> | undefined)?.list?.parent?.fields !== undefined,
-  load: async (config) => (await import('./api.js')).apiSource(config),
+  load: async (config) =>
+    config.job
+      ? (await import('./job/job.js')).jobSource(config, config.job)
+      : (await import('./api.js')).apiSource(config),
 });

@@ -11,7 +11,7 @@ import { askedWait } from '../../net/layers/throttling.js';
 import { declaredEncoding } from '../../net/wire/charset.js';
 import { HookLeft } from '../call-hook.js';
 import { type HookOptions, runParseHook } from '../parse-hook.js';
-import { ruleMatcher } from './rules.js';
+import { ruleMatcher, type Seen } from './rules.js';
 import type { ResponseRule } from './schema.js';
 
 export interface Body {
@@ -72,16 +72,19 @@ export function replyReader(options: ReplyOptions): (response: HttpResponse, url
 /** Whether the first `responses` rule that fits a 429 names that status. A rule for every error does not count. */
 export function explains429(options: ReplyOptions): (response: HttpResponse) => Promise<boolean> {
   const matchRule = ruleMatcher(options.responses);
-  return async (response) => {
-    const text = decodeText(response.body, jsonEncoding(response, options));
-    let body: JsonValue | undefined;
-    try {
-      body = parseJson(text);
-    } catch {
-      // A rule may still fit its text.
-    }
-    return matchRule({ status: response.status, text, body })?.rule.status !== undefined;
-  };
+  return async (response) => matchRule(seenIn(response, options))?.rule.status !== undefined;
+}
+
+/** What a rule can test of a response, with no hook. */
+export function seenIn(response: HttpResponse, options: ReplyOptions): Seen {
+  const text = decodeText(response.body, jsonEncoding(response, options));
+  let body: JsonValue | undefined;
+  try {
+    body = parseJson(text);
+  } catch {
+    // A rule may still fit its text.
+  }
+  return { status: response.status, text, body };
 }
 
 /** JSON is UTF-8 whatever the content type claims, so the label is believed only when the bytes are not. */

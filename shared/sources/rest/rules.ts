@@ -2,17 +2,17 @@
 import { canonicalJson } from '../../base/records/fingerprint.js';
 import { type JsonValue, textOf } from '../../base/records/json.js';
 import { compilePath } from '../../base/records/path.js';
-import type { ResponseRule } from './schema.js';
+import type { ResponseTest } from './schema.js';
 
-interface Seen {
+export interface Seen {
   status: number;
   text: string;
   /** Absent if the body did not parse. */
   body: JsonValue | undefined;
 }
 
-export interface Match {
-  rule: ResponseRule;
+export interface Match<Rule> {
+  rule: Rule;
   index: number;
   /** What the rule looked at. */
   said: string;
@@ -21,7 +21,9 @@ export interface Match {
 const BLANK = new Set(['null', 'false', '0', '', '[]', '{}']);
 
 /** The first rule whose every test holds. A `path` with no other test holds if there is anything at it. */
-export function ruleMatcher(rules: readonly ResponseRule[]): (seen: Seen) => Match | undefined {
+export function ruleMatcher<Rule extends ResponseTest>(
+  rules: readonly Rule[],
+): (seen: Seen) => Match<Rule> | undefined {
   const paths = rules.map(({ path }) => (path === undefined ? undefined : compilePath(path)));
   return ({ status, text, body }) => {
     for (const [index, rule] of rules.entries()) {

@@ -46,14 +46,13 @@ export const request = z
 
 export type RequestOptions = z.output<typeof request>;
 
-const rule = z
+/** Tests of a response, all of which must hold. */
+export const responseTest = z
   .strictObject({
     status: oneOrMore(z.int().min(100).max(599)).optional(),
     path: path.optional(),
     equals: json.optional(),
     contains: z.string().min(1).optional(),
-    means: z.enum(['throttled', 'end', 'error', 'retry', 'expired']),
-    wait: duration.optional(),
   })
   .refine(
     ({ status, path, contains }) => [status, path, contains].some((test) => test !== undefined),
@@ -62,7 +61,12 @@ const rule = z
   .refine(({ path, equals }) => equals === undefined || path !== undefined, {
     path: ['equals'],
     message: 'needs `path`, to say which value is compared',
-  })
+  });
+
+export type ResponseTest = z.output<typeof responseTest>;
+
+const rule = responseTest
+  .safeExtend({ means: z.enum(['throttled', 'end', 'error', 'retry', 'expired']), wait: duration.optional() })
   .refine(({ means, wait }) => wait === undefined || means === 'throttled', {
     path: ['wait'],
     message: 'is only for a rule that means throttled',
