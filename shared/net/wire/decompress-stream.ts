@@ -1,23 +1,20 @@
 // Undoes the `Content-Encoding` of a streamed body, chunk by chunk.
 import { pipeline, type Readable, type Transform } from 'node:stream';
-import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from 'node:zlib';
+import { createBrotliDecompress, createInflate, createInflateRaw, type Zlib } from 'node:zlib';
 import { StreamTooLarge } from './body-stream.js';
-import { codingsOf, decodingFailure, hasZlibHeader } from './decompress.js';
+import { byteReader } from './byte-reader.js';
+import { checkExpansion, codingsOf, decodingFailure, hasZlibHeader } from './decompress.js';
+import { gunzipStream } from './gunzip-stream.js';
 
 const OPTIONS = { chunkSize: 64 * 1024 };
 
 /** Each is shown the start of the body, since `deflate` comes with or without a zlib header. */
-const DECODERS = new Map<string, (start: Buffer) => Transform>([
-  ['gzip', () => createGunzip(OPTIONS)],
-  ['x-gzip', () => createGunzip(OPTIONS)],
+const DECODERS = new Map<string, (start: Buffer) => Transform & Zlib>([
   ['deflate', (start) => (hasZlibHeader(start) ? createInflate : createInflateRaw)(OPTIONS)],
   ['br', () => createBrotliDecompress(OPTIONS)],
 ]);
 
-/**
- * An unfinished stream is an error. So is junk after a gzip, unlike in a buffered body: zlib reports it as a damaged
- * further member, and the bytes that would tell the two apart are gone by then.
- */
+/** Bytes after a finished stream are ignored, and an unfinished one is an error. */
 export async function* decompressStream(
   raw: Readable,
   contentEncoding: string,
@@ -36,23 +33,21 @@ export async function* decompressStream(
 }
 
 async function* undo(encoded: AsyncIterable<Buffer>, coding: string): AsyncGenerator<Buffer> {
+  if (coding === 'gzip' || coding === 'x-gzip') return yield* gunzipStream(encoded);
   const createDecoder = DECODERS.get(coding);
   if (!createDecoder) return yield* encoded;
-  const rest = encoded[Symbol.asyncIterator]();
-  let start = Buffer.alloc(0);
-  while (start.length < 2) {
-    const next = await rest.next();
-    if (next.done) break;
-    start = Buffer.concat([start, next.value]);
-  }
+  const input = byteReader(encoded);
+  const start = await input.peek(2);
   if (start.length === 0) return;
-  async function* whole(): AsyncGenerator<Buffer> {
-    yield start;
-    yield* { [Symbol.asyncIterator]: () => rest };
-  }
+  const decoder = createDecoder(start);
+  let bytes = 0;
   try {
     // The callback has nothing to do, since an error in either part also ends the iteration.
-    yield* pipeline(whole(), createDecoder(start), () => {});
+    for await (const chunk of pipeline(input.rest(), decoder, () => {})) {
+      bytes += chunk.length;
+      checkExpansion(decoder.bytesWritten, bytes);
+      yield chunk;
+    }
   } catch (error) {
     throw decodingFailure(coding, error);
   }

@@ -6,6 +6,8 @@ export const ACCEPTED_ENCODINGS = 'gzip, deflate, br';
 
 /** More layers than any server applies, which only multiply the work. */
 const MAX_LAYERS = 4;
+const MAX_EXPANSION = 600;
+const HARMLESS_BYTES = 4 * 2 ** 20;
 
 type Decoder = (body: Buffer, options: { maxOutputLength: number }) => Buffer;
 
@@ -44,10 +46,23 @@ export function codingsOf(contentEncoding: string): string[] {
   return codings;
 }
 
+export function cutShort(coding: string): Failure {
+  return new Failure('network', `The body was cut short: its ${coding} is unfinished.`);
+}
+
+/** Refuses a stream that swells as only one repeated pattern can. Real exports swell 3 to 50 times, and gzip 1,032 at most. */
+export function checkExpansion(packedBytes: number, unpackedBytes: number): void {
+  if (unpackedBytes <= Math.max(HARMLESS_BYTES, MAX_EXPANSION * packedBytes)) return;
+  throw new Failure(
+    'fatal',
+    `The body unpacks to over ${MAX_EXPANSION} times its size, so it is taken for a zip bomb.`,
+  );
+}
+
 export function decodingFailure(coding: string, error: unknown): Failure {
   if (error instanceof Failure) return error;
   return (error as NodeJS.ErrnoException).code === 'Z_BUF_ERROR'
-    ? new Failure('network', `The body was cut short: its ${coding} is unfinished.`)
+    ? cutShort(coding)
     : new Failure('parse', `The body is not valid ${coding}: ${messageOf(error)}.`);
 }
 
@@ -99,7 +114,7 @@ function gunzipMembers(body: Buffer, limit: number): Buffer {
 }
 
 /** RFC 1952, section 2.3. */
-function gzipHeaderLength(member: Buffer): number {
+export function gzipHeaderLength(member: Buffer): number {
   const [HEADER_CRC, EXTRA, NAME, COMMENT] = [2, 4, 8, 16];
   const flags = member[3] ?? 0;
   let length = 10;
