@@ -1,7 +1,7 @@
 import { isMapping, type Mapping } from '../base/tree.js';
 
 /** Mappings that replace their default whole, and are not merged with it. So does any mapping that has a `type`. */
-const WHOLE = new Set(['by', 'json', 'proxies', 'initial']);
+const WHOLE = new Set(['by', 'json', 'proxies', 'initial', 'forEach']);
 
 const lowerKeys = (mapping: Mapping): Mapping =>
   Object.fromEntries(Object.entries(mapping).map(([key, value]) => [key.toLowerCase(), value]));

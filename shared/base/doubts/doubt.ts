@@ -40,6 +40,8 @@ export type Doubt = {
     facts: Parameters<(typeof CATALOGUE)[Kind]>[0];
     /** The key of the parent's record whose list it is about. */
     parent?: string | undefined;
+    /** The `forEach` values of the list that it is about, as in `region=eu`. */
+    each?: string | undefined;
   };
 }[DoubtKind];
 
@@ -51,9 +53,10 @@ export function plainReader(source: string): Reader {
   return { source, weir: (...words) => `\`weir ${words.join(' ')}\`` };
 }
 
-export function describeDoubt({ kind, facts, parent }: Doubt, reader: Reader): Wording {
+export function describeDoubt({ kind, facts, parent, each }: Doubt, reader: Reader): Wording {
   const { message, remedy } = CATALOGUE[kind](facts as never, reader);
-  return { message: parent === undefined ? message : `For the parent's record "${parent}": ${message}`, remedy };
+  const list = [each ?? [], parent === undefined ? [] : `the parent's record "${parent}"`].flat().join(' and ');
+  return { message: list === '' ? message : `For ${list}: ${message}`, remedy };
 }
 
 /** The message and the remedy as one text. */

@@ -103,14 +103,23 @@ export interface SharedKey {
 }
 
 function sharedKey({ key, field, within }: SharedKey, { source, weir }: Reader): Wording {
-  const where = within === 'response' ? 'in one response' : 'under two parents';
-  const hint = within === 'lists' ? ' (`fromParent` copies a field of the parent)' : '';
+  const where = within === 'response' ? 'in one response' : 'under two parents or `forEach` values';
+  const hint =
+    within === 'lists' ? ' (`fromParent` copies a field of the parent, and `transform.set` a `forEach` value)' : '';
   return {
     message: `Different records share the key "${key}" ${where}${field ? `: they differ in \`${field}\`` : ''}. Only one is kept.`,
     remedy:
       `Add a field that tells them apart to \`key\`${hint}, and run ${weir('run', source, '--rekey')}. ` +
       'If they are versions of one record, set `conflicts: last`.',
   };
+}
+
+export interface DisorderedList {
+  field: string;
+  within: 'page' | 'pages';
+  /** Two values of the field, in the order that the list gave them. */
+  first: string;
+  second: string;
 }
 
 export const LIST_DOUBTS = {
@@ -180,6 +189,18 @@ export const LIST_DOUBTS = {
         ? `No response had a count at \`totalPath\` (${path}).`
         : `The list gave ${found} distinct records, short of the server's own count of ${total} at \`totalPath\` (${path}).`,
     remedy: 'Check `paginate` and `key`, or remove `totalPath` if the count is only an estimate.',
+  }),
+
+  'out-of-order': ({ field, within, first, second }: DisorderedList) => ({
+    message:
+      `The list is not newest first, as \`stopAtCursor\` needs: ${within === 'page' ? 'within a page' : 'from one page to the next'}, ` +
+      `\`${field}\` rises from ${first} to ${second}.`,
+    remedy: `Ask for descending order of \`${field}\` in \`request.params\`. If the API has none, remove \`incremental\`.`,
+  }),
+
+  'cursor-too-large': ({ lists, limit }: { lists: number; limit: number }) => ({
+    message: `The cursors of the ${lists} lists of \`forEach\` are over the limit of ${limit} bytes together.`,
+    remedy: 'Divide the values among several sources.',
   }),
 
   'no-cursor': ({ type, field }: { type: string; field?: string | undefined }) => ({

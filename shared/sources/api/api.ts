@@ -1,3 +1,4 @@
+import { digest } from '../../base/digest.js';
 import { Failure } from '../../base/failures.js';
 import { itemsOf, mapParts, onePart, type Parts, type Regroup, regroupInMemory } from '../../base/parts.js';
 import { doomedBackfill } from '../rest/doomed-backfill.js';
@@ -5,6 +6,9 @@ import { explains429 } from '../rest/read-reply.js';
 import { dataOf } from '../rest/task-data.js';
 import type { OpenInputs, Source, SourceTraits, TaskSpec, Walk } from '../source.js';
 import { cursorTools } from './cursor-tools.js';
+import { walkFor } from './each-cursor.js';
+import { combinationId, combinationsOf } from './for-each.js';
+import { originsOf } from './list-request.js';
 import { type Lists, listsOf, type PageData, type PageEvidence } from './lists.js';
 import { type Followed, parentRows } from './parent.js';
 import { reconcileMsOf } from './parent-checks.js';
@@ -16,12 +20,17 @@ import { sharedKeyJudge } from './versions.js';
 export function apiSource(config: ApiConfig, lists: Lists = listsOf(config)): Source<PageData, PageEvidence> {
   const { incremental } = lists;
   const filters = (walk: Walk): Iterable<unknown> => incremental?.filters(walk) ?? [undefined];
+  const combinations = combinationsOf(config);
 
-  function* firstPages(walk: Walk, parents: Partial<Followed>[]): Iterable<TaskSpec<PageData>> {
-    for (const { row, isNew } of parents) {
-      // A new parent's records may be older than the cursor.
-      for (const filter of filters(isNew && walk.mode === 'incremental' ? { ...walk, mode: 'full' } : walk)) {
-        yield lists.task({ list: { filter, parent: row }, step: 0 });
+  function* firstPages(whole: Walk, parents: Partial<Followed>[]): Iterable<TaskSpec<PageData>> {
+    for (const each of combinations) {
+      const walk = walkFor(whole, each);
+      for (const { row, isNew, isUnchanged } of parents) {
+        if (isUnchanged && !incremental && walk.cursor !== undefined) continue;
+        // A new parent's records may be older than the cursor.
+        for (const filter of filters(isNew && walk.mode === 'incremental' ? { ...walk, mode: 'full' } : walk)) {
+          yield lists.task({ list: { ...(each && { each }), filter, parent: row }, step: 0 });
+        }
       }
     }
   }
@@ -42,11 +51,13 @@ export function apiSource(config: ApiConfig, lists: Lists = listsOf(config)): So
 
   return {
     traits: {
-      origins: [new URL(config.request.url).origin],
+      origins: originsOf(config),
       confirmsDeletes: editsCanHide(config),
       reconcileMs: reconcileMsOf(config),
       parent: config.parent,
       asks: asksOf(config),
+      // The values are no part of `asks`, so that adding one leaves the others' cursors alone.
+      scopeDigest: config.forEach && digest(combinations.map(combinationId).sort().join()),
     },
     cursors: cursorTools(lists),
     async *open(walk, inputs) {

@@ -1,23 +1,29 @@
-// A walk reads one or more *lists*: the request, narrowed by a filter and filled in from a parent's record. A list's
-// pages are a chain of tasks, and each hands the next all that has been learnt so far.
+// A walk reads one or more *lists*: the request, narrowed by a filter and filled in from `forEach` and a parent's
+// record. A list's pages are a chain of tasks, and each hands the next all that has been learnt so far.
 
 import { digest } from '../../base/digest.js';
+import type { Doubt } from '../../base/doubts/doubt.js';
 import { Failure } from '../../base/failures.js';
 import type { HttpRequest } from '../../base/http.js';
 import { canonicalJson } from '../../base/records/fingerprint.js';
 import type { JsonValue } from '../../base/records/json.js';
 import { buildRequest, identityOf } from '../rest/build-request.js';
+import { fillUrl, startsWithParent } from '../rest/placeholders.js';
 import type { TaskSpec } from '../source.js';
+import { type Combination, combinationText, eachValues } from './for-each.js';
 import { createIncremental } from './incremental/create-incremental.js';
 import type { Cursor, Incremental } from './incremental/incremental.js';
+import type { Descent } from './incremental/newest-first.js';
+import { filledRequest } from './list-request.js';
 import { createPaginator, standingParams } from './paging/create-paginator.js';
 import { keepFilter } from './paging/keep-filter.js';
 import type { Paginator } from './paging/paginator.js';
 import type { Swept } from './paging/sweeps.js';
-import { type ParentRow, requestFor } from './parent.js';
+import type { ParentRow } from './parent.js';
 import type { ApiConfig } from './schema.js';
 
 export interface List {
+  each?: Combination | undefined;
   filter?: unknown;
   parent?: ParentRow | undefined;
 }
@@ -38,6 +44,9 @@ export interface PageData {
   width?: number | undefined;
   /** Times that an expired token has sent the list back to its start. */
   restarts?: number | undefined;
+  /** For `stopAtCursor`: the list's order so far, and whether pages out of order have sent it back to its start. */
+  descent?: Descent | undefined;
+  rechecks?: true | undefined;
 }
 
 export interface PageEvidence {
@@ -66,6 +75,15 @@ export function listId(list: List): string {
   return digest(canonicalJson(list as JsonValue)).slice(0, 12);
 }
 
+export function aboutList(doubt: Doubt, { each, parent }: List): Doubt {
+  return { ...doubt, each: combinationText(each), parent: parent?.key };
+}
+
+/** For a task whose request cannot be built. */
+function fallbackUrl({ request, baseUrl = '' }: ApiConfig, { each }: List): string {
+  return startsWithParent(request.url) ? baseUrl : fillUrl(request.url, eachValues(each));
+}
+
 export function listsOf(config: ApiConfig): Lists {
   const incremental = createIncremental(config);
   const paginator = createPaginator(config, incremental);
@@ -76,7 +94,7 @@ export function listsOf(config: ApiConfig): Lists {
     const params = [...standingParams(config.paginate, state === undefined), ...(filter?.params ?? []), ...page.params];
     const next = page.link && keepFilter(page.link, request({ list, step: 0 }).url);
     const link = next ?? (state === undefined ? filter?.link : undefined);
-    return buildRequest(list.parent ? requestFor(config.request, list.parent) : config.request, params, link);
+    return buildRequest(filledRequest(config, list), params, link);
   }
 
   function task(data: PageData): TaskSpec<PageData> {
@@ -86,7 +104,7 @@ export function listsOf(config: ApiConfig): Lists {
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       // Building the request throws again when the task is fetched, and so fails that task alone.
-      made = buildRequest(config.request);
+      made = buildRequest({ ...config.request, url: fallbackUrl(config, data.list) });
     }
     return { identity: identityOf(made, [listId(data.list), data.step]), url: made.url, depth: 0, data };
   }

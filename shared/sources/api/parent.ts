@@ -6,9 +6,10 @@ import { canonicalJson } from '../../base/records/fingerprint.js';
 import { isJsonObject, type JsonObject } from '../../base/records/json.js';
 import { compilePath } from '../../base/records/path.js';
 import { type Packed, pack, unpack } from '../rest/packed.js';
-import { fillRequest, placeholdersIn } from '../rest/placeholders.js';
-import type { RequestOptions } from '../rest/schema.js';
+import { placeholdersIn, type Values } from '../rest/placeholders.js';
 import type { OpenInputs, SealedRow, Walk } from '../source.js';
+import { walkFor } from './each-cursor.js';
+import { combinationsOf } from './for-each.js';
 import { type Cursor, cursorOf } from './incremental/incremental.js';
 import type { ApiOptions } from './schema.js';
 
@@ -27,6 +28,8 @@ export interface Followed {
   row: ParentRow;
   /** No earlier walk has asked with these values. */
   isNew: boolean;
+  /** The cursor is past this row, which is here only because all live parents were wanted. */
+  isUnchanged?: boolean;
 }
 
 /** What a sealed row of the parent says: the record to follow from now on, or that there is none under this key. */
@@ -83,7 +86,8 @@ function oneForEachRequest(parents: Iterable<Followed>): Followed[] {
 
 /**
  * The parent's live records that the walk must follow, one for each different request. With `incremental` that is all
- * of them, since one time is kept for all: it must not move past the children of a parent that was not asked.
+ * of them, since one time is kept for all: it must not move past the children of a parent that was not asked. A new
+ * value of `forEach` needs them all too.
  *
  * They may not fit in memory, so they are grouped twice: by key to find the live ones, and then by request.
  */
@@ -96,14 +100,18 @@ export async function parentRows(
   const source = config.parent ?? '';
   const changeIn = changeReader(config);
   const followed = walk.mode === 'incremental' ? await followedSeq(source, cursorOf(walk).parent, inputs) : 0;
+  const hasNewValue = combinationsOf(config).some((each) => walkFor(walk, each).cursor === undefined);
+  const wantsAll = config.incremental !== undefined || hasNewValue;
   const changes: Parts<ParentChange[]> = async function* (afterSeq) {
-    const sealed = inputs.rowsOf(source, Math.max(afterSeq, config.incremental ? 0 : followed));
+    const sealed = inputs.rowsOf(source, Math.max(afterSeq, wantsAll ? 0 : followed));
     for await (const rows of batchesOf(sealed, READ_BATCH))
       yield { items: rows.map(changeIn), next: (rows.at(-1) as SealedRow).seq };
   };
   const byKey = await regroup('parents by key', changes, ({ key }) => key);
   const live = mapParts(byKey, (part) => oneForEachRequest(liveParents(part, followed)));
-  return mapParts(await regroup('parents by request', live, ({ row }) => requestText(row)), oneForEachRequest);
+  return mapParts(await regroup('parents by request', live, ({ row }) => requestText(row)), (part) =>
+    oneForEachRequest(part).map((parent) => ({ ...parent, isUnchanged: parent.row.seq <= followed })),
+  );
 }
 
 /** After `weir reset` the parent counts from 1 again, and the row that the cursor names is gone or another. */
@@ -120,9 +128,10 @@ export function requestOf({ values, fields }: ParentRow): string {
   return canonicalJson([unpack(values), unpack(fields ?? null)]);
 }
 
-export function requestFor(request: RequestOptions, { key, values, lacks }: ParentRow): RequestOptions {
+/** The values of `{parent.id}` and the like. */
+export function parentValues({ key, values, lacks }: ParentRow): Values {
   if (lacks !== undefined) throw new Failure('fatal', `The parent's record "${key}" has no field to fill {${lacks}}.`);
-  return fillRequest(request, objectOf(values));
+  return objectOf(values);
 }
 
 export function withParentFields(records: JsonObject[], parent: ParentRow | undefined): JsonObject[] {

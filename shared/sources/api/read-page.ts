@@ -1,6 +1,7 @@
 // One page of a list: its records, and what comes next.
 
 import type { Doubt } from '../../base/doubts/doubt.js';
+import type { DisorderedList } from '../../base/doubts/lists.js';
 import { isGone } from '../../base/failures.js';
 import type { HttpResponse } from '../../base/http.js';
 import { wholeNumber } from '../../base/records/ids.js';
@@ -10,8 +11,11 @@ import { type Body, replyReader } from '../rest/read-reply.js';
 import { recordFinder } from '../rest/records.js';
 import { dataOf } from '../rest/task-data.js';
 import type { Reading, TaskSpec, Walk } from '../source.js';
+import { walkFor } from './each-cursor.js';
+import { combinationId } from './for-each.js';
 import { cursorOf } from './incremental/incremental.js';
-import { type Lists, listId, type PageData, type PageEvidence } from './lists.js';
+import { newestFirst, type OrderVerdict } from './incremental/newest-first.js';
+import { aboutList, type List, type Lists, listId, type PageData, type PageEvidence } from './lists.js';
 import { lostParams } from './paging/keep-filter.js';
 import { offerFinder } from './paging/offers.js';
 import type { Page, Progress } from './paging/paginator.js';
@@ -33,6 +37,7 @@ export function pageReader(lists: Lists): ReadPage {
   const paginate = config.paginate || undefined;
   const findOffer = offerFinder(config.records);
   const tally = tallyFor(config);
+  const ordered = newestFirst(config, incremental);
   const tokenField = config.incremental?.type === 'token' ? config.incremental.field : undefined;
   const ownToken = tokenField === undefined ? undefined : compilePath(tokenField);
   const readReply = replyReader(config);
@@ -77,11 +82,35 @@ export function pageReader(lists: Lists): ReadPage {
     return param === undefined ? undefined : { kind: 'link-lost-filter', facts: { origin, param } };
   }
 
+  /** With `stopAtCursor`, the paginator is told that a page behind the cursor is the list's last. */
+  function advance(data: PageData, page: Page): Progress<unknown> & { order?: OrderVerdict | undefined } {
+    const state = data.state ?? paginator.first;
+    const progress = paginator.advance(state, page);
+    const order = ordered?.judge(page.records, data.list, data.descent, progress.sweep ?? data.sweep ?? 1);
+    return order?.isLast
+      ? { ...paginator.advance(state, { ...page, more: false }), noToken: undefined, order }
+      : { ...progress, order };
+  }
+
+  function afterDisorder(
+    data: PageData,
+    facts: DisorderedList,
+    sweep = 1,
+  ): Pick<PageReading, 'tasks' | 'doubt' | 'counts'> {
+    if (facts.within === 'page' || data.rechecks) return { tasks: [], doubt: { kind: 'out-of-order', facts } };
+    const state = sweep > 1 ? paginator.sweep?.(sweep) : undefined;
+    const again = { ...data, step: data.step + 1, state, descent: undefined, rechecks: true } as const;
+    return { tasks: [lists.task(again)], counts: { restarts: 1 } };
+  }
+
   function read(data: PageData, page: Page, walk: Walk, gone?: true): PageReading {
     const { list, step } = data;
-    const { next, reached, sweep, token, ...progress } = paginator.advance(data.state ?? paginator.first, page);
+    const { next, reached, sweep, token, order, ...progress } = advance(data, page);
     const seen = incremental?.observe(page, walk, token);
-    const newest = incremental?.later(data.newest, seen?.newest);
+    // In a list that is newest first, a later page is newer only after a burst, of which it may show just a part.
+    const newest = order ? (data.newest ?? seen?.newest) : incremental?.later(data.newest, seen?.newest);
+    const tooOld = ordered?.tooOld(walk);
+    const kept = tooOld ? seen?.records.filter(({ value }) => !tooOld(value)) : seen?.records;
     const unread = data.unread || Boolean(seen?.unread) || progress.stranded;
     // Some servers count only on the first page, and give 0 on the rest.
     const total = page.total && page.total < (data.total ?? Infinity) ? page.total : (data.total ?? page.total);
@@ -91,12 +120,13 @@ export function pageReader(lists: Lists): ReadPage {
       list.parent &&
       list.parent.seq <= (cursorOf(walk).parent?.seq ?? 0);
     const reading: PageReading = {
-      records: seen?.records ?? page.records.map((value) => (followed ? { value, late: true } : { value })),
+      records: kept ?? page.records.map((value) => (followed ? { value, late: true } : { value })),
       tasks: [],
-      owner: list.parent && config.conflicts !== 'last' ? requestOf(list.parent) : undefined,
+      owner: config.conflicts === 'last' ? undefined : ownerOf(list),
       counts: { ...progress.counts, ...(seen?.unread ? { noCursorField: seen.unread } : {}) },
     };
 
+    if (order?.disorder) return { ...reading, ...afterDisorder(data, order.disorder, sweep ?? data.sweep) };
     if (Math.max(reached, total ?? 0) >= maxResults) {
       const parts = incremental?.split?.(list.filter, newest, walk);
       if (parts) {
@@ -117,12 +147,15 @@ export function pageReader(lists: Lists): ReadPage {
     const cameWhole = step === 0 && next === undefined;
     const isTallied = sweep !== undefined || (totalAt && !(cameWhole && tally.count(page) >= (total ?? 0)));
     const place = { sweep: sweep ?? data.sweep ?? 1, width, mustMark: sweep !== undefined };
-    const swept = isTallied ? tally.swept(page, place) : undefined;
+    // Two sweeps stop at different records behind the cursor, so those are not compared.
+    const swept = isTallied ? tally.swept(order ? { ...page, records: order.wanted } : page, place) : undefined;
     if (next === undefined) {
-      const end = { list, step, newest, unread, gone, total: gone ? undefined : total };
+      const end = { list, step, newest, unread, gone, total: gone || order?.isLast ? undefined : total };
       return { ...reading, evidence: { id, swept, end } };
     }
-    const tasks = [lists.task({ ...data, step: step + 1, state: next, newest, unread, total, width })];
+    const tasks = [
+      lists.task({ ...data, step: step + 1, state: next, newest, unread, total, width, descent: order?.descent }),
+    ];
     return { ...reading, tasks, evidence: swept && { id, swept } };
   }
 
@@ -130,8 +163,8 @@ export function pageReader(lists: Lists): ReadPage {
     const data = dataOf(task);
     const reply = await readReply(response, task.url);
     const readBody = (body: Body, gone?: true): PageReading => {
-      const reading = read(data, pageOf(body, response, data), walk, gone);
-      return reading.doubt ? { ...reading, doubt: { ...reading.doubt, parent: data.list.parent?.key } } : reading;
+      const reading = read(data, pageOf(body, response, data), walkFor(walk, data.list.each), gone);
+      return reading.doubt ? { ...reading, doubt: aboutList(reading.doubt, data.list) } : reading;
     };
     if (reply.kind === 'body') return readBody(reply);
     if (isGone(response.status) && data.list.parent && data.state === undefined)
@@ -141,6 +174,11 @@ export function pageReader(lists: Lists): ReadPage {
     if (OUT_OF_RANGE.includes(response.status) && paginator.isLookingBeyond?.(state)) return readBody(NOTHING);
     return afterExpiry(lists, data, reply, response.status);
   };
+}
+
+/** Names the list among those of its source, whatever its filter. */
+function ownerOf({ each, parent }: List): string | undefined {
+  return each || parent ? combinationId(each) + (parent ? requestOf(parent) : '') : undefined;
 }
 
 /** `hasMorePath` may name a flag, or a link or number that is null on the last page. */

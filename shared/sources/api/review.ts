@@ -1,12 +1,17 @@
 // When every list has been read to its end: sweep again those that moved or fell short, and otherwise give the cursor.
 import type { Doubt } from '../../base/doubts/doubt.js';
 import type { TaskSpec, Verdict, Walk, WalkEvidence } from '../source.js';
-import { type Cursor, cursorOf } from './incremental/incremental.js';
-import type { ListEnd, Lists, PageData, PageEvidence } from './lists.js';
+import { walkFor } from './each-cursor.js';
+import { combinationId, combinationsOf } from './for-each.js';
+import { type Cursor, cursorOf, type EachCursor } from './incremental/incremental.js';
+import { aboutList, type ListEnd, type Lists, type PageData, type PageEvidence } from './lists.js';
 import { MARK_LENGTH } from './paging/marks.js';
 import { judgeSweeps, MAX_SWEEPS, type SweepVerdict, type Swept } from './paging/sweeps.js';
 import { doubtAboutParents, parentsSkipped } from './parent-checks.js';
 import type { ApiConfig } from './schema.js';
+
+/** The cursor is kept in the source's head row, up to three times over, and DynamoDB takes rows of 400 kB. */
+const MAX_CURSOR_BYTES = 100_000;
 
 interface JudgedList extends SweepVerdict {
   end: ListEnd;
@@ -32,22 +37,26 @@ function nextSweep(lists: Lists, judged: JudgedList): TaskSpec<PageData>[] {
   return [lists.task({ list, step: step + 1, state: paginator.sweep?.(sweeps + 1), sweep: sweeps + 1, width, total })];
 }
 
+/** What the lists of one `forEach` combination, or of a source that has none, have shown for the cursor. */
+type Seen = Pick<ListEnd, 'newest' | 'unread'>;
+
 /** What the evidence has shown so far. */
 interface Findings {
   /** The first pages of further sweeps. */
   tasks: TaskSpec<PageData>[];
   counts: Record<string, number>;
   doubt?: Doubt | undefined;
-  newest?: Cursor | undefined;
-  unread: boolean;
+  /** By the id of each combination that was read. */
+  seen: Map<string, Seen>;
   parent?: Cursor['parent'];
   /** `seqs` has one bit for each parent that was asked, 32 to an entry, since there may be millions. */
   parents: { asked: number; anyFound: boolean; seqs: Map<number, number> };
 }
 
 function noteEnd({ incremental }: Lists, found: Findings, end: ListEnd): void {
-  found.newest = incremental?.later(found.newest, end.newest);
-  found.unread ||= end.unread === true;
+  const id = combinationId(end.list.each);
+  const { newest, unread } = found.seen.get(id) ?? {};
+  found.seen.set(id, { newest: incremental?.later(newest, end.newest), unread: unread || end.unread });
   const row = end.list.parent;
   if (!row) return;
   const { parents } = found;
@@ -81,7 +90,7 @@ function noteLists(lists: Lists, found: Findings, evidence: PageEvidence[]): voi
     if (list.drift > 0) counts.drift = (counts.drift ?? 0) + list.drift;
     if (list.sweeps > 1) counts.sweeps = Math.max(counts.sweeps ?? 0, list.sweeps);
     const doubt = stillMoving(list, lists.config) ?? shortOfTotal(list, lists.config);
-    if (doubt) found.doubt ??= { ...doubt, parent: end.list.parent?.key };
+    if (doubt) found.doubt ??= aboutList(doubt, end.list);
   }
 }
 
@@ -90,29 +99,49 @@ export async function review(
   walk: Walk,
   evidence: WalkEvidence<PageEvidence>,
 ): Promise<Verdict<PageData>> {
-  const { config, incremental } = lists;
+  const { config } = lists;
   const found = await evidence.fold<Findings>(
-    { tasks: [], counts: {}, unread: false, parents: { asked: 0, anyFound: false, seqs: new Map() } },
+    { tasks: [], counts: {}, seen: new Map(), parents: { asked: 0, anyFound: false, seqs: new Map() } },
     (state, batch) => noteLists(lists, state, batch),
     ({ id }) => id,
   );
-  const { tasks, counts, newest, unread, parent, parents } = found;
+  const { tasks, counts, parents } = found;
   if (tasks.length > 0) return { tasks };
 
   const skipped = parentsSkipped(config, walk, parents.asked);
   if (skipped > 0) counts.parentsSkipped = skipped;
   const doubt = found.doubt ?? doubtAboutParents(config, walk, parents);
   if (doubt) return { counts, doubt };
+  return { counts, ...nextCursor(lists, walk, found) };
+}
 
-  const old = cursorOf(walk);
-  const latest = incremental?.later(old, newest);
-  if (config.incremental && !latest && (unread || config.incremental.type === 'token')) {
-    const { type = 'time', field } = config.incremental;
-    return { counts, doubt: { kind: 'no-cursor', facts: { type, field } } };
+type CursorVerdict = { cursor?: Cursor | undefined; doubt?: Doubt | undefined };
+
+/** The time, id or token that one combination, or a source without `forEach`, has reached. */
+function ownCursor({ config, incremental }: Lists, walk: Walk, { newest, unread }: Seen = {}): CursorVerdict {
+  const latest = incremental?.later(cursorOf(walk), newest);
+  if (latest) return { cursor: incremental?.settle(latest, walk.startedAt) };
+  if (!config.incremental || (!unread && config.incremental.type !== 'token')) return {};
+  const { type = 'time', field } = config.incremental;
+  return { doubt: { kind: 'no-cursor', facts: { type, field } } };
+}
+
+function nextCursor(lists: Lists, walk: Walk, { seen, parent }: Findings): CursorVerdict {
+  const { config } = lists;
+  if (!config.incremental && config.parent === undefined) return {};
+  const followed = config.parent === undefined ? {} : { parent: parent ?? cursorOf(walk).parent };
+
+  // A value that has left the config gets no entry. If it returns it is read from `start`, as its rows may be deleted.
+  const entries: EachCursor[] = [];
+  for (const each of combinationsOf(config)) {
+    const [ownWalk, ownSeen] = [walkFor(walk, each), seen.get(combinationId(each))];
+    const { cursor, doubt } = ownCursor(lists, ownWalk, ownSeen);
+    if (doubt) return { doubt: aboutList(doubt, { each }) };
+    if (!each) return { cursor: cursor || followed.parent ? { ...cursor, ...followed } : undefined };
+    if (ownSeen || ownWalk.cursor)
+      entries.push({ for: each, time: cursor?.time, id: cursor?.id, token: cursor?.token });
   }
-  const cursor = {
-    ...(latest && incremental?.settle(latest, walk.startedAt)),
-    ...(config.parent === undefined ? {} : { parent: parent ?? old.parent }),
-  };
-  return { counts, cursor: latest || cursor.parent ? cursor : undefined };
+  const cursor = { each: entries, ...followed };
+  if (Buffer.byteLength(JSON.stringify(cursor)) <= MAX_CURSOR_BYTES) return { cursor };
+  return { doubt: { kind: 'cursor-too-large', facts: { lists: entries.length, limit: MAX_CURSOR_BYTES } } };
 }

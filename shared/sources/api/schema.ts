@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import { messageOf } from '../../base/errors.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
-import { count, duration, path, positiveDuration, timeZone } from '../../base/options/values.js';
+import { count, duration, path, positiveDuration, requestUrl, timeZone } from '../../base/options/values.js';
 import { compilePath } from '../../base/records/path.js';
 import { parseTime } from '../../base/records/time.js';
-import { placeholdersIn } from '../rest/placeholders.js';
-import { bodyKeysOf, complain, json, reconcile, request, responses } from '../rest/schema.js';
+import { placeholdersIn, startsWithParent } from '../rest/placeholders.js';
+import { bodyKeysOf, complain, json, reconcile, requestWith, responses } from '../rest/schema.js';
+import { checkForEach, forEach } from './for-each.js';
 import { isTimeFormat } from './incremental/time-format.js';
 import { checkJob, job } from './job/schema.js';
 import { param, place } from './paging/paginator-type.js';
@@ -16,15 +17,34 @@ const cursor = {
   start: json.optional(),
   reconcile: reconcile.prefault('7d'),
 };
-const windows = { endParam: param.optional(), maxResults: count.optional() };
+const range = {
+  param: param.optional(),
+  stopAtCursor: z.boolean().optional(),
+  endParam: param.optional(),
+  maxResults: count.optional(),
+};
+
+/** Such a URL is checked once its placeholders are filled. */
+const ORIGIN_IN_PLACEHOLDER = /^(?:\{\+(?:parent|each)[.[]|https?:\/\/[^/?]*\{\+?each\.)/;
+
+const urlTemplate = z
+  .string({ error: 'expected a URL that starts with http:// or https://' })
+  .describe('a URL, which may hold placeholders such as {parent.id}, {+parent.url} and {each.region}')
+  .trim()
+  .superRefine((url, context) => {
+    if (ORIGIN_IN_PLACEHOLDER.test(url)) return;
+    const message = /^\{(?:parent|each)[.[]/.test(url)
+      ? 'a whole URL must not be escaped: write a plus, as in {+parent.url}'
+      : requestUrl.safeParse(url).error?.issues[0]?.message;
+    if (message) context.addIssue({ code: 'custom', message });
+  });
 
 const incremental = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('time').optional(),
     ...cursor,
-    ...windows,
+    ...range,
     field: path,
-    param,
     idField: path.optional(),
     idParam: param.optional(),
     format: z
@@ -38,9 +58,8 @@ const incremental = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('id'),
     ...cursor,
-    ...windows,
+    ...range,
     field: path.default('id'),
-    param,
     lookback: z.int({ error: 'expected a number of ids, such as 100' }).min(0).default(0),
     step: count.optional(),
   }),
@@ -49,7 +68,8 @@ const incremental = z.discriminatedUnion('type', [
 
 export const apiOptions = {
   type: z.literal('api'),
-  request,
+  request: requestWith(urlTemplate),
+  forEach: forEach.optional(),
   records: path.optional(),
   paginate: z.union([z.literal(false), paginate]).optional(),
   incremental: incremental.optional(),
@@ -62,7 +82,8 @@ export const apiOptions = {
   responses,
 };
 
-export type ApiOptions = z.output<z.ZodObject<typeof apiOptions>>;
+/** `baseUrl` is a key of every source. */
+export type ApiOptions = z.output<z.ZodObject<typeof apiOptions>> & { baseUrl?: string | undefined };
 
 export type ApiConfig = SourceOptions & ApiOptions;
 
@@ -73,7 +94,7 @@ export type TimeCursorOptions = Exclude<IncrementalOptions, IdCursorOptions | To
 
 /** The rules that span several keys. */
 export function checkApi(options: ApiOptions, context: z.RefinementCtx): void {
-  checkParent(options, context);
+  checkParent(options, checkForEach(options, context), context);
   checkBodyParams(options, context);
   checkJob(options, context);
   const { incremental } = options;
@@ -87,7 +108,23 @@ export function checkApi(options: ApiOptions, context: z.RefinementCtx): void {
       complain(context, 'incremental.field', 'give the path of the token in the response');
     }
   } else if (incremental) {
+    checkFilter(incremental, context);
     checkRange(incremental, context);
+  }
+}
+
+/** A list is either filtered by the server or stopped by Weir. */
+function checkFilter(options: TimeCursorOptions | IdCursorOptions, context: z.RefinementCtx): void {
+  if (!options.stopAtCursor) {
+    const message =
+      'give the param that carries the cursor or, if the list takes none and is newest first, `stopAtCursor: true`';
+    if (options.param === undefined) complain(context, 'incremental.param', message);
+    return;
+  }
+  for (const [key, value] of Object.entries(options)) {
+    if (/param$/i.test(key) && value !== undefined) {
+      complain(context, `incremental.${key}`, '`stopAtCursor` sends no filter: remove one of the two');
+    }
   }
 }
 
@@ -103,7 +140,7 @@ function checkRange(options: TimeCursorOptions | IdCursorOptions, context: z.Ref
   }
 }
 
-function checkParent(options: ApiOptions, context: z.RefinementCtx): void {
+function checkParent(options: ApiOptions, urls: string[], context: z.RefinementCtx): void {
   const { request, parent, fromParent, incremental } = options;
   const names = placeholdersIn(request).filter((name) => name.startsWith('parent'));
   if (parent === undefined) {
@@ -115,7 +152,12 @@ function checkParent(options: ApiOptions, context: z.RefinementCtx): void {
     return;
   }
   if (names.length === 0) complain(context, 'parent', 'the request has no {parent.id} or the like for it to fill');
-  if (/^\w+:\/\/[^/?]*\{/.test(request.url)) complain(context, 'request.url', 'a record cannot choose the host');
+  if (urls.some((url) => /^\w+:\/\/[^/?]*\{/.test(url))) {
+    complain(context, 'request.url', 'a record cannot choose the host, unless it gives the whole URL: {+parent.url}');
+  }
+  if (startsWithParent(request.url) && options.baseUrl === undefined) {
+    complain(context, 'baseUrl', 'a record gives the URL, so this must say which origin gets the credentials');
+  }
   if (incremental?.type === 'token' || incremental?.type === 'id') {
     complain(
       context,

@@ -1,5 +1,6 @@
 import { valueAt } from '../../base/tree.js';
 import { defineSourceType } from '../source-type.js';
+import { urlsOf } from './for-each.js';
 import type { PageData } from './lists.js';
 import { apiOptions, checkApi } from './schema.js';
 
@@ -13,7 +14,7 @@ export const apiType = defineSourceType({
     return { refresh: refresh ?? (parentHasCursor ? 'changed' : 'always') };
   },
   backfills: true,
-  urls: ({ request }) => [request.url],
+  urls: urlsOf,
   parent: ({ parent }) => parent,
   copiesRecords: (data) => (data as Partial<PageData> | undefined)?.list?.parent?.fields !== undefined,
   load: async (config) =>

@@ -19,6 +19,8 @@ export type Escape = (value: JsonValue, slot: Slot) => string;
 const DOT_SEGMENT = /(^|[/\\]|%2f|%5c)(\.|%2e){1,2}($|[/\\]|%2f|%5c)/i;
 /** What no URL may hold. A `%` that starts an escape is left, so that a link is not escaped twice. */
 const NOT_IN_URL = /[^\w\-.~:/?@!$&'()*+,;=[\]%]+|%(?![\da-f]{2})/gi;
+/** A fragment, or the optional part of a URI template, as in `…/comments{/number}`. Neither is sent. */
+const LINK_ENDING = /(?:#.*|\{[/?&][\w,*]*\})$/s;
 /** Text that means only itself in SQL, SPARQL and the like, within quotes or not. */
 const PLAIN_WORD = /^-?[\p{L}\p{N}_]+(?:[-.:@][\p{L}\p{N}_]+)*$/u;
 
@@ -26,8 +28,14 @@ const PLAIN_WORD = /^-?[\p{L}\p{N}_]+(?:[-.:@][\p{L}\p{N}_]+)*$/u;
 const percentEncoded = (text: string): string => encodeURIComponent(Buffer.from(text).toString());
 
 export const forUrl: Escape = (value, { name, isRaw, before, after }) => {
-  const text = textOf(value);
-  const path = after === '' ? text.replace(/\?.*/s, '') : text;
+  const isLink = isRaw && before === '';
+  const text = isLink ? textOf(value).replace(LINK_ENDING, '') : textOf(value);
+  // Anywhere else, a `?` would turn the rest of the configured path into a query.
+  const mayHaveQuery = after === '' || after.startsWith('&') || before.includes('?');
+  if (isLink && !mayHaveQuery && text.includes('?')) {
+    throw new Failure('fatal', `{+${name}} has a query, so nothing can follow it. Put params in \`request.params\`.`);
+  }
+  const path = mayHaveQuery ? text.replace(/\?.*/s, '') : text;
   // These would leave the path that the config gave.
   const leavesPath = isRaw && !before.includes('?') && DOT_SEGMENT.test(path);
   if (leavesPath || /^\.{0,2}$/.test(text)) {
@@ -35,8 +43,7 @@ export const forUrl: Escape = (value, { name, isRaw, before, after }) => {
   }
   if (!isRaw) return percentEncoded(text);
   const escaped = text.replace(NOT_IN_URL, percentEncoded);
-  // A `?` would turn the rest of the configured path into a query.
-  return after === '' ? escaped : escaped.replaceAll('?', '%3F');
+  return mayHaveQuery ? escaped : escaped.replaceAll('?', '%3F');
 };
 
 export const forHeader: Escape = (value, { name }) => {

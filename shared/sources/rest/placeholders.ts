@@ -25,13 +25,22 @@ export function fillRequest(request: RequestOptions, values: Values): RequestOpt
   const fillParam = (value: JsonValue): JsonValue => fillJson(value, values, forQueryText);
   return {
     method,
-    url: fillText(url, values, forUrl),
+    url: fillUrl(url, values),
     params: mapValues(params, fillParam),
     headers: mapValues(headers, (text) => fillText(text, values, forHeader)),
     json: json === undefined ? undefined : fillParam(json),
     form: form && mapValues(form, fillParam),
     body: body && fillText(body, values, bodyEscape(headers['content-type'])),
   };
+}
+
+export function fillUrl(url: string, values: Values): string {
+  return fillText(url, values, forUrl);
+}
+
+/** Whether a parent's record gives the URL's origin, as in `{+parent.url}/comments`. */
+export function startsWithParent(url: string): boolean {
+  return /^\{\+parent[.[]/.test(url);
 }
 
 /** Fills every string within `template`. A string that is only a placeholder takes the type of its value. */

@@ -22,29 +22,35 @@ export function bodyKeysOf(request: Partial<Record<(typeof BODY_KEYS)[number], u
   return BODY_KEYS.filter((key) => request[key] !== undefined);
 }
 
-export const request = z
-  .strictObject({
-    url: requestUrl,
-    method: z.enum([...METHODS, 'get', 'post', 'put', 'patch']).optional(),
-    params: z.record(z.string().min(1), json).default({}),
-    headers: headers.default({}),
-    json: json.optional(),
-    form: z.record(z.string().min(1), json).optional(),
-    body: z.string({ error: 'expected text; for an object, use `json` or `form`' }).optional(),
-  })
-  .transform(({ method, ...rest }) => ({
-    ...rest,
-    method: method?.toUpperCase() ?? (bodyKeysOf(rest).length === 0 ? 'GET' : 'POST'),
-  }))
-  .superRefine((options, context) => {
-    const [key, second] = bodyKeysOf(options);
-    if (second !== undefined) complain(context, second, `a request has one body: remove this or \`${key}\``);
-    if (key !== undefined && options.method === 'GET') {
-      complain(context, 'method', `a GET has no body: use POST, or remove \`${key}\``);
-    }
-  });
+const requestKeys = z.strictObject({
+  url: requestUrl,
+  method: z.enum([...METHODS, 'get', 'post', 'put', 'patch']).optional(),
+  params: z.record(z.string().min(1), json).default({}),
+  headers: headers.default({}),
+  json: json.optional(),
+  form: z.record(z.string().min(1), json).optional(),
+  body: z.string({ error: 'expected text; for an object, use `json` or `form`' }).optional(),
+});
 
-export type RequestOptions = z.output<typeof request>;
+export type RequestOptions = Omit<z.output<typeof requestKeys>, 'method'> & { method: string };
+
+/** A request whose URL is checked by `url`. */
+export const requestWith = (url: z.ZodType<string, string>): z.ZodType<RequestOptions, z.input<typeof requestKeys>> =>
+  requestKeys
+    .extend({ url })
+    .transform(({ method, ...rest }) => ({
+      ...rest,
+      method: method?.toUpperCase() ?? (bodyKeysOf(rest).length === 0 ? 'GET' : 'POST'),
+    }))
+    .superRefine((options, context) => {
+      const [key, second] = bodyKeysOf(options);
+      if (second !== undefined) complain(context, second, `a request has one body: remove this or \`${key}\``);
+      if (key !== undefined && options.method === 'GET') {
+        complain(context, 'method', `a GET has no body: use POST, or remove \`${key}\``);
+      }
+    });
+
+export const request = requestWith(requestUrl);
 
 /** Tests of a response, all of which must hold. */
 export const responseTest = z

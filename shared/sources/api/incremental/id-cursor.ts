@@ -19,7 +19,7 @@ const GRID: Grid = { floor: (id) => id, after: (id) => id + 1n, overlap: 1n };
 
 export function idCursor(options: IdCursorOptions): Incremental<IdFilter> {
   const field = compilePath(options.field);
-  const { endParam, step } = options;
+  const { param, endParam, step } = options;
 
   function resumption(walk: Walk): JsonValue | undefined {
     const { id, time } = cursorOf(walk);
@@ -82,7 +82,7 @@ export function idCursor(options: IdCursorOptions): Incremental<IdFilter> {
       options.start !== undefined && compareIds(bound(walk, 'from') ?? options.start, options.start) < 0,
     ask: ({ from, to }) => ({
       params: [
-        ...(from === undefined ? [] : [{ in: options.in, name: options.param, value: unpack(from) }]),
+        ...(from === undefined || !param ? [] : [{ in: options.in, name: param, value: unpack(from) }]),
         ...(to === undefined || !endParam ? [] : [{ in: options.in, name: endParam, value: unpack(to) }]),
       ],
     }),
@@ -94,6 +94,7 @@ export function idCursor(options: IdCursorOptions): Incremental<IdFilter> {
     },
     settle: (latest) => latest,
     placeOf,
+    precedes: ({ id }, { from }) => id !== undefined && from !== undefined && compareIds(unpack(id), unpack(from)) < 0,
     parse: (text) => {
       if (text === '') throw new UsageError('The cursor is an id, and cannot be empty.');
       return { id: pack(typed(text)) };

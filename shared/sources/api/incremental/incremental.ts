@@ -2,6 +2,7 @@ import type { SourceRecord } from '../../../base/records/identify.js';
 import type { JsonObject } from '../../../base/records/json.js';
 import type { Packed } from '../../rest/packed.js';
 import type { Walk } from '../../source.js';
+import type { Combination } from '../for-each.js';
 import type { Page, Paginator } from '../paging/paginator.js';
 
 /** A place in a source's history, with values as the server wrote them. It is stored, and `weir cursor` shows it. */
@@ -11,6 +12,12 @@ export interface Cursor {
   token?: Packed | undefined;
   /** The last row of the parent source that has been followed. */
   parent?: { seq: number; key?: string | undefined } | undefined;
+  /** With `forEach`, in place of `time`, `id` and `token`: an entry for each combination that has been read. */
+  each?: EachCursor[] | undefined;
+}
+
+export interface EachCursor extends Pick<Cursor, 'time' | 'id' | 'token'> {
+  for: Combination;
 }
 
 export interface Observation {
@@ -38,6 +45,8 @@ export interface Incremental<Filter = unknown> {
   settle(latest: Cursor, startedAt: number): Cursor;
   /** A record's own place, where a cursor can be rebuilt from records. */
   placeOf?(record: JsonObject): Cursor | undefined;
+  /** Whether a record at this place lies before the filter's lower bound. */
+  precedes?(place: Cursor, filter: Filter): boolean;
   /** Throws a `UsageError` if the text is no cursor. */
   parse(text: string): Cursor;
   timeOf?(cursor: Cursor): number | undefined;

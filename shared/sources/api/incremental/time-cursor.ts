@@ -159,6 +159,7 @@ export function timeCursor(options: TimeCursorOptions, deletes: boolean): Increm
     settle: (latest, startedAt) =>
       (timeOf(latest) ?? 0) > startedAt ? { time: new Date(startedAt).toISOString() } : latest,
     placeOf,
+    precedes: (place, { from }) => from !== undefined && (timeOf(place) ?? from) < from,
     parse: (text) => {
       if (parseTime(text, timeZone) !== undefined) return { time: text };
       throw new UsageError(`"${text}" is not a time such as 2026-01-31 or 2026-01-31T12:00:00Z.`);

@@ -15,9 +15,11 @@ import type { JsonObject } from '../../../base/records/json.js';
 import { harmlessHeaders } from '../../../net/wire/harmless-headers.js';
 import { buildRequest } from '../../rest/build-request.js';
 import { type Packed, pack, unpack } from '../../rest/packed.js';
+import { fillUrl } from '../../rest/placeholders.js';
 import { dataOf } from '../../rest/task-data.js';
 import type { ReadContext, Reading, Source, SourceRequest, TaskSpec, Walk } from '../../source.js';
 import { apiSource } from '../api.js';
+import { combinationsOf, eachValues } from '../for-each.js';
 import { type List, listId, listsOf, type PageData, type PageEvidence } from '../lists.js';
 import { standingParams } from '../paging/create-paginator.js';
 import type { ApiConfig } from '../schema.js';
@@ -56,7 +58,11 @@ export function jobSource(config: ApiConfig, job: JobOptions): Source<JobData, P
   const paged = paginate && 'stable' in paginate ? { ...config, paginate: { ...paginate, stable: true } } : config;
   const [creating, lists] = [listsOf({ ...config, paginate: false }), listsOf(paged)];
   const downloads = apiSource(paged, { ...lists, request: pageRequest });
-  const origins = [...new Set([...downloads.traits.origins, ...trustedOrigins(job)])];
+  // A value of `forEach` may be part of a host.
+  const filledJobs = combinationsOf(config)
+    .map(eachValues)
+    .map((values) => ({ ...job, poll: fillUrl(job.poll, values), download: fillUrl(job.download, values) }));
+  const origins = [...new Set([...downloads.traits.origins, ...filledJobs.flatMap(trustedOrigins)])];
   const readStatus = statusReader(config, job);
   const valuesIn = valueReader(job);
 
@@ -189,7 +195,10 @@ export function jobSource(config: ApiConfig, job: JobOptions): Source<JobData, P
     traits: {
       ...downloads.traits,
       origins,
-      hostnames: [...(downloads.traits.hostnames ?? []), ...namedUrls(job).map((url) => new URL(url).hostname)],
+      hostnames: [
+        ...(downloads.traits.hostnames ?? []),
+        ...filledJobs.flatMap(namedUrls).map((url) => new URL(url).hostname),
+      ],
       asks: { ...downloads.traits.asks, fixed: [downloads.traits.asks?.fixed, job.download] },
       hasSideEffects: true,
     },

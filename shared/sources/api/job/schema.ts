@@ -22,7 +22,7 @@ function faultOf(template: string): string | undefined {
   }
   if (wholeUrlIn(template) !== undefined) return undefined;
   if (/^\{job[^{}]*\}$/.test(template)) return `write {+${template.slice(1)}, since a whole URL must not be escaped`;
-  if (/^\w+:\/\/[^/?]*\{/.test(template))
+  if (/^\w+:\/\/[^/?]*\{(?!\+?each\.)/.test(template))
     return 'a reply may give the whole URL, as in {+job.url}, but not its host alone';
   if (!isHttpUrl(template)) return 'expected a URL such as https://api.example/exports/{job.id}, or {+job.url}';
   return requestUrl.safeParse(template).error?.issues[0]?.message;
