@@ -6,13 +6,21 @@ export interface Flags {
   json?: boolean;
   config?: string;
   dir?: string;
+  profile?: string | undefined;
+  var?: Record<string, string>;
+  envFile?: string[];
   logLevel?: LogLevel;
   logFormat?: 'text' | 'json';
 }
 
 /** The flags that lead another command to the same config and store. */
-export function placeFlags({ aws, config, dir }: Flags): string[] {
-  return [...(aws ? ['--aws'] : []), ...(config ? ['--config', config] : []), ...(dir ? ['--dir', dir] : [])];
+export function placeFlags({ aws, config, dir, profile, var: vars = {}, envFile = [] }: Flags): string[] {
+  return [
+    ...(aws ? ['--aws'] : []),
+    ...Object.entries({ config, dir, profile }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : [])),
+    ...Object.entries(vars).flatMap(([name, value]) => ['--var', `${name}=${value}`]),
+    ...envFile.flatMap((path) => ['--env-file', path]),
+  ];
 }
 
 const quoted = (word: string): string => (/^[\w./:=+@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);

@@ -32,7 +32,7 @@ import { declareRuns } from './commands/runs.js';
 import { declareServe } from './commands/serve.js';
 import { declareShards } from './commands/shards.js';
 import { declareStatus } from './commands/status.js';
-import { filled } from './commands/support/flag-values.js';
+import { assignments, filled, paths } from './commands/support/flag-values.js';
 import { declareUi } from './commands/ui.js';
 import { declareVerify } from './commands/verify.js';
 import { declareWait } from './commands/wait.js';
@@ -55,6 +55,9 @@ export function createProgram(): Command {
     .option('--config <path>', 'the config file (default: weir.config.* in this folder)', filled)
     .option('--dir <path>', 'the folder for state and output (default: .weir)', filled)
     .addOption(new Option('--aws', 'work on the deployed stack').conflicts('dir'))
+    .option('--profile <name>', 'merge this profile over the config, and use its store (env: WEIR_PROFILE)', filled)
+    .option('--var <name=value>', "set one of the config's vars; may be repeated", assignments)
+    .option('--env-file <path>', 'read environment variables from this file (default: .env)', paths)
     .option('--json', 'print one JSON object a line')
     .addOption(
       new Option('--log-level <level>', 'what to log (default: warn)').choices(LOG_LEVELS).env('WEIR_LOG_LEVEL'),

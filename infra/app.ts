@@ -1,8 +1,10 @@
 // The app that cdk.json names: `npx aws-cdk synth --context config=path/to/weir.config.yaml`.
+// `--context profile=dev` chooses a profile.
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { App } from 'aws-cdk-lib';
 import { WeirError } from '../shared/base/errors.js';
+import { adoptSelection } from '../shared/config/environment.js';
 import { findConfigFile, loadConfigFile } from '../shared/config/load.js';
 import { buildProject } from './bundle/project.js';
 import { addStack } from './constructs/stack.js';
@@ -18,7 +20,9 @@ async function defaultConfig(): Promise<string> {
 
 try {
   const app = new App();
-  const config = await loadConfigFile(app.node.tryGetContext('config') ?? (await defaultConfig()), process.cwd());
+  const path: string = app.node.tryGetContext('config') ?? (await defaultConfig());
+  const selection = await adoptSelection(path, { profile: app.node.tryGetContext('profile') });
+  const config = await loadConfigFile(path, process.cwd(), selection);
   const project = await buildProject(config, join(app.outdir, '.weir'));
   const { account = process.env.CDK_DEFAULT_ACCOUNT, region = process.env.CDK_DEFAULT_REGION } = project.outline.aws;
   addStack(app, { project }, { account, region });

@@ -1,4 +1,4 @@
-import { type App, openApp } from '../shared/app/app.js';
+import { type App, openApp, readSelection } from '../shared/app/app.js';
 import type { StartOptions as AppStartOptions, PendingRuns } from '../shared/app/runs/start.js';
 import { UsageError } from '../shared/base/errors.js';
 import type { OpenOptions, StartOptions, WaitOptions, WeirClient } from './types.js';
@@ -8,9 +8,10 @@ function startOptions({ id, full, from, to, rekey, allowErased, accept, allowDel
   return { id, full, from, to, rekey, allowErased, accept, allowDeletes };
 }
 
-export async function createClient({ config, dir, aws = false, log = () => {} }: OpenOptions): Promise<WeirClient> {
+export async function createClient(options: OpenOptions): Promise<WeirClient> {
+  const { config, dir, aws = false, log = () => {} } = options;
   if (aws && dir !== undefined) throw new UsageError('`dir` is for the embedded store, and does not go with `aws`.');
-  const shared = openApp({ config, dir, aws });
+  const shared = openApp({ config, dir, aws, selection: await readSelection(config, options) });
   const { outline } = await shared.project();
   await shared.connect();
 

@@ -18,6 +18,7 @@ export type { HookContext, Hooks } from '../shared/base/options/source-options.j
  */
 export { ExactNumber, type JsonObject, type JsonValue, stringifyJson } from '../shared/base/records/json.js';
 export { defineConfig, type WeirConfig } from '../shared/config/define-config.js';
+export type { ProfileOptions } from '../shared/config/environment.js';
 export type { SourceInput } from '../shared/config/source-config.js';
 export type {
   DoubtReport,

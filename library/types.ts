@@ -1,5 +1,6 @@
 import type { Log } from '../shared/base/log.js';
 import type { WeirConfig } from '../shared/config/define-config.js';
+import type { ProfileOptions } from '../shared/config/environment.js';
 import type { RunProgress, RunSummary } from '../shared/engine/state/summary.js';
 import type { CommitRows } from '../shared/output/read-commits.js';
 
@@ -14,7 +15,7 @@ import type { CommitRows } from '../shared/output/read-commits.js';
  * await openWeir(options);
  * ```
  */
-export interface OpenOptions {
+export interface OpenOptions extends ProfileOptions {
   /** A config, or the path of its file or folder. By default, the `weir.config.*` of the working folder. */
   config?: WeirConfig | string | undefined;
   /** The embedded store's folder. By default, `.weir`. */

@@ -10,17 +10,17 @@ import { diagnosisText } from '../print/diagnosis-text.js';
 import { handledBy } from './support/declare.js';
 import { filled, percent } from './support/flag-values.js';
 
-function describeCanary({ config }: Flags, { percent, version, stableVersion }: StartedCanary): string {
-  const ending = (flag: string): string => commandLine({ config }, 'deploy', flag);
+function describeCanary(flags: Flags, { percent, version, stableVersion }: StartedCanary): string {
+  const ending = (flag: string): string => commandLine({ ...flags, aws: false }, 'deploy', flag);
   return (
     `The canary, version ${version} in the fetcher's log, gets ${percent}% of the messages, and version ` +
     `${stableVersion} the rest.\nEnd that with ${ending('--promote')} or ${ending('--rollback')}.`
   );
 }
 
-async function promoteOrRollBack({ out, flags }: CommandContext, options: EndOptions): Promise<void> {
+async function promoteOrRollBack({ out, flags, selection }: CommandContext, options: EndOptions): Promise<void> {
   const { endCanary } = await import('../../infra/deploy/canary/canary.js');
-  const ended = await endCanary(out, flags.config, options);
+  const ended = await endCanary(out, flags.config, options, selection);
   await out.result(
     { ...ended, ended: options.promote ? 'promoted' : 'rolledBack' },
     options.promote
@@ -77,7 +77,7 @@ async function deploy(
   await out.result(
     { stack, account, ...location, ...(canary && { canary }) },
     `Deployed ${stack} to ${where}. Rows go to s3://${location.bucket}/${location.prefix}data/.\n` +
-      (canary ? describeCanary(flags, canary) : 'Start a run with `weir run --aws`.'),
+      (canary ? describeCanary(flags, canary) : `Start a run with ${commandLine(flags, 'run')}.`),
   );
   return examine(context);
 }

@@ -30,7 +30,8 @@ interface RunOptions {
 async function workInBackground({ flags, app }: CommandContext, words: readonly string[]): Promise<void> {
   const main = fileURLToPath(new URL('../main.js', import.meta.url));
   const log = await open(await app.detachedLog(), 'a', 0o600);
-  const child = spawn(process.execPath, [main, ...placeFlags(flags), ...words], {
+  // Without `--`, Node would take `--env-file` for its own flag.
+  const child = spawn(process.execPath, ['--', main, ...placeFlags(flags), ...words], {
     detached: true,
     windowsHide: true,
     stdio: ['ignore', log.fd, log.fd],

@@ -38,7 +38,8 @@ export function createRetries(flags: Flags): Retries {
   return {
     start(source) {
       if (working.has(source)) return;
-      const child = spawn(process.execPath, [MAIN, 'retry', ...placeFlags(flags), '--', source], {
+      // Without the first `--`, Node would take `--env-file` for its own flag.
+      const child = spawn(process.execPath, ['--', MAIN, 'retry', ...placeFlags(flags), '--', source], {
         stdio: ['ignore', 'pipe', 'pipe'],
       });
       const ended = outcomeOf(child)

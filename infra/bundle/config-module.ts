@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join, resolve, sep } from 'node:path';
 import { promisify } from 'node:util';
-import { type BuildFailure, build, type Plugin } from 'esbuild';
+import { type BuildFailure, type BuildOptions, build, type Plugin } from 'esbuild';
 import { messageOf, UsageError } from '../../shared/base/errors.js';
 import { formatPath, leaves } from '../../shared/base/tree.js';
 import { outlineConfig } from '../../shared/config/config.js';
@@ -16,7 +16,7 @@ import { DEFINE_REQUIRE, LAMBDA_BUILD, ownModule } from './esbuild-options.js';
 /** esbuild leaves every import of this name unbundled, so it must be one that no package has. */
 export const CONFIG_MODULE = 'weir.config.mjs';
 
-const CODE_FILE = /\.[cm]?[jt]s$/;
+export const CODE_FILE = /\.[cm]?[jt]s$/;
 const showBigints = (_key: string, value: unknown): unknown => (typeof value === 'bigint' ? `${value}` : value);
 const RESULT_FILE = 'config.json';
 const EVALUATE = `
@@ -40,12 +40,23 @@ export async function writeConfigModule(config: ConfigFile, outdir: string): Pro
   return outfile;
 }
 
-async function bundleCode({ file, raw }: ConfigFile, outfile: string): Promise<void> {
+/** A script holds all its profiles and variables, so its module applies the choices that were made here. */
+function entryOf({ file, chosen }: ConfigFile): BuildOptions {
+  if (!chosen) return { entryPoints: [resolve(file)] };
+  const contents = `
+    import written from ${JSON.stringify(resolve(file))};
+    import { applyChoices } from './choices.js';
+    export default applyChoices(written, JSON.parse(${JSON.stringify(JSON.stringify(chosen.choices))}));`;
+  return { stdin: { contents, resolveDir: ownModule('shared/config') } };
+}
+
+async function bundleCode(config: ConfigFile, outfile: string): Promise<void> {
+  const { file, raw } = config;
   const { publicEnv } = outlineConfig(raw, { file }).aws;
   const values = Object.fromEntries(publicEnv.map((name) => [name, process.env[name]]));
   await build({
     ...LAMBDA_BUILD,
-    entryPoints: [resolve(file)],
+    ...entryOf(config),
     // The package need not be installed beside the config.
     alias: { '@weir-data/weir': ownModule('shared/config/define-config.js') },
     // If a package has several builds, this bundles the one that Node chose when it loaded the config.

@@ -13,9 +13,11 @@ export interface Bundles {
 }
 
 const fetcherEntry = ({ hookDigests }: ConfigFile): string => `
-  import config from './${CONFIG_MODULE}';
+  import deployed from './${CONFIG_MODULE}';
   import { withDoctor } from './doctor.js';
+  import { withExactNumbers } from './exact-numbers.js';
   import { fetcherHandler } from './fetcher.js';
+  const config = withExactNumbers(deployed);
   export const handler = withDoctor(config, fetcherHandler(config, ${JSON.stringify(hookDigests ?? {})}));`;
 
 const SCHEDULER_ENTRY = `export { handler } from './scheduler.js';`;

@@ -2,14 +2,17 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { WeirError } from '../../shared/base/errors.js';
+import { adoptSelection } from '../../shared/config/environment.js';
 import { loadConfigFile } from '../../shared/config/load.js';
-import { type BuildOutcome, buildProject, OUTCOME_FILE } from './project.js';
+import { type BuildOutcome, type BuildRequest, buildProject, OUTCOME_FILE } from './project.js';
 
-const [outdir = '.', configPath] = process.argv.slice(2);
+const [outdir = '.', json = '{}'] = process.argv.slice(2);
+const { config, ...options }: BuildRequest = JSON.parse(json);
 
 async function attempt(): Promise<BuildOutcome> {
   try {
-    return { project: await buildProject(await loadConfigFile(configPath, process.cwd()), outdir) };
+    const selection = await adoptSelection(config, options);
+    return { project: await buildProject(await loadConfigFile(config, process.cwd(), selection), outdir) };
   } catch (error) {
     if (error instanceof WeirError) return { refusal: error.message };
     throw error;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { UsageError } from '../../shared/base/errors.js';
 import { valueAt } from '../../shared/base/tree.js';
 import { type ConfigOutline, outlineConfig } from '../../shared/config/config.js';
+import type { ProfileOptions } from '../../shared/config/environment.js';
 import type { ConfigFile } from '../../shared/config/load.js';
 import type { Release } from '../deploy/canary/template.js';
 import { ownModule } from './esbuild-options.js';
@@ -23,6 +24,8 @@ export interface Prepared {
   release?: Release | undefined;
 }
 
+export type BuildRequest = ProfileOptions & { config?: string | undefined };
+
 export type BuildOutcome = { project: BuiltProject } | { refusal: string };
 
 export const OUTCOME_FILE = 'outcome.json';
@@ -38,13 +41,9 @@ export async function buildProject(config: ConfigFile, outdir: string): Promise<
 }
 
 /** A constructor cannot wait for a config to be imported, so another process does it. */
-export function buildProjectSync(configPath: string | undefined, outdir: string): BuiltProject {
+export function buildProjectSync(request: BuildRequest, outdir: string): BuiltProject {
   mkdirSync(outdir, { recursive: true });
-  const args = [
-    ownModule('infra/bundle/project-process.js'),
-    outdir,
-    ...(configPath === undefined ? [] : [configPath]),
-  ];
+  const args = [ownModule('infra/bundle/project-process.js'), outdir, JSON.stringify(request)];
   execFileSync(process.execPath, args, { stdio: ['ignore', 'ignore', 'inherit'] });
   const outcome: BuildOutcome = JSON.parse(readFileSync(join(outdir, OUTCOME_FILE), 'utf8'));
   if ('refusal' in outcome) throw new UsageError(outcome.refusal);

@@ -11,9 +11,11 @@ import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import { UsageError } from '../../shared/base/errors.js';
 import { formatRef } from '../../shared/base/secrets/references.js';
+import { formatPath, leaves } from '../../shared/base/tree.js';
+import type { ProfileOptions } from '../../shared/config/environment.js';
 import { locationParameter, stackName } from '../../shared/config/stack-name.js';
 import { type AwsLocation, ENVIRONMENT } from '../../shared/store/backends/aws/layout.js';
-import { type BuiltProject, buildProjectSync, type Prepared } from '../bundle/project.js';
+import { type BuildRequest, type BuiltProject, buildProjectSync, type Prepared } from '../bundle/project.js';
 import { Catalog } from './catalog.js';
 import { Events } from './events.js';
 import { Fetcher } from './fetcher.js';
@@ -32,7 +34,7 @@ import { Storage } from './storage.js';
  * const props: WeirProps = { config: 'ingest/weir.config.yaml' };
  * ```
  */
-export interface WeirProps {
+export interface WeirProps extends ProfileOptions {
   /** The config file. By default, the `weir.config.*` of the working folder. */
   config?: string | undefined;
   /**
@@ -74,9 +76,9 @@ export class Weir extends Construct {
   /** The database's name, unless `aws.glue` is false. */
   readonly glueDatabase?: string;
 
-  constructor(scope: Construct, id: string, { config, prepared }: WeirProps = {}) {
+  constructor(scope: Construct, id: string, { prepared, ...request }: WeirProps = {}) {
     super(scope, id);
-    const project = prepared?.project ?? buildProjectSync(config, buildFolder(this));
+    const project = prepared?.project ?? buildProjectSync(withoutTokens(request), buildFolder(this));
     const { outline, bundles } = project;
     const { kmsKey, permissionsBoundary, events, eventBus, glue } = outline.aws;
     this.deployment = stackName(outline);
@@ -129,6 +131,16 @@ export class Weir extends Construct {
     this.deadLetterQueue = queues.deadLetters;
     this.fetcher = fetcher.function;
   }
+}
+
+/** Variables go into the fetcher's code, where CloudFormation would never fill in a token. */
+function withoutTokens(request: BuildRequest): BuildRequest {
+  const token = [...leaves(request.vars)].find(({ value }) => Token.isUnresolved(value));
+  if (!token) return request;
+  throw new UsageError(
+    `vars.${formatPath(token.path)} is not known until the stack is deployed. Put it in an SSM parameter, and write ` +
+      '${ssm:/path} in the config.',
+  );
 }
 
 function buildFolder(weir: Construct): string {

@@ -2,6 +2,8 @@
 // An operation's code is imported when it is first called, so importing this file costs next to nothing.
 import { openWorkspace, type Workspace, type WorkspaceOptions } from './workspace/workspace.js';
 
+export { adoptSelection, readSelection, type Selection } from '../config/environment.js';
+
 // The types from lower layers that appear in the operations' arguments and results.
 export type { Format as ExportFormat } from '../deliver/export/export-rows.js';
 export type { FailedTask, RunProgress, RunSummary } from '../engine/state/summary.js';

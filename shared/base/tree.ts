@@ -10,6 +10,8 @@ export function isMapping(value: unknown): value is Mapping {
   return prototype === null || prototype === Object.prototype;
 }
 
+export const mappingOf = (value: unknown): Mapping => (isMapping(value) ? value : {});
+
 export function valueAt(tree: unknown, path: KeyPath): unknown {
   return path.reduce<unknown>(
     (node, key) => (typeof node === 'object' && node && Object.hasOwn(node, key) ? Reflect.get(node, key) : undefined),

@@ -11,6 +11,7 @@ import {
   path,
   positiveDuration,
   rate,
+  requestUrl,
   size,
   textOf,
   timeZone,
@@ -106,6 +107,7 @@ function hook<Name extends keyof Hooks>(): z.ZodOptional<z.ZodType<Hooks[Name], 
 export const priority = z.enum(['high', 'normal', 'low']);
 
 export const commonOptions = {
+  baseUrl: requestUrl.optional(),
   key: oneOrMore(path)
     .refine((paths) => paths.length > 0, 'name at least one field')
     .optional(),

@@ -6,12 +6,15 @@ import { digest } from '../base/digest.js';
 import { messageOf } from '../base/errors.js';
 import type {
   HealthLimits,
+  HookValues,
   Redactor,
   Retention,
   Schedule,
   ShardOptions,
   SourceOptions,
 } from '../base/options/source-options.js';
+import { canonicalJson } from '../base/records/fingerprint.js';
+import { toJson } from '../base/records/json.js';
 import { formatRef, type SecretLookup, type SecretRef } from '../base/secrets/references.js';
 import { valueAt } from '../base/tree.js';
 import type { SourceConfig, SourceType } from '../sources/registry.js';
@@ -20,6 +23,7 @@ import type { AwsOptions } from './aws.js';
 import { commonOptions } from './common.js';
 import { configRedactor } from './credential-masks.js';
 import { draftConfig, inspect, type Use } from './draft.js';
+import { type EnvReader, processEnv } from './environment.js';
 import type { Problem } from './problems.js';
 import { sourceType } from './source-config.js';
 
@@ -67,10 +71,14 @@ const sourceOutline = z.object({
   parent: z.string().optional(),
 });
 
+/** The references that `vars` and `secrets` hold. They are read along with those of any source. */
+const isForHooks = ({ path }: Use): boolean => path[0] === 'vars' || path[0] === 'secrets';
+
 /**
  * The outline ends up in a CloudFormation template, so a variable in it is treated as a setting and not as a secret.
  */
-const isInOutline = ({ path }: Use): boolean => path[0] !== 'sources' || String(path[2]) in sourceOutline.shape;
+const isInOutline = (use: Use): boolean =>
+  !isForHooks(use) && (use.path[0] !== 'sources' || String(use.path[2]) in sourceOutline.shape);
 
 const distinctRefs = (uses: readonly Use[]): SecretRef[] => [
   ...new Map(uses.map(({ ref }) => [formatRef(ref), ref])).values(),
@@ -104,13 +112,15 @@ export interface OutlineOptions {
   file: string;
   /** Also check the values of all `${env:}` references, and not just those that the outline needs. */
   withEnv?: boolean;
+  /** Reads `${env:}` values. By default they are the process's. */
+  env?: EnvReader | undefined;
 }
 
 /** Checks the config as far as it can be with no secret's value. */
-export function outlineConfig(raw: unknown, { file, withEnv }: OutlineOptions): ConfigOutline {
+export function outlineConfig(raw: unknown, { file, withEnv, env = processEnv }: OutlineOptions): ConfigOutline {
   const draft = draftConfig(raw, file);
   const settings = draft.uses.filter((use) => use.ref.kind === 'env' && (withEnv || isInOutline(use)));
-  const answers = distinctRefs(settings).map((ref) => ({ ref, value: process.env[ref.name] }));
+  const answers = distinctRefs(settings).map((ref) => ({ ref, value: env(ref.name) }));
   const { values, problems } = sortAnswers(answers, settings);
   const { head, written } = inspect(draft, values, [...misplaced(draft.uses), ...problems]);
   const sources = mapValues(written, (source, name) => ({ name, ...sourceOutline.parse(source) }));
@@ -131,7 +141,9 @@ export async function resolveConfig(raw: unknown, options: ResolveOptions): Prom
   const { file, lookup, only, hookDigests } = options;
   const draft = draftConfig(raw, file);
   const isWanted = (name: PropertyKey | undefined): boolean => only?.includes(String(name)) ?? true;
-  const uses = draft.uses.filter((use) => (isInOutline(use) ? use.ref.kind === 'env' : isWanted(use.path[1])));
+  const uses = draft.uses.filter((use) =>
+    isInOutline(use) ? use.ref.kind === 'env' : isForHooks(use) || isWanted(use.path[1]),
+  );
   const answers = await Promise.all(distinctRefs(uses).map((ref) => ask(lookup, ref)));
   const { values, problems } = sortAnswers(answers, uses);
   const inspection = inspect(draft, values, [...misplaced(draft.uses), ...problems]);
@@ -144,7 +156,11 @@ export async function resolveConfig(raw: unknown, options: ResolveOptions): Prom
     values,
   });
   const resolved = mapValues(Object.fromEntries(sources), (source, name) =>
-    withHooksDigest(withDefaultsAmong(source, inspection.written), hookDigests?.[name]),
+    withHookInputs(withDefaultsAmong(source, inspection.written), {
+      bundleDigest: hookDigests?.[name],
+      hookValues: inspection.hookValues,
+      writtenVars: draft.tree.vars,
+    }),
   );
   return { ...inspection.head, sources: resolved, redactor };
 }
@@ -153,12 +169,20 @@ function withDefaultsAmong(source: SourceConfig, written: unknown): SourceConfig
   return { ...source, ...typeOf(source).defaultsAmong?.(source, written) } as SourceConfig;
 }
 
-function withHooksDigest(source: SourceConfig, bundleDigest: string | undefined): SourceConfig {
+interface HookInputs {
+  bundleDigest: string | undefined;
+  hookValues: HookValues;
+  /** With any secret still a reference, since a new credential changes no record. */
+  writtenVars: unknown;
+}
+
+function withHookInputs(source: SourceConfig, { bundleDigest, hookValues, writtenVars }: HookInputs): SourceConfig {
   const hooks = Object.entries(source.hooks).filter(([, hook]) => hook !== undefined);
   if (hooks.length === 0) return source;
   // The bundle has the hooks' text too, and without the comments.
   const used = bundleDigest ?? hooks.map(([name, hook]) => `${name} ${hook}`).join('\n');
-  return { ...source, hooksDigest: digest(used).slice(0, 10) };
+  const vars = writtenVars === undefined ? '' : canonicalJson(toJson(writtenVars));
+  return { ...source, hookValues, hooksDigest: digest(used + vars).slice(0, 10) };
 }
 
 async function ask(lookup: SecretLookup, ref: SecretRef): Promise<Answer> {

@@ -65,6 +65,7 @@ function ifUserIsKey({ text, sibling }: Setting): boolean {
  * URLs are searched wherever they stand.
  */
 const PLACES: Place[] = [
+  ['secrets', always],
   ...AUTH_SECRET_KEYS.map((key): Place => [`source.auth.${key}`, always]),
   ['source.auth.username', ifUserIsKey],
   ['source.auth', ifCredentialParam],
@@ -82,8 +83,8 @@ function placeOf(path: KeyPath): string {
 
 /** The login of a URL, and its parameters that are named like credentials. */
 export function credentialsInUrl(url: string, path: KeyPath = []): Credential[] {
-  // The origin may be a reference, which leaves no scheme to be seen.
-  if (!url.includes('://') && !url.startsWith('${')) return [];
+  // The origin may be a reference, or be left to `baseUrl`, and then there is no scheme to be seen.
+  if (!url.includes('://') && !/^(?:\$\{|[^\s?]*\?)/.test(url)) return [];
   const [, user = '', password = ''] = URL_LOGIN.exec(url) ?? [];
   const params = [...url.matchAll(URL_PARAMS)].filter(([, name = '', text = '']) => ifCredentialParam({ name, text }));
   return [{ text: password || user }, ...params.map(([, param, text = '']) => ({ text, param }))]

@@ -16,6 +16,15 @@ import type { SourceInput } from './source-config.js';
 export interface WeirConfig {
   /** Names the stack on AWS. */
   name?: string;
+  /** Plain values, for `${var:name}` and for hooks. One that is `null` must come from a profile or from `--var`. */
+  vars?: Record<string, unknown>;
+  /** References to secrets, such as `${env:KEY}`, for hooks. Their values are masked everywhere. */
+  secrets?: Record<string, string>;
+  /** By name, parts of a config that `--profile` merges over the rest. `null` leaves a source out. */
+  profiles?: Record<
+    string,
+    Omit<WeirConfig, 'profiles' | 'sources'> & { sources?: Record<string, SourceInput | null> }
+  >;
   /** Options for every source that does not set them itself. */
   defaults?: SourceInput;
   /** Options of the deployed stack. */

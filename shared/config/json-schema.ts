@@ -18,9 +18,9 @@ function or({ description, default: fallback, ...schema }: Schema, other: Schema
   return { description, default: fallback, anyOf: [...(schema.anyOf ?? [schema]), other] };
 }
 
-const orNull = (schema: Schema): Schema => or(schema, { type: 'null' });
+const orNull = (schema: Schema): Schema => or(schema, ref('nullOrVariable'));
 
-/** Any key may be left to `defaults` or take one away with `null`, and any text may be a reference. */
+/** Any key may be left to `defaults` or take one away with `null`, or be a variable, and any text may be a reference. */
 function asWritten({ required: _required, oneOf, ...schema }: Schema): Schema {
   const { anyOf = oneOf, properties, items, additionalProperties: values } = schema;
   if (anyOf) schema.anyOf = anyOf.map(asWritten).flatMap((choice): Schema[] => choice.anyOf ?? [choice]);
@@ -56,14 +56,21 @@ export function configJsonSchema(): Schema {
     ...mapValues(shared, (_, key) => ref(key)),
     ...Object.fromEntries([...anyType].map(([key, anyOf]) => [key, { anyOf }])),
   });
+  const source: Schema = { anyOf: Object.keys(sources).map(ref) };
+  const { profiles: _profiles, ...topKeys } = keysOf(asWritten(top));
+  const profile = mapping({
+    ...mapValues(topKeys, (_, key): Schema => ({ $ref: `#/properties/${key}` })),
+    sources: orNull({ type: 'object', additionalProperties: orNull(source) }),
+  });
   return {
     $schema: whole.$schema,
     title: 'Weir config',
     ...mapping({
       $schema: { type: 'string' },
-      ...keysOf(asWritten(top)),
+      ...topKeys,
+      profiles: orNull({ type: 'object', additionalProperties: orNull(profile) }),
       defaults: orNull(defaults),
-      sources: { type: 'object', minProperties: 1, additionalProperties: { anyOf: Object.keys(sources).map(ref) } },
+      sources: { type: 'object', minProperties: 1, additionalProperties: source },
     }),
     patternProperties: { '^x-': {} },
     required: ['sources'],
@@ -71,7 +78,8 @@ export function configJsonSchema(): Schema {
       ...sources,
       ...shared,
       ...mapValues(definitions as Keys, asWritten),
-      reference: { type: 'string', pattern: '\\$\\{(env|ssm|secret):' },
+      reference: { type: 'string', pattern: '\\$\\{(env|ssm|secret|var):' },
+      nullOrVariable: { type: ['null', 'string'], pattern: '^\\$\\{var:[\\w-]+\\}$' },
     },
   };
 }

@@ -2,16 +2,17 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { extname, isAbsolute, join, relative, resolve } from 'node:path';
 import { UsageError } from '../base/errors.js';
+import type { Selection } from './environment.js';
 import { decodeSaved, unreadable } from './saved-text.js';
+import { type SelectedConfig, selectConfig } from './selection.js';
 
 const EXTENSIONS = ['.ts', '.mts', '.js', '.mjs', '.cjs', '.yaml', '.yml', '.json', '.jsonc'];
 
 const LARGEST_BYTES = 16 * 2 ** 20;
 
-export interface ConfigFile {
+export interface ConfigFile extends SelectedConfig {
   /** Absolute. */
   file: string;
-  raw: unknown;
   /** For each source of a script that has hooks, a digest of all that they can use. */
   hookDigests?: Record<string, string> | undefined;
 }
@@ -54,11 +55,17 @@ async function read(file: string, name: string): Promise<Omit<ConfigFile, 'file'
 }
 
 /** `path` is a file, or a folder that has a `weir.config.*`. Without it, that folder is `cwd`. */
-export async function loadConfigFile(path: string | undefined, cwd: string): Promise<ConfigFile> {
+export async function loadConfigFile(
+  path: string | undefined,
+  cwd: string,
+  selection?: Selection,
+): Promise<ConfigFile> {
   let file = resolve(cwd, path ?? '.');
   try {
     file = await locate(file);
-    return { file, ...(await read(file, shortName(file, cwd))) };
+    const name = shortName(file, cwd);
+    const { raw, hookDigests } = await read(file, name);
+    return { file, hookDigests, ...selectConfig(raw, name, selection) };
   } catch (error) {
     throw error instanceof UsageError ? error : unreadable(shortName(file, cwd), error);
   }

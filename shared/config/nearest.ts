@@ -1,6 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 
 const LONGEST_NAME = 100;
+/** A longer list would bury the message. */
+const MOST_LISTED = 8;
 
 const fold = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
 
@@ -23,7 +25,7 @@ export function nearest<Name extends string>(typed: string, names: readonly Name
   return best && best.gap <= Math.max(1, Math.floor(typed.length / 3)) ? best.name : undefined;
 }
 
-/** Ends a message about an unknown name with the likely intended name, or else with all names, the closest first. */
+/** Ends a message about an unknown name with the likely intended name, or else with the closest, and the rest if they are few. */
 export function suggest(typed: string, names: readonly string[]): string {
   const folded = fold(typed);
   const guess =
@@ -32,5 +34,6 @@ export function suggest(typed: string, names: readonly string[]): string {
     names.find((name) => name.length >= 3 && folded.includes(fold(name)));
   if (guess) return `did you mean "${guess}"?`;
   const first = closest(typed, names)?.name;
+  if (names.length > MOST_LISTED) return `the nearest is "${first}"`;
   return first ? `choose from ${[first, ...names.filter((name) => name !== first)].join(', ')}` : 'there are none';
 }

@@ -9,6 +9,8 @@ export interface Problem {
   message: string;
   /** Set if it is the key's name that is wrong, whatever its value. */
   inName?: boolean;
+  /** Set if all that is wrong is a variable that `--var` has yet to give. */
+  awaitsValue?: boolean;
 }
 
 type Issue = z.core.$ZodIssue;

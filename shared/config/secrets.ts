@@ -4,16 +4,22 @@ import { type KeyPath, mapStrings } from '../base/tree.js';
 import { nearest } from './nearest.js';
 
 /** Matches a secret's reference, or a malformed one that would otherwise be sent to a server as plain text. */
-export type SecretUse = { path: KeyPath; ref: SecretRef } | { path: KeyPath; mistake: string };
+export type SecretUse = { path: KeyPath } & Reference;
+
+/** A `variable` is a `${var:}` that has not been filled in. */
+type Reference = { ref: SecretRef } | { mistake: string } | { variable: string };
 
 const REFERENCE = /\$\$\{|\$\{([^${}]*)(\}?)/g;
 
-function readRef(inside = '', closing = ''): { ref: SecretRef } | { mistake: string } | undefined {
+function readRef(inside = '', closing = ''): Reference | undefined {
   const [, word, name = ''] = /^\s*([a-z]+)\s*[:.](.*)$/is.exec(inside) ?? [];
+  if (word && /^vars?$/i.test(word)) return { variable: name.trim() };
   const kind = word && nearest(word, SECRET_KINDS);
   if (!kind) return /^[A-Z][A-Z\d_]*$/.test(inside) ? { mistake: `write \${env:${inside}}` } : undefined;
   const ref = { kind, name: name.trim() };
   const fits = kind === 'env' ? /^[a-z_]\w*$/i : /^\S+$/;
+  if (kind === 'env' && /^\w+:?[-=]/.test(ref.name))
+    return { mistake: 'write a default as ${env:NAME:-default}, with no $, { or } in it' };
   if (!fits.test(ref.name)) return { mistake: `write \${${kind}:NAME}, with nothing but a name after the colon` };
   return closing && inside === `${kind}:${ref.name}` ? { ref } : { mistake: `write ${formatRef(ref)}` };
 }

@@ -4,8 +4,8 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { formatDuration } from '../base/display.js';
 import { messageOf } from '../base/errors.js';
 import { Failure, Postponed } from '../base/failures.js';
-import type { Hooks } from '../base/options/source-options.js';
-import { type JsonValue, toJson } from '../base/records/json.js';
+import type { HookContext, Hooks, SourceOptions } from '../base/options/source-options.js';
+import { type JsonValue, parseJson, toJson } from '../base/records/json.js';
 
 /** How long a task's hooks may go on once the worker is stopping, so that quick ones still keep their rows. */
 const GRACE_MS = 2_000;
@@ -58,6 +58,14 @@ function inTime<T>(name: keyof Hooks, timeoutMs: number, result: PromiseLike<T>)
     timers.forEach(clearTimeout);
     task?.signal.removeEventListener('abort', leave);
   });
+}
+
+/** `url` is the task's. */
+export function hookContext(
+  { name, hookValues }: Pick<SourceOptions, 'name' | 'hookValues'>,
+  url: string,
+): HookContext {
+  return { source: name, url, vars: {}, secrets: {}, ...hookValues, parseJson };
 }
 
 /** Gives what the hook returns, or throws a `Failure` that names the hook, or `HookLeft`. */

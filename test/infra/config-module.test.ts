@@ -55,6 +55,25 @@ describe('the bundled config', () => {
     expect(await evaluate(file, "config.sources.a.hooks.record({ t: 'hi' })")).toEqual({ t: 'HI/!' });
   });
 
+  test.for(['json', 'ts'])('a .%s one has the profile and variables of its deploy, and no secret', async (ending) => {
+    const written = JSON.stringify({
+      vars: { a: '${env:PLAIN}', b: 'main', c: 'main', d: '${env:UNSET:-default}' },
+      secrets: { key: '${env:SIGN:-}' },
+      profiles: { dev: { vars: { b: 'dev' } } },
+      sources: { a: { ...SITE, headers: { all: '${var:a} ${var:b} ${var:c} ${var:d}' } } },
+    });
+    const folder = scratch({ [`weir.config.${ending}`]: ending === 'ts' ? `export default ${written}` : written });
+    const env = (name: string) => ({ PLAIN: 'plain', SIGN: 'a-signing-value' })[name];
+    const loaded = await loadConfigFile(undefined, folder, { profile: 'dev', vars: { c: 'flag' }, env });
+    const file = await writeConfigModule(loaded, scratch());
+    expect(await evaluate(file, '[config.aws.stage, config.sources.a.headers.all, config.secrets.key]')).toEqual([
+      'dev',
+      'plain dev flag default',
+      '${env:SIGN}',
+    ]);
+    expect(readFileSync(file, 'utf8')).not.toContain('a-signing-value');
+  });
+
   test('takes the variables of aws.publicEnv along, and no other', async () => {
     vi.stubEnv('TEAM', 'data');
     vi.stubEnv('OTHER', 'other-value');

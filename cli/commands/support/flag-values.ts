@@ -15,6 +15,18 @@ export function filled(text: string): string {
   return text;
 }
 
+/** For a flag that may be repeated. */
+export function paths(text: string, earlier: string[] = []): string[] {
+  return [...earlier, filled(text)];
+}
+
+/** For a flag that may be repeated. The value may hold `=` itself. */
+export function assignments(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ''] = /^([\w-]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined) throw new InvalidArgumentError('Expected name=value.');
+  return { ...earlier, [name]: value };
+}
+
 /** The sign is required, since 0.5 could mean a half or a two-hundredth. */
 export function percent(text: string): number {
   if (!/^[1-9]\d?%$/.test(text)) throw new InvalidArgumentError('Expected a whole percentage from 1% to 99%.');

@@ -3,6 +3,7 @@
 import { messageOf, UsageError, WeirError } from '../../../shared/base/errors.js';
 import { valueAt } from '../../../shared/base/tree.js';
 import { outlineConfig } from '../../../shared/config/config.js';
+import type { Selection } from '../../../shared/config/environment.js';
 import { loadConfigFile } from '../../../shared/config/load.js';
 import { stackName } from '../../../shared/config/stack-name.js';
 import { type Account, describeAccount, findAccount } from '../../../shared/store/backends/aws/account.js';
@@ -60,9 +61,12 @@ export async function noteReplacedCanary(out: Prompter, account: Account, stack:
 /**
  * Reads only `name` and `aws`, since the user may be half-way through editing the rest to mend what the canary showed.
  */
-async function locate(config: string | undefined): Promise<{ stack: string; aws: Parameters<typeof findAccount>[0] }> {
+async function locate(
+  config: string | undefined,
+  selection: Selection | undefined,
+): Promise<{ stack: string; aws: Parameters<typeof findAccount>[0] }> {
   try {
-    const { file, raw } = await loadConfigFile(config, process.cwd());
+    const { file, raw } = await loadConfigFile(config, process.cwd(), selection);
     const head = { name: valueAt(raw, ['name']), aws: valueAt(raw, ['aws']) };
     const outline = outlineConfig({ ...head, sources: { any: { type: 'site' } } }, { file });
     return { stack: stackName(outline), aws: outline.aws };
@@ -77,8 +81,9 @@ export async function endCanary(
   out: Prompter,
   config: string | undefined,
   options: EndOptions,
+  selection?: Selection,
 ): Promise<{ stack: string; account: string; region: string }> {
-  const { stack, aws } = options.stack ? { stack: options.stack, aws: {} } : await locate(config);
+  const { stack, aws } = options.stack ? { stack: options.stack, aws: {} } : await locate(config, selection);
   const account = await findAccount(aws);
   const canary = canaryOf(await readDeployed(account, stack));
   if (!canary) throw new WeirError(`${stack} has no canary in ${describeAccount(account)}, so nothing was changed.`);

@@ -1,6 +1,14 @@
 import type { SecretLookup } from '../../base/secrets/references.js';
-import { type Config, type ConfigOutline, outlineConfig, resolveConfig } from '../../config/config.js';
+import {
+  type Config,
+  type ConfigOutline,
+  type OutlineOptions,
+  outlineConfig,
+  resolveConfig,
+} from '../../config/config.js';
+import { type EnvReader, processEnv, type Selection } from '../../config/environment.js';
 import { type ConfigFile, loadConfigFile, shortName } from '../../config/load.js';
+import { selectConfig } from '../../config/selection.js';
 import { savedCrawl } from './saved-crawl.js';
 
 /** A config that is checked as far as it can be without its secrets. */
@@ -11,39 +19,52 @@ export interface Project extends ConfigFile {
   resolve(only?: readonly string[]): Promise<Config>;
 }
 
-function localSecrets(region: string | undefined): SecretLookup {
+function localSecrets(region: string | undefined, env: EnvReader): SecretLookup {
   let fromAws: Promise<SecretLookup> | undefined;
   return async (ref) => {
-    if (ref.kind === 'env') return process.env[ref.name];
+    if (ref.kind === 'env') return env(ref.name);
     fromAws ??= import('../../store/backends/aws/secrets.js').then(({ awsSecrets }) => awsSecrets({ region }));
     return (await fromAws)(ref);
   };
 }
 
 /** If the caller needs secrets, an error about anything else names the unset variables too. */
-function outlineOf(raw: unknown, file: string, needsSecrets: boolean): ConfigOutline {
+function outlineOf(raw: unknown, options: OutlineOptions, needsSecrets: boolean): ConfigOutline {
   try {
-    return outlineConfig(raw, { file });
+    return outlineConfig(raw, options);
   } catch (error) {
-    if (needsSecrets) outlineConfig(raw, { file, withEnv: true });
+    if (needsSecrets) outlineConfig(raw, { ...options, withEnv: true });
     throw error;
   }
 }
 
-export function openProject({ file, raw, hookDigests }: ConfigFile, needsSecrets = false): Project {
-  const name = shortName(file, process.cwd());
-  const outline = outlineOf(raw, name, needsSecrets);
-  const lookup = localSecrets(outline.aws.region);
+/** How a message names a config. A value that it speaks of may have been written in the profile. */
+export function configName(file: string, profile: string | undefined): string {
+  return shortName(file, process.cwd()) + (profile === undefined ? '' : ` (profile ${profile})`);
+}
+
+export function openProject(config: ConfigFile, needsSecrets = false): Project {
+  const { file, raw, hookDigests, chosen, env = processEnv } = config;
+  const name = configName(file, chosen?.choices.profile);
+  const outline = outlineOf(raw, { file: name, env }, needsSecrets);
+  const lookup = localSecrets(outline.aws.region, env);
   const resolve: Project['resolve'] = (only) => resolveConfig(raw, { file: name, lookup, only, hookDigests });
-  return { file, raw, hookDigests, outline, lookup, resolve };
+  return { ...config, outline, lookup, resolve };
+}
+
+interface LoadOptions {
+  needsSecrets: boolean;
+  crawlDir: string | undefined;
+  selection?: Selection | undefined;
 }
 
 /** `config` is a config, or the path of one. With neither, a crawl that was saved in `crawlDir` may stand in. */
 export async function loadProject(
   config: object | string | undefined,
-  { needsSecrets, crawlDir }: { needsSecrets: boolean; crawlDir: string | undefined },
+  { needsSecrets, crawlDir, selection }: LoadOptions,
 ): Promise<Project> {
-  if (typeof config === 'object') return openProject({ file: 'config', raw: config }, needsSecrets);
+  if (typeof config === 'object')
+    return openProject({ file: 'config', ...selectConfig(config, 'config', selection) }, needsSecrets);
   const saved = crawlDir && !config ? await savedCrawl(crawlDir) : undefined;
-  return openProject(saved ?? (await loadConfigFile(config, process.cwd())), needsSecrets);
+  return openProject(saved ?? (await loadConfigFile(config, process.cwd(), selection)), needsSecrets);
 }

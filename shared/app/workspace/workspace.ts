@@ -1,5 +1,6 @@
 // A project and its store, each opened when it is first asked for. Every operation of the service API takes one.
 import { resolve } from 'node:path';
+import type { Selection } from '../../config/environment.js';
 import type { EmbeddedStore } from '../../store/backends/embedded/open.js';
 import type { OpenOptions } from '../../store/backends/embedded/schema.js';
 import type { Store } from '../../store/ports/store.js';
@@ -12,6 +13,8 @@ export interface WorkspaceOptions {
   dir?: string | undefined;
   /** Use the deployed stack, and not the embedded store. */
   aws?: boolean | undefined;
+  /** The profile and the variables. A profile's embedded store is `profiles/<name>/` within `dir`. */
+  selection?: Selection | undefined;
   /** In a folder with no config, use the one that `weir crawl` saved. */
   orSavedCrawl?: boolean | undefined;
 }
@@ -39,14 +42,20 @@ export interface Workspace {
   close(): void;
 }
 
-export function openWorkspace({ config, dir: given, aws = false, orSavedCrawl }: WorkspaceOptions): Workspace {
-  const dir = resolve(given ?? '.weir');
+export function openWorkspace({
+  config,
+  dir: given,
+  aws = false,
+  orSavedCrawl,
+  selection,
+}: WorkspaceOptions): Workspace {
+  const dir = resolve(given ?? '.weir', ...(selection?.profile ? ['profiles', selection.profile] : []));
   let loaded: Promise<Project> | undefined;
   let opener: Promise<StoreOpener> | undefined;
 
   async function load(needsSecrets: boolean): Promise<Project> {
     const { loadProject } = await import('./project.js');
-    return loadProject(config, { needsSecrets, crawlDir: orSavedCrawl && !aws ? dir : undefined });
+    return loadProject(config, { needsSecrets, selection, crawlDir: orSavedCrawl && !aws ? dir : undefined });
   }
 
   async function findStore(): Promise<StoreOpener> {

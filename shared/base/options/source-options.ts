@@ -1,6 +1,6 @@
 // A checked config as the engine sees it: defaults applied, secrets resolved, durations in milliseconds, sizes in bytes.
 import type { HttpRequest, HttpResponse } from '../http.js';
-import type { JsonObject } from '../records/json.js';
+import type { JsonObject, JsonValue } from '../records/json.js';
 
 export type Priority = 'high' | 'normal' | 'low';
 
@@ -76,7 +76,15 @@ export interface HookContext {
   source: string;
   /** The task's URL. */
   url: string;
+  /** The config's `vars`, after its profile and `--var`. */
+  vars: Readonly<Record<string, unknown>>;
+  /** The values of the config's `secrets`. */
+  secrets: Readonly<Record<string, string>>;
+  /** As `JSON.parse`, but a number that JavaScript would round becomes an `ExactNumber`. */
+  parseJson(text: string): JsonValue;
 }
+
+export type HookValues = Pick<HookContext, 'vars' | 'secrets'>;
 
 type Eventually<T> = T | Promise<T>;
 
@@ -98,8 +106,8 @@ export interface Hooks {
   request?: ((request: HttpRequest, context: HookContext) => Eventually<HttpRequest | void>) | undefined;
   /** Reads a 2xx response: a `site` or `feed` takes the result as its records, an `api` or `ids` as the parsed body. */
   parse?: ((response: HttpResponse & { text: string }, context: HookContext) => Eventually<unknown>) | undefined;
-  /** Returns the record to keep, or `null` to drop it. */
-  record?: ((record: JsonObject, context: HookContext) => Eventually<JsonObject | null>) | undefined;
+  /** Returns the record to keep, a list of records to take its place, or `null` to drop it. */
+  record?: ((record: JsonObject, context: HookContext) => Eventually<JsonObject | JsonObject[] | null>) | undefined;
 }
 
 /** The keys that every source has. */
@@ -136,6 +144,8 @@ export interface SourceOptions {
   health: HealthLimits;
   hooks: Hooks;
   hookTimeout: number;
+  /** Absent without hooks. */
+  hookValues?: HookValues | undefined;
   /** Changes when anything that the hooks use does. Absent without hooks. */
   hooksDigest?: string | undefined;
 }

@@ -6,7 +6,7 @@ import { dirname, extname, relative, resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { type BuildFailure, build, type Plugin } from 'esbuild';
 import { messageOf, UsageError } from '../../base/errors.js';
-import { isMapping, valueAt } from '../../base/tree.js';
+import { mappingOf, valueAt } from '../../base/tree.js';
 import { decodeSaved } from '../saved-text.js';
 
 const PACKAGE = '@weir-data/weir';
@@ -96,9 +96,10 @@ function thrownAt(error: unknown, map: string, file: string, name: string): stri
 }
 
 function sourcesWithHooks(raw: unknown): string[] {
-  const sources = valueAt(raw, ['sources']);
-  const hasHooks = (name: string): unknown => valueAt(sources, [name, 'hooks']) ?? valueAt(raw, ['defaults', 'hooks']);
-  return isMapping(sources) ? Object.keys(sources).filter(hasHooks) : [];
+  const parts = [raw, ...Object.values(mappingOf(valueAt(raw, ['profiles'])))];
+  const hasHooks = (name: string): boolean =>
+    parts.some((part) => valueAt(part, ['sources', name, 'hooks']) ?? valueAt(part, ['defaults', 'hooks']));
+  return [...new Set(parts.flatMap((part) => Object.keys(mappingOf(valueAt(part, ['sources'])))))].filter(hasHooks);
 }
 
 export async function readScript(

@@ -2,11 +2,11 @@
 // number, or an object that is written as `{}`, would make different records overwrite each other.
 import { Failure } from '../../base/failures.js';
 import type { Hooks, SourceOptions } from '../../base/options/source-options.js';
-import { canonicalJson } from '../../base/records/fingerprint.js';
+import { canonicalJson, fingerprinter, isFingerprint } from '../../base/records/fingerprint.js';
 import type { SourceRecord } from '../../base/records/identify.js';
 import { isJsonObject, type JsonObject, type JsonValue } from '../../base/records/json.js';
 import { compilePath, type Path } from '../../base/records/path.js';
-import { callHook, hookJson } from '../../sources/call-hook.js';
+import { callHook, hookContext, hookJson } from '../../sources/call-hook.js';
 
 /** Every number that JavaScript may round has at least this many digits. */
 const LONG_NUMBER = /\d{16,}/g;
@@ -34,15 +34,24 @@ function keyChecker(
   };
 }
 
+/** The default key of a record in the hook's list. Records cannot share the one that the source offered for their page. */
+function keyInList(offered: string | undefined, value: JsonObject, at: number, ignore: string[]): string | undefined {
+  if (offered === undefined) return undefined;
+  if (isFingerprint(offered)) return fingerprinter(ignore)(value);
+  return at === 0 ? offered : `${offered}#${at + 1}`;
+}
+
 export async function hookedRecords(
-  { name, key, hooks, hookTimeout }: SourceOptions,
+  options: SourceOptions,
   records: SourceRecord[],
   { url, body }: { url: string; body: Buffer },
 ): Promise<SourceRecord[]> {
+  const { key, ignore, hooks, hookTimeout } = options;
   const { record: hook, parse } = hooks;
   if (hook === undefined && parse === undefined) return records;
   const keyPaths = (key ?? ['id']).map(compilePath);
   const checkKey = keyChecker(body);
+  const context = hookContext(options, url);
   const kept: SourceRecord[] = [];
   for (const record of records) {
     const paths = key === undefined && record.key !== undefined ? [] : keyPaths;
@@ -50,18 +59,24 @@ export async function hookedRecords(
     // Taken first, since the hook may change the record in place.
     const before = paths.map((path) => textOfKey(record.value, path));
     const result: unknown = hook
-      ? await callHook('record', hookTimeout, () => hook(record.value, { source: name, url }))
+      ? await callHook('record', hookTimeout, () => hook(record.value, context))
       : record.value;
     if (result === null) continue;
-    const value = hook ? hookJson('record', result ?? null) : record.value;
-    if (!isJsonObject(value))
-      throw new Failure('fatal', 'The record hook must return an object, or null to drop the record.');
-    paths.forEach((path, index) => {
-      if (textOfKey(value, path) !== before[index])
-        checkKey('record', path, path.get(value), path.get(result as JsonObject));
-      else if (parse) checkKey('parse', path, path.get(value));
-    });
-    kept.push({ ...record, value });
+    const values = hook ? hookJson('record', result ?? null) : record.value;
+    const isList = Array.isArray(values);
+    for (const [at, value] of (isList ? values : [values]).entries()) {
+      if (!isJsonObject(value))
+        throw new Failure(
+          'fatal',
+          'The record hook must return an object, a list of objects, or null to drop the record.',
+        );
+      const given = (Array.isArray(result) ? result[at] : result) as JsonObject;
+      paths.forEach((path, index) => {
+        if (textOfKey(value, path) !== before[index]) checkKey('record', path, path.get(value), path.get(given));
+        else if (parse) checkKey('parse', path, path.get(value));
+      });
+      kept.push(isList ? { ...record, value, key: keyInList(record.key, value, at, ignore) } : { ...record, value });
+    }
   }
   return kept;
 }

@@ -8,7 +8,7 @@ import { createRedactor, REDACTED } from '../../base/secrets/redactor.js';
 import { clueOf, spellings } from '../../base/secrets/spellings.js';
 import { isCredentialName } from '../../config/credential-places.js';
 import { withQuery } from '../../net/wire/query.js';
-import { callHook } from '../../sources/call-hook.js';
+import { callHook, hookContext } from '../../sources/call-hook.js';
 import type { HookOptions } from '../../sources/parse-hook.js';
 
 /** Between two parameters of a URL: as it is, in HTML, or in JSON. */
@@ -82,15 +82,12 @@ function additionsRemover(ownUrl: string, sentUrl: string): HookedRequest['witho
 }
 
 /** `url` is the task's. */
-export async function hookedRequest(
-  { name, hooks, hookTimeout }: HookOptions,
-  own: HttpRequest,
-  url: string,
-): Promise<HookedRequest> {
+export async function hookedRequest(options: HookOptions, own: HttpRequest, url: string): Promise<HookedRequest> {
+  const { hooks, hookTimeout } = options;
   const { request: hook } = hooks;
   if (hook === undefined) return { request: own, withoutAdditions: (response) => response };
   const draft = { ...own, headers: { ...own.headers } };
-  const changed = (await callHook('request', hookTimeout, () => hook(draft, { source: name, url }))) ?? draft;
+  const changed = (await callHook('request', hookTimeout, () => hook(draft, hookContext(options, url)))) ?? draft;
   if (!URL.canParse(changed.url))
     throw new Failure('fatal', `The request hook gave a url that is none: ${`${changed.url}`.replace(/\?.*/s, '?…')}`);
   const headers = Object.entries(changed.headers ?? {}).map(([header, value]) => [header.toLowerCase(), String(value)]);

@@ -101,9 +101,10 @@ function entryCollector(input: StepInput, { response, at }: TaskResponses): Entr
     const from = { task: task.identity, claim, url, body, at, owner: ownerOf({ owner }), replay, position };
     // `late` says that a cursor missed a record, and no cursor has missed what only new rules bring out.
     const given = replay === undefined ? records : records.map(({ value, key }) => ({ value, key }));
-    position += records.length;
     const onMasked = (): void => void masked++;
     const entries = await inSource(() => recordEntries(extractor, redactor, given, from, { fill, onMasked }));
+    // The `record` hook may make several entries of one record.
+    position += Math.max(records.length, entries.length);
     return store ? withStoredKeys(store, runtime.name, redactor, entries) : entries;
   }
 

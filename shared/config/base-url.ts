@@ -1,0 +1,34 @@
+// Appends a source's relative URLs to its `baseUrl`. The result is a source as if it had been written with whole URLs.
+import { isHttpUrl } from '../base/options/values.js';
+import { formatPath, isMapping, mapStrings } from '../base/tree.js';
+
+/** The keys of a source that hold a URL, or a list of them. */
+const URL_KEYS = new Set([
+  ...['request.url', 'latest.url', 'url', 'start', 'start.url', 'sitemaps', 'job.poll', 'job.download'],
+  ...['auth.url', 'auth.tokenUrl', 'auth.request.url'],
+]);
+
+/** It has a scheme, or starts with a secret that is not read yet, or with a placeholder that may be a whole URL. */
+const NOT_RELATIVE = /^(?:[a-z][a-z\d+.-]*:\/|\/\/|\$\{|\{\+|\{job[.[])/i;
+
+/** Stands in for a base that is wrong or not yet read, so that the problem is reported at `baseUrl` alone. */
+const UNKNOWN_BASE = 'https://base.invalid';
+
+/** Works on the text, since parsing a URL would escape its placeholders. The base keeps its path and its query. */
+export function appendToBase(base: string, relative: string): string {
+  const [, basePath = '', baseQuery] = /^([^?#]*)(?:\?([^#]*))?/.exec(base) ?? [];
+  const [, path = '', query, fragment = ''] = /^([^?#]*)(?:\?([^#]*))?(.*)$/s.exec(relative) ?? [];
+  const joined = path === '' ? basePath : `${basePath.replace(/\/$/, '')}/${path.replace(/^\.?\//, '')}`;
+  const queries = [baseQuery, query].filter(Boolean).join('&');
+  return `${joined}${queries && `?${queries}`}${fragment}`;
+}
+
+export function withBaseUrl(source: unknown): unknown {
+  if (!isMapping(source) || source.baseUrl === undefined) return source;
+  const written = String(source.baseUrl).trim();
+  const base = isHttpUrl(written) ? written : UNKNOWN_BASE;
+  return mapStrings(source, (text, path) => {
+    const key = formatPath(path.filter((step) => typeof step === 'string'));
+    return URL_KEYS.has(key) && !NOT_RELATIVE.test(text.trim()) ? appendToBase(base, text.trim()) : text;
+  });
+}
