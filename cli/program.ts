@@ -20,6 +20,7 @@ import { declareExport } from './commands/export.js';
 import { declareFailed } from './commands/failed.js';
 import { declareFields } from './commands/fields.js';
 import { declareInit } from './commands/init.js';
+import { declareLoad } from './commands/load.js';
 import { declarePause } from './commands/pause.js';
 import { declarePreview } from './commands/preview.js';
 import { declareRecover } from './commands/recover.js';
@@ -40,7 +41,7 @@ import { declareWait } from './commands/wait.js';
 /** The commands, under the headings and in the order of `weir --help`. */
 const GROUPS = {
   Start: [declareInit, declareCheck, declareDoctor, declarePreview, declareCrawl],
-  Work: [declareRun, declareWait, declareServe, declareAdd, declareRetry],
+  Work: [declareRun, declareWait, declareServe, declareAdd, declareRetry, declareLoad],
   Control: [declarePause, declareResume, declareCancel, declareReset, declareCursor],
   See: [declareStatus, declareUi, declareFields],
   Read: [declareCat, declareExport, declareRuns, declareFailed, declareShards],

@@ -1,4 +1,4 @@
-import { type App, openApp, readSelection } from '../shared/app/app.js';
+import { type App, type LoadResult, openApp, readSelection } from '../shared/app/app.js';
 import type { StartOptions as AppStartOptions, PendingRuns } from '../shared/app/runs/start.js';
 import { UsageError } from '../shared/base/errors.js';
 import type { OpenOptions, StartOptions, WaitOptions, WeirClient } from './types.js';
@@ -27,9 +27,11 @@ export async function createClient(options: OpenOptions): Promise<WeirClient> {
   ): ReturnType<WeirClient['wait']> {
     return withApp(async (app) => {
       signal?.throwIfAborted();
-      const [summary] = await app.wait(await find(app), { signal, wait, onProgress, log });
+      const loaded: { loads?: LoadResult[] } = {};
+      const onLoaded = (loads: LoadResult[]): void => void Object.assign(loaded, { loads });
+      const [summary] = await app.wait(await find(app), { signal, wait, onProgress, onLoaded, log });
       if (summary === undefined) throw signal?.reason;
-      return summary;
+      return { ...summary, ...loaded };
     });
   }
 
@@ -44,6 +46,8 @@ export async function createClient(options: OpenOptions): Promise<WeirClient> {
     run: (source, options = {}) => waitFor(options, (app) => app.start([source], startOptions(options))),
     wait: (source, id, options = {}) =>
       waitFor(options, async (app) => ({ runs: [{ source, id }], config: await app.workerConfig([source]) })),
+    load: ({ destinations = [], sources, reload, signal } = {}) =>
+      withApp((app) => app.load(destinations, { sources, reload, signal })),
     async *read(source, options = {}) {
       const app = shared.fork();
       try {

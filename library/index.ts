@@ -20,6 +20,7 @@ export { ExactNumber, type JsonObject, type JsonValue, stringifyJson } from '../
 export { defineConfig, type WeirConfig } from '../shared/config/define-config.js';
 export type { ProfileOptions } from '../shared/config/environment.js';
 export type { SourceInput } from '../shared/config/source-config.js';
+export type { LoadResult } from '../shared/deliver/load/load.js';
 export type {
   DoubtReport,
   FailedTask,
@@ -39,7 +40,15 @@ export type { ShardSealed } from '../shared/output/announce-shards.js';
 export type { CommitRows, Row } from '../shared/output/read-commits.js';
 export type { RowFacts } from '../shared/output/shard-file.js';
 export type { RunCost, Usage } from '../shared/store/meter/usage.js';
-export type { OpenOptions, ReadOptions, StartOptions, WaitOptions, WeirClient } from './types.js';
+export type {
+  LoadOptions,
+  OpenOptions,
+  ReadOptions,
+  RunResult,
+  StartOptions,
+  WaitOptions,
+  WeirClient,
+} from './types.js';
 
 /**
  * Loads and checks a config. The client holds nothing open between calls, so there is nothing to close.

@@ -1,6 +1,7 @@
 import type { Log } from '../shared/base/log.js';
 import type { WeirConfig } from '../shared/config/define-config.js';
 import type { ProfileOptions } from '../shared/config/environment.js';
+import type { LoadResult } from '../shared/deliver/load/load.js';
 import type { RunProgress, RunSummary } from '../shared/engine/state/summary.js';
 import type { CommitRows } from '../shared/output/read-commits.js';
 
@@ -98,6 +99,45 @@ export interface ReadOptions {
 }
 
 /**
+ * What a call loads.
+ *
+ * @example
+ * ```ts
+ * import { type LoadOptions, openWeir } from '@weir-data/weir';
+ *
+ * const weir = await openWeir();
+ * const options: LoadOptions = { destinations: ['warehouse'], signal: AbortSignal.timeout(600_000) };
+ * for (const { source, status } of await weir.load(options)) console.log(source, status);
+ * ```
+ */
+export interface LoadOptions {
+  /** By default, all. */
+  destinations?: readonly string[] | undefined;
+  /** By default, all that each destination takes. */
+  sources?: readonly string[] | undefined;
+  /** Replace the tables' rows, from the first commit on. */
+  reload?: boolean | undefined;
+  /** Stops the load between two transactions. What is left has the status `stopped`. */
+  signal?: AbortSignal | undefined;
+}
+
+/**
+ * How a run ended, and what was loaded with it.
+ *
+ * @example
+ * ```ts
+ * import { openWeir, type RunResult } from '@weir-data/weir';
+ *
+ * const { status, loads = [] }: RunResult = await (await openWeir()).run('pages');
+ * const isWhole = status === 'complete' && loads.every((load) => load.status === 'loaded');
+ * ```
+ */
+export interface RunResult extends RunSummary {
+  /** One for each destination of the source. It is absent if there is none, and with `aws`. */
+  loads?: LoadResult[];
+}
+
+/**
  * Runs the sources of one config, and reads their rows.
  *
  * @example
@@ -113,11 +153,13 @@ export interface WeirClient {
   /** The names of the config's sources. */
   readonly sources: readonly string[];
   /** Starts a run, or joins the open one, and waits for it. A partial run resolves too: look at `status`. */
-  run(source: string, options?: StartOptions & WaitOptions): Promise<RunSummary>;
+  run(source: string, options?: StartOptions & WaitOptions): Promise<RunResult>;
   /** Only asks for the run. On the embedded store nothing moves until a `wait`, or a command, works it. */
   start(source: string, options?: StartOptions): Promise<{ id: string; joined: boolean }>;
   /** Waits for a run that was started earlier. On the embedded store, it also does the work. */
-  wait(source: string, id: string, options?: WaitOptions): Promise<RunSummary>;
+  wait(source: string, id: string, options?: WaitOptions): Promise<RunResult>;
+  /** Catches up the destinations. One that fails does not reject the call: look at each `status`. */
+  load(options?: LoadOptions): Promise<LoadResult[]>;
   /** Each commit with its rows, up to the newest that there was when reading began. */
   read(source: string, options?: ReadOptions): AsyncIterable<CommitRows>;
 }

@@ -3,11 +3,12 @@ import { counted } from '../../shared/base/display.js';
 import { WeirError } from '../../shared/base/errors.js';
 import type { CommandContext } from '../context.js';
 import { handledBy } from './support/declare.js';
+import { loadAfter } from './support/load-after.js';
 
 async function erase(
   context: CommandContext,
   { source, keys, yes }: { source: string; keys: string[]; yes?: boolean },
-): Promise<void> {
+): Promise<number> {
   const { out } = context;
   const question = `Remove every row of ${counted(new Set(keys).size, 'key')} from ${source}, and never write one again?`;
   const { rows, formerRows, movedTo, responses, commit } = await context.app.erase(source, keys, async () => {
@@ -29,6 +30,7 @@ async function erase(
   }
   if (formerRows > 0) out.note(`  ${counted(formerRows, 'row')} under keys from before a --rekey went too.`);
   if (responses > 0) out.note(`  ${counted(responses, 'response')} left the archive too.`);
+  return loadAfter(context, source);
 }
 
 export function declareErase(program: Command): void {

@@ -4,6 +4,7 @@ import type { SourceStatus } from '../../shared/app/status/report.js';
 import { formatTime } from '../../shared/base/display.js';
 import { commandLine } from '../command-line.js';
 import { type CommandContext, refuseAws } from '../context.js';
+import { noteLoads } from '../print/load-text.js';
 import { createLog } from '../print/log.js';
 import { createProgress, showProgress } from '../print/progress.js';
 import { reportRun } from '../print/summary-text.js';
@@ -46,6 +47,7 @@ async function serve(
         progress.remove(run);
         return reportRun(context, run, true);
       },
+      onLoad: (result) => void noteLoads(context, [result]),
       onLockChange: (isWaiting) => out.note(isWaiting ? held : 'The store is free again.'),
       onServing: (source, next) =>
         out.note(`${source}: serving, ${next === undefined ? 'no schedule' : `next run at ${formatTime(next)}`}`),

@@ -6,6 +6,7 @@ export { adoptSelection, readSelection, type Selection } from '../config/environ
 
 // The types from lower layers that appear in the operations' arguments and results.
 export type { Format as ExportFormat } from '../deliver/export/export-rows.js';
+export type { LoadResult } from '../deliver/load/load.js';
 export type { FailedTask, RunProgress, RunSummary } from '../engine/state/summary.js';
 export type { Effort } from '../engine/state/vitals/worker-watch.js';
 
@@ -21,6 +22,7 @@ const detail = () => import('./read/detail.js');
 const doctor = () => import('./doctor/doctor.js');
 const exporting = () => import('./read/export.js');
 const history = () => import('./read/history.js');
+const loading = () => import('./load/load.js');
 const preview = () => import('./preview/preview.js');
 const rebuild = () => import('./control/rebuild.js');
 const rows = () => import('./read/rows.js');
@@ -70,6 +72,7 @@ function operations(workspace: Workspace) {
     wait: call(wait, (module) => module.waitForRuns),
     serve: call(serve, (module) => module.serve),
     add: call(add, (module) => module.add),
+    load: call(loading, (module) => module.load),
 
     // Control.
     pause: call(controls, (module) => module.pause),

@@ -22,6 +22,12 @@ import { typeOf } from '../sources/registry.js';
 import type { AwsOptions } from './aws.js';
 import { commonOptions } from './common.js';
 import { configRedactor } from './credential-masks.js';
+import {
+  type DestinationConfig,
+  type DestinationOutline,
+  isDestinationSecret,
+  outlineOfDestination,
+} from './destinations.js';
 import { draftConfig, inspect, type Use } from './draft.js';
 import { type EnvReader, processEnv } from './environment.js';
 import type { Problem } from './problems.js';
@@ -31,6 +37,7 @@ export interface Config {
   name: string;
   aws: AwsOptions;
   sources: Record<string, SourceConfig>;
+  destinations: Record<string, DestinationConfig>;
   redactor: Redactor;
 }
 
@@ -55,6 +62,7 @@ export interface ConfigOutline {
   name: string;
   aws: AwsOptions;
   sources: Record<string, SourceOutline>;
+  destinations: Record<string, DestinationOutline>;
   /** The secrets that the config refers to, each listed once. */
   secrets: SecretRef[];
 }
@@ -78,7 +86,9 @@ const isForHooks = ({ path }: Use): boolean => path[0] === 'vars' || path[0] ===
  * The outline ends up in a CloudFormation template, so a variable in it is treated as a setting and not as a secret.
  */
 const isInOutline = (use: Use): boolean =>
-  !isForHooks(use) && (use.path[0] !== 'sources' || String(use.path[2]) in sourceOutline.shape);
+  !isForHooks(use) &&
+  !isDestinationSecret(use.path) &&
+  (use.path[0] !== 'sources' || String(use.path[2]) in sourceOutline.shape);
 
 const distinctRefs = (uses: readonly Use[]): SecretRef[] => [
   ...new Map(uses.map(({ ref }) => [formatRef(ref), ref])).values(),
@@ -122,9 +132,14 @@ export function outlineConfig(raw: unknown, { file, withEnv, env = processEnv }:
   const settings = draft.uses.filter((use) => use.ref.kind === 'env' && (withEnv || isInOutline(use)));
   const answers = distinctRefs(settings).map((ref) => ({ ref, value: env(ref.name) }));
   const { values, problems } = sortAnswers(answers, settings);
-  const { head, written } = inspect(draft, values, [...misplaced(draft.uses), ...problems]);
+  const { head, written, destinations } = inspect(draft, values, [...misplaced(draft.uses), ...problems]);
   const sources = mapValues(written, (source, name) => ({ name, ...sourceOutline.parse(source) }));
-  return { ...head, sources, secrets: distinctRefs(draft.uses) };
+  return {
+    ...head,
+    sources,
+    destinations: mapValues(destinations, outlineOfDestination),
+    secrets: distinctRefs(draft.uses),
+  };
 }
 
 export interface ResolveOptions {
@@ -133,6 +148,8 @@ export interface ResolveOptions {
   lookup: SecretLookup;
   /** The sources wanted, if not all. The others are checked, but their secrets are not read. */
   only?: readonly string[] | undefined;
+  /** The destinations wanted. By default all, or none if `only` is given. */
+  destinations?: readonly string[] | undefined;
   /** As in `ConfigFile`. Without these digests, a change to hooks is noticed only in the hook functions' own text. */
   hookDigests?: Record<string, string> | undefined;
 }
@@ -141,9 +158,12 @@ export async function resolveConfig(raw: unknown, options: ResolveOptions): Prom
   const { file, lookup, only, hookDigests } = options;
   const draft = draftConfig(raw, file);
   const isWanted = (name: PropertyKey | undefined): boolean => only?.includes(String(name)) ?? true;
-  const uses = draft.uses.filter((use) =>
-    isInOutline(use) ? use.ref.kind === 'env' : isForHooks(use) || isWanted(use.path[1]),
-  );
+  const isLoaded = (name: PropertyKey | undefined): boolean => options.destinations?.includes(String(name)) ?? !only;
+  function isRead(use: Use): boolean {
+    if (isDestinationSecret(use.path)) return isLoaded(use.path[1]);
+    return isForHooks(use) ? only?.length !== 0 : isWanted(use.path[1]);
+  }
+  const uses = draft.uses.filter((use) => (isInOutline(use) ? use.ref.kind === 'env' : isRead(use)));
   const answers = await Promise.all(distinctRefs(uses).map((ref) => ask(lookup, ref)));
   const { values, problems } = sortAnswers(answers, uses);
   const inspection = inspect(draft, values, [...misplaced(draft.uses), ...problems]);
@@ -162,7 +182,8 @@ export async function resolveConfig(raw: unknown, options: ResolveOptions): Prom
       writtenVars: draft.tree.vars,
     }),
   );
-  return { ...inspection.head, sources: resolved, redactor };
+  const destinations = Object.fromEntries(Object.entries(inspection.destinations).filter(([name]) => isLoaded(name)));
+  return { ...inspection.head, sources: resolved, destinations, redactor };
 }
 
 function withDefaultsAmong(source: SourceConfig, written: unknown): SourceConfig {

@@ -73,10 +73,12 @@ const PLACES: Place[] = [
   ['source.headers', ifCredentialHeader],
   ['source.request.headers', ifCredentialHeader],
   ['source.request', ifCredentialParam],
+  ['destination.url', always],
 ];
 
 function placeOf(path: KeyPath): string {
   const [top] = path;
+  if (top === 'destinations') return `destination.${path.slice(2).map(String).join('.')}.`;
   const keys = top === 'sources' || top === 'defaults' ? ['source', ...path.slice(top === 'sources' ? 2 : 1)] : path;
   return `${keys.map(String).join('.')}.`;
 }

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { awsOptions } from './aws.js';
+import type { destinationOptions } from './destinations.js';
 import type { SourceInput } from './source-config.js';
 
 /**
@@ -31,6 +32,8 @@ export interface WeirConfig {
   aws?: z.input<typeof awsOptions>;
   /** The sources, by name. */
   sources: Record<string, SourceInput>;
+  /** The databases that are loaded with the sources' rows, by name. */
+  destinations?: Record<string, z.input<typeof destinationOptions>>;
 }
 
 /**

@@ -9,6 +9,14 @@ import { isDeeperThan, isMapping, type KeyPath, type Mapping, mappingOf, overlap
 import type { SourceConfig } from '../sources/registry.js';
 import { awsOptions } from './aws.js';
 import { withBaseUrl } from './base-url.js';
+import {
+  type DestinationConfig,
+  destinationOptions,
+  destinationProblems,
+  isDestinationSecret,
+  withSources,
+  withStandInUrls,
+} from './destinations.js';
 import { suggest } from './nearest.js';
 import { check, configError, type Problem, withWritten } from './problems.js';
 import { expandSecrets, findSecrets } from './secrets.js';
@@ -35,6 +43,7 @@ export const head = z.strictObject({
   sources: z
     .record(z.string(), z.unknown())
     .refine((sources) => Object.keys(sources).length > 0, 'add at least one source'),
+  destinations: z.record(z.string(), destinationOptions).default({}),
 });
 
 export type Head = Pick<z.output<typeof head>, 'name' | 'aws'>;
@@ -120,7 +129,8 @@ function locate({ raw }: Draft, problem: Problem): Problem {
   );
   const places = path[0] === 'sources' && path.length > 2 ? [path, ['defaults', ...path.slice(2)]] : [path];
   const place = places.find((candidate) => valueAt(raw, candidate) !== undefined) ?? path;
-  const isPrivate = place.at(-1) !== 'type' && place.some((key) => PRIVATE_KEYS.has(key));
+  const isPrivate =
+    isDestinationSecret(place) || (place.at(-1) !== 'type' && place.some((key) => PRIVATE_KEYS.has(key)));
   return withWritten({ ...problem, path: place }, valueAt(raw, place), isPrivate);
 }
 
@@ -131,6 +141,8 @@ export interface Inspection {
   written: Mapping;
   /** The sources whose secrets were all known, and so could be checked in full. */
   sources: Record<string, SourceConfig>;
+  /** A URL whose secrets were not known is a stand-in. */
+  destinations: Record<string, DestinationConfig>;
 }
 
 /**
@@ -144,7 +156,8 @@ export function tryInspect(
 ): Inspection | undefined {
   const tree = mappingOf(expandSecrets(draft.tree, values));
   const written = mappingOf(tree.sources);
-  const top = check(head, tree);
+  const unread = draft.uses.filter(({ ref }) => !values.has(formatRef(ref)));
+  const top = check(head, { ...tree, destinations: withStandInUrls(tree.destinations, unread) });
   const checked = Object.entries(written).map(([name, source]) => ({
     name,
     ...checkSource(name, withBaseUrl(source)),
@@ -155,13 +168,13 @@ export function tryInspect(
       return [name, typeof parent === 'string' ? parent : undefined];
     }),
   );
-  const unread = draft.uses.filter(({ ref }) => !values.has(formatRef(ref)));
   const unknown = [...unread.map(({ path }) => path), ...draft.unfilled];
   const isSure = ({ path, inName }: Problem): boolean => inName || !unknown.some((place) => overlap(place, path));
   const judged = [
     ...top.problems,
     ...checked.flatMap(({ problems }) => problems),
     ...parentProblems(parents),
+    ...destinationProblems(tree.destinations, Object.keys(written)),
     ...orphanProblems(checked.flatMap(({ value }) => value ?? [])),
   ];
   const problems = [...draft.problems, ...judged.filter(isSure), ...found];
@@ -177,6 +190,9 @@ export function tryInspect(
     head: { name: top.value.name, aws: top.value.aws },
     hookValues: { vars: Object.freeze(top.value.vars), secrets: Object.freeze(top.value.secrets) },
     written,
+    destinations: mapValues(top.value.destinations, (options, name) =>
+      withSources(name, options, Object.keys(written)),
+    ),
     sources: Object.fromEntries(checked.flatMap(({ name, value }) => (value ? [[name, value]] : []))),
   };
 }

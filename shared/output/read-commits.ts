@@ -70,6 +70,17 @@ function rowTaker(store: Store, source: string, afterSeq: number, since: Marks):
   };
 }
 
+/** The last `seq` of the commits before this one, which may be the next that the source will make. */
+export async function seqBefore(store: Store, source: string, commit: number): Promise<number> {
+  if (commit === 1) return 0;
+  const previous = await readRow<Commit>(store, commitKey(source, commit - 1));
+  if (previous) return previous.value.totals.rows;
+  const next = ((await lastCommit(store, source))?.value.number ?? 0) + 1;
+  throw new WeirError(
+    `${source} cannot be read from commit ${commit}, since its next is ${next}. If it was reset, read it from 1.`,
+  );
+}
+
 /**
  * A commit's rows are found by their range of `seq`, which still holds after `compact` has moved them to other shards.
  */
@@ -90,15 +101,9 @@ export async function* readCommits(
     throw new WeirError(
       `${source} was reset, or this is another store. Drop what was read from it, and read it from 1.`,
     );
-  const made = last?.value.number ?? 0;
-  if (from > made + 1) {
-    throw new WeirError(
-      `${source} cannot be read from commit ${from}, since its next is ${made + 1}. If it was reset, read it from 1.`,
-    );
-  }
   const newest = (await visibleCommit(store, source, last))?.number ?? 0;
   const previous = commitKey(source, from - 1);
-  const takeUpTo = rowTaker(store, source, (await readRow<Commit>(store, previous))?.value.totals.rows ?? 0, since);
+  const takeUpTo = rowTaker(store, source, await seqBefore(store, source, from), since);
   for await (const page of store.table.scan<Commit>(partition(source, 'commits'), { after: previous.sk })) {
     for (const { number, run, at, totals } of page.map(({ value }) => value)) {
       if (number > newest) return checkNotReset();

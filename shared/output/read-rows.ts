@@ -15,7 +15,7 @@ export interface ReadOptions {
   since?: Marks | undefined;
 }
 
-class ShardFault extends WeirError {
+export class ShardFault extends WeirError {
   constructor(
     readonly path: string,
     message: string,

@@ -4,7 +4,7 @@
 // update or a delete outdates a row, so only their keys are noted, in a scratch database that spills to disk.
 import type { Store } from '../store/ports/store.js';
 import { type Marks, readMarks } from './fence.js';
-import { readLines } from './read-rows.js';
+import { type ReadOptions, readLines } from './read-rows.js';
 import { weirOf } from './shard-file.js';
 import { lastCommit, NO_TOTALS, visibleCommit } from './shard-index.js';
 
@@ -14,6 +14,9 @@ export type Snapshot = () => AsyncIterable<string[]>;
 export interface SnapshotOptions {
   /** Only the newest row of each key that is not deleted. */
   latest?: boolean | undefined;
+  /** Only the rows after this `seq`, and the source's marks when that was looked up. */
+  afterSeq?: number | undefined;
+  since?: Marks | undefined;
 }
 
 const CHANGES = 'CREATE TABLE changes (key TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID';
@@ -21,8 +24,13 @@ const CHANGES = 'CREATE TABLE changes (key TEXT PRIMARY KEY, seq INTEGER NOT NUL
 /** SQLite would store two lone surrogates as the same character. */
 const storable = (key: string): string => JSON.stringify(key);
 
-async function* linesUpTo(store: Store, source: string, lastSeq: number, since: Marks): AsyncIterable<string[]> {
-  for await (const lines of readLines(store, source, { since })) {
+async function* linesUpTo(
+  store: Store,
+  source: string,
+  lastSeq: number,
+  options: ReadOptions,
+): AsyncIterable<string[]> {
+  for await (const lines of readLines(store, source, options)) {
     const last = lines.at(-1);
     if (last === undefined) continue;
     const { seq } = weirOf(last);
@@ -34,12 +42,12 @@ async function* linesUpTo(store: Store, source: string, lastSeq: number, since: 
 export async function withSnapshot<T>(
   store: Store,
   source: string,
-  { latest }: SnapshotOptions,
+  { latest, afterSeq, since: earlier }: SnapshotOptions,
   use: (snapshot: Snapshot) => Promise<T>,
 ): Promise<T> {
-  const since = await readMarks(store, source);
+  const since = earlier ?? (await readMarks(store, source));
   const totals = (await visibleCommit(store, source, await lastCommit(store, source)))?.totals ?? NO_TOTALS;
-  const all: Snapshot = () => linesUpTo(store, source, totals.rows, since);
+  const all: Snapshot = () => linesUpTo(store, source, totals.rows, { afterSeq, since });
   if (!latest || totals.updates + totals.deletes === 0) return use(all);
 
   const { withScratch } = await import('../store/sqlite/scratch.js');

@@ -9,7 +9,11 @@ import { API, resolve } from '../support/config.js';
 import { createProject } from '../support/project.js';
 import { PAGES, readPage } from './pages.js';
 
-const SECRETS = { '${env:ORDERS_TOKEN}': 'token', '${env:PROXY_KEY}': 'proxy-key' };
+const SECRETS = {
+  '${env:ORDERS_TOKEN}': 'token',
+  '${env:PROXY_KEY}': 'proxy-key',
+  '${env:WAREHOUSE_URL}': 'postgres://db/shop',
+};
 
 /** A YAML block with no `sources` shows keys of a source. */
 async function load(format: string, text: string) {

@@ -23,13 +23,19 @@ export async function stageChanges(store: Store, changes: Change[], folder = 'dt
   await stage(store, 's', entries);
 }
 
-export async function sealStaged(store: Store, options: Partial<ShardOptions> = {}) {
-  while (await sealOnce(store, { source: 's', run: 'r', options: { ...OPTIONS, ...options }, flush: true }));
+export async function sealStaged(store: Store, options: Partial<ShardOptions> = {}, run = 'r') {
+  while (await sealOnce(store, { source: 's', run, options: { ...OPTIONS, ...options }, flush: true }));
 }
 
-export async function commit(store: Store, changes: Change[], options: Partial<ShardOptions> = {}, folder?: string) {
+export async function commit(
+  store: Store,
+  changes: Change[],
+  options: Partial<ShardOptions> = {},
+  folder?: string,
+  run?: string,
+) {
   await stageChanges(store, changes, folder);
-  await sealStaged(store, options);
+  await sealStaged(store, options, run);
 }
 
 /** Keyed by their places, from 1. */

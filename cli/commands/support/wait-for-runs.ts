@@ -1,8 +1,9 @@
-import type { RunProgress, RunSummary } from '../../../shared/app/app.js';
+import type { LoadResult, RunProgress, RunSummary } from '../../../shared/app/app.js';
 import type { PendingRuns } from '../../../shared/app/runs/start.js';
 import { commandLine } from '../../command-line.js';
 import type { CommandContext } from '../../context.js';
 import { exitCodeOf } from '../../exit-codes.js';
+import { noteLoads } from '../../print/load-text.js';
 import { createLog } from '../../print/log.js';
 import { createProgress, showProgress } from '../../print/progress.js';
 import { reportRun } from '../../print/summary-text.js';
@@ -33,13 +34,18 @@ export async function waitForRuns(context: CommandContext, pending: PendingRuns,
     return reportRun(context, summary, wait);
   }
 
+  const loads: LoadResult[] = [];
+  const onLoaded = (results: LoadResult[]): void => void loads.push(...results);
   const hide = showProgress(progress, out);
   const worker = { log: createLog(context), ownsProcess: true, signal: stop.signal, onTask: progress.taskEnded };
-  const ends = await app.wait(pending, { ...worker, wait, onProgress, onSummary, onUnclaimed: out.note }).finally(hide);
+  const ends = await app
+    .wait(pending, { ...worker, wait, onProgress, onSummary, onLoaded, onUnclaimed: out.note })
+    .finally(hide);
 
   for (const { source, id } of runs.filter((_, index) => !ends[index])) {
     const state = config ? 'stopped, with its work kept; go on' : `run ${id} goes on; follow it`;
     out.note(`${source}: ${state} with ${commandLine(flags, 'wait', id, source, ...(wait ? ['--wait'] : []))}`);
   }
-  return stop.exitCode ?? exitCodeOf(ends.filter((end) => end !== undefined));
+  const loadCode = noteLoads(context, loads);
+  return stop.exitCode ?? (exitCodeOf(ends.filter((end) => end !== undefined)) || loadCode);
 }

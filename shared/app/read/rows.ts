@@ -1,5 +1,6 @@
 // Reading a source's sealed output.
-import { type CommitRows, readCommits } from '../../output/read-commits.js';
+import { readMarks } from '../../output/fence.js';
+import { type CommitRows, readCommits, seqBefore } from '../../output/read-commits.js';
 import { listShards } from '../../output/shard-index.js';
 import { withSnapshot } from '../../output/snapshot.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -29,12 +30,14 @@ export async function* commits(
 export async function readLines(
   workspace: Workspace,
   source: string,
-  options: { latest?: boolean | undefined },
+  { latest, fromCommit = 1 }: { latest?: boolean | undefined; fromCommit?: number | undefined },
   write: (lines: readonly string[]) => Promise<boolean>,
 ): Promise<void> {
-  const store = await workspace.existingStore();
+  const store = await (fromCommit === 1 ? workspace.existingStore() : workspace.store());
   if (!store) return;
-  await withSnapshot(store, source, options, async (snapshot) => {
+  const since = await readMarks(store, source);
+  const afterSeq = await seqBefore(store, source, fromCommit);
+  await withSnapshot(store, source, { latest, afterSeq, since }, async (snapshot) => {
     for await (const lines of snapshot()) if (!(await write(lines))) return;
   });
 }

@@ -10,6 +10,7 @@ import { findRun } from '../../engine/state/run-history.js';
 import { DETACHED_LOG } from '../../store/backends/embedded/layout.js';
 import { requestRetry } from '../control/failed-tasks.js';
 import { chooseSources } from '../workspace/choose-sources.js';
+import { resolveForWork } from '../workspace/resolve-for-work.js';
 import type { Workspace } from '../workspace/workspace.js';
 
 export interface RunRef {
@@ -38,7 +39,7 @@ export interface StartOptions extends WalkOptions {
 export async function workerConfig(workspace: Workspace, names: readonly string[]): Promise<Config | undefined> {
   const project = await workspace.project({ needsSecrets: !workspace.aws });
   const sources = chooseSources(project.outline, names);
-  return workspace.aws ? undefined : project.resolve(sources);
+  return workspace.aws ? undefined : resolveForWork(project, sources);
 }
 
 /** Starts or joins a run of each source. All checks come first, so that an unset secret leaves no run open. */

@@ -1,3 +1,4 @@
+import type { LoadResult } from '../../deliver/load/load.js';
 import type { RunSummary } from '../../engine/state/summary.js';
 import { type FollowOptions, followRun, POLL_MS } from '../control/follow-run.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -11,6 +12,8 @@ const SHARED_POLL_MS = 20;
 export interface WaitOptions extends LocalWorkerOptions, Pick<FollowOptions, 'wait' | 'onProgress' | 'onSummary'> {
   /** Given a warning, at most once for each run, if the deployed stack does not pick the run up. */
   onUnclaimed?: ((warning: string) => void) | undefined;
+  /** Called last, if this process has worked the runs and their sources have destinations. */
+  onLoaded?: ((loads: LoadResult[]) => void) | undefined;
 }
 
 /**
@@ -29,7 +32,19 @@ export async function waitForRuns(
     Promise.all(
       runs.map(({ source, id }) => followRun(store, source, id, { signal, wait, pollMs, onProgress, onSummary })),
     );
-  if (config) return (await import('./local-worker.js')).withLocalWorker(workspace, { ...options, config }, followAll);
+  if (config) {
+    const { withLocalWorker } = await import('./local-worker.js');
+    const work = (): ReturnType<typeof followAll> => withLocalWorker(workspace, { ...options, config }, followAll);
+    if (Object.keys(config.destinations).length === 0) return work();
+    const { worked, loads } = await (await import('../load/load.js')).loadBeside(
+      workspace,
+      config,
+      options.signal,
+      work,
+    );
+    options.onLoaded?.(loads);
+    return worked;
+  }
 
   const ended = new AbortController();
   if (workspace.aws && onUnclaimed) {

@@ -1,4 +1,5 @@
 // A long-lived worker that does on one machine what a deployed stack does: it fires schedules and works delayed tasks.
+import type { LoadResult } from '../../deliver/load/load.js';
 import { fireSchedule } from '../../engine/runs/run-requests.js';
 import type { Head } from '../../engine/state/head.js';
 import { listRuns } from '../../engine/state/run-history.js';
@@ -10,6 +11,7 @@ import type { StoredRow } from '../../store/ports/table.js';
 import { type LocalWorkerOptions, withLocalWorker } from '../runs/local-worker.js';
 import { noteSchedule } from '../status/schedule-note.js';
 import { chooseSources } from '../workspace/choose-sources.js';
+import { resolveForWork } from '../workspace/resolve-for-work.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { keepSchedules, nextFire } from './schedules.js';
 
@@ -27,6 +29,7 @@ export interface ServeOptions extends LocalWorkerOptions {
   onSkipped(source: string, scheduledAt: number): void;
   onProgress(run: RunProgress): void;
   onSummary(run: RunSummary): Promise<void>;
+  onLoad(result: LoadResult): void;
   /** Called once the worker runs, with its live counts. What it returns is closed when serving ends. */
   onStarted(sources: string[], efforts: ReadonlyMap<string, Effort>): Promise<{ close(): void } | undefined>;
 }
@@ -58,7 +61,7 @@ async function watchRuns(store: Store, sources: string[], signal: AbortSignal, o
 export async function serve(workspace: Workspace, names: readonly string[], options: ServeOptions): Promise<void> {
   const project = await workspace.project({ needsSecrets: true });
   const chosen = chooseSources(project.outline, names);
-  const config = await project.resolve(chosen);
+  const config = await resolveForWork(project, chosen);
   const sources = chosen.flatMap((name) => config.sources[name] ?? []);
   const store = await workspace.store();
   store.waitOutLocks?.({ signal: options.signal, onChange: options.onLockChange });
@@ -76,6 +79,8 @@ export async function serve(workspace: Workspace, names: readonly string[], opti
     await Promise.all([
       keepSchedules(sources, store.clock, signal, fire),
       watchRuns(store, chosen, signal, options),
+      Object.keys(config.destinations).length > 0 &&
+        (await import('../load/load.js')).keepLoading(workspace, config, signal, options.onLoad),
     ]).finally(started?.close);
   });
 }

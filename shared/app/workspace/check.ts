@@ -5,6 +5,7 @@ import { nextFires } from '../../config/schedule.js';
 import { choose, profileNames } from '../../config/selection.js';
 import { createSource } from '../../sources/registry.js';
 import { configName } from './project.js';
+import { resolveForWork } from './resolve-for-work.js';
 import type { Workspace } from './workspace.js';
 
 const NEXT_RUNS = 3;
@@ -35,7 +36,7 @@ function checkOtherProfiles({ file, chosen, env }: ConfigFile): void {
  */
 export async function checkProject(workspace: Workspace): Promise<{ file: string; sources: CheckedSource[] }> {
   const project = await workspace.project({ needsSecrets: true });
-  const sources = Object.values((await project.resolve()).sources);
+  const sources = Object.values((await resolveForWork(project)).sources);
   await Promise.all(sources.map((source) => createSource(source)));
   checkOtherProfiles(project);
   return {

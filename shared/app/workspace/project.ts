@@ -15,8 +15,8 @@ import { savedCrawl } from './saved-crawl.js';
 export interface Project extends ConfigFile {
   outline: ConfigOutline;
   lookup: SecretLookup;
-  /** Reads the secrets of these sources, or of all. */
-  resolve(only?: readonly string[]): Promise<Config>;
+  /** Reads the secrets of these sources and destinations, or of all. */
+  resolve(only?: readonly string[], destinations?: readonly string[]): Promise<Config>;
 }
 
 function localSecrets(region: string | undefined, env: EnvReader): SecretLookup {
@@ -48,7 +48,8 @@ export function openProject(config: ConfigFile, needsSecrets = false): Project {
   const name = configName(file, chosen?.choices.profile);
   const outline = outlineOf(raw, { file: name, env }, needsSecrets);
   const lookup = localSecrets(outline.aws.region, env);
-  const resolve: Project['resolve'] = (only) => resolveConfig(raw, { file: name, lookup, only, hookDigests });
+  const resolve: Project['resolve'] = (only, destinations) =>
+    resolveConfig(raw, { file: name, lookup, only, destinations, hookDigests });
   return { ...config, outline, lookup, resolve };
 }
 
