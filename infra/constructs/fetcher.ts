@@ -59,13 +59,14 @@ export class Fetcher extends Handler {
     storage.grantTable(this.role, ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem', 'BatchWriteItem']);
     storage.grantObjects(this.role);
     allowSecrets(this.role, outline);
+    for (const { actions, resources } of outline.aws.grants ?? []) this.allow(actions, resources);
     if (outline.aws.vpc) this.joinVpc(outline.aws.vpc);
     Validations.of(this.role).acknowledge({
       id: 'AwsSolutions-IAM5',
       reason:
         'Objects are named at run time, below the prefix, and copied secrets at each deploy. ' +
         "Secrets Manager ends a secret's ARN with six random " +
-        'characters. In a VPC, Lambda needs its network interface actions on every resource.',
+        'characters. In a VPC, Lambda needs its network interface actions on every resource. aws.grants is as written.',
     });
   }
 

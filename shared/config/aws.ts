@@ -6,6 +6,9 @@ function matching(pattern: RegExp, expected: string): z.ZodType<string, string> 
   return textOf(expected, (text) => (pattern.test(text) ? text : undefined));
 }
 
+const someOf = (item: z.ZodType<string, string>): z.ZodType<string[], string | string[]> =>
+  oneOrMore(item).refine((items) => items.length > 0, 'list at least one');
+
 export const DEFAULT_MEMORY_MB = 512;
 
 const kmsKey = matching(/^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/\S+$/, "a KMS key's ARN");
@@ -53,6 +56,15 @@ const awsKeys = z.strictObject({
       subnets: oneOrMore(matching(/^subnet-\w+$/, "a subnet's id")),
       securityGroups: oneOrMore(matching(/^sg-\w+$/, "a security group's id")),
     })
+    .optional(),
+  /** What the fetcher's role may do beyond Weir's own needs, such as call an API with `auth.type: sigv4`. */
+  grants: z
+    .array(
+      z.strictObject({
+        actions: someOf(matching(/^[a-z\d-]+:[\w*]+$/, 'an action such as execute-api:Invoke')),
+        resources: someOf(matching(/^(arn:[\w*-]+(:[^:\s]*){3}:\S+|\*)$/, 'an ARN')),
+      }),
+    )
     .optional(),
   permissionsBoundary: z.string().min(1).optional(),
   maxConcurrency: count.refine((value) => value >= 2 && value <= 1000, 'expected a number from 2 to 1000').optional(),

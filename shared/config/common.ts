@@ -17,7 +17,9 @@ import {
   timeZone,
 } from '../base/options/values.js';
 import { VERSION } from '../base/version.js';
+import { selector } from '../formats/html/schema.js';
 import { authSchema } from '../net/auth/registry.js';
+import { tlsOptions } from '../net/wire/tls-options.js';
 import { schedule } from './schedule.js';
 
 export const DEFAULT_DELETES: DeleteOptions = { max: 0.2, floor: 100 };
@@ -41,7 +43,13 @@ const deletes = z.union([
   z.strictObject({ max: share.default(DEFAULT_DELETES.max), floor: z.int().min(0).default(DEFAULT_DELETES.floor) }),
 ]);
 
+const auth = authSchema.superRefine((given, context) => {
+  const issue = 'form' in given ? selector.optional().safeParse(given.form).error?.issues[0] : undefined;
+  if (issue) context.addIssue({ code: 'custom', path: ['form'], message: issue.message });
+});
+
 const proxies = z.union([
+  z.literal('env'),
   oneOrMore(httpUrl).refine((urls) => urls.length > 0, 'list at least one proxy'),
   z.strictObject({ from: httpUrl }),
 ]);
@@ -124,7 +132,8 @@ export const commonOptions = {
     .transform((given): Record<string, string> => ({ 'user-agent': `weir/${VERSION}`, ...given }))
     .prefault({}),
   cookies: z.boolean().default(true),
-  auth: authSchema.optional(),
+  auth: auth.optional(),
+  tls: tlsOptions.optional(),
   proxies: proxies.optional(),
   robots: z.boolean().optional(),
   timeout: positiveDuration.prefault('30s'),

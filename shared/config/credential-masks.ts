@@ -22,7 +22,8 @@ export interface MaskedConfig {
 
 /** Each `user:password` that basic auth sends in base64. */
 function loginsOf({ auth, proxies = [] }: SourceOptions): string[] {
-  const urls = (Array.isArray(proxies) ? proxies : [proxies.from]).map((url) => new URL(url));
+  const listed = proxies === 'env' ? [] : proxies;
+  const urls = (Array.isArray(listed) ? listed : [listed.from]).map((url) => new URL(url));
   return [
     ...authFacts(auth).logins,
     ...urls.flatMap(({ username, password }) => (username || password ? percentDecode(`${username}:${password}`) : [])),

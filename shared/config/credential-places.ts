@@ -59,6 +59,14 @@ function ifUserIsKey({ text, sibling }: Setting): boolean {
   return !password || (hasReference(text) && !hasReference(password));
 }
 
+const PASSWORD_FIELD = /(passw(or)?d|passphrase|passcode|secret|token|api[-_]?key|(^|[^a-z])(pass|pwd?|pin))\]?$/i;
+const ACCOUNT_FIELD =
+  /(user|login|log|name|mail|account|tenant|company|domain|org|realm|region|client|database|db)([-_]?id)?\]?$/i;
+
+/** A site may call its password anything, so every reference counts but one that names the account. */
+const ifLoginSecret = ({ name, text }: Setting): boolean =>
+  PASSWORD_FIELD.test(name) || (hasReference(text) && !ACCOUNT_FIELD.test(name));
+
 /**
  * Each place covers its key and all below it, and the first that fits decides. `source` stands for any source, and for
  * `defaults`. A new key outside `auth` that holds a credential needs one line here.
@@ -68,6 +76,11 @@ const PLACES: Place[] = [
   ['secrets', always],
   ...AUTH_SECRET_KEYS.map((key): Place => [`source.auth.${key}`, always]),
   ['source.auth.username', ifUserIsKey],
+  ['source.auth.request.headers', ifCredentialHeader],
+  ...['fields', 'request.json', 'request.form', 'request.params'].map(
+    (key): Place => [`source.auth.${key}`, ifLoginSecret],
+  ),
+  ['source.tls.key', always],
   ['source.auth', ifCredentialParam],
   ['source.proxies', ifReference],
   ['source.headers', ifCredentialHeader],

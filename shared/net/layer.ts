@@ -1,4 +1,5 @@
 // The one hook that every request layer implements, and what a layer is given. The list of layers is in `stack.ts`.
+import type { ReadForms } from '../base/forms.js';
 import type { HttpRequest, HttpResponse, Layer, Send } from '../base/http.js';
 import type { Priority, Redactor, SourceOptions } from '../base/options/source-options.js';
 import type { TokenStore } from './auth/shared-token.js';
@@ -24,6 +25,8 @@ export interface LayerContext {
   store: TokenStore;
   redactor: Redactor;
   proxies: ProxyPool | undefined;
+  /** For a form login. This folder cannot read HTML, so the engine lends it the reader. */
+  loadFormReader(): Promise<ReadForms>;
   pacerOf(host: string): HostPacer;
   /** The source's limit on a host, which a `Crawl-delay` may have lowered. */
   rateClientOf(host: string, priority: Priority): RateClient;
@@ -42,6 +45,8 @@ export interface LayerContext {
 export interface Attempt {
   /** When the walk began, in epoch milliseconds. robots.txt is read afresh for each walk. */
   walk: number;
+  /** When the run began, if there is one. A refused login is tried again in each run. */
+  runStartedAt?: number;
   priority: Priority;
   /** Once it aborts, a request that would have to wait is not sent. */
   signal: AbortSignal;

@@ -4,6 +4,7 @@ import type { Attempt, LayerContext, RequestLayer } from './layer.js';
 import { archivedBodies } from './layers/archived-bodies.js';
 import { cookies } from './layers/cookies.js';
 import { credentials } from './layers/credentials.js';
+import { envProxy } from './layers/env-proxy.js';
 import { hops } from './layers/hops.js';
 import { memory } from './layers/memory.js';
 import { pacing } from './layers/pacing.js';
@@ -20,6 +21,7 @@ export const LAYERS: readonly RequestLayer[] = [
   robots,
   credentials,
   throttling,
+  envProxy,
   pacing,
   memory,
   // Next to the wire, the jar sees refusals too, and a request that waited for its turn gets the newest cookies.

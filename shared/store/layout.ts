@@ -151,8 +151,14 @@ export const proxyLeasesKey = (host: string): RowKey => ({ pk: `#host#${host}`, 
 /** An origin's robots.txt. What does not fit that row is in one beside it, whose `sk` is a random token. */
 export const robotsKey = (origin: string): RowKey => ({ pk: `#robots#${origin}`, sk: 'copy' });
 
-/** An OAuth 2 client's encrypted tokens. */
+/** The encrypted tokens of an OAuth 2 client, or the session of a login. */
 export const tokenKey = (clientDigest: string): RowKey => ({ pk: '#oauth2', sk: clientDigest });
+
+/** How often a source's run has tried the login whose session is kept under `session`. */
+export const loginTriesKey = (session: RowKey, source: string): RowKey => ({
+  ...session,
+  sk: `${session.sk}#${source}`,
+});
 
 /** The partition of the events that the bus has refused. `weir reset` does remove a source's rows from this one. */
 export const OUTBOX = '#outbox';

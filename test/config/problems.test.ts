@@ -26,7 +26,10 @@ test.each([
   [{ start: 'shop.example' }, 'start: expected a URL that starts with http:// or https://, not "shop.example"'],
   [{ timeZone: 'Mars/Base' }, 'timeZone: expected a time zone such as UTC or Europe/Paris, not "Mars/Base"'],
   [{ shards: { by: 'week' } }, 'shards.by: expected day or hour, or a mapping, not "week"'],
-  [{ auth: { type: 'token' } }, 'auth.type: expected bearer, basic, apiKey or oauth2, not "token"'],
+  [
+    { auth: { type: 'token' } },
+    'auth.type: expected bearer, basic, apiKey, oauth2, login, jwt, sigv4 or form, not "token"',
+  ],
   [{ auth: { type: 'bearer' } }, 'auth.token: missing; expected text'],
   [{ auth: { type: 'apiKey', value: 'v' } }, 'auth: give either `header` or `param`'],
   [{ headers: { 'a b': 'c' } }, 'headers["a b"]: expected a header name such as x-api-key'],

@@ -320,6 +320,13 @@ describe('aws:', () => {
     expect(all(custom, 'AWS::Lambda::EventSourceMapping')[0].ScalingConfig).toEqual({ MaximumConcurrency: 200 });
   });
 
+  test("grants go to the fetcher's role", () => {
+    expect(resourcesOf(custom, 'execute-api:Invoke')).toBe(
+      '"arn:aws:execute-api:eu-west-1:111122223333:a1/prod/GET/*"',
+    );
+    expect(JSON.stringify(all(custom, 'AWS::IAM::Policy', 'Fetcher'))).toContain('execute-api:Invoke');
+  });
+
   test('permissionsBoundary bounds every role', () => {
     const boundaries = all(custom, 'AWS::IAM::Role').map((role) => JSON.stringify(role.PermissionsBoundary));
     expect(boundaries).toEqual(Array(4).fill(expect.stringContaining(':policy/team-boundary')));

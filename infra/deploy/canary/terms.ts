@@ -22,7 +22,7 @@ export interface Terms {
 /** Keys that a canary may change, since each affects one request or record at a time. All other keys must agree. */
 const MAY_DIFFER = new Set([
   ...['extract', 'fromParent', 'hooks', 'hookTimeout', 'responses', 'archive'],
-  ...['auth', 'headers', 'cookies', 'proxies', 'robots'],
+  ...['auth', 'tls', 'headers', 'cookies', 'proxies', 'robots'],
   ...['rate', 'burst', 'concurrency', 'timeout', 'maxBodySize', 'retry', 'budget', 'backlog', 'health'],
 ]);
 

@@ -27,6 +27,13 @@ export interface ShardOptions {
 /** Its other keys are known only to its type, in `net/auth/`. */
 export type Auth = { type: string; [key: string]: unknown };
 
+/** Each in PEM. */
+export interface TlsOptions {
+  ca?: string | undefined;
+  cert?: string | undefined;
+  key?: string | undefined;
+}
+
 export type Schedule = { kind: 'every'; ms: number } | { kind: 'cron'; expression: string };
 
 /** Ages, from when a file was first written. */
@@ -130,7 +137,8 @@ export interface SourceOptions {
   headers: Record<string, string>;
   cookies: boolean;
   auth?: Auth | undefined;
-  proxies?: string[] | { from: string } | undefined;
+  tls?: TlsOptions | undefined;
+  proxies?: string[] | { from: string } | 'env' | undefined;
   robots: boolean;
   timeout: number;
   maxBodySize: number;

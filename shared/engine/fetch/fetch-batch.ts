@@ -116,6 +116,7 @@ export async function fetchBatch(
     const send = ports.network.sender({
       runtime,
       walk: job.walk.startedAt,
+      runStartedAt: job.run.startedAt,
       priority,
       signal,
       isRetry: row.value.attempts !== undefined,

@@ -62,9 +62,10 @@ export function createNetwork({
 
   function connect(runtime: SourceRuntime): SourceNetwork {
     const { options, source } = runtime;
-    const { proxies } = options;
+    const proxies = options.proxies === 'env' ? undefined : options.proxies;
     const namedHosts = new Set([...hostnamesOf(runtime), ...Object.values(config.sources).flatMap(hostnamesIn)]);
-    const wire = transport.sender({ ...options, isNamed: (hostname) => namedHosts.has(hostname) });
+    const ownOrigins = [...source.traits.origins, ...authFacts(options.auth).urls.map((url) => new URL(url).origin)];
+    const wire = transport.sender({ ...options, ownOrigins, isNamed: (hostname) => namedHosts.has(hostname) });
     const provider = proxies && !Array.isArray(proxies) ? new URL(proxies.from).hostname : undefined;
     const toProvider = transport.sender({ ...options, isNamed: (hostname) => hostname === provider });
     const pool = proxies && proxyPool({ ...store, worker, tuning }, { ...options, proxies }, toProvider);
@@ -75,6 +76,7 @@ export function createNetwork({
         store: { ...store, worker, log },
         redactor: config.redactor,
         proxies: pool,
+        loadFormReader: async () => (await import('../../formats/html/forms.js')).formReader(options.encoding),
         pacerOf: (name) => host(name).pacer,
         rateClientOf: (name, priority) => rateClientFor(runtime, name, priority),
         onCrawlDelay: (name, ms) => runtime.crawlDelays.set(name, ms),

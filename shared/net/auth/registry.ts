@@ -5,7 +5,11 @@ import { apiKey } from './api-key.js';
 import type { AuthType } from './auth-type.js';
 import { basic } from './basic.js';
 import { bearer } from './bearer.js';
+import { form } from './form.js';
+import { jwt } from './jwt.js';
+import { login } from './login.js';
 import { oauth2 } from './oauth2.js';
+import { sigv4 } from './sigv4.js';
 
 // biome-ignore format: one line for each type
 const AUTH_TYPES = [
@@ -13,6 +17,10 @@ const AUTH_TYPES = [
   basic,
   apiKey,
   oauth2,
+  login,
+  jwt,
+  sigv4,
+  form,
 ] as const;
 
 type SchemasOf<Types> = { -readonly [At in keyof Types]: Types[At] extends { schema: infer Schema } ? Schema : never };
@@ -33,16 +41,18 @@ export function authTypeOf(auth: Auth): AuthType {
 /** What the rest of Weir needs to know of a source's `auth`. `AuthType` explains each field. */
 export interface AuthFacts {
   needsStore: boolean;
+  hasSession: boolean;
   urls: string[];
   logins: string[];
   queryParam: string | undefined;
 }
 
 export function authFacts(auth: Auth | undefined): AuthFacts {
-  if (auth === undefined) return { needsStore: false, urls: [], logins: [], queryParam: undefined };
+  if (auth === undefined) return { needsStore: false, hasSession: false, urls: [], logins: [], queryParam: undefined };
   const type = authTypeOf(auth);
   return {
     needsStore: type.needsStore?.(auth) ?? false,
+    hasSession: type.hasSession?.(auth) ?? false,
     urls: type.urls?.(auth) ?? [],
     logins: type.logins?.(auth) ?? [],
     queryParam: type.queryParam?.(auth),

@@ -22,8 +22,7 @@ import {
   releaseLease,
   whileLeased,
 } from '../../store/lease.js';
-import { type Client, type Grant, REFRESH_WAIT_MS, requestGrant } from './token-endpoint.js';
-import { type AccessToken, type Tokens, vaultFor } from './token-vault.js';
+import type { AccessToken, Grant, Tokens, Vault } from './token-vault.js';
 
 interface TokenRow extends Leased {
   locked?: string | undefined;
@@ -31,6 +30,19 @@ interface TokenRow extends Leased {
 
 /** With a `worker`, the lease of one that is known to be dead is taken over at once. */
 export type TokenStore = Omit<LeaseHolder, 'tuning'>;
+
+/** Where a kind of token comes from, and where it is kept. */
+export interface TokenIssuer {
+  vault: Vault;
+  /** Tells this access token from the others in the vault. */
+  scope: string;
+  /** How much longer than usual the lease lasts, for an answer that cannot be asked for again. */
+  waitMs?: number;
+  /** Called with each token that this worker comes to know, for it to be masked. */
+  learn?(token: string): void;
+  /** Asks the server. Only the holder of the lease calls it. */
+  request(held: Tokens): Promise<Grant>;
+}
 
 const LEASE_MS = 10_000;
 const POLL_MS = 100;
@@ -42,18 +54,22 @@ export function isFresh(access: AccessToken | undefined, now: number): access is
   return access !== undefined && now < (access.renewAt ?? Number.POSITIVE_INFINITY);
 }
 
+/** A token that is renewed a little before its end, if it has one. */
+export function accessToken(token: string, lifetimeMs: number | undefined, now: number): AccessToken {
+  return { token, renewAt: lifetimeMs && now + lifetimeMs - Math.min(MAX_EARLY_MS, lifetimeMs / 10) };
+}
+
 /** Gives a function that finds or obtains a token other than `rejected`. Call it once at a time. */
-export function sharedToken(client: Client, store: TokenStore): (rejected?: string) => Promise<AccessToken> {
+export function sharedToken(issuer: TokenIssuer, store: TokenStore): (rejected?: string) => Promise<AccessToken> {
   const { clock } = store;
-  const leaseMs = LEASE_MS + (client.auth.refreshToken ? REFRESH_WAIT_MS : 0);
+  const { vault, scope, waitMs = 0 } = issuer;
+  const leaseMs = LEASE_MS + waitMs;
   const holder = { ...store, tuning: { leaseMs, watchMs: LEASE_MS / 4, renewAfterMs: 0 } };
-  const vault = vaultFor(client.auth);
-  const scope = `scope ${client.auth.scope ?? ''}`;
   /** An answer that is not yet in the table. It may hold the only live refresh token, so it outlasts a failed write. */
   let unsaved: { grant: Grant; access: AccessToken; lease: Lease; spent: string | undefined } | undefined;
 
   function learn(...secrets: (string | undefined)[]): void {
-    for (const secret of secrets) if (secret) client.redactor.learn(secret);
+    for (const secret of secrets) if (secret) issuer.learn?.(secret);
   }
 
   async function save(): Promise<void> {
@@ -72,13 +88,9 @@ export function sharedToken(client: Client, store: TokenStore): (rejected?: stri
 
   async function refresh(tokens: Tokens, lease: Lease): Promise<AccessToken | undefined> {
     try {
-      const grant = await requestGrant(client, tokens.refresh, tokens.basic);
+      const grant = await issuer.request(tokens);
       learn(grant.accessToken, grant.refreshToken);
-      const life = grant.lifetimeMs;
-      const access = {
-        token: grant.accessToken,
-        renewAt: life && clock.now() + life - Math.min(MAX_EARLY_MS, life / 10),
-      };
+      const access = accessToken(grant.accessToken, grant.lifetimeMs, clock.now());
       unsaved = { grant, access, lease, spent: tokens.refresh };
       // One failed write is tried again at once, since the answer may not be given twice.
       await save().catch(save);

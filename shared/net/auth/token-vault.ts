@@ -5,12 +5,21 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import { tokenKey } from '../../store/layout.js';
 import type { RowKey } from '../../store/ports/table.js';
-import type { OAuth2 } from './token-endpoint.js';
 
 export interface AccessToken {
   token: string;
   /** Epoch milliseconds, a little before the server's own expiry. */
   renewAt?: number | undefined;
+}
+
+/** A server's answer to a request for a token. */
+export interface Grant {
+  accessToken: string;
+  /** Present if the server gave one, which then replaces the last. */
+  refreshToken?: string | undefined;
+  lifetimeMs?: number | undefined;
+  /** Whether the server took the client's secret in a header, so that the next request starts with that. */
+  basic: boolean;
 }
 
 export interface Tokens {
@@ -28,10 +37,9 @@ export interface Vault {
 
 const CIPHER = 'aes-256-gcm';
 
-export function vaultFor({ tokenUrl, clientId, clientSecret, refreshToken }: OAuth2): Vault {
-  // With a refresh token the client's secret is left out, so that changing it does not lose a rotated token.
-  const derive = (use: string): Buffer =>
-    Buffer.from(hkdfSync('sha256', refreshToken ?? clientSecret ?? clientId, `${tokenUrl} ${clientId}`, use, 32));
+/** `configured` is the config's secret, `client` says whose tokens they are, and `refreshToken` is the first one. */
+export function createVault(configured: string | Buffer, client: string, refreshToken?: string): Vault {
+  const derive = (use: string): Buffer => Buffer.from(hkdfSync('sha256', configured, client, use, 32));
   const secret = derive('weir token key v1');
   return {
     key: tokenKey(derive('weir token row v1').toString('hex', 0, 16)),

@@ -48,7 +48,7 @@ interface HeldProxies {
 
 export function proxyPool(
   context: PoolContext,
-  options: SourceOptions & { proxies: NonNullable<SourceOptions['proxies']> },
+  options: SourceOptions & { proxies: string[] | { from: string } },
   direct: Send,
 ): ProxyPool {
   const { clock, random, tuning } = context;

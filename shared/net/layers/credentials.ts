@@ -1,18 +1,20 @@
-import type { Layer, Send } from '../../base/http.js';
+import type { Send } from '../../base/http.js';
 import { authTypeOf } from '../auth/registry.js';
-import type { LayerContext } from '../layer.js';
+import type { LayerContext, Wrap } from '../layer.js';
 import { harmlessHeaders } from '../wire/harmless-headers.js';
 
 /** Adds the source's `headers` and `auth` to requests for its own origins. It sits beneath redirects, so sees each hop. */
-export function credentials(context: LayerContext): Layer {
-  const { options, store, redactor, sendShared } = context;
+export function credentials(context: LayerContext): Wrap {
+  const { options, store, redactor, sendShared, loadFormReader } = context;
   const { headers, auth } = options;
   const origins = new Set(context.origins);
   const harmless = harmlessHeaders(headers);
   const fetch: Send = (request) => sendShared({ ...request, headers: { ...harmless, ...request.headers } });
-  const authorize = auth && authTypeOf(auth).layer(auth, { store, redactor, fetch });
-  return (next) => {
-    const authorized = authorize?.(next) ?? next;
+  const headersFor = (url: string): Record<string, string> => (origins.has(new URL(url).origin) ? headers : harmless);
+  const given = { source: options.name, origins: context.origins, store, redactor, fetch, headersFor, loadFormReader };
+  const authorize = auth && authTypeOf(auth).layer(auth, given);
+  return (next, attempt) => {
+    const authorized = authorize?.(next, attempt) ?? next;
     return (request) =>
       origins.has(new URL(request.url).origin)
         ? authorized({ ...request, headers: { ...headers, ...request.headers } })

@@ -4,7 +4,7 @@ import type { HttpRequest, Layer, ResponseHead } from '../../base/http.js';
 import { fitsUrlLimit, URL_LIMIT } from '../../base/url-limits.js';
 import { harmlessHeaders } from '../wire/harmless-headers.js';
 
-const MAX_REDIRECTS = 20;
+export const MAX_REDIRECTS = 20;
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
 
 /** A validator says nothing about another URL, whose 304 would hide a page that was never read. */
@@ -41,7 +41,7 @@ export function isRedirect({ status, headers }: ResponseHead): boolean {
   return REDIRECT_STATUSES.has(status) && Boolean(headers.location);
 }
 
-function targetOf({ headers }: ResponseHead, from: string): URL {
+export function targetOf({ headers }: ResponseHead, from: string): URL {
   // Headers are read as Latin-1. Escaping each byte gives the server its own bytes back, whatever their encoding.
   const location = (headers.location as string).replace(
     /[\x80-\xff]/g,

@@ -34,7 +34,7 @@ export function connectionPool(maxSockets: number): ConnectionPool {
     // By the wall clock, since the timers of a frozen Lambda stand still while its sockets die.
     const now = Date.now();
     while (idle[0] && now - idle[0].since > KEEP_ALIVE_MS) idle.shift()?.connection.destroy();
-    const key = `${route.url.origin} ${route.named} ${route.proxy}`;
+    const key = `${route.url.origin} ${route.named} ${route.proxy} ${route.connectors.id}`;
     const at = fresh ? -1 : idle.findLastIndex((entry) => entry.key === key);
     const [reused] = at < 0 ? [] : idle.splice(at, 1);
     const connection = reused?.connection ?? openConnection(route);

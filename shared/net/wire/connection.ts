@@ -1,11 +1,11 @@
 import type { Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
-import { CONNECT_OPTIONS } from '../../base/connecting.js';
 import { messageOf } from '../../base/errors.js';
-import { bareHostname, publicLookup } from './addresses.js';
+import { bareHostname } from './addresses.js';
+import type { Connectors } from './connectors.js';
 import { MAX_HEAD_BYTES } from './mend-head.js';
 import { ProxyFailure } from './proxy-failure.js';
-import { buildConnector, Client, mendHeads, requestTunnel } from './undici-internals.js';
+import { type buildConnector, Client, mendHeads, requestTunnel } from './undici-internals.js';
 
 /** Where a connection leads. Requests share one only if all of this is the same. */
 export interface Route {
@@ -13,6 +13,7 @@ export interface Route {
   proxy: string | undefined;
   /** Whether the host may be a private address. */
   named: boolean;
+  connectors: Connectors;
 }
 
 /** One socket at a time, carrying one request at a time. */
@@ -39,10 +40,9 @@ const CLIENT_OPTIONS = {
   keepAliveTimeout: KEEP_ALIVE_MS,
   keepAliveMaxTimeout: KEEP_ALIVE_MS,
 };
-const anyAddress = buildConnector({ ...CONNECT_OPTIONS, timeout: 0 });
-const publicAddress = buildConnector({ ...CONNECT_OPTIONS, timeout: 0, lookup: publicLookup() });
 
-export function openConnection({ url, proxy, named }: Route): Connection {
+export function openConnection({ url, proxy, named, connectors }: Route): Connection {
+  const { anyAddress, publicAddress, toProxy } = connectors;
   const proxyUrl = proxy === undefined ? undefined : parseProxy(proxy);
   const relayed = proxyUrl !== undefined && url.protocol === 'http:';
   // A client that is destroyed while it connects would leave these open.
@@ -61,7 +61,7 @@ export function openConnection({ url, proxy, named }: Route): Connection {
   async function tunnel(through: URL): Promise<Socket> {
     const client = new Client(through.origin, {
       ...CLIENT_OPTIONS,
-      connect: asConnector(() => dial(anyAddress, through)),
+      connect: asConnector(() => dial(toProxy, through)),
     });
     opening.push({ destroy: () => client.destroy(() => {}) });
     const path = `${url.hostname}:${url.port || 443}`;
@@ -79,7 +79,7 @@ export function openConnection({ url, proxy, named }: Route): Connection {
     connection.broken = false;
     let socket: Socket;
     if (proxyUrl) {
-      socket = await (relayed ? dial(anyAddress, proxyUrl) : tunnel(proxyUrl)).catch((error: unknown) => {
+      socket = await (relayed ? dial(toProxy, proxyUrl) : tunnel(proxyUrl)).catch((error: unknown) => {
         throw error instanceof ProxyFailure ? error : new ProxyFailure(proxy as string, messageOf(error));
       });
       connection.reached = true;

@@ -1,9 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import { Failure } from '../../base/failures.js';
 import type { HttpResponse, Send } from '../../base/http.js';
+import type { TlsOptions } from '../../base/options/source-options.js';
 import { refusePrivateLiteral } from './addresses.js';
 import type { WireRequest } from './body-room.js';
 import { connectionPool, MAX_SOCKETS } from './connection-pool.js';
+import { connectorsFor } from './connectors.js';
 import { decompress } from './decompress.js';
 import { ProxyDrop } from './proxy-failure.js';
 import { type Limits, roundTrip, Unanswered } from './round-trip.js';
@@ -11,7 +13,12 @@ import { type Limits, roundTrip, Unanswered } from './round-trip.js';
 export interface SenderOptions extends Limits {
   /** Whether the user named this host (a URL's `hostname`), which may then be a private address. */
   isNamed(hostname: string): boolean;
+  tls?: TlsOptions | undefined;
+  /** The origins that are shown the certificate in `tls`. */
+  ownOrigins?: readonly string[];
 }
+
+type Sender = SenderOptions & { connectorsOf: ReturnType<typeof connectorsFor> };
 
 export interface Transport {
   /** Sends one hop: a redirect is a response like any other. */
@@ -30,7 +37,7 @@ export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: num
   /** URLs that got no answer. Their next try gets a new socket, in case the server drops every socket that is used twice. */
   const unanswered = new LRUCache<string, true>({ max: 1000 });
 
-  async function send(request: WireRequest, options: SenderOptions): Promise<HttpResponse> {
+  async function send(request: WireRequest, options: Sender): Promise<HttpResponse> {
     const url = URL.parse(request.url);
     if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
       throw new Failure('fatal', `${request.url} is not an http: or https: URL.`);
@@ -41,7 +48,8 @@ export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: num
       timeout: Math.max(options.timeout, request.leastTimeout ?? 0),
       maxBodySize: request.maxBodySize ?? options.maxBodySize,
     };
-    const loan = await pool.borrow({ url, proxy: request.proxy, named }, unanswered.delete(request.url));
+    const route = { url, proxy: request.proxy, named, connectors: options.connectorsOf(url) };
+    const loan = await pool.borrow(route, unanswered.delete(request.url));
     try {
       const response = await roundTrip(loan, request, url, limits);
       const encoding = response.headers['content-encoding'];
@@ -60,7 +68,10 @@ export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: num
   }
 
   return {
-    sender: (options) => (request) => send(request, options),
+    sender(options) {
+      const sender = { ...options, connectorsOf: connectorsFor(options.tls, options.ownOrigins) };
+      return (request) => send(request, sender);
+    },
     close: async () => pool.close(),
   };
 }

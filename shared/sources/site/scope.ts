@@ -1,3 +1,6 @@
+import type { Auth } from '../../base/options/source-options.js';
+import { authFacts } from '../../net/auth/registry.js';
+import { isSignOut } from '../../net/auth/sign-out.js';
 import { type HostPattern, nameMatcher, parseHostPattern, pathMatcher } from './globs.js';
 import { normaliser, sentUrl } from './normalise-url.js';
 import type { SiteOptions } from './schema.js';
@@ -24,14 +27,15 @@ export interface Scope {
   task(url: URL, depth: number, data?: SiteData): SiteTask;
 }
 
-export function siteScope({ start, sitemaps, follow }: SiteOptions): Scope {
+export function siteScope({ start, sitemaps, follow, auth }: SiteOptions & { auth?: Auth | undefined }): Scope {
   const { include, exclude = [], hosts = [], ignoreParams = [] } = follow || {};
   const listed = Array.isArray(sitemaps) ? sitemaps : [];
   const origins = new Set((start.length > 0 ? start : listed).map((url) => new URL(url).origin));
   const patterns = hosts.flatMap((host) => parseHostPattern(host) ?? []);
   const hostTests = patterns.map(hostTest);
   const isIncluded = include ? pathMatcher(include) : () => true;
-  const isExcluded = pathMatcher(exclude);
+  const isListed = pathMatcher(exclude);
+  const isExcluded = authFacts(auth).hasSession ? (path: string) => isListed(path) || isSignOut(path) : isListed;
   const identity = normaliser(ignoreParams);
   const hasOrigin = (url: URL): boolean => origins.has(url.origin) || hostTests.some((test) => test(url));
   const mayPass: Scope['mayPass'] = (url, origin) =>

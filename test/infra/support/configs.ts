@@ -17,6 +17,7 @@ export const EVERY_KEY = {
   tags: { team: 'data', 'cost centre': 42 },
   logRetention: '8d',
   vpc: { subnets: ['subnet-0a1b2c3d'], securityGroups: ['sg-0a1b2c3d'] },
+  grants: [{ actions: 'execute-api:Invoke', resources: 'arn:aws:execute-api:eu-west-1:111122223333:a1/prod/GET/*' }],
   permissionsBoundary: 'team-boundary',
   maxConcurrency: 200,
   memory: 1024,
