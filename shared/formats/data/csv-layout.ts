@@ -37,21 +37,32 @@ function candidateFor(text: string, dialect: Dialect): Candidate {
   return { dialect, rows, width, votes };
 }
 
+/** Some files have a space after every delimiter. Their header has as many cells with it as without. */
+function withSpaces(text: string, plain: Candidate): Candidate | undefined {
+  const spaced = candidateFor(text, { ...plain.dialect, delimiter: `${plain.dialect.delimiter} ` });
+  const header = spaced.rows.find(({ cells }) => cells.length === spaced.width);
+  const isAlike = plain.rows.some(({ start, cells }) => start === header?.start && cells.length === spaced.width);
+  return spaced.width > 1 && isAlike && spaced.votes >= plain.votes ? spaced : undefined;
+}
+
 /** The number of columns up to the last one that has something in it. */
 const extentOf = ({ cells }: CsvRow): number => cells.findLastIndex(isFilled) + 1;
 
 /** A title is a row that the rows below it outgrow. The header is the first row that is none. */
 function headerOf({ rows, width }: Candidate, lineOf: (row: CsvRow) => number): CsvRow | undefined {
-  const extent = Math.max(0, ...rows.filter(({ cells }) => cells.length === width).map(extentOf));
-  const isTitle = (row: CsvRow): boolean =>
-    extentOf(row) < extent || (extent > 2 && row.cells.filter(isFilled).length < 2);
+  const body = rows.filter(({ cells }) => cells.length === width);
+  const used = Array.from({ length: width }, (_, at) => at).filter((at) => body.some(({ cells }) => cells[at]?.trim()));
+  const extent = (used.at(-1) ?? -1) + 1;
+  const named = ({ cells }: CsvRow): number => used.filter((at) => cells[at]?.trim()).length;
+  // One column may lack a heading, as the index of a data frame does.
+  const isTitle = (row: CsvRow): boolean => extentOf(row) < extent || named(row) < used.length - 1;
   const [first] = rows;
   const header = rows.slice(0, MAX_TITLE_ROWS).find((row) => !isTitle(row));
   if (first === undefined || header === first) return first;
   if (header && !header.cells.some((cell) => LIKE_A_VALUE.test(cell))) return header;
   throw new Failure(
     'fatal',
-    `The CSV's header is unclear: line ${lineOf(first)} names ${extentOf(first)} of its ${extent} columns. Set ` +
+    `The CSV's header is unclear: line ${lineOf(first)} names ${named(first)} of its ${used.length} columns. Set ` +
       '`csv.skipRows` to the number of lines above the header (0 for none), and `csv.delimiter` if need be. ' +
       `That line starts: ${excerpt(first.cells.join(' '))}`,
   );
@@ -87,8 +98,9 @@ export function findLayout(text: string, options: CsvOptions): { layout: CsvLayo
   );
   const [best] = candidates.filter(({ width }) => width > 1).sort((a, b) => b.votes - a.votes);
   // With no delimiter in most rows, the file has one column, or its rows leave out their empty cells.
-  const chosen =
+  const plain =
     best ?? candidates.find(({ rows }) => (rows[0]?.cells.length ?? 0) > 1) ?? (candidates.at(-1) as Candidate);
+  const chosen = (given === undefined && withSpaces(text.slice(skipped), plain)) || plain;
   const lineOf = ({ start }: CsvRow): number => 1 + countOf(newline, text.slice(0, skipped + start));
   const header = options.skipRows === undefined ? headerOf(chosen, lineOf) : chosen.rows[0];
   if (header === undefined) return undefined;

@@ -52,6 +52,8 @@ function faultIn({ cells, quote }: CsvRow, { headings, delimiter }: CsvLayout): 
       'needs quotation marks. If the header was misread, set `csv.delimiter` or `csv.skipRows`'
     );
   }
+  if (cells.length < headings.length && delimiter.length > 1)
+    return `has ${cells.length} cells, and the header has ${headings.length}. Check \`csv.delimiter\`, which is taken to be "${delimiter}"`;
   if (cells.length === 1 && headings.length > 1)
     return `has one cell, and the header has ${headings.length}. If it is a note, ${BELOW_THE_TABLE}`;
   return undefined;
