@@ -74,6 +74,8 @@ export interface TaskRules {
   inspects(url: string): boolean;
   /** Where a response redirects by its body, as with a `<meta>` refresh. */
   redirectIn(response: HttpResponse): string | undefined;
+  /** Unpacks a body that is a gzip or zip file. */
+  unpack?: ((response: HttpResponse) => Promise<HttpResponse>) | undefined;
   /** The response as if the `request` hook had left the URL alone. */
   withoutAdditions(response: HttpResponse): HttpResponse;
   /** Called as each hop begins, with the time. */
