@@ -20,6 +20,7 @@ import { VERSION } from '../base/version.js';
 import { selector } from '../formats/html/schema.js';
 import { authSchema } from '../net/auth/registry.js';
 import { tlsOptions } from '../net/wire/tls-options.js';
+import { transform } from '../sources/transform-options.js';
 import { schedule } from './schedule.js';
 
 export const DEFAULT_DELETES: DeleteOptions = { max: 0.2, floor: 100 };
@@ -147,6 +148,7 @@ export const commonOptions = {
     .optional(),
   backlog: backlog.prefault({}),
   health: health.prefault({}),
+  transform: transform.optional(),
   hookTimeout: positiveDuration.prefault('5m'),
   hooks: z.strictObject({ request: hook<'request'>(), parse: hook<'parse'>(), record: hook<'record'>() }).prefault({}),
 };

@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import { isMapping, type Mapping } from '../base/tree.js';
 import { type ShapeOf, type SourceConfig, type SourceType, TYPE_NAMES, typeOf } from '../sources/registry.js';
+import { checkTransform } from '../sources/transform-options.js';
 import { commonOptions, DEFAULT_DELETES } from './common.js';
 import { withDefaults } from './defaults.js';
 import { type Checked, check, type Problem } from './problems.js';
@@ -11,9 +12,13 @@ type SchemaOf<Shape> = Shape extends z.ZodRawShape ? z.ZodObject<typeof commonOp
 type Schemas = { [Type in SourceType]: SchemaOf<ShapeOf<Type>> };
 
 function schemaOf(type: SourceType): z.ZodObject {
-  const { options, check: checkType } = typeOf({ type });
+  const { options, check: checkType, fills } = typeOf({ type });
   const schema = z.strictObject({ ...commonOptions, ...options });
-  return checkType ? schema.superRefine((value, context) => checkType(value as Parsed, context)) : schema;
+  return schema.superRefine((value, context) => {
+    const parsed = value as Parsed;
+    checkType?.(parsed, context);
+    checkTransform(parsed.transform, (name) => fills?.(parsed, name) ?? false, context);
+  });
 }
 
 export const SCHEMAS = Object.fromEntries(TYPE_NAMES.map((type) => [type, schemaOf(type)])) as Schemas;

@@ -31,6 +31,9 @@ export function copiesRecords(data: unknown): boolean {
   return TYPE_NAMES.some((type) => typeOf({ type }).copiesRecords?.(data));
 }
 
-export function createSource(config: SourceConfig): Promise<Source> {
-  return typeOf(config).load(config);
+export async function createSource(config: SourceConfig): Promise<Source> {
+  const source = await typeOf(config).load(config);
+  if (!config.transform) return source;
+  const { transformer } = await import('./transform.js');
+  return { ...source, transform: transformer(config.transform, config, source) };
 }

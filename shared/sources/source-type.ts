@@ -39,6 +39,8 @@ export interface TypeBehaviour<Options> extends TypeFeatures {
   defaultsAmong?(options: Options, written: unknown): Partial<Options>;
   /** The URLs that the config names. Every source of that config may reach their hosts, even private ones. */
   urls(options: Options): readonly string[];
+  /** Whether the source's `placeholders` has a value of this name, such as `each.shop`, for `transform.set`. */
+  fills?(options: Options, name: string): boolean;
   /** The source whose records this one is made from. */
   parent?(options: Options): string | undefined;
   /** Whether a task's `data` holds copies of records' fields, which `weir erase` must remove. */

@@ -273,6 +273,11 @@ export interface Source<Data = unknown, Evidence = unknown> {
   /** The task as the archive keeps it, or nothing to keep its responses out. By default it is kept whole. */
   toArchive?(task: TaskSpec<Data>): TaskSpec<Data> | undefined;
 
+  /** The values of a task's placeholders, by names such as `each.shop`, for `transform.set`. */
+  placeholders?(task: TaskSpec<Data>): Readonly<JsonObject>;
+  /** Gives the records of a task that `transform.where` keeps, reshaped. `registry.ts` adds it to a source of any type. */
+  readonly transform?: ((records: SourceRecord[], task: TaskSpec) => SourceRecord[]) | undefined;
+
   readonly cursors?: CursorTools | undefined;
   readonly pages?: PageTasks<Data> | undefined;
   readonly responses?: ResponseRules<Data> | undefined;

@@ -70,7 +70,9 @@ export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePr
     explainer && response && response.status < 300
       ? await explainer.explain(response, records.length > 0)
       : { empty: [], notes: [] };
-  const dropped = (reading?.records.length ?? 0) - records.length;
+  const { filtered = 0 } = reading?.counts ?? {};
+  if (filtered > 0) notes.push(`\`transform.where\` dropped ${filtered}.`);
+  const dropped = (reading?.records.length ?? 0) - filtered - records.length;
   // Records that share a key are dropped too, with no hook.
   if (dropped > 0 && visitor.runtime.options.hooks.record) notes.push(`The record hook dropped ${dropped}.`);
   if (visited.isCutShort) notes.push('The response has more records than these.');

@@ -122,8 +122,8 @@ async function visitOnce(visitor: Visitor, task: TaskSpec, url?: string): Promis
     Object.assign(result, { responses, url: responses.response.url });
     const { reading, finish } = await runStep(stepInput(visitor, task), responses);
     result.reading = reading;
-    const { entries, doubt } = await finish();
-    Object.assign(result, { entries, reading: { ...reading, doubt } });
+    const { entries, doubt, counts } = await finish();
+    Object.assign(result, { entries, reading: { ...reading, doubt, counts } });
   } catch (error) {
     if (error instanceof SeenEnough) return { ...result, entries: error.entries, isCutShort: true };
     if (error instanceof Throttled) {

@@ -117,6 +117,15 @@ export interface Hooks {
   record?: ((record: JsonObject, context: HookContext) => Eventually<JsonObject | JsonObject[] | null>) | undefined;
 }
 
+export interface Transform {
+  /** A JSONPath filter. */
+  where?: string | undefined;
+  set: JsonObject;
+  /** New names, by the paths of the fields that get them. */
+  rename: Record<string, string>;
+  drop: string[];
+}
+
 /** The keys that every source has. */
 export interface SourceOptions {
   name: string;
@@ -150,6 +159,7 @@ export interface SourceOptions {
   /** Open tasks at which a run warns, and at which it stops discovering until some are done. */
   backlog: { warn: number; max: number };
   health: HealthLimits;
+  transform?: Transform | undefined;
   hooks: Hooks;
   hookTimeout: number;
   /** Absent without hooks. */

@@ -23,12 +23,25 @@ export interface Path {
 
 const STEP = /(?:^|(?<=.)\.)([^.[\]]+)|\.?\[(?:(-?\d+)|("(?:[^"\\]|\\.)*")|'([^']*)')\]/y;
 
+const STRING_OR_FRACTION = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?<![\w.-])0\.(\d+)(?:[eE]([+-]?\d+))?/g;
+
+/** The library takes the zero of `0.5` for a leading one and refuses it, so such a number is given to it as `5e-1`. */
+export function compileQuery(text: string): JSONPathQuery {
+  return compile(
+    text.replace(STRING_OR_FRACTION, (whole, fraction: string | undefined, exponent = '0') => {
+      if (fraction === undefined) return whole;
+      const digits = fraction.replace(/^0+/, '');
+      return digits === '' ? '0' : `${digits}e${Number(exponent) - fraction.length}`;
+    }),
+  );
+}
+
 /** Throws an error that says what is wrong with a bad path. */
 export function compilePath(text: string): Path {
   if (!text.startsWith('$')) return fixedPath(text, parseSteps(text));
   let query: JSONPathQuery;
   try {
-    query = compile(text);
+    query = compileQuery(text);
   } catch (error) {
     throw new Error(`${JSON.stringify(text)} is not valid JSONPath: ${messageOf(error)}`);
   }

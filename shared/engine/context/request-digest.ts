@@ -14,14 +14,14 @@ const LABEL = /\$\{[^}]*\}|\[redacted\]/g;
 
 /** Credentials are left out, since a new token asks for the same data. So is Weir's own version. */
 export function requestDigest({ traits: { asks } }: Source, options: SourceOptions, redactor: Redactor): RequestDigest {
-  const { headers, hooksDigest } = options;
+  const { headers, hooksDigest, transform } = options;
   const digestOf = (settings: unknown): string => {
     const withoutCredentials = mapStrings(settings ?? null, (text) => redactor.data(text).replace(LABEL, ''));
     return digest(canonicalJson(toJson(withoutCredentials))).slice(0, 10);
   };
   const written = Object.entries(headers).filter(([, value]) => value !== `weir/${VERSION}`);
   const loose = [Object.fromEntries(written), asks?.loose ?? null, hooksDigest ?? null];
-  return { fixed: digestOf(asks?.fixed), loose: digestOf(loose) };
+  return { fixed: digestOf(asks?.fixed), loose: digestOf(transform ? [...loose, transform] : loose) };
 }
 
 /** Stores from 0.1.0 have no digest, and so nothing to compare with. */

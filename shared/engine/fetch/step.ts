@@ -1,7 +1,7 @@
 // The one step that turns a task's responses into entries and further tasks. Runs, `weir preview` and `weir replay` all
 // take it, and differ only in where the responses come from and in what becomes of the entries:
 //
-//   responses ─► the source's `read` ─► the `record` hook ─► secrets, keys, versions ─► one entry for each key
+//   responses ─► the source's `read` ─► `transform` ─► the `record` hook ─► secrets, keys, versions ─► one entry for each key
 //
 // Records that a source emits while its body streams in leave in pieces of bounded size, before the step has ended.
 import type { Doubt } from '../../base/doubts/doubt.js';
@@ -91,9 +91,10 @@ interface EntryCollector {
 
 function entryCollector(input: StepInput, { response, at }: TaskResponses): EntryCollector {
   const { runtime, redactor, store, walk, task, claim, replay, fill } = input;
+  const { transform } = runtime.source;
   const extractor = { runtime, run: { id: input.runId }, walk };
   let held: RecordEntry[] = [];
-  let [heldBytes, position, masked, conflicts] = [0, 0, 0, 0];
+  let [heldBytes, position, masked, conflicts, filtered] = [0, 0, 0, 0, 0];
   let conflictDoubt: Doubt | undefined;
 
   async function entriesOf(records: SourceRecord[], owner: string | undefined): Promise<RecordEntry[]> {
@@ -102,7 +103,9 @@ function entryCollector(input: StepInput, { response, at }: TaskResponses): Entr
     // `late` says that a cursor missed a record, and no cursor has missed what only new rules bring out.
     const given = replay === undefined ? records : records.map(({ value, key }) => ({ value, key }));
     const onMasked = (): void => void masked++;
-    const entries = await inSource(() => recordEntries(extractor, redactor, given, from, { fill, onMasked }));
+    const kept = transform ? await inSource(() => transform(given, task)) : given;
+    filtered += given.length - kept.length;
+    const entries = await inSource(() => recordEntries(extractor, redactor, kept, from, { fill, onMasked }));
     // The `record` hook may make several entries of one record.
     position += Math.max(records.length, entries.length);
     return store ? withStoredKeys(store, runtime.name, redactor, entries) : entries;
@@ -127,10 +130,14 @@ function entryCollector(input: StepInput, { response, at }: TaskResponses): Entr
     async finish({ records, owner, counts, doubt }) {
       held = held.concat(await entriesOf(records, owner));
       const entries = takeHeld();
-      const added = { ...(conflicts > 0 && { conflicts }), ...(masked > 0 && { masked }) };
+      const added = {
+        ...(conflicts > 0 && { conflicts }),
+        ...(masked > 0 && { masked }),
+        ...(filtered > 0 && { filtered }),
+      };
       return {
         entries,
-        counts: conflicts + masked > 0 ? { ...counts, ...added } : counts,
+        counts: conflicts + masked + filtered > 0 ? { ...counts, ...added } : counts,
         doubt: doubt ?? conflictDoubt,
       };
     },

@@ -7,10 +7,10 @@ import { dataOf } from '../rest/task-data.js';
 import type { OpenInputs, Source, SourceTraits, TaskSpec, Walk } from '../source.js';
 import { cursorTools } from './cursor-tools.js';
 import { walkFor } from './each-cursor.js';
-import { combinationId, combinationsOf } from './for-each.js';
+import { combinationId, combinationsOf, eachValues } from './for-each.js';
 import { originsOf } from './list-request.js';
 import { type Lists, listsOf, type PageData, type PageEvidence } from './lists.js';
-import { type Followed, parentRows } from './parent.js';
+import { type Followed, parentRows, parentValuesForSet } from './parent.js';
 import { reconcileMsOf } from './parent-checks.js';
 import { pageReader } from './read-page.js';
 import { review } from './review.js';
@@ -67,6 +67,10 @@ export function apiSource(config: ApiConfig, lists: Lists = listsOf(config)): So
     request: (task) => lists.request(dataOf(task)),
     responses: { explains429: explains429(config) },
     read: pageReader(lists),
+    placeholders(task) {
+      const { each, parent } = dataOf(task).list;
+      return { ...eachValues(each), ...parentValuesForSet(parent) };
+    },
     judgeSharedKey: sharedKeyJudge(lists),
     review: (walk, evidence) => review(lists, walk, evidence),
   };

@@ -3,6 +3,7 @@ import { isJsonObject, parseJson, stringifyJson, textOf } from '../../base/recor
 import { isMapping } from '../../base/tree.js';
 import { unpack } from '../rest/packed.js';
 import type { CursorTools } from '../source.js';
+import { withOldNames } from '../transform.js';
 import { combinationsOf } from './for-each.js';
 import type { Cursor } from './incremental/incremental.js';
 import type { Lists } from './lists.js';
@@ -63,11 +64,12 @@ export function cursorTools({ config, incremental }: Lists): CursorTools | undef
       }
       // A row's time is capped at the start of its run, as that run's cursor was. If the cap were today, a future date
       // would carry the cursor past all that has happened since.
+      const asReceived = withOldNames(config.transform);
       const runs = new Map<string | undefined, { newest: Cursor | undefined; start: number }>();
       for await (const { value, run, fetchedAt } of rows) {
         const { newest, start = now } = runs.get(run) ?? {};
         runs.set(run, {
-          newest: incremental.later(newest, incremental.placeOf(value)),
+          newest: incremental.later(newest, incremental.placeOf(asReceived(value))),
           start: fetchedAt ? Math.min(start, Date.parse(fetchedAt)) : start,
         });
       }

@@ -1,13 +1,15 @@
 // A source whose requests are filled in from another's records. Its cursor keeps the last row that it followed.
 import { batchesOf } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
+import type { SourceOptions } from '../../base/options/source-options.js';
 import { mapParts, type Parts, type Regroup } from '../../base/parts.js';
 import { canonicalJson } from '../../base/records/fingerprint.js';
 import { isJsonObject, type JsonObject } from '../../base/records/json.js';
-import { compilePath } from '../../base/records/path.js';
+import { compilePath, type Path } from '../../base/records/path.js';
 import { type Packed, pack, unpack } from '../rest/packed.js';
 import { placeholdersIn, type Values } from '../rest/placeholders.js';
 import type { OpenInputs, SealedRow, Walk } from '../source.js';
+import { placeholdersInSet } from '../transform-options.js';
 import { walkFor } from './each-cursor.js';
 import { combinationsOf } from './for-each.js';
 import { type Cursor, cursorOf } from './incremental/incremental.js';
@@ -20,6 +22,8 @@ export interface ParentRow {
   values: Packed;
   /** For `fromParent`. */
   fields?: Packed | undefined;
+  /** For `transform.set`, by placeholder. */
+  forSet?: Packed | undefined;
   /** A placeholder that the record has no field for. */
   lacks?: string | undefined;
 }
@@ -37,12 +41,15 @@ type ParentChange = ParentRow | { key: string };
 
 const READ_BATCH = 1_000;
 
-const requestText = ({ values, fields }: ParentRow): string => JSON.stringify([values, fields]);
+const requestText = ({ values, fields, forSet }: ParentRow): string => JSON.stringify([values, fields, forSet]);
 
-function changeReader(config: ApiOptions): (row: SealedRow) => ParentChange {
-  const slots = placeholdersIn(config.request)
-    .filter((name) => name.startsWith('parent'))
-    .map(compilePath);
+type ChildOptions = ApiOptions & Pick<SourceOptions, 'transform'>;
+
+const parentPaths = (names: string[]): Path[] => names.filter((name) => name.startsWith('parent')).map(compilePath);
+
+function changeReader(config: ChildOptions): (row: SealedRow) => ParentChange {
+  const slots = parentPaths(placeholdersIn(config.request));
+  const setSlots = parentPaths(placeholdersInSet(config.transform));
   const extras = Object.entries(config.fromParent ?? {}).map(([name, path]) => ({ name, path: compilePath(path) }));
   return ({ seq, key, op, value }) => {
     const found = slots.map((slot) => [slot.text, slot.get({ parent: value })] as const);
@@ -52,7 +59,8 @@ function changeReader(config: ApiOptions): (row: SealedRow) => ParentChange {
     const values = pack(Object.fromEntries(found.map(([name, filling]) => [name, filling ?? null])));
     const fields =
       config.fromParent && pack(Object.fromEntries(extras.map(({ name, path }) => [name, path.get(value) ?? null])));
-    return { seq, key, values, fields, lacks };
+    const copied = setSlots.map((slot) => [slot.text, slot.get({ parent: value }) ?? null]);
+    return { seq, key, values, fields, lacks, ...(copied.length > 0 && { forSet: pack(Object.fromEntries(copied)) }) };
   };
 }
 
@@ -92,7 +100,7 @@ function oneForEachRequest(parents: Iterable<Followed>): Followed[] {
  * They may not fit in memory, so they are grouped twice: by key to find the live ones, and then by request.
  */
 export async function parentRows(
-  config: ApiOptions,
+  config: ChildOptions,
   walk: Walk,
   inputs: OpenInputs,
   regroup: Regroup,
@@ -124,14 +132,19 @@ async function followedSeq(source: string, last: Cursor['parent'], inputs: OpenI
 }
 
 /** Names what is asked for a parent's record. Records that fill the request alike have one list. */
-export function requestOf({ values, fields }: ParentRow): string {
-  return canonicalJson([unpack(values), unpack(fields ?? null)]);
+export function requestOf({ values, fields, forSet }: ParentRow): string {
+  return canonicalJson([unpack(values), unpack(fields ?? null), ...(forSet === undefined ? [] : [unpack(forSet)])]);
 }
 
 /** The values of `{parent.id}` and the like. */
 export function parentValues({ key, values, lacks }: ParentRow): Values {
   if (lacks !== undefined) throw new Failure('fatal', `The parent's record "${key}" has no field to fill {${lacks}}.`);
   return objectOf(values);
+}
+
+/** The values of the parent's placeholders in `transform.set`. */
+export function parentValuesForSet(parent: ParentRow | undefined): Values {
+  return parent ? { ...objectOf(parent.values), ...objectOf(parent.forSet ?? null) } : {};
 }
 
 export function withParentFields(records: JsonObject[], parent: ParentRow | undefined): JsonObject[] {

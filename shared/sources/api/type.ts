@@ -1,3 +1,4 @@
+import { path } from '../../base/options/values.js';
 import { valueAt } from '../../base/tree.js';
 import { defineSourceType } from '../source-type.js';
 import { urlsOf } from './for-each.js';
@@ -16,7 +17,14 @@ export const apiType = defineSourceType({
   backfills: true,
   urls: urlsOf,
   parent: ({ parent }) => parent,
-  copiesRecords: (data) => (data as Partial<PageData> | undefined)?.list?.parent?.fields !== undefined,
+  fills({ forEach = {}, parent }, name) {
+    if (name.startsWith('each.')) return Object.hasOwn(forEach, name.slice('each.'.length));
+    return name.startsWith('parent') && parent !== undefined && path.safeParse(name).success;
+  },
+  copiesRecords(data) {
+    const parent = (data as Partial<PageData> | undefined)?.list?.parent;
+    return (parent?.fields ?? parent?.forSet) !== undefined;
+  },
   load: async (config) =>
     config.job
       ? (await import('./job/job.js')).jobSource(config, config.job)

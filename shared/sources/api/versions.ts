@@ -3,6 +3,7 @@ import { canonicalJson } from '../../base/records/fingerprint.js';
 import type { JsonObject } from '../../base/records/json.js';
 import { compilePath } from '../../base/records/path.js';
 import type { SharedKeyJudge } from '../source.js';
+import { withOldNames } from '../transform.js';
 import type { Lists } from './lists.js';
 
 /** Fields that no edit changes. Records that differ in one are different records, whatever their times. */
@@ -17,14 +18,17 @@ export function sharedKeyJudge({ config, incremental }: Lists): SharedKeyJudge {
   // In a log of changes that is read by id, each version has an id of its own.
   const identityFields = IDENTITY_FIELDS.filter((name) => name !== field?.text);
 
+  const asReceived = withOldNames(config.transform);
+
   return (first, second) => {
     if (config.conflicts === 'last' || cursor?.type === 'token') return 'second';
-    if (identityFields.some((name) => differIn(first, second, name))) return 'conflict';
-    const [a, b] = [first, second].map((record) => field?.get(record));
-    // The `record` hook has taken the field away, so there is nothing to tell them by.
-    if (field && config.hooks.record && a === undefined && b === undefined) return 'second';
+    const received = [asReceived(first), asReceived(second)] as const;
+    if (identityFields.some((name) => differIn(first, second, name) || differIn(...received, name))) return 'conflict';
+    const [a, b] = received.map((record) => field?.get(record));
+    // `transform` or the `record` hook has taken the field away, so there is nothing to tell them by.
+    if (field && (config.hooks.record || config.transform) && a === undefined && b === undefined) return 'second';
     if (canonicalJson(a ?? null) === canonicalJson(b ?? null)) return 'unknown';
-    const [early, late] = [first, second].map((record) => incremental?.placeOf?.(record));
+    const [early, late] = received.map((record) => incremental?.placeOf?.(record));
     return early && incremental?.later(early, late) === early ? 'first' : 'second';
   };
 }

@@ -13,7 +13,7 @@ import { recordFinder } from '../rest/records.js';
 import { dataOf } from '../rest/task-data.js';
 import type { Reading, Source, TaskSpec, Walk } from '../source.js';
 import { cursorTools, highestAsked, type IdsEvidence, nextCursor, openGaps } from './cursor.js';
-import { block, type IdsData, openingTasks, requestOf, span } from './plan.js';
+import { block, type IdsData, idValues, openingTasks, requestOf, span } from './plan.js';
 import { merge, outside, type Range, readRanges, within, writeRanges } from './ranges.js';
 import type { IdsOptions } from './schema.js';
 
@@ -97,6 +97,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
     cursors: cursorTools(config, idOf),
     open,
     request: (task) => requestOf(config, dataOf(task)),
+    placeholders: (task) => idValues(config, dataOf(task)) ?? {},
     responses: { explains429: explains429(config) },
     read,
     review: async (walk, evidence) => ({ cursor: await nextCursor(config, walk, evidence) }),

@@ -6,7 +6,7 @@ import type { HttpRequest } from '../../base/http.js';
 import { least, wholeNumber } from '../../base/records/ids.js';
 import { exactNumber } from '../../base/records/json.js';
 import { buildRequest, identityOf } from '../rest/build-request.js';
-import { fillRequest } from '../rest/placeholders.js';
+import { fillRequest, type Values } from '../rest/placeholders.js';
 import type { TaskSpec, Walk } from '../source.js';
 import { highestAsked, openGaps } from './cursor.js';
 import { cover, type Range, readRanges, writeRanges } from './ranges.js';
@@ -22,11 +22,18 @@ export interface IdsData {
 const BLOCK_REQUESTS = 1000;
 const OPENERS = new Set([0, BLOCK_REQUESTS / 2, BLOCK_REQUESTS - 1]);
 
-export function requestOf(options: IdsOptions, { ids }: IdsData): HttpRequest {
+/** The values of `{id}`, or of `{from}` and `{to}`. The request for `latest` has none. */
+export function idValues({ step }: IdsOptions, { ids }: IdsData): Values | undefined {
   const [range] = readRanges(ids ?? '');
-  if (!range) return { url: options.latest?.url ?? '', method: 'GET', headers: headersForLatest(options) };
+  if (!range) return undefined;
   const [from = 0, to = 0] = range.map((id) => exactNumber(String(id)));
-  return buildRequest(fillRequest(options.request, options.step === undefined ? { id: from } : { from, to }));
+  return step === undefined ? { id: from } : { from, to };
+}
+
+export function requestOf(options: IdsOptions, data: IdsData): HttpRequest {
+  const values = idValues(options, data);
+  if (!values) return { url: options.latest?.url ?? '', method: 'GET', headers: headersForLatest(options) };
+  return buildRequest(fillRequest(options.request, values));
 }
 
 function headersForLatest({ request, latest }: IdsOptions): Record<string, string> {

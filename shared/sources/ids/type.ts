@@ -6,5 +6,6 @@ export const idsType = defineSourceType({
   check: checkIds,
   backfills: true,
   urls: ({ request }) => [request.url],
+  fills: ({ step }, name) => (step === undefined ? ['id'] : ['from', 'to']).includes(name),
   load: async (config) => (await import('./ids.js')).idsSource(config),
 });

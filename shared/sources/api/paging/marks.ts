@@ -5,6 +5,7 @@ import type { SourceOptions } from '../../../base/options/source-options.js';
 import { fingerprinter } from '../../../base/records/fingerprint.js';
 import { keyReader } from '../../../base/records/identify.js';
 import type { JsonObject } from '../../../base/records/json.js';
+import { reshaper } from '../../transform.js';
 
 export const MARK_LENGTH = 6;
 
@@ -37,13 +38,15 @@ export function markValues(joined: readonly string[], width: number): Float64Arr
   return values;
 }
 
-export function marksFor(options: Pick<SourceOptions, 'key' | 'ignore'>): Marks {
+export function marksFor(options: Pick<SourceOptions, 'key' | 'ignore' | 'transform'>): Marks {
   const fingerprint = fingerprinter(options.ignore);
   const keyOf = keyReader(options.key);
+  // `key` names the fields as `transform` leaves them.
+  const reshape = options.transform && reshaper(options.transform);
   const version = (record: JsonObject): string => markOf(fingerprint(record));
   const key = (record: JsonObject, width?: number): string => {
     try {
-      return markOf(keyOf({ value: record }), width);
+      return markOf(keyOf({ value: reshape?.(record) ?? record }), width);
     } catch {
       // The `record` hook may yet supply the key, or drop the record.
       return markOf(fingerprint(record), width);
