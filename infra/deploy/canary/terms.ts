@@ -21,7 +21,7 @@ export interface Terms {
 
 /** Keys that a canary may change, since each affects one request or record at a time. All other keys must agree. */
 const MAY_DIFFER = new Set([
-  ...['extract', 'fromParent', 'hooks', 'hookTimeout', 'responses', 'archive'],
+  ...['extract', 'fromParent', 'transform', 'hooks', 'hookTimeout', 'responses', 'archive'],
   ...['auth', 'tls', 'headers', 'cookies', 'proxies', 'robots'],
   ...['rate', 'burst', 'concurrency', 'timeout', 'maxBodySize', 'retry', 'budget', 'backlog', 'health'],
 ]);
