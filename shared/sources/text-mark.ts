@@ -1,5 +1,6 @@
 // A page's text in 23 characters, which is all that its task's row has room for. Two marks show whether a page is the
 // same, was edited, or was replaced by something else.
+import { crc32 } from 'node:zlib';
 import { digest } from '../base/digest.js';
 import type { Outline } from '../formats/html/outline.js';
 
@@ -8,7 +9,7 @@ export interface TextMark {
   digest: string;
   /** A digest of the title's words, and then one of the heading's. Numbers are left out. */
   headline: string;
-  /** A MinHash of the words: the share of characters on which two sketches agree estimates the share of common words. */
+  /** A MinHash of the opening words: the share of characters on which two sketches agree estimates the share of common words. */
   sketch: string;
   /** The text's length in steps of a quarter, so that a difference of 3 is about double. */
   size: number;
@@ -32,6 +33,8 @@ const EMPTY_BIN = 0xffff_ffff;
 const FIRST_IDEOGRAPH = 0x2e80;
 /** Request ids are looked for only in a text this short. Walls are short, and the search is slow. */
 const SHORT_TEXT = 2_000;
+/** A sketch takes longer for each character than parsing does, so a long text is judged by this much of its start. */
+const SKETCHED_CHARS = 2_000;
 const IDS = /(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]{6,}/g;
 const NUMBERS = /(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+/g;
 
@@ -54,6 +57,17 @@ export function decodeMark(text: string | undefined): TextMark | undefined {
   };
 }
 
+/**
+ * Up to five characters that change with the text. So few bits gain nothing from SHA-256, or from more than the low byte
+ * of each character of a long text, which is much quicker to get than its UTF-8.
+ */
+function checksum(text: string, length: number): string {
+  const sum = crc32(text.length > SHORT_TEXT ? Buffer.from(text, 'latin1') : text);
+  let digits = '';
+  for (let at = 0; at < length; at++) digits += DIGITS.charAt((sum >>> (6 * at)) & 63);
+  return digits;
+}
+
 /** Hashes each word once, into one of the bins, and keeps each bin's least hash. Digits part words, as spaces do. */
 function sketchOf(text: string): string {
   const least = new Uint32Array(SKETCH_LENGTH).fill(EMPTY_BIN);
@@ -69,22 +83,23 @@ function sketchOf(text: string): string {
     if (hash < (least[bin] as number)) least[bin] = hash;
     word = 0;
   }
-  return Array.from(least, (hash) => (hash === EMPTY_BIN ? '.' : DIGITS.charAt(hash & 63))).join('');
+  return least.reduce((sketch, hash) => sketch + (hash === EMPTY_BIN ? '.' : DIGITS.charAt(hash & 63)), '');
 }
 
 function decoded(text: string): string {
+  if (!/[%+]/.test(text)) return text;
   return new URLSearchParams(`_=${text.replaceAll('&', '%26')}`).get('_') ?? text;
 }
 
-/** The ways in which a page may quote these URLs, longest first. */
-function spellingsOf(urls: readonly URL[]): string[] {
-  const spellings = urls.flatMap(({ origin, pathname, search }) => {
-    const name = decoded(pathname.split('/').findLast(Boolean) ?? '');
-    const paths = [pathname + search, pathname].flatMap((path) => [path, decoded(path), encodeURIComponent(path)]);
-    const names = [name, name.replace(/[-_]/g, ' ')].filter(({ length }) => length > 3);
-    return [...paths.flatMap((path) => [origin + path, path]), ...names].map((text) => text.toLowerCase());
-  });
-  return [...new Set(spellings)].filter(({ length }) => length > 1).sort((a, b) => b.length - a.length);
+/** The ways in which a page may quote this URL, in lower case. */
+function spellingsOf({ origin, pathname, search }: URL): string[] {
+  const spellings: string[] = [];
+  for (const path of search ? [pathname + search, pathname] : [pathname]) {
+    for (const spelt of [path, decoded(path), encodeURIComponent(path)]) spellings.push(origin + spelt, spelt);
+  }
+  const name = decoded(pathname.split('/').findLast(Boolean) ?? '');
+  if (name.length > 3) spellings.push(name, name.replace(/[-_]/g, ' '));
+  return spellings.map((text) => text.toLowerCase()).filter(({ length }) => length > 1);
 }
 
 const headlineOf = ({ title, heading }: Outline): string => `${title}\n${heading}`;
@@ -118,20 +133,18 @@ export function wasReplaced(before: TextMark, now: TextMark, outline: Outline): 
   return isShort(now) && hasOtherWords(before, now);
 }
 
-const wordsDigest = (text: string): string => digest(text.replace(/[\d\s]+/g, ' ')).slice(0, HEADING_DIGEST_AT);
+const wordsDigest = (text: string): string => checksum(text.replace(/[\d\s]+/g, ' '), HEADING_DIGEST_AT);
 
 export function markOf(outline: Outline, url: URL, before: TextMark | undefined): TextMark {
   const { title, text, heading, hasSignInForm } = outline;
   const headline = headlineOf(outline);
   const lowered = headline.toLowerCase();
   const mark: TextMark = {
-    digest:
-      digest(headline).slice(0, TEXT_DIGEST_AT) +
-      digest(text.length <= SHORT_TEXT ? text.replace(IDS, '') : text).slice(0, 4),
+    digest: checksum(headline, TEXT_DIGEST_AT) + checksum(text.length <= SHORT_TEXT ? text.replace(IDS, '') : text, 4),
     headline: wordsDigest(title) + wordsDigest(heading),
-    sketch: sketchOf(`${heading} ${text}`),
+    sketch: sketchOf([heading, text.slice(0, SKETCHED_CHARS)].join(' ')),
     size: sizeOf(text.length),
-    namesItself: spellingsOf([url]).some((spelling) => lowered.includes(spelling)),
+    namesItself: spellingsOf(url).some((spelling) => lowered.includes(spelling)),
     hasSignInForm,
     arrival: 'first',
   };
@@ -142,7 +155,7 @@ export function markOf(outline: Outline, url: URL, before: TextMark | undefined)
 
 /** A digest that is equal for all copies of one wall, though each may quote its URL, a time or a request id. */
 export function templateOf(outline: Outline, urls: readonly URL[], before: TextMark, now: TextMark): string {
-  const spellings = spellingsOf(urls);
+  const spellings = [...new Set(urls.flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
   const without = (text: string, varying: RegExp): string =>
     spellings
       .reduce((rest, spelling) => rest.replaceAll(spelling, ''), text.toLowerCase())
