@@ -111,7 +111,9 @@ const TAG_EDGES = { inline: '\0', block: '\ufdd0' };
  * whose parts lie in several blocks, such as "12" and ".99", is still one number.
  */
 function numberText(element: Element): string {
-  return shownText(element, TAG_EDGES)
+  const text = shownText(element, TAG_EDGES);
+  if (!/[\0\ufdd0]/.test(text)) return text;
+  return text
     .replace(/(?<=\d)[\s\0\ufdd0]+(?=\d)/g, (gap) => (/\ufdd0|^\0+$/.test(gap) ? '/' : gap))
     .replace(/(?<=\p{L})\ufdd0|\ufdd0(?=\p{L})/gu, ' ')
     .replace(/[\0\ufdd0]/g, '');

@@ -22,7 +22,9 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
     set.add(fragment < 0 ? href : href.slice(0, fragment + 1));
   };
   const addAnchors = (elements: Element[]): void => {
-    for (const { name, attribs } of elements) if (name === 'a' || name === 'area') add(attribs.href, attribs.rel);
+    for (const element of elements) {
+      if (element.name === 'a' || element.name === 'area') add(element.attribs.href, element.attribs.rel);
+    }
   };
 
   if (selector) {
@@ -36,9 +38,10 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
   addAnchors(tree.elements);
   let fallbacks = '';
   for (const element of tree.elements) {
-    if (element.name === 'noscript') fallbacks += textOf(element);
-    if (element.name === 'frame' || element.name === 'iframe') add(element.attribs.src || undefined);
-    add(refreshOf(element)?.href);
+    const { name } = element;
+    if (name === 'noscript') fallbacks += textOf(element);
+    else if (name === 'frame' || name === 'iframe') add(element.attribs.src || undefined);
+    else if (name === 'meta') add(refreshOf(element)?.href);
   }
   // The tree is that of a browser with scripts, to which a <noscript> is text. Its links are meant for readers like us.
   if (/<a\s/i.test(fallbacks)) addAnchors(parseTree(fallbacks).elements);

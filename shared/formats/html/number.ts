@@ -30,6 +30,8 @@ const MULTIPLIED_CURRENCY = new RegExp(
 );
 /** Fractions, and powers that do not belong to a unit such as m². */
 const OTHER_NUMERALS = /(?<!\p{L})\p{No}/u;
+/** Before a number that ends its text, this leaves no room for a sign, a multiplier or brackets. */
+const PLAIN_LEAD = /^[$€£¥]?$/;
 const LONGEST_TEXT = 1000;
 
 /** Reads the one number in a text, past currency signs, units and words, and keeps its digits. */
@@ -51,15 +53,17 @@ export function numberReader(locale: string): (text: string) => number | ExactNu
       before = before.slice(0, -1);
     }
     const [, whole, fraction] = shape.exec(digits) ?? [];
-    if (whole === undefined || multipliers.some((multiplier) => multiplier.test(after))) return null;
+    if (whole === undefined) return null;
+    const unsigned = whole.replace(/\D/g, '').replace(/^0+(?=\d)/, '') + (fraction ? `.${fraction}` : '');
+    if (after === '' && PLAIN_LEAD.test(before)) return exactNumber(unsigned);
+    if (multipliers.some((multiplier) => multiplier.test(after))) return null;
     if (ENDS_IN_CURRENCY.test(before) && /^(?:\s[mb]|\s?(?:MM|mm))(?!\p{L})/u.test(after)) return null;
     const negative = MINUS.test(before);
     if (TRAILING_DASH.test(after) || (!negative && (STRAY_DASH.test(before) || OTHER_SIGN.test(before)))) return null;
     if (SIGN_IN_WORDS.test(after)) return null;
     // Accountants write a loss this way, but shops write a price the same way.
     if (BRACKETED.test(text) && (fraction?.length === 2 || /[\p{Sc}%]/u.test(text))) return null;
-    const integer = whole.replace(/\D/g, '').replace(/^0+(?=\d)/, '');
-    return exactNumber(`${negative ? '-' : ''}${integer}${fraction ? `.${fraction}` : ''}`);
+    return exactNumber(negative ? `-${unsigned}` : unsigned);
   };
 }
 

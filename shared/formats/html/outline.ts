@@ -1,6 +1,7 @@
 // What a page shows and offers, in the few terms that tell a page from a wall. It takes one pass over the tree.
 import { type Element, isTag, isText } from 'domhandler';
 import { parseTree } from './parse-tree.js';
+import { mayHaveAttribute } from './quick/nodes.js';
 import { isHidden, type Tree, textOf, UNSHOWN } from './tree.js';
 
 export interface Outline {
@@ -28,8 +29,11 @@ export interface SparseBody {
   hasObjects: boolean;
 }
 
-const FURNITURE = new Set(['nav', 'aside', 'footer', 'dialog', 'select', 'svg', 'head']);
+const LEFT_OUT = new Set([...UNSHOWN, 'nav', 'aside', 'footer', 'dialog', 'select', 'svg', 'head']);
 const FURNITURE_ROLES = new Set(['navigation', 'banner', 'contentinfo', 'complementary', 'search', 'dialog']);
+const ROLE = /role/i;
+/** The attributes that can take an element out of the page's own part. */
+const ROLE_OR_HIDING = /role|hidden|style/i;
 const OBJECTS = /^(a|area|img|video|audio|i?frame|object|embed|input|textarea|select)$/;
 const RUNS_AS_SCRIPT = /^\s*$|script|module/i;
 /** A form with more text than this wraps the page, as in ASP.NET, and its text is the page's own. */
@@ -38,20 +42,22 @@ const LONGEST_SPARSE_TEXT = 400;
 
 const squeezed = (text: string): string => text.replace(/\s{2,}|[^\S ]/g, ' ').trim();
 
-const isMain = ({ name, attribs }: Element): boolean => name === 'main' || attribs.role === 'main';
+const isMain = (element: Element): boolean =>
+  element.name === 'main' || (mayHaveAttribute(element, ROLE) && element.attribs.role === 'main');
 
 function asksToSignIn({ name, attribs: { type = '', autocomplete = '' } }: Element): boolean {
   return name === 'input' && (type.toLowerCase() === 'password' || /username|current-password/i.test(autocomplete));
 }
 
 function isLeftOut(element: Element, inContent: boolean): boolean {
-  const { name, attribs } = element;
-  if (UNSHOWN.has(name) || FURNITURE.has(name) || (name === 'header' && !inContent)) return true;
-  return FURNITURE_ROLES.has(attribs.role ?? '') || (name !== 'body' && isHidden(element));
+  const { name } = element;
+  if (LEFT_OUT.has(name) || (name === 'header' && !inContent)) return true;
+  if (!mayHaveAttribute(element, ROLE_OR_HIDING)) return false;
+  return FURNITURE_ROLES.has(element.attribs.role ?? '') || (name !== 'body' && isHidden(element));
 }
 
 function sparseBody({ elements }: Tree): SparseBody | undefined {
-  if (!elements.some(({ name, attribs }) => name === 'script' && RUNS_AS_SCRIPT.test(attribs.type ?? '')))
+  if (!elements.some((element) => element.name === 'script' && RUNS_AS_SCRIPT.test(element.attribs.type ?? '')))
     return undefined;
   const body = elements.find(({ name }) => name === 'body');
   const fallbacks = elements.filter(({ name }) => name === 'noscript').map((element) => textOf(element));
@@ -77,19 +83,24 @@ export function outlineOf(tree: Tree): Outline {
         if (!inLink) proseLength += text.length;
       }
       if (!isTag(child) || isLeftOut(child, inContent)) continue;
-      const { name, attribs } = child;
+      const { name } = child;
       if (name === 'h1' && heading === undefined) {
         heading = squeezed(textOf(child));
         continue;
       }
-      if (name === 'a' && attribs.href?.includes('?')) queryLinks.push(attribs.href);
+      if (name === 'a' && child.attribs.href?.includes('?')) queryLinks.push(child.attribs.href);
       if (name === 'input' && asksToSignIn(child)) signInFields++;
-      const [partsBefore, proseBefore, fieldsBefore] = [parts.length, proseLength, signInFields];
-      visit(child, inLink || name === 'a', inContent || name === 'article');
-      if (name === 'form' && signInFields > fieldsBefore && proseLength - proseBefore <= LONGEST_SIGN_IN_FORM) {
-        parts.length = partsBefore;
-        proseLength = proseBefore;
-      }
+      if (name === 'form') visitForm(child, inLink, inContent);
+      else visit(child, inLink || name === 'a', inContent || name === 'article');
+    }
+  }
+
+  function visitForm(form: Element, inLink: boolean, inContent: boolean): void {
+    const [partsBefore, proseBefore, fieldsBefore] = [parts.length, proseLength, signInFields];
+    visit(form, inLink, inContent);
+    if (signInFields > fieldsBefore && proseLength - proseBefore <= LONGEST_SIGN_IN_FORM) {
+      parts.length = partsBefore;
+      proseLength = proseBefore;
     }
   }
 

@@ -27,6 +27,8 @@ export interface PageText {
   html: string;
   url: string;
   encoding: string;
+  /** False if the bytes that `html` was decoded from had no zero among them. */
+  mayHoldNul?: boolean;
 }
 
 export interface Extraction {
@@ -60,8 +62,8 @@ export async function pageReader(plan: PagePlan): Promise<PageReader> {
   const linkSelector = typeof plan.links === 'string' ? compileSelector(plan.links) : undefined;
   const sought = new Map(plan.sought?.map((css) => [css, compileSelector(css)]));
 
-  return ({ html, url, encoding }, rules) => {
-    const tree = parseTree(html);
+  return ({ html, url, encoding, mayHoldNul }, rules) => {
+    const tree = parseTree(html, mayHoldNul);
     const give = counter(MAX_GIVEN_CHARS, 'characters in its fields and links');
     const base = baseOf(tree, url, encoding);
     const resolveFreely = urlResolver(base, encoding);

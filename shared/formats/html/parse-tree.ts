@@ -3,6 +3,6 @@ import { quickTree } from './quick/scan.js';
 import type { Tree } from './tree.js';
 
 /** Throws a `Failure` for a page beyond the limits. */
-export function parseTree(html: string): Tree {
-  return quickTree(html) ?? exactTree(html);
+export function parseTree(html: string, mayHoldNul = true): Tree {
+  return quickTree(html, mayHoldNul) ?? exactTree(html);
 }

@@ -15,8 +15,8 @@ export function parseRefresh(value: string | undefined): Refresh | undefined {
   return href === undefined ? undefined : { seconds: Number.parseInt(`0${delay}`, 10), href };
 }
 
-export function refreshOf({ name, attribs }: Element): Refresh | undefined {
-  return name === 'meta' && attribs['http-equiv']?.toLowerCase() === 'refresh'
-    ? parseRefresh(attribs.content)
-    : undefined;
+export function refreshOf(element: Element): Refresh | undefined {
+  if (element.name !== 'meta') return undefined;
+  const { attribs } = element;
+  return attribs['http-equiv']?.toLowerCase() === 'refresh' ? parseRefresh(attribs.content) : undefined;
 }

@@ -7,6 +7,8 @@ import { formulaOf } from './pseudo-classes.js';
 export interface Selector {
   /** Where a match can be: inside the scope, the scope itself too, or also in that many of its later siblings. */
   readonly reach: 'inside' | 'self' | number;
+  /** The tag name that every match has, if the selector gives one. Comparing it is much quicker than `matches`. */
+  readonly tag: string | undefined;
   /** With a scope, the selector is relative to it, as in `> li` or `+ dd`. In quirks mode, classes and ids ignore case. */
   matches(element: Element, scope: Element | undefined, quirksMode: boolean): boolean;
 }
@@ -27,6 +29,7 @@ export function compileSelector(css: string): Selector {
   const siblings = Math.max(...chains.map(siblingsReached));
 
   return {
+    tag: chains.length === 1 ? tagOf(chains[0] as Token[]) : undefined,
     reach: siblings || (chains.some((chain) => chain.some(isScope)) ? 'self' : 'inside'),
     matches(element, scope, quirksMode) {
       const variant = (scope ? 2 : 0) + (quirksMode ? 1 : 0);
@@ -36,6 +39,11 @@ export function compileSelector(css: string): Selector {
       return test(element);
     },
   };
+}
+
+function tagOf(chain: Token[]): string | undefined {
+  const first = chain[chain.findLastIndex(isTraversal) + 1];
+  return first?.type === SelectorType.Tag && !/[A-Z]/.test(first.name) ? first.name.toLowerCase() : undefined;
 }
 
 /** css-select puts every tag name in lower case, but those like SVG's `textPath` keep their case in the tree. */

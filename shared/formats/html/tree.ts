@@ -39,8 +39,9 @@ export function within(tree: Tree, element: Element): Element[] {
 
 /** The matches in document order, lazily, so that a caller who wants the first pays for no more. */
 export function* select(tree: Tree, selector: Selector, scope?: Element): Generator<Element> {
+  const { tag } = selector;
   for (const element of scope ? candidates(tree, selector, scope) : tree.elements) {
-    if (selector.matches(element, scope, tree.quirksMode)) yield element;
+    if ((tag === undefined || element.name === tag) && selector.matches(element, scope, tree.quirksMode)) yield element;
   }
 }
 

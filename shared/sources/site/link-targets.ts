@@ -51,7 +51,8 @@ export function linkTargets(scope: Scope): (resolve: ResolveUrl, origin: string 
     const inFolder = linksAt(`${origin} ${folder.href}`);
 
     return (href) => {
-      const known = onOrigin.has(href) ? onOrigin.get(href) : inFolder.get(href);
+      let known = onOrigin.get(href);
+      if (known === undefined) known = inFolder.get(href);
       if (known !== undefined) return known;
       const target = follow(href);
       const links = SAME_ON_THE_ORIGIN.test(href) ? onOrigin : SAME_IN_THE_FOLDER.test(href) ? inFolder : undefined;

@@ -56,7 +56,10 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       reader ??= pageReader({ rules: records.rules, links, timeZone, sought });
       // To an HTML parser, XHTML's <script/> would swallow the rest of the page.
       const html = contentType.type === 'application/xhtml+xml' ? text.replace(SELF_CLOSED, '<$1$2></$1>') : text;
-      const content = (await reader)({ html, url: response.url, encoding }, rules);
+      const content = (await reader)(
+        { html, url: response.url, encoding, mayHoldNul: response.body.includes(0) },
+        rules,
+      );
       const before = decodeMark(answer.last?.text);
       examined.page = { content, before, now: markOf(content.outline, answer.answered, before) };
     }

@@ -134,3 +134,7 @@ describe('an empty extraction', () => {
     expect(await extract({ name: 'b' }, '<p>', { each: 'li', allowEmpty: true })).toEqual([]);
   });
 });
+
+test('a NUL in a page is dropped from its text, as in a browser', async () => {
+  expect(await valuesOf({ extract: [{ fields: { name: 'p' } }] }, '<p>a\0b</p>')).toEqual([{ name: 'ab' }]);
+});

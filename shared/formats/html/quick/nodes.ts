@@ -18,17 +18,24 @@ class LazyElement {
   name: string;
   #html: string;
   #from: number;
+  #to: number;
   #attribs: Attributes | undefined;
 
-  constructor(name: string, html: string, from: number) {
+  constructor(name: string, html: string, from: number, to: number) {
     this.name = name;
     this.#html = html;
     this.#from = from;
+    this.#to = to;
   }
 
   get attribs(): Attributes {
     this.#attribs ??= readAttributes(this.#html, this.#from);
     return this.#attribs;
+  }
+
+  mayHave(names: RegExp): boolean {
+    if (this.#attribs !== undefined) return true;
+    return this.#to > this.#from + 1 && names.test(this.#html.slice(this.#from, this.#to));
   }
 
   get attributes(): { name: string; value: string }[] {
@@ -60,9 +67,17 @@ class LazyText {
   }
 }
 
-/** `from` is where its attributes begin in `html`. An element that the page only implied has neither. */
-export function lazyElement(name: string, html = '>', from = 0): Element {
-  return new LazyElement(name, html, from) as unknown as Element;
+/** Its attributes and the tag's `>` lie between `from` and `to` in `html`. An element that the page only implied has none. */
+export function lazyElement(name: string, html = '>', from = 0, to = 1): Element {
+  return new LazyElement(name, html, from, to) as unknown as Element;
+}
+
+/**
+ * False only if the element has no attribute whose name fits `names`, which must ignore case. It decodes nothing, so a
+ * pass over every element asks this before it reads `attribs`.
+ */
+export function mayHaveAttribute(element: Element, names: RegExp): boolean {
+  return !(element instanceof LazyElement) || element.mayHave(names);
 }
 
 export function append(parent: ParentNode, node: ChildNode): void {

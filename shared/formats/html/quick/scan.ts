@@ -45,9 +45,9 @@ function passStartTag(html: string, from: number, outline: Outline): number {
   const nameEnd = endOfName(html, from);
   const tag = tagAt(html, from, nameEnd);
   const end = skipAttributes(html, nameEnd);
-  const element = lazyElement(tag.name, html, nameEnd);
-  outline.start(tag, element, end < 0);
   const at = Math.abs(end);
+  const element = lazyElement(tag.name, html, nameEnd, at);
+  outline.start(tag, element, end < 0);
   // In SVG this element was not used, and a <style> or <title> is like any other.
   if (tag.role === 'raw' && element.parent) return passRawText(html, at, element);
   if (tag.role !== 'pre') return at;
@@ -103,8 +103,9 @@ function scan(html: string): Tree {
   return treeOf(outline.body.open.all, outline.body.quirksMode);
 }
 
-export function quickTree(html: string): Tree | undefined {
-  if (html.includes('\0')) return undefined;
+/** V8 is slow to search a text for NUL, so a caller whose bytes had no zero among them says so. */
+export function quickTree(html: string, mayHoldNul = true): Tree | undefined {
+  if (mayHoldNul && html.includes('\0')) return undefined;
   try {
     return scan(html.includes('\r') ? html.replace(/\r\n?/g, '\n') : html);
   } catch (error) {
