@@ -1,6 +1,6 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { type Options, stringify } from 'csv-stringify/sync';
+import Papa from 'papaparse';
 import { type JsonValue, textOf } from '../../base/records/json.js';
 import type { Table, WriteTable } from './table.js';
 
@@ -10,19 +10,21 @@ const RUNNABLE = /^[\t\r\n]|^[\s\p{Cc}\p{Cf}]*[=+\-@＝＋－＠]/u;
 /** A spreadsheet reads these as numbers, so there is nothing to run: `-19.00`, `+1,299.50`, `-1e-7`. */
 const PLAIN_NUMBER = /^[+-][.,]?\d(?:[\d.,]*\d)?(?:e[+-]?\d+)?$/i;
 
-const DIALECT: Options = {
-  record_delimiter: 'windows',
-  // Where the decimal sign is a comma, a spreadsheet splits at semicolons. An empty text is quoted, and null is not.
-  quoted_match: /[;\t\r\n]|^\s|\s$|^$/,
-};
+/** Where the decimal sign is a comma, a spreadsheet splits at semicolons. An empty text is quoted, and null is not. */
+const ALSO_QUOTED = /[;\t]|^\s|\s$|^$/;
 
 const CHUNK_LENGTH = 2 ** 18;
 
-/** The library's own `escape_formulas` would mark numbers, and would miss a formula after a blank. */
+/** The library's own `escapeFormulae` would mark numbers, and would miss a formula after a blank. */
 function cell(value: JsonValue, raw: boolean): string | null {
   if (value === null) return null;
   if (typeof value !== 'string') return textOf(value);
   return !raw && RUNNABLE.test(value) && !PLAIN_NUMBER.test(value) ? `'${value}` : value;
+}
+
+function linesOf(records: (string | null)[][]): string {
+  if (records.length === 0) return '';
+  return `${Papa.unparse(records, { newline: '\r\n', quotes: (text: string) => ALSO_QUOTED.test(text) })}\r\n`;
 }
 
 async function* chunksOf(table: Table, raw: boolean): AsyncIterable<string> {
@@ -33,11 +35,11 @@ async function* chunksOf(table: Table, raw: boolean): AsyncIterable<string> {
       records.push(cells.map((value) => cell(value, raw)));
       length += size + cells.length;
       if (length < CHUNK_LENGTH) continue;
-      yield stringify(records, DIALECT);
+      yield linesOf(records);
       [records, length] = [[], 0];
     }
   }
-  yield stringify(records, DIALECT);
+  yield linesOf(records);
 }
 
 const writeCsv: WriteTable = (table, path, { raw = false }) => pipeline(chunksOf(table, raw), createWriteStream(path));
