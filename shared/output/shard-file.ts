@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { createGzip, gunzip } from 'node:zlib';
+import { quoted } from '../base/records/quoted.js';
 import { rememberLast } from '../base/remember-last.js';
 import type { Resolution } from './key-state.js';
-import { PIECE_CHARS, utf8Of, utf8Pieces } from './utf8-lines.js';
+import { PIECE_CHARS, utf8Pieces } from './utf8-lines.js';
 
 /** Half the time of zlib's default, for files an eighth larger. */
 const GZIP_LEVEL = 4;
@@ -19,7 +20,7 @@ const timeJson = rememberLast((at: number) => `"${new Date(at).toISOString()}"`)
 function lineEnd({ op, entry }: Change, seq: number): string {
   const record = entry.kind === 'record' ? entry : undefined;
   const weir =
-    `{"key":${JSON.stringify(entry.key)},"op":"${op}","seq":${seq},"hash":${record ? `"${record.hash}"` : null},` +
+    `{"key":${quoted(entry.key)},"op":"${op}","seq":${seq},"hash":${record ? `"${record.hash}"` : null},` +
     `"url":${urlJson(record?.url ?? null)},"run":${runJson(entry.run)},"fetchedAt":${timeJson(entry.at)}}`;
   return `"_weir":${weir}}\n`;
 }
@@ -78,22 +79,27 @@ export function weirOf(line: string): RowFacts {
 }
 
 /** JSON allows these in a string, but Python's `splitlines`, editors and other readers end a line at them. */
-const LINE_SEPARATORS = /[\u0085\u2028\u2029]/g;
+const LINE_SEPARATORS = ['\u0085', '\u2028', '\u2029'];
+const ANY_SEPARATOR = new RegExp(LINE_SEPARATORS.join('|'), 'g');
 
 const asEscape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-function* withSeparatorsEscaped(lines: Iterable<string>): Iterable<string> {
-  for (const line of lines) yield line.replace(LINE_SEPARATORS, asEscape);
+/** Few pieces hold a separator, and searching their bytes is quicker than searching each line's text. */
+function* withSeparatorsEscaped(pieces: Iterable<Buffer>): Iterable<Buffer> {
+  for (const piece of pieces) {
+    const hasOne = LINE_SEPARATORS.some((separator) => piece.includes(separator));
+    yield hasOne ? Buffer.from(piece.toString().replace(ANY_SEPARATOR, asEscape)) : piece;
+  }
 }
 
 /** Never holds a gzipped shard's whole text: the allocator keeps buffers of that size long after they are freed. */
 export async function packShard(path: string, rows: Iterable<string>): Promise<Buffer> {
-  const lines = withSeparatorsEscaped(rows);
-  if (!path.endsWith('.gz')) return utf8Of(lines);
+  const pieces = withSeparatorsEscaped(utf8Pieces(rows));
+  if (!path.endsWith('.gz')) return Buffer.concat([...pieces]);
   const gzip = createGzip({ level: GZIP_LEVEL, chunkSize: GZIP_CHUNK_BYTES });
   const write = promisify<Buffer, void>(gzip.write.bind(gzip));
   async function feed(): Promise<void> {
-    for (const piece of utf8Pieces(lines)) await write(piece);
+    for (const piece of pieces) await write(piece);
     gzip.end();
   }
   const [packed] = await Promise.all([gzip.toArray(), feed()]);

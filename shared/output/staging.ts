@@ -3,6 +3,7 @@
 import { crc32 } from 'node:zlib';
 import { digest, sortable } from '../base/digest.js';
 import { WeirError } from '../base/errors.js';
+import { quoted } from '../base/records/quoted.js';
 import { folder } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
 import { rewrittenBy } from '../store/shard-name.js';
@@ -88,8 +89,10 @@ function areAlike(a: RecordEntry, b: RecordEntry): boolean {
 
 /** One entry a line: its facts as JSON, then a tab and the record. JSON never holds a raw tab. */
 function* linesOf(entries: readonly Entry[]): Iterable<string> {
-  for (const [i, entry] of entries.entries()) {
-    const start = `${JSON.stringify(factsOf(entry, entries[i - 1]))}\t`;
+  let before: Entry | undefined;
+  for (const entry of entries) {
+    const start = `${factsOf(entry, before)}\t`;
+    before = entry;
     const json = entry.kind === 'record' ? entry.json : '';
     // Joining a long record to its line would copy it.
     if (json.length > PIECE_CHARS) yield* [start, json, '\n'];
@@ -98,11 +101,11 @@ function* linesOf(entries: readonly Entry[]): Iterable<string> {
 }
 
 /** A record that is like the one before it has just its own facts, as a list. */
-function factsOf(entry: Entry, before: Entry | undefined): object {
-  if (entry.kind !== 'record') return entry;
+function factsOf(entry: Entry, before: Entry | undefined): string {
+  if (entry.kind !== 'record') return JSON.stringify(entry);
   return before?.kind === 'record' && areAlike(before, entry)
-    ? ([entry.key, entry.version, entry.hash] satisfies OwnFacts)
-    : { ...entry, json: undefined };
+    ? `[${quoted(entry.key)},${quoted(entry.version)},${quoted(entry.hash)}]`
+    : JSON.stringify({ ...entry, json: undefined });
 }
 
 function checksumOf(lines: Buffer): string {

@@ -3,6 +3,7 @@
 // A source's rows are in partitions named `<source>#<what>`. Rows that all sources share are in partitions that start
 // with `#`, as no source's name does, and `weir reset` leaves those alone.
 import { digest, sortable } from '../base/digest.js';
+import { rememberLast } from '../base/remember-last.js';
 import type { RowKey } from './ports/table.js';
 
 const PARTITIONS = ['state', 'lanes', 'inbox', 'runs', 'commits', 'cursors', 'erased'] as const;
@@ -20,10 +21,16 @@ function rowKey(source: string, name: Partition, sk: string): RowKey {
 const SPREAD = 16;
 type Spread = 'tasks' | 'keys';
 
+/** The same strings serve row after row, since a new one would have to be built and hashed each time. */
+const partitionsOf = {
+  tasks: rememberLast((source: string) => spreadPartitions(source, 'tasks')),
+  keys: rememberLast((source: string) => spreadPartitions(source, 'keys')),
+};
+
 function spreadKey(source: string, name: Spread, sk: string): RowKey {
   let sum = 0;
   for (let i = 0; i < sk.length; i++) sum = (sum * 31 + sk.charCodeAt(i)) % 65_521;
-  return { pk: `${source}#${name[0]}${sum % SPREAD}`, sk };
+  return { pk: partitionsOf[name](source)[sum % SPREAD] as string, sk };
 }
 
 export function spreadPartitions(source: string, name: Spread): string[] {

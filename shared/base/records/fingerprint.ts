@@ -4,6 +4,7 @@ import { hash } from 'node:crypto';
 import { Failure } from '../failures.js';
 import { ExactNumber, type JsonObject, type JsonValue } from './json.js';
 import { compilePath, type Step } from './path.js';
+import { quoted } from './quoted.js';
 
 /** Under the limit for a document, so that a record can always be read back from inside one. */
 const MAX_RECORD_NESTING = 200;
@@ -38,13 +39,6 @@ function treeOf(places: readonly (readonly Step[])[]): Omitted {
     }
   }
   return root;
-}
-
-/** A string with any other character may need an escape in JSON. */
-const NOT_PLAIN = /[^ !#-[\]-\ud7ff]/;
-
-function quoted(text: string): string {
-  return NOT_PLAIN.test(text) ? JSON.stringify(text) : `"${text}"`;
 }
 
 interface Shape {

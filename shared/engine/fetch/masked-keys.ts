@@ -14,9 +14,9 @@ export async function withStoredKeys(
   redactor: Redactor,
   entries: RecordEntry[],
 ): Promise<RecordEntry[]> {
+  if (entries.every(({ key }) => redactor.settings(key) === key)) return entries;
   const maskedKeys = entries.map(({ key }) => redactor.settings(key));
   const candidates = [...new Set(maskedKeys.filter((masked, at) => masked !== entries[at]?.key))];
-  if (candidates.length === 0) return entries;
   const [rows, erased] = await Promise.all([
     store.table.read<KeyState>(candidates.map((key) => keyRowKey(source, key))),
     erasedAmong(store, source, candidates),

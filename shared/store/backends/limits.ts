@@ -32,11 +32,17 @@ export type CheckedWrite = { put: StoredRow; json: string; over: string | null }
 
 /** Serialises every value, and refuses the whole call before any of it takes effect. */
 export function checkWrites(writes: readonly Write[]): CheckedWrite[] {
-  const seen = new Set<string>();
+  const seen = new Map<string, Set<string>>();
   return writes.map((write) => {
     const key = 'put' in write ? write.put : write.delete;
     checkKey(key);
-    if (seen.size === seen.add(keyId(key)).size) throw new Error(`One call writes the row ${key.pk} ${key.sk} twice.`);
+    let partition = seen.get(key.pk);
+    if (partition === undefined) {
+      partition = new Set();
+      seen.set(key.pk, partition);
+    }
+    if (partition.size === partition.add(key.sk).size)
+      throw new Error(`One call writes the row ${key.pk} ${key.sk} twice.`);
     if (!('put' in write)) return write;
 
     const { value, listing } = write.put;
