@@ -1,8 +1,10 @@
 // What is known of each key, and what staged entries do to it. Only commits write these rows.
+
 import { isPlainKey, spreadPartitions } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
 import type { StoredRow } from '../store/ports/table.js';
 import type { DeleteEntry, Entry, RecordEntry } from './staging.js';
+import { areSiblings } from './versions.js';
 
 export interface KeyState {
   /** The fingerprint of the newest row; `null` once the key is deleted. */
@@ -42,7 +44,7 @@ export interface Resolution {
   /** The key's next state, or the one given if nothing moved. A new row's `seq` is still to be filled in. */
   state: KeyState | undefined;
   change?: { op: 'insert' | 'update'; entry: RecordEntry } | { op: 'delete'; entry: DeleteEntry };
-  /** Records from pages that do not own the key. */
+  /** Records from pages that do not own the key, or that differ from another of their own response. */
   rivals: RecordEntry[];
 }
 
@@ -53,6 +55,11 @@ function belongsToAnother(state: KeyState, entry: RecordEntry): boolean {
   if (state.owner === undefined || entry.owner === undefined || state.owner === entry.owner) return false;
   const ownerLetGo = entry.takeover === true && (state.ownerSeen ?? 0) < entry.walk;
   return !ownerLetGo && entry.takeover !== 'newer';
+}
+
+/** Whether the key's state comes from another record of the same streamed response, which differs from this one. */
+export function clashesWithin(state: KeyState, entry: RecordEntry): boolean {
+  return 'streamed' in entry && isLive(state) && state.hash !== entry.hash && areSiblings(entry.version, state.version);
 }
 
 /** `seen` entries have no version. They sort last, so that they apply to records of the same commit too. */
@@ -81,7 +88,13 @@ export function resolveKey(stored: KeyState | undefined, entries: Entry[]): Reso
         state = { ...state, ownerSeen: entry.walk };
       continue;
     }
-    const isNewer = state === undefined || entry.version > state.version;
+    const clashes = entry.kind === 'record' && state !== undefined && clashesWithin(state, entry);
+    if (clashes && entry.takeover !== 'newer') {
+      rivals.push(entry);
+      continue;
+    }
+    // The keeper has judged such a record to be the newer one, wherever it stands in the response.
+    const isNewer = state === undefined || entry.version > state.version || clashes;
     if (!isNewer) continue;
 
     if (entry.kind === 'record') {

@@ -26,6 +26,8 @@ import { refuseStaleIndex } from './stale-index.js';
 const ENOUGH_ENTRIES = 10_000;
 /** The most that a commit reads, remainders included, unless its first new object alone takes it further. */
 const MAX_INPUT_BYTES = 24 * 2 ** 20;
+/** The same for a source that streams, which keeps the sealer busy beside its own reading for as long as a file lasts. */
+const MAX_STREAMED_INPUT_BYTES = 12 * 2 ** 20;
 
 export interface SealJob {
   source: string;
@@ -34,18 +36,24 @@ export interface SealJob {
   options: ShardOptions;
   /** Seal everything, whether or not it fills a shard. */
   flush: boolean;
+  /** The source streams large files. Its commits are smaller, and may write shards that are not full. */
+  streams?: boolean | undefined;
 }
 
 /** A function that runs `sealOnce`, on this thread or on another. */
 export type Sealer = (job: SealJob) => Promise<boolean>;
 
 /** What the next commit should read, if one is due. */
-export async function dueInputs(store: Store, { source, options, flush }: SealJob): Promise<Inputs | undefined> {
+export async function dueInputs(
+  store: Store,
+  { source, options, flush, streams }: SealJob,
+): Promise<Inputs | undefined> {
   const objects: StagedObject[] = [];
   let [left, fresh, leftBytes, bytes] = [0, 0, 0, 0];
   for await (const object of listStaged(store, source)) {
     // A large remainder is written out before more is read, so that it cannot grow from commit to commit.
     if (leftBytes >= MAX_LEFT_BYTES && !object.remainder) return { objects, drain: true };
+    if (streams && fresh > 0 && bytes + object.bytes > MAX_STREAMED_INPUT_BYTES) return { objects, drain: true };
     const isFull = fresh >= Math.max(options.rows, ENOUGH_ENTRIES) || bytes + object.bytes > MAX_INPUT_BYTES;
     if (fresh > 0 && isFull) return { objects, drain: false };
     objects.push(object);

@@ -29,3 +29,8 @@ export function responseOf(version: string): { response: string; replay: number 
   const [walk, at, replay, claim] = splitVersion(version)[1].split('.');
   return { response: `${walk}.${at}.${claim}`, replay: Number(replay) };
 }
+
+/** Whether two versions are those of different records in one reading of one response. */
+export function areSiblings(a: string, b: string): boolean {
+  return a !== b && a.startsWith(b.slice(0, b.lastIndexOf('.') + 1) || '.');
+}

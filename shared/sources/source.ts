@@ -91,9 +91,25 @@ export interface SourceRequest extends FurtherRequest {
   /**
    * Asks for a 2xx body as a stream, of at most this size in place of `maxBodySize`. Read it with `bodyChunks`, since in
    * a replay it comes whole. It is closed when `read` ends. The archive keeps it if it fits `maxBodySize` and was read
-   * to its end.
+   * to its end. With `resumeHeaders`, `read` gets a `bookmark` in a run, and a try that finds one set sends these
+   * further headers for its place.
    */
-  stream?: { maxBytes: number } | undefined;
+  stream?: { maxBytes: number; resumeHeaders?(place: unknown): Record<string, string> } | undefined;
+}
+
+/**
+ * Lets the next try at a task go on where this one ends, even by a kill. A place is plain JSON of at most 100 kB, and
+ * must cover exactly the records that were emitted before it is given.
+ */
+export interface StreamBookmark {
+  /** Where an earlier try of this walk got to. Records that are emitted now count as following its records. */
+  readonly place: unknown;
+  /** Stages what was emitted, and stores the place. */
+  set(place: unknown): Promise<void>;
+  /** As `set`, but only once about a piece of records has gathered. Call it often. */
+  offer(place: unknown): Promise<void>;
+  /** Makes the next try start over. */
+  remove(): Promise<void>;
 }
 
 /** What `read` has beside its response. It works alike in a run, in `weir preview` and in `weir replay`. */
@@ -110,10 +126,11 @@ export interface ReadContext {
   /**
    * Hands over records before `read` has ended, so that a streamed body need not be held. Awaiting it is what bounds
    * memory. If the task then fails or is killed it is read again, and the sealer drops the repeats. `owner` is as in
-   * `Reading`. Two records with one key are compared only if they fall in one piece of a few megabytes.
+   * `Reading`.
    */
   emit(records: SourceRecord[], owner?: string): Promise<void>;
-  /** Aborts when the worker must stop soon. A long reading can then end early, and give a task that goes on from there. */
+  bookmark?: StreamBookmark | undefined;
+  /** Aborts when the worker must stop soon. A long reading can then set its bookmark, and throw `Postponed`. */
   stopping: AbortSignal;
 }
 
@@ -209,6 +226,10 @@ export interface SourceTraits {
   onlyAdded?: boolean | undefined;
   /** True if one whole walk can miss a live record. A key is then deleted only when two walks in a row lack it. */
   confirmsDeletes?: boolean | undefined;
+  /** True if a response may be a streamed file of any size. Sealing then spares memory before time. */
+  streams?: boolean | undefined;
+  /** True if `judgeSharedKey` always names the second record, so that records in different pieces need no comparing. */
+  keepsLast?: boolean | undefined;
   /** True if some records use their fingerprint as their key, so that an edit makes a new key. */
   keyless?: boolean | undefined;
 
@@ -243,6 +264,8 @@ export interface ResponseRules<Data = unknown> {
   inspects?(task: TaskSpec<Data>, url: string, last: LastReading | undefined): boolean;
   /** The URL that this response redirects to by its content, if it does. */
   redirectIn?(task: TaskSpec<Data>, response: HttpResponse): string | undefined;
+  /** Unpacks a body that is a packed file. The archive then keeps the content, in which secrets can be masked. */
+  unpack?: ((response: HttpResponse) => Promise<HttpResponse>) | undefined;
   /** Whether `read` is to be given this 429. Otherwise the 429 holds the host back. */
   explains429?: ((response: HttpResponse) => Promise<boolean>) | undefined;
 }

@@ -1,4 +1,5 @@
 // Gets a task's responses from the network. Each request passes the `request` hook, and then the request stack.
+
 import pLimit from 'p-limit';
 import type { HttpResponse, Send } from '../../base/http.js';
 import type { TaskRequest, TaskRules } from '../../net/layer.js';
@@ -6,6 +7,7 @@ import type { Recording } from '../../output/archive/recorder.js';
 import type { FurtherRequest, LastReading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Clock } from '../../store/ports/clock.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
+import type { StoredBookmark } from './bookmark.js';
 import { hookedRequest } from './request-hook.js';
 import { shownResponse } from './shown-response.js';
 import { inSource, type TaskResponses } from './step.js';
@@ -19,6 +21,8 @@ export interface FetchInput {
   clock: Clock;
   last?: LastReading | undefined;
   recording?: Recording | undefined;
+  /** Called if the source can go on from a bookmark. */
+  openBookmark?: (() => Promise<StoredBookmark>) | undefined;
   /** Where the task's own request goes instead, for `weir preview`. */
   url?: string | undefined;
 }
@@ -26,6 +30,7 @@ export interface FetchInput {
 export interface FetchedResponses extends TaskResponses {
   /** The task's own response came with no redirect. */
   direct: boolean;
+  bookmark?: StoredBookmark | undefined;
 }
 
 /** Sends the task's own request, with these further headers. */
@@ -48,6 +53,8 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
   const { stream, shownAs, ...own } = await inSource(() => runtime.source.request(task, walk));
   const { request, withoutAdditions } = await hookedRequest(runtime.options, url ? { ...own, url } : own, task.url);
   const { responses } = runtime.source;
+  const bookmark = stream?.resumeHeaders && (await input.openBookmark?.());
+  const resumeHeaders = bookmark?.saved && stream?.resumeHeaders?.(bookmark.saved.place);
   // A task has one of its host's `concurrency` slots, so its further requests take turns.
   let inTurn: ReturnType<typeof pLimit> | undefined;
   const fetch: TaskResponses['fetch'] = (further) => {
@@ -63,6 +70,7 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
       redirectIn: (response) => responses?.redirectIn?.(task, response),
       withoutAdditions:
         shownAs === undefined ? withoutAdditions : (response) => shownResponse(withoutAdditions(response), shownAs),
+      unpack: responses?.unpack,
       onHop(began) {
         [hops, at] = [hops + 1, began];
       },
@@ -70,16 +78,17 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
     };
     const open = stream && new AbortController();
     const close = open && (() => open.abort());
-    const headers = validators ? { ...request.headers, ...validators } : request.headers;
+    const further = validators ?? resumeHeaders;
+    const headers = further ? { ...request.headers, ...further } : request.headers;
     try {
       const sent: TaskRequest = {
         ...request,
         headers,
-        stream: open && { ...stream, signal: open.signal },
+        stream: open && { maxBytes: stream.maxBytes, signal: open.signal },
         task: rules,
       };
       const response = await send(sent);
-      return { response, at, fetch, close, direct: hops === 1 };
+      return { response, at, fetch, close, bookmark, direct: hops === 1 };
     } catch (error) {
       close?.();
       throw error;

@@ -11,6 +11,7 @@ import type { Job } from '../context/job.js';
 import { isProbe, type PageCache, type Task } from '../state/task.js';
 import type { TaskRow } from '../state/task-table.js';
 import type { FillCounter } from '../state/vitals/fill-tally.js';
+import { openBookmark } from './bookmark.js';
 import { ownerOf } from './entries.js';
 import { type FetchedResponses, taskFetcher } from './fetch-task.js';
 import { knownTasks, suspicionOf } from './hold-back.js';
@@ -155,6 +156,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   const { redactor } = ports.config;
   const archived = source.toArchive ? source.toArchive(spec) : spec;
   const recording = isProbe(row.value) ? undefined : archived && context.recorder?.startRecording(archived, row.rev);
+  let receipts = '';
   const fetchTask = await taskFetcher({
     runtime,
     walk,
@@ -163,6 +165,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     clock: ports.clock,
     last,
     recording,
+    openBookmark: () => openBookmark(ports, job, redactor, row.sk, () => receipts),
   });
   let responses = await fetchTask(validatorsOf(cache));
   if (responses.response.status === 304 && cache) {
@@ -172,7 +175,6 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   }
   const { status, body } = responses.response;
 
-  let receipts = '';
   async function onPiece(entries: Entry[]): Promise<void> {
     if (isProbe(row.value)) return;
     recording?.gave(entries, { more: true });
@@ -187,7 +189,10 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
 
   async function release(): Promise<Read> {
     const { entries, counts, doubt, cacheable } = await finish();
-    recording?.gave(entries);
+    const { bookmark } = responses;
+    // A try that went on from a bookmark has not seen all of the response's keys, so the archive gets no list of them.
+    if (!bookmark?.saved) recording?.gave(entries);
+    if (bookmark) await bookmark.remove();
     const read: Read = {
       entries,
       tasks: reading.tasks,
@@ -195,7 +200,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
       doubt: doubt && maskDoubt(doubt, redactor.text),
       last: reading.summary ?? last,
       evidence: reading.evidence,
-      receipts: receipts || undefined,
+      receipts: (bookmark?.receipts ?? '') + receipts || undefined,
       status,
     };
     return cacheable ? { ...read, memo: cacheOf(context, row, responses, read, ownerOf(reading)) } : read;

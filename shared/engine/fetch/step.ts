@@ -23,10 +23,32 @@ import { oneForEachKey } from './shared-keys.js';
 export const PIECE_BYTES = 4 * 2 ** 20;
 /** Roughly what an entry takes beside its record and key, so that a piece of tiny records is bounded too. */
 const ENTRY_BYTES = 200;
+/** A place that a source offers ends a piece of this size early, so that pieces and bookmarks mostly coincide. */
+const BOOKMARK_BYTES = 0.75 * PIECE_BYTES;
 const NEVER = new AbortController().signal;
 
 export function entryBytes(entry: Entry): number {
   return (entry.kind === 'record' ? entry.json.length : 0) + entry.key.length + ENTRY_BYTES;
+}
+
+/** How far a step has come. A later try that starts from this continues the same reading of the same response. */
+export interface StepProgress {
+  /** The source's own note of where it is. */
+  place: unknown;
+  /** The first try's, so that the sealer knows all the records as those of one response. */
+  at: number;
+  claim: string;
+  position: number;
+  masked: number;
+  conflicts: number;
+  filtered: number;
+  doubt?: Doubt | undefined;
+}
+
+export interface Bookmark {
+  readonly saved: StepProgress | undefined;
+  save(progress: StepProgress): Promise<void>;
+  remove(): Promise<void>;
 }
 
 /** A task's own response and the way to further ones, from the network or from the archive. */
@@ -37,6 +59,7 @@ export interface TaskResponses {
   fetch: ReadContext['fetch'];
   /** Closes the response's stream, however much of it was read. */
   close?: (() => void) | undefined;
+  bookmark?: Bookmark | undefined;
 }
 
 export interface StepInput {
@@ -86,16 +109,22 @@ export async function inSource<T>(call: () => T | Promise<T>, notItsOwn?: Readon
 
 interface EntryCollector {
   emit(records: SourceRecord[], owner?: string): Promise<void>;
+  /** Stages the records so far and saves the place, if at least `leastBytes` of them have come since the last one. */
+  mark(place: unknown, leastBytes: number): Promise<void>;
   finish(reading: Reading): Promise<Omit<StepResult, 'cacheable'>>;
 }
 
-function entryCollector(input: StepInput, { response, at }: TaskResponses): EntryCollector {
-  const { runtime, redactor, store, walk, task, claim, replay, fill } = input;
+function entryCollector(input: StepInput, responses: TaskResponses): EntryCollector {
+  const { response, bookmark } = responses;
+  const { saved } = bookmark ?? {};
+  const [at, claim] = saved ? [saved.at, saved.claim] : [responses.at, input.claim];
+  const { runtime, redactor, store, walk, task, replay, fill } = input;
   const { transform } = runtime.source;
   const extractor = { runtime, run: { id: input.runId }, walk };
   let held: RecordEntry[] = [];
-  let [heldBytes, position, masked, conflicts, filtered] = [0, 0, 0, 0, 0];
-  let conflictDoubt: Doubt | undefined;
+  let [heldBytes, unmarkedBytes] = [0, 0];
+  let { position = 0, masked = 0, conflicts = 0, filtered = 0, doubt: conflictDoubt } = saved ?? {};
+  const comparesPieces = runtime.source.judgeSharedKey !== undefined && !runtime.source.traits.keepsLast;
 
   async function entriesOf(records: SourceRecord[], owner: string | undefined): Promise<RecordEntry[]> {
     const { url, body } = response;
@@ -122,10 +151,18 @@ function entryCollector(input: StepInput, { response, at }: TaskResponses): Entr
   return {
     async emit(records, owner) {
       for (const entry of await entriesOf(records, owner)) {
+        if (comparesPieces) Object.assign(entry, { streamed: true });
         held.push(entry);
         heldBytes += entryBytes(entry);
+        unmarkedBytes += entryBytes(entry);
         if (heldBytes >= PIECE_BYTES) await input.onPiece(takeHeld());
       }
+    },
+    async mark(place, leastBytes) {
+      if (unmarkedBytes < leastBytes) return;
+      unmarkedBytes = 0;
+      if (held.length > 0) await input.onPiece(takeHeld());
+      await bookmark?.save({ place, at, claim, position, masked, conflicts, filtered, doubt: conflictDoubt });
     },
     async finish({ records, owner, counts, doubt }) {
       held = held.concat(await entriesOf(records, owner));
@@ -158,14 +195,23 @@ export async function runStep(input: StepInput, responses: TaskResponses): Promi
     return call;
   }
 
+  function inOrder(call: () => Promise<void>): Promise<void> {
+    emitted = tracked(emitted.then(call));
+    return emitted;
+  }
+
+  const { bookmark } = responses;
   const context: ReadContext = {
     at: responses.at,
     last,
     stopping,
     fetch: (request) => tracked(responses.fetch(request)),
-    emit(records, owner) {
-      emitted = tracked(emitted.then(() => collector.emit(records, owner)));
-      return emitted;
+    emit: (records, owner) => inOrder(() => collector.emit(records, owner)),
+    bookmark: bookmark && {
+      place: bookmark.saved?.place,
+      set: (place) => inOrder(() => collector.mark(place, 0)),
+      offer: (place) => inOrder(() => collector.mark(place, BOOKMARK_BYTES)),
+      remove: () => inOrder(bookmark.remove),
     },
   };
   const reading = await inSource(

@@ -1,5 +1,6 @@
 // Resolves key conflicts in an API source. A key belongs to the list, such as one parent's children, that gave it
 // first. A record that another list gives for the same key is a rival, and the sealer sets it aside under `rivals/`.
+// So is a record that differs from one with its key in another piece of the same streamed file.
 // Once a walk has read every list, each rival turns out to be one of these:
 //
 //   the same record, listed twice            nothing happens
@@ -8,9 +9,8 @@
 
 import type { Doubt } from '../../base/doubts/doubt.js';
 import { differingField } from '../../base/records/differing-field.js';
-import type { JsonObject } from '../../base/records/json.js';
-import { isLive, type KeyState } from '../../output/key-state.js';
-import { readRows } from '../../output/read-rows.js';
+import { clashesWithin, isLive, type KeyState } from '../../output/key-state.js';
+import { recordLookup } from '../../output/record-lookup.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import type { SharedKeyJudge } from '../../sources/source.js';
 import { keyRowKey } from '../../store/layout.js';
@@ -27,11 +27,16 @@ import { rivalFiles, type Turn } from './turn.js';
  */
 const MAX_LOOKS_AT_MOVES = 100;
 
+/** Each round puts a newer version in each key's place, until the newest of a streamed file's versions has it. */
+const MAX_ROUNDS = 20;
+
 interface Dispute {
   rival: RecordEntry;
   state: KeyState;
   /** The list that holds the key gave it in this walk too. */
   isHeld: boolean;
+  /** Both records come from one response. */
+  isWithin: boolean;
 }
 
 /** The walk's rivals, a commit's worth at a time. Those of earlier walks are removed. */
@@ -58,18 +63,20 @@ async function* disputes(store: Store, job: Turn, pass: string): AsyncIterable<D
     const keys = [...new Set(rivals.map(({ key }) => key))];
     const rows = await store.table.read<KeyState>(keys.map((key) => keyRowKey(name, key)));
     const states = new Map(keys.map((key, at) => [key, rows[at]?.value]));
-    yield rivals.flatMap((rival) => {
+    const found = rivals.flatMap((rival) => {
       const state = states.get(rival.key);
-      if (!isLive(state) || state.hash === rival.hash || state.owner === rival.owner) return [];
-      return { rival, state, isHeld: (state.ownerSeen ?? 0) >= rival.walk };
+      if (!isLive(state) || state.hash === rival.hash) return [];
+      const isWithin = clashesWithin(state, rival);
+      if (!isWithin && state.owner === rival.owner) return [];
+      return { rival, state, isHeld: isWithin || (state.ownerSeen ?? 0) >= rival.walk, isWithin };
     });
+    // In this order, one read of a shard serves all the stored records in it.
+    yield found.sort((a, b) => a.state.seq - b.state.seq);
   }
 }
 
-async function storedRecord(store: Store, source: string, { seq }: KeyState): Promise<JsonObject | undefined> {
-  for await (const row of readRows(store, source, { afterSeq: seq - 1 }))
-    return row.seq === seq ? row.value : undefined;
-  return undefined;
+function sharedKey({ key }: RecordEntry, field: string | undefined, isWithin: boolean): Doubt {
+  return { kind: 'shared-key', facts: { key: key.slice(0, 200), field, within: isWithin ? 'response' : 'lists' } };
 }
 
 /** Call this for a complete walk, once its rows are sealed. */
@@ -83,27 +90,37 @@ export async function resolveListConflicts(
   const resolution = checkpoint.state<ConflictResolution>('list conflicts', { conflicts: 0, receipts: [] });
   const looks = checkpoint.state('looks at moves', { count: 0 });
 
-  async function judge({ rival, state, isHeld }: Dispute): Promise<'takes' | 'yields' | Doubt> {
+  const storedRecord = recordLookup(ports, name);
+
+  async function judge({ rival, state, isHeld, isWithin }: Dispute): Promise<'takes' | 'yields' | Doubt> {
     if (!isHeld && (walk.mode === 'full' || ++looks.count > MAX_LOOKS_AT_MOVES)) return 'takes';
     // One conflict shows that the key is wrong, and the others need only be counted.
     if (isHeld && resolution.doubt) return resolution.doubt;
-    const [stored, offered] = [await storedRecord(ports, name, state), recordIn(rival)];
-    const verdict = (stored && judgeSharedKey(stored, offered)) ?? 'unknown';
-    if (verdict === 'first') return 'yields';
-    if (verdict === 'second' || (verdict === 'unknown' && !isHeld)) return 'takes';
+    const [stored, offered] = [await storedRecord(state.seq), recordIn(rival)];
+    // The judge is shown the records of one response in their order there.
+    const isFirst = isWithin && rival.version < state.version;
+    const verdict =
+      (stored && (isFirst ? judgeSharedKey(offered, stored) : judgeSharedKey(stored, offered))) ?? 'unknown';
+    if (verdict === 'first' || verdict === 'second') return (verdict === 'first') === isFirst ? 'takes' : 'yields';
+    if (verdict === 'unknown' && !isHeld) return 'takes';
     const field = stored && differingField(stored, offered, options.ignore);
-    return { kind: 'shared-key', facts: { key: rival.key.slice(0, 200), field, within: 'lists' } };
+    return sharedKey(rival, field, isWithin);
   }
 
   // Two rivals may claim one key. The second round judges the one that did not get it against the one that did.
-  for (const pass of ['first round', 'second round']) {
-    const round = checkpoint.state(pass, { conflicts: 0, hasOffered: false });
+  for (let number = 1; number <= MAX_ROUNDS; number++) {
+    const pass = ['first round', 'second round'][number - 1] ?? `round ${number}`;
+    const round = checkpoint.state(pass, { conflicts: 0, hasOffered: false, hasOfferedWithin: false });
     await checkpoint.once(`judged the ${pass}`, async () => {
       for await (const batch of disputes(ports, job, `rivals of the ${pass}`)) {
         const offers: RecordEntry[] = [];
         for (const dispute of batch) {
           const outcome = await judge(dispute);
           if (outcome === 'takes') offers.push({ ...dispute.rival, takeover: dispute.isHeld ? 'newer' : true });
+          if (outcome === 'takes' && dispute.isWithin) {
+            round.hasOfferedWithin = true;
+            if (number === MAX_ROUNDS) resolution.doubt ??= sharedKey(dispute.rival, undefined, true);
+          }
           if (typeof outcome === 'string') continue;
           round.conflicts++;
           resolution.doubt ??= outcome;
@@ -115,6 +132,7 @@ export async function resolveListConflicts(
     resolution.conflicts = round.conflicts;
     if (!round.hasOffered) break;
     await checkpoint.once(`sealed the ${pass}`, () => sealAll(ports, job));
+    if (number > 1 && !round.hasOfferedWithin) break;
   }
   return resolution;
 }

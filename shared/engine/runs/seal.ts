@@ -11,7 +11,13 @@ import type { Turn } from './turn.js';
 const SEALING_TURN_MS = 20_000;
 
 function sealJob({ runtime, run }: Job, flush: boolean): SealJob {
-  return { source: runtime.name, run: run.id, options: runtime.options.shards, flush };
+  return {
+    source: runtime.name,
+    run: run.id,
+    options: runtime.options.shards,
+    flush,
+    streams: runtime.source.traits.streams,
+  };
 }
 
 /** Seals what fills a shard or has waited for `maxAge`. Says whether more is due. */

@@ -128,7 +128,10 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
           attempt.exchanges.push(exchange);
           held += response.body.length;
           attempt.lacksBody = response.stream !== undefined;
-          return response.stream ? { ...response, stream: copied(response.stream, exchange) } : response;
+          if (response.stream === undefined) return response;
+          // A range is only part of a file, so it is not kept.
+          if (response.status === 206) pieces = undefined;
+          return pieces ? { ...response, stream: copied(response.stream, exchange) } : response;
         },
         wholeBodies: wholeBodies(attempt.exchanges, options.maxBodySize),
         further(request, exchange) {
