@@ -59,7 +59,9 @@ function belongsToAnother(state: KeyState, entry: RecordEntry): boolean {
 
 /** Whether the key's state comes from another record of the same streamed response, which differs from this one. */
 export function clashesWithin(state: KeyState, entry: RecordEntry): boolean {
-  return 'streamed' in entry && isLive(state) && state.hash !== entry.hash && areSiblings(entry.version, state.version);
+  return (
+    entry.streamed === true && isLive(state) && state.hash !== entry.hash && areSiblings(entry.version, state.version)
+  );
 }
 
 /** `seen` entries have no version. They sort last, so that they apply to records of the same commit too. */

@@ -44,6 +44,8 @@ export interface RecordEntry extends About {
    */
   takeover?: boolean | 'newer' | undefined;
   late?: boolean | undefined;
+  /** Its response was staged in pieces, so the sealer looks out for another record of that response with its key. */
+  streamed?: boolean | undefined;
 }
 
 export interface DeleteEntry extends About {
@@ -83,6 +85,7 @@ function areAlike(a: RecordEntry, b: RecordEntry): boolean {
     a.task === b.task &&
     a.takeover === b.takeover &&
     a.late === b.late &&
+    a.streamed === b.streamed &&
     a.receipt === b.receipt
   );
 }

@@ -56,6 +56,9 @@ export const keeperKey = (source: string): RowKey => rowKey(source, 'state', 'ke
 /** Names the file that holds how far the keeper's long step has come. */
 export const checkpointKey = (source: string): RowKey => rowKey(source, 'state', 'checkpoint');
 
+/** How far a task's streamed body has been read and staged. */
+export const bookmarkKey = (source: string, task: string): RowKey => rowKey(source, 'state', `bookmark#${task}`);
+
 /** The message that will next wake the keeper. */
 export const tickKey = (source: string): RowKey => rowKey(source, 'state', 'tick');
 

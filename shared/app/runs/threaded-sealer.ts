@@ -58,7 +58,8 @@ export function threadedSealer(store: Store, dir: string, log: Log, worth = WORT
 
   return {
     async seal(job) {
-      if (!broken && (thread !== undefined || isWorthIt()) && (await hasSmallRows(store, job))) {
+      // A streamed file is to be read in little memory, which leaves no room for a second heap.
+      if (!broken && !job.streams && (thread !== undefined || isWorthIt()) && (await hasSmallRows(store, job))) {
         try {
           if (thread === undefined) log('debug', 'sealing moves to a second thread', { source: job.source });
           thread ??= startThread(dir);

@@ -5,7 +5,7 @@ import { Failure } from '../../base/failures.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import { RECEIPT_CHARS } from '../../output/staging.js';
 import { type RowStore, readRow, swapRow } from '../../store/change-row.js';
-import { partition } from '../../store/layout.js';
+import { bookmarkKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
 import type { Bookmark, StepProgress } from './step.js';
 
@@ -33,7 +33,7 @@ export async function openBookmark(
   task: string,
   newReceipts: () => string,
 ): Promise<StoredBookmark> {
-  const key = { pk: partition(runtime.name, 'state'), sk: `bookmark#${task}` };
+  const key = bookmarkKey(runtime.name, task);
   let row = await readRow<Stored>(store, key);
   const saved = row?.value.walk === walk.number ? row.value : undefined;
   const earlier = saved?.receipts ?? '';

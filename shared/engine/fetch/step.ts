@@ -151,7 +151,7 @@ function entryCollector(input: StepInput, responses: TaskResponses): EntryCollec
   return {
     async emit(records, owner) {
       for (const entry of await entriesOf(records, owner)) {
-        if (comparesPieces) Object.assign(entry, { streamed: true });
+        if (comparesPieces) entry.streamed = true;
         held.push(entry);
         heldBytes += entryBytes(entry);
         unmarkedBytes += entryBytes(entry);
