@@ -165,7 +165,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     clock: ports.clock,
     last,
     recording,
-    openBookmark: () => openBookmark(ports, job, redactor, row.sk, () => receipts),
+    openBookmark: () => openBookmark(ports, job, row, () => receipts),
   });
   let responses = await fetchTask(validatorsOf(cache));
   if (responses.response.status === 304 && cache) {

@@ -47,6 +47,7 @@ export interface StepProgress {
 
 export interface Bookmark {
   readonly saved: StepProgress | undefined;
+  isOverdue(): boolean;
   save(progress: StepProgress): Promise<void>;
   remove(): Promise<void>;
 }
@@ -210,7 +211,7 @@ export async function runStep(input: StepInput, responses: TaskResponses): Promi
     bookmark: bookmark && {
       place: bookmark.saved?.place,
       set: (place) => inOrder(() => collector.mark(place, 0)),
-      offer: (place) => inOrder(() => collector.mark(place, BOOKMARK_BYTES)),
+      offer: (place) => inOrder(() => collector.mark(place, bookmark.isOverdue() ? 0 : BOOKMARK_BYTES)),
       remove: () => inOrder(bookmark.remove),
     },
   };

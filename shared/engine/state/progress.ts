@@ -54,7 +54,7 @@ export async function addProgress(
   store: RowStore,
   source: string,
   run: number,
-  more: Partial<Progress>,
+  more: Partial<Progress> & Pick<RunningTotals, 'at'>,
   fill?: FillTally,
 ): Promise<void> {
   if (Object.values(more).every((count) => count === 0)) return;
