@@ -20,8 +20,11 @@ export interface HttpRequest {
   headers: Record<string, string>;
   /** The body, as text. */
   body?: string | undefined;
-  /** The origin that the config named, and its headers. They are sent again if a redirect leads back there. */
-  home?: { origin: string; headers: Record<string, string> } | undefined;
+  /**
+   * The origin that the config named, and its headers. They are sent again if a redirect leads back there. With
+   * `isUnnamed`, a fetched record chose the origin, which therefore gets no credential.
+   */
+  home?: { origin: string; headers: Record<string, string>; isUnnamed?: boolean } | undefined;
   /** In place of the source's `maxBodySize`. */
   maxBodySize?: number | undefined;
   /** Its response is waited for this long, even if the source's `timeout` is shorter. */

@@ -8,7 +8,7 @@ import { formatRef, type SecretRef } from '../base/secrets/references.js';
 import { isDeeperThan, isMapping, type KeyPath, type Mapping, mappingOf, overlap, valueAt } from '../base/tree.js';
 import type { SourceConfig } from '../sources/registry.js';
 import { awsOptions } from './aws.js';
-import { withBaseUrl } from './base-url.js';
+import { withBaseUrl, withParentOrigins } from './base-url.js';
 import {
   type DestinationConfig,
   destinationOptions,
@@ -100,7 +100,8 @@ export function requireTree(raw: unknown, file: string): Mapping {
 export function draftConfig(selected: unknown, file: string): Draft {
   const raw = requireTree(selected, file);
   const { defaults = {}, profiles: _profiles, ...tree } = Object.fromEntries(Object.entries(raw).filter(isSetting));
-  if (isMapping(tree.sources)) tree.sources = mapValues(tree.sources, (own) => applyDefaults(mappingOf(defaults), own));
+  if (isMapping(tree.sources))
+    tree.sources = withParentOrigins(mapValues(tree.sources, (own) => applyDefaults(mappingOf(defaults), own)));
   const found = findSecrets(tree);
   const variables = found.filter((use) => 'variable' in use);
   const problems = [

@@ -11,9 +11,11 @@ import { pacing } from './layers/pacing.js';
 import { robots } from './layers/robots.js';
 import { taskRedirects } from './layers/task-redirects.js';
 import { throttling } from './layers/throttling.js';
+import { unnamedOrigin } from './layers/unnamed-origin.js';
 
 /** Outermost first. A request goes down the list, and its response comes back up. */
 export const LAYERS: readonly RequestLayer[] = [
+  unnamedOrigin,
   archivedBodies,
   taskRedirects,
   // From here down, each request is one hop. Above credentials and cookies, the archive never sees them.

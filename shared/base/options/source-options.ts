@@ -176,6 +176,8 @@ export interface Redactor {
   data(text: string): string;
   /** Masks the `${env:}` values that are no credentials, which `data` leaves alone. */
   settings(text: string): string;
+  /** Whether this is the whole of one of the config's credentials, however short. */
+  isCredential(text: string): boolean;
   /** Puts the config's secrets back in place of their references, in text that was stored without them. */
   reveal(text: string): string;
   /** Adds a secret that was learnt at run time, such as an access token. */

@@ -87,6 +87,7 @@ export function createRedactor(
     text: (text) => inText(text),
     data: (text) => inData(text),
     settings: replacer(settings, SHORTEST_IN_DATA),
+    isCredential: (text) => credentials.some(([value]) => value === text),
     reveal: (text) =>
       masks.reduce(
         (whole, [value, label]) => (label === REDACTED ? whole : whole.replaceAll(label, () => value)),

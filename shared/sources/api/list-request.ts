@@ -1,7 +1,9 @@
 // The configured request as one list sends it: with its `forEach` values and its parent's record filled in.
 import { excerpt } from '../../base/excerpt.js';
 import { Failure } from '../../base/failures.js';
+import type { HttpRequest } from '../../base/http.js';
 import { requestUrl } from '../../base/options/values.js';
+import { harmlessHeaders } from '../../net/wire/harmless-headers.js';
 import { fillRequest, startsWithParent } from '../rest/placeholders.js';
 import type { RequestOptions } from '../rest/schema.js';
 import { type Combination, eachValues, urlsOf } from './for-each.js';
@@ -20,6 +22,14 @@ export function filledRequest(
   if (!each && !parent) return request;
   const filled = fillRequest(request, { ...eachValues(each), ...(parent && parentValues(parent)) });
   return startsWithParent(request.url) ? { ...filled, url: absolute(filled.url, baseUrl) } : filled;
+}
+
+/** If a record has led the list to an origin that the config does not name, the configured headers stay behind. */
+export function forItsOrigin({ request: { url }, baseUrl = '' }: ApiConfig, request: HttpRequest): HttpRequest {
+  const origin = request.home?.origin;
+  if (!startsWithParent(url) || origin === undefined || origin === new URL(baseUrl).origin) return request;
+  const headers = harmlessHeaders(request.headers);
+  return { ...request, headers, home: { origin, headers, isUnnamed: true } };
 }
 
 /** An absolute URL is kept to the byte, since it may be signed. A relative one is resolved as a link would be. */

@@ -14,7 +14,7 @@ import { type Combination, combinationText, eachValues } from './for-each.js';
 import { createIncremental } from './incremental/create-incremental.js';
 import type { Cursor, Incremental } from './incremental/incremental.js';
 import type { Descent } from './incremental/newest-first.js';
-import { filledRequest } from './list-request.js';
+import { filledRequest, forItsOrigin } from './list-request.js';
 import { createPaginator, standingParams } from './paging/create-paginator.js';
 import { keepFilter } from './paging/keep-filter.js';
 import type { Paginator } from './paging/paginator.js';
@@ -94,7 +94,7 @@ export function listsOf(config: ApiConfig): Lists {
     const params = [...standingParams(config.paginate, state === undefined), ...(filter?.params ?? []), ...page.params];
     const next = page.link && keepFilter(page.link, request({ list, step: 0 }).url);
     const link = next ?? (state === undefined ? filter?.link : undefined);
-    return buildRequest(filledRequest(config, list), params, link);
+    return forItsOrigin(config, buildRequest(filledRequest(config, list), params, link));
   }
 
   function task(data: PageData): TaskSpec<PageData> {
