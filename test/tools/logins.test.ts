@@ -41,6 +41,8 @@ test("crawls Django's admin through the end of a session, and gives up on a wron
   const source = (password: string) => ({
     type: 'site',
     start: `${django}/admin/`,
+    // The admin's pages have a robots tag that forbids following their links.
+    robots: false,
     rate: 'unlimited',
     auth: { type: 'form', url: `${django}/admin/login/`, fields: { ...ACCOUNT, password } },
     follow: { exclude: ['*/history/', '*/delete/', '/admin/auth/user/?*'] },
