@@ -1,11 +1,12 @@
 // A crawl with no config file: one site source, made from a URL and a few options.
 import { UsageError } from '../../base/errors.js';
-import { isHttpUrl, rate as rateValue } from '../../base/options/values.js';
+import { rate as rateValue } from '../../base/options/values.js';
 import { findConfigFile } from '../../config/load.js';
 import { requestRun } from '../../engine/runs/run-requests.js';
 import { cancelRun } from '../control/controls.js';
 import { openProject } from '../workspace/project.js';
 import { CRAWL_SOURCE, crawlFile, lastCrawlStart, saveCrawl } from '../workspace/saved-crawl.js';
+import { typedUrl } from '../workspace/typed-url.js';
 import type { Workspace } from '../workspace/workspace.js';
 import type { PendingRuns } from './start.js';
 
@@ -22,14 +23,8 @@ export interface StartedCrawl extends PendingRuns {
   cancelled?: string | undefined;
 }
 
-/** Adds a missing scheme as a browser's address bar does, and escapes what a config would read as a secret's name. */
-function startOf(typed: string): string {
-  const isBare = /^[^/:]+(:\d+)?(\/|$)/.test(typed);
-  const scheme = /^(localhost|127(\.\d+){3})\b/.test(typed) ? 'http' : 'https';
-  const url = isBare ? `${scheme}://${typed}` : typed;
-  if (!isHttpUrl(url)) throw new UsageError(`Expected a URL such as https://example.com/, not "${typed}".`);
-  return url.replaceAll('${', () => '$${');
-}
+/** Escapes what a config would read as a secret's name. */
+const startOf = (typed: string): string => typedUrl(typed).replaceAll('${', () => '$${');
 
 /** Two sources of one name would share their rows. */
 async function refuseNameClash(workspace: Workspace): Promise<void> {

@@ -1,10 +1,10 @@
-// Writing a starter config.
+// Writing a project's first config.
 import { existsSync } from 'node:fs';
 import { appendFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { UsageError } from '../../base/errors.js';
 import { findConfigFile, shortName } from '../../config/load.js';
-
+import type { DraftedSource, InitTarget } from '../init/draft-source.js';
 import { type Format, STARTERS } from './starters.js';
 
 const INSTALLED_SCHEMA = 'node_modules/@weir-data/weir/schemas/config.json';
@@ -29,27 +29,38 @@ function schemaFor(folder: string): string {
   }
 }
 
-async function ignoreState(): Promise<void> {
+/** Adds a line to `.gitignore`, unless one fits `pattern`. */
+async function ignore(line: string, pattern: RegExp): Promise<void> {
   const ignored = existsSync('.gitignore') ? await readFile('.gitignore', 'utf8') : '';
-  if (!/^\/?\.weir\b/m.test(ignored)) await appendFile('.gitignore', `${/[^\n]$/.test(ignored) ? '\n' : ''}.weir/\n`);
+  if (!pattern.test(ignored)) await appendFile('.gitignore', `${/[^\n]$/.test(ignored) ? '\n' : ''}${line}\n`);
 }
 
-/**
- * Writes a starter config, at `path` if one is given. Gives the file's absolute path, and its name as a user would type
- * it.
- */
-export async function initProject(format: Format, path: string | undefined): Promise<{ file: string; name: string }> {
+export interface NewProject {
+  /** The config's absolute path, and its name as a user would type it. */
+  file: string;
+  name: string;
+  /** Present if a URL was given. */
+  draft?: DraftedSource | undefined;
+}
+
+/** Writes a config, at `path` if one is given: the one that reads `target`, or else a starter. */
+export async function initProject(format: Format, path: string | undefined, target?: InitTarget): Promise<NewProject> {
   const cwd = process.cwd();
   const file = resolve(path ?? `weir.config.${format}`);
-  const ending = extname(file).slice(1).replace('yml', 'yaml');
+  const ending = extname(file).slice(1).replace('yml', 'yaml') as Format;
   if (!Object.hasOwn(STARTERS, ending))
     throw new UsageError("--config: a config's name ends in .ts, .js, .yaml or .json");
   const existing = existsSync(file) ? file : !path && (await findConfigFile(cwd));
   if (existing) throw new UsageError(`${shortName(existing, cwd)} is here already, so nothing was written.`);
+
+  const draft = target && (await (await import('../init/draft-source.js')).draftSource(target));
+  const [project, schema] = [projectName(dirname(file)), schemaFor(dirname(file))];
+  const text = draft
+    ? (await import('../init/draft.js')).configText(draft, ending, project, schema)
+    : STARTERS[ending](project, schema);
   await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, STARTERS[ending as Format](projectName(dirname(file)), schemaFor(dirname(file))), {
-    flag: 'wx',
-  });
-  await ignoreState();
-  return { file, name: shortName(file, cwd) };
+  await writeFile(file, text, { flag: 'wx' });
+  await ignore('.weir/', /^\/?\.weir\b/m);
+  if (draft?.unset.length) await ignore('.env', /^\/?\.env\*?\r?$/m);
+  return { file, name: shortName(file, cwd), draft };
 }

@@ -1,5 +1,5 @@
 import { text } from 'node:stream/consumers';
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { previewPage } from '../../../shared/app/preview/preview.js';
 import { openProject } from '../../../shared/app/workspace/project.js';
@@ -152,6 +152,16 @@ describe('a job', () => {
     expect(server.made).toEqual([{ report: 'orders' }, { report: 'orders', after: 3 }]);
     expect(server.api.hitsOf('/exports').map(({ url }) => url.search)).toEqual(['', '']);
     expect(await server.bench.changes()).toEqual(INSERTS);
+  });
+
+  test('is made for each value of `forEach`, and its file may be packed CSV', async () => {
+    const server = await exporter({}, { forEach: { region: ['eu', 'us'] }, format: 'csv' });
+    Object.assign(server.source.request, { json: { region: '{each.region}' } });
+    server.source.job.poll = `${server.api.url}/{each.region}/{job.id}`;
+    server.file = () => reply(gzipSync(`id,name\n${server.files.hits.length},row\n`));
+    expect(await server.bench.run()).toMatchObject({ status: 'complete', inserts: 2, counts: { jobs: 2, polls: 4 } });
+    const asked = server.made.map(({ region }, at) => server.api.hitsOf(`/${region}/${at + 1}`).length);
+    expect(asked).toEqual([2, 2]);
   });
 
   test('is followed to its records by a preview', async () => {

@@ -1,8 +1,8 @@
 // Finds an *offer*: a field or header that says there is a next page, though `paginate` does not lead to one.
-import { isJsonObject, type JsonObject, type JsonValue, textOf } from '../../../base/records/json.js';
-import { compilePath, type Step } from '../../../base/records/path.js';
-import { nextLink } from './link.js';
-import type { Page } from './paginator.js';
+import { isJsonObject, type JsonObject, type JsonValue, textOf } from '../base/records/json.js';
+import { compilePath, type Path, type Step } from '../base/records/path.js';
+import { nextLink } from './api/paging/link.js';
+import type { Page } from './api/paging/paginator.js';
 
 export interface Offer {
   /** A path into the body, or the name of a header. */
@@ -19,7 +19,12 @@ interface Field {
   value: JsonValue;
   /** Whether it is a header, or its neighbours or its object's name speak of paging. */
   isAmongPaging?: boolean;
+  /** For a link in a list of links, the name of the field that says `next`. */
+  relation?: string;
 }
+
+/** A field outside the records, or a header, with the kind of offer that it makes, if any. */
+export type EnvelopeField = Field & { in: Offer['in']; form: Offer['form'] | undefined };
 
 export interface OfferContext {
   isFirstPage: boolean;
@@ -50,7 +55,7 @@ const SAYS_MORE_ABOUT_PAGING =
   /^(?:(?:current)?page(?:no|num|number|index|size)?|perpage|limit|offset|count|total\w*|meta|paging|pagination|pageinfo)$/;
 const NOTHING = new Set(['null', 'false', '', '0', '-1', '{}', '[]']);
 
-const plainName = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
+export const plainName = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
 
 function isEmpty(value: JsonValue): boolean {
   const parts = isJsonObject(value) ? Object.values(value) : [value];
@@ -80,7 +85,9 @@ function formOf(field: Field, { isFirstPage }: OfferContext): Offer['form'] | un
 function linkField(link: JsonObject, steps: Step[]): Field[] {
   const target = ['href', 'url', 'uri'].find((name) => link[name] !== undefined);
   if (target === undefined || (link.rel ?? link.relation) !== 'next') return [];
-  return [{ steps: [...steps, target], name: 'next', value: link[target] ?? null }];
+  return [
+    { steps: [...steps, target], name: 'next', value: link[target] ?? null, relation: link.rel ? 'rel' : 'relation' },
+  ];
 }
 
 function fieldsOf(value: JsonValue, steps: Step[], records: ReadonlySet<JsonValue>): Field[] {
@@ -104,7 +111,7 @@ function fieldsOf(value: JsonValue, steps: Step[], records: ReadonlySet<JsonValu
   });
 }
 
-function pathText(steps: readonly Step[]): string {
+export function pathText(steps: readonly Step[]): string {
   const plain = (step: Step): boolean => typeof step === 'string' && /^[A-Za-z_]\w*$/.test(step);
   return steps.map((step, at) => (plain(step) ? `${at > 0 ? '.' : ''}${step}` : `[${JSON.stringify(step)}]`)).join('');
 }
@@ -119,17 +126,31 @@ function headerFields({ headers }: Page['response']): Field[] {
   return [{ steps: ['Link'], name: 'next', value: nextLink(headers.link) ?? null }, ...named];
 }
 
+function fieldsAround(body: JsonValue, recordsAt: Path): Field[] {
+  const found = recordsAt.select(body) ?? [];
+  return fieldsOf(body, [], new Set((Array.isArray(found) ? found : [found]).filter(isJsonObject)));
+}
+
+/** All that a first page says beside its records, for `weir init`. */
+export function envelopeFields(response: Page['response'], body: JsonValue, recordsPath = '$'): EnvelopeField[] {
+  const placed =
+    (place: Offer['in']) =>
+    (field: Field): EnvelopeField => ({ ...field, in: place, form: formOf(field, { isFirstPage: true }) });
+  return [
+    ...fieldsAround(body, compilePath(recordsPath)).map(placed('body')),
+    ...headerFields(response).map(placed('header')),
+  ];
+}
+
 /** `recordsPath` is the config's `records`. Fields of the records themselves are no offer. */
 export function offerFinder(recordsPath: string | undefined): (page: Page, context: OfferContext) => Offer | undefined {
   const recordsAt = compilePath(recordsPath ?? '$');
 
   /** A response may hold several lists, so only the fields nearest to the records are taken to describe them. */
   function bodyFields(body: JsonValue, context: OfferContext): Field[] {
-    const found = recordsAt.select(body) ?? [];
-    const records = new Set((Array.isArray(found) ? found : [found]).filter(isJsonObject));
     const home = recordsAt.steps ?? recordsAt.locate(body)[0] ?? [];
     const nearness = ({ steps }: Field): number => [...home, undefined].findIndex((step, at) => step !== steps[at]);
-    const telling = fieldsOf(body, [], records).filter((field) => flagOf(field) === false || formOf(field, context));
+    const telling = fieldsAround(body, recordsAt).filter((field) => flagOf(field) === false || formOf(field, context));
     const nearest = telling.reduce((most, field) => Math.max(most, nearness(field)), 0);
     return telling.filter((field) => nearness(field) === nearest);
   }
