@@ -43,7 +43,7 @@ export interface Database {
   /** The columns, in order, of those tables and views that exist. */
   describe(tables: string[]): Promise<Map<string, FoundColumn[]>>;
   /** Adds rows in bulk. */
-  append(table: string, columns: readonly Column[], rows: readonly Cells[]): Promise<void>;
+  append(table: string, columns: readonly Column[], rows: Iterable<Cells>): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -1,6 +1,4 @@
 // Turns records into rows of cells, and extends the layout as new fields and types appear. It does no I/O.
-//
-// A field's first value decides its column's type. So the same rows give the same tables, however they are batched.
 import { ExactNumber, isJsonObject, type JsonObject, type JsonValue, stringifyJson } from '../../base/records/json.js';
 import { claimName, snakeCase } from '../../base/sql-names.js';
 import type { Row } from '../../output/read-commits.js';
@@ -16,7 +14,15 @@ const MAX_PATH_CHARS = 1_000;
 
 /** The most that a cell takes of its row's page, with padding. Longer text is moved out of the row. */
 const CELL_BYTES = 28;
-const FIXED_CELL_BYTES: Partial<Record<ColumnType, number>> = { boolean: 1, integer: 16, timestamp: 16 };
+const FIXED_CELL_BYTES: Partial<Record<ColumnType, number>> = {
+  boolean: 1,
+  integer: 16,
+  timestamp: 16,
+  json: CELL_BYTES,
+};
+
+/** A row as each filled column's place and then its cell, so that a row of a wide table takes only the memory that it fills. */
+type Packed = (number | string)[];
 
 /** A node of the tree of a table's fields. `column` and `fallback` are places in the table's columns. */
 interface Field {
@@ -32,13 +38,13 @@ interface Target {
   root: Field;
   names: Set<string>;
   pinned: Set<string>;
-  rows: Cells[];
+  rows: Packed[];
 }
 
 /** The row that is being filled. */
 interface Draft {
   target: Target;
-  cells: Cells;
+  cells: Packed;
   bytes: number;
   rest?: JsonObject;
 }
@@ -53,8 +59,8 @@ export interface FlattenOptions {
 
 export interface Flattener {
   add(row: Row): void;
-  /** The rows that were added since the last call, for each of the layout's tables. */
-  take(): Cells[][];
+  /** The rows that were added since the last call, for each of the layout's tables that has any. */
+  take(): (Iterable<Cells> | undefined)[];
   /** What the user should know about the values so far, each said once. */
   warnings: Set<string>;
 }
@@ -95,6 +101,14 @@ const isTooLong = (path: readonly string[]): boolean =>
   path.reduce((sum, { length }) => sum + length, 0) > MAX_PATH_CHARS;
 
 const nameOf = (path: readonly string[]): string => path.map(snakeCase).join('__');
+
+function* unpacked(rows: readonly Packed[], { columns }: Table): Iterable<Cells> {
+  for (const row of rows) {
+    const cells: Cells = new Array(columns.length);
+    for (let at = 0; at < row.length; at += 2) cells[row[at] as number] = row[at + 1] as string;
+    yield cells;
+  }
+}
 
 /** Changes `layout` in place. */
 export function createFlattener(layout: Layout, { limits, found, otherTables }: FlattenOptions): Flattener {
@@ -210,7 +224,7 @@ export function createFlattener(layout: Layout, { limits, found, otherTables }: 
       if (at === undefined) return false;
       cell = textCell(target, columns[at] as Column, value);
     }
-    draft.cells[at] = cell;
+    draft.cells.push(at, cell);
     draft.bytes += FIXED_CELL_BYTES[(columns[at] as Column).type] ?? Math.min(CELL_BYTES, cell.length * 3 + 8);
     return true;
   }
@@ -232,32 +246,34 @@ export function createFlattener(layout: Layout, { limits, found, otherTables }: 
         const child =
           isNested && isMain && Array.isArray(value) && value.every(isJsonObject) && childTable(field, path);
         if (child)
-          for (const [at, item] of value.entries()) addRow(child, [draft.cells[0], draft.cells[1], String(at)], item);
+          for (const [at, item] of value.entries()) addRow(child, [...draft.cells.slice(0, 4), 2, String(at)], item);
         else if (!putInColumn(draft, field, path, value)) putInRest(draft, path, value);
       }
       path.pop();
     }
   }
 
-  function addRow(target: Target, cells: Cells, record: JsonObject): void {
-    const draft: Draft = { target, cells, bytes: cells.length * CELL_BYTES };
+  function addRow(target: Target, cells: Packed, record: JsonObject): void {
+    const draft: Draft = { target, cells, bytes: (cells.length / 2) * CELL_BYTES };
     putFields(draft, target.root, [], record);
     target.rows.push(cells);
     if (draft.rest === undefined) return;
     const { columns } = target.table;
     if (!columns.some(({ name }) => name === REST)) columns.push({ name: REST, type: 'json' });
     const at = columns.findLastIndex(({ name }) => name === REST);
-    cells[at] = textCell(target, columns[at] as Column, draft.rest);
+    cells.push(at, textCell(target, columns[at] as Column, draft.rest));
   }
 
   return {
     warnings,
     add(row) {
       const { key, seq, fetchedAt, url, op } = row._weir;
-      const cells = [storableKey(key), String(seq), fetchedAt, url === null ? undefined : storableText(url)];
-      if (layout.mode === 'history') cells.push(op);
+      // These places are those of `newLayout`. A child row begins with the first two.
+      const cells = [0, storableKey(key), 1, String(seq), 2, fetchedAt];
+      if (url !== null) cells.push(3, storableText(url));
+      if (layout.mode === 'history') cells.push(4, op);
       addRow(main, cells, row);
     },
-    take: () => targets.map(({ rows }) => rows.splice(0)),
+    take: () => targets.map(({ rows, table }) => (rows.length > 0 ? unpacked(rows.splice(0), table) : undefined)),
   };
 }

@@ -66,11 +66,12 @@ function lastRows(rows: readonly Row[], areInsertsNew: boolean): { kept: Row[]; 
   return { kept: [...last.values()].filter(({ _weir }) => _weir.op !== 'delete'), outdated };
 }
 
-async function applyErasures({ store, db, source }: Load, { commits, layout, stored }: Write): Promise<void> {
-  const erasures = commits.filter(({ kind }) => kind === 'erase');
+async function applyErasures({ store, db, source }: Load, { commits, layout }: Write): Promise<void> {
+  // What was erased before the first load began was never loaded.
+  const erasures = commits.filter(({ kind, number }) => kind === 'erase' && number > (layout.firstLoad?.commit ?? 0));
   for (const { number, totals } of erasures)
     await deleteDigests(db, layout, await erasedDigests(store, source, number), totals.rows);
-  if (erasures.length === 0 || stored === undefined) return;
+  if (erasures.length === 0) return;
   for await (const seqs of batchesOf(erasedSeqs(store, source), SEQS_A_STATEMENT)) await deleteSeqs(db, layout, seqs);
 }
 
@@ -101,7 +102,7 @@ export async function writeCommits(load: Load, write: Write): Promise<Written> {
     if (written.isOutgrown) continue;
     if (outdated.length > 0) await deleteKeys(db, layout, outdated);
     for (const [at, { name, columns }] of layout.tables.entries())
-      if (cells[at]?.length) await db.append(name, columns, cells[at]);
+      if (cells[at]) await db.append(name, columns, cells[at]);
   }
   await changeSchema();
   if (!written.isOutgrown) await applyErasures(load, write);

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import pg from 'pg';
@@ -6,6 +7,8 @@ import { type Cells, columnsByTable, type Database, type Driver, LoadRefused, qu
 import { type ColumnType, KEY } from '../layout.js';
 
 const CONNECT_MS = 15_000;
+/** A server that has frozen keeps its connections open. Rewriting a large table is silent too, so this is long. */
+const SILENCE_MS = 3_600_000;
 const COPY_PIECE_CHARS = 2 ** 16;
 
 const TYPES: Record<ColumnType, string> = {
@@ -49,7 +52,7 @@ function copyCell(cell: string | undefined): string {
 }
 
 /** The rows in `COPY`'s text format. Small pieces let the server work while the next is made. */
-function* copyText(width: number, rows: readonly Cells[]): Iterable<Buffer> {
+function* copyText(width: number, rows: Iterable<Cells>): Iterable<Buffer> {
   let text = '';
   for (const row of rows) {
     for (let at = 0; at < width; at++) text += copyCell(row[at]) + (at + 1 < width ? '\t' : '\n');
@@ -75,6 +78,8 @@ function databaseOn(client: pg.Client, schema: string, patienceMs: number): Data
   client.on('error', (error) => {
     broken ??= error;
   });
+  const socket = client.connection.stream as Socket;
+  socket.setTimeout(SILENCE_MS, () => socket.destroy(new Error('The server has not answered for an hour.')));
   const query: Database['query'] = async (sql, values) => {
     if (broken) throw broken;
     return (await client.query(sql, values)).rows;
