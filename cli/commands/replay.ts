@@ -8,6 +8,7 @@ import { commandLine } from '../command-line.js';
 import type { CommandContext } from '../context.js';
 import { EXIT } from '../exit-codes.js';
 import { handledBy } from './support/declare.js';
+import { loadAfter } from './support/load-after.js';
 
 const WITHHELD_ADVICE =
   "  The archive never keeps such a response, so fetching it again will not help a replay. These rows take today's rules " +
@@ -56,7 +57,8 @@ async function replay(
     `${source}: ${status}, ${rows} from ${counted(done.responses, 'archived response')}`,
   );
   for (const line of remarks(done, fullRun)) out.note(line);
-  return EXIT[status];
+  const loadCode = await loadAfter(context, source);
+  return EXIT[status] || loadCode;
 }
 
 export function declareReplay(program: Command): void {

@@ -30,6 +30,16 @@ test('on a laptop, no command needs the CDK or the AWS SDK', async () => {
   expect((await weir('deploy')).stderr).toMatch(/Cannot find package '@?aws-/);
 });
 
+test('a DuckDB destination without its package is named before any request, with the cure', async () => {
+  const sources = { s: { type: 'site' } };
+  const { weir, configure } = installWithout(/^@duckdb$/, sources.s);
+  configure({ sources, destinations: { d: { type: 'duckdb', path: 'd.duckdb' } } });
+  expect(await weir('check')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('`npm install @duckdb/node-api`'),
+  });
+});
+
 function withUnbuiltDriver() {
   const project = installWithout(/^better-sqlite3$/, { type: 'site' });
   const driver = join(project.modules, 'better-sqlite3');
