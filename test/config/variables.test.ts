@@ -147,6 +147,17 @@ describe('profiles', () => {
     expect((await load(raw, { profile })).aws).toMatchObject(expected);
   });
 
+  test.for([
+    [{}, 'raw_dev'],
+    [{ vars: { file: 'dev.duckdb' } }, 'raw'],
+    [{ destinations: { d: { schema: 'raw' } } }, 'raw'],
+    [{ destinations: { d: null } }, undefined],
+  ] as const)("%j loads into the schema %s, and not into the main config's tables", ([dev, schema]) => {
+    const destinations = { d: { type: 'duckdb', path: '${var:file}', schema: 'raw' } };
+    const raw = { vars: { file: 'shop.duckdb' }, destinations, profiles: { dev }, sources: { s: API } };
+    expect(openProject(select(raw, { profile: 'dev' })).outline.destinations.d?.schema).toBe(schema);
+  });
+
   test('a mistake is found in one that is not in use', async () => {
     const check = (dev: object) => openApp({ config: { profiles: { dev }, sources: { s: API } } }).check();
     expect(await refusal(check({ varz: {} }))).toContain('profiles.dev.varz: unknown key; did you mean "vars"?');
