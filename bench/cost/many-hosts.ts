@@ -6,7 +6,7 @@ import { virtualStack } from './virtual-stack.js';
 const SAMPLE_MS = 10_000;
 
 /**
- * Crawls `hosts` copies of the origin that `handle` serves, as one source. Gives the run's summary, the rate while all
+ * Crawls `hosts` copies of the origin that `handle` serves, as one source. Gives the run's summary and length, the rate while all
  * hosts had work, the longest queue, and the longest that a new run waited for its first request.
  */
 export async function crawlManyHosts({ hosts, source, handle, newRunEveryMs, memoryMb = 512, latencyMs = 100 }) {
@@ -53,5 +53,5 @@ export async function crawlManyHosts({ hosts, source, handle, newRunEveryMs, mem
   const times = [...requestTimes.values()];
   const [from, to] = [Math.min(...times.map((each) => each[0])), Math.min(...times.map((each) => each.at(-1)))];
   const perSecond = times.flat().filter((at) => at <= to).length / ((to - from) / 1000);
-  return { ...result, perSecond };
+  return { ...result, perSecond, tookMs: Math.max(...times.map((each) => each.at(-1))) - from };
 }

@@ -3,6 +3,8 @@ import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { allOf } from '../../shared/base/collections.js';
+import { splitMarks } from '../../shared/engine/frontier/lane-claims.js';
+import { listLanes } from '../../shared/engine/frontier/lanes.js';
 import type { Task } from '../../shared/engine/state/task.js';
 import { type Commit, lastCommit } from '../../shared/output/shard-index.js';
 import { WORKERS_FOLDER } from '../../shared/store/backends/embedded/layout.js';
@@ -11,7 +13,7 @@ import { spreadPartitions } from '../../shared/store/layout.js';
 import { SOURCES } from './origins.js';
 
 export interface Evidence {
-  /** Tasks that are `fetching`, each with its revision. */
+  /** Tasks that are `fetching`, each with its revision, and the marks of those that are claimed in a lane's row. */
   claims: string[];
   /** Folders under `pending/`, as `<source>/<commit>-<token>`. */
   pending: string[];
@@ -42,6 +44,7 @@ export async function evidenceIn(root: string): Promise<Evidence> {
     const evidence: Evidence = { claims: [], pending: pendingIn(root), locks, lastCommits: {} };
     for (const source of SOURCES) {
       evidence.lastCommits[source] = (await lastCommit(store, source))?.value;
+      for (const { value } of await listLanes(store, source)) evidence.claims.push(...splitMarks(value.claims));
       for (const pk of spreadPartitions(source, 'tasks'))
         for (const { sk, rev, value } of await allOf(store.table.scan<Task>(pk)))
           if (value.state === 'fetching') evidence.claims.push(`${sk} ${rev}`);

@@ -19,6 +19,13 @@ export const GUARDS = {
     where: '8000.*worker frozen.*"aim":"#t',
     breaks: 'nothing lost',
   },
+  'end-condition': {
+    file: 'shared/engine/fetch/batch.ts',
+    find: 'writeTasks(ports, runtime, changes)',
+    put: `writeTasks(${unconditional('ports')}, runtime, changes)`,
+    where: '8000.*worker frozen',
+    breaks: 'nothing lost',
+  },
   'commit-condition': {
     file: 'shared/output/sealer.ts',
     find: 'swapRow(store, commitKey(',

@@ -34,6 +34,8 @@ export interface Lane extends Leased {
   dueAt?: number | undefined;
   /** Tasks arrived while the lane was leased, perhaps after its holder had looked for them. */
   woken?: boolean | undefined;
+  /** Marks of the tasks that were claimed in this row, and may be unfinished: see `lane-claims.ts`. */
+  claims?: string | undefined;
 }
 
 export interface LaneParts {
@@ -65,10 +67,11 @@ function hintsFor({ tuning }: FrontierPorts, ids: string[]): string[] | undefine
 
 /** Makes sure that the lanes of these tasks will be worked. The tasks must already be written. */
 export async function wakeLanes(ports: FrontierPorts, source: string, tasks: readonly TaskRow[]): Promise<void> {
-  let asleep = new Map<string, { url: string; ids: string[] }>();
+  let asleep = new Map<string, { url: string; ids: string[]; isStart?: true }>();
   for (const { sk, value } of tasks) {
     const lane = asleep.get(value.lane) ?? { url: value.url, ids: [] };
     lane.ids.push(sk);
+    if (value.depth === 0) lane.isStart = true;
     asleep.set(value.lane, lane);
   }
   while (asleep.size > 0) {
@@ -93,23 +96,24 @@ export async function wakeLanes(ports: FrontierPorts, source: string, tasks: rea
         lane,
         token: put.value.token,
         tasks: hintsFor(ports, found.ids),
+        isStart: found.isStart,
       })),
     );
     asleep = new Map(wakes.filter((_, i) => !written[i]).map(({ lane, found }) => [lane, found]));
   }
 }
 
-/** The lane's host, if the lease was won. */
+/** The lane's row, if the lease was won. */
 export async function leaseLane(
   ports: FrontierPorts,
   { source, lane, token }: Pick<LaneMessage, 'source' | 'lane' | 'token'>,
   lease: Lease,
-): Promise<string | undefined> {
+): Promise<Lane | undefined> {
   const isOpenTo = (row: Lane): boolean => !isHeld(row, ports) && (row.token === undefined || row.token === token);
   const row = await changeRow<Lane>(ports, laneKey(source, lane), (current) =>
-    current && isOpenTo(current) ? { host: current.host, lease } : undefined,
+    current && isOpenTo(current) ? { host: current.host, claims: current.claims, lease } : undefined,
   );
-  return row?.lease?.token === lease.token ? row.host : undefined;
+  return row?.lease?.token === lease.token ? row : undefined;
 }
 
 export type Release =
@@ -125,6 +129,7 @@ export async function releaseLane(
   lane: string,
   lease: Lease,
   release: Release,
+  claims?: string,
 ): Promise<void> {
   const key = laneKey(source, lane);
   for (;;) {
@@ -143,6 +148,7 @@ export async function releaseLane(
     if (
       !(await swapRow(ports, key, old, {
         host: old.value.host,
+        claims,
         token,
         dueAt: more.dueAt,
         queuedAt: queued ? now : undefined,
@@ -183,7 +189,8 @@ export async function reviveLanes(
   const written = await ports.table.write(
     revived.map(({ pk, sk, rev: over, value: lane }) => {
       const nudges = lane.queuedAt === undefined ? 0 : (lane.nudges ?? 0) + 1;
-      const value: Lane = { host: lane.host, token: tokenOf(lane), dueAt: dueAtOf(lane), queuedAt: now, nudges };
+      const { host, claims } = lane;
+      const value: Lane = { host, claims, token: tokenOf(lane), dueAt: dueAtOf(lane), queuedAt: now, nudges };
       return { put: { pk, sk, rev, value }, over };
     }),
   );

@@ -9,6 +9,8 @@ export interface LaneMessage {
   token?: string | undefined;
   /** Some of the lane's tasks, which the index may not show yet. */
   tasks?: string[] | undefined;
+  /** The lane was created for a run's first tasks, or for added URLs: see `worker/invocation.ts`. */
+  isStart?: true | undefined;
 }
 
 /** Messages name things by digest, so that no secret in a URL can be in one. */

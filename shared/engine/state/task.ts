@@ -10,7 +10,8 @@
 //      └────────── due ────────────────┘
 //
 // A claim lasts as long as its worker's lease on the lane. Whoever holds the lane next and finds a task `fetching`
-// takes it over, which makes the first worker's later writes fail.
+// takes it over, which makes the first worker's later writes fail. Most first claims are stored in the lane's row
+// (`frontier/lane-claims.ts`), and the task's own row stays `pending` until the try ends.
 
 import type { Doubt } from '../../base/doubts/doubt.js';
 import type { Failure, FailureKind } from '../../base/failures.js';
@@ -181,6 +182,14 @@ export function lostClaims(task: Task): number {
 /** An unfinished claim may have staged a newer page than its validators describe, so those are dropped. */
 export function trustedCache(task: Task | undefined): PageCache | undefined {
   return task?.state === 'fetching' ? undefined : task?.memo;
+}
+
+/**
+ * Whether a claim must be written to the task's own row. A page cache needs that, since whoever changes the task next
+ * must know not to trust the cache. So does a count of lost claims, and a move to a later walk.
+ */
+export function needsOwnClaim(task: ClaimableTask, walk: number): boolean {
+  return task.memo !== undefined || lostClaims(task) > 0 || task.walk !== walk;
 }
 
 export function claimed(task: ClaimableTask, walk: number): ClaimedTask {

@@ -13,6 +13,7 @@ import { type BatchResult, workBatch } from '../fetch/batch.js';
 import { claimTasks, findCandidates } from '../fetch/claim.js';
 import type { FetchPorts } from '../fetch/ports.js';
 import { allowance } from '../frontier/allowance.js';
+import { type LaneClaims, laneClaims } from '../frontier/lane-claims.js';
 import { laneParts, leaseLane, listLanes, MAX_BATCH, type Release, releaseLane } from '../frontier/lanes.js';
 import { configDiffersFromRun } from '../runs/changed-config.js';
 import { wakeKeeperBy } from '../runs/ticks.js';
@@ -57,6 +58,7 @@ async function workNextBatch(
   fence: Fence<Engine, Head>,
   call: LaneCall,
   host: string,
+  claims: LaneClaims,
   signal: AbortSignal,
 ): Promise<BatchEnd> {
   const { store: engine, head } = fence;
@@ -80,7 +82,7 @@ async function workNextBatch(
     1,
     Math.min(MAX_BATCH, fitting, runtime.source.traits.order === 'depth' ? options.concurrency : MAX_BATCH),
   );
-  const { rows: candidates, more } = await findCandidates(engine, job, lane, call.tasks ?? [], size);
+  const { rows: candidates, more } = await findCandidates(engine, job, lane, claims, call.tasks ?? [], size);
   if (candidates.length === 0) {
     return { release: more ? { next: 'more', dueAt: clock.now() + tuning.indexLagMs } : { next: 'nothing' } };
   }
@@ -96,9 +98,12 @@ async function workNextBatch(
     return { release: { next: 'parked' } };
   }
 
+  const taken = candidates.slice(0, drawn);
   const suspect = candidates.some(({ value }) => lostClaims(value) >= LOST_TO_RUN_ALONE);
+  let hasClaimed = false;
   const claimAndWork = async (): Promise<BatchResult> => {
-    const rows = await claimTasks(engine, job, candidates.slice(0, drawn));
+    const rows = await claimTasks(engine, job, claims, taken);
+    hasClaimed = rows.length > 0;
     return workBatch(engine, fence.marks, {
       job,
       lane,
@@ -112,6 +117,7 @@ async function workNextBatch(
     });
   };
   const { waiting, notBefore, firstDue } = await (suspect ? engine.quarantine(claimAndWork) : claimAndWork());
+  claims.settle(taken);
   if (firstDue !== undefined) await wakeKeeperBy(engine, source, firstDue);
   await pacer.report();
   await note(source, work.run.id, rateClientFor(runtime, host, options.priority).rate);
@@ -121,14 +127,16 @@ async function workNextBatch(
   if (!more && drawn === candidates.length && waiting.length === 0) return { release: { next: 'nothing' } };
   const soon = (notBefore ?? 0) <= clock.now();
   const small = suspect || (intervalMs <= tuning.maxWaitMs && candidates.length <= options.concurrency);
-  return { release: { next: 'more', dueAt: notBefore, tasks: waiting }, goOn: soon && small };
+  return { release: { next: 'more', dueAt: notBefore, tasks: waiting }, goOn: hasClaimed && soon && small };
 }
 
 export async function workLane(ports: Engine, call: LaneCall, stop: AbortSignal): Promise<void> {
   const { source, lane } = call;
   const lease = newLease(ports);
-  const host = await leaseLane(ports, call, lease);
-  if (host === undefined) return;
+  const leased = await leaseLane(ports, call, lease);
+  if (leased === undefined) return;
+  const { host } = leased;
+  const claims = laneClaims(ports, laneKey(source, lane), lease, leased.claims);
 
   // When the budget of requests is spent the run stops, but a batch may still send the requests that it has reserved.
   const isWanted = async (): Promise<boolean> => {
@@ -149,7 +157,7 @@ export async function workLane(ports: Engine, call: LaneCall, stop: AbortSignal)
           // The head is read after the lease is won. So if a keeper stops the run, either it sees this lease, or this
           // read sees the stop.
           const fence = await fenced(ports, source, readHead);
-          last = await workNextBatch(fence, { ...call, tasks: last.release.tasks }, host, signal).catch(
+          last = await workNextBatch(fence, { ...call, tasks: last.release.tasks }, host, claims, signal).catch(
             ifReset<BatchEnd>({ release: { next: 'parked' } }),
           );
         }
@@ -159,7 +167,7 @@ export async function workLane(ports: Engine, call: LaneCall, stop: AbortSignal)
     // Release the proxies before the lane's next message is sent, so that its receiver finds them free.
     await ports.network.proxies(await ports.runtime(source))?.release(host);
   } finally {
-    await releaseLane(ports, source, lane, lease, release);
+    await releaseLane(ports, source, lane, lease, release, claims.unsettled());
   }
   const mayBeLast =
     release.next === 'parked' ||

@@ -24,10 +24,22 @@ test('100 slow hosts are crawled side by side, and a new run starts within a min
   expect(result.longestStartMs).toBeLessThan(60_000);
 });
 
-test('with more lanes than the fetchers can work, the queue stays bounded by the lanes', async () => {
+test('with more lanes than the fetchers can work, the queue stays bounded and a new run still starts', async () => {
   // At this rate a lane fills an invocation, and the latency makes each turn long.
   const result = await crawl({ hosts: 20, pages: 48, rate: '50/s', latencyMs: 25_000, newRunEveryMs: 60_000 });
   expect(result.summary).toMatchObject({ status: 'complete', rows: 960 });
   const lanes = 20;
   expect(result.longestQueue).toBeLessThan(2 * lanes);
+  expect(result.newRuns).toBeGreaterThan(1);
+  expect(result.longestStartMs).toBeLessThan(60_000);
+});
+
+test('a day with 100 hosts keeps the queue bounded, and every new run starts within a minute', async () => {
+  const result = await crawl({ hosts: 100, pages: 96, rate: '4/h', newRunEveryMs: 20 * 60_000 });
+  expect(result.summary).toMatchObject({ status: 'complete', rows: 9_600 });
+  expect(result.tookMs).toBeGreaterThan(24 * 3_600_000);
+  // A message for each lane, and the two sources' ticks.
+  expect(result.longestQueue).toBeLessThanOrEqual(100 + 4);
+  expect(result.newRuns).toBeGreaterThan(60);
+  expect(result.longestStartMs).toBeLessThan(60_000);
 });

@@ -7,7 +7,7 @@ export interface TableHooks {
   indexLag(): number;
   /** For how long after a write a stale read still gives the row before it. */
   staleMs?: number;
-  onWrite?(key: RowKey, value: unknown, old: unknown): void;
+  onWrite?(key: RowKey, value: unknown, old: unknown, rev?: string): void;
 }
 
 export type MemoryTable = ReturnType<typeof memoryTable>;
@@ -23,7 +23,9 @@ function frozen<T>(value: T): T {
 
 export function memoryTable({ now, indexLag, staleMs = 0, onWrite }: TableHooks) {
   const partitions = new Map<string, Map<string, StoredRow>>();
-  const index = new Map<string, StoredRow>();
+  /** The rows on each list, and the list that each row is on. */
+  const index = new Map<string, Map<string, StoredRow>>();
+  const listOf = new Map<string, Map<string, StoredRow>>();
   const replaced = new Map<string, { row: StoredRow | undefined; until: number }>();
   let unindexed: { at: number; id: string; row: StoredRow | undefined }[] = [];
 
@@ -47,8 +49,11 @@ export function memoryTable({ now, indexLag, staleMs = 0, onWrite }: TableHooks)
     const time = now();
     for (const { at, id, row } of unindexed) {
       if (at > time) continue;
-      if (row?.listing) index.set(id, row);
-      else index.delete(id);
+      listOf.get(id)?.delete(id);
+      if (!row?.listing) continue;
+      const list = index.get(row.listing.list) ?? new Map<string, StoredRow>();
+      index.set(row.listing.list, list.set(id, row));
+      listOf.set(id, list);
     }
     unindexed = unindexed.filter(({ at }) => at > time);
   }
@@ -77,7 +82,7 @@ export function memoryTable({ now, indexLag, staleMs = 0, onWrite }: TableHooks)
         const { pk, sk, rev, listing, expiresAt } = write.put;
         const value = frozen(JSON.parse(write.json));
         const old = set(key, { pk, sk, rev, value, listing, expiresAt });
-        onWrite?.(key, value, old);
+        onWrite?.(key, value, old, rev);
       } else {
         remove(key);
       }
@@ -96,8 +101,8 @@ export function memoryTable({ now, indexLag, staleMs = 0, onWrite }: TableHooks)
     list(list: string, { before, limit }: ListOptions = {}): RowKey[] {
       if (unindexed.length > 0) catchUp();
       const orderOf = ({ listing }: StoredRow) => inUtf8(listing?.order ?? '');
-      return [...index.values()]
-        .filter((row) => row.listing?.list === list && (before === undefined || orderOf(row) < inUtf8(before)))
+      return [...(index.get(list)?.values() ?? [])]
+        .filter((row) => before === undefined || orderOf(row) < inUtf8(before))
         .sort((a, b) => compare(orderOf(a), orderOf(b)))
         .slice(0, limit)
         .map(({ pk, sk }) => ({ pk, sk }));

@@ -1,4 +1,6 @@
 // Nothing lost: a task takes only the steps of its diagram, and is `done` only once its records are durable.
+import { markOf, splitMarks } from '../../../shared/engine/frontier/lane-claims.js';
+import type { Lane } from '../../../shared/engine/frontier/lanes.js';
 import { heldText, isOpen, type Task } from '../../../shared/engine/state/task.js';
 import { Broken, type World } from '../world.js';
 import type { Orders } from './orders.js';
@@ -7,7 +9,8 @@ export interface TaskWatch {
   onRecords(worker: string, url: string, served: number): void;
   onLie(worker: string, url: string): void;
   onStaged(content: Buffer): void;
-  onTask(id: string, task: Task | undefined, old: Task | undefined): void;
+  onTask(id: string, task: Task | undefined, old: Task | undefined, rev: string): void;
+  onLane(lane: Lane | undefined, old: Lane | undefined): void;
   /** A run has begun to close. */
   onClosing(): void;
   /** Its keeper says that no task is open. */
@@ -31,22 +34,32 @@ export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
   const open = new Map<string, string | undefined>();
   let stoodStill = true;
 
-  function judge(task: Task, old: Task | undefined) {
+  /** The mark of each task's present revision, the URL behind each mark, and who has claimed which in a lane's row. */
+  const marks = new Map<string, string>();
+  const urls = new Map<string, string>();
+  const claimedInLanes = new Set<string>();
+
+  function onClaim(held: string) {
+    received.delete(held);
+    liedTo.delete(held);
+  }
+
+  function judge(id: string, task: Task, old: Task | undefined) {
+    const wasClaimed = old?.state === 'fetching' || claimedInLanes.has(`${world.actor} ${marks.get(id)}`);
     const lost = (what: string) => new Broken('nothing lost', `the task for ${task.url} ${what}.`);
     const held = `${world.actor} ${task.url}`;
     if (old && task.walk < old.walk) throw lost(`went back from walk ${old.walk} to ${task.walk}`);
     if (task.state === 'failed' && !task.error) throw lost('failed with no reason');
     if (task.state === 'fetching') {
       if (old?.state !== 'pending' && old?.state !== 'fetching') throw lost(`was claimed while ${old?.state}`);
-      received.delete(held);
-      liedTo.delete(held);
+      onClaim(held);
     }
-    if (old?.state === 'fetching' && task.run !== undefined && liedTo.has(held))
+    if (wasClaimed && task.run !== undefined && liedTo.has(held))
       watch.walkLiedTo = Math.max(watch.walkLiedTo, task.walk);
     if (task.state !== 'done' || task.run === undefined || old?.state === 'done') return;
     const isBeyondMaxDepth = task.counts?.cutOff && old?.walk !== task.walk;
     if (isBeyondMaxDepth) return;
-    if (old?.state !== 'fetching') throw lost('is done, and was not claimed');
+    if (!wasClaimed) throw lost('is done, and was not claimed');
     if (heldText(task)) return;
     const served = received.get(held);
     // A fetcher leaves erased records out, and those may be all that an answer had.
@@ -72,8 +85,18 @@ export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
       if (!stoodStill || [...open.values()].includes(world.actor))
         throw new Broken('nothing lost', `a run ended with ${open.size} tasks open.`);
     },
-    onTask(id, task, old) {
-      if (task) judge(task, old);
+    onLane(lane, old) {
+      const before = new Set(splitMarks(old?.claims));
+      for (const mark of splitMarks(lane?.claims).filter((mark) => !before.has(mark))) {
+        claimedInLanes.add(`${world.actor} ${mark}`);
+        onClaim(`${world.actor} ${urls.get(mark)}`);
+      }
+    },
+    onTask(id, task, old, rev) {
+      if (task) judge(id, task, old);
+      const mark = markOf({ sk: id, rev });
+      marks.set(id, mark);
+      if (task) urls.set(mark, task.url);
       if (!task || !isOpen(task)) open.delete(id);
       else if (!open.has(id)) open.set(id, world.actor);
       stoodStill ||= open.size === 0;

@@ -1,4 +1,5 @@
 // Shows every write and every request to the checks that it concerns, in the step in which it takes effect.
+import type { Lane } from '../../../shared/engine/frontier/lanes.js';
 import type { Head } from '../../../shared/engine/state/head.js';
 import type { RunSummary } from '../../../shared/engine/state/summary.js';
 import type { Task } from '../../../shared/engine/state/task.js';
@@ -24,7 +25,7 @@ export interface Watched {
 
 export interface Watch extends WireWatch {
   sources: Watched[];
-  onRow(key: RowKey, value: unknown, old: unknown): void;
+  onRow(key: RowKey, value: unknown, old: unknown, rev?: string): void;
   onBlob(path: string, content: Buffer | undefined, old: Buffer | undefined): void;
 }
 
@@ -56,14 +57,16 @@ export function watchPromises(world: World): Watch {
     onAnswer: () => answeredAt.push(world.scheduler.now) - 1,
     onRecords: (worker, url, served) => named(url.split('/')[3])?.tasks.onRecords(worker, url, served),
     onLie: (worker, url) => named(url.split('/')[3])?.tasks.onLie(worker, url),
-    onRow({ pk, sk }, value, old) {
+    onRow({ pk, sk }, value, old, rev = '') {
       world.trace?.(`    ${pk} ${sk} = ${JSON.stringify(value)}`);
       const [name, partition] = pk.split('#');
       const source = named(name);
       if (sk === 'head' || /^t\d/.test(partition)) for (const onMove of world.frozen) onMove();
       if (/^t\d/.test(partition)) {
-        source?.tasks.onTask(sk, value as Task, old as Task);
+        source?.tasks.onTask(sk, value as Task, old as Task, rev);
         source?.runs.onTask();
+      } else if (partition === 'lanes') {
+        source?.tasks.onLane(value as Lane, old as Lane);
       } else if (
         partition === 'commits' &&
         old &&
