@@ -2,7 +2,14 @@
 
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import pMap from 'p-map';
-import { CHECK_METRICS, DOUBT_METRIC, NAMESPACE, WORK_METRICS, wantsMetrics } from '../shared/app/status/metrics.js';
+import {
+  CHECK_METRICS,
+  DOUBT_METRIC,
+  NAMESPACE,
+  UNSENT_METRIC,
+  WORK_METRICS,
+  wantsMetrics,
+} from '../shared/app/status/metrics.js';
 import { lagOf, type SourceStatus } from '../shared/app/status/report.js';
 import { noteSchedule } from '../shared/app/status/schedule-note.js';
 import { readStatus } from '../shared/app/status/status.js';
@@ -74,6 +81,8 @@ export async function publishHealth(engine: Engine): Promise<void> {
     name,
     new Set(problems.filter((problem) => problem.check === check).map(({ source }) => source)).size,
   ]);
+  const unsent = problems.filter(({ check }) => check === 'unsent-events').length;
+  if (unsent > 0) counts.push([UNSENT_METRIC, unsent]);
   publish(config, [...counts, ...(config.aws.monitoring.dashboard ? workFigures(statuses) : [])]);
   const doubts = problems.flatMap(({ doubt }) => doubt ?? []);
   for (const kind of new Set(doubts))

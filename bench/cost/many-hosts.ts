@@ -9,7 +9,7 @@ const SAMPLE_MS = 10_000;
  * Crawls `hosts` copies of the origin that `handle` serves, as one source. Gives the run's summary and length, the rate while all
  * hosts had work, the longest queue, and the longest that a new run waited for its first request.
  */
-export async function crawlManyHosts({ hosts, source, handle, newRunEveryMs, memoryMb = 512, latencyMs = 100 }) {
+export async function crawlManyHosts({ hosts, source, handle, newRunEveryMs, ...options }) {
   const start = Array.from({ length: hosts }, (_, n) => `http://shop${n}.test/`);
   const requestTimes = new Map<string, number[]>();
   let onSmallRequest = () => {};
@@ -18,8 +18,9 @@ export async function crawlManyHosts({ hosts, source, handle, newRunEveryMs, mem
       many: { ...source, start },
       small: { type: 'api', request: { url: 'http://small.test/' }, robots: false },
     },
-    memoryMb,
-    latencyMs,
+    memoryMb: 512,
+    latencyMs: 100,
+    ...options,
     handle(request, response) {
       const { host } = request.headers;
       if (host === 'small.test') {

@@ -38,8 +38,8 @@ function answer(handle, { url, headers }) {
   return reply;
 }
 
-/** A deployed stack: eight fetchers, the queue that feeds them, and the five-minute schedule. */
-export async function virtualStack({ sources, handle, memoryMb, latencyMs }) {
+/** A deployed stack: eight fetchers, the queue that feeds them, and the five-minute schedule. Metering doubles its CPU time. */
+export async function virtualStack({ sources, handle, memoryMb, latencyMs, isMetered = true }) {
   const config = await resolve({ name: 'bench', aws: { memory: memoryMb }, sources });
   const time = createScheduler(Infinity);
   const now = () => time.now;
@@ -72,9 +72,9 @@ export async function virtualStack({ sources, handle, memoryMb, latencyMs }) {
   const store = { ...memoryPorts(memory, line, clock, systemRandom()), events: { publish: async () => {} } };
   const send = (request) => time.sleep(latencyMs).then(() => answer(handle, request));
   const engines = Array.from({ length: FETCHERS }, (_, id) => {
-    const meter = createMeter(clock, memoryMb);
+    const meter = isMetered ? createMeter(clock, memoryMb) : undefined;
     return createEngine({
-      store: meteredStore(store, meter.count),
+      store: meter ? meteredStore(store, meter.count) : store,
       meter,
       worker: { id: `fetcher-${id}`, isDead: () => false },
       config,

@@ -91,3 +91,56 @@ export async function longList({ folder, weir }, scale = 1) {
   }
   assert.equal((await weir('add', 's', '--file', 'urls.txt'))[0].added, blocks * 10_000);
 }
+
+function oneResponse(project, { type, body, rows }, sourceAt) {
+  const answer = (_request, response) => response.writeHead(200, { 'content-type': type }).end(body);
+  return withOrigins(1, answer, ([origin]) => run(project, { s: { robots: false, ...sourceAt(origin) } }, rows));
+}
+
+const apiAt = (url) => ({ type: 'api', request: { url }, key: 'id' });
+const feedAt = (url) => ({ type: 'feed', url });
+const rss = (items) => `<rss version="2.0"><channel><title>Feed</title>${items}</channel></rss>`;
+
+/** One response at the limits on records and on JSON values. Every number needs its digits kept. */
+export function manyRecords(project, scale = 1) {
+  const rows = 100_000 * scale - 1;
+  const record = (id) => `{"id":${id},"name":"${prose(126)}",${times(7, (i) => `"n${i}":1.0`)}}`;
+  return oneResponse(project, { type: 'application/json', body: `[${times(rows, record)}]`, rows }, apiAt);
+}
+
+/** One feed at the limit on XML tags and attributes. */
+export function manyEntries(project, scale = 1) {
+  const rows = 100_000 * scale - 1;
+  const entry = (id) =>
+    `<item><guid>${id}</guid><title>${id}</title><link>/${id}</link><description>${prose(84)}</description></item>`;
+  return oneResponse(project, { type: 'application/rss+xml', body: rss(times(rows, entry).join('')), rows }, feedAt);
+}
+
+/** One entry at that limit, whose tags are never closed. */
+export function unclosedTags(project, scale = 1) {
+  const body = rss(`<item><guid>1</guid>${'<a>'.repeat(1_000_000 * scale - 20)}</item>`);
+  return oneResponse(project, { type: 'application/rss+xml', body, rows: 1 }, feedAt);
+}
+
+/** One page at the limit on elements, with ten attributes on each. A misplaced tag sends it to the full parser. */
+export function manyElements(project, scale = 1) {
+  const body = `<title>A page</title><b><p></b>${'<p a b c d e f g h i j>x'.repeat(499_000 * scale)}`;
+  return oneResponse(project, { type: 'text/html', body, rows: 1 }, (start) => ({ type: 'site', start }));
+}
+
+/** A child source is seeded from a million parents. The figures are of that run, which one request then ends. */
+export function manyParents({ folder, weir }, scale = 1) {
+  const parents = 1_000_000 * scale;
+  function answer({ url }, response) {
+    const from = Number(url.split('/')[1]);
+    response.end(JSON.stringify({ items: url.startsWith('/child') ? [] : times(10_000, (i) => ({ id: from + i })) }));
+  }
+  return withOrigins(1, answer, async ([origin]) => {
+    const p = idsSource(`${origin}/{from}/{to}`, parents, { step: 10_000, records: 'items', key: 'id' });
+    await run({ folder, weir }, { p }, parents);
+    const request = { url: `${origin}/child/{parent.id}` };
+    configure(folder, { p, c: { type: 'api', parent: 'p', request, records: 'items', budget: { requests: 1 } } });
+    const [{ stoppedBy, requests }] = await weir('run', 'c');
+    assert.deepEqual([stoppedBy.why, requests], ['requests', 1]);
+  });
+}

@@ -4,9 +4,9 @@ import { join, resolve } from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 import { scratch, WEIR } from '../speed/measure.mjs';
-import { largeRecords, longList, sealing, slowHosts } from './cases.mjs';
+import * as workloads from './cases.mjs';
 
-const cases = { sealing, slowHosts, largeRecords, longList };
+const cases = { ...workloads };
 const { values, positionals } = parseArgs({
   options: { weir: { type: 'string', default: WEIR } },
   allowPositionals: true,

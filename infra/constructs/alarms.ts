@@ -4,7 +4,7 @@ import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { CHECK_METRICS, NAMESPACE } from '../../shared/app/status/metrics.js';
+import { CHECK_METRICS, NAMESPACE, UNSENT_METRIC } from '../../shared/app/status/metrics.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { stackName } from '../../shared/config/stack-name.js';
 
@@ -72,6 +72,11 @@ export class Alarms extends Construct {
       const metric = stackMetric(outline, CHECK_METRICS[check as Alarmed], 'Maximum');
       add(check, meaning, { metric, evaluationPeriods: periods });
     }
+    add('unsent-events', 'The event bus refuses events, so they wait in the outbox.', {
+      metric: stackMetric(outline, UNSENT_METRIC, 'Maximum'),
+      evaluationPeriods: 2,
+      treatMissingData: TreatMissingData.NOT_BREACHING,
+    });
     add('no-heartbeat', 'The fetcher has not reported for 30 minutes, so the other alarms are blind.', {
       metric: stackMetric(outline, CHECK_METRICS['stalled-run'], 'Maximum').with({ statistic: 'SampleCount' }),
       comparisonOperator: ComparisonOperator.LESS_THAN_OR_EQUAL_TO_THRESHOLD,

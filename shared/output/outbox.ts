@@ -1,6 +1,7 @@
 // Events that the bus has refused wait in the table, so that they hold up no commit and no run, and none is lost.
 // While the bus works, nothing is written here.
 
+import { allOf } from '../base/collections.js';
 import { digest } from '../base/digest.js';
 import { messageOf } from '../base/errors.js';
 import type { Log } from '../base/log.js';
@@ -53,6 +54,12 @@ export async function flushOutbox(
     }
   }
   if (errors.length > 0) log('error', 'Events wait in the outbox, since the bus refuses them.', { error: errors[0] });
+}
+
+/** Why the bus refused one of the source's events that still wait, or nothing if none waits. */
+export async function outboxRefusal({ table }: Pick<Store, 'table'>, source: string): Promise<string | undefined> {
+  const [row] = await allOf(table.scan<Unsent>(OUTBOX, { prefix: outboxKey(source, '').sk, limit: 1 }));
+  return row?.value.error;
 }
 
 /** Drops a source's unsent events. */

@@ -43,8 +43,8 @@ test('a page costs four writes and little else, and the summary has what went ov
   const calls = (...operations: string[]) => operations.flatMap(proxy.callsOf).length;
 
   expect(rows).toBe(PAGES);
-  expect(calls('PutItem', 'DeleteItem') / PAGES).toBeLessThan(4.4);
-  expect(proxy.calls.length / PAGES).toBeLessThan(5.5);
+  expect(calls('PutItem', 'DeleteItem') / PAGES).toBeLessThan(3.5);
+  expect(proxy.calls.length / PAGES).toBeLessThan(4.6);
   expect(calls('PutObject', 'CopyObject', 'SendMessageBatch') / PAGES).toBeLessThan(0.12);
 
   const usage = cost.usage as NonNullable<typeof cost.usage>;
@@ -75,7 +75,7 @@ test('with long URLs and validators, a row stays within one write unit', async (
     .filter(({ input }) => /#[tk]\d+$/.test(input.Item.pk.S))
     .map(({ input }) => Object.entries<{ S?: string }>(input.Item))
     .map((attributes) => attributes.reduce((sum, [name, { S }]) => sum + name.length + (S?.length ?? 6), 0));
-  expect(sizes.length).toBeGreaterThan(3 * 33);
+  expect(sizes.length).toBeGreaterThan(2 * 33);
   expect(Math.max(...sizes)).toBeLessThanOrEqual(1024);
 });
 

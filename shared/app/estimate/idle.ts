@@ -15,7 +15,7 @@ const CPU_MS_PER_READ = 1;
 const METRICS_LINE_BYTES = 1_000;
 
 /** The read units of one five-minute keeper pass over a source that has run, and those that monitoring adds. */
-export const KEEP_READS = { plain: 7.5, monitoring: 10 };
+export const KEEP_READS = { plain: 7.5, monitoring: 11 };
 
 function reading(units: number, memoryMb: number): Partial<Usage> {
   const ms = units * (LATENCY_MS.table + CPU_MS_PER_READ * Math.max(1, MB_PER_VCPU / memoryMb));
@@ -38,8 +38,8 @@ export function monitoringMonth({ sources, memoryMb }: IdleStack, reads = KEEP_R
   return {
     ...scaleUsage({ ...reading(sources * reads, memoryMb), logBytes: METRICS_LINE_BYTES }, KEEPS),
     metrics: checks + Object.keys(WORK_METRICS).length,
-    // One for each check, one for dead letters, and one for a stack that has gone silent.
-    alarms: checks + 2,
+    // One for each check, and one each for dead letters, unsent events and a stack that has gone silent.
+    alarms: checks + 3,
     dashboards: 1,
   };
 }

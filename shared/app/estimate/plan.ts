@@ -43,12 +43,13 @@ type Step = Partial<Usage> & { ms: number };
 const MESSAGE = sumUsage(delivery(0), { sqsRequests: 1 });
 const STEPS = {
   /**
-   * Created, claimed and done; in and out of the index; looked for, read for the claim, and read twice at the close.
+   * Created and done; in and out of the index; looked for, read for the claim, and read twice at the close.
    */
-  page: { tableWrites: 3, indexWrites: 2, tableReads: 1.7, ms: 3 * WRITE_MS },
+  page: { tableWrites: 2, indexWrites: 2, tableReads: 1.7, ms: 2 * WRITE_MS },
   link: { tableReads: 0.5, ms: 0 },
   row: { tableWrites: 1, tableReads: 1, ms: WRITE_MS },
-  batch: { tableWrites: 1, tableReads: 8, s3Writes: 1, s3Reads: 1, ms: LATENCY_MS.blobs + 10 * LATENCY_MS.table },
+  /** One write claims its tasks, and one adds to the run's progress. */
+  batch: { tableWrites: 2, tableReads: 8, s3Writes: 1, s3Reads: 1, ms: LATENCY_MS.blobs + 10 * LATENCY_MS.table },
   /** A lane's lease and release, and the message's cost. */
   turn: { ...MESSAGE, tableWrites: 3, tableReads: 4, ms: LATENCY_MS.queue + 7 * LATENCY_MS.table },
   reservation: { tableWrites: 1, tableReads: 1, ms: 0 },

@@ -173,6 +173,14 @@ const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> 
       `Check with ${weir('preview', name)}. If the source is just quiet, set \`health.emptyRuns\`.`,
     );
   },
+
+  'unsent-events'({ facts: { busRefusal }, weir }) {
+    if (busRefusal === undefined) return undefined;
+    return problem(
+      `Events wait in the outbox, since the bus refused them: ${busRefusal}`,
+      `Check \`aws.eventBus\` with ${weir('doctor')}. The events are tried again every five minutes.`,
+    );
+  },
 };
 
 /** Problems first. */

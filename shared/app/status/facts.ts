@@ -11,6 +11,7 @@ import { firstListed } from '../../engine/state/task-table.js';
 import { type FieldFill, readFill } from '../../engine/state/vitals/fill-history.js';
 import { listStuck, type Stuck } from '../../engine/state/vitals/worker-watch.js';
 import { type HostStatus, listHosts } from '../../net/hosts/host-status.js';
+import { outboxRefusal } from '../../output/outbox.js';
 import { lastCommit } from '../../output/shard-index.js';
 import { listStaged } from '../../output/staging.js';
 import { readRow } from '../../store/change-row.js';
@@ -42,6 +43,8 @@ export interface Facts {
   stuck: Stuck[];
   fill: FieldFill[];
   scheduleNote?: ScheduleNote | undefined;
+  /** The bus's error, if events wait in the outbox. */
+  busRefusal?: string | undefined;
 }
 
 export function noFacts(now: number): Facts {
@@ -81,7 +84,7 @@ export async function readFacts(
   const head = await readHead(store, name);
   const count = async (list: 'waiting' | 'failed'): Promise<number> =>
     (await allOf(store.table.list(listName(name, list), { limit: MOST.tasks }))).length;
-  const [progress, motion, runs, added, waiting, failed, staged, commit, hosts, stuck, fill, scheduleNote] =
+  const [progress, motion, runs, added, waiting, failed, staged, commit, hosts, stuck, fill, scheduleNote, busRefusal] =
     await Promise.all([
       head.open && readProgress(store, name, head.open.number),
       motionOf(store, name, head, parent),
@@ -96,6 +99,7 @@ export async function readFacts(
       head.open ? listStuck(store, name) : [],
       readFill(store, name),
       readScheduleNote(store, name),
+      outboxRefusal(store, name),
     ]);
   return {
     now: store.clock.now(),
@@ -112,5 +116,6 @@ export async function readFacts(
     stuck,
     fill,
     scheduleNote,
+    busRefusal,
   };
 }

@@ -27,6 +27,9 @@ export const CHECK_METRICS = {
  */
 export const DOUBT_METRIC = 'Doubts';
 
+/** Counts the sources whose events wait in the outbox, and has an alarm. It too is sent only while there is one. */
+export const UNSENT_METRIC = 'UnsentEvents';
+
 /** Only the dashboard shows these. */
 export const WORK_METRICS = {
   requests: 'Requests',

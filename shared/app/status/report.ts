@@ -17,6 +17,7 @@ export const CHECKS = [
   'lag',
   'backlog',
   'empty-runs',
+  'unsent-events',
 ] as const;
 
 export type Check = (typeof CHECKS)[number];

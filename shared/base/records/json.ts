@@ -2,6 +2,7 @@
 // parsing: a number that it would change passes through it as text, in a box.
 import { randomBytes } from 'node:crypto';
 import { LosslessNumber, stringify } from 'lossless-json';
+import type { PartLimit } from '../part-limits.js';
 
 /** A number that a JavaScript number would not write back digit for digit. */
 export { LosslessNumber as ExactNumber };
@@ -51,9 +52,12 @@ export function exactNumber(digits: string): number | LosslessNumber {
   return String(number) === digits ? number : new LosslessNumber(digits);
 }
 
-/** Throws a `SyntaxError` or a `NestingError`. Of two equal keys in one object, the later stands. */
-export function parseJson(text: string): JsonValue {
-  const inexact = survey(text);
+/**
+ * Throws a `SyntaxError`, a `NestingError`, or the failure of the limit on `values`. Of two equal keys in one object, the
+ * later stands.
+ */
+export function parseJson(text: string, values?: PartLimit): JsonValue {
+  const inexact = survey(text, values);
   if (inexact.length === 0) return JSON.parse(text);
   try {
     return unbox(JSON.parse(boxed(text, inexact)));
@@ -132,14 +136,22 @@ export function holdsExact(value: unknown): boolean {
 
 const [QUOTE, BACKSLASH, MINUS, PLUS, DOT, ZERO, NINE] = [0x22, 0x5c, 0x2d, 0x2b, 0x2e, 0x30, 0x39];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT, LOWER_E, UPPER_E] = [0x5b, 0x5d, 0x7b, 0x7d, 0x65, 0x45];
+const COMMA = 0x2c;
 const SAFE_DIGITS = 15;
 
-/** The start and end of each number that would not keep its digits. Refuses deep nesting before memory is spent on it. */
-function survey(text: string): number[] {
+/**
+ * The start and end of each number that would not keep its digits. Refuses deep nesting, and too many values, before
+ * memory is spent on them.
+ */
+function survey(text: string, values: PartLimit | undefined): number[] {
   const inexact: number[] = [];
   let depth = 0;
+  // Every value but the outermost follows a comma or an opening bracket.
+  let room = values?.most ?? Infinity;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
+    if ((code === COMMA || code === OPEN_ARRAY || code === OPEN_OBJECT) && values && --room < 0)
+      throw values.exceeded();
     if (code === QUOTE) at = closingQuote(text, at);
     else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) depth--;
     else if (code === OPEN_ARRAY || code === OPEN_OBJECT) {

@@ -118,11 +118,19 @@ export function memoryBudget(clock: Clock, limit: number): MemoryBudget {
   return {
     share(signal) {
       const account: Account = { order: opened++, bytes: 0 };
+      let waitedMs = 0;
+      function wait(bytes: number): Promise<void> {
+        const began = clock.now();
+        return waitInLine(account, bytes, signal).finally(() => {
+          waitedMs += Math.max(0, clock.now() - began);
+        });
+      }
       return {
+        waitedMs: () => waitedMs,
         reserve(bytes) {
           const mayPass = bytes === 0 || overdraft?.account === account;
           const isNext = line[0] === undefined || line[0].account.order > account.order;
-          if (!(mayPass || isNext) || !fits(account, bytes)) return waitInLine(account, bytes, signal);
+          if (!(mayPass || isNext) || !fits(account, bytes)) return wait(bytes);
           charge(account, bytes);
           return undefined;
         },

@@ -3,6 +3,7 @@
 import { digest } from '../../base/digest.js';
 import { Failure } from '../../base/failures.js';
 import type { Redactor } from '../../base/options/source-options.js';
+import { partLimit } from '../../base/part-limits.js';
 import type { SourceRecord } from '../../base/records/identify.js';
 import { isJsonObject, type JsonObject, type JsonValue, stringifyJson } from '../../base/records/json.js';
 import type { RecordEntry } from '../../output/staging.js';
@@ -71,6 +72,8 @@ export async function recordEntries(
   { fill, onMasked }: { fill?: FillCounter | undefined; onMasked?: () => void } = {},
 ): Promise<RecordEntry[]> {
   const { runtime, run, walk } = job;
+  const limit = partLimit('records', runtime.options.maxBodySize);
+  if (records.length > limit.most) throw limit.exceeded();
   const { at, owner } = from;
   const url = redactor.text(from.url);
   const task = owner === undefined ? undefined : from.task;

@@ -3,9 +3,12 @@
 import { parseFeed } from 'feedsmith';
 import { digest } from '../../base/digest.js';
 import type { Doubt } from '../../base/doubts/doubt.js';
+import { Failure } from '../../base/failures.js';
+import { type PartLimit, partLimit } from '../../base/part-limits.js';
 import { isJsonObject, type JsonObject, type JsonValue, parseJson, textOf } from '../../base/records/json.js';
 import { absolute, resolveAddresses } from './addresses.js';
 import { balance } from './balance.js';
+import { checkMarkup } from './count-markup.js';
 import { mendXml, notAFeed } from './feed-text.js';
 import { type Entry, fromAtom, fromJson, fromRss, type Text } from './formats.js';
 import { prepare } from './prepare.js';
@@ -24,8 +27,10 @@ export interface FeedReading {
   doubt?: Doubt | undefined;
 }
 
-export function feedRecords(text: string, feedUrl: string): FeedReading {
-  const { entries, owed = 0 } = text.trimStart().startsWith('{') ? { entries: jsonEntries(text) } : xmlEntries(text);
+export function feedRecords(text: string, feedUrl: string, maxBodySize?: number): FeedReading {
+  const { entries, owed = 0 } = text.trimStart().startsWith('{')
+    ? { entries: jsonEntries(text, partLimit('JSON values', maxBodySize)) }
+    : xmlEntries(text, partLimit('XML tags and attributes', maxBodySize));
   const identified = withIds(entries.map((entry) => asPublished(entry, feedUrl)));
   const records = entries.map((entry, at) => ({ ...identified[at], ...readableFields(entry, feedUrl) }));
   if (records.length >= owed) return { records };
@@ -68,7 +73,8 @@ function readableFields(
   };
 }
 
-function xmlEntries(text: string): { entries: Entry[]; owed?: number } {
+function xmlEntries(text: string, markup: PartLimit): { entries: Entry[]; owed?: number } {
+  checkMarkup(text, markup);
   const xml = mendXml(text);
   // The parser refuses a feed with nothing in it.
   if (!HAS_ENTRIES.test(xml)) return { entries: [] };
@@ -88,12 +94,12 @@ function parseXml(mended: string): Entry[] | undefined {
   return parsed.feed.items?.map((item) => fromRss(item, [parsed.feed.xml?.base, channelBase]));
 }
 
-function jsonEntries(text: string): Entry[] {
+function jsonEntries(text: string, values: PartLimit): Entry[] {
   let feed: JsonValue;
   try {
-    feed = parseJson(text);
-  } catch {
-    throw notAFeed(text);
+    feed = parseJson(text, values);
+  } catch (error) {
+    throw error instanceof Failure ? error : notAFeed(text);
   }
   if (!isJsonObject(feed) || !Array.isArray(feed.items)) throw notAFeed(text);
   if (feed.items.length === 0) return [];

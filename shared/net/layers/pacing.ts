@@ -16,6 +16,8 @@ export function pacing({ store: { clock }, proxies, pacerOf, rateClientOf }: Lay
   return (next, attempt) => {
     // An attempt that gave up after its first request would have to repeat that request, so from then on it waits.
     let patient = attempt.isShared ?? false;
+    /** A clock that stands still while the task waits for memory. */
+    const hostTime = (): number => clock.now() - (attempt.room?.waitedMs() ?? 0);
     return async (request) => {
       const { host } = new URL(request.url);
       const pacer = pacerOf(host);
@@ -26,9 +28,9 @@ export function pacing({ store: { clock }, proxies, pacerOf, rateClientOf }: Lay
         patient = true;
       };
       const send: Send = async (routed) => {
-        const began = clock.now();
+        const began = hostTime();
         const observe = (erred: boolean): void => {
-          if (!erred || !attempt.isRetry) pacer.observe(clock.now() - began, erred);
+          if (!erred || !attempt.isRetry) pacer.observe(hostTime() - began, erred);
         };
         try {
           attempt.onRequest(routed.proxy && new URL(routed.proxy).host);

@@ -9,6 +9,8 @@ export interface BodyRoom {
   reserve(bytes: number): Promise<void> | undefined;
   /** Counts bytes that are in memory already. */
   add(bytes: number): void;
+  /** How long it has waited for room so far, which is no measure of a host. */
+  waitedMs(): number;
 }
 
 /** A request as the wire gets it. One with no `room` is not counted. */

@@ -23,7 +23,7 @@ export function feedSource(config: SourceOptions & FeedOptions): Source<FeedData
   const readPage = feedPageReader({ key, overlap, hooked: hooks.parse !== undefined });
 
   async function entriesIn(response: HttpResponse, text: string, taskUrl: string): Promise<FeedReading> {
-    if (!hooks.parse) return feedRecords(text, response.url);
+    if (!hooks.parse) return feedRecords(text, response.url, config.maxBodySize);
     const parsed = await runParseHook(config, { ...response, text }, taskUrl);
     return { records: recordsOf(Array.isArray(parsed) ? parsed : [parsed]) };
   }

@@ -6,6 +6,7 @@ import { excerpt } from '../../base/excerpt.js';
 import { Failure, statusFailure, Throttled } from '../../base/failures.js';
 import type { HttpResponse } from '../../base/http.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
+import { type PartLimit, partLimit } from '../../base/part-limits.js';
 import { type JsonValue, NestingError, parseJson, stringifyJson } from '../../base/records/json.js';
 import { askedWait } from '../../net/layers/throttling.js';
 import { declaredEncoding } from '../../net/wire/charset.js';
@@ -32,11 +33,13 @@ export interface Refusal {
 
 export type Reply = Body | Refusal;
 
-type ReplyOptions = HookOptions & Pick<SourceOptions, 'encoding'> & { responses: readonly ResponseRule[] };
+type ReplyOptions = HookOptions &
+  Pick<SourceOptions, 'encoding' | 'maxBodySize'> & { responses: readonly ResponseRule[] };
 
 export function replyReader(options: ReplyOptions): (response: HttpResponse, url: string) => Promise<Reply> {
   const matchRule = ruleMatcher(options.responses);
   const { parse } = options.hooks;
+  const values = partLimit('JSON values', options.maxBodySize);
   return async (response, url) => {
     const { status } = response;
     const ok = status >= 200 && status < 300;
@@ -46,7 +49,7 @@ export function replyReader(options: ReplyOptions): (response: HttpResponse, url
     let unparsed: unknown;
     try {
       if (status === 204) body = null;
-      else body = ok && parse ? await runParseHook(options, { ...response, text }, url) : parseBody(text);
+      else body = ok && parse ? await runParseHook(options, { ...response, text }, url) : parseBody(text, values);
     } catch (error) {
       if (error instanceof HookLeft) throw error;
       unparsed = error;
@@ -80,7 +83,7 @@ export function seenIn(response: HttpResponse, options: ReplyOptions): Seen {
   const text = decodeText(response.body, jsonEncoding(response, options));
   let body: JsonValue | undefined;
   try {
-    body = parseJson(text);
+    body = parseJson(text, partLimit('JSON values', options.maxBodySize));
   } catch {
     // A rule may still fit its text.
   }
@@ -104,10 +107,11 @@ function misfit(encoding: string): Failure {
   );
 }
 
-function parseBody(text: string): JsonValue {
+function parseBody(text: string, values: PartLimit): JsonValue {
   try {
-    return parseJson(text);
+    return parseJson(text, values);
   } catch (error) {
+    if (error instanceof Failure) throw error;
     if (error instanceof NestingError) throw new Failure('fatal', `${messageOf(error)}.`);
     throw new Failure('parse', `The body is not JSON. It starts: ${excerpt(text)}`);
   }

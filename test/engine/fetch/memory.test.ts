@@ -3,6 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Postponed } from '../../../shared/base/failures.js';
 import { memoryBudget } from '../../../shared/engine/context/memory-budget.js';
+import { pacing } from '../../../shared/net/layers/pacing.js';
 import type { WireRequest } from '../../../shared/net/wire/body-room.js';
 import { dueInputs } from '../../../shared/output/sealer.js';
 import { stagedPath } from '../../../shared/output/staging.js';
@@ -76,6 +77,30 @@ test('when batches keep too much, it is the large ones that must stage', () => {
   expect([large.isTooLarge(), small.isTooLarge()]).toEqual([true, false]);
 });
 
+test("a wait for room is not counted as the host's latency", async () => {
+  let time = 0;
+  const clock = { now: () => time, sleep: () => new Promise<void>(() => {}) };
+  const budget = memoryBudget(clock, 90);
+  const { signal } = new AbortController();
+  const [hog, room] = [budget.share(signal), budget.share(signal)];
+  await hog.reserve(1_000);
+  const pacer = { acquire: async () => () => {}, observe: vi.fn() };
+  const layer = pacing({ store: { clock }, pacerOf: () => pacer, rateClientOf: () => ({}) } as never);
+  async function wire() {
+    time += 70;
+    const wait = room.reserve(10);
+    time += 4_000;
+    hog.release();
+    await wait;
+    return { status: 200, headers: {} };
+  }
+  await layer(
+    wire as never,
+    { room, beforeRequest: async () => {}, onRequest: () => {} } as never,
+  )(get('http://a.test/'));
+  expect(pacer.observe.mock.calls).toEqual([[70, false]]);
+});
+
 const BODY = Buffer.alloc(MB, 'a');
 
 test.each([
@@ -93,6 +118,7 @@ test.each([
     isFull = false;
   }
   const room = {
+    waitedMs: () => 0,
     add(bytes: number) {
       counted += bytes;
     },

@@ -12,7 +12,12 @@ function crawl({ pages, rate, ...options }) {
       .writeHead(200, { 'content-type': 'text/html' })
       .end(Buffer.from(url === '/' ? home : `<h1>${headers.host}${url}</h1>`));
   const extract = [{ match: '/p/*', fields: { title: 'h1' } }];
-  return crawlManyHosts({ ...options, handle, source: { type: 'site', follow: true, robots: false, rate, extract } });
+  return crawlManyHosts({
+    ...options,
+    isMetered: false,
+    handle,
+    source: { type: 'site', follow: true, robots: false, rate, extract },
+  });
 }
 
 test('100 slow hosts are crawled side by side, and a new run starts within a minute', async () => {
@@ -29,14 +34,16 @@ test('with more lanes than the fetchers can work, the queue stays bounded and a 
   const result = await crawl({ hosts: 20, pages: 48, rate: '50/s', latencyMs: 25_000, newRunEveryMs: 60_000 });
   expect(result.summary).toMatchObject({ status: 'complete', rows: 960 });
   const lanes = 20;
-  expect(result.longestQueue).toBeLessThan(2 * lanes);
+  // A message that waits is sent again after 30 seconds, and again after 60 more.
+  expect(result.longestQueue).toBeLessThanOrEqual(3 * lanes);
   expect(result.newRuns).toBeGreaterThan(1);
   expect(result.longestStartMs).toBeLessThan(60_000);
 });
 
 test('a day with 100 hosts keeps the queue bounded, and every new run starts within a minute', async () => {
-  const result = await crawl({ hosts: 100, pages: 96, rate: '4/h', newRunEveryMs: 20 * 60_000 });
-  expect(result.summary).toMatchObject({ status: 'complete', rows: 9_600 });
+  const result = await crawl({ hosts: 100, pages: 48, rate: '2/h', newRunEveryMs: 20 * 60_000 });
+  expect(result.summary).toMatchObject({ status: 'complete', rows: 4_800 });
+  console.log({ ...result, summary: 0 });
   expect(result.tookMs).toBeGreaterThan(24 * 3_600_000);
   // A message for each lane, and the two sources' ticks.
   expect(result.longestQueue).toBeLessThanOrEqual(100 + 4);

@@ -2,6 +2,7 @@ import { json } from 'node:stream/consumers';
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { describe, expect, test, vi } from 'vitest';
 import { resetSource } from '../../../../shared/app/control/reset.js';
+import { readStatus } from '../../../../shared/app/status/status.js';
 import { allOf } from '../../../../shared/base/collections.js';
 import { AWS_TUNING } from '../../../../shared/engine/context/tuning.js';
 import { requestRun } from '../../../../shared/engine/runs/run-requests.js';
@@ -88,7 +89,7 @@ describe('while the bus refuses events', () => {
     return store;
   }
 
-  test('commits are sealed and runs close, the log says so, and the events go once it takes them', async () => {
+  test('commits are sealed and runs close, the log and the status say so, and the events go once it takes them', async () => {
     const store = await refused();
     expect((await readHead(store, 's')).open).toBeUndefined();
     expect(await collect(listShards(store, 's'))).toHaveLength(1);
@@ -99,7 +100,13 @@ describe('while the bus refuses events', () => {
     const heard = listenTo(store);
     const config = await resolve({ name: 'test', sources: { s: { type: 'site', start: ['http://127.0.0.1:9/'] } } });
     const engine = createEngine({ store, config, log, tuning: AWS_TUNING, worker: { id: 'w', isDead: () => false } });
+    const problems = async () =>
+      (await readStatus(store, config.sources.s, { isAws: true, weir: () => '' })).findings.filter(
+        ({ check }) => check === 'unsent-events',
+      );
+    expect(await problems()).toMatchObject([{ level: 'problem', message: expect.stringMatching(/: down$/) }]);
     await handleMessage(engine, '{"type":"keep"}', signal);
+    expect(await problems()).toEqual([]);
     await engine.close();
     expect(heard.map(({ type }) => type).sort()).toEqual(['Run Finished', 'Shard Sealed']);
     expect(await waiting(store)).toEqual([]);
