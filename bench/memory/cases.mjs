@@ -101,16 +101,16 @@ const apiAt = (url) => ({ type: 'api', request: { url }, key: 'id' });
 const feedAt = (url) => ({ type: 'feed', url });
 const rss = (items) => `<rss version="2.0"><channel><title>Feed</title>${items}</channel></rss>`;
 
-/** One response at the limits on records and on JSON values. Every number needs its digits kept. */
+/** One response at the limits on records and on JSON values. Two numbers in each record need their digits kept. */
 export function manyRecords(project, scale = 1) {
   const rows = 100_000 * scale - 1;
-  const record = (id) => `{"id":${id},"name":"${prose(126)}",${times(7, (i) => `"n${i}":1.0`)}}`;
+  const record = (id) => `{"id":${id},"name":"${prose(126)}",${times(2, (i) => `"n${i}":1.0`)}}`;
   return oneResponse(project, { type: 'application/json', body: `[${times(rows, record)}]`, rows }, apiAt);
 }
 
 /** One feed at the limit on XML tags and attributes. */
 export function manyEntries(project, scale = 1) {
-  const rows = 100_000 * scale - 1;
+  const rows = 50_000 * scale - 1;
   const entry = (id) =>
     `<item><guid>${id}</guid><title>${id}</title><link>/${id}</link><description>${prose(84)}</description></item>`;
   return oneResponse(project, { type: 'application/rss+xml', body: rss(times(rows, entry).join('')), rows }, feedAt);
@@ -118,14 +118,18 @@ export function manyEntries(project, scale = 1) {
 
 /** One entry at that limit, whose tags are never closed. */
 export function unclosedTags(project, scale = 1) {
-  const body = rss(`<item><guid>1</guid>${'<a>'.repeat(1_000_000 * scale - 20)}</item>`);
+  const body = rss(`<item><guid>1</guid>${'<a>'.repeat(500_000 * scale - 20)}</item>`);
   return oneResponse(project, { type: 'application/rss+xml', body, rows: 1 }, feedAt);
 }
 
-/** One page at the limit on elements, with ten attributes on each. A misplaced tag sends it to the full parser. */
+/** One page at the limit on elements, with four attributes on each. A misplaced tag sends it to the full parser. */
 export function manyElements(project, scale = 1) {
-  const body = `<title>A page</title><b><p></b>${'<p a b c d e f g h i j>x'.repeat(499_000 * scale)}`;
-  return oneResponse(project, { type: 'text/html', body, rows: 1 }, (start) => ({ type: 'site', start }));
+  const body = `<title>A page</title><b><p></b>${'<p a b c d>x'.repeat(499_000 * scale)}`;
+  return oneResponse(project, { type: 'text/html', body, rows: 1 }, (start) => ({
+    type: 'site',
+    start,
+    extract: [{ fields: { title: 'title' } }],
+  }));
 }
 
 /** A child source is seeded from a million parents. The figures are of that run, which one request then ends. */

@@ -13,10 +13,10 @@ const feed = (url: string) => ({ type: 'feed', url });
 const zeros = (count: number) => `[${'0,'.repeat(count - 1)}0]`;
 
 test.each([
-  ['1,000,000 JSON values', api, () => `[{"a":${zeros(1_000_000)}}]`],
-  ['1,000,000 JSON values', feed, () => `{"items":${zeros(1_000_000)}}`],
+  ['500,000 JSON values', api, () => `[{"a":${zeros(500_000)}}]`],
+  ['500,000 JSON values', feed, () => `{"items":${zeros(500_000)}}`],
   ['100,000 records', api, () => zeros(100_001)],
-  ['1,000,000 XML tags and attributes', feed, () => `<rss><channel><item x=">"${' a'.repeat(1_000_000)}>`],
+  ['500,000 XML tags and attributes', feed, () => `<rss><channel><item x=">"${' a'.repeat(500_000)}>`],
 ])('a response with over %s fails (%#)', async (limit, sourceAt, body) => {
   const origin = await serve(reply(body()));
   const bench = testBench({ ...sourceAt(origin.url), robots: false });

@@ -69,6 +69,8 @@ export function siteOrigin({ name, chance, now }: OriginSetting, { isSteady = fa
       follow: { hosts, ignoreParams: 'via', maxDepth, order: chance.pick(['breadth', 'breadth', 'depth']) },
       extract: [{ each: 'li', allowEmpty: true, fields: { id: 'b', alt: 's', v: 'i', served: 'u' } }],
       key: 'id',
+      // One page that goes can cut off most of a small site, which is no lie.
+      ...(!isSteady && { health: { shrunk: false } }),
     },
     answer({ headers }, url, served) {
       const [, , kind, number] = url.pathname.split('/');
