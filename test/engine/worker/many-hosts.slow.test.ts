@@ -22,7 +22,6 @@ function crawl({ pages, rate, ...options }) {
 
 test('100 slow hosts are crawled side by side, and a new run starts within a minute', async () => {
   const result = await crawl({ hosts: 100, pages: 90, rate: '2/s', newRunEveryMs: 10_000 });
-  console.log({ ...result, summary: 0 });
   expect(result.summary).toMatchObject({ status: 'complete', rows: 9_000 });
   expect(result.perSecond).toBeGreaterThan(0.85 * 100 * 2);
   expect(result.longestQueue).toBeLessThanOrEqual(100);
@@ -33,7 +32,6 @@ test('100 slow hosts are crawled side by side, and a new run starts within a min
 test('with more lanes than the fetchers can work, the queue stays bounded and a new run still starts', async () => {
   // At this rate a lane fills an invocation, and the latency makes each turn long.
   const result = await crawl({ hosts: 20, pages: 48, rate: '50/s', latencyMs: 25_000, newRunEveryMs: 60_000 });
-  console.log({ ...result, summary: 0 });
   expect(result.summary).toMatchObject({ status: 'complete', rows: 960 });
   const lanes = 20;
   // A message that waits is sent again after 30 seconds, and again after 60 more.
@@ -45,7 +43,6 @@ test('with more lanes than the fetchers can work, the queue stays bounded and a 
 test('a day with 100 hosts keeps the queue bounded, and every new run starts within a minute', async () => {
   const result = await crawl({ hosts: 100, pages: 48, rate: '2/h', newRunEveryMs: 20 * 60_000 });
   expect(result.summary).toMatchObject({ status: 'complete', rows: 4_800 });
-  console.log({ ...result, summary: 0 });
   expect(result.tookMs).toBeGreaterThan(24 * 3_600_000);
   // A message for each lane, and the two sources' ticks.
   expect(result.longestQueue).toBeLessThanOrEqual(100 + 4);
