@@ -7,6 +7,7 @@ import { dataOf } from '../rest/task-data.js';
 import type { OpenInputs, Source, SourceTraits, TaskSpec, Walk } from '../source.js';
 import { cursorTools } from './cursor-tools.js';
 import { walkFor } from './each-cursor.js';
+import { fileReader, streamedFormat, streamRequest, unpacker } from './files/read-file.js';
 import { combinationId, combinationsOf, eachValues } from './for-each.js';
 import { originsOf } from './list-request.js';
 import { type Lists, listsOf, type PageData, type PageEvidence } from './lists.js';
@@ -52,10 +53,12 @@ export function apiSource(config: ApiConfig, lists: Lists = listsOf(config)): So
   return {
     traits: {
       origins: originsOf(config),
+      streams: streamedFormat(config) !== undefined,
+      keepsLast: config.conflicts === 'last',
       confirmsDeletes: editsCanHide(config),
       reconcileMs: reconcileMsOf(config),
       parent: config.parent,
-      asks: asksOf(config),
+      asks: withFormat(asksOf(config), config),
       // The values are no part of `asks`, so that adding one leaves the others' cursors alone.
       scopeDigest: config.forEach && digest(combinations.map(combinationId).sort().join()),
     },
@@ -64,9 +67,12 @@ export function apiSource(config: ApiConfig, lists: Lists = listsOf(config)): So
       yield* itemsOf(await openInParts(walk, inputs, regroupInMemory));
     },
     openInParts,
-    request: (task) => lists.request(dataOf(task)),
-    responses: { explains429: explains429(config) },
-    read: pageReader(lists),
+    request(task) {
+      const request = lists.request(dataOf(task));
+      return { ...request, ...streamRequest(config, request.method) };
+    },
+    responses: { explains429: explains429(config), unpack: unpacker(config) },
+    read: fileReader(config, pageReader(lists)),
     placeholders(task) {
       const { each, parent } = dataOf(task).list;
       return { ...eachValues(each), ...parentValuesForSet(parent) };
@@ -81,6 +87,11 @@ function asksOf({ request, records, paginate, incremental, parent, fromParent }:
   const paging = paginate ? { ...paginate, size: undefined, sizeParam: undefined } : undefined;
   const { type, field, param, start } = incremental ?? {};
   return { fixed: { request, records, paging, parent, type: type ?? 'time', field, param, start }, loose: fromParent };
+}
+
+/** A file that is read in another way gives other records, and a bookmark in it no longer holds. */
+function withFormat(asks: SourceTraits['asks'], { format = 'json', csv, encoding }: ApiConfig): SourceTraits['asks'] {
+  return format === 'json' ? asks : { ...asks, fixed: [asks?.fixed, { format, csv, encoding }] };
 }
 
 /** Whenever a list takes several requests, an edit can move an unread record into a part that has been read. */

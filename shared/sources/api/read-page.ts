@@ -8,11 +8,13 @@ import { wholeNumber } from '../../base/records/ids.js';
 import type { JsonValue } from '../../base/records/json.js';
 import { compilePath } from '../../base/records/path.js';
 import { offerFinder } from '../offers.js';
-import { type Body, replyReader } from '../rest/read-reply.js';
+import type { Body } from '../rest/read-reply.js';
 import { recordFinder } from '../rest/records.js';
 import { dataOf } from '../rest/task-data.js';
-import type { Reading, TaskSpec, Walk } from '../source.js';
+import type { Reading, Walk } from '../source.js';
 import { walkFor } from './each-cursor.js';
+import { formatReplyReader } from './files/format-reply.js';
+import type { ReadPage } from './files/read-file.js';
 import { combinationId } from './for-each.js';
 import { cursorOf } from './incremental/incremental.js';
 import { newestFirst, type OrderVerdict } from './incremental/newest-first.js';
@@ -24,7 +26,6 @@ import { requestOf, withParentFields } from './parent.js';
 import { afterExpiry } from './restart.js';
 
 type PageReading = Reading<PageData, PageEvidence>;
-type ReadPage = (task: TaskSpec<PageData>, response: HttpResponse, walk: Walk) => Promise<PageReading>;
 
 /** Stops an endless list that no other check has caught. */
 const MAX_REQUESTS = 10_000_000;
@@ -40,7 +41,7 @@ export function pageReader(lists: Lists): ReadPage {
   const ordered = newestFirst(config, incremental);
   const tokenField = config.incremental?.type === 'token' ? config.incremental.field : undefined;
   const ownToken = tokenField === undefined ? undefined : compilePath(tokenField);
-  const readReply = replyReader(config);
+  const readReply = formatReplyReader(config);
   const findRecords = recordFinder(config.records, paginate !== undefined);
   const hasMore = paginate?.hasMorePath === undefined ? undefined : compilePath(paginate.hasMorePath);
   const totalAt = paginate?.totalPath === undefined ? undefined : compilePath(paginate.totalPath);
@@ -159,9 +160,9 @@ export function pageReader(lists: Lists): ReadPage {
     return { ...reading, tasks, evidence: swept && { id, swept } };
   }
 
-  return async (task, response, walk) => {
+  return async (task, response, walk, parsed) => {
     const data = dataOf(task);
-    const reply = await readReply(response, task.url);
+    const reply = parsed ?? (await readReply(response, task.url));
     const readBody = (body: Body, gone?: true): PageReading => {
       const reading = read(data, pageOf(body, response, data), walkFor(walk, data.list.each), gone);
       return reading.doubt ? { ...reading, doubt: aboutList(reading.doubt, data.list) } : reading;

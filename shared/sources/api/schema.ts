@@ -6,6 +6,7 @@ import { compilePath } from '../../base/records/path.js';
 import { parseTime } from '../../base/records/time.js';
 import { placeholdersIn, startsWithParent } from '../rest/placeholders.js';
 import { bodyKeysOf, complain, json, reconcile, requestWith, responses } from '../rest/schema.js';
+import { checkFormat, formatOptions } from './files/schema.js';
 import { checkForEach, forEach } from './for-each.js';
 import { isTimeFormat } from './incremental/time-format.js';
 import { checkJob, job } from './job/schema.js';
@@ -70,6 +71,7 @@ export const apiOptions = {
   type: z.literal('api'),
   request: requestWith(urlTemplate),
   forEach: forEach.optional(),
+  ...formatOptions,
   records: path.optional(),
   paginate: z.union([z.literal(false), paginate]).optional(),
   incremental: incremental.optional(),
@@ -96,6 +98,7 @@ export type TimeCursorOptions = Exclude<IncrementalOptions, IdCursorOptions | To
 export function checkApi(options: ApiOptions, context: z.RefinementCtx): void {
   checkParent(options, checkForEach(options, context), context);
   checkBodyParams(options, context);
+  checkFormat(options, context);
   checkJob(options, context);
   const { incremental } = options;
   const paginate = options.paginate || undefined;
