@@ -243,6 +243,12 @@ describe('an API', () => {
     expect((await readAll(api, '/things', 40)).source.responses).toEqual([{ status: 404, means: 'end' }]);
   });
 
+  test('that fails once on its second page is still found to page', async () => {
+    let faults = 1;
+    const api: Api = (get) => (get('page') === 2 && faults-- > 0 ? json({}, {}, 502) : json(from((get('page', 1) - 1) * SIZE)));
+    expect((await readAll(api)).text).toContain('Proven on 47 records');
+  });
+
   test('that ignores every parameter gets no paging', async () => {
     expect((await readAll(() => json({ data: ROWS }))).source.paginate).toBeUndefined();
   });
@@ -303,7 +309,7 @@ describe('a file', () => {
   });
 
   test('that is large is read as a stream', async () => {
-    const body = csvOf(range(1, 3000).map((id) => ({ id, text: 'x'.repeat(500) })));
+    const body = gzipSync(csvOf(range(1, 3000).map((id) => ({ id, text: 'x'.repeat(500) }))));
     expect((await readAll(() => reply(body), '/big.csv', 3000)).source.key).toBe('id');
   });
 });

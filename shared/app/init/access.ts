@@ -25,7 +25,9 @@ export interface Access {
 }
 
 // These are wider than the rules for masking, since a variable too many costs less than a credential in a commit.
-const CREDENTIAL_HEADER = /auth|key|token|secret|pass|pwd|cookie|session|sig|jwt|credential/;
+const CREDENTIAL_HEADER = /auth|key|token|secret|pass|pwd|cookie|session|sig|jwt|credential|access|licen[cs]e|hmac/;
+/** Twelve characters or more with no space, letters and digits among them, that are no date. */
+const LIKE_A_PASSWORD = /^(?!\d{4}-\d\d-\d\d)(?=.*\d)(?=.*[a-z])\S{12,}$|secret|^(bearer|basic|token) /i;
 const CREDENTIAL_PARAM = /^(code|hash|hmac|ticket|access|appkey|app_?id)$/i;
 const ALWAYS_CREDENTIAL = /api|secret|pass|access|auth/i;
 /** A shorter value of `key` or `code` is more likely a filter. */
@@ -90,7 +92,7 @@ export function accessOf(typed: string, typedHeaders: readonly string[], env: No
     const isHarmless = name in harmlessHeaders({ [name]: value });
     const isCredential =
       !isHarmless &&
-      (CREDENTIAL_HEADER.test(name) || looksRandom(value) || UUID.test(value) || /^(bearer|basic|token) /i.test(value));
+      (CREDENTIAL_HEADER.test(name) || looksRandom(value) || LIKE_A_PASSWORD.test(value));
     if (bearer !== undefined) auth = { type: 'bearer', token: reference(bearer, 'token', 'the bearer token') };
     else if (isCredential) headers[name] = reference(value, name, `the ${name} header`);
     else headers[name] = hasReference(value) ? value : value.replaceAll('${', () => '$${');

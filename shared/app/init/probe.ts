@@ -23,6 +23,9 @@ const MAX_PAGES = 10;
 const MAX_ROWS = 100_000;
 /** The longest pause that a server may ask for, and how often, before the command gives up. */
 const PAUSE = { ms: 30_000, times: 3 };
+/** How many 5xx responses are asked for again in all, so that a passing fault does not rule out a way of paging. */
+const RETRIES = 2;
+const RETRY_MS = 500;
 const NEVER = new AbortController().signal;
 
 /** A first response, unpacked. */
@@ -88,7 +91,7 @@ export function probeWith(visitor: Visitor, lookup: SecretLookup): Probe {
   const { engine, walk } = visitor;
   const { redactor } = engine.config;
   const remembered = new Map<string, HttpResponse>();
-  let pauses = 0;
+  let [pauses, faults] = [0, 0];
 
   /** The response's stream, if it has one, is closed when `use` ends. */
   async function withResponse<T>(
@@ -101,7 +104,9 @@ export function probeWith(visitor: Visitor, lookup: SecretLookup): Probe {
         ...request,
         stream: stream && { ...stream, signal: open.signal },
       });
-      return await use(response);
+      if (response.status < 500 || ++faults > RETRIES) return await use(response);
+      await engine.clock.sleep(RETRY_MS);
+      return await withResponse({ ...request, stream }, use);
     } catch (error) {
       if (!(error instanceof Throttled)) throw error;
       const { waitMs = 1_000, url, message } = error;
@@ -171,7 +176,8 @@ export function probeWith(visitor: Visitor, lookup: SecretLookup): Probe {
         let status: number | undefined;
         try {
           const request = source.request(task, walk);
-          const read = (response: HttpResponse): Promise<TaskSpec | undefined> => {
+          const read = async (packed: HttpResponse): Promise<TaskSpec | undefined> => {
+ const response = (await source.responses?.unpack?.(packed)) ?? packed;
             status = response.status;
             if (isLasting(response)) remembered.set(request.url, response);
             return readPage(task, response);
