@@ -245,7 +245,8 @@ describe('an API', () => {
 
   test('that fails once on its second page is still found to page', async () => {
     let faults = 1;
-    const api: Api = (get) => (get('page') === 2 && faults-- > 0 ? json({}, {}, 502) : json(from((get('page', 1) - 1) * SIZE)));
+    const api: Api = (get) =>
+      get('page') === 2 && faults-- > 0 ? json({}, {}, 502) : json(from((get('page', 1) - 1) * SIZE));
     expect((await readAll(api)).text).toContain('Proven on 47 records');
   });
 

@@ -91,8 +91,7 @@ export function accessOf(typed: string, typedHeaders: readonly string[], env: No
     const bearer = name === 'authorization' ? /^bearer +(.+)/i.exec(value)?.[1] : undefined;
     const isHarmless = name in harmlessHeaders({ [name]: value });
     const isCredential =
-      !isHarmless &&
-      (CREDENTIAL_HEADER.test(name) || looksRandom(value) || LIKE_A_PASSWORD.test(value));
+      !isHarmless && (CREDENTIAL_HEADER.test(name) || looksRandom(value) || LIKE_A_PASSWORD.test(value));
     if (bearer !== undefined) auth = { type: 'bearer', token: reference(bearer, 'token', 'the bearer token') };
     else if (isCredential) headers[name] = reference(value, name, `the ${name} header`);
     else headers[name] = hasReference(value) ? value : value.replaceAll('${', () => '$${');

@@ -177,7 +177,7 @@ export function probeWith(visitor: Visitor, lookup: SecretLookup): Probe {
         try {
           const request = source.request(task, walk);
           const read = async (packed: HttpResponse): Promise<TaskSpec | undefined> => {
- const response = (await source.responses?.unpack?.(packed)) ?? packed;
+            const response = (await source.responses?.unpack?.(packed)) ?? packed;
             status = response.status;
             if (isLasting(response)) remembered.set(request.url, response);
             return readPage(task, response);

@@ -77,7 +77,8 @@ async function workNextBatch(
   const { intervalMs, dueAt } = await pacer.outlook(rateClientFor(runtime, host, laneParts(lane).priority));
   // Nothing is staged until its batch ends, so a longer one would outlast `maxAge`.
   const batchMs = Math.min(tuning.batchMs, options.shards.maxAge);
-  const fitting = intervalMs > tuning.maxWaitMs ? 1 : Math.floor(batchMs / intervalMs);
+  const goesAlone = intervalMs > tuning.maxWaitMs || runtime.source.traits.hasSideEffects;
+  const fitting = goesAlone ? 1 : Math.floor(batchMs / intervalMs);
   const size = Math.max(
     1,
     Math.min(MAX_BATCH, fitting, runtime.source.traits.order === 'depth' ? options.concurrency : MAX_BATCH),

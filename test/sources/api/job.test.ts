@@ -3,8 +3,11 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { previewPage } from '../../../shared/app/preview/preview.js';
 import { openProject } from '../../../shared/app/workspace/project.js';
+import { requestRun } from '../../../shared/engine/runs/run-requests.js';
+import { listedTasks } from '../../../shared/engine/state/task-table.js';
 import { testBench } from '../../support/engine.js';
 import { type Handler, redirect, reply, serve } from '../../support/origin.js';
+import { collect } from '../../support/stores.js';
 import { API, problemsOf, rowsOf } from '../../support/walk.js';
 
 const json = (value: unknown, status = 200, headers = {}) => reply(JSON.stringify(value), headers, status);
@@ -162,6 +165,21 @@ describe('a job', () => {
     expect(await server.bench.run()).toMatchObject({ status: 'complete', inserts: 2, counts: { jobs: 2, polls: 4 } });
     const asked = server.made.map(({ region }, at) => server.api.hitsOf(`/${region}/${at + 1}`).length);
     expect(asked).toEqual([2, 2]);
+  });
+
+  test('is stored before the next one is made', async () => {
+    const server = await exporter({ every: '1h' }, { forEach: { n: [1, 2, 3] } });
+    Object.assign(server.source.request, { json: { n: '{each.n}' } });
+    const stored: number[] = [];
+    server.create = (id) => async (request, response, url) => {
+      stored.push((await collect(listedTasks(server.bench.store, 's', 'retrying'))).flat().length);
+      json({ id })(request, response, url);
+    };
+    await server.bench.working(async () => {
+      await requestRun(server.bench.store, 's', { kind: 'run' });
+      await expect.poll(() => stored, { timeout: 60_000 }).toHaveLength(3);
+    });
+    expect(stored).toEqual([0, 1, 2]);
   });
 
   test('is followed to its records by a preview', async () => {
