@@ -45,7 +45,8 @@ test("crawls Django's admin through the end of a session, and gives up on a wron
     robots: false,
     rate: 'unlimited',
     auth: { type: 'form', url: `${django}/admin/login/`, fields: { ...ACCOUNT, password } },
-    follow: { exclude: ['*/history/', '*/delete/', '/admin/auth/user/?*'] },
+    // Sorting and filtering make lists without end. The pages to change a password and to add a user stay in scope.
+    follow: { exclude: ['*=*', '/**/history/', '/**/delete/'] },
     extract: [{ match: '/admin/auth/group/*/change/', fields: { name: '#id_name@value' } }],
     deletes: true,
   });
