@@ -32,7 +32,7 @@ async function run(store: Store, source = 'tree'): Promise<RunSummary> {
   return vi.waitUntil(closed, { timeout: 280_000, interval: 100 });
 }
 
-test('a page costs four writes and little else, and the summary has what went over the wire', async () => {
+test('a page costs three writes and little else, and the summary has what went over the wire', async () => {
   const PAGES = 400;
   const { store, proxy } = await deploy(endpoints);
   const site = await serve(treePages(PAGES));
