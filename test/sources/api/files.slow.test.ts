@@ -20,7 +20,7 @@ test('a command that is killed half-way through a file asks only for the rest, a
   });
   const source = { type: 'api', format: 'ndjson', request: { url: origin.url }, shards: { rows: 500 } };
   const project = createProject({ sources: { s: source } });
-  expect((await project.ok('preview', 's')).stdout).toContain('"id"');
+  expect((await project.ok('preview', 's')).stdout).toContain('has more records than these');
 
   const { child, done } = project.start('run');
   // Rows of the second piece show that the first one's bookmark is stored.
