@@ -53,7 +53,10 @@ test('a page costs three writes and little else, and the summary has what went o
   expect(usage.s3Reads).toBe(calls('GetObject'));
   expect(usage.s3Writes).toBe(calls('PutObject', 'CopyObject', 'ListObjectsV2', 'DeleteObjects'));
   expect(usage.lambdaGbSeconds).toBeGreaterThan(0);
-  expect(usage.sqsRequests).toBe(2 * usage.lambdaInvocations + calls('SendMessageBatch'));
+  // An invocation that lasts over five seconds also looks in the queue by itself.
+  const ownPolls = Math.round(usage.sqsRequests) - 2 * usage.lambdaInvocations - calls('SendMessageBatch');
+  expect(ownPolls).toBeGreaterThanOrEqual(0);
+  expect(ownPolls).toBeLessThanOrEqual(calls('ReceiveMessage', 'DeleteMessageBatch'));
   // The table's format stamp and the writes that close the run are all that it lacks.
   const uncounted = calls('PutItem', 'DeleteItem') - usage.tableWrites - usage.failedWrites;
   expect(uncounted).toBeGreaterThanOrEqual(0);
