@@ -30,7 +30,7 @@ export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
   const staged = new Set<number>();
   const unfinished = new Map<string, Task>();
   const ended = new Set<string>();
-  /** The open tasks, and who opened those that are new since the run began to close. */
+  /** The open tasks, and who opened those that are new since the run began to close, but for links. */
   const open = new Map<string, string | undefined>();
   let stoodStill = true;
 
@@ -97,8 +97,10 @@ export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
       const mark = markOf({ sk: id, rev });
       marks.set(id, mark);
       if (task) urls.set(mark, task.url);
+      // Only a try finds links, and the keeper's own process may have one going whose claim is lost.
+      const isNewLink = task && task.depth > 0 && old?.walk !== task.walk;
       if (!task || !isOpen(task)) open.delete(id);
-      else if (!open.has(id)) open.set(id, world.actor);
+      else if (!open.has(id)) open.set(id, isNewLink ? undefined : world.actor);
       stoodStill ||= open.size === 0;
       if (task && task.state !== 'done' && task.state !== 'failed') unfinished.set(id, task);
       else unfinished.delete(id);

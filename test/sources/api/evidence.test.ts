@@ -180,6 +180,13 @@ describe('the count at totalPath', () => {
     expect([doubt, counts.sweeps]).toEqual([expect.stringMatching(/18 distinct records.*of 20/), 3]);
   });
 
+  test('is no doubt when a list that gave nothing then counts nothing, and is one while it counts more', async () => {
+    let count = 1;
+    const emptied = await walk(timed, () => ({ count: count-- > 0 ? 1 : 0, next: null, data: [] }));
+    expect([emptied.doubt, emptied.counts.sweeps]).toEqual([undefined, 2]);
+    expect((await walk(timed, () => ({ count: 1, next: null, data: [] }))).doubt).toMatch(/0 distinct records.*of 1/);
+  });
+
   test('counts the versions of a record, and null places', async () => {
     const log = [...range(1, 10).map((id) => ({ id, at: at(1) })), { id: 1, at: at(2) }, null];
     for (const size of [10, 20])
