@@ -1,3 +1,5 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { rootCertificates } from 'node:tls';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { stringifyJson } from '../../shared/base/records/json.js';
@@ -9,7 +11,12 @@ import { API, resolve } from '../support/config.js';
 import { createProject } from '../support/project.js';
 import { PAGES, readPage } from './pages.js';
 
+const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+
 const SECRETS = {
+  '${env:PASSWORD}': 'password',
+  '${env:SERVICE_KEY}': privateKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
+  '${env:CA_PEM}': `${rootCertificates[0]}`,
   '${env:ORDERS_TOKEN}': 'token',
   '${env:PROXY_KEY}': 'proxy-key',
   '${env:WAREHOUSE_URL}': 'postgres://db/shop',
