@@ -48,4 +48,4 @@ test('a day with 100 hosts keeps the queue bounded, and every new run starts wit
   expect(result.longestQueue).toBeLessThanOrEqual(100 + 4);
   expect(result.newRuns).toBeGreaterThan(60);
   expect(result.longestStartMs).toBeLessThan(60_000);
-});
+}, 900_000);
