@@ -27,8 +27,9 @@ function idFolder(id: JsonValue | undefined, every: number): string {
 /** Names the folder for a record fetched at `at`, in UTC. Without a usable time of its own, a row goes by `at`. */
 export function shardFolders(by: ShardBy, timeZone: string): (record: JsonObject | undefined, at: number) => string {
   if (by.kind === 'fetch') {
-    const folderAt = rememberLast((at: number) => timeFolder(at, by.every === 'day' ? DAY_MS : HOUR_MS));
-    return (_record, at) => folderAt(at);
+    const everyMs = by.every === 'day' ? DAY_MS : HOUR_MS;
+    const folderOf = rememberLast((period: number) => timeFolder(period * everyMs, everyMs));
+    return (_record, at) => folderOf(Math.floor(at / everyMs));
   }
   const field = compilePath(by.field);
   if (by.kind === 'id') return (record) => idFolder(record && field.get(record), by.every);

@@ -91,14 +91,19 @@ function decoded(text: string): string {
   return new URLSearchParams(`_=${text.replaceAll('&', '%26')}`).get('_') ?? text;
 }
 
-/** The ways in which a page may quote this URL, in lower case. */
-function spellingsOf({ origin, pathname, search }: URL): string[] {
-  const spellings: string[] = [];
+/** The last part of the URL's path, as a page may quote it, in lower case. */
+function namesOf({ pathname }: URL): string[] {
+  const name = decoded(pathname.split('/').findLast(Boolean) ?? '');
+  return name.length > 3 ? [name.toLowerCase(), name.toLowerCase().replace(/[-_]/g, ' ')] : [];
+}
+
+/** The ways in which a page may quote this URL, in lower case. All but its names hold a slash, plain or escaped. */
+function spellingsOf(url: URL): string[] {
+  const { origin, pathname, search } = url;
+  const spellings = namesOf(url);
   for (const path of search ? [pathname + search, pathname] : [pathname]) {
     for (const spelt of [path, decoded(path), encodeURIComponent(path)]) spellings.push(origin + spelt, spelt);
   }
-  const name = decoded(pathname.split('/').findLast(Boolean) ?? '');
-  if (name.length > 3) spellings.push(name, name.replace(/[-_]/g, ' '));
   return spellings.map((text) => text.toLowerCase()).filter(({ length }) => length > 1);
 }
 
@@ -144,7 +149,9 @@ export function markOf(outline: Outline, url: URL, before: TextMark | undefined)
     headline: wordsDigest(title) + wordsDigest(heading),
     sketch: sketchOf([heading, text.slice(0, SKETCHED_CHARS)].join(' ')),
     size: sizeOf(text.length),
-    namesItself: spellingsOf(url).some((spelling) => lowered.includes(spelling)),
+    namesItself: (/\/|%2f/.test(lowered) ? spellingsOf(url) : namesOf(url)).some((spelling) =>
+      lowered.includes(spelling),
+    ),
     hasSignInForm,
     arrival: 'first',
   };

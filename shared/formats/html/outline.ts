@@ -81,6 +81,7 @@ export function outlineOf(tree: Tree): Outline {
         const text = child.data.trim();
         if (text) parts.push(text);
         if (!inLink) proseLength += text.length;
+        continue;
       }
       if (!isTag(child) || isLeftOut(child, inContent)) continue;
       const { name } = child;
