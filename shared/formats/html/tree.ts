@@ -40,20 +40,25 @@ export function within(tree: Tree, element: Element): Element[] {
 /** The matches in document order, lazily, so that a caller who wants the first pays for no more. */
 export function* select(tree: Tree, selector: Selector, scope?: Element): Generator<Element> {
   const { tag } = selector;
-  for (const element of scope ? candidates(tree, selector, scope) : tree.elements) {
-    if ((tag === undefined || element.name === tag) && selector.matches(element, scope, tree.quirksMode)) yield element;
+  for (const elements of scope ? candidates(tree, selector, scope) : [tree.elements]) {
+    // In a generator, `for...of` would allocate an object for each element.
+    for (let at = 0; at < elements.length; at++) {
+      const element = elements[at] as Element;
+      if ((tag === undefined || element.name === tag) && selector.matches(element, scope, tree.quirksMode))
+        yield element;
+    }
   }
 }
 
-function* candidates(tree: Tree, { reach }: Selector, scope: Element): Generator<Element> {
-  if (reach !== 'inside') yield scope;
-  yield* within(tree, scope);
+function* candidates(tree: Tree, { reach }: Selector, scope: Element): Generator<Element[]> {
+  if (reach !== 'inside') yield [scope];
+  yield within(tree, scope);
   let siblings = typeof reach === 'number' ? reach : 0;
   for (let node = scope.next; node && siblings > 0; node = node.next) {
     if (!isTag(node)) continue;
     siblings--;
-    yield node;
-    yield* within(tree, node);
+    yield [node];
+    yield within(tree, node);
   }
 }
 

@@ -84,14 +84,15 @@ export function append(parent: ParentNode, node: ChildNode): void {
   const { children } = parent;
   node.parent = parent;
   if (children.length === 0) {
-    // Most elements have one child, and a push would make room for seventeen.
+    // Most elements have one child or two, and a push would make room for seventeen.
     parent.children = [node];
     return;
   }
   const last = children[children.length - 1] as ChildNode;
   last.next = node;
   node.prev = last;
-  children.push(node);
+  if (children.length === 1) parent.children = [last, node];
+  else children.push(node);
 }
 
 /** `encoded` says that its character references are still to be decoded. */
