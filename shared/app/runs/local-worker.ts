@@ -26,6 +26,8 @@ export async function withLocalWorker<T>(
   if (!worker) throw new Error('Only the embedded store can be worked in this process.');
   if (!ownsProcess) return workWhile({ store, worker, log }, options, meanwhile);
   setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
+  // V8 would make a task's objects in the old heap, since they outlive a request, and there they keep its page alive.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const { seal, close } = threadedSealer(store, workspace.dir, log);
   return workWhile({ store, worker, log, seal }, options, meanwhile).finally(close);
 }
