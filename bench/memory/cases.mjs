@@ -1,11 +1,14 @@
 // Workloads that would fill a worker's memory. Each starts its servers, writes a project into `folder`, and has
 // `weir(...args)` run the command there and give its JSON results. It throws unless every record or URL arrived. `scale` shrinks it for a test.
+
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGzip, gzipSync } from 'node:zlib';
 
 const MB = 2 ** 20;
 const prose = (bytes) => 'the quick brown fox jumps over a lazy dog '.repeat(bytes / 42);
@@ -148,3 +151,25 @@ export function manyParents({ folder, weir }, scale = 1) {
     assert.deepEqual([stoppedBy.why, requests], ['requests', 1]);
   });
 }
+
+const FILE_BYTES = 2 ** 31;
+const TEXT = prose(2_016);
+const rowOf = (id) => `${id},2026-01-31T12:00:00Z,${id * 7919},"${TEXT}, ${id}",${TEXT},${TEXT},${TEXT}\r\n`;
+
+function* csvOf(rows) {
+  yield 'id,updated,amount,quoted,first,second,third\r\n';
+  for (let id = 0; id < rows; id += 16) yield Array.from({ length: 16 }, (_, at) => rowOf(id + at)).join('');
+}
+
+/** One CSV file of 2 GB, with rows of 8 kB. The server makes it as it is read. */
+function largeFile(project, scale, packers) {
+  const rows = 16 * Math.ceil((FILE_BYTES * scale) / Buffer.byteLength(rowOf(0)) / 16);
+  const answer = ({ url }, response) =>
+    url === '/export' ? pipeline(Readable.from(csvOf(rows)), ...packers(), response) : response.writeHead(404).end();
+  return withOrigins(1, answer, ([origin]) =>
+    run(project, { s: { type: 'api', format: 'csv', request: { url: `${origin}/export` } } }, rows),
+  );
+}
+
+export const plainFile = (project, scale = 1) => largeFile(project, scale, () => []);
+export const gzippedFile = (project, scale = 1) => largeFile(project, scale, () => [createGzip({ level: 1 })]);

@@ -1,4 +1,4 @@
-// Peak memory of the workloads in cases.mjs. Usage: node bench/memory/run.mjs [--weir path/to/main.js] [case ...]
+// Peak memory of the workloads in cases.mjs. Usage: node bench/memory/run.mjs [--weir path/to/main.js] [--scale 0.1] [case ...]
 import { spawn } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import { json, text } from 'node:stream/consumers';
@@ -8,7 +8,7 @@ import * as workloads from './cases.mjs';
 
 const cases = { ...workloads };
 const { values, positionals } = parseArgs({
-  options: { weir: { type: 'string', default: WEIR } },
+  options: { weir: { type: 'string', default: WEIR }, scale: { type: 'string', default: '1' } },
   allowPositionals: true,
 });
 const command = ['--require', join(import.meta.dirname, '../export/usage.cjs'), resolve(values.weir)];
@@ -28,6 +28,6 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(cases)) {
       .split('\n')
       .map((line) => JSON.parse(line));
   }
-  await cases[name]({ folder, weir });
+  await cases[name]({ folder, weir }, Number(values.scale));
   console.log(`| ${name} | ${figures.map(Math.round).join(' | ')} |`);
 }

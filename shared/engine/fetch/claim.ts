@@ -23,6 +23,7 @@ import {
   type Task,
 } from '../state/task.js';
 import { changeTasks, type TaskRow } from '../state/task-table.js';
+import { lostBeforeProgress } from './bookmark.js';
 
 export interface Candidates {
   rows: TaskRow<ClaimableTask>[];
@@ -60,9 +61,13 @@ async function claimOneByOne(
   candidates: TaskRow<ClaimableTask>[],
 ): Promise<TaskRow<ClaimedTask>[]> {
   const { runtime, run, walk } = job;
-  const isDeadly = (task: Task): boolean => lostClaims(task) >= LOST_TO_FAIL;
   const error = `${LOST_TO_FAIL} workers died or timed out while they held this task.`;
-  const deadly = candidates.filter(({ value }) => isDeadly(value));
+  const deadly: TaskRow<ClaimableTask>[] = [];
+  for (const row of candidates.filter(({ value }) => lostClaims(value) >= LOST_TO_FAIL)) {
+    const forgiven = runtime.source.traits.streams ? await lostBeforeProgress(ports, job, row.sk) : 0;
+    if (lostClaims(row.value) - forgiven >= LOST_TO_FAIL) deadly.push(row);
+  }
+  const isDeadly = (task: Task): boolean => deadly.some(({ value }) => value === task);
   await sendDeadLetters(
     ports,
     ports.config.redactor,

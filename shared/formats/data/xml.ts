@@ -1,9 +1,11 @@
 // XML as JSON. Elements become fields, attributes `@name`, and text beside either `#text`. Every value is text.
 // saxes reads no DTD and fetches nothing, so only XML's own five entities and character references are ever expanded.
+
 import { SaxesParser } from 'saxes';
 import { messageOf } from '../../base/errors.js';
 import { excerpt } from '../../base/excerpt.js';
 import { Failure } from '../../base/failures.js';
+import type { PartLimit } from '../../base/part-limits.js';
 import type { JsonObject, JsonValue } from '../../base/records/json.js';
 
 /** A repeated element adds a list to its level, and JSON may have 256 levels. */
@@ -45,7 +47,7 @@ function addChild({ fields, runs }: OpenElement, name: string, value: JsonValue)
 }
 
 /** Gives an object whose one field is the root element. It throws a `Failure`. */
-export function parseXml(text: string): JsonObject {
+export function parseXml(text: string, limit: PartLimit): JsonObject {
   const document: OpenElement = { fields: new Map(), runs: [''] };
   const open = [document];
   const current = (): OpenElement => open.at(-1) ?? document;
@@ -59,6 +61,12 @@ export function parseXml(text: string): JsonObject {
     if (doctype.includes('<!ENTITY'))
       throw new Failure('fatal', 'The XML declares entities of its own. Weir expands none, since that is unsafe.');
   });
+  let parts = 0;
+  function countPart(): void {
+    if (++parts > limit.most) throw limit.exceeded();
+  }
+  parser.on('opentagstart', countPart);
+  parser.on('attribute', countPart);
   parser.on('opentag', ({ attributes }) => {
     if (open.length > MAX_DEPTH)
       throw new Failure('fatal', `XML is nested deeper than the limit of ${MAX_DEPTH} levels.`);

@@ -1,15 +1,15 @@
 // From a response to its parsed body, by way of the `parse` hook and the `responses` rules.
-import { isUtf8 } from 'node:buffer';
+
 import { decodeText, lostBytes } from '../../base/decode-text.js';
-import { messageOf } from '../../base/errors.js';
 import { excerpt } from '../../base/excerpt.js';
 import { Failure, statusFailure, Throttled } from '../../base/failures.js';
 import type { HttpResponse } from '../../base/http.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
-import { type PartLimit, partLimit } from '../../base/part-limits.js';
-import { type JsonValue, NestingError, parseJson, stringifyJson } from '../../base/records/json.js';
+import { partLimit } from '../../base/part-limits.js';
+import { type JsonValue, parseJson, stringifyJson } from '../../base/records/json.js';
+import { parseJsonBody } from '../../formats/data/document.js';
+import { encodingOf, misfit } from '../../formats/data/formats.js';
 import { askedWait } from '../../net/layers/throttling.js';
-import { declaredEncoding } from '../../net/wire/charset.js';
 import { HookLeft } from '../call-hook.js';
 import { type HookOptions, runParseHook } from '../parse-hook.js';
 import { ruleMatcher, type Seen } from './rules.js';
@@ -43,13 +43,13 @@ export function replyReader(options: ReplyOptions): (response: HttpResponse, url
   return async (response, url) => {
     const { status } = response;
     const ok = status >= 200 && status < 300;
-    const encoding = jsonEncoding(response, options);
+    const encoding = encodingOf(response, { encoding: options.encoding });
     const text = decodeText(response.body, encoding);
     let body: JsonValue | undefined;
     let unparsed: unknown;
     try {
       if (status === 204) body = null;
-      else body = ok && parse ? await runParseHook(options, { ...response, text }, url) : parseBody(text, values);
+      else body = ok && parse ? await runParseHook(options, { ...response, text }, url) : parseJsonBody(text, values);
     } catch (error) {
       if (error instanceof HookLeft) throw error;
       unparsed = error;
@@ -80,7 +80,7 @@ export function explains429(options: ReplyOptions): (response: HttpResponse) => 
 
 /** What a rule can test of a response, with no hook. */
 export function seenIn(response: HttpResponse, options: ReplyOptions): Seen {
-  const text = decodeText(response.body, jsonEncoding(response, options));
+  const text = decodeText(response.body, encodingOf(response, { encoding: options.encoding }));
   let body: JsonValue | undefined;
   try {
     body = parseJson(text, partLimit('JSON values', options.maxBodySize));
@@ -90,31 +90,9 @@ export function seenIn(response: HttpResponse, options: ReplyOptions): Seen {
   return { status: response.status, text, body };
 }
 
-/** JSON is UTF-8 whatever the content type claims, so the label is believed only when the bytes are not. */
-function jsonEncoding(response: HttpResponse, { encoding }: ReplyOptions): string {
-  return encoding ?? (isUtf8(response.body) ? 'utf-8' : declaredEncoding(response));
-}
-
 /** A `parse` hook may have read the bytes by itself, and a page that is not JSON at all has an error of its own. */
 function showsLoss(text: string, body: JsonValue | undefined): boolean {
   return body === undefined ? /^\s*[[{]/.test(text) : stringifyJson(body).includes('\ufffd');
-}
-
-function misfit(encoding: string): Failure {
-  return new Failure(
-    'parse',
-    `The body is not valid ${encoding}. Set the source's \`encoding\` to what the server sends, such as windows-1252.`,
-  );
-}
-
-function parseBody(text: string, values: PartLimit): JsonValue {
-  try {
-    return parseJson(text, values);
-  } catch (error) {
-    if (error instanceof Failure) throw error;
-    if (error instanceof NestingError) throw new Failure('fatal', `${messageOf(error)}.`);
-    throw new Failure('parse', `The body is not JSON. It starts: ${excerpt(text)}`);
-  }
 }
 
 function refusalOf(response: HttpResponse, text: string): Failure {

@@ -1,11 +1,15 @@
 // CSV, NDJSON and XML sources in the real engine, and above all files that are too large for one piece.
+
 import type { ServerResponse } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
 import { eraseKeys } from '../../../shared/app/control/erase.js';
 import { requestRun } from '../../../shared/engine/runs/run-requests.js';
+import type { Task } from '../../../shared/engine/state/task.js';
+import { changeTasks, type TaskRow } from '../../../shared/engine/state/task-table.js';
 import { listArchive, readObject } from '../../../shared/output/archive/objects.js';
-import { bookmarkKey, partition } from '../../../shared/store/layout.js';
+import { changeRow } from '../../../shared/store/change-row.js';
+import { bookmarkKey, partition, taskKey } from '../../../shared/store/layout.js';
 import { testBench } from '../../support/engine.js';
 import { type Handler, reply, serve } from '../../support/origin.js';
 import { collect } from '../../support/stores.js';
@@ -122,6 +126,21 @@ test('a worker that must stop leaves the rest to the next, and spends no try', a
   expect(await bookmarks(bench)).toHaveLength(1);
   expect(await bench.follow(id)).toMatchObject({ status: 'complete' });
   expect([calls(), await bench.changes()]).toEqual([600, inserts(600)]);
+});
+
+test('a task whose workers died five times goes on if the last of them got further', async () => {
+  const origin = await serve(inTurn(cutOff(BODY), reply(BODY)));
+  const bench = testBench(source(origin.url, { retry: { ...NO_RETRIES, tiers: ['1h'] } }));
+  await bench.run();
+  const [mark] = await bookmarks(bench);
+  await changeRow<object>(bench.store, mark, (value) => ({ ...value, lost: 4 }));
+  const task = taskKey('s', mark.sk.slice(bookmarkKey('s', '').sk.length));
+  const [old] = await bench.store.table.read<Task>([task]);
+  const owner = { name: 's', source: { traits: { origins: [] } } };
+  const { id } = await requestRun(bench.store, 's', { kind: 'run' });
+  await changeTasks(bench.store, owner, [old as TaskRow], (value) => ({ ...value, due: 1, lost: 5 }) as Task);
+  expect(await bench.follow(id)).toMatchObject({ status: 'complete' });
+  expect(await bench.changes()).toEqual(inserts(600));
 });
 
 test('a file that changed between two tries is read again from its start', async () => {
