@@ -4,6 +4,7 @@ import { Failure } from '../../base/failures.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import { mapStrings } from '../../base/tree.js';
 import type { SourceRuntime } from '../../engine/context/source-runtime.js';
+import { oneForEachKey } from '../../engine/fetch/shared-keys.js';
 import { runStep } from '../../engine/fetch/step.js';
 import type { Head } from '../../engine/state/head.js';
 import type { Task } from '../../engine/state/task.js';
@@ -67,5 +68,6 @@ export async function reread(
   const suspected = row?.value.suspicion?.replacement;
   if (suspected && reading.replacement)
     throw new Failure('empty', `Its text was held back as a possible wall: ${JSON.stringify(suspected.excerpt)}.`);
-  return [...pieces, (await finish()).entries].flat();
+  const { entries } = await finish();
+  return pieces.length === 0 ? entries : oneForEachKey(runtime, [...pieces, entries].flat()).entries;
 }

@@ -129,6 +129,9 @@ export function fileReader(config: ApiConfig, readPage: ReadPage): Source<PageDa
   return async (task, response, walk, context) => {
     const isResumed = context.bookmark?.place !== undefined;
     if (isResumed && response.status === 416) throw await leave(new FileChanged(), context.bookmark, undefined, true);
+    // In a replay the file comes whole, and may have more rows than a page can.
+    const isArchivedFile = response.status === 200 && response.body.length > SMALL_BYTES;
+    if (isArchivedFile) return readStream(task, response, walk, context);
     if (response.stream === undefined) return readPage(task, response, walk);
     if (isResumed) return readStream(task, response, walk, context);
     const input = byteReader(response.stream);
