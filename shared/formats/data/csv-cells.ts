@@ -10,6 +10,8 @@ export interface Dialect {
 export interface CsvLayout extends Dialect {
   /** The header's cells, without the space around them. */
   headings: string[];
+  /** A space follows each delimiter in the header, so one at the start of a cell is no part of it. */
+  isPadded: boolean;
 }
 
 export interface CsvRow {

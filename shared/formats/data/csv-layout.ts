@@ -107,5 +107,6 @@ export function findLayout(text: string, options: CsvOptions): { layout: CsvLayo
   if (header.end - header.start > MAX_HEADER_CHARS)
     throw new Failure('fatal', `The CSV's header is over the limit of ${MAX_HEADER_CHARS} characters.`);
   const headings = header.cells.map((cell) => cell.trim());
-  return { layout: { ...chosen.dialect, headings }, offset: skipped + header.end };
+  const isPadded = headings.length > 1 && header.cells.slice(1).every((cell) => cell.startsWith(' '));
+  return { layout: { ...chosen.dialect, headings, isPadded }, offset: skipped + header.end };
 }

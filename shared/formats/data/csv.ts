@@ -102,7 +102,7 @@ export function parseCsv(lines: Lines, { csv = {} }: FormatOptions, known: CsvLa
     .filter((row) => !repeatsHeader(row, layout))
     .map((row) => {
       refuse(row, faultIn(row, layout));
-      return recordOf(row.cells);
+      return recordOf(layout.isPadded ? row.cells.map((cell) => cell.replace(/^ /, '')) : row.cells);
     });
   return { rows: records, used: offset + ((held[0] ?? unfinished)?.start ?? text.length), layout };
 }

@@ -51,6 +51,7 @@ describe('CSV', () => {
     ['titles with another delimiter', `Orders, March\nExported;2026-03-01\n${saved(';')}`],
     ['a row of group headings', `,,Sums\n${saved()}`],
     ['a space after each delimiter', stringify(ROWS, { header: true, delimiter: ', ', quoted_match: /\n/ })],
+    ['a space before unquoted cells', saved().replace(/,(?=name|total|Chen)/g, ', ')],
     ['a sep= line', `sep=;\n${saved(';')}`],
     ['a repeated header', saved().replace('003', '\ufeffid,name,total\n003')],
     ['rows that leave out empty cells', saved().replace('line",', 'line"')],
