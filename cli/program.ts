@@ -14,6 +14,7 @@ import { declareCrawl } from './commands/crawl.js';
 import { declareCursor } from './commands/cursor.js';
 import { declareDeploy } from './commands/deploy.js';
 import { declareDestroy } from './commands/destroy.js';
+import { declareDismiss } from './commands/dismiss.js';
 import { declareDoctor } from './commands/doctor.js';
 import { declareErase } from './commands/erase.js';
 import { declareExport } from './commands/export.js';
@@ -42,7 +43,7 @@ import { declareWait } from './commands/wait.js';
 const GROUPS = {
   Start: [declareInit, declareCheck, declareDoctor, declarePreview, declareCrawl],
   Work: [declareRun, declareWait, declareServe, declareAdd, declareRetry, declareLoad],
-  Control: [declarePause, declareResume, declareCancel, declareReset, declareCursor],
+  Control: [declarePause, declareResume, declareCancel, declareDismiss, declareReset, declareCursor],
   See: [declareStatus, declareUi, declareFields],
   Read: [declareCat, declareExport, declareRuns, declareFailed, declareShards],
   Upkeep: [declareVerify, declareRecover, declareReplay, declareCompact, declareErase],

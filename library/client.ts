@@ -46,6 +46,7 @@ export async function createClient(options: OpenOptions): Promise<WeirClient> {
     run: (source, options = {}) => waitFor(options, (app) => app.start([source], startOptions(options))),
     wait: (source, id, options = {}) =>
       waitFor(options, async (app) => ({ runs: [{ source, id }], config: await app.workerConfig([source]) })),
+    dismiss: (source, { urls, cause } = {}) => withApp((app) => app.dismiss(source, { urls, cause })),
     load: ({ destinations = [], sources, reload, signal } = {}) =>
       withApp((app) => app.load(destinations, { sources, reload, signal })),
     async *read(source, options = {}) {

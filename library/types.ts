@@ -158,6 +158,14 @@ export interface WeirClient {
   start(source: string, options?: StartOptions): Promise<{ id: string; joined: boolean }>;
   /** Waits for a run that was started earlier. On the embedded store, it also does the work. */
   wait(source: string, id: string, options?: WaitOptions): Promise<RunResult>;
+  /**
+   * Forgets the source's failed and waiting tasks: all, or those with one of `urls` and an error like `cause`. `unmatched`
+   * has the URLs that no such task had.
+   */
+  dismiss(
+    source: string,
+    options?: { urls?: readonly string[] | undefined; cause?: string | undefined },
+  ): Promise<{ dismissed: number; unmatched: string[] }>;
   /** Catches up the destinations. One that fails does not reject the call: look at each `status`. */
   load(options?: LoadOptions): Promise<LoadResult[]>;
   /** Each commit with its rows, up to the newest that there was when reading began. */

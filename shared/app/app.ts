@@ -19,6 +19,7 @@ const controls = () => import('./control/controls.js');
 const crawl = () => import('./runs/crawl.js');
 const cursors = () => import('./control/cursors.js');
 const detail = () => import('./read/detail.js');
+const dismiss = () => import('./control/dismiss.js');
 const doctor = () => import('./doctor/doctor.js');
 const exporting = () => import('./read/export.js');
 const history = () => import('./read/history.js');
@@ -31,6 +32,7 @@ const start = () => import('./runs/start.js');
 const status = () => import('./status/source-statuses.js');
 const upkeep = () => import('./control/upkeep.js');
 const wait = () => import('./runs/wait.js');
+const watch = () => import('./workspace/watch-project.js');
 
 type Operation<Args extends unknown[], Result> = (workspace: Workspace, ...args: Args) => Result;
 
@@ -56,6 +58,7 @@ function operations(workspace: Workspace) {
   return {
     // The project.
     check: call(check, (module) => module.checkProject),
+    watchProject: call(watch, (module) => module.watchProject<void>),
     doctor: call(doctor, (module) => module.diagnose),
     configuredSources: call(choose, (module) => module.chooseConfiguredSources),
     storedSources: call(choose, (module) => module.chooseStoredSources),
@@ -78,6 +81,7 @@ function operations(workspace: Workspace) {
     pause: call(controls, (module) => module.pause),
     resume: call(controls, (module) => module.resume),
     cancel: call(cancel, (module) => module.cancel),
+    dismiss: call(dismiss, (module) => module.dismiss),
     acceptFields: call(controls, (module) => module.acceptFields),
     cursor: stream(cursors, (module) => module.readCursor),
     cursorHistory: stream(cursors, (module) => module.readCursorHistory),

@@ -15,6 +15,8 @@ export interface ConfigFile extends SelectedConfig {
   file: string;
   /** For each source of a script that has hooks, a digest of all that they can use. */
   hookDigests?: Record<string, string> | undefined;
+  /** For a script, the files that it imports, and those that it names and may read. */
+  inputs?: string[] | undefined;
 }
 
 /** How a message names a file: from the working folder, if it is inside that. */
@@ -41,7 +43,7 @@ async function locate(path: string): Promise<string> {
   );
 }
 
-async function read(file: string, name: string): Promise<Omit<ConfigFile, 'file'>> {
+async function read(file: string, name: string, edition = 0): Promise<Omit<ConfigFile, 'file'>> {
   const extension = extname(file).toLowerCase();
   if (!EXTENSIONS.includes(extension))
     throw new UsageError(`${name}: a config's name ends in .ts, .js, .yaml or .json`);
@@ -51,7 +53,7 @@ async function read(file: string, name: string): Promise<Omit<ConfigFile, 'file'
   if (text.trim() === '') throw new UsageError(`${name} is empty`);
   if (extension.startsWith('.json')) return { raw: (await import('./files/json.js')).readJson(text, name) };
   if (extension.startsWith('.y')) return { raw: (await import('./files/yaml.js')).readYaml(text, name) };
-  return (await import('./files/script.js')).readScript(file, name);
+  return (await import('./files/script.js')).readScript(file, name, edition);
 }
 
 /** `path` is a file, or a folder that has a `weir.config.*`. Without it, that folder is `cwd`. */
@@ -64,8 +66,8 @@ export async function loadConfigFile(
   try {
     file = await locate(file);
     const name = shortName(file, cwd);
-    const { raw, hookDigests } = await read(file, name);
-    return { file, hookDigests, ...selectConfig(raw, name, selection) };
+    const { raw, hookDigests, inputs } = await read(file, name, selection?.edition);
+    return { file, hookDigests, inputs, ...selectConfig(raw, name, selection) };
   } catch (error) {
     throw error instanceof UsageError ? error : unreadable(shortName(file, cwd), error);
   }

@@ -25,12 +25,19 @@ export type OpenStore = Store &
 
 type StoreOpener = (options?: OpenOptions) => OpenStore;
 
+export interface LoadedProject extends Project {
+  /** The files that the project was read from, and a time before the first of them was read. */
+  watched: { files: string[]; readAt: number };
+}
+
 export interface Workspace {
   aws: boolean;
   /** The embedded store's folder, absolute. */
   dir: string;
   /** With `needsSecrets`, an error in the config also names the environment variables that are unset. */
-  project(options?: { needsSecrets: boolean }): Promise<Project>;
+  project(options?: { needsSecrets: boolean }): Promise<LoadedProject>;
+  /** Reads the config and its env files again. If that or `check` throws, the project stays as it was. */
+  reload(edition: number, check: (project: Project) => Promise<void>): Promise<LoadedProject>;
   /** Finds the store without opening or creating it. Rejects if the stack is not deployed. */
   connect(): Promise<unknown>;
   /** Creates the embedded store if there is none. */
@@ -50,13 +57,32 @@ export function openWorkspace({
   selection,
 }: WorkspaceOptions): Workspace {
   const dir = resolve(given ?? '.weir', ...(selection?.profile ? ['profiles', selection.profile] : []));
-  let loaded: Promise<Project> | undefined;
+  let loaded: Promise<LoadedProject> | undefined;
+  let current = selection;
   let opener: Promise<StoreOpener> | undefined;
 
-  async function load(needsSecrets: boolean): Promise<Project> {
+  async function load(needsSecrets: boolean, selection = current, readAt = Date.now()): Promise<LoadedProject> {
     const { loadProject } = await import('./project.js');
-    return loadProject(config, { needsSecrets, selection, crawlDir: orSavedCrawl && !aws ? dir : undefined });
+    const crawlDir = orSavedCrawl && !aws ? dir : undefined;
+    const project = await loadProject(config, { needsSecrets, selection, crawlDir });
+    const own = typeof config === 'object' ? [] : [project.file, ...(project.inputs ?? [])];
+    return { ...project, watched: { files: [...own, ...(selection?.envFiles ?? [])], readAt } };
   }
+
+  const reload: Workspace['reload'] = async (edition, check) => {
+    const readAt = Date.now();
+    const again = await current?.reread?.();
+    const selection = { ...(again?.selection ?? current), edition };
+    try {
+      const next = await load(false, selection, readAt);
+      await check(next);
+      [current, loaded] = [selection, Promise.resolve(next)];
+      return next;
+    } catch (error) {
+      again?.undo();
+      throw error;
+    }
+  };
 
   async function findStore(): Promise<StoreOpener> {
     if (aws) {
@@ -81,7 +107,7 @@ export function openWorkspace({
       const { embeddedStoreExists } = await import('../../store/backends/embedded/layout.js');
       return aws || embeddedStoreExists(dir) ? store(options) : undefined;
     }
-    return { aws, dir, project, connect, store, existingStore, fork, close: () => opened?.close() };
+    return { aws, dir, project, reload, connect, store, existingStore, fork, close: () => opened?.close() };
   }
   return fork();
 }

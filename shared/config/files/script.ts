@@ -1,5 +1,6 @@
 // A .ts or .js config is compiled with the files that it imports and run from memory, so that it needs no compiler, no
 // "type": "module" and no folder to write in. Packages stay where they are.
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { isBuiltin, SourceMap, type SourceMapping } from 'node:module';
 import { dirname, extname, relative, resolve, sep } from 'node:path';
@@ -54,13 +55,14 @@ function place(file: string, name: string, at: { file: string; line: number; col
   return `${path === file ? name : relative('.', path)}:${at.line}:${at.column + 1}`;
 }
 
-async function compile(file: string, name: string): Promise<{ code: string; map: string }> {
+async function compile(file: string, name: string): Promise<{ code: string; map: string; imported: string[] }> {
   try {
-    const { outputFiles } = await build({
+    const { outputFiles, metafile } = await build({
       entryPoints: [file],
       absWorkingDir: dirname(file),
       outfile: `${COMPILED}.js`,
       write: false,
+      metafile: true,
       bundle: true,
       platform: 'node',
       format: 'esm',
@@ -76,7 +78,8 @@ async function compile(file: string, name: string): Promise<{ code: string; map:
       logOverride: { 'duplicate-object-key': 'error' },
     });
     const textOf = (ending: string): string => outputFiles.find(({ path }) => path.endsWith(ending))?.text ?? '';
-    return { code: textOf('.js'), map: textOf('.map') };
+    const imported = Object.keys(metafile.inputs).map((path) => resolve(dirname(file), path));
+    return { code: textOf('.js'), map: textOf('.map'), imported };
   } catch (error) {
     const faults = (error as Partial<BuildFailure>).errors?.map(({ text, location, detail }) => {
       if (detail instanceof UsageError) return detail.message;
@@ -102,12 +105,21 @@ function sourcesWithHooks(raw: unknown): string[] {
   return [...new Set(parts.flatMap((part) => Object.keys(mappingOf(valueAt(part, ['sources'])))))].filter(hasHooks);
 }
 
+/** The files that a script may read, as far as its strings name them. One that also writes files may change its own. */
+function namedFiles(code: string, file: string): string[] {
+  if (!/\breadFile/.test(code) || /\b(writeFile|appendFile|createWriteStream)/.test(code)) return [];
+  const names = [...code.matchAll(/"([^\s"\\:*?]{1,255})"/g)].flatMap(([, text = '']) => (extname(text) ? [text] : []));
+  return names.flatMap((text) => [resolve(dirname(file), text), resolve(text)]).filter((path) => existsSync(path));
+}
+
+/** Node runs the same code only once, so it is made to differ for each `edition`. */
 export async function readScript(
   file: string,
   name: string,
-): Promise<{ raw: unknown; hookDigests?: Record<string, string> }> {
-  const { code, map } = await compile(file, name);
-  const encoded = Buffer.from(`${code}\n//# sourceURL=${COMPILED}`).toString('base64');
+  edition: number,
+): Promise<{ raw: unknown; inputs: string[]; hookDigests?: Record<string, string> }> {
+  const { code, map, imported } = await compile(file, name);
+  const encoded = Buffer.from(`${code}\n// ${edition}\n//# sourceURL=${COMPILED}`).toString('base64');
   const exported: { default?: unknown } = await import(`data:text/javascript;base64,${encoded}`).catch(
     (error: unknown) => {
       throw new UsageError(`${thrownAt(error, map, file, name)}: ${messageOf(error).replace(/data:text\S+/g, name)}`);
@@ -117,6 +129,7 @@ export async function readScript(
     throw new UsageError(`${name} exports no config; end it with \`export default defineConfig({ ... })\``);
   const raw = exported.default;
   const hooked = sourcesWithHooks(raw);
-  if (hooked.length === 0) return { raw };
-  return { raw, hookDigests: await (await import('./hook-digests.js')).hookDigests(code, file, hooked) };
+  const inputs = [...new Set([...imported, ...namedFiles(code, file)])];
+  if (hooked.length === 0) return { raw, inputs };
+  return { raw, inputs, hookDigests: await (await import('./hook-digests.js')).hookDigests(code, file, hooked) };
 }

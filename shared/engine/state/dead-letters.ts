@@ -28,16 +28,16 @@ export async function sendDeadLetters(
   );
 }
 
-/** Removes the source's letters whose error `isUnwanted`, so that the queue empties once nothing needs attention. */
+/** Removes the source's letters that `isUnwanted` picks, so that the queue empties once nothing needs attention. */
 export async function clearDeadLetters(
   { deadLetters, clock }: Store,
   source: string,
-  isUnwanted = (_error: string): boolean => true,
+  isUnwanted = (_error: string, _task: string): boolean => true,
 ): Promise<void> {
   const passed = new Set<string>();
   const isOurs = (body: string): boolean => {
     const message = parseMessage(body);
-    return message?.type === 'dead' && message.source === source && isUnwanted(message.error);
+    return message?.type === 'dead' && message.source === source && isUnwanted(message.error, message.task);
   };
   for (const giveUpAt = clock.now() + 6 * HIDE_MS; clock.now() < giveUpAt; ) {
     const letters = await deadLetters.receive({ max: 10, hideForMs: HIDE_MS, wants: isOurs });

@@ -14,7 +14,7 @@ export type TaskRow<T extends Task = Task> = StoredRow<T>;
 /** The source that some tasks belong to, as far as storing them depends on it. */
 export interface TaskOwner {
   name: string;
-  source: Pick<Source, 'traits'>;
+  source: { traits: Partial<Pick<Source['traits'], 'lasting' | 'order'>> };
 }
 
 const UNSEEN_PAGE_MS = 90 * 86_400_000;

@@ -139,10 +139,14 @@ export interface DoneTask extends TaskRequest, Without<RetryHistory>, LatestResu
   run: number;
 }
 
-/** It was closed without a reading, because its run was cancelled or its walk replaced. It counts for no run. */
+/**
+ * It was closed without a reading, because its run was cancelled, its walk was replaced or a user dismissed it. It counts
+ * for no run.
+ */
 export interface RetiredTask extends TaskRequest, Without<RetryHistory>, Without<LatestResult> {
   state: 'done';
   due?: undefined;
+  dismissed?: true;
 }
 
 export type OpenTask = PendingTask | ClaimedTask;
@@ -259,6 +263,10 @@ export function done(
 
 export function retired(task: Task): RetiredTask {
   return { ...requestOf(task), state: 'done', memo: trustedCache(task) };
+}
+
+export function dismissed(task: Task): RetiredTask {
+  return { ...retired(task), dismissed: true };
 }
 
 export function wasRead(task: Task): task is DoneTask {
