@@ -98,10 +98,10 @@ describe('when every page has changed', () => {
     ['the brand in the title and the text', (name) => product(name), (name) => product(name, 'Tables', 'By Tables.')],
     ['other words', (name) => product(name), (name) => `<h1>Neu: ${name}</h1><p>Ein Tisch aus gutem Holz.</p>`],
     ['much less text', (name) => product(name, 'Desks', story(name)), (name) => product(name)],
-  ])('%s costs one request and three writes of its task', async ([, before, after]) => {
+  ])('%s costs one request and two writes of its task', async ([, before, after]) => {
     const { summary, taskWrites } = await changed(before, after);
     expect(summary).toMatchObject({ status: 'complete', updates: MANY.length, requests: MANY.length + 1 });
-    expect(taskWrites).toBe(3 * MANY.length);
+    expect(taskWrites).toBe(2 * MANY.length);
   });
 
   test('one text at five of them still overwrites none', async () => {
