@@ -1,7 +1,7 @@
-import type { Element } from 'domhandler';
 import type { JsonObject, JsonValue } from '../../base/records/json.js';
 import { pageMarkdown } from '../markdown/markdown.js';
-import { type PageState, readJson } from './fields.js';
+import { isJsonLd, readJson } from './embedded-json.js';
+import type { PageState } from './page-state.js';
 import { textOf } from './tree.js';
 
 /** What a page gives when its source has no `extract`. The caller adds its URL. */
@@ -25,8 +25,4 @@ export function defaultRecord(page: PageState): JsonObject {
       return value ?? [];
     }),
   };
-}
-
-function isJsonLd(element: Element): boolean {
-  return element.name === 'script' && /^\s*application\/ld\+json\s*(;|$)/i.test(element.attribs.type ?? '');
 }

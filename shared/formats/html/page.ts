@@ -1,9 +1,10 @@
 // The one way in to the HTML parser: text goes in, and plain data comes out. No tree is seen outside this folder.
 import type { JsonObject } from '../../base/records/json.js';
-import { compileRule, type PageState } from './fields.js';
+import { compileRule } from './fields.js';
 import { counter, MAX_GIVEN_CHARS } from './limits.js';
 import { type Links, linksOf } from './links.js';
 import { type Outline, outlineOf } from './outline.js';
+import type { PageState } from './page-state.js';
 import { parseTree } from './parse-tree.js';
 import { refreshOf } from './refresh.js';
 import { type ResolveUrl, urlResolver } from './resolve-url.js';

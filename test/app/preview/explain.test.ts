@@ -24,7 +24,7 @@ test.for([
 
 test('within `each`, it counts the elements, and tells a selector that reaches outside them', async () => {
   expect(await explain({ price: '.price' }, 'li')).toEqual([
-    'price 3/3: `.price` matches on the page, but not within the <li> that it is looked for in',
+    'price 3/3: `.price` matches on the page, but not within the <li> that it is looked for in; `from: page` would find it',
   ]);
   expect(await explain({ name: 'b' }, 'li')).toEqual([expect.stringContaining('name 1/3')]);
   expect(await explain({ name: 'b' }, 'tr')).toEqual(['each 1/1: nothing matches `tr`']);
