@@ -26,5 +26,6 @@ export function declareCrawl(program: Command): void {
     .option('--rate <rate>', 'requests to the host, such as 5/s, 30/m or unlimited (default: 2/s)')
     .option('--max-pages <count>', 'stop after this many pages', wholeNumber(1))
     .option('--depth <links>', 'go no further than this many links from the start', wholeNumber(0))
+    .option('--render', 'read each page in a browser, after its scripts have run')
     .action(handledBy(crawl));
 }

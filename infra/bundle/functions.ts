@@ -41,7 +41,8 @@ async function bundleHandler(entry: string, outdir: string): Promise<void> {
   await build({
     ...LAMBDA_BUILD,
     stdin: { contents: entry, resolveDir: ownModule('functions') },
-    external: [`./${CONFIG_MODULE}`],
+    // These functions start no browser.
+    external: [`./${CONFIG_MODULE}`, 'playwright-core'],
     // The SDK's ES modules let the commands that are never called be left out.
     mainFields: ['module', 'main'],
     outfile: join(outdir, 'index.mjs'),

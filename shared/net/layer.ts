@@ -54,6 +54,8 @@ export interface Attempt {
   isRetry: boolean;
   /** The request came from `sendShared`, and belongs to no task. */
   isShared?: boolean;
+  /** Even its first request waits however long the host's line is, since giving up would waste earlier requests. */
+  isPatient?: boolean;
   /** The task's share of the worker's memory budget. */
   room?: BodyRoom | undefined;
   /** Called for each request before it is paced. It may refuse by throwing. */
@@ -66,6 +68,12 @@ export interface Attempt {
 
 /** A task's own request carries `task`. Any other request follows every redirect, and is not recorded. */
 export type TaskRequest = HttpRequest & { task?: TaskRules };
+
+/**
+ * A request that a rendered page makes. Its redirects are left for the browser to follow. If it is anonymous, it gets
+ * no credentials, wherever it goes.
+ */
+export type PageOwnRequest = HttpRequest & { fromPage?: { isAnonymous: boolean } };
 
 export interface TaskRules {
   /** Whether a redirect to this URL stays in the source's scope. */
@@ -80,6 +88,8 @@ export interface TaskRules {
   withoutAdditions(response: HttpResponse): HttpResponse;
   /** Called as each hop begins, with the time. */
   onHop(at: number): void;
+  /** With `render`: called after each hop with the cookies that a script at its URL may read. */
+  onCookies?: ((header: string) => void) | undefined;
   /** With `archive`. */
   recording: { hop(at: number, answer: Promise<HttpResponse>): Promise<HttpResponse>; wholeBodies: Layer } | undefined;
 }

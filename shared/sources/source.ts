@@ -7,6 +7,7 @@ import type { HttpRequest, HttpResponse } from '../base/http.js';
 import type { Parts, Regroup } from '../base/parts.js';
 import type { SourceRecord } from '../base/records/identify.js';
 import type { JsonObject } from '../base/records/json.js';
+import type { RenderRequest } from '../base/rendering.js';
 
 /** One pass over a source. It is one run long, unless a budget, a delay tier or `retry` carries it into later ones. */
 export interface Walk {
@@ -49,6 +50,8 @@ export interface LastReading {
   links: number;
   /** A short digest of the page's text. */
   text?: string | undefined;
+  /** How many of a rendered page's own requests failed, if any did. */
+  failed?: number | undefined;
 }
 
 /** A text that has taken the place of a page's own. It is a wall if it did so at enough URLs. */
@@ -83,7 +86,10 @@ export interface Reading<Data = unknown, Evidence = unknown> {
   preparing?: boolean | undefined;
 }
 
-export type FurtherRequest = Omit<HttpRequest, 'stream'>;
+export interface FurtherRequest extends Omit<HttpRequest, 'stream'> {
+  /** Has a browser show the task's page, in place of sending a request. The source must have the trait `renders`. */
+  render?: RenderRequest | undefined;
+}
 
 export interface SourceRequest extends FurtherRequest {
   /** For a URL that may be signed: what stands for it, and for its redirects, in `read`, rows and the archive. */
@@ -230,6 +236,8 @@ export interface SourceTraits {
   streams?: boolean | undefined;
   /** True if `judgeSharedKey` always names the second record, so that records in different pieces need no comparing. */
   keepsLast?: boolean | undefined;
+  /** True if the source may ask for a page to be rendered. */
+  renders?: boolean | undefined;
   /** True if some records use their fingerprint as their key, so that an edit makes a new key. */
   keyless?: boolean | undefined;
 

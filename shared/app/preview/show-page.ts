@@ -54,7 +54,7 @@ function nextRequest({ runtime, walk, engine }: Visitor, task: TaskSpec): NextRe
 
 export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePreview> {
   const { url, entries, error } = visited;
-  const response = visited.responses?.response;
+  const response = visited.responses?.rendered?.() ?? visited.responses?.response;
   const { name, options } = visitor.runtime;
   const explainer = await typeOf(options).loadExplainer?.(options);
   const reading = visited.reading ?? (await readLeniently(explainer, visitor, visited));

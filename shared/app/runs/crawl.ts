@@ -15,6 +15,7 @@ export interface CrawlOptions {
   rate?: string;
   maxPages?: number;
   depth?: number;
+  render?: boolean;
 }
 
 export interface StartedCrawl extends PendingRuns {
@@ -41,14 +42,14 @@ async function refuseNameClash(workspace: Workspace): Promise<void> {
 /** `hasOwnDir` says that the user chose the store's folder, so it is not taken to be that of a config nearby. */
 export async function startCrawl(
   workspace: Workspace,
-  { url, rate, maxPages, depth }: CrawlOptions,
+  { url, rate, maxPages, depth, render }: CrawlOptions,
   { hasOwnDir }: { hasOwnDir: boolean },
 ): Promise<StartedCrawl> {
   const [fault] = (rate !== undefined && rateValue.safeParse(rate).error?.issues) || [];
   if (fault) throw new UsageError(`--rate: ${fault.message}, not "${rate}"`);
   if (!hasOwnDir) await refuseNameClash(workspace);
   const start = startOf(url.trim());
-  const site = { type: 'site', start, rate, follow: { maxPages, maxDepth: depth } };
+  const site = { type: 'site', start, rate, render, follow: { maxPages, maxDepth: depth } };
   const project = openProject({ file: crawlFile(workspace.dir), raw: { sources: { [CRAWL_SOURCE]: site } } });
   const config = await project.resolve();
 

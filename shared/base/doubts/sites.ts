@@ -37,6 +37,12 @@ export const SITE_DOUBTS = {
       `${leaveOut({ url, isStart })}; to keep it as it is, set \`blocked: false\`.`,
   }),
 
+  /** `cause` names a request of the page's that failed. */
+  'still-a-shell': ({ url, isStart, cause }: AtSitePage & { cause?: string | undefined }) => ({
+    message: `${url} has no text even after it was rendered${cause ? `, and ${cause}` : ''}.`,
+    remedy: `If it fills late, set \`render.waitFor\`. ${leaveOut({ url, isStart })}.`,
+  }),
+
   /** Without `answer`, the answer is HTML with nothing in it. */
   'not-a-page': ({ url, answer, isStart }: AtSitePage & { answer?: string }, reader: Reader) => ({
     message: `${url} was a page, and now answers with ${answer ?? 'an empty body'}.`,

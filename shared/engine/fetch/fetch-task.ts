@@ -2,12 +2,14 @@
 
 import pLimit from 'p-limit';
 import type { HttpResponse, Send } from '../../base/http.js';
+import type { RenderRequest } from '../../base/rendering.js';
 import type { TaskRequest, TaskRules } from '../../net/layer.js';
 import type { Recording } from '../../output/archive/recorder.js';
 import type { FurtherRequest, LastReading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Clock } from '../../store/ports/clock.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import type { StoredBookmark } from './bookmark.js';
+import type { RenderingRequest } from './network.js';
 import { hookedRequest } from './request-hook.js';
 import { shownResponse } from './shown-response.js';
 import { inSource, type TaskResponses } from './step.js';
@@ -47,6 +49,21 @@ async function fetchFurther(
   return response;
 }
 
+async function fetchRendered(
+  { runtime, task, send, clock, last, recording }: FetchInput,
+  own: FurtherRequest,
+  render: RenderRequest,
+  cookies: string,
+): Promise<HttpResponse> {
+  const { follows, inspects } = runtime.source.responses ?? {};
+  const mayGoTo = (to: string): boolean => (follows?.(task, to) ?? true) || (inspects?.(task, to, last) ?? false);
+  const request: RenderingRequest = { ...own, page: { ...render, url: own.url, cookies, mayGoTo } };
+  const at = clock.now();
+  const response = await send(request);
+  recording?.further(own, { response, at });
+  return response;
+}
+
 /** Builds the request and calls the hook once, however often the request is then sent. */
 export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
   const { runtime, walk, task, send, last, recording, url } = input;
@@ -57,9 +74,20 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
   const resumeHeaders = bookmark?.saved && stream?.resumeHeaders?.(bookmark.saved.place);
   // A task has one of its host's `concurrency` slots, so its further requests take turns.
   let inTurn: ReturnType<typeof pLimit> | undefined;
-  const fetch: TaskResponses['fetch'] = (further) => {
+  let cookies = '';
+  // A preview reads a failing page twice, and must not render it twice.
+  let rendering: Promise<HttpResponse> | undefined;
+  let rendered: HttpResponse | undefined;
+  const fetch: TaskResponses['fetch'] = async (further) => {
     inTurn ??= pLimit(1);
-    return inTurn(() => fetchFurther(input, further));
+    const { render } = further;
+    if (!render) return inTurn(() => fetchFurther(input, further));
+    rendering ??= inTurn(() => fetchRendered(input, further, render, cookies));
+    rendered = await rendering;
+    return rendered;
+  };
+  const keepCookies = (header: string): void => {
+    cookies = header;
   };
 
   return async (validators) => {
@@ -74,6 +102,7 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
       onHop(began) {
         [hops, at] = [hops + 1, began];
       },
+      onCookies: runtime.source.traits.renders ? keepCookies : undefined,
       recording,
     };
     const open = stream && new AbortController();
@@ -88,7 +117,7 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
         task: rules,
       };
       const response = await send(sent);
-      return { response, at, fetch, close, bookmark, direct: hops === 1 };
+      return { response, at, fetch, rendered: () => rendered, close, bookmark, direct: hops === 1 };
     } catch (error) {
       close?.();
       throw error;

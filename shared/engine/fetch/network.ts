@@ -1,9 +1,10 @@
 // Connects each source to the request stack of `net/stack.ts`, with the worker's sockets, pacers and store.
 
-import type { Send } from '../../base/http.js';
+import type { HttpRequest, Send } from '../../base/http.js';
 import type { Log } from '../../base/log.js';
 import type { Config } from '../../config/config.js';
 import { authFacts } from '../../net/auth/registry.js';
+import type { Renderer } from '../../net/browser/renderer.js';
 import { type PoolContext, type ProxyPool, proxyPool } from '../../net/hosts/proxy-pool.js';
 import type { Attempt } from '../../net/layer.js';
 import { createStack, type Stack } from '../../net/stack.js';
@@ -13,6 +14,10 @@ import { typeOf } from '../../sources/registry.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Host } from '../context/hosts.js';
 import { rateClientFor, type SourceRuntime } from '../context/source-runtime.js';
+import type { PageToRender, Rendering } from './render/render-page.js';
+
+/** With `page`, it is answered by a browser, whose own requests then go down the stack. */
+export type RenderingRequest = HttpRequest & { page?: PageToRender };
 
 export interface Network {
   sender(attempt: Attempt & { runtime: SourceRuntime }): Send;
@@ -28,6 +33,7 @@ interface NetworkOptions extends Pick<PoolContext, 'worker' | 'tuning'> {
   log: Log;
   host(name: string): Host;
   transport?: Transport | undefined;
+  renderer?: Renderer | undefined;
 }
 
 /** What a worker keeps for one source. */
@@ -57,8 +63,10 @@ export function createNetwork({
   worker,
   tuning,
   transport = createTransport(),
+  renderer,
 }: NetworkOptions): Network {
   const bySource = new Map<string, SourceNetwork>();
+  let rendering: Promise<Rendering> | undefined;
 
   function connect(runtime: SourceRuntime): SourceNetwork {
     const { options, source } = runtime;
@@ -93,10 +101,27 @@ export function createNetwork({
     return network;
   }
 
+  function sender(attempt: Attempt & { runtime: SourceRuntime }): Send {
+    const { runtime } = attempt;
+    const { stack } = networkOf(runtime);
+    const send = stack(attempt);
+    if (!runtime.source.traits.renders) return send;
+    return async (request: RenderingRequest) => {
+      if (!request.page) return send(request);
+      rendering ??= import('./render/render-page.js').then(({ createRendering }) =>
+        createRendering({ redactor: config.redactor, clock: store.clock, log, renderer }),
+      );
+      return (await rendering).render(runtime, stack, attempt, request.page);
+    };
+  }
+
   return {
-    sender: (attempt) => networkOf(attempt.runtime).stack(attempt),
+    sender,
     proxies: (runtime) => networkOf(runtime).pool,
     trust: (runtime, hostname) => void networkOf(runtime).namedHosts.add(hostname),
-    close: () => transport.close(),
+    async close() {
+      await (await rendering)?.close();
+      await transport.close();
+    },
   };
 }

@@ -58,6 +58,8 @@ export interface TaskResponses {
   /** When the response was asked for. */
   at: number;
   fetch: ReadContext['fetch'];
+  /** The page as a browser showed it, if the source has had it rendered. */
+  rendered?: (() => HttpResponse | undefined) | undefined;
   /** Closes the response's stream, however much of it was read. */
   close?: (() => void) | undefined;
   bookmark?: Bookmark | undefined;

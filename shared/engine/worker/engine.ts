@@ -1,6 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Log, LogFields } from '../../base/log.js';
 import type { Config } from '../../config/config.js';
+import type { Renderer } from '../../net/browser/renderer.js';
 import type { Transport } from '../../net/wire/transport.js';
 import { type Sealer, sealOnce } from '../../output/sealer.js';
 import type { Meter } from '../../store/meter/meter.js';
@@ -21,6 +22,8 @@ export interface EngineParts {
   tuning: Tuning;
   /** The wire, if it is not to be the real one. */
   transport?: Transport | undefined;
+  /** Renders pages, if that is not to be done by a browser that this process drives. */
+  renderer?: Renderer | undefined;
   /** Makes commits, if that is not to be done on this thread. */
   seal?: Sealer | undefined;
   /** Where work is billed. `store` and `log` count on it. */
@@ -31,7 +34,7 @@ export interface EngineParts {
  * One worker: a back end, a config, and what it caches between messages. Only the entry points in this folder take it.
  * Everything that they call takes a smaller type, such as those in `context/ports.ts`.
  */
-export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> {
+export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport' | 'renderer'> {
   startedAt: number;
   seal: Sealer;
   network: Network;
@@ -47,7 +50,17 @@ export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport'> 
   close(): Promise<void>;
 }
 
-export function createEngine({ store, worker, config, log, tuning, transport, seal, meter }: EngineParts): Engine {
+export function createEngine({
+  store,
+  worker,
+  config,
+  log,
+  tuning,
+  transport,
+  renderer,
+  seal,
+  meter,
+}: EngineParts): Engine {
   const { table, blobs, queue, deadLetters, events, clock, random } = store;
   const ports: Store = { table, blobs, queue, deadLetters, events, clock, random };
   const runtimes = new Map<string, Promise<SourceRuntime>>();
@@ -60,7 +73,7 @@ export function createEngine({ store, worker, config, log, tuning, transport, se
     for (const name in fields) masked[name] = mask(fields[name]);
     log(level, mask(message), masked);
   };
-  const network = createNetwork({ store: ports, config, log: maskedLog, host, worker, tuning, transport });
+  const network = createNetwork({ store: ports, config, log: maskedLog, host, worker, tuning, transport, renderer });
   const memory = memoryBudget(clock, budgetBytes(meter?.memoryMb ?? LOCAL_MEMORY_MB));
 
   return {

@@ -5,7 +5,7 @@ import type { Selector } from './selector.js';
 import { select, type Tree, textOf, within } from './tree.js';
 
 export interface Links {
-  /** As written, without fragments, each once. */
+  /** As written, each once. A fragment is left out, unless it may be a scripted site's route, as `#/guide` is. */
   followed: Set<string>;
   /** Those marked `rel=nofollow`. */
   nofollow: Set<string>;
@@ -19,7 +19,9 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
     const fragment = href.indexOf('#');
     const set = rel && /(^|[\s,])nofollow([\s,]|$)/i.test(rel) ? links.nofollow : links.followed;
     // The `#` stays, since a space before it is part of the URL, while a space at the very end would be trimmed.
-    set.add(fragment < 0 ? href : href.slice(0, fragment + 1));
+    set.add(
+      fragment < 0 || href[fragment + 1] === '/' || href[fragment + 1] === '!' ? href : href.slice(0, fragment + 1),
+    );
   };
   const addAnchors = (elements: Element[]): void => {
     for (const element of elements) {

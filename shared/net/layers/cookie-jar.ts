@@ -8,8 +8,8 @@ const MAX_COOKIES_A_SITE = 180;
 const MAX_SITES = 2000;
 
 export interface CookieJar {
-  /** The value of the `Cookie` header for this URL. */
-  header(url: string): string | undefined;
+  /** The value of the `Cookie` header for this URL. With `http: false` it has only the cookies that scripts may read. */
+  header(url: string, options?: { http: boolean }): string | undefined;
   /** Takes the `Set-Cookie` lines of a response from this URL. */
   keep(url: string, lines: string): Promise<void>;
 }
@@ -25,7 +25,7 @@ export function cookieJar(): CookieJar {
   let library: typeof ToughCookie | undefined;
 
   return {
-    header: (url) => library && jars.get(siteOf(library, url))?.getCookieStringSync(url),
+    header: (url, options) => library && jars.get(siteOf(library, url))?.getCookieStringSync(url, options),
     async keep(url, lines) {
       library ??= await import('tough-cookie');
       const site = siteOf(library, url);

@@ -1,5 +1,5 @@
 import type { Layer, ResponseHead } from '../../base/http.js';
-import type { LayerContext } from '../layer.js';
+import type { LayerContext, TaskRequest } from '../layer.js';
 import { cookieJar, type JarRequest } from './cookie-jar.js';
 
 /** Sends back the cookies that responses set. A cookie in the request's own header stays until a response replaces it. */
@@ -8,7 +8,7 @@ export function cookies({ options }: LayerContext): Layer | undefined {
   if (!options.cookies && !options.auth) return undefined;
   const sourceJar = options.cookies ? cookieJar() : undefined;
 
-  return (next) => async (request: JarRequest) => {
+  return (next) => async (request: JarRequest & TaskRequest) => {
     const jar = request.jar ?? sourceJar;
     if (!jar) return next(request);
     const stored = jar.header(request.url);
@@ -26,6 +26,7 @@ export function cookies({ options }: LayerContext): Layer | undefined {
     } finally {
       const setCookie = head?.headers['set-cookie'];
       if (setCookie) await jar.keep(request.url, setCookie);
+      request.task?.onCookies?.(jar.header(request.url, { http: false }) ?? '');
     }
   };
 }

@@ -1,6 +1,6 @@
 import type { Send } from '../../base/http.js';
 import { authTypeOf } from '../auth/registry.js';
-import type { LayerContext, Wrap } from '../layer.js';
+import type { LayerContext, PageOwnRequest, Wrap } from '../layer.js';
 import { harmlessHeaders } from '../wire/harmless-headers.js';
 
 /** Adds the source's `headers` and `auth` to requests for its own origins. It sits beneath redirects, so sees each hop. */
@@ -15,8 +15,8 @@ export function credentials(context: LayerContext): Wrap {
   const authorize = auth && authTypeOf(auth).layer(auth, given);
   return (next, attempt) => {
     const authorized = authorize?.(next, attempt) ?? next;
-    return (request) =>
-      origins.has(new URL(request.url).origin)
+    return (request: PageOwnRequest) =>
+      origins.has(new URL(request.url).origin) && !request.fromPage?.isAnonymous
         ? authorized({ ...request, headers: { ...headers, ...request.headers } })
         : next({ ...request, headers: { ...harmless, ...request.headers } });
   };

@@ -15,7 +15,7 @@ function isHostError({ status, headers }: ResponseHead): boolean {
 export function pacing({ store: { clock }, proxies, pacerOf, rateClientOf }: LayerContext): Wrap {
   return (next, attempt) => {
     // An attempt that gave up after its first request would have to repeat that request, so from then on it waits.
-    let patient = attempt.isShared ?? false;
+    let patient = attempt.isShared ?? attempt.isPatient ?? false;
     /** A clock that stands still while the task waits for memory. */
     const hostTime = (): number => clock.now() - (attempt.room?.waitedMs() ?? 0);
     return async (request) => {

@@ -1,10 +1,11 @@
 // Follows a task's redirects as far as its source wants.
 import { Failure, Skipped } from '../../base/failures.js';
-import type { TaskRequest, Wrap } from '../layer.js';
+import type { PageOwnRequest, TaskRequest, Wrap } from '../layer.js';
 import { redirects } from './redirects.js';
 
 export function taskRedirects(): Wrap {
-  return (next) => (request: TaskRequest) => {
+  return (next) => (request: TaskRequest & PageOwnRequest) => {
+    if (request.fromPage) return next(request);
     const { task } = request;
     let isOutside = false;
     const follows = (url: string): boolean => {

@@ -4,7 +4,7 @@ import { decodeText, lostBytes } from '../../base/decode-text.js';
 import { Failure, isGone, Skipped, statusFailure } from '../../base/failures.js';
 import type { HttpResponse, ResponseHead } from '../../base/http.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
-import { type PageReader, pageReader, type Rule } from '../../formats/html/page.js';
+import { type PageContent, type PageReader, pageReader, type Rule } from '../../formats/html/page.js';
 import { declaredEncoding } from '../../net/wire/charset.js';
 import { contentTypeOf, isHtml } from '../../net/wire/content-type.js';
 import { FailureWithTasks, type LastReading, type Reading, type Walk } from '../source.js';
@@ -24,10 +24,13 @@ export interface Pages {
   wantsBody(task: SiteTask, head: ResponseHead): boolean;
   /** Whether to fetch the target of a redirect out of scope, which may be a sign-in page. Throws if its URL shows a wall. */
   inspects(task: SiteTask, target: string, last: LastReading | undefined): boolean;
+  /** Parses an HTML response with the rules for its URL, and judges nothing. `read` does not parse it again. */
+  peek(response: HttpResponse): Promise<PageContent>;
   read(task: SiteTask, response: HttpResponse, walk: Walk, last?: LastReading): Promise<Reading<SiteData>>;
 }
 
-type Examined = Answer & { text: string; encoding: string };
+type Decoded = { text: string; encoding: string };
+type Examined = Answer & Decoded;
 
 const MEDIA = /^(image|audio|video|font)\//;
 const SELF_CLOSED = /<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)\b)([\w:-]+)(\s[^<>]*)?\/>/g;
@@ -41,25 +44,38 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
   const sought = (blocked || []).flatMap(({ css }) => css ?? []);
   const judgesErrorPages = (blocked || []).some(({ css, contains }) => css ?? contains);
   let reader: Promise<PageReader> | undefined;
+  const peeked = new WeakMap<HttpResponse, PageContent>();
 
   const isHookable = (head: ResponseHead): boolean =>
     hooks.parse !== undefined && !MEDIA.test(contentTypeOf(head).type ?? '');
+
+  const rulesAt = ({ pathname, search, hash }: URL): Rule[] => records.rulesFor(pathname + search + hash);
+
+  function decode(response: HttpResponse): Decoded {
+    const encoding = config.encoding ?? declaredEncoding(response);
+    return { text: decodeText(response.body, encoding), encoding };
+  }
+
+  async function parse(
+    response: HttpResponse,
+    { text, encoding }: Decoded,
+    rules: readonly Rule[],
+  ): Promise<PageContent> {
+    reader ??= pageReader({ rules: records.rules, links, timeZone, sought });
+    // To an HTML parser, XHTML's <script/> would swallow the rest of the page.
+    const isXhtml = contentTypeOf(response).type === 'application/xhtml+xml';
+    const html = isXhtml ? text.replace(SELF_CLOSED, '<$1$2></$1>') : text;
+    return (await reader)({ html, url: response.url, encoding, mayHoldNul: response.body.includes(0) }, rules);
+  }
 
   /** Decodes and parses a response, and throws if the response alone shows it to be a wall. */
   async function examine(answer: Answer, response: HttpResponse, rules: readonly Rule[]): Promise<Examined> {
     const contentType = contentTypeOf(response);
     const isPage = response.status !== 204 && isHtml(contentType, response.body);
-    const encoding = config.encoding ?? declaredEncoding(response);
-    const text = decodeText(response.body, encoding);
+    const { text, encoding } = decode(response);
     const examined: Examined = { ...answer, text, encoding };
     if (isPage) {
-      reader ??= pageReader({ rules: records.rules, links, timeZone, sought });
-      // To an HTML parser, XHTML's <script/> would swallow the rest of the page.
-      const html = contentType.type === 'application/xhtml+xml' ? text.replace(SELF_CLOSED, '<$1$2></$1>') : text;
-      const content = (await reader)(
-        { html, url: response.url, encoding, mayHoldNul: response.body.includes(0) },
-        rules,
-      );
+      const content = peeked.get(response) ?? (await parse(response, examined, rules));
       const before = decodeMark(answer.last?.text);
       examined.page = { content, before, now: markOf(content.outline, answer.answered, before) };
     }
@@ -85,6 +101,12 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const answered = new URL(target);
       refuseWalls({ asked: new URL(url), answered, last });
       return Boolean(blocked) && gaveSomething(last) && !hooks.request && isHttp(answered) && !scope.excludes(answered);
+    },
+
+    async peek(response) {
+      const content = await parse(response, decode(response), rulesAt(new URL(response.url)));
+      peeked.set(response, content);
+      return content;
     },
 
     async read(task, response, walk, last) {
@@ -115,7 +137,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const origin = movedTo ?? (data?.kind === 'added' && scope.isAlias(url) ? url.origin : data?.origin);
 
       // Walls are refused before the `parse` hook is called. The rules apply only if the hook leaves the page to them.
-      const rules = records.rulesFor(url.pathname + url.search);
+      const rules = rulesAt(url);
       const isHooked = isHookable(response);
       let examined = await examine(answer, response, isHooked ? [] : rules);
       const { text, encoding } = examined;

@@ -4,6 +4,7 @@ import { count, oneOrMore, requestUrl } from '../../base/options/values.js';
 import { fields, selector } from '../../formats/html/schema.js';
 import { reconcile } from '../rest/schema.js';
 import { hostPatternFault, pathGlobFault } from './globs.js';
+import { render } from './render/schema.js';
 
 function pattern(faultOf: (text: string) => string | undefined): z.ZodString {
   return z.string().superRefine((text, context) => {
@@ -58,6 +59,7 @@ export const siteOptions = {
     .prefault(true),
   extract: z.array(rule).optional(),
   blocked: z.union([z.literal(false), z.array(blockedRule)]).default([]),
+  render,
   reconcile: reconcile.prefault('7d'),
 };
 

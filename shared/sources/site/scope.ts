@@ -3,6 +3,7 @@ import { authFacts } from '../../net/auth/registry.js';
 import { isSignOut } from '../../net/auth/sign-out.js';
 import { type HostPattern, nameMatcher, parseHostPattern, pathMatcher } from './globs.js';
 import { normaliser, sentUrl } from './normalise-url.js';
+import { routeOf } from './render/route.js';
 import type { SiteOptions } from './schema.js';
 import type { SiteData, SiteTask } from './task.js';
 
@@ -27,7 +28,7 @@ export interface Scope {
   task(url: URL, depth: number, data?: SiteData): SiteTask;
 }
 
-export function siteScope({ start, sitemaps, follow, auth }: SiteOptions & { auth?: Auth | undefined }): Scope {
+export function siteScope({ start, sitemaps, follow, render, auth }: SiteOptions & { auth?: Auth | undefined }): Scope {
   const { include, exclude = [], hosts = [], ignoreParams = [] } = follow || {};
   const listed = Array.isArray(sitemaps) ? sitemaps : [];
   const origins = new Set((start.length > 0 ? start : listed).map((url) => new URL(url).origin));
@@ -36,10 +37,14 @@ export function siteScope({ start, sitemaps, follow, auth }: SiteOptions & { aut
   const isIncluded = include ? pathMatcher(include) : () => true;
   const isListed = pathMatcher(exclude);
   const isExcluded = authFacts(auth).hasSession ? (path: string) => isListed(path) || isSignOut(path) : isListed;
-  const identity = normaliser(ignoreParams);
+  const normalised = normaliser(ignoreParams);
+  // Only a browser can tell the routes of one document apart.
+  const identity = render ? (url: URL) => normalised(url) + routeOf(url) : normalised;
+  const urlOf = render ? (url: URL) => sentUrl(url) + routeOf(url) : sentUrl;
+  const pathOf = (url: URL): string => url.pathname + url.search + (render ? routeOf(url) : '');
   const hasOrigin = (url: URL): boolean => origins.has(url.origin) || hostTests.some((test) => test(url));
   const mayPass: Scope['mayPass'] = (url, origin) =>
-    isHttp(url) && (url.origin === origin || hasOrigin(url)) && !isExcluded(url.pathname + url.search);
+    isHttp(url) && (url.origin === origin || hasOrigin(url)) && !isExcluded(pathOf(url));
 
   return {
     origins: [...origins],
@@ -49,10 +54,10 @@ export function siteScope({ start, sitemaps, follow, auth }: SiteOptions & { aut
     identity,
     hasOrigin,
     isAlias: (url) => !hasOrigin(url) && [...origins].some((origin) => withoutWww(new URL(origin)) === withoutWww(url)),
-    includes: (url, origin) => mayPass(url, origin) && isIncluded(url.pathname + url.search),
-    excludes: (url) => isExcluded(url.pathname + url.search),
+    includes: (url, origin) => mayPass(url, origin) && isIncluded(pathOf(url)),
+    excludes: (url) => isExcluded(pathOf(url)),
     mayPass,
-    task: (url, depth, data) => ({ identity: identity(url), url: sentUrl(url), depth, ...(data && { data }) }),
+    task: (url, depth, data) => ({ identity: identity(url), url: urlOf(url), depth, ...(data && { data }) }),
   };
 }
 

@@ -10,6 +10,7 @@ import type { Source } from '../source.js';
 import { wallFailure } from '../wall-failure.js';
 import { sitePages } from './pages.js';
 import { stubTarget } from './refresh-stub.js';
+import { type ReadPage, renderedPages } from './render/rendered-pages.js';
 import { hasKeylessRecords, type SiteOptions } from './schema.js';
 import { siteScope } from './scope.js';
 import { readRobots, readSitemapTask, readStray, sitemapTasks } from './sitemaps.js';
@@ -23,6 +24,8 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
   const follow = config.follow || undefined;
   const scope = siteScope(config);
   const pages = sitePages(config, scope);
+  const readServed: ReadPage = (task, response, walk, { last }) => pages.read(task, response, walk, last);
+  const readPage = config.render ? renderedPages(config, config.render, scope, pages, readServed) : readServed;
   const starts = new Set(start.map((url) => scope.identity(new URL(url))));
   // A hook may send a request anywhere, so the final URL would not show that a redirect had ended out of scope.
   const mayFollow = config.hooks.request ? scope.includes : scope.mayPass;
@@ -34,6 +37,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
       origins: scope.origins,
       hostnames: scope.hostnames,
       lasting: true,
+      renders: config.render ? true : undefined,
       maxDepth: follow?.maxDepth,
       maxPages: follow?.maxPages,
       order: follow?.order,
@@ -69,7 +73,8 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
           wantsBody: (head) => isSuccess(head) && task.data?.kind !== 'stray',
         };
       const headers: Record<string, string> = config.headers.accept ? {} : { accept: ACCEPT_PAGES };
-      return { url, method: 'GET', headers, wantsBody: (head) => pages.wantsBody(task, head) };
+      const sent = config.render ? url.replace(/#.*/s, '') : url;
+      return { url: sent, method: 'GET', headers, wantsBody: (head) => pages.wantsBody(task, head) };
     },
 
     responses: {
@@ -80,9 +85,9 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
         isPage(task) && !challengeIn(task, response) ? stubTarget(response, scope, config.encoding) : undefined,
     },
 
-    async read(task, response, walk, { last }) {
-      if (isPage(task)) return pages.read(task, response, walk, last);
-      const context = { scope, last, accepts: walk.accepts };
+    async read(task, response, walk, given) {
+      if (isPage(task)) return readPage(task, response, walk, given);
+      const context = { scope, last: given.last, accepts: walk.accepts };
       if (task.data?.kind === 'stray') return readStray(task, response, context);
       const doubt = challengeIn(task, response);
       if (doubt) throw wallFailure(doubt, config.name);
@@ -120,6 +125,7 @@ function rulesDigestOf(config: SourceOptions & SiteOptions): string {
     robots,
     timeZone,
     headers['user-agent'],
+    ...(config.render ? [config.render.mode] : []),
   ];
   return createHash('sha256').update(JSON.stringify(parts)).digest('base64url').slice(0, 16);
 }
