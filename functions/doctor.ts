@@ -1,7 +1,7 @@
 // The fetcher's answer to `weir doctor --aws`.
 import type { Context } from 'aws-lambda';
 import type { DoctorEvent } from '../shared/app/doctor/doctor.js';
-import { diagnoseFetcher } from '../shared/app/doctor/fetcher.js';
+import { diagnoseFetcher, type Fetcher } from '../shared/app/doctor/fetcher.js';
 import type { Diagnosis } from '../shared/app/doctor/probe.js';
 import { formatRef } from '../shared/base/secrets/references.js';
 import { resolveConfig } from '../shared/config/config.js';
@@ -14,7 +14,7 @@ import { ownLocation } from './environment.js';
 const file = 'the deployed config';
 
 /** It does without the warm engine, which may hold secrets that can no longer be read, or may be unable to start. */
-async function diagnose(raw: unknown): Promise<Diagnosis[]> {
+async function diagnose(raw: unknown, destinations: Fetcher['destinations']): Promise<Diagnosis[]> {
   const location = ownLocation();
   const store = openAws(location);
   const lookup = awsSecrets({ envPrefix: process.env[ENVIRONMENT.envPrefix] });
@@ -25,6 +25,7 @@ async function diagnose(raw: unknown): Promise<Diagnosis[]> {
       location,
       secrets: [...refs.values()],
       lookup,
+      destinations,
       resolveConfig: () => resolveConfig(raw, { file, lookup }),
     });
   } finally {
@@ -36,6 +37,7 @@ async function diagnose(raw: unknown): Promise<Diagnosis[]> {
 export function withDoctor<Event extends object, Result>(
   rawConfig: unknown,
   handler: (event: Event, context: Context) => Promise<Result>,
+  destinations?: Fetcher['destinations'],
 ): (event: Event | DoctorEvent, context: Context) => Promise<Result | Diagnosis[]> {
-  return (event, context) => ('doctor' in event ? diagnose(rawConfig) : handler(event, context));
+  return (event, context) => ('doctor' in event ? diagnose(rawConfig, destinations) : handler(event, context));
 }

@@ -16,10 +16,11 @@ async function tryMessage(
   engine: Engine,
   { messageId, body, usage }: Delivered,
   signal: AbortSignal,
+  handle: typeof handleMessage,
 ): Promise<boolean> {
   try {
     await publishHealthIfScheduled(engine, body);
-    await handleMessage(engine, body, signal, usage);
+    await handle(engine, body, signal, usage);
     return true;
   } catch (error) {
     engine.log('error', 'A message failed, and will come again.', { messageId, error: messageOf(error) });
@@ -27,12 +28,9 @@ async function tryMessage(
   }
 }
 
-export function fetcherHandler(
-  rawConfig: unknown,
-  hookDigests?: Record<string, string>,
-): (event: SQSEvent, context: Context) => Promise<SQSBatchResponse> {
-  const currentEngine = warmEngine({ raw: rawConfig, hookDigests });
+type QueueHandler = (event: SQSEvent, context: Context) => Promise<SQSBatchResponse>;
 
+export function queueHandler(currentEngine: () => Promise<Engine>, handle: typeof handleMessage): QueueHandler {
   return async ({ Records }, context) => {
     logUnder(context);
     const engine = await currentEngine();
@@ -40,10 +38,14 @@ export function fetcherHandler(
     const timer = setTimeout(() => deadline.abort(), workingTime(engine, context.getRemainingTimeInMillis()));
     const given = Records.map(({ messageId, body }) => ({ messageId, body: decodeBody(body) }));
     const handled = await metered(engine, () =>
-      runInvocation(engine, given, deadline.signal, (message) => tryMessage(engine, message, deadline.signal)),
+      runInvocation(engine, given, deadline.signal, (message) => tryMessage(engine, message, deadline.signal, handle)),
     );
     clearTimeout(timer);
     const failed = given.filter((_, at) => !handled[at]);
     return { batchItemFailures: failed.map(({ messageId }) => ({ itemIdentifier: messageId })) };
   };
+}
+
+export function fetcherHandler(rawConfig: unknown, hookDigests?: Record<string, string>): QueueHandler {
+  return queueHandler(warmEngine({ raw: rawConfig, hookDigests }), handleMessage);
 }

@@ -5,6 +5,8 @@ import pMap from 'p-map';
 import {
   CHECK_METRICS,
   DOUBT_METRIC,
+  hasLoads,
+  LOAD_METRICS,
   NAMESPACE,
   UNSENT_METRIC,
   WORK_METRICS,
@@ -15,6 +17,7 @@ import { noteSchedule } from '../shared/app/status/schedule-note.js';
 import { readStatus } from '../shared/app/status/status.js';
 import { messageOf } from '../shared/base/errors.js';
 import type { Config } from '../shared/config/config.js';
+import { destinationsOf } from '../shared/config/destinations.js';
 import { stackName } from '../shared/config/stack-name.js';
 import { parseMessage } from '../shared/engine/state/messages.js';
 import type { Engine } from '../shared/engine/worker/engine.js';
@@ -32,7 +35,7 @@ function publish(
     ...(defaultDimensions && { defaultDimensions }),
   });
   for (const [name, value] of values)
-    metrics.addMetric(name, name === WORK_METRICS.lag ? MetricUnit.Seconds : MetricUnit.Count, value);
+    metrics.addMetric(name, name.endsWith('Seconds') ? MetricUnit.Seconds : MetricUnit.Count, value);
   metrics.publishStoredMetrics();
 }
 
@@ -64,14 +67,27 @@ function workFigures(statuses: SourceStatus[]): [string, number][] {
   ];
 }
 
+function loadFigures({ aws }: Config, statuses: SourceStatus[]): [string, number][] {
+  const behind = statuses.filter(({ findings }) =>
+    findings.some(({ check, level }) => check === 'destination-behind' && level === 'problem'),
+  );
+  const lagMs = Math.max(0, ...statuses.flatMap(({ destinations }) => destinations.map((one) => one.lagMs)));
+  const lag: [string, number] = [LOAD_METRICS.lag, Math.round(lagMs / 1000)];
+  return [[LOAD_METRICS.behind, behind.length], ...(aws.monitoring.dashboard ? [lag] : [])];
+}
+
 /** The metrics say that something is wrong, and the log says what and where. */
 export async function publishHealth(engine: Engine): Promise<void> {
   const { config } = engine;
   await pMap(Object.values(config.sources), (source) => noteSchedule(engine, source), { concurrency: 4 });
   if (!wantsMetrics(config.aws)) return;
-  const statuses = await pMap(Object.values(config.sources), (source) => readStatus(engine, source, ON_CALL), {
-    concurrency: 4,
-  });
+  const statuses = await pMap(
+    Object.values(config.sources),
+    (source) => readStatus(engine, source, ON_CALL, destinationsOf(config.destinations, source.name, true)),
+    {
+      concurrency: 4,
+    },
+  );
   const problems = statuses.flatMap(({ source, findings }) =>
     findings.filter(({ level }) => level === 'problem').map((finding) => ({ source, ...finding })),
   );
@@ -83,6 +99,7 @@ export async function publishHealth(engine: Engine): Promise<void> {
   ]);
   const unsent = problems.filter(({ check }) => check === 'unsent-events').length;
   if (unsent > 0) counts.push([UNSENT_METRIC, unsent]);
+  if (hasLoads(config)) counts.push(...loadFigures(config, statuses));
   publish(config, [...counts, ...(config.aws.monitoring.dashboard ? workFigures(statuses) : [])]);
   const doubts = problems.flatMap(({ doubt }) => doubt ?? []);
   for (const kind of new Set(doubts))
@@ -92,7 +109,7 @@ export async function publishHealth(engine: Engine): Promise<void> {
 /** On the five-minute schedule's message, health is published before the keepers run, since they may take long. */
 export async function publishHealthIfScheduled(engine: Engine, body: string): Promise<void> {
   const message = parseMessage(body);
-  if (message === undefined || message.source !== undefined) return;
+  if (message?.type !== 'keep' || message.source !== undefined) return;
   await publishHealth(engine).catch((error: unknown) =>
     engine.log('error', 'The health of the sources could not be read.', { error: messageOf(error) }),
   );

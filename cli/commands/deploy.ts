@@ -79,6 +79,11 @@ async function deploy(
     `Deployed ${stack} to ${where}. Rows go to s3://${location.bucket}/${location.prefix}data/.\n` +
       (canary ? describeCanary(flags, canary) : `Start a run with ${commandLine(flags, 'run')}.`),
   );
+  for (const { name } of Object.values(project.outline.destinations).filter(({ type }) => type === 'duckdb'))
+    out.note(
+      `The stack does not load ${name}: a DuckDB file is for a laptop. ` +
+        `To bring the stack's rows into it, run ${commandLine(flags, 'load', name)}.`,
+    );
   return examine(context);
 }
 

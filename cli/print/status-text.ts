@@ -1,6 +1,6 @@
 // A source's status for a person: the verdict first, then what to do, then the figures.
 
-import type { HostReport, SourceStatus } from '../../shared/app/status/report.js';
+import type { DestinationReport, HostReport, SourceStatus } from '../../shared/app/status/report.js';
 import {
   counted,
   formatCount,
@@ -29,6 +29,14 @@ function hostText(host: HostReport): string {
     heldUntil && `held until ${formatTime(heldUntil)}`,
   ]);
   return `${host.host}: ${figures || 'not measured yet'}`;
+}
+
+function destinationText({ destination, state, commit, rowsBehind, lagMs }: DestinationReport): string {
+  return `${destination}: ${joined([
+    state === 'current' ? 'up to date' : state,
+    lagMs > 0 && `${counted(rowsBehind, 'row')} and ${formatDuration(lagMs)} to catch up`,
+    commit > 0 ? `at commit ${commit}` : 'nothing loaded',
+  ])}`;
 }
 
 function figuresOf(status: SourceStatus): [label: string, text: string][] {
@@ -70,6 +78,7 @@ function figuresOf(status: SourceStatus): [label: string, text: string][] {
         emptyRuns > 0 && `${counted(emptyRuns, 'empty run')} in a row`,
       ],
     ],
+    ...status.destinations.map((one, at): [string, Parts] => [at === 0 ? 'destinations' : '', [destinationText(one)]]),
     ...hosts.slice(0, HOSTS_SHOWN).map((host, at): [string, Parts] => [at === 0 ? 'hosts' : '', [hostText(host)]]),
     ['', [hosts.length > HOSTS_SHOWN && `and ${hosts.length - HOSTS_SHOWN} more, in --json`]],
     ['stuck workers', status.stuckWorkers.map(({ worker, since }) => `${worker} for ${away(since)}`)],

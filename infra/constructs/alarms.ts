@@ -4,7 +4,7 @@ import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { CHECK_METRICS, NAMESPACE, UNSENT_METRIC } from '../../shared/app/status/metrics.js';
+import { CHECK_METRICS, hasLoads, LOAD_METRICS, NAMESPACE, UNSENT_METRIC } from '../../shared/app/status/metrics.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { stackName } from '../../shared/config/stack-name.js';
 
@@ -77,6 +77,12 @@ export class Alarms extends Construct {
       evaluationPeriods: 2,
       treatMissingData: TreatMissingData.NOT_BREACHING,
     });
+    if (hasLoads(outline)) {
+      add('destination-behind', 'A load has failed or was refused, or a destination is 15 minutes behind.', {
+        metric: stackMetric(outline, LOAD_METRICS.behind, 'Maximum'),
+        evaluationPeriods: 2,
+      });
+    }
     add('no-heartbeat', 'The fetcher has not reported for 30 minutes, so the other alarms are blind.', {
       metric: stackMetric(outline, CHECK_METRICS['stalled-run'], 'Maximum').with({ statistic: 'SampleCount' }),
       comparisonOperator: ComparisonOperator.LESS_THAN_OR_EQUAL_TO_THRESHOLD,

@@ -10,7 +10,14 @@ import {
 } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
-import { CHECK_METRICS, DOUBT_METRIC, NAMESPACE, WORK_METRICS } from '../../shared/app/status/metrics.js';
+import {
+  CHECK_METRICS,
+  DOUBT_METRIC,
+  hasLoads,
+  LOAD_METRICS,
+  NAMESPACE,
+  WORK_METRICS,
+} from '../../shared/app/status/metrics.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { stackName } from '../../shared/config/stack-name.js';
 import { Alarms, stackMetric } from './alarms.js';
@@ -53,7 +60,7 @@ export class Monitoring extends Construct {
         [
           graph('Throughput', [requests], [derived('New rows', 'DIFF(total)', { total: peak(WORK_METRICS.rows) })]),
           graph('Errors', [errors], [derived('% of requests', '100 * errors / requests', { errors, requests })]),
-          graph('Greatest lag', [peak(WORK_METRICS.lag)]),
+          graph('Greatest lag', [peak(WORK_METRICS.lag), ...(hasLoads(outline) ? [peak(LOAD_METRICS.lag)] : [])]),
         ],
         [
           graph(

@@ -39,6 +39,8 @@ export interface Config {
   sources: Record<string, SourceConfig>;
   destinations: Record<string, DestinationConfig>;
   redactor: Redactor;
+  /** Masks the destinations' credentials. They are sent to no source, so a record that spells one must keep it. */
+  destinationRedactor: Pick<Redactor, 'text'>;
 }
 
 export interface SourceOutline {
@@ -170,9 +172,19 @@ export async function resolveConfig(raw: unknown, options: ResolveOptions): Prom
   const sources = Object.entries(inspection.sources).filter(([name]) => isWanted(name));
   const written = (name: string): unknown => valueAt(draft.tree, ['sources', name]);
   const redactor = configRedactor({
-    tree: { ...draft.tree, sources: Object.fromEntries(sources.map(([name]) => [name, written(name)])) },
+    tree: {
+      ...draft.tree,
+      destinations: undefined,
+      sources: Object.fromEntries(sources.map(([name]) => [name, written(name)])),
+    },
     sources: sources.map(([, source]) => source),
-    refs: distinctRefs(uses.filter((use) => !isInOutline(use))),
+    refs: distinctRefs(uses.filter((use) => !isInOutline(use) && !isDestinationSecret(use.path))),
+    values,
+  });
+  const destinationRedactor = configRedactor({
+    tree: { destinations: draft.tree.destinations },
+    sources: [],
+    refs: distinctRefs(uses.filter((use) => isDestinationSecret(use.path))),
     values,
   });
   const resolved = mapValues(Object.fromEntries(sources), (source, name) =>
@@ -183,7 +195,7 @@ export async function resolveConfig(raw: unknown, options: ResolveOptions): Prom
     }),
   );
   const destinations = Object.fromEntries(Object.entries(inspection.destinations).filter(([name]) => isLoaded(name)));
-  return { ...inspection.head, sources: resolved, destinations, redactor };
+  return { ...inspection.head, sources: resolved, destinations, redactor, destinationRedactor };
 }
 
 function withDefaultsAmong(source: SourceConfig, written: unknown): SourceConfig {

@@ -31,6 +31,10 @@ export const destinationOptions = z.discriminatedUnion('type', [
     url: textOf('a URL such as postgres://user:password@host:5432/database', (text) =>
       /^postgres(ql)?:\/\//.test(text.trim()) ? text.trim() : undefined,
     ).describe('The connection URL. It is a credential.'),
+    ca: z
+      .string()
+      .optional()
+      .describe("The certificate, in PEM, of the authority that signed the server's, if that is a private one."),
     ...common,
   }),
   z.strictObject({
@@ -49,13 +53,24 @@ export type DestinationConfig = Options & { name: string; sources: string[] };
 /** A destination without its secrets. */
 export type DestinationOutline = Pick<DestinationConfig, 'name' | 'type' | keyof typeof common>;
 
-/** Whether this key of a config is a destination's credential, which is read only by what loads it. */
-export const isDestinationSecret = (path: KeyPath): boolean => path[0] === 'destinations' && path[2] === 'url';
+/** A Lambda has no disk that lasts, so a stack leaves a DuckDB file to `weir load` on a laptop. */
+export const isLoadedByStack = ({ type }: Pick<DestinationOutline, 'type'>): boolean => type !== 'duckdb';
+
+/** The names of the destinations that take this source. On AWS, those are only the ones that the stack loads. */
+export function destinationsOf(all: Record<string, DestinationOutline>, source: string, isAws: boolean): string[] {
+  return Object.values(all)
+    .filter((destination) => destination.sources.includes(source) && (!isAws || isLoadedByStack(destination)))
+    .map(({ name }) => name);
+}
+
+/** Whether this key of a config is for connecting to a destination, and so is read only by what connects. */
+export const isDestinationSecret = (path: KeyPath): boolean =>
+  path[0] === 'destinations' && (path[2] === 'url' || path[2] === 'ca');
 
 /** Lets the rest of a destination be checked while its URL holds one of these references, whose values are unknown. */
 export function withStandInUrls(written: unknown, unknown: readonly { path: KeyPath }[]): unknown {
   if (!isMapping(written)) return written;
-  const names = unknown.filter(({ path }) => isDestinationSecret(path)).map(({ path }) => path[1]);
+  const names = unknown.filter(({ path }) => isDestinationSecret(path) && path[2] === 'url').map(({ path }) => path[1]);
   return mapValues(written, (options, name) =>
     names.includes(name) && isMapping(options) ? { ...options, url: 'postgres://' } : options,
   );

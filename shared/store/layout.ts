@@ -99,6 +99,10 @@ export const STUCK_PREFIX = 'stuck#';
 /** A worker's report that it makes no progress. */
 export const stuckKey = (source: string, worker: string): RowKey => rowKey(source, 'state', STUCK_PREFIX + worker);
 
+/** What the last load into a destination found. */
+export const loadNoteKey = (source: string, destination: string): RowKey =>
+  rowKey(source, 'state', `load#${destination}`);
+
 // A source's work
 
 export const taskKey = (source: string, id: string): RowKey => spreadKey(source, 'tasks', id);
@@ -125,6 +129,9 @@ export function runByNumberKey(source: string, number: number): RowKey {
 }
 
 export const runByIdKey = (source: string, id: string): RowKey => rowKey(source, 'runs', `id#${id}`);
+
+/** What a stack has spent on loading a run's rows. */
+export const loadCostKey = (source: string, id: string): RowKey => rowKey(source, 'runs', `load#${id}`);
 
 /** One move of the cursor. */
 export function cursorMoveKey(source: string, move: { at: number; by: string }): RowKey {
@@ -174,6 +181,9 @@ export const loginTriesKey = (session: RowKey, source: string): RowKey => ({
 export const OUTBOX = '#outbox';
 
 export const outboxKey = (source: string, id: string): RowKey => ({ pk: OUTBOX, sk: `${source}#${id}` });
+
+/** The lease of the fetcher that is loading a destination. */
+export const loaderKey = (destination: string): RowKey => ({ pk: '#loader', sk: destination });
 
 /** A row that is never stored, for the calls of `weir doctor --aws`. */
 export const doctorKey = (sk: string): RowKey => ({ pk: '#doctor', sk });

@@ -1,9 +1,15 @@
 // Loading as a program and the command see it. What reaches the tables is in test/deliver/load/.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openWeir, UsageError } from '../../library/index.js';
 import { openApp } from '../../shared/app/app.js';
+import { readStatus } from '../../shared/app/status/status.js';
+import { compact } from '../../shared/output/upkeep/compact.js';
+import { erase } from '../../shared/output/upkeep/erase.js';
+import { loading, order } from '../deliver/load/contract.js';
+import { resolve } from '../support/config.js';
 import { createProject } from '../support/project.js';
 import { commit } from '../support/sealed.js';
 import { embeddedStore } from '../support/stores.js';
@@ -27,6 +33,37 @@ test("the library's run loads what it can, beside the config, and reports a dest
   });
   expect(existsSync(join(project.dir, 'good.duckdb'))).toBe(true);
   expect(await weir.load({ destinations: ['good'] })).toMatchObject([{ status: 'loaded', rows: 0 }]);
+
+  const app = openApp({ config: project.dir, dir: join(project.dir, '.weir') });
+  const [[status], diagnoses] = await Promise.all([app.status(['s'], () => ''), app.doctor()]).finally(app.close);
+  expect(status).toMatchObject({
+    findings: [{ check: 'destination-behind', level: 'problem' }],
+    destinations: [
+      { destination: 'good', state: 'current', commit: 1, rowsBehind: 0, lagMs: 0, error: null },
+      { destination: 'bad', state: 'failed', commit: 0, rowsBehind: 1 },
+    ],
+  });
+  expect(diagnoses.filter(({ check }) => check === 'destination')).toMatchObject([
+    { subject: 'good', status: 'ok' },
+    { subject: 'bad', status: 'failed', message: expect.stringContaining('not a folder') },
+  ]);
+});
+
+test('a destination is behind by rows and erasures but not by a compaction, and after 15 minutes that is a problem', async () => {
+  const { store, seal, load } = loading({ type: 'duckdb', path: join(createProject().dir, 'db') });
+  const { sources } = await resolve({ sources: { s: { type: 'site', start: ['http://127.0.0.1:9/'] } } });
+  async function after(minutes: number) {
+    const later = { ...store, clock: { ...store.clock, now: () => Date.now() + minutes * 60_000 } };
+    const { destinations, findings } = await readStatus(later, sources.s, { isAws: false, weir: () => '' }, ['d']);
+    return [destinations[0].state, ...findings.map(({ message }) => message.split(',')[0])];
+  }
+  for (const id of [1, 2]) await seal(order(id));
+  expect([await after(0), await after(16)]).toEqual([['behind'], ['behind', 'd lacks 2 rows']]);
+  await load();
+  expect((await compact(store, 's')).merged).toBe(2);
+  expect(await after(16)).toEqual(['current']);
+  await erase(store, 's', ['1']);
+  expect(await after(16)).toEqual(['behind', 'd lacks an erasure']);
 });
 
 test('lines are read from a commit on, and not from past the next one', async () => {

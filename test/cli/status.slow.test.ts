@@ -19,7 +19,7 @@ test('status leaves no folder behind, says what to do, and with --check exits 3'
   const [status] = await project.json('status', '--dir', 'state');
   expect(Object.keys(status).join(' ')).toBe(
     'source at state healthy findings run backlog waitingTasks failedTasks unsealedRows rows lastSuccess nextRun ' +
-      'skippedRuns cursorLagMs errorShare recentRuns emptyRuns emptiedFields hosts stuckWorkers',
+      'skippedRuns cursorLagMs errorShare recentRuns emptyRuns emptiedFields hosts destinations stuckWorkers',
   );
 });
 

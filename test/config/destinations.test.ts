@@ -21,9 +21,13 @@ test("a source's worker reads no destination's secret", async () => {
 });
 
 test.for([SECRET_URL, '${env:WAREHOUSE}'])('the URL %s is a credential', async (url) => {
-  const { destinations, redactor } = await resolve(postgres({ url }), { '${env:WAREHOUSE}': SECRET_URL });
+  const { destinations, redactor, destinationRedactor } = await resolve(postgres({ url }), {
+    '${env:WAREHOUSE}': SECRET_URL,
+  });
   expect(destinations.d).toMatchObject({ url: SECRET_URL });
-  expect(redactor.data(`${SECRET_URL} a-long-password`)).not.toMatch(/password|db\.example/);
+  expect(destinationRedactor.text(`${SECRET_URL} a-long-password`)).not.toMatch(/password|db\.example/);
+  // A password such as `postgres` is a word that records have.
+  expect(redactor.data('a-long-password')).toBe('a-long-password');
 });
 
 test.for([

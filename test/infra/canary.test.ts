@@ -177,6 +177,7 @@ describe("a canary's config", () => {
     ['sources.a.deletes has changed', withSite({ deletes: true })],
     ['sources.a.retention has changed', withSite({ retention: { shards: '1d' } })],
     ['sources.b.paginate has changed', withApi({ paginate: { type: 'page' } })],
+    ['destinations.d has changed', { destinations: { d: { type: 'postgres', url: 'postgres://db/d' } } }],
     ['aws.events has changed', { aws: { events: false } }],
   ])('is refused when %s', async ([says, config]) => {
     await expect(compare(config)).rejects.toThrow(says);

@@ -59,7 +59,7 @@ test("with no config, as in a fresh clone, cdk.json's app makes an example's sta
   expect(readdirSync(join(folder, 'cdk.out'))).toContain('weir-feed-prod.template.json');
 });
 
-test('the bundles hold no SQLite, CDK or compiler, and no path of this machine', () => {
+test('the bundles hold no SQLite, CDK, compiler or unused database client, and no path of this machine', () => {
   for (const folder of [theirs, ours]) {
     const code = Object.values(assets(folder)).flatMap(Object.values).join('\n');
     expect(code).toContain('DynamoDB_20120810');
@@ -67,6 +67,7 @@ test('the bundles hold no SQLite, CDK or compiler, and no path of this machine',
       'better_sqlite3',
       'better-sqlite3',
       'aws-cdk',
+      'FROM STDIN',
       'ESBUILD_BINARY_PATH',
       'node_modules/',
       ROOT,

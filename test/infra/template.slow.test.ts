@@ -249,6 +249,18 @@ describe('monitoring', () => {
     });
   });
 
+  test('a destination adds an alarm, and its URL is in no template', () => {
+    const destinations = {
+      warehouse: { type: 'postgres', url: 'postgres://weir:${ssm:/db/password}@db.example/shop' },
+    };
+    const loading = synth(construct({ sources: SOURCES, destinations }));
+    const added = alarms(loading).filter(({ AlarmName }) => alarms(plain).every((old) => old.AlarmName !== AlarmName));
+    expect(added).toMatchObject([{ AlarmName: 'weir-shop-prod-destination-behind', MetricName: 'DestinationBehind' }]);
+    expect(resourcesOf(loading, 'ssm:GetParameter')).toContain('db/password');
+    expect(JSON.stringify(loading.toJSON())).not.toContain('db.example');
+    expect(JSON.stringify(plain.toJSON())).not.toMatch(/Destination(Behind|Lag)/);
+  });
+
   test('alarmTopic hears of every alarm and of its end, and logLevel reaches both functions', () => {
     const topic = [EVERY_KEY.alarmTopic];
     for (const alarm of alarms(custom)) expect(alarm).toMatchObject({ AlarmActions: topic, OKActions: topic });

@@ -33,8 +33,9 @@ function forgetHits() {
 beforeAll(async () => {
   const { scratch, emulator } = suite;
   for (const each of cases) if (!each.missing) prepared.set(each, await each.prepare(serveForSuite));
-  const all = (part: 'sources' | 'env') => Object.assign({}, ...[...prepared.values()].map((each) => each[part]));
-  stack = await createDeployment(scratch, emulator, all('sources'), all('env'));
+  const all = (part: 'sources' | 'env' | 'destinations') =>
+    Object.assign({}, ...[...prepared.values()].map((each) => each[part]));
+  stack = await createDeployment(scratch, emulator, all('sources'), all('env'), all('destinations'));
   if (emulator.isOwn) unbootstrapped = await stack.weir(['deploy'], stack.secrets);
   await stack.deploy();
   firstCalls = await readCalls(emulator.callsFolder);
@@ -52,7 +53,7 @@ afterEach(async ({ task }) => {
   );
 });
 
-afterAll(() => Promise.all(origins.map((origin) => origin.close())));
+afterAll(() => Promise.all([...origins, ...prepared.values()].map((each) => each.close?.())));
 
 describe('weir deploy', () => {
   test('prints the bootstrap command when it may not run it', ({ skip }) => {

@@ -1,7 +1,7 @@
 // A real PostgreSQL on loopback, from Debian's package `postgresql` or wherever `pg_config` points.
 import { execFile, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -88,6 +88,16 @@ export async function startPostgres(settings: string[] = ['fsync=off']) {
     query,
     start,
     stop: () => stop(),
+    /** Restarts the server with this key and certificate. */
+    async useTls(key: string, certificate: string) {
+      for (const [name, pem] of Object.entries({ 'server.key': key, 'server.crt': certificate })) {
+        writeFileSync(join(data, name), pem, { mode: 0o600 });
+        chownSync(join(data, name), options.uid ?? -1, options.gid ?? -1);
+      }
+      await query('ALTER SYSTEM SET ssl = on');
+      await stop();
+      await start();
+    },
     /** The URL of a new, empty database. */
     async newDatabase() {
       const name = `test_${++databases}`;

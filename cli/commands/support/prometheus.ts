@@ -3,7 +3,12 @@
 import { createServer } from 'node:http';
 import { Counter, Gauge, Registry } from 'prom-client';
 import type { Effort } from '../../../shared/app/app.js';
-import { CHECKS, type HostReport, type SourceStatus } from '../../../shared/app/status/report.js';
+import {
+  CHECKS,
+  type DestinationReport,
+  type HostReport,
+  type SourceStatus,
+} from '../../../shared/app/status/report.js';
 import { DOUBT_KINDS } from '../../../shared/base/doubts/doubt.js';
 import { messageOf } from '../../../shared/base/errors.js';
 import { type Listening, listen } from './listen.js';
@@ -42,6 +47,12 @@ const OF_HOST: Reading<HostReport>[] = [
     (host) => seconds(host.latencyMs),
   ],
   ['host_error_ratio', "The share of errors in the host's latest responses.", (host) => host.errorShare],
+];
+
+const OF_DESTINATION: Reading<DestinationReport>[] = [
+  ['destination_rows_behind', 'Sealed rows that the destination lacks.', (one) => one.rowsBehind],
+  ['destination_lag_seconds', 'The age of the oldest commit that it needs.', (one) => seconds(one.lagMs)],
+  ['destination_failing', '1 if its last load failed or was refused.', (one) => one.error !== null],
 ];
 
 const OF_PROCESS: Reading<Effort | undefined>[] = [
@@ -84,6 +95,11 @@ function exposition(statuses: readonly SourceStatus[], efforts: ReadonlyMap<stri
     OF_HOST,
     ['source', 'host'],
     each(({ source, hosts }) => hosts.map((host) => [[source, host.host], host])),
+  );
+  add(
+    OF_DESTINATION,
+    ['source', 'destination'],
+    each(({ source, destinations }) => destinations.map((one) => [[source, one.destination], one])),
   );
   add(
     OF_CHECK,

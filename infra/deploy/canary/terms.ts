@@ -17,6 +17,8 @@ type Digests = Record<string, string>;
 export interface Terms {
   aws: Digests;
   sources: Record<string, Digests>;
+  /** Each as written. Two settings for one table would refuse each other's loads. */
+  destinations?: Digests;
 }
 
 /** Keys that a canary may change, since each affects one request or record at a time. All other keys must agree. */
@@ -51,7 +53,11 @@ export async function termsOf({ file, raw }: ConfigFile, config: Config): Promis
   for (const [name, source] of Object.entries(config.sources)) {
     sources[name] = await sourceTerms(valueAt(tree, ['sources', name]), source);
   }
-  return { aws: digests(Object.fromEntries(SHARED_AWS.map((key) => [key, config.aws[key]]))), sources };
+  return {
+    aws: digests(Object.fromEntries(SHARED_AWS.map((key) => [key, config.aws[key]]))),
+    sources,
+    ...(isMapping(tree.destinations) && { destinations: digests(tree.destinations) }),
+  };
 }
 
 const keysOf = (...objects: object[]): string[] => [...new Set(objects.flatMap((object) => Object.keys(object)))];
@@ -70,6 +76,9 @@ function sourceChanges(name: string, stable: Terms['sources'], candidate: Terms[
 export function refuseOtherTerms(stable: Terms, candidate: Terms): void {
   const changes = [
     ...differing(stable.aws, candidate.aws).map((key) => `aws.${key} has changed`),
+    ...differing(stable.destinations ?? {}, candidate.destinations ?? {}).map(
+      (name) => `destinations.${name} has changed`,
+    ),
     ...keysOf(stable.sources, candidate.sources).flatMap((name) =>
       sourceChanges(name, stable.sources, candidate.sources),
     ),

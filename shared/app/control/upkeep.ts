@@ -1,5 +1,7 @@
 // Upkeep that needs only what is stored, and none of a source's rules or secrets.
+
 import { WeirError } from '../../base/errors.js';
+import type { TableVerdict } from '../../deliver/verify/verify-tables.js';
 import { type Compacted, compact } from '../../output/upkeep/compact.js';
 import { verify } from '../../output/verify/verify.js';
 import { chooseStoredSources } from '../workspace/choose-sources.js';
@@ -8,19 +10,22 @@ import { eraseKeys } from './erase.js';
 import { resetSource } from './reset.js';
 import { upkeepTurn } from './upkeep-turn.js';
 
+export type { TableVerdict };
 export type Verdict = Awaited<ReturnType<typeof verify>>;
 type Fault = Parameters<Parameters<typeof verify>[2]>[0];
 
 export interface VerifyReport {
   onFault(source: string, fault: Fault): Promise<void>;
   onVerdict(source: string, verdict: Verdict): Promise<void>;
+  /** If given, the tables of each source whose shards are whole are compared with them. That needs the destinations' secrets. */
+  onTables?: ((verdict: TableVerdict) => Promise<void>) | undefined;
 }
 
 /** Audits each source in turn. Gives the verdicts, or nothing if there is no store. */
 export async function verifySources(
   workspace: Workspace,
   names: readonly string[],
-  { onFault, onVerdict }: VerifyReport,
+  { onFault, onVerdict, onTables }: VerifyReport,
 ): Promise<Verdict[] | undefined> {
   const sources = await chooseStoredSources(workspace, names);
   const store = await workspace.existingStore();
@@ -31,6 +36,9 @@ export async function verifySources(
     const verdict = await verify(store, source, (fault) => onFault(source, fault));
     await onVerdict(source, verdict);
     verdicts.push(verdict);
+    if (!onTables || !verdict.ok) continue;
+    const { verifyDestinations } = await import('../load/verify.js');
+    for await (const tables of verifyDestinations(workspace, source)) await onTables(tables);
   }
   return verdicts;
 }

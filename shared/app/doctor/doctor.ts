@@ -1,4 +1,3 @@
-import { WeirError } from '../../base/errors.js';
 import type { Workspace } from '../workspace/workspace.js';
 import type { Diagnosis } from './probe.js';
 
@@ -10,12 +9,8 @@ export interface DoctorEvent {
 /** Has the deployed fetcher run the checks of `fetcher.ts`, so that they are made with its role and from its network. */
 async function askFetcher(workspace: Workspace): Promise<Diagnosis[]> {
   const { outline } = await workspace.project();
-  const { findAccount } = await import('../../store/backends/aws/account.js');
   const { invokeFunction } = await import('../../store/backends/aws/invoke.js');
-  const { locateDeployed } = await import('../workspace/deployed-stack.js');
-  const account = await findAccount(outline.aws);
-  const { fetcher } = await locateDeployed(account, outline);
-  if (!fetcher) throw new WeirError('The stack is from a release of Weir that has no doctor. Deploy it again in full.');
+  const { account, fetcher } = await (await import('../workspace/deployed-stack.js')).locateFetcher(outline);
   const reply = await invokeFunction(account, fetcher, { doctor: true } satisfies DoctorEvent);
   if ('answer' in reply) return reply.answer as Diagnosis[];
   const remedy = 'See the CloudWatch log group with FetcherLogs in its name.';

@@ -19,6 +19,8 @@ export interface Fetcher {
   secrets: readonly SecretRef[];
   lookup: SecretLookup;
   resolveConfig(): Promise<Config>;
+  /** Given only in a stack that has destinations, since it brings the database's client into the bundle. */
+  destinations?: ((config: Config) => Probe[]) | undefined;
 }
 
 /** Calls by the names that a user would look for in a policy. */
@@ -106,8 +108,11 @@ export async function diagnoseFetcher(fetcher: Fetcher): Promise<Diagnosis[]> {
     ];
   }
   const config = await fetcher.resolveConfig();
+  const destination = (): Probe[] => fetcher.destinations?.(config) ?? [];
   return [
     ...own,
-    ...(await withOriginProbes(fetcher.store, config, (probes) => runChecks({ origin: () => probes }, {}))),
+    ...(await withOriginProbes(fetcher.store, config, (probes) =>
+      runChecks({ destination, origin: () => probes }, {}),
+    )),
   ];
 }

@@ -1,13 +1,14 @@
 // The checks of `weir doctor` on this machine. None sends a request to a source, or creates a store.
-import { constants, existsSync } from 'node:fs';
-import { access, stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
+
 import { counted } from '../../base/display.js';
 import { messageOf } from '../../base/errors.js';
+import { requireWritable } from '../../base/writable.js';
 import { refuseStaleIndex } from '../../output/stale-index.js';
+import { settingsOf } from '../load/load.js';
 import { checkProject } from '../workspace/check.js';
 import type { Project } from '../workspace/project.js';
 import type { Workspace } from '../workspace/workspace.js';
+import { destinationProbes } from './destinations.js';
 import { type Check, type Diagnosis, type Probe, runChecks, type Verdict } from './probe.js';
 import { secretProbes } from './secrets.js';
 
@@ -30,14 +31,6 @@ async function tryConfig(workspace: Workspace): Promise<string> {
   return `${file} is valid, with ${counted(sources.length, 'source')}.`;
 }
 
-/** Rejects unless this user may write in the folder or, if it does not exist yet, may create it. */
-async function requireWritable(dir: string): Promise<void> {
-  let nearest = dir;
-  while (!existsSync(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);
-  if (!(await stat(nearest)).isDirectory()) throw new Error(`${nearest} is not a folder.`);
-  await access(nearest, constants.W_OK | constants.X_OK);
-}
-
 async function tryStore({ workspace, project }: Machine): Promise<Verdict | string> {
   try {
     await requireWritable(workspace.dir);
@@ -58,12 +51,24 @@ function secrets({ project }: Machine): Probe[] {
   return project ? secretProbes(project.outline.secrets, project.lookup, 'Set that variable in this shell.') : [];
 }
 
+async function destinations({ workspace, project }: Machine): Promise<Probe[]> {
+  const names = Object.keys(project?.outline.destinations ?? {});
+  if (!project || names.length === 0) return [];
+  const config = await project.resolve([], names);
+  const ifUnreachable = "Check the URL's host and port, and that the server takes connections from this machine.";
+  return destinationProbes(Object.values(config.destinations), {
+    ...(await settingsOf(workspace, config)),
+    ifUnreachable,
+  });
+}
+
 /** In the order in which they are printed. A new check is one line here. */
 const CHECKS: Record<string, Check<Machine>> = {
   driver: () => [{ subject: 'better-sqlite3', run: tryDriver }],
   config: ({ workspace }) => [{ subject: '', run: () => tryConfig(workspace) }],
   secret: secrets,
   store: (machine) => [{ subject: machine.workspace.dir, run: () => tryStore(machine) }],
+  destination: destinations,
 };
 
 export async function diagnoseMachine(workspace: Workspace): Promise<Diagnosis[]> {

@@ -6,7 +6,7 @@ import { duration, rate as rateSchema } from '../../base/options/values.js';
 import { DEFAULT_MEMORY_MB } from '../../config/aws.js';
 import { readHead } from '../../engine/state/head.js';
 import { findRun, listRuns } from '../../engine/state/run-history.js';
-import { readCost } from '../../engine/state/spending.js';
+import { readCost, readLoadCost } from '../../engine/state/spending.js';
 import type { RunProgress, RunSummary } from '../../engine/state/summary.js';
 import { featuresOf } from '../../sources/registry.js';
 import { type Billed, type BillLine, billLines, PRICE_REGION, PRICES_OF, priceOf } from '../../store/meter/prices.js';
@@ -17,7 +17,7 @@ import { type IdleStack, idleMonth, MONTH_DAYS, monitoringMonth } from './idle.j
 import { ASSUMED, CPU_MS, planUsage, type Workload } from './plan.js';
 
 interface Bill {
-  /** `run`, `plan`, `idle` or `monitoring`, with whatever names it. */
+  /** `run`, `loading`, `plan`, `idle` or `monitoring`, with whatever names it. */
   subject: { of: string; source?: string; run?: string };
   title: string;
   basis: 'metered' | 'estimated';
@@ -154,6 +154,15 @@ async function runBill(workspace: Workspace, store: Store, run: RunSummary | Run
   return { ...named, basis: 'metered', used, assumptions: { memoryMb }, notes };
 }
 
+async function loadingBills(store: Store, { source, id }: RunSummary | RunProgress): Promise<Bill[]> {
+  const cost = await readLoadCost(store, source, id);
+  if (cost === undefined) return [];
+  const { usage: used, memoryMb } = cost;
+  const notes = ["Counted by the fetcher. The database's own price, and a NAT gateway's, are not included."];
+  const subject = { of: 'loading', source, run: id };
+  return [{ subject, title: 'Loading its rows', basis: 'metered', used, assumptions: { memoryMb }, notes }];
+}
+
 async function chosenRun(store: Store, source: string, id?: string): Promise<RunSummary | RunProgress | undefined> {
   if (id !== undefined) return findRun(store, source, id);
   for await (const run of listRuns(store, source, { limit: 1 })) return run;
@@ -166,7 +175,7 @@ async function pastBills(workspace: Workspace, { sources: names, run: id }: Cost
   const bills: Bill[] = [];
   for (const source of sources) {
     const run = store && (await chosenRun(store, source, id));
-    if (store && run) bills.push(await runBill(workspace, store, run));
+    if (store && run) bills.push(await runBill(workspace, store, run), ...(await loadingBills(store, run)));
   }
   if (bills.length === 0 && id !== undefined)
     throw new UsageError(`There is no run "${id}"; \`weir runs\` lists them.`);

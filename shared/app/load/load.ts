@@ -2,7 +2,7 @@
 import { dirname, resolve } from 'node:path';
 import { UsageError } from '../../base/errors.js';
 import type { Config } from '../../config/config.js';
-import { chooseDestinations } from '../../config/destinations.js';
+import { chooseDestinations, type DestinationOutline, isLoadedByStack } from '../../config/destinations.js';
 import { followCommits } from '../../deliver/load/follow.js';
 import { type LoadOptions, type LoadResult, loadDestination } from '../../deliver/load/load.js';
 import { chooseSources } from '../workspace/choose-sources.js';
@@ -13,9 +13,9 @@ export interface LoadRequest extends Pick<LoadOptions, 'reload' | 'signal'> {
   sources?: readonly string[] | undefined;
 }
 
-async function settingsOf(
+export async function settingsOf(
   workspace: Workspace,
-  { redactor }: Config,
+  { destinationRedactor: redactor }: Config,
 ): Promise<Pick<LoadOptions, 'folder' | 'redactor'>> {
   return { folder: dirname(resolve((await workspace.project()).file)), redactor };
 }
@@ -26,7 +26,51 @@ async function loadAll(workspace: Workspace, config: Config, request: LoadReques
   return (await Promise.all(loads)).flat();
 }
 
-/** Catches up the named destinations, or all. It reads no secret of a source. */
+/** Gives a function that takes results as they come, and gives each summed up with the earlier ones of its table. */
+function summing(): (result: LoadResult) => LoadResult {
+  const sums = new Map<string, LoadResult>();
+  return (result) => {
+    const key = `${result.destination} ${result.source}`;
+    const { rows = 0, expired = 0, warnings = [] } = sums.get(key) ?? {};
+    const sum = {
+      ...sums.get(key),
+      ...result,
+      rows: rows + result.rows,
+      expired: expired + result.expired,
+      warnings: [...new Set([...warnings, ...result.warnings])],
+    };
+    if (result.error === undefined) delete sum.error;
+    sums.set(key, sum);
+    return sum;
+  };
+}
+
+async function loadOnStack(
+  workspace: Workspace,
+  { name, sources: taken }: DestinationOutline,
+  { sources = taken, reload = false, signal }: LoadRequest,
+): Promise<LoadResult[]> {
+  const { askFetcherToLoad } = await import('./ask-fetcher.js');
+  const load = { destination: name, sources: taken.filter((source) => sources.includes(source)), reload };
+  const sums = (await askFetcherToLoad(workspace, load, signal)).map(summing());
+  return [...new Map(sums.map((sum) => [sum.source, sum])).values()];
+}
+
+async function loadHere(workspace: Workspace, names: readonly string[], request: LoadRequest): Promise<LoadResult[]> {
+  if (names.length === 0) return [];
+  const config = await (await workspace.project()).resolve([], names);
+  // With a mistyped `--dir`, a reload would replace the tables with the nothing that a new store holds.
+  if ((await workspace.existingStore()) === undefined) {
+    if (request.reload) throw new UsageError(`Nothing was reloaded: ${workspace.dir} holds no store.`);
+    return [];
+  }
+  return loadAll(workspace, config, request);
+}
+
+/**
+ * Catches up the named destinations, or all. It reads no secret of a source. A stack loads its own destinations, and
+ * its rows reach a DuckDB file only if that is named, since the file may well follow this machine's own store.
+ */
 export async function load(
   workspace: Workspace,
   names: readonly string[],
@@ -35,14 +79,13 @@ export async function load(
   const project = await workspace.project();
   const sources = request.sources && chooseSources(project.outline, request.sources);
   const chosen = chooseDestinations(project.outline.destinations, names, sources);
-  if (chosen.length === 0) return [];
-  const config = await project.resolve([], chosen);
-  // With a mistyped `--dir`, a reload would replace the tables with the nothing that a new store holds.
-  if ((await workspace.existingStore()) === undefined) {
-    if (request.reload) throw new UsageError(`Nothing was reloaded: ${workspace.dir} holds no store.`);
-    return [];
-  }
-  return loadAll(workspace, config, { ...request, sources });
+  if (!workspace.aws) return loadHere(workspace, chosen, { ...request, sources });
+  const onStack = Object.values(project.outline.destinations).filter(
+    (destination) => chosen.includes(destination.name) && isLoadedByStack(destination),
+  );
+  const files = chosen.filter((name) => names.includes(name) && onStack.every((other) => other.name !== name));
+  const loads = onStack.map((destination) => loadOnStack(workspace, destination, { ...request, sources }));
+  return (await Promise.all([...loads, loadHere(workspace, files, { ...request, sources })])).flat();
 }
 
 /** Loads the config's sources into its destinations as their commits are sealed, until the signal aborts. */
@@ -66,20 +109,7 @@ export async function loadBeside<T>(
   signal: AbortSignal | undefined,
   work: () => Promise<T>,
 ): Promise<{ worked: T; loads: LoadResult[] }> {
-  const sums = new Map<string, LoadResult>();
-  function add(result: LoadResult): LoadResult {
-    const key = `${result.destination} ${result.source}`;
-    const { rows = 0, expired = 0, warnings = [] } = sums.get(key) ?? {};
-    const sum = {
-      ...result,
-      rows: rows + result.rows,
-      expired: expired + result.expired,
-      warnings: [...new Set([...warnings, ...result.warnings])],
-    };
-    sums.set(key, sum);
-    return sum;
-  }
-
+  const add = summing();
   const ended = new AbortController();
   const [worked, followed] = await Promise.allSettled([
     work().finally(() => ended.abort()),

@@ -17,6 +17,8 @@ const MINUTE_MS = 60_000;
 const SCHEDULE_GRACE_MS = 5 * MINUTE_MS;
 /** On one machine, a live worker takes up what is due far sooner than this. */
 const LEFT_MS = 10_000;
+/** A stack loads within seconds of a commit, and within five minutes if a message was lost. */
+const LOAD_LAG_MS = 15 * MINUTE_MS;
 const ENOUGH_REQUESTS = 10;
 /** The limits that apply if the config sets none. They are wide enough that a quiet weekend is not a fault. */
 const USUAL = { lagRuns: 3, lagMs: 60 * MINUTE_MS, emptyRuns: 3, emptyMs: 3 * 24 * 60 * MINUTE_MS };
@@ -181,6 +183,28 @@ const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> 
       `Check \`aws.eventBus\` with ${weir('doctor')}. The events are tried again every five minutes.`,
     );
   },
+
+  'destination-behind': ({ figures: { destinations }, weir }) =>
+    destinations.flatMap(({ destination, state, rowsBehind, lagMs, expiredRows, error }): Verdict[] => {
+      const lacks = rowsBehind > 0 ? counted(rowsBehind, 'row') : 'an erasure';
+      const catchUp = `catch up with ${weir('load', destination)}`;
+      if (state === 'refused')
+        return [problem(`The load into ${destination} was refused: ${error}`, `Mend the cause, and ${catchUp}.`)];
+      if (state === 'failed')
+        return [
+          problem(`The load into ${destination} failed: ${error}`, `Try it with ${weir('doctor')}, and ${catchUp}.`),
+        ];
+      if (lagMs >= LOAD_LAG_MS)
+        return [
+          problem(
+            `${destination} lacks ${lacks}, and is ${formatDuration(lagMs)} behind.`,
+            `No row is lost, so ${catchUp}.`,
+          ),
+        ];
+      if (expiredRows === 0) return [];
+      const lost = `Retention dropped ${counted(expiredRows, 'row')} that ${destination} never got.`;
+      return [notice(lost, "Keep rows for longer than a destination may be down, with the source's `retention`.")];
+    }),
 };
 
 /** Problems first. */

@@ -1,6 +1,8 @@
 // Reads what is stored about a source. Every read is bounded, since a page and an alarm repeat it all day.
+
 import { allOf, firstOf } from '../../base/collections.js';
 import type { SourceOutline } from '../../config/config.js';
+import { type LoadLag, readLags } from '../../deliver/load/notes.js';
 import type { InboxItem } from '../../engine/frontier/inbox.js';
 import { listLanes } from '../../engine/frontier/lanes.js';
 import { EMPTY_HEAD, type Head, readHead } from '../../engine/state/head.js';
@@ -12,7 +14,7 @@ import { type FieldFill, readFill } from '../../engine/state/vitals/fill-history
 import { listStuck, type Stuck } from '../../engine/state/vitals/worker-watch.js';
 import { type HostStatus, listHosts } from '../../net/hosts/host-status.js';
 import { outboxRefusal } from '../../output/outbox.js';
-import { lastCommit } from '../../output/shard-index.js';
+import { lastCommit, visibleCommit } from '../../output/shard-index.js';
 import { listStaged } from '../../output/staging.js';
 import { readRow } from '../../store/change-row.js';
 import { keeperKey, listName, partition } from '../../store/layout.js';
@@ -45,11 +47,12 @@ export interface Facts {
   scheduleNote?: ScheduleNote | undefined;
   /** The bus's error, if events wait in the outbox. */
   busRefusal?: string | undefined;
+  loads: LoadLag[];
 }
 
 export function noFacts(now: number): Facts {
   const counts = { added: 0, waiting: 0, failed: 0, staged: 0, rows: 0 };
-  return { now, head: EMPTY_HEAD, motion: 'none', ...counts, runs: [], hosts: [], stuck: [], fill: [] };
+  return { now, head: EMPTY_HEAD, motion: 'none', ...counts, runs: [], hosts: [], stuck: [], fill: [], loads: [] };
 }
 
 async function motionOf(
@@ -80,6 +83,7 @@ async function countAdded({ table }: Store, source: string): Promise<number> {
 export async function readFacts(
   store: WatchedStore,
   { name, parent }: { name: string; parent?: string | undefined },
+  destinations: readonly string[],
 ): Promise<Facts> {
   const head = await readHead(store, name);
   const count = async (list: 'waiting' | 'failed'): Promise<number> =>
@@ -101,6 +105,8 @@ export async function readFacts(
       readScheduleNote(store, name),
       outboxRefusal(store, name),
     ]);
+  const loads =
+    destinations.length > 0 ? await readLags(store, name, destinations, await visibleCommit(store, name, commit)) : [];
   return {
     now: store.clock.now(),
     head,
@@ -117,5 +123,6 @@ export async function readFacts(
     fill,
     scheduleNote,
     busRefusal,
+    loads,
   };
 }

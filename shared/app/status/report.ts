@@ -18,6 +18,7 @@ export const CHECKS = [
   'backlog',
   'empty-runs',
   'unsent-events',
+  'destination-behind',
 ] as const;
 
 export type Check = (typeof CHECKS)[number];
@@ -57,6 +58,21 @@ export interface HostReport {
   slowedBy: string | null;
 }
 
+/** As the last load left it. The destination itself is not asked. */
+export interface DestinationReport {
+  destination: string;
+  state: 'current' | 'behind' | 'failed' | 'refused';
+  /** The last commit that it holds. */
+  commit: number;
+  rowsBehind: number;
+  /** The age of the oldest commit that it needs, or 0. */
+  lagMs: number;
+  loadedAt: string | null;
+  /** Rows that retention dropped before they were loaded. */
+  expiredRows: number;
+  error: string | null;
+}
+
 export interface SourceStatus {
   source: string;
   at: string;
@@ -84,6 +100,7 @@ export interface SourceStatus {
   emptiedFields: EmptiedField[];
   /** The worst first. */
   hosts: HostReport[];
+  destinations: DestinationReport[];
   stuckWorkers: { worker: string; since: string; error: string | null }[];
 }
 

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { commonOptions } from '../../config/common.js';
+import { destinationsOf } from '../../config/destinations.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { noFacts, type Watched } from './facts.js';
 import type { SourceStatus } from './report.js';
@@ -19,12 +20,13 @@ export async function readStatuses(
   names: readonly string[],
   weir: (...words: string[]) => string,
 ): Promise<SourceStatus[]> {
-  const { sources } = (await workspace.project()).outline;
+  const { sources, destinations } = (await workspace.project()).outline;
   const store = await workspace.existingStore();
   const audience = { isAws: workspace.aws, weir };
   const read = async (name: string): Promise<SourceStatus> => {
     const source = (Object.hasOwn(sources, name) && sources[name]) || unconfigured(name);
-    return store ? readStatus(store, source, audience) : statusOf(source, noFacts(Date.now()), audience);
+    if (!store) return statusOf(source, noFacts(Date.now()), audience);
+    return readStatus(store, source, audience, destinationsOf(destinations, name, workspace.aws));
   };
   return pMap(names, read, { concurrency: 4 });
 }

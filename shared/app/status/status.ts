@@ -8,7 +8,7 @@ import type { HostStatus } from '../../net/hosts/host-status.js';
 import { type Audience, findingsOf } from './checks.js';
 import type { Watched } from './facts.js';
 import { type Facts, readFacts, type WatchedStore } from './facts.js';
-import type { HostReport, OpenRun, SourceStatus } from './report.js';
+import type { DestinationReport, HostReport, OpenRun, SourceStatus } from './report.js';
 
 const iso = (at: number): string => new Date(at).toISOString();
 const isoOrNull = (at: number | undefined): string | null => (at === undefined ? null : iso(at));
@@ -59,6 +59,19 @@ function hostsOf({ hosts }: Facts): HostReport[] {
     }));
 }
 
+function destinationsOf({ loads, now }: Facts): DestinationReport[] {
+  return loads.map(({ destination, trouble, behindSince, commit, rowsBehind, loadedAt, expired }) => ({
+    destination,
+    state: trouble?.status ?? (behindSince === undefined ? 'current' : 'behind'),
+    commit,
+    rowsBehind,
+    lagMs: Math.max(0, now - (behindSince ?? now)),
+    loadedAt: isoOrNull(loadedAt),
+    expiredRows: expired,
+    error: trouble?.error ?? null,
+  }));
+}
+
 export function statusOf(source: Watched, facts: Facts, audience: Audience): SourceStatus {
   const { now, head, runs } = facts;
   const { lastSuccess, empty } = head.track ?? {};
@@ -87,6 +100,7 @@ export function statusOf(source: Watched, facts: Facts, audience: Audience): Sou
     emptyRuns: empty?.runs ?? 0,
     emptiedFields: emptiedOf(facts.fill),
     hosts: hostsOf(facts),
+    destinations: destinationsOf(facts),
     stuckWorkers: facts.stuck.map(({ worker, since, error }) => ({ worker, since: iso(since), error: error ?? null })),
   };
   const findings = findingsOf({ source, facts, figures, ...audience });
@@ -100,6 +114,11 @@ export function statusOf(source: Watched, facts: Facts, audience: Audience): Sou
   };
 }
 
-export async function readStatus(store: WatchedStore, source: Watched, audience: Audience): Promise<SourceStatus> {
-  return statusOf(source, await readFacts(store, source), audience);
+export async function readStatus(
+  store: WatchedStore,
+  source: Watched,
+  audience: Audience,
+  destinations: readonly string[] = [],
+): Promise<SourceStatus> {
+  return statusOf(source, await readFacts(store, source, destinations), audience);
 }

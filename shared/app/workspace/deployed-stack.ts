@@ -22,6 +22,14 @@ export async function locateDeployed(account: Account, outline: ConfigOutline): 
   );
 }
 
+/** For a command that has the fetcher do its work. */
+export async function locateFetcher(outline: ConfigOutline): Promise<{ account: Account; fetcher: string }> {
+  const account = await findAccount(outline.aws);
+  const { fetcher } = await locateDeployed(account, outline);
+  if (!fetcher) throw new WeirError('The stack is from an earlier release of Weir. Deploy it again in full.');
+  return { account, fetcher };
+}
+
 /** Where the deployed store is, if there is one. */
 export async function readLocation(account: Account, deployment: Deployment): Promise<AwsLocation | undefined> {
   const parameter = await readParameter(account, locationParameter(deployment));

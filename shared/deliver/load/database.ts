@@ -39,11 +39,17 @@ export interface Database {
   ensureTable(table: string, definition: string): Promise<void>;
   /** Starts a transaction, which `COMMIT` or `ROLLBACK` ends. */
   begin(): Promise<void>;
+  /** Starts a transaction that only reads, and sees no later change. */
+  beginSnapshot(): Promise<void>;
   query(sql: string, values?: (string | string[] | null)[]): Promise<Record<string, unknown>[]>;
   /** The columns, in order, of those tables and views that exist. */
   describe(tables: string[]): Promise<Map<string, FoundColumn[]>>;
   /** Adds rows in bulk. */
   append(table: string, columns: readonly Column[], rows: Iterable<Cells>): Promise<void>;
+  /** Reads a whole table, a few rows at a time. A time is in UTC, in ISO 8601 with a fraction. */
+  scan(table: string, columns: readonly Column[]): AsyncIterable<Cells[]>;
+  /** Describes the connection for `weir doctor`. Throws if no table could be made in the schema. */
+  examine(): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -58,6 +64,8 @@ export interface OpenOptions {
 export interface Driver<Config> {
   /** Throws, with the command that installs it, if a package that the driver needs is missing. */
   checkInstalled?(): Promise<unknown>;
+  /** Whether `open` would create the database. Throws if it could not. */
+  isAbsent?(config: Config, folder: string): Promise<boolean>;
   open(config: Config, options: OpenOptions): Promise<Database>;
 }
 

@@ -33,7 +33,7 @@ export interface Layout extends Pick<DestinationOutline, 'mode' | 'flatten'> {
 
 export const KEY = '_weir_key';
 export const SEQ = '_weir_seq';
-const OP = '_weir_op';
+export const OP = '_weir_op';
 const INDEX = '_weir_index';
 const FETCHED_AT = '_weir_fetched_at';
 const URL = '_weir_url';

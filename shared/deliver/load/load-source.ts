@@ -4,7 +4,7 @@
 // Each transaction locks the position row, changes the schema, writes some whole commits and moves the position. It
 // either commits or leaves no trace, so a kill, a lost reply or a second loader can neither lose nor repeat a row.
 import { isDeepStrictEqual } from 'node:util';
-import { readMarks, refuseIfReset } from '../../output/fence.js';
+import { type Marks, readMarks, refuseIfReset } from '../../output/fence.js';
 import { type Commit, lastCommit, lastTotals, visibleCommit } from '../../output/shard-index.js';
 import { refuseStaleIndex } from '../../output/stale-index.js';
 import { storeIdOf } from '../../output/store-id.js';
@@ -71,6 +71,22 @@ function refuseUnlessContinued(
   if (missing) throw refusal(`The ${missing} is gone.`);
 }
 
+async function readLog({ store, source }: Load, marks: Marks): Promise<Log> {
+  refuseIfReset(source, marks, marks);
+  await refuseStaleIndex(store, source);
+  const newest = await visibleCommit(store, source, await lastCommit(store, source));
+  return { newest, storeId: await storeIdOf(store, source, marks) };
+}
+
+const commitAt = async ({ store, source }: Load, { commit }: Position): Promise<Commit | undefined> =>
+  (await readRow<Commit>(store, commitKey(source, commit)))?.value;
+
+/** Throws whatever a load from this position would be refused with. */
+export async function refuseForeignPosition(load: Load, position: Position, found: FoundTables): Promise<void> {
+  const log = await readLog(load, await readMarks(load.store, load.source));
+  refuseUnlessContinued(load, log, position, await commitAt(load, position), found);
+}
+
 /** Drops the tables, or empties them if views stand on them. Gives the position to go on from. */
 async function startOver(
   load: Load,
@@ -99,14 +115,12 @@ async function transact(load: Load, reload: boolean, redo: Redo | undefined): Pr
   const locked = await lockPosition(db, source);
   // The log is read under the lock, or another loader could have gone past what this one takes for the newest commit.
   const marks = await readMarks(store, source);
-  refuseIfReset(source, marks, marks);
-  await refuseStaleIndex(store, source);
-  const newest = await visibleCommit(store, source, await lastCommit(store, source));
-  const log = { newest, storeId: await storeIdOf(store, source, marks) };
+  const log = await readLog(load, marks);
+  const { newest } = log;
 
   const found = await findTables(db, locked.layout);
   const from = reload ? await startOver(load, log, locked, found) : locked;
-  const at = (await readRow<Commit>(store, commitKey(source, from.commit)))?.value;
+  const at = await commitAt(load, from);
   refuseUnlessContinued(load, log, from, at, found);
 
   const learnt = redo && isDeepStrictEqual(redo.from, from) ? redo : undefined;

@@ -1,15 +1,18 @@
 // Loads one destination over one connection, and reports on each of its sources. A failure is a result and not an
 // exception, since the other sources and destinations go on.
+
 import { messageOf } from '../../base/errors.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import type { DestinationConfig } from '../../config/destinations.js';
 import type { Store } from '../../store/ports/store.js';
 import { type Database, LoadRefused } from './database.js';
 import { loadNext } from './load-source.js';
+import { type LoadNote, noteLoad } from './notes.js';
 import { ensurePositions } from './position.js';
 import { driverOf } from './registry.js';
 
 const LOCK_WAIT_MS = 60_000;
+const CUT_OFF = 'A transaction did not end in the time that was left, and was rolled back.';
 
 /**
  * What a load did for one source in one destination.
@@ -49,12 +52,14 @@ export interface LoadOptions {
   deadline?: number | undefined;
   /** Stops the load once its transaction has ended. */
   signal?: AbortSignal | undefined;
+  /** Breaks the load off at once, which rolls its transaction back. */
+  cutOff?: AbortSignal | undefined;
   /** The folder that a relative path starts from. */
   folder: string;
   redactor: Pick<Redactor, 'text'>;
 }
 
-function reasonOf(error: unknown): string {
+export function reasonOf(error: unknown): string {
   // A connection that was tried at several addresses fails with no message of its own.
   if (error instanceof AggregateError) return error.errors.map(messageOf).join('; ');
   // PostgreSQL names the view that is in the way only in `detail`. For other errors it may quote a row there.
@@ -67,7 +72,15 @@ export async function loadDestination(
   destination: DestinationConfig,
   options: LoadOptions,
 ): Promise<LoadResult[]> {
-  const { sources = destination.sources, reload = false, deadline = Infinity, signal, folder, redactor } = options;
+  const {
+    sources = destination.sources,
+    reload = false,
+    deadline = Infinity,
+    signal,
+    cutOff,
+    folder,
+    redactor,
+  } = options;
   const { clock } = store;
   const results = destination.sources
     .filter((source) => sources.includes(source))
@@ -85,7 +98,7 @@ export async function loadDestination(
   const goals = new Map<LoadResult, number>();
   let db: Database | undefined;
   let longest = 0;
-  const hasTime = (): boolean => !signal?.aborted && clock.now() + longest < deadline;
+  const hasTime = (): boolean => !signal?.aborted && !cutOff?.aborted && clock.now() + longest < deadline;
   const unfinished = (): LoadResult[] => results.filter(({ status }) => status === 'stopped');
 
   async function close(): Promise<void> {
@@ -94,9 +107,18 @@ export async function loadDestination(
     await open?.close();
   }
 
-  function fail(result: LoadResult, error: unknown): void {
-    result.status = error instanceof LoadRefused ? 'refused' : 'failed';
-    result.error = redactor.text(reasonOf(error));
+  /** The load has happened even if the store will not take its note. */
+  async function note(result: LoadResult, news: Partial<LoadNote>): Promise<void> {
+    await noteLoad(store, destination, result.source, news).catch((error: unknown) => {
+      result.warnings.push(`\`weir status\` will not show this load: ${messageOf(error)}`);
+    });
+  }
+
+  async function fail(result: LoadResult, error: unknown): Promise<void> {
+    const status = error instanceof LoadRefused ? 'refused' : 'failed';
+    result.status = status;
+    result.error = cutOff?.aborted ? CUT_OFF : redactor.text(reasonOf(error));
+    await note(result, { trouble: { status, error: result.error, at: clock.now() } });
   }
 
   async function advance(result: LoadResult, open: Database): Promise<void> {
@@ -110,8 +132,13 @@ export async function loadDestination(
     result.expired += step.expired;
     result.warnings = [...new Set([...result.warnings, ...step.warnings])];
     if (result.commit >= Math.min(goal, step.newest)) result.status = 'loaded';
+    const { commit, seq, expired } = step.position;
+    await note(result, { commit, seq, expired, loadedAt: clock.now() });
   }
 
+  // Closing the connection makes the statement that is waiting on it fail.
+  const breakOff = (): void => void db?.close();
+  cutOff?.addEventListener('abort', breakOff);
   try {
     // The sources take turns, so that one with a long backlog does not use up the time of the others.
     while (unfinished().length > 0 && hasTime()) {
@@ -122,15 +149,16 @@ export async function loadDestination(
           db = await (await driverOf(destination)).open(destination, { folder, patienceMs, signal });
           await ensurePositions(db);
         }
-        await advance(result, db).catch((error: unknown) => {
-          fail(result, error);
-          return close();
+        await advance(result, db).catch(async (error: unknown) => {
+          await fail(result, error);
+          await close();
         });
       }
     }
   } catch (error) {
-    for (const result of unfinished()) fail(result, error);
+    for (const result of unfinished()) await fail(result, error);
   } finally {
+    cutOff?.removeEventListener('abort', breakOff);
     await close();
   }
   return results;

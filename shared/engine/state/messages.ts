@@ -18,6 +18,8 @@ export type Message =
   | LaneMessage
   /** Run the keeper for this source, or for all. `tick` is the token of a scheduled wake-up: see `runs/ticks.ts`. */
   | { type: 'keep'; source?: string | undefined; tick?: string | undefined }
+  /** Load what a destination lacks: see `deliver/load/on-stack.ts`. */
+  | { type: 'load'; destination: string; source?: undefined }
   /** A dead letter. Moved back to the work queue, it asks for a retry. */
   | { type: 'dead'; source: string; task: string; url: string; attempts: number; error: string };
 
@@ -38,6 +40,7 @@ export function parseMessage(body: string): Message | undefined {
       Array.isArray(tasks) &&
       tasks.every((id) => typeof id === 'string')) ||
     (message?.type === 'keep' && (has('source') || message.source === undefined)) ||
+    (message?.type === 'load' && has('destination') && !has('source')) ||
     (message?.type === 'dead' && has('source') && has('task'));
   return valid ? (message as Message) : undefined;
 }

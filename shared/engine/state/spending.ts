@@ -2,8 +2,8 @@
 
 import { messageOf } from '../../base/errors.js';
 import type { Log } from '../../base/log.js';
-import { changeRow, type RowStore } from '../../store/change-row.js';
-import { spendingKey } from '../../store/layout.js';
+import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
+import { loadCostKey, spendingKey } from '../../store/layout.js';
 import type { Meter } from '../../store/meter/meter.js';
 import { PRICES_OF, priceOf } from '../../store/meter/prices.js';
 import { type RunCost, sumUsage, UNMETERED, type Usage } from '../../store/meter/usage.js';
@@ -71,4 +71,20 @@ export async function readCost(
 export async function finalCost(ports: BillingPorts, source: string, run: number): Promise<RunCost> {
   const { meter } = ports;
   return meter ? readCost(ports, source, run, { memoryMb: meter.memoryMb, usage: meter.take() }) : UNMETERED;
+}
+
+export type LoadCost = Omit<SpendingRow, 'run'>;
+
+/** A run's last rows are loaded after its summary is stored, so the cost of loading has a row of its own. */
+export async function addLoadCost(ports: BillingPorts, source: string, id: string, usage: Usage): Promise<void> {
+  const { meter } = ports;
+  if (meter === undefined) return;
+  await changeRow<LoadCost>(ports, loadCostKey(source, id), (row) => ({
+    memoryMb: meter.memoryMb,
+    usage: sumUsage(usage, STORING, row?.usage ?? {}),
+  }));
+}
+
+export async function readLoadCost(store: RowStore, source: string, id: string): Promise<LoadCost | undefined> {
+  return (await readRow<LoadCost>(store, loadCostKey(source, id)))?.value;
 }

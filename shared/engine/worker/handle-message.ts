@@ -24,7 +24,12 @@ async function runKeeperAndReschedule(engine: Engine, source: string, signal: Ab
   }
 }
 
-async function actOn(engine: Engine, source: string, message: Message, signal: AbortSignal): Promise<void> {
+async function actOn(
+  engine: Engine,
+  source: string,
+  message: Exclude<Message, { type: 'load' }>,
+  signal: AbortSignal,
+): Promise<void> {
   if (message.type === 'lane') {
     await workLane(engine, message, signal);
   } else if (message.type === 'dead') {
@@ -60,6 +65,8 @@ export async function handleMessage(
     if (event) return receiveEvent(engine, event, body);
     return engine.log('warn', 'a message was dropped: it is none of ours', { bytes: body.length });
   }
+  if (message.type === 'load')
+    return engine.log('warn', 'a message was dropped: no such destination', { destination: message.destination });
   const { source } = message;
   if (source === undefined) {
     await wakeKeepers(engine, signal);

@@ -1,8 +1,10 @@
 // What every kind of destination must do. Each test has a store and a database of its own.
+
 import { expect, test } from 'vitest';
 import type { DestinationConfig } from '../../../shared/config/destinations.js';
 import { type LoadOptions, loadDestination } from '../../../shared/deliver/load/load.js';
 import { driverOf } from '../../../shared/deliver/load/registry.js';
+import { verifyTables } from '../../../shared/deliver/verify/verify-tables.js';
 import { lastCommit } from '../../../shared/output/shard-index.js';
 import { compact } from '../../../shared/output/upkeep/compact.js';
 import { erase } from '../../../shared/output/upkeep/erase.js';
@@ -11,7 +13,7 @@ import type { Store } from '../../../shared/store/ports/store.js';
 import { type Change, commit } from '../../support/sealed.js';
 import { embeddedStore } from '../../support/stores.js';
 
-export type Place = { type: 'postgres'; url: string } | { type: 'duckdb'; path: string };
+export type Place = { type: 'postgres'; url: string; ca?: string | undefined } | { type: 'duckdb'; path: string };
 type Settings = Partial<Pick<DestinationConfig, 'mode' | 'flatten' | 'schemaChanges'>>;
 
 const OPEN = { folder: '.', patienceMs: 60_000 };
@@ -33,10 +35,12 @@ export function loading(place: Place, settings: Settings = {}, store: Store = em
     const [result] = await loadDestination(from, destination, { ...OPEN, redactor: { text: String }, ...options });
     return result;
   }
+  const verify = () => verifyTables(store, destination, 's', { ...OPEN, redactor: { text: String } });
   async function loads(...changes: Change[]) {
     await seal(...changes);
     const result = await load();
     expect([result?.status, result?.error]).toEqual(['loaded', undefined]);
+    expect(await verify()).toMatchObject({ status: 'same', messages: [] });
     return result;
   }
   /** Runs the statements, and gives the last one's rows as lists of text. */
@@ -66,11 +70,39 @@ export function loading(place: Place, settings: Settings = {}, store: Store = em
         .replace(/ .*/, '');
     return Object.fromEntries(found.map(([name, type]) => [name, kindOf(String(type))]));
   }
-  return { store, destination, seal, load, loads, sql, select, keys, types };
+  return { store, destination, seal, load, loads, verify, sql, select, keys, types };
 }
 
 export function destinationContract(newPlace: () => Promise<Place>) {
   const fresh = async (settings?: Settings) => loading(await newPlace(), settings);
+
+  test('`verify` names each kind of difference, and takes a table that is only behind for whole', async () => {
+    const { store, seal, load, loads, verify, sql } = await fresh();
+    expect(await verify()).toMatchObject({ status: 'same', rows: 0 });
+    await loads(...range(5).map((id) => order(id, { at: '2026-01-01T00:00:10+01:00', note: 'a\tb\\N' })));
+    await loads(order(5, { total: 1.5 }));
+    await seal(order(1, { total: 2 }));
+    expect(await verify()).toMatchObject({ status: 'same', commit: 2, rows: 15, rowsBehind: 1 });
+    await sql(
+      "DELETE FROM raw.s__lines WHERE _weir_key = '1'",
+      "UPDATE raw.s SET \"at\" = '2025-12-31T23:00:01Z' WHERE _weir_key = '2'",
+      "UPDATE raw.s SET note = NULL WHERE _weir_key = '3'",
+      "INSERT INTO raw.s (_weir_key, _weir_seq) VALUES ('stray', 2)",
+      "UPDATE raw.s SET _weir_seq = 5 WHERE _weir_key = '5'",
+    );
+    expect((await verify()).messages).toEqual([
+      'The table s has 2 rows with other values than the shards, as for the key "2".',
+      'The table s lacks 1 row of the shards, as for the key "5".',
+      'The table s has 1 row that the shards have since replaced or deleted, as for the key "5".',
+      'The table s has 1 row that the shards lack, as for the key "stray".',
+      'The table s__lines lacks 2 rows of the shards, as for the key "1".',
+    ]);
+    await load({ reload: true });
+    await erase(store, 's', ['2']);
+    expect(await verify()).toMatchObject({ status: 'unchecked', messages: [expect.stringContaining('erasure')] });
+    await load();
+    expect(await verify()).toMatchObject({ status: 'same', rows: 12 });
+  });
 
   test('`latest` has one row for each live key, and child rows follow their parent', async () => {
     const { seal, load, loads, select } = await fresh();

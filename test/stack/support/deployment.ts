@@ -36,6 +36,7 @@ export async function createDeployment(
   emulator: StackEmulator,
   sources: Record<string, object>,
   secrets: Record<string, string>,
+  destinations: Record<string, object> = {},
 ) {
   const folder = join(scratch, 'project');
   await mkdir(folder);
@@ -45,7 +46,7 @@ export async function createDeployment(
     writeFile(
       join(folder, 'weir.config.ts'),
       `import { defineConfig } from '@weir-data/weir';
-      export default defineConfig(${literal({ ...head, sources: wanted })});`,
+      export default defineConfig(${literal({ ...head, sources: wanted, destinations })});`,
     );
   await configure(sources);
   const environment = toolEnvironment(emulator.url, scratch);
@@ -57,11 +58,13 @@ export async function createDeployment(
     runWeir(args, folder, { ...environment, ...recording, ...env });
   const s3 = new S3Client({ forcePathStyle: true });
   const deployed = {} as Deployed;
+  let deployNotes = '';
 
   /** Runs a command with `--json`, expects its exit code, and gives the lines that it printed. */
   async function json(args: string[], { code = 0, env = {} } = {}) {
     const result = await weir([...args, '--json'], env);
     expect(result.code, `weir ${args.join(' ')}\n${result.stdout}${result.stderr}`).toBe(code);
+    if (args[0] === 'deploy') deployNotes ||= result.stderr;
     return result.stdout
       .split('\n')
       .filter(Boolean)
@@ -93,6 +96,8 @@ export async function createDeployment(
     environment,
     secrets,
     deployed,
+    /** What the first deploy said on standard error. */
+    deployNotes: () => deployNotes,
     weir,
     json,
     objects,

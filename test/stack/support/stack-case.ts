@@ -16,8 +16,11 @@ export interface StackCase {
 export interface PreparedCase {
   /** Named as in no other case. A hook is copied into the config as text, so it must be a self-contained arrow function. */
   sources: Record<string, object>;
+  destinations?: Record<string, object>;
   /** Set for `weir deploy` and for no other command. */
   env?: Record<string, string>;
   /** `poll` is this test's `expect.poll`: the imported one cannot tell concurrent tests apart. */
   check(stack: Deployment, poll: typeof expect.poll): Promise<void>;
+  /** Called when the whole suite is over. */
+  close?(): Promise<void>;
 }

@@ -1,10 +1,12 @@
+import { existsSync } from 'node:fs';
 import { mkdir, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DuckDBInstance } from '@duckdb/node-api';
 import { codeOf, messageOf, UsageError } from '../../../base/errors.js';
+import { requireWritable } from '../../../base/writable.js';
 import { columnsByTable, type Database, type Driver, LoadRefused, type OpenOptions, quoted } from '../database.js';
-import type { ColumnType } from '../layout.js';
+import type { Column, ColumnType } from '../layout.js';
 
 type DuckDb = typeof import('@duckdb/node-api');
 
@@ -30,6 +32,11 @@ const DESCRIBE = `
   SELECT lower(table_name) AS table_name, lower(column_name) AS column_name FROM duckdb_columns()
   WHERE database_name = current_database() AND lower(schema_name) = $2 AND list_contains($1, lower(table_name))
   ORDER BY column_index`;
+
+function asText({ name, type }: Column): string {
+  if (type !== 'timestamp') return `CAST(${quoted(name)} AS VARCHAR)`;
+  return `strftime(make_timestamp(epoch_us(${quoted(name)})), '%Y-%m-%dT%H:%M:%S.%fZ')`;
+}
 
 /** DuckDB's lock on a file keeps out only other processes. A second instance in this one would corrupt the file. */
 const openFiles = new Map<string, Promise<void>>();
@@ -98,6 +105,7 @@ async function databaseOn(
       await query(`CREATE TABLE IF NOT EXISTS ${qualified(table)} (${definition})`);
     },
     begin: async () => void (await query('BEGIN')),
+    beginSnapshot: async () => void (await query('BEGIN')),
     query,
     describe,
     async append(table, columns, rows) {
@@ -122,6 +130,12 @@ async function databaseOn(
         appender.closeSync();
       }
     },
+    async *scan(table, columns) {
+      const result = await connection.stream(`SELECT ${columns.map(asText).join(', ')} FROM ${qualified(table)}`);
+      for await (const rows of result.yieldRows())
+        yield rows.map((row) => row.map((cell) => (cell === null ? undefined : String(cell))));
+    },
+    examine: async () => `It opens for writing, with DuckDB ${duckDb.version()}.`,
     async close() {
       try {
         connection.closeSync();
@@ -135,6 +149,12 @@ async function databaseOn(
 
 export const driver: Driver<{ path: string; schema?: string | undefined }> = {
   checkInstalled: importDuckDb,
+  async isAbsent({ path }, folder) {
+    const file = resolve(folder, path);
+    if (existsSync(file)) return false;
+    await requireWritable(dirname(file));
+    return true;
+  },
   async open({ path, schema = 'main' }, options) {
     const duckDb = await importDuckDb();
     const given = resolve(options.folder, path);

@@ -2,9 +2,10 @@ import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import pg from 'pg';
-import { from as copyFrom } from 'pg-copy-streams';
+import { from as copyFrom, to as copyTo } from 'pg-copy-streams';
 import { type Cells, columnsByTable, type Database, type Driver, LoadRefused, quoted } from '../database.js';
-import { type ColumnType, KEY } from '../layout.js';
+import { type Column, type ColumnType, KEY } from '../layout.js';
+import { lacksTls, type Way, waysToConnect, withTlsAdvice } from './postgres-tls.js';
 
 const CONNECT_MS = 15_000;
 /** A server that has frozen keeps its connections open. Rewriting a large table is silent too, so this is long. */
@@ -63,6 +64,36 @@ function* copyText(width: number, rows: Iterable<Cells>): Iterable<Buffer> {
   if (text !== '') yield Buffer.from(text);
 }
 
+const UNESCAPES: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
+
+function cellOfCopy(text: string): string | undefined {
+  if (!text.includes('\\')) return text;
+  return text === '\\N' ? undefined : text.replace(/\\(.)/g, (_, char: string) => UNESCAPES[char] ?? char);
+}
+
+/** The reverse of `copyText`. */
+async function* copiedRows(pieces: AsyncIterable<string>): AsyncIterable<Cells[]> {
+  let unended = '';
+  for await (const piece of pieces) {
+    const lines = piece.split('\n');
+    lines[0] = unended + lines[0];
+    unended = lines.pop() ?? '';
+    if (lines.length > 0) yield lines.map((line) => line.split('\t').map(cellOfCopy));
+  }
+}
+
+function asText({ name, type }: Column): string {
+  if (type !== 'timestamp') return `${quoted(name)}::text`;
+  return `to_char(${quoted(name)} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')`;
+}
+
+const EXAMINE = `
+  SELECT split_part(current_setting('server_version'), ' ', 1) AS version,
+    current_setting('transaction_read_only') = 'on' AS read_only,
+    (SELECT has_schema_privilege(oid, 'CREATE') AND has_schema_privilege(oid, 'USAGE')
+      FROM pg_namespace WHERE nspname = $1) AS in_schema,
+    has_database_privilege(current_database(), 'CREATE') AS in_database`;
+
 async function defaultSchema(client: pg.Client): Promise<string | null> {
   const { rows } = await client.query(
     "SELECT current_schema() AS schema, current_setting('server_encoding') AS encoding",
@@ -108,6 +139,10 @@ function databaseOn(client: pg.Client, schema: string, patienceMs: number): Data
       await query(`CREATE TABLE IF NOT EXISTS ${qualified(table)} (${definition}); COMMIT`);
     },
     begin,
+    beginSnapshot: async () =>
+      void (await query(
+        `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL lock_timeout = ${Math.ceil(patienceMs)}`,
+      )),
     query,
     describe,
     async append(table, columns, rows) {
@@ -116,28 +151,51 @@ function databaseOn(client: pg.Client, schema: string, patienceMs: number): Data
       const copy = client.query(copyFrom(`COPY ${qualified(table)} (${names}) FROM STDIN`));
       await pipeline(Readable.from(copyText(columns.length, rows), { highWaterMark: 1 }), copy);
     },
+    scan(table, columns) {
+      const copy = copyTo(`COPY (SELECT ${columns.map(asText).join(', ')} FROM ${qualified(table)}) TO STDOUT`);
+      return copiedRows(client.query(copy).setEncoding('utf8'));
+    },
+    async examine() {
+      const [{ version, read_only, in_schema, in_database } = {}] = await query(EXAMINE, [schema]);
+      if (read_only) throw new LoadRefused('The connection is read-only, as that to a replica is.');
+      if (!(in_schema ?? in_database)) {
+        const needed = in_schema === null ? 'CREATE on the database, to make' : 'CREATE and USAGE on';
+        throw new LoadRefused(`Its user needs ${needed} the schema ${schema}.`);
+      }
+      return `Its user may make tables in ${schema}, on PostgreSQL ${version}, ${client.ssl ? 'over' : 'without'} TLS.`;
+    },
     close: () => client.end(),
   };
 }
 
-export const driver: Driver<{ url: string; schema?: string | undefined }> = {
-  async open({ url, schema }, { patienceMs }) {
-    const client = new pg.Client({
-      connectionString: url,
-      fallback_application_name: 'weir',
-      connectionTimeoutMillis: Math.min(CONNECT_MS, patienceMs),
-      keepAlive: true,
-      keepAliveInitialDelayMillis: 30_000,
-    });
+async function connect(way: Way, schema: string | undefined, patienceMs: number): Promise<Database> {
+  const client = new pg.Client({
+    ...way,
+    fallback_application_name: 'weir',
+    connectionTimeoutMillis: Math.min(CONNECT_MS, patienceMs),
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 30_000,
+  });
+  try {
+    await client.connect();
+    // Until `databaseOn` listens, a broken connection is reported by the statement that it interrupts.
+    client.on('error', () => {});
+    const fallback = await defaultSchema(client);
+    return databaseOn(client, schema ?? fallback ?? 'public', patienceMs);
+  } catch (error) {
+    await client.end();
+    throw error;
+  }
+}
+
+export const driver: Driver<{ url: string; ca?: string | undefined; schema?: string | undefined }> = {
+  async open({ url, ca, schema }, { patienceMs }) {
+    const [way, withoutTls] = await waysToConnect(url, ca);
     try {
-      await client.connect();
-      // Until `databaseOn` listens, a broken connection is reported by the statement that it interrupts.
-      client.on('error', () => {});
-      const fallback = await defaultSchema(client);
-      return databaseOn(client, schema ?? fallback ?? 'public', patienceMs);
+      return await connect(way, schema, patienceMs);
     } catch (error) {
-      await client.end();
-      throw error;
+      if (withoutTls && lacksTls(error)) return connect(withoutTls, schema, patienceMs);
+      throw withTlsAdvice(error);
     }
   },
 };
