@@ -1,4 +1,5 @@
 // Chooses the moment of a kill: a cue that can be seen from outside the process, and then a random delay.
+
 import { on } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Server } from 'node:http';
@@ -6,16 +7,24 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Chance } from '../simulation/chance.js';
 import { type Phase, pendingIn } from './evidence.js';
+import type { Tables } from './tables.js';
 
 /** What each phase should get of the kills. `elsewhere` is aimed at any moment of a run, start-up included. */
-const SHARES: Record<Phase, number> = { fetching: 3, sealing: 3, compaction: 2, erasure: 1, elsewhere: 1 };
+const SHARES: Record<Phase, number> = { fetching: 3, sealing: 3, compaction: 2, erasure: 1, loading: 4, elsewhere: 1 };
 const MOST_REQUESTS = 60;
 const MOST_COMMITS = 3;
 
 /** With a `scale`, runs are longer, and the cues may come as much later. */
-export function createAim(chance: Chance, root: string, origin: Server, scale: number) {
+export function createAim(chance: Chance, root: string, origin: Server, scale: number, tables?: Tables) {
   /** The longest delay. It follows the machine's speed: it grows with each hit, and shrinks with each miss. */
-  const reachMs: Record<Phase, number> = { fetching: 5, sealing: 20, compaction: 20, erasure: 20, elsewhere: 600 };
+  const reachMs: Record<Phase, number> = {
+    fetching: 5,
+    sealing: 20,
+    compaction: 20,
+    erasure: 20,
+    loading: 20,
+    elsewhere: 600,
+  };
 
   async function afterRequests(count: number, signal: AbortSignal): Promise<void> {
     let seen = 0;
@@ -39,6 +48,7 @@ export function createAim(chance: Chance, root: string, origin: Server, scale: n
       const delay = chance.fraction() * reachMs[phase];
       const sign = chance.pick(['.', 'manifest.json'] as const);
       if (phase === 'fetching') await afterRequests(chance.span(1, MOST_REQUESTS * scale), signal);
+      else if (phase === 'loading') await tables?.untilWriting(signal);
       else if (phase !== 'elsewhere')
         await afterCommits(phase === 'sealing' ? chance.span(1, MOST_COMMITS * scale) : 1, sign, signal);
       onCue();

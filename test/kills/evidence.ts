@@ -59,7 +59,7 @@ export async function evidenceIn(root: string): Promise<Evidence> {
 export const hadSecondThread = (before: Evidence, after: Evidence) =>
   after.locks.filter((lock) => !before.locks.includes(lock)).length > 1;
 
-export type Phase = 'fetching' | 'sealing' | 'compaction' | 'erasure' | 'elsewhere';
+export type Phase = 'fetching' | 'sealing' | 'compaction' | 'erasure' | 'loading' | 'elsewhere';
 
 export interface Moment {
   phase: Phase;

@@ -2,9 +2,10 @@ import { readFileSync } from 'node:fs';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { destinationContract, loading, order, type Place } from '../deliver/load/contract.js';
+import { runKills } from '../kills/run-kills.js';
 import { serve } from '../support/origin.js';
 import { type Postgres, queryPostgres, startPostgres } from '../support/postgres.js';
-import { createProject } from '../support/project.js';
+import { CLI, createProject } from '../support/project.js';
 
 let server: Postgres;
 beforeAll(async () => {
@@ -109,4 +110,10 @@ test('the recipe keeps a dbt model right through `run`, an outage, `serve` and `
   expect((await serving.done).code).toBe(143);
   await project.ok('erase', 'orders', '1');
   expect(await revenue()).toBe('Lyon 7.5');
+});
+
+test('a few kills lose and repeat no row of a table', async () => {
+  const report = await runKills({ cli: CLI, kills: 4, seed: 1, database: await server.newDatabase() });
+  expect(report).toMatchObject({ kills: 4, lost: [], repeated: [], faults: [] });
+  expect(report.tableRows).toBeGreaterThan(800);
 });
