@@ -49,9 +49,12 @@ export async function serving(handle, work) {
 }
 
 /** A new project with one source, and every durability setting as it comes. */
-export function weirProject(source) {
+export function weirProject(source, destinations = {}) {
   const folder = scratch();
-  writeFileSync(join(folder, 'weir.config.json'), JSON.stringify({ name: 'bench', sources: { bench: source } }));
+  writeFileSync(
+    join(folder, 'weir.config.json'),
+    JSON.stringify({ name: 'bench', sources: { bench: source }, destinations }),
+  );
   return {
     run: () => measure(folder, [process.execPath, WEIR, 'run']),
     rows: () => rowsUnder(join(folder, '.weir', 'data')),

@@ -1,22 +1,38 @@
-// npm run bench -- [part...] [--no-peers] [--runs N]. docs/performance.md gives the method.
+// npm run bench -- [part...] [--no-peers] [--runs N] [--rows N]. docs/performance.md gives the method.
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { againstDlt } from './api-rows.mjs';
 import { againstCrawlers, secondRun, tenTimesThePages } from './crawls.mjs';
+import { intoPostgres } from './load.mjs';
 import { startUp } from './start-up.mjs';
 
-const PARTS = { crawl: againstCrawlers, scale: tenTimesThePages, api: againstDlt, etags: secondRun, start: startUp };
+const PARTS = {
+  crawl: againstCrawlers,
+  scale: tenTimesThePages,
+  api: againstDlt,
+  load: intoPostgres,
+  etags: secondRun,
+  start: startUp,
+};
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { 'no-peers': { type: 'boolean' }, runs: { type: 'string', default: '3' } },
+  options: {
+    'no-peers': { type: 'boolean' },
+    runs: { type: 'string', default: '3' },
+    rows: { type: 'string', default: '300000' },
+  },
 });
-if (positionals.some((name) => !Object.hasOwn(PARTS, name)) || !/^[1-9]\d*$/.test(values.runs)) {
-  console.error(`Usage: npm run bench -- [${Object.keys(PARTS).join('|')}]... [--no-peers] [--runs N]`);
+if (
+  positionals.some((name) => !Object.hasOwn(PARTS, name)) ||
+  !/^[1-9]\d*$/.test(values.runs) ||
+  !/^[1-9]\d*000$/.test(values.rows)
+) {
+  console.error(`Usage: npm run bench -- [${Object.keys(PARTS).join('|')}]... [--no-peers] [--runs N] [--rows N000]`);
   process.exit(2);
 }
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`);
 for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
-  await PARTS[name]({ runs: Number(values.runs), peers: !values['no-peers'] });
+  await PARTS[name]({ runs: Number(values.runs), rows: Number(values.rows), peers: !values['no-peers'] });
 }
