@@ -45,7 +45,10 @@ export async function createClient(options: OpenOptions): Promise<WeirClient> {
       }),
     run: (source, options = {}) => waitFor(options, (app) => app.start([source], startOptions(options))),
     wait: (source, id, options = {}) =>
-      waitFor(options, async (app) => ({ runs: [{ source, id }], config: await app.workerConfig([source]) })),
+      waitFor(options, async (app) => ({
+        config: await app.workerConfig([source]),
+        runs: [await app.latestRun(source, id)],
+      })),
     dismiss: (source, { urls, cause } = {}) => withApp((app) => app.dismiss(source, { urls, cause })),
     load: ({ destinations = [], sources, reload, signal } = {}) =>
       withApp((app) => app.load(destinations, { sources, reload, signal })),

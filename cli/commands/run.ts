@@ -87,7 +87,7 @@ export function declareRun(program: Command): void {
       ]),
     )
     .option('--allow-deletes', 'as --accept, and delete more keys than `deletes.max` allows')
-    .option('--id <id>', 'name the run; the same id never starts a second one', filled)
+    .option('--id <id>', 'name the run; the same id again only asks for what a partial run lacks', filled)
     .option('--detach', 'start the run, print its id and return')
     .action(handledBy(run));
 }

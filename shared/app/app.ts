@@ -23,6 +23,7 @@ const dismiss = () => import('./control/dismiss.js');
 const doctor = () => import('./doctor/doctor.js');
 const exporting = () => import('./read/export.js');
 const history = () => import('./read/history.js');
+const inbound = () => import('./serve/inbound.js');
 const loading = () => import('./load/load.js');
 const preview = () => import('./preview/preview.js');
 const rebuild = () => import('./control/rebuild.js');
@@ -70,10 +71,13 @@ function operations(workspace: Workspace) {
     retry: call(start, (module) => module.retryRuns),
     findRuns: call(start, (module) => module.findRuns),
     crawl: call(crawl, (module) => module.startCrawl),
+    latestRun: call(start, (module) => module.latestRun),
     workerConfig: call(start, (module) => module.workerConfig),
     detachedLog: call(start, (module) => module.detachedLog),
     wait: call(wait, (module) => module.waitForRuns),
     serve: call(serve, (module) => module.serve),
+    receiveRun: call(inbound, (module) => module.receiveRun),
+    receiveUrls: call(inbound, (module) => module.receiveUrls),
     add: call(add, (module) => module.add),
     load: call(loading, (module) => module.load),
 

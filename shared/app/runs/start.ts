@@ -3,7 +3,7 @@
 import { randomInt } from 'node:crypto';
 import { join } from 'node:path';
 import type { Config } from '../../config/config.js';
-import { requestRun } from '../../engine/runs/run-requests.js';
+import { latestAttempt, requestRunOrRetry } from '../../engine/runs/attempts.js';
 import { type WalkOptions, walkRequest } from '../../engine/runs/walk-request.js';
 import { runId } from '../../engine/state/head.js';
 import { findRun } from '../../engine/state/run-history.js';
@@ -18,6 +18,8 @@ export interface RunRef {
   id: string;
   /** Set if the caller asked for the run: whether it was there already. */
   joined?: boolean;
+  /** The id that was asked for is that of a partial run, and this run is to make it whole. */
+  isAgain?: boolean;
 }
 
 export interface PendingRuns {
@@ -60,7 +62,8 @@ export async function startRuns(
   const runs: RunRef[] = [];
   for (const { source, request } of requests) {
     const hooks = config && (config.sources[source]?.hooksDigest ?? '');
-    const run = { source, ...(await requestRun(store, source, { ...request, id, hooks })) };
+    const parent = runs.find((run) => run.source === outline.sources[source]?.parent);
+    const run = { source, ...(await requestRunOrRetry(store, source, { ...request, id, hooks }, parent?.isAgain)) };
     runs.push(run);
     onRequested?.(run);
   }
@@ -79,9 +82,15 @@ export async function retryRuns(workspace: Workspace, names: readonly string[]):
   return { runs, config };
 }
 
+/** The run that speaks for this id: itself or, if it ended partial, the latest that has gone on with its work. */
+export async function latestRun(workspace: Workspace, source: string, id: string): Promise<RunRef> {
+  const store = await workspace.existingStore();
+  return { source, id: (store && (await latestAttempt(store, source, id)))?.id ?? id };
+}
+
 /**
- * Finds the runs of this id. Secrets are read only for sources with work left, which with `wait` includes delayed
- * tasks.
+ * Finds the `latestRun` of this id in each source. Secrets are read only for sources with work left, which with `wait`
+ * includes delayed tasks.
  */
 export async function findRuns(
   workspace: Workspace,
@@ -91,7 +100,11 @@ export async function findRuns(
 ): Promise<PendingRuns> {
   const sources = chooseSources((await workspace.project()).outline, names);
   const store = await workspace.existingStore();
-  const found = store ? await Promise.all(sources.map((source) => findRun(store, source, id))) : [];
+  const found = store
+    ? await Promise.all(
+        sources.map(async (source) => findRun(store, source, (await latestRun(workspace, source, id)).id)),
+      )
+    : [];
   const runs = found.filter((run) => run !== undefined);
   const unfinished = runs.filter((run) => run.status === 'open' || (wait && run.waiting > 0)).map((run) => run.source);
   return { runs, config: unfinished.length > 0 ? await workerConfig(workspace, unfinished) : undefined };

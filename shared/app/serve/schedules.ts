@@ -9,15 +9,19 @@ export function nextFire({ schedule, timeZone }: Scheduled, after: number): numb
   return (schedule && nextFires(schedule, timeZone, after, 1)[0]) ?? Number.POSITIVE_INFINITY;
 }
 
-/** Calls `fire` at each scheduled time, in the order of `sources`. Times that pass during a sleep fire once. */
+/**
+ * Calls `fire` at each scheduled time after `since`, in the order of `sources`. Times that pass during a sleep fire once.
+ * Gives the time up to which it has looked, for a later call to go on from.
+ */
 export async function keepSchedules(
   sources: readonly Scheduled[],
   clock: Clock,
   signal: AbortSignal,
   fire: (source: string, scheduledAt: number) => Promise<void>,
-): Promise<void> {
-  const due = new Map(sources.map((source) => [source, nextFire(source, clock.now())]));
-  let last = clock.now();
+  since = clock.now(),
+): Promise<number> {
+  const due = new Map(sources.map((source) => [source, nextFire(source, since)]));
+  let last = since;
   while (!signal.aborted) {
     const now = clock.now();
     if (isAhead(last, now)) for (const source of sources) due.set(source, nextFire(source, now));
@@ -29,4 +33,5 @@ export async function keepSchedules(
     }
     await clock.sleep(Math.min(LONGEST_SLEEP_MS, Math.min(...due.values()) - clock.now()), signal);
   }
+  return last;
 }

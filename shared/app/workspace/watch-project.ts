@@ -7,7 +7,7 @@ import { messageOf, UsageError } from '../../base/errors.js';
 import { locationParameter } from '../../config/stack-name.js';
 import { systemClock } from '../../store/ports/clock.js';
 import type { Project } from './project.js';
-import type { Workspace } from './workspace.js';
+import type { LoadedProject, Workspace } from './workspace.js';
 
 const POLL_MS = 500;
 /** A faulty config is read again after this many polls, since its fault may be in a secret or in a file not yet known. */
@@ -16,11 +16,13 @@ const POLLS_WHILE_FAULTY = 6;
 export interface WatchOptions<Prepared> {
   signal: AbortSignal;
   /** Checks the new config further, as by reading its secrets. If this throws, the config counts as faulty. */
-  prepare?: ((project: Project) => Promise<Prepared>) | undefined;
+  prepare?: ((project: LoadedProject) => Promise<Prepared>) | undefined;
   /** From now on every operation uses this config. It also says that an earlier fault is mended. */
   onChange(project: Project, prepared: Prepared | undefined): unknown;
   /** The last good config stays in force. The same fault is not reported twice in a row. */
   onFault(message: string): void;
+  /** The config in force was still the one in the files at this time. */
+  onCurrent?: ((at: number) => void) | undefined;
   pollMs?: number | undefined;
 }
 
@@ -42,7 +44,7 @@ function refuseOtherStack(old: Project, next: Project): void {
 
 /** Goes on until the signal aborts. */
 export async function watchProject<Prepared>(workspace: Workspace, options: WatchOptions<Prepared>): Promise<void> {
-  const { signal, prepare, onChange, onFault, pollMs = POLL_MS } = options;
+  const { signal, prepare, onChange, onFault, onCurrent, pollMs = POLL_MS } = options;
   let project = await workspace.project();
   /** The stamp of the files as they were last read. It is absent if one changed while they were being read. */
   let read: string | undefined;
@@ -76,7 +78,9 @@ export async function watchProject<Prepared>(workspace: Workspace, options: Watc
 
   await stampAsRead();
   for (await systemClock.sleep(pollMs, signal); !signal.aborted; await systemClock.sleep(pollMs, signal)) {
+    const at = Date.now();
     const { text } = await stampOf(project.watched.files);
+    if (text === read && !fault) onCurrent?.(at);
     // An editor may be half way through saving, so the files must stand still for one poll.
     const isStill = text === seen;
     seen = text;

@@ -37,7 +37,7 @@ export interface Workspace {
   /** With `needsSecrets`, an error in the config also names the environment variables that are unset. */
   project(options?: { needsSecrets: boolean }): Promise<LoadedProject>;
   /** Reads the config and its env files again. If that or `check` throws, the project stays as it was. */
-  reload(edition: number, check: (project: Project) => Promise<void>): Promise<LoadedProject>;
+  reload(edition: number, check: (project: LoadedProject) => Promise<void>): Promise<LoadedProject>;
   /** Finds the store without opening or creating it. Rejects if the stack is not deployed. */
   connect(): Promise<unknown>;
   /** Creates the embedded store if there is none. */

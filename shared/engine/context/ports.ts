@@ -35,6 +35,8 @@ export interface SealingPorts extends RunPorts {
 export interface WorkerAge {
   clock: Clock;
   startedAt: number;
+  /** For a worker that follows its config's files: when it last found that they still hold its config. */
+  configCheckedAt?: (() => number) | undefined;
 }
 
 /** What a worker keeps in memory from one message to the next. */

@@ -24,6 +24,19 @@ function workerIsNewerThanRun(ports: WorkerAge, { run, walk }: Job): boolean {
 }
 
 /**
+ * Whether another process has walked the source under another config, since a long-lived worker last found its own to be
+ * current. That lasts until the worker has taken up the new one, which for a config that it finds faulty may be never.
+ */
+function hasMissedConfig(ports: WorkerAge, runtime: SourceRuntime, walk: WalkState | undefined): boolean {
+  const checkedAt = ports.configCheckedAt?.();
+  if (checkedAt === undefined || walk === undefined) return false;
+  return (
+    !startedAfter({ clock: ports.clock, startedAt: checkedAt }, walk.startedAt) &&
+    walkBeganUnderOtherConfig(walk, runtime)
+  );
+}
+
+/**
  * Whether the run was begun under a newer config than this worker's. The worker then leaves the run alone, since its
  * old hooks or rules would overwrite the new rows. Canaries are exempt, as they share runs on purpose.
  */
@@ -33,7 +46,9 @@ export function runHasNewerConfig(
   run: Run,
   walk: WalkState | undefined,
 ): boolean {
-  if (runtime.canaries || run.stop || isFollowUp(run.request)) return false;
+  if (runtime.canaries || run.stop) return false;
+  if (hasMissedConfig(ports, runtime, walk)) return true;
+  if (isFollowUp(run.request)) return false;
   if (run.phase !== 'requested' && walk)
     return walkBeganUnderOtherConfig(walk, runtime) && !workerIsNewerThanRun(ports, { runtime, run, walk });
   const { hooks } = run.request;

@@ -61,6 +61,7 @@ async function takeCensus(ports: FrontierPorts, job: Turn, name: 'first' | 'seco
       ending.cutOff = true;
     if (task.counts?.beyondLimits) ending.beyondLimits = (ending.beyondLimits ?? 0) + task.counts.beyondLimits;
     if (!ofThisRun && run.request.kind === 'add') return;
+    if ('dismissed' in task && task.state === 'done' && !walk.settled) ending.dismissed = (ending.dismissed ?? 0) + 1;
     if (task.state === 'waiting' || task.state === 'failed') ending[task.state]++;
     if (task.doubt !== undefined && !isOpen(task)) countDoubt(ending.doubts, readDoubt(task.doubt));
     if (task.state === 'done' && ofThisRun) {

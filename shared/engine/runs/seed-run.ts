@@ -74,13 +74,15 @@ async function rekeyRows(ports: SealingPorts, head: Head, turn: Turn): Promise<v
 
 export async function seedRun(ports: SealingPorts & WorkerCaches, head: Head, job: Turn): Promise<void> {
   const { runtime, run, walk, checkpoint } = job;
-  const { kind, dueOnly } = run.request;
+  const { kind, dueOnly, ownWalk } = run.request;
   await announceRate(ports, runtime);
 
   if (kind === 'add' || (kind === 'retry' && dueOnly)) return;
   if (kind === 'retry') {
     for (const list of ['waiting', 'failed'] as const)
-      await requeueList(ports, job, list, (task) => reopened(task, walk.number));
+      await requeueList(ports, job, list, (task) =>
+        ownWalk && task.walk < walk.number ? undefined : reopened(task, walk.number),
+      );
     return;
   }
 

@@ -31,6 +31,8 @@ export interface RunRequest {
   hooks?: string | undefined;
   /** For a `retry`: only tiers that are due, rather than everything waiting or failed. */
   dueOnly?: boolean | undefined;
+  /** For a `retry` that is to make a partial run whole: only the tasks of the latest walk. */
+  ownWalk?: boolean | undefined;
 }
 
 /** The state of a source's tasks when its run ended, as counted by `runs/prove-end.ts`. */
@@ -41,6 +43,8 @@ export interface EndingTally {
   open: number;
   waiting: number;
   failed: number;
+  /** Tasks of an unsettled walk that a user dismissed. */
+  dismissed?: number | undefined;
   /** Read each with `readDoubt`. */
   doubts: (CountedDoubt | string)[];
   /** A limit or robots.txt kept the walk from some pages, so a missing key proves no deletion. */

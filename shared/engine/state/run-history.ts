@@ -49,7 +49,7 @@ export async function numberOfRun(store: Store, source: string, id: string): Pro
 export async function closeRun(
   store: Store,
   run: Run,
-  summary: RunSummary,
+  summary: StoredSummary,
   changes?: (head: Head) => Partial<Head>,
 ): Promise<void> {
   const { source } = summary;

@@ -8,11 +8,12 @@ import type { Meter } from '../../store/meter/meter.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 import { type Host, hostTable } from '../context/hosts.js';
 import { budgetBytes, LOCAL_MEMORY_MB, type MemoryBudget, memoryBudget } from '../context/memory-budget.js';
+import type { WorkerAge } from '../context/ports.js';
 import { loadSource, type SourceRuntime } from '../context/source-runtime.js';
 import type { Tuning } from '../context/tuning.js';
 import { createNetwork, type Network } from '../fetch/network.js';
 import { fetchableWork, readHead } from '../state/head.js';
-import { type WorkerWatch, workerWatch } from '../state/vitals/worker-watch.js';
+import { type Effort, type WorkerWatch, workerWatch } from '../state/vitals/worker-watch.js';
 
 export interface EngineParts {
   store: Store;
@@ -28,6 +29,9 @@ export interface EngineParts {
   seal?: Sealer | undefined;
   /** Where work is billed. `store` and `log` count on it. */
   meter?: Meter | undefined;
+  configCheckedAt?: WorkerAge['configCheckedAt'];
+  /** Where the worker counts its requests, if the counts are to outlast it. */
+  efforts?: Map<string, Effort> | undefined;
 }
 
 /**
@@ -60,6 +64,8 @@ export function createEngine({
   renderer,
   seal,
   meter,
+  configCheckedAt,
+  efforts,
 }: EngineParts): Engine {
   const { table, blobs, queue, deadLetters, events, clock, random } = store;
   const ports: Store = { table, blobs, queue, deadLetters, events, clock, random };
@@ -87,7 +93,8 @@ export function createEngine({
     host,
     network,
     startedAt: clock.now(),
-    watch: workerWatch(ports, worker),
+    configCheckedAt,
+    watch: workerWatch(ports, worker, efforts),
     quarantine: pLimit(1),
     log: maskedLog,
     runtime(source) {

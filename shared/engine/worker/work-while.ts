@@ -4,7 +4,7 @@ import { LOCAL_TUNING } from '../context/tuning.js';
 import { createEngine, type Engine, type EngineParts } from './engine.js';
 import { work } from './work.js';
 
-export interface WorkerOptions {
+export interface WorkerOptions extends Pick<EngineParts, 'configCheckedAt' | 'efforts'> {
   /** Its sources are the ones that are worked. */
   config: Config;
   signal?: AbortSignal;
@@ -15,10 +15,10 @@ export interface WorkerOptions {
 /** Works in this process for as long as `beside` takes. If either fails, the other is stopped first. */
 export async function workWhile<T>(
   parts: Pick<EngineParts, 'store' | 'worker' | 'log' | 'seal'>,
-  { config, signal, unattended = false, onTask }: WorkerOptions,
+  { config, signal, unattended = false, onTask, configCheckedAt, efforts }: WorkerOptions,
   beside: (signal: AbortSignal, engine: Engine) => Promise<T>,
 ): Promise<T> {
-  const engine = createEngine({ ...parts, config, tuning: { ...LOCAL_TUNING, unattended } });
+  const engine = createEngine({ ...parts, config, configCheckedAt, efforts, tuning: { ...LOCAL_TUNING, unattended } });
   const over = new AbortController();
   setMaxListeners(0, over.signal);
   const end = (): void => over.abort();

@@ -34,11 +34,10 @@ export interface WorkerWatch {
   readonly efforts: ReadonlyMap<string, Effort>;
 }
 
-export function workerWatch(store: RowStore, worker: Worker): WorkerWatch {
+export function workerWatch(store: RowStore, worker: Worker, efforts = new Map<string, Effort>()): WorkerWatch {
   const { clock } = store;
   const streaks = new Map<string, Omit<Stuck, 'worker'>>();
   const reportedAt = new Map<string, number>();
-  const efforts = new Map<string, Effort>();
 
   return {
     efforts,

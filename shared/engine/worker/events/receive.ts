@@ -36,10 +36,11 @@ export function parseEvent(body: string): Envelope | undefined {
   }
 }
 
-function checked<T>(schema: z.ZodType<T>, detail: unknown): T {
+/** `name` is what an error calls the whole value. */
+export function checked<T>(schema: z.ZodType<T>, detail: unknown, name = 'detail'): T {
   const { data, error } = schema.safeParse(detail);
   if (!error) return data;
-  const problems = error.issues.map(({ path, message }) => `${['detail', ...path].join('.')}: ${message}`);
+  const problems = error.issues.map(({ path, message }) => `${[name, ...path].join('.')}: ${message}`);
   throw new UsageError(problems.slice(0, MOST_PROBLEMS).join('; '));
 }
 
@@ -51,14 +52,16 @@ function sourceOf({ config }: Pick<RunPorts, 'config'>, { stack, source }: RunRe
   throw noSuchSource(source, Object.keys(config.sources));
 }
 
-async function startRun(ports: Store & Pick<RunPorts, 'config'>, detail: RunRequested): Promise<void> {
-  await requestRun(ports, detail.source, walkRequest(sourceOf(ports, detail), detail));
+type Target = Pick<SourceConfig, 'name' | 'type'>;
+type Asked<Detail> = Omit<Detail, 'stack' | 'source'>;
+
+export function startRun(store: Store, source: Target, detail: Asked<RunRequested>): ReturnType<typeof requestRun> {
+  return requestRun(store, source.name, walkRequest(source, detail));
 }
 
-async function takeUrls(ports: Store & Pick<RunPorts, 'config'>, detail: UrlsAdded): Promise<void> {
-  const { name, type } = sourceOf(ports, detail);
+export async function takeUrls(store: Store, { name, type }: Target, detail: Asked<UrlsAdded>): Promise<void> {
   if (!featuresOf(type).takesUrls) throw new UsageError(`Only a site takes URLs, and the type of ${name} is ${type}.`);
-  await addUrls(ports, name, detail.urls, { priority: detail.priority, named: false, id: detail.id });
+  await addUrls(store, name, detail.urls, { priority: detail.priority, named: false, id: detail.id });
 }
 
 /** An event that can never be carried out as it stands goes to the dead-letter queue. Any other fault is thrown. */
@@ -66,8 +69,9 @@ export async function receiveEvent(ports: RunPorts, event: Envelope, body: strin
   const { 'detail-type': type, detail } = event;
   const id = `event-${event.id}`;
   try {
-    if (type === RECEIVED.runRequested) await startRun(ports, { id, ...checked(SCHEMAS[type], detail) });
-    else await takeUrls(ports, { id, ...checked(SCHEMAS[type], detail) });
+    const asked = { id, ...checked<RunRequested | UrlsAdded>(SCHEMAS[type], detail) };
+    const source = sourceOf(ports, asked);
+    await ('urls' in asked ? takeUrls(ports, source, asked) : startRun(ports, source, asked));
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     ports.log('error', 'an event was refused', { event: event.id, type, error: error.message.slice(0, 1_000) });
