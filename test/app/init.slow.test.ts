@@ -392,3 +392,16 @@ test('the command writes a config that runs, and writes nothing over a config or
   await project.ok('run');
   expect(project.rows('things')).toHaveLength(47);
 });
+
+test('a total in a header is checked, so a list that init cannot page is in doubt', async () => {
+  const counted = { 'x-total-count': String(ROWS.length) };
+  const { source: paged } = await readAll((get) => json(from(get('offset')), counted));
+  expect(paged.paginate).toMatchObject({ type: 'offset', totalHeader: 'x-total-count' });
+
+  const origin = await serve(handlerOf((get) => json(from(get('unheard_of')), counted)));
+  const { source } = await drafted(`${origin.url}/things`);
+  expect(await run(source)).toMatchObject({
+    status: 'partial',
+    doubts: [{ kind: 'short-of-total', message: expect.stringContaining('47 at `totalHeader` (x-total-count)') }],
+  });
+});

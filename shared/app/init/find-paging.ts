@@ -99,7 +99,7 @@ async function tryVariant(list: PagedList, clues: Clues, variant: Settings): Pro
   const { total, hasMorePath } = clues;
   // A token or a link that is its own flag needs no second mention.
   const isOwnFlag = variant.path === hasMorePath;
-  const paginate = { ...variant, hasMorePath: isOwnFlag ? undefined : hasMorePath, totalPath: total?.path };
+  const paginate = { ...variant, hasMorePath: isOwnFlag ? undefined : hasMorePath, ...total?.setting };
   const tried = await tryPaging(list, { paginate });
   const rule = tried.proof && endRule(list, tried, clues);
   return rule ? tryPaging(list, { paginate, responses: [rule] }) : tried;
@@ -146,21 +146,22 @@ function proven(list: PagedList, { total }: Clues, tried: Tried): Paging {
   const { paginate } = settings;
   const isShort = total !== undefined && isWhole && records.length < total.count;
   // If the server's own links or tokens led to the end, its count is of something else.
-  const totalPath = isShort && (paginate.type === 'link' || paginate.type === 'token') ? undefined : total?.path;
+  const isOtherCount = isShort && (paginate.type === 'link' || paginate.type === 'token');
+  const noTotal = isOtherCount && { totalPath: undefined, totalHeader: undefined };
   if (isShort) {
     const remedy =
-      totalPath === undefined
+      isOtherCount
         ? 'Check whether it limits how deep one may page.'
-        : 'A run is in doubt until they agree. If it is an estimate, remove `totalPath`.';
+        : `A run is in doubt until they agree. If it is an estimate, remove \`${Object.keys(total.setting)}\`.`;
     unsure.push(
       `the server counts ${formatCount(total.count)} records, and paging gave ${formatCount(records.length)}. ${remedy}`,
     );
   }
   const notes = proof === 'second-page' ? [`Proven on ${read}${isWhole ? ', to the end of the list' : ''}.`] : [];
   return {
-    finding: { notes, unsure, settings: literal({ ...settings, paginate: { ...paginate, totalPath } }) },
+    finding: { notes, unsure, settings: literal({ ...settings, paginate: { ...paginate, ...noTotal } }) },
     records,
-    isChecked: isWhole || totalPath !== undefined,
+    isChecked: isWhole || total !== undefined,
   };
 }
 
@@ -177,12 +178,12 @@ function unproven(list: PagedList, { total, offer }: Clues): Paging {
   const unsure = [
     `the server gave ${got} and ${sign}, but no usual way of paging led to them. Set \`paginate\` as its manual says.`,
   ];
-  if (total?.path === undefined) return { finding: { unsure }, records, isChecked: false };
+  if (total === undefined) return { finding: { unsure }, records, isChecked: false };
   const notes = [
     'This is no way of paging. It only keeps a run in doubt for as long as it finds fewer records than the server counts.',
   ];
   return {
-    finding: { notes, unsure, settings: literal({ paginate: { type: 'link', totalPath: total.path } }) },
+    finding: { notes, unsure, settings: literal({ paginate: { type: 'link', ...total.setting } }) },
     records,
     isChecked: true,
   };

@@ -17,8 +17,8 @@ export interface Guess {
 
 export interface Clues {
   guesses: Guess[];
-  /** The count of the whole list, if it is more than the page holds. A header has no `path`. */
-  total: { path: string | undefined; count: number } | undefined;
+  /** The count of the whole list, if it is more than the page holds. `setting` tells a run where to read it. */
+  total: { setting: { totalPath: string } | { totalHeader: string }; count: number } | undefined;
   /** Where the page says that there is more. */
   offer: string | undefined;
   hasMorePath: string | undefined;
@@ -146,7 +146,9 @@ function totalIn(fields: EnvelopeField[], length: number): Clues['total'] {
   const total =
     counts.find((field) => field.in === 'body' && numberIn(field) > length) ??
     counts.find((field) => numberIn(field) > length);
-  return total && { path: total.in === 'body' ? pathText(total.steps) : undefined, count: numberIn(total) };
+  if (!total) return undefined;
+  const setting = total.in === 'body' ? { totalPath: pathText(total.steps) } : { totalHeader: total.steps.join() };
+  return { setting, count: numberIn(total) };
 }
 
 export function pagingClues({ fields, length, lastId, query }: FirstPage): Clues {

@@ -61,6 +61,8 @@ export async function initProject(format: Format, path: string | undefined, targ
   await mkdir(dirname(file), { recursive: true });
   await writeFile(file, text, { flag: 'wx' });
   await ignore('.weir/', /^\/?\.weir\b/m);
-  if (draft?.unset.length) await ignore('.env', /^\/?\.env\*?\r?$/m);
+  // Weir reads credentials from these, whether or not this config needs one yet.
+  await ignore('.env', /^\/?\.env\*?\r?$/m);
+  await ignore('.env.*', /^\/?\.env\.?\*\r?$/m);
   return { file, name: shortName(file, cwd), draft };
 }

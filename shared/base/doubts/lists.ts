@@ -183,13 +183,16 @@ export const LIST_DOUBTS = {
     remedy: 'Set `incremental.endParam` and a finer `format`, or narrow the request.',
   }),
 
-  'short-of-total': ({ path, found, total }: { path: string; found: number; total?: number }) => ({
-    message:
-      total === undefined
-        ? `No response had a count at \`totalPath\` (${path}).`
-        : `The list gave ${found} distinct records, short of the server's own count of ${total} at \`totalPath\` (${path}).`,
-    remedy: 'Check `paginate` and `key`, or remove `totalPath` if the count is only an estimate.',
-  }),
+  'short-of-total': ({ path, header, found, total }: { path?: string; header?: string; found: number; total?: number }) => {
+    const key = header === undefined ? '`totalPath`' : '`totalHeader`';
+    return {
+      message:
+        total === undefined
+          ? `No response had a count at ${key} (${header ?? path}).`
+          : `The list gave ${found} distinct records, short of the server's own count of ${total} at ${key} (${header ?? path}).`,
+      remedy: `Check \`paginate\` and \`key\`, or remove ${key} if the count is only an estimate.`,
+    };
+  },
 
   'out-of-order': ({ field, within, first, second }: DisorderedList) => ({
     message:

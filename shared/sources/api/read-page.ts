@@ -21,7 +21,7 @@ import { newestFirst, type OrderVerdict } from './incremental/newest-first.js';
 import { aboutList, type List, type Lists, listId, type PageData, type PageEvidence } from './lists.js';
 import { lostParams } from './paging/keep-filter.js';
 import type { Page, Progress } from './paging/paginator.js';
-import { markWidth, tallyFor } from './paging/tally.js';
+import { markWidth, tallyFor, totalPlace } from './paging/tally.js';
 import { requestOf, withParentFields } from './parent.js';
 import { afterExpiry } from './restart.js';
 
@@ -44,12 +44,13 @@ export function pageReader(lists: Lists): ReadPage {
   const readReply = formatReplyReader(config);
   const findRecords = recordFinder(config.records, paginate !== undefined);
   const hasMore = paginate?.hasMorePath === undefined ? undefined : compilePath(paginate.hasMorePath);
-  const totalAt = paginate?.totalPath === undefined ? undefined : compilePath(paginate.totalPath);
+  const totalIn = totalPlace(config);
+  const totalAt = totalIn && 'path' in totalIn ? compilePath(totalIn.path) : undefined;
   const maxResults = (config.incremental?.type === 'token' ? undefined : config.incremental?.maxResults) ?? Infinity;
 
   function pageOf(reply: Body, response: HttpResponse, { list }: PageData): Page {
     const { records, length } = findRecords(reply);
-    const total = wholeNumber(totalAt?.get(reply.body));
+    const total = wholeNumber(totalIn && 'header' in totalIn ? response.headers[totalIn.header] : totalAt?.get(reply.body));
     return {
       response,
       body: reply.body,
@@ -139,14 +140,14 @@ export function pageReader(lists: Lists): ReadPage {
     const doubt =
       progress.doubt ??
       (next === undefined
-        ? (unusedOffer(data, page, progress) ?? uncounted(reached, total, totalAt?.text))
+        ? (unusedOffer(data, page, progress) ?? uncounted(reached, total, totalIn))
         : (endless(step) ?? strayLink(data, next)));
     if (doubt !== undefined) return { ...reading, doubt };
 
     const id = listId(list);
     const width = step === 0 ? markWidth(total) : data.width;
     const cameWhole = step === 0 && next === undefined;
-    const isTallied = sweep !== undefined || (totalAt && !(cameWhole && tally.count(page) >= (total ?? 0)));
+    const isTallied = sweep !== undefined || (totalIn && !(cameWhole && tally.count(page) >= (total ?? 0)));
     const place = { sweep: sweep ?? data.sweep ?? 1, width, mustMark: sweep !== undefined };
     // Two sweeps stop at different records behind the cursor, so those are not compared.
     const swept = isTallied ? tally.swept(order ? { ...page, records: order.wanted } : page, place) : undefined;
@@ -187,9 +188,9 @@ function saysMore(value: JsonValue | undefined): boolean | undefined {
   return value === undefined ? undefined : Boolean(value) && value !== 'false' && value !== '0';
 }
 
-function uncounted(found: number, total: number | undefined, path: string | undefined): Doubt | undefined {
-  if (path === undefined || total !== undefined || found === 0) return undefined;
-  return { kind: 'short-of-total', facts: { path, found } };
+function uncounted(found: number, total: number | undefined, place: ReturnType<typeof totalPlace>): Doubt | undefined {
+  if (place === undefined || total !== undefined || found === 0) return undefined;
+  return { kind: 'short-of-total', facts: { ...place, found } };
 }
 
 function endless(step: number): Doubt | undefined {

@@ -1,4 +1,5 @@
 // When every list has been read to its end: sweep again those that moved or fell short, and otherwise give the cursor.
+import { totalPlace } from './paging/tally.js';
 import type { Doubt } from '../../base/doubts/doubt.js';
 import type { TaskSpec, Verdict, Walk, WalkEvidence } from '../source.js';
 import { walkFor } from './each-cursor.js';
@@ -23,9 +24,10 @@ function stillMoving({ lost }: JudgedList, { paginate }: ApiConfig): Doubt | und
   return { kind: 'moving-list', facts: { by: 'sweeps', sweeps: MAX_SWEEPS, lost } };
 }
 
-function shortOfTotal({ found, slack, end: { total = 0 } }: JudgedList, { paginate }: ApiConfig): Doubt | undefined {
-  if (found + slack >= total || !paginate || paginate.totalPath === undefined) return undefined;
-  return { kind: 'short-of-total', facts: { path: paginate.totalPath, found, total } };
+function shortOfTotal({ found, slack, end: { total = 0 } }: JudgedList, config: ApiConfig): Doubt | undefined {
+  const place = totalPlace(config);
+  if (found + slack >= total || !place) return undefined;
+  return { kind: 'short-of-total', facts: { ...place, found, total } };
 }
 
 function nextSweep(lists: Lists, judged: JudgedList): TaskSpec<PageData>[] {

@@ -1,7 +1,7 @@
 // A paginator type is what `paginate.type` names in a config: its keys, and how to make its paginator from them.
 import * as z from 'zod';
 import type { Auth } from '../../../base/options/source-options.js';
-import { count, path } from '../../../base/options/values.js';
+import { count, headerName, path } from '../../../base/options/values.js';
 import type { Marks } from './marks.js';
 import type { Paginator } from './paginator.js';
 
@@ -14,6 +14,7 @@ export const place = z.enum(['query', 'json', 'form']).default('query');
 export const pagingKeys = {
   in: place,
   totalPath: path.optional(),
+  totalHeader: headerName.optional(),
   sizeParam: param.optional(),
   size: count.optional(),
   hasMorePath: path.optional(),

@@ -25,13 +25,20 @@ export function markWidth(total: number | undefined): number | undefined {
   return (total ?? 0) > MOST_KEYS_FOR_SHORT_MARKS ? LONG_MARK : undefined;
 }
 
+/** Where the config says that a response counts the whole list, if anywhere. */
+export function totalPlace({ paginate }: ApiConfig): { path: string } | { header: string } | undefined {
+  const { totalPath: path, totalHeader: header } = paginate || {};
+  if (path !== undefined) return { path };
+  return header === undefined ? undefined : { header };
+}
+
 export function tallyFor(config: ApiConfig): Tally {
-  const { incremental, conflicts, hooks, paginate } = config;
+  const { incremental, conflicts, hooks } = config;
   const marks = marksFor(config);
   const field = incremental && incremental.type !== 'token' ? compilePath(incremental.field) : undefined;
   // A hook may give different keys to records that share one here.
   const anyEditCounts = incremental?.type === 'token' || conflicts === 'last' || hooks.record !== undefined;
-  const countsVersions = paginate && paginate.totalPath !== undefined && (anyEditCounts || field !== undefined);
+  const countsVersions = totalPlace(config) !== undefined && (anyEditCounts || field !== undefined);
   const versionOf = (record: JsonObject): string =>
     marks.key(record, LONG_MARK) + (anyEditCounts ? marks.version(record) : canonicalJson(field?.get(record) ?? null));
   const count = ({ records, length }: Page): number => new Set(records.map(versionOf)).size + length - records.length;
