@@ -8,6 +8,7 @@ import { type Delivered, runInvocation } from '../shared/engine/worker/invocatio
 import { decodeBody } from '../shared/store/backends/aws/message-body.js';
 import { logUnder } from './environment.js';
 import { metered, publishHealthIfScheduled } from './metrics.js';
+import { notifyIfKeeper } from './notify.js';
 import { warmEngine } from './warm-engine.js';
 import { workingTime } from './working-time.js';
 
@@ -21,6 +22,7 @@ async function tryMessage(
   try {
     await publishHealthIfScheduled(engine, body);
     await handle(engine, body, signal, usage);
+    await notifyIfKeeper(engine, body, signal);
     return true;
   } catch (error) {
     engine.log('error', 'A message failed, and will come again.', { messageId, error: messageOf(error) });

@@ -22,7 +22,7 @@ import { stackName } from '../shared/config/stack-name.js';
 import { parseMessage } from '../shared/engine/state/messages.js';
 import type { Engine } from '../shared/engine/worker/engine.js';
 
-const ON_CALL = { isAws: true, weir: (...words: string[]): string => `\`weir ${words.join(' ')} --aws\`` };
+export const ON_CALL = { isAws: true, weir: (...words: string[]): string => `\`weir ${words.join(' ')} --aws\`` };
 
 function publish(
   config: Config,

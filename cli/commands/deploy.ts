@@ -42,7 +42,7 @@ async function showDiff({ app, out }: CommandContext): Promise<void> {
 }
 
 /**
- * Runs the doctor on the new stack, and gives the exit code. An origin that is down is reported, but is no fault of the
+ * Runs the doctor on the new stack, and gives the exit code. An origin or webhook that is down is reported, but is no fault of the
  * stack. Nor is it one if whoever deploys may not invoke the fetcher.
  */
 async function examine({ app, out, flags }: CommandContext): Promise<number> {
@@ -53,7 +53,7 @@ async function examine({ app, out, flags }: CommandContext): Promise<number> {
     for (const trouble of troubles) out.note(diagnosisText(trouble));
     const passed = `The fetcher passed ${diagnoses.length - troubles.length} of ${counted(diagnoses.length, 'check')}.`;
     out.note(troubles.length === 0 ? passed : `${passed} Check again with ${doctor}.`);
-    return troubles.some(({ status, check }) => status === 'failed' && check !== 'origin')
+    return troubles.some(({ status, check }) => status === 'failed' && !['origin', 'notify'].includes(check))
       ? EXIT.partial
       : EXIT.complete;
   } catch (error) {

@@ -81,6 +81,7 @@ async function serve(context: CommandContext, options: ServeOptions): Promise<nu
       signal: stop.signal,
       log: createLog(context),
       ownsProcess: true,
+      weir: (...words) => commandLine(context.flags, ...words),
       onTask: progress.taskEnded,
       onProgress: (run) => progress.update(run),
       onSummary(run) {

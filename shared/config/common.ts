@@ -1,6 +1,7 @@
 // The keys that every source has. Defaults that depend on another key or on the type are in `source-config.ts`.
 import * as z from 'zod';
 import { encodingNamed } from '../base/decode-text.js';
+import { notify } from '../base/options/notify.js';
 import type { DeleteOptions, Hooks, ShardBy } from '../base/options/source-options.js';
 import {
   count,
@@ -148,6 +149,7 @@ export const commonOptions = {
     .optional(),
   backlog: backlog.prefault({}),
   health: health.prefault({}),
+  notify: notify.optional(),
   transform: transform.optional(),
   hookTimeout: positiveDuration.prefault('5m'),
   hooks: z.strictObject({ request: hook<'request'>(), parse: hook<'parse'>(), record: hook<'record'>() }).prefault({}),

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { mapValues } from '../base/collections.js';
 import { digest } from '../base/digest.js';
 import { messageOf } from '../base/errors.js';
+import type { Notify } from '../base/options/notify.js';
 import type {
   HealthLimits,
   HookValues,
@@ -36,7 +37,7 @@ import { sourceType } from './source-config.js';
 export interface Config {
   name: string;
   aws: AwsOptions;
-  sources: Record<string, SourceConfig>;
+  sources: Record<string, SourceConfig & { notify?: Notify | undefined }>;
   destinations: Record<string, DestinationConfig>;
   redactor: Redactor;
   /** Masks the destinations' credentials. They are sent to no source, so a record that spells one must keep it. */

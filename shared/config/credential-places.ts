@@ -53,6 +53,10 @@ const ifCredentialHeader = ({ name, text }: Setting): boolean =>
 const ifCredentialParam = ({ name, text }: Pick<Setting, 'name' | 'text'>): boolean =>
   CREDENTIAL_PARAM.test(name) || (isCredentialName(name) && hasReference(text));
 
+/** A plain label such as `x-team: analytics` does not count, since masking it would change records that hold the word. */
+const ifWebhookSecret = (setting: Setting): boolean =>
+  ifReference(setting) || ifCredentialHeader(setting) || LIKELY_HEADER.test(setting.name);
+
 /** Some services take their key as the user's name, with no password or a dummy one. */
 function ifUserIsKey({ text, sibling }: Setting): boolean {
   const password = sibling('password');
@@ -86,6 +90,8 @@ const PLACES: Place[] = [
   ['source.headers', ifCredentialHeader],
   ['source.request.headers', ifCredentialHeader],
   ['source.request', ifCredentialParam],
+  ['source.notify.url', always],
+  ['source.notify.headers', ifWebhookSecret],
   ['destination.url', always],
 ];
 

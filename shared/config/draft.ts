@@ -26,7 +26,7 @@ import { nameProblems, orphanProblems, parentProblems } from './source-names.js'
 const DEEPEST = 64;
 
 /** Values under these keys are not repeated in an error, since they may be credentials written in place. */
-const PRIVATE_KEYS = new Set<PropertyKey>(['auth', 'tls', 'proxies', 'headers', 'secrets']);
+const PRIVATE_KEYS = new Set<PropertyKey>(['auth', 'tls', 'proxies', 'headers', 'secrets', 'notify']);
 
 const valueName = z.string().regex(/^[\w-]+$/, 'a name is made of letters, digits, - and _');
 

@@ -51,8 +51,13 @@ const anyKey = Object.fromEntries(
 /** What can be said of a source whose type is not known. */
 const untyped = z.strictObject({ ...anyKey, ...commonOptions, type: sourceType });
 
-/** A source may complete an `auth`, or a type's own mapping, that `defaults` begins, so those cannot be checked alone. */
-export const defaultsAlone = z.strictObject({ ...anyKey, ...commonOptions, auth: z.unknown().optional() });
+/** A source may complete an `auth`, a `notify`, or a type's own mapping, that `defaults` begins, so those cannot be checked alone. */
+export const defaultsAlone = z.strictObject({
+  ...anyKey,
+  ...commonOptions,
+  auth: z.unknown().optional(),
+  notify: commonOptions.notify.unwrap().partial().optional(),
+});
 
 /** A default that the source's type does not have, such as `follow` for an `api`, is left out. */
 export function applyDefaults(defaults: Mapping, own: unknown): unknown {

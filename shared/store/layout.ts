@@ -71,6 +71,12 @@ export const replayCountKey = (source: string): RowKey => rowKey(source, 'state'
 /** Since when the present schedule has been in force. */
 export const scheduleKey = (source: string): RowKey => rowKey(source, 'state', 'schedule');
 
+/** What `notify` has told, and its outbox. */
+export const notifyKey = (source: string): RowKey => rowKey(source, 'state', 'notify');
+
+/** The lease for sending that outbox. */
+export const notifyLeaseKey = (source: string): RowKey => rowKey(source, 'state', 'notifier');
+
 /** How often each field had a value in recent runs. */
 export const fillKey = (source: string): RowKey => rowKey(source, 'state', 'fill');
 

@@ -84,7 +84,10 @@ test('init never overwrites, and adds to .gitignore', async () => {
   await project.ok('init');
   const config = project.write('weir.config.yaml', 'mine');
   await project.exits(2, 'init', '--format', 'ts');
-  expect([readFileSync(config, 'utf8'), readFileSync(ignore, 'utf8')]).toEqual(['mine', 'dist\n.weir/\n.env\n.env.*\n']);
+  expect([readFileSync(config, 'utf8'), readFileSync(ignore, 'utf8')]).toEqual([
+    'mine',
+    'dist\n.weir/\n.env\n.env.*\n',
+  ]);
 });
 
 test("check prints the next run times in the schedule's zone", async () => {

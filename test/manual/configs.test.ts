@@ -19,14 +19,18 @@ const SECRETS = {
   '${env:CA_PEM}': `${rootCertificates[0]}`,
   '${env:ORDERS_TOKEN}': 'token',
   '${env:PROXY_KEY}': 'proxy-key',
+  '${env:GITHUB_TOKEN}': 'token',
+  '${env:SLACK_WEBHOOK}': 'https://hooks.example/made-up',
   '${env:WAREHOUSE_URL}': 'postgres://db/shop',
 };
 
-/** A YAML block with no `sources` shows keys of a source. */
+/** A YAML block with no `sources` shows keys of a source, or else destinations or profiles. */
 async function load(format: string, text: string) {
   const isPart = format === 'yaml' && !/^sources:/m.test(text);
   const project = createProject();
-  project.write(`weir.config.${format}`, isPart ? stringify({ sources: { s: { ...API, ...parse(text) } } }) : text);
+  const { destinations, profiles, ...keys } = isPart ? parse(text) : {};
+  const whole = isPart ? stringify({ sources: { s: { ...API, ...keys } }, destinations, profiles }) : text;
+  project.write(`weir.config.${format}`, whole);
   return resolve((await loadConfigFile(undefined, project.dir)).raw, SECRETS);
 }
 

@@ -38,8 +38,9 @@ export async function waitForRuns(context: CommandContext, pending: PendingRuns,
   const onLoaded = (results: LoadResult[]): void => void loads.push(...results);
   const hide = showProgress(progress, out);
   const worker = { log: createLog(context), ownsProcess: true, signal: stop.signal, onTask: progress.taskEnded };
+  const weir = (...words: string[]): string => commandLine(flags, ...words);
   const ends = await app
-    .wait(pending, { ...worker, wait, onProgress, onSummary, onLoaded, onUnclaimed: out.note })
+    .wait(pending, { ...worker, weir, wait, onProgress, onSummary, onLoaded, onUnclaimed: out.note })
     .finally(hide);
 
   for (const { source, id } of runs.filter((_, index) => !ends[index])) {

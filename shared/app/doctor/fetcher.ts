@@ -12,6 +12,7 @@ import { withOriginProbes } from './origins.js';
 import { type Check, type Diagnosis, type Probe, runChecks } from './probe.js';
 import { CallFailed, explainCall } from './remedies.js';
 import { secretProbes } from './secrets.js';
+import { webhookProbes } from './webhooks.js';
 
 export interface Fetcher {
   store: Store;
@@ -112,7 +113,7 @@ export async function diagnoseFetcher(fetcher: Fetcher): Promise<Diagnosis[]> {
   return [
     ...own,
     ...(await withOriginProbes(fetcher.store, config, (probes) =>
-      runChecks({ destination, origin: () => probes }, {}),
+      runChecks({ destination, notify: () => webhookProbes(config, fetcher.store, true), origin: () => probes }, {}),
     )),
   ];
 }

@@ -11,6 +11,7 @@ import type { Workspace } from '../workspace/workspace.js';
 import { destinationProbes } from './destinations.js';
 import { type Check, type Diagnosis, type Probe, runChecks, type Verdict } from './probe.js';
 import { secretProbes } from './secrets.js';
+import { webhookProbes } from './webhooks.js';
 
 interface Machine {
   workspace: Workspace;
@@ -62,6 +63,12 @@ async function destinations({ workspace, project }: Machine): Promise<Probe[]> {
   });
 }
 
+async function webhooks({ workspace, project }: Machine): Promise<Probe[]> {
+  // The `config` and `store` checks report why either of these fails.
+  const config = await project?.resolve(undefined, []).catch(() => undefined);
+  return config ? webhookProbes(config, await workspace.existingStore().catch(() => undefined), false) : [];
+}
+
 /** In the order in which they are printed. A new check is one line here. */
 const CHECKS: Record<string, Check<Machine>> = {
   driver: () => [{ subject: 'better-sqlite3', run: tryDriver }],
@@ -69,6 +76,7 @@ const CHECKS: Record<string, Check<Machine>> = {
   secret: secrets,
   store: (machine) => [{ subject: machine.workspace.dir, run: () => tryStore(machine) }],
   destination: destinations,
+  notify: webhooks,
 };
 
 export async function diagnoseMachine(workspace: Workspace): Promise<Diagnosis[]> {

@@ -149,10 +149,9 @@ function proven(list: PagedList, { total }: Clues, tried: Tried): Paging {
   const isOtherCount = isShort && (paginate.type === 'link' || paginate.type === 'token');
   const noTotal = isOtherCount && { totalPath: undefined, totalHeader: undefined };
   if (isShort) {
-    const remedy =
-      isOtherCount
-        ? 'Check whether it limits how deep one may page.'
-        : `A run is in doubt until they agree. If it is an estimate, remove \`${Object.keys(total.setting)}\`.`;
+    const remedy = isOtherCount
+      ? 'Check whether it limits how deep one may page.'
+      : `A run is in doubt until they agree. If it is an estimate, remove \`${Object.keys(total.setting)}\`.`;
     unsure.push(
       `the server counts ${formatCount(total.count)} records, and paging gave ${formatCount(records.length)}. ${remedy}`,
     );

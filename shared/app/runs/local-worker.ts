@@ -10,20 +10,28 @@ const HEAP_GROWTH_PERCENT = 50;
 
 export interface LocalWorkerOptions extends Pick<WorkerOptions, 'signal' | 'onTask'> {
   log: Log;
+  /** Spells the commands that a notification suggests, with whatever flags lead to this store. */
+  weir?: ((...words: string[]) => string) | undefined;
   /** The process is Weir's own and not a user's program, so the worker may tune V8's heap and start a thread. */
   ownsProcess?: boolean | undefined;
 }
 
-/** Works on the embedded store, in this process, for as long as `meanwhile` takes. */
+/** Works on the embedded store, in this process, for as long as `work` takes. */
 export async function withLocalWorker<T>(
   workspace: Workspace,
   options: LocalWorkerOptions & WorkerOptions,
-  meanwhile: (signal: AbortSignal, engine: Engine) => Promise<T>,
+  work: (signal: AbortSignal, engine: Engine) => Promise<T>,
 ): Promise<T> {
-  const { log, ownsProcess } = options;
+  const { log, ownsProcess, config, unattended } = options;
   const store = await workspace.store();
   const { worker } = store;
   if (!worker) throw new Error('Only the embedded store can be worked in this process.');
+  const meanwhile: typeof work = async (signal, engine) => {
+    // An attended run notifies in `wait.ts`, so that its last loads come first.
+    if (!unattended || !Object.values(config.sources).some(({ notify }) => notify)) return work(signal, engine);
+    const { localNotifier, notifyWhileServing } = await import('../notify/notify.js');
+    return notifyWhileServing(localNotifier(store, config, options), signal, () => work(signal, engine));
+  };
   if (!ownsProcess) return workWhile({ store, worker, log }, options, meanwhile);
   setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   // V8 would make a task's objects in the old heap, since they outlive a request, and there they keep its page alive.

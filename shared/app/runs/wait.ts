@@ -35,15 +35,16 @@ export async function waitForRuns(
   if (config) {
     const { withLocalWorker } = await import('./local-worker.js');
     const work = (): ReturnType<typeof followAll> => withLocalWorker(workspace, { ...options, config }, followAll);
-    if (Object.keys(config.destinations).length === 0) return work();
-    const { worked, loads } = await (await import('../load/load.js')).loadBeside(
-      workspace,
-      config,
-      options.signal,
-      work,
-    );
-    options.onLoaded?.(loads);
-    return worked;
+    const workAndLoad: typeof work = async () => {
+      if (Object.keys(config.destinations).length === 0) return work();
+      const { loadBeside } = await import('../load/load.js');
+      const { worked, loads } = await loadBeside(workspace, config, options.signal, work);
+      options.onLoaded?.(loads);
+      return worked;
+    };
+    if (!Object.values(config.sources).some(({ notify }) => notify)) return workAndLoad();
+    const { localNotifier, notifyBeside } = await import('../notify/notify.js');
+    return notifyBeside(localNotifier(store, config, options), options.signal, workAndLoad);
   }
 
   const ended = new AbortController();

@@ -183,7 +183,17 @@ export const LIST_DOUBTS = {
     remedy: 'Set `incremental.endParam` and a finer `format`, or narrow the request.',
   }),
 
-  'short-of-total': ({ path, header, found, total }: { path?: string; header?: string; found: number; total?: number }) => {
+  'short-of-total': ({
+    path,
+    header,
+    found,
+    total,
+  }: {
+    path?: string;
+    header?: string;
+    found: number;
+    total?: number;
+  }) => {
     const key = header === undefined ? '`totalPath`' : '`totalHeader`';
     return {
       message:

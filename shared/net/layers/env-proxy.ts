@@ -23,7 +23,13 @@ function covers(entry: string, url: URL): boolean {
   return fitsPort && `.${url.hostname}`.endsWith(`.${host}`);
 }
 
-export function envProxy({ options, redactor }: LayerContext): Layer | undefined {
+export function envProxy({
+  options,
+  redactor,
+}: {
+  options: Pick<LayerContext['options'], 'proxies'>;
+  redactor: LayerContext['redactor'];
+}): Layer | undefined {
   if (options.proxies !== 'env') return undefined;
   const direct = variable('NO_PROXY')
     .toLowerCase()

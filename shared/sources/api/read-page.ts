@@ -50,7 +50,9 @@ export function pageReader(lists: Lists): ReadPage {
 
   function pageOf(reply: Body, response: HttpResponse, { list }: PageData): Page {
     const { records, length } = findRecords(reply);
-    const total = wholeNumber(totalIn && 'header' in totalIn ? response.headers[totalIn.header] : totalAt?.get(reply.body));
+    const total = wholeNumber(
+      totalIn && 'header' in totalIn ? response.headers[totalIn.header] : totalAt?.get(reply.body),
+    );
     return {
       response,
       body: reply.body,

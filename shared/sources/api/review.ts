@@ -1,5 +1,5 @@
 // When every list has been read to its end: sweep again those that moved or fell short, and otherwise give the cursor.
-import { totalPlace } from './paging/tally.js';
+
 import type { Doubt } from '../../base/doubts/doubt.js';
 import type { TaskSpec, Verdict, Walk, WalkEvidence } from '../source.js';
 import { walkFor } from './each-cursor.js';
@@ -8,6 +8,7 @@ import { type Cursor, cursorOf, type EachCursor } from './incremental/incrementa
 import { aboutList, type ListEnd, type Lists, type PageData, type PageEvidence } from './lists.js';
 import { MARK_LENGTH } from './paging/marks.js';
 import { judgeSweeps, MAX_SWEEPS, type SweepVerdict, type Swept } from './paging/sweeps.js';
+import { totalPlace } from './paging/tally.js';
 import { doubtAboutParents, parentsSkipped } from './parent-checks.js';
 import type { ApiConfig } from './schema.js';
 

@@ -1,0 +1,33 @@
+// Checks each `notify` without posting to it: that its host answers, and that it has taken what was sent.
+import { counted } from '../../base/display.js';
+import type { Config } from '../../config/config.js';
+import { reachWebhook } from '../../deliver/notify/webhook.js';
+import type { NotifyState } from '../../engine/state/notifications.js';
+import { readRow } from '../../store/change-row.js';
+import { notifyKey } from '../../store/layout.js';
+import type { Store } from '../../store/ports/store.js';
+import { countUnsent, type Notifying, notifyingSources } from '../notify/outbox.js';
+import type { Probe, Verdict } from './probe.js';
+
+export function webhookProbes(config: Config, store: Store | undefined, isAws: boolean): Probe[] {
+  const reached = new Map<string, Promise<string | undefined>>();
+
+  async function tryWebhook(source: Notifying): Promise<Verdict | string> {
+    const { origin } = new URL(source.notify.url);
+    if (!reached.has(origin)) reached.set(origin, reachWebhook(source, config.redactor));
+    const silence = await reached.get(origin);
+    if (silence !== undefined) {
+      const remedy = `Check \`notify.url\`.${isAws ? ' With aws.vpc, a public address needs a NAT gateway.' : ''}`;
+      return { status: 'failed', message: `The webhook's host cannot be reached: ${silence}`, remedy };
+    }
+    const state = store && (await readRow<NotifyState>(store, notifyKey(source.name)))?.value;
+    if (!state?.error || countUnsent(state) === 0) return "The webhook's host answers. Nothing was posted.";
+    return {
+      status: 'warning',
+      message: `${counted(countUnsent(state), 'notification')} not delivered yet. ${state.error}`,
+      remedy: 'Check `notify.url` and `notify.headers`. What waits is sent once the webhook takes it.',
+    };
+  }
+
+  return notifyingSources({ config, isAws }).map((source) => ({ subject: source.name, run: () => tryWebhook(source) }));
+}
