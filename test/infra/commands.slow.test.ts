@@ -1,40 +1,12 @@
 // What the commands say when they cannot go on. The stack suite covers what they do when they can.
-import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { serve } from '../support/origin.js';
+import { account } from './support/account.js';
 import { SITE, scratch } from './support/scratch.js';
 import { runWeir, toolEnvironment } from './support/weir-command.js';
 
 const NO_KEYS = { AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined };
 const TOKEN = { ...SITE, auth: { type: 'bearer', token: '${env:TOKEN}' } };
 const DEPLOYED = { '/weir/weir-shop-prod/location': JSON.stringify({ bucket: 'lake', prefix: 'old/' }) };
-
-/** An account that answers who it is and reads parameters, has no bucket and one busy stack, and notes any other call. */
-async function account(parameters: Record<string, string>) {
-  const changes: string[] = [];
-  const { url } = await serve(async (request, response) => {
-    const body = await text(request);
-    if (body.includes('Action=GetCallerIdentity')) {
-      const result = '<GetCallerIdentityResult><Account>111122223333</Account></GetCallerIdentityResult>';
-      return response.end(`<GetCallerIdentityResponse>${result}</GetCallerIdentityResponse>`);
-    }
-    if (body.includes('Action=DescribeStacks')) {
-      const stacks = '<Stacks><member><StackStatus>UPDATE_IN_PROGRESS</StackStatus></member></Stacks>';
-      const busy = `<DescribeStacksResponse><DescribeStacksResult>${stacks}</DescribeStacksResult></DescribeStacksResponse>`;
-      if (body.includes('StackName=busy')) return response.end(busy);
-      const error = '<Code>ValidationError</Code><Message>Stack does not exist</Message>';
-      return response.writeHead(400).end(`<ErrorResponse><Error>${error}</Error></ErrorResponse>`);
-    }
-    if (request.headers['x-amz-target'] === 'AmazonSSM.GetParameter') {
-      const Value = parameters[JSON.parse(body).Name];
-      const answer = Value ? { Parameter: { Value } } : { __type: 'ParameterNotFound' };
-      return response.writeHead(Value ? 200 : 400).end(JSON.stringify(answer));
-    }
-    if (request.method !== 'HEAD') changes.push(body);
-    return response.writeHead(404).end();
-  });
-  return { url, changes };
-}
 
 test.for([
   { args: 'runs --aws', env: NO_KEYS, code: 1, says: 'No AWS credentials were found' },

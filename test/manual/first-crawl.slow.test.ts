@@ -16,7 +16,7 @@ const SHOP = {
 /** Gives each command's output. In the section, and in its config, every origin becomes that of a loopback shop. */
 async function follow(heading: string, project = projectWithWeir()) {
   const origin = await serve(routes(SHOP));
-  const { path, text } = readPage('docs/getting-started.md');
+  const { path, text } = readPage('docs/first-crawl.md');
   const section = text.split('\n## ').find((part) => part.startsWith(heading)) ?? '';
   const { blocks } = parsePage(path, section.replace(/https?:\/\/[^/\s]+/g, origin.url));
   const printed: Record<string, string> = {};
