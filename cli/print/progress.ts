@@ -1,5 +1,5 @@
 import type { RunProgress } from '../../shared/app/app.js';
-import { formatCount, formatDuration } from '../../shared/base/display.js';
+import { formatCount, formatDuration, formatShare } from '../../shared/base/display.js';
 import type { Output } from './output.js';
 
 const REDRAW_MS = 200;
@@ -34,11 +34,18 @@ function paceOf(meter: Meter, now: number): number | undefined {
 }
 
 function lineOf(meter: Meter, now: number): string {
-  const { source, done, queued, failed, paused } = meter.stored;
+  const { source, done, queued, failed, total, paused } = meter.stored;
   const ahead = meter.ended - done - failed;
-  const left = Math.max(0, queued - ahead);
   const pace = paused ? undefined : paceOf(meter, now);
-  const parts = [`${formatCount(done + ahead)} done`, `${formatCount(left)} queued`, `${formatCount(failed)} failed`];
+  const ended = formatCount(done + ahead);
+  // A queue holds only the tasks that were found so far, so it gives neither a share nor the time that is left.
+  const left = total === undefined ? 0 : total - meter.ended;
+  const parts = [
+    total === undefined
+      ? `${ended} done, ${formatCount(Math.max(0, queued - ahead))} queued`
+      : `${ended} of ${formatCount(total)} done (${formatShare(meter.ended / total)})`,
+    `${formatCount(failed)} failed`,
+  ];
   if (paused) parts.push('paused');
   if (pace !== undefined) parts.push(`${pace < 10 ? pace.toFixed(1) : formatCount(pace)} pages/s`);
   if (pace && left > 0) parts.push(`${formatDuration((left / pace) * 1000)} left`);

@@ -10,10 +10,18 @@ test('the line counts tasks as they end, and not again when the store catches up
   progress.update(stored(1000, 620, 2));
   expect(progress.lines(0)).toEqual(['s: 1,000 done, 620 queued, 2 failed']);
   for (let task = 0; task < 20; task++) progress.taskEnded('s');
-  const line = 's: 1,020 done, 600 queued, 2 failed, 5.0 pages/s, 2m 0s left';
+  const line = 's: 1,020 done, 600 queued, 2 failed, 5.0 pages/s';
   expect(progress.lines(4000)).toEqual([line]);
   progress.update(stored(1020, 600, 2));
   expect(progress.lines(4000)).toEqual([line]);
+});
+
+test('only a known total gives a share and the time that is left', () => {
+  const progress = createProgress();
+  progress.update({ ...stored(52, 1), total: 300 });
+  progress.lines(0);
+  progress.update({ ...stored(72, 1), total: 300 });
+  expect(progress.lines(4000)).toEqual(['s: 72 of 300 done (24%), 0 failed, 5.0 pages/s, 46s left']);
 });
 
 test('a run that has stalled shows no time left', () => {
@@ -23,10 +31,10 @@ test('a run that has stalled shows no time left', () => {
     [1000, 50],
     [60_000, 50],
   ]) {
-    progress.update(stored(done, 9));
+    progress.update({ ...stored(done, 9), total: 100 });
     progress.lines(at);
   }
-  expect(progress.lines(61_000)).toEqual(['s: 50 done, 9 queued, 0 failed, 0.0 pages/s']);
+  expect(progress.lines(61_000)).toEqual(['s: 50 of 100 done (50%), 0 failed, 0.0 pages/s']);
 });
 
 test('durations carry over', () => {

@@ -13,7 +13,7 @@ import type { FrontierPorts } from '../context/ports.js';
 import { admit, type Found, unknownFinds } from '../frontier/admit.js';
 import { setAside } from '../frontier/inbox.js';
 import { sendDeadLetters } from '../state/dead-letters.js';
-import { addProgress, openTasks, readProgress } from '../state/progress.js';
+import { addProgress, openTasks, readProgress, sizeFrom } from '../state/progress.js';
 import { isClaimable } from '../state/task.js';
 import { writeTasks } from '../state/task-table.js';
 import { type Batch, fetchBatch } from './fetch-batch.js';
@@ -65,11 +65,9 @@ async function fetchAndKeep(
 
   const given = outcomes.flatMap(({ entries }): Entry[] => entries ?? []);
   await storeBatch(ports, runtime.name, marks, { entries: given, save });
-  const found = await discover(
-    ports,
-    batch,
-    outcomes.flatMap(({ finds }) => finds ?? []),
-  );
+  const allFinds = outcomes.flatMap(({ finds }) => finds ?? []);
+  const found = await discover(ports, batch, allFinds);
+  const size = sizeFrom(allFinds, job);
 
   const changes = rows.map((old, i) => ({ id: old.sk, old, ...(outcomes[i] as Outcome) }));
   for (const { old, task, entries, receipts = '' } of changes) {
@@ -95,7 +93,7 @@ async function fetchAndKeep(
   );
   const [settled] = await Promise.all([
     writeTasks(ports, runtime, changes),
-    addProgress(ports, runtime.name, run.number, { ...effort, opened: found.opened, failed }, fill),
+    addProgress(ports, runtime.name, run.number, { ...effort, opened: found.opened, failed, size }, fill),
     ports.watch.report(runtime.name),
   ]);
 

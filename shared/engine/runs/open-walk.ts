@@ -12,7 +12,7 @@ import { grouping, visitParts } from '../../store/grouping.js';
 import type { RunPorts } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import { admit } from '../frontier/admit.js';
-import { addProgress } from '../state/progress.js';
+import { addProgress, sizeFrom } from '../state/progress.js';
 import type { Turn } from './turn.js';
 
 type Tasks = Iterable<TaskSpec> | AsyncIterable<TaskSpec>;
@@ -55,7 +55,8 @@ async function admitPart(ports: RunPorts, turn: Turn, tasks: Tasks): Promise<voi
   }
 
   for await (const specs of batchesOf(unwritten(), ports.tuning.stepBatch)) {
-    await addProgress(ports, runtime.name, run.number, { opened: (await admit(ports, turn, specs)).opened });
+    const { opened } = await admit(ports, turn, specs);
+    await addProgress(ports, runtime.name, run.number, { opened, size: sizeFrom(specs, turn) });
     written.count += specs.length;
     written.checksum = specs.reduce(checksumWith, written.checksum);
     checkpoint.pauseIfDue();

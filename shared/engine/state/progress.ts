@@ -1,6 +1,7 @@
 // A run's running totals, for the progress line, back-pressure and the count of requests. They are estimates, so
 // nothing about the end of a run is decided from them.
 
+import type { TaskSpec } from '../../sources/source.js';
 import { changeRow, type RowStore } from '../../store/change-row.js';
 import { progressKey } from '../../store/layout.js';
 import { type FillTally, sumFill } from './vitals/fill-tally.js';
@@ -24,6 +25,8 @@ export interface RunningTotals extends Progress {
   /** Counts that decay with time, so that hours of success do not hide a bad ten minutes. */
   lately: { requests: number; errors: number };
   fill?: FillTally | undefined;
+  /** The highest `walkSize` that a task has had. */
+  size?: number | undefined;
 }
 
 type ProgressRow = RunningTotals & { run: number };
@@ -47,17 +50,18 @@ function merge(a: RunningTotals, b: Partial<RunningTotals>): RunningTotals {
   const at = Math.max(a.at ?? 0, b.at ?? 0) || undefined;
   const [older, newer] = [faded(a, at ?? 0), faded(b, at ?? 0)];
   const lately = { requests: older.requests + newer.requests, errors: older.errors + newer.errors };
-  return { ...sum(a, b), at, lately, fill: a.fill && b.fill ? sumFill(a.fill, b.fill) : (a.fill ?? b.fill) };
+  const size = Math.max(a.size ?? 0, b.size ?? 0) || undefined;
+  return { ...sum(a, b), at, lately, size, fill: a.fill && b.fill ? sumFill(a.fill, b.fill) : (a.fill ?? b.fill) };
 }
 
 export async function addProgress(
   store: RowStore,
   source: string,
   run: number,
-  more: Partial<Progress> & Pick<RunningTotals, 'at'>,
+  more: Partial<Progress> & Pick<RunningTotals, 'at' | 'size'>,
   fill?: FillTally,
 ): Promise<void> {
-  if (Object.values(more).every((count) => count === 0)) return;
+  if (Object.values(more).every((count) => !count)) return;
   const { requests = 0, errors = 0 } = more;
   const added = { ...more, at: store.clock.now(), lately: { requests, errors }, fill };
   await changeRow<ProgressRow>(store, progressKey(source, Math.floor(store.random.fraction() * ROWS)), (row) =>
@@ -72,4 +76,18 @@ export async function readProgress({ table }: RowStore, source: string, run: num
 
 export function openTasks({ opened, done, failed }: Progress): number {
   return Math.max(0, opened - done - failed);
+}
+
+/** What these tasks say of their walk's size. A run that continues an earlier run's walk does only a part of it. */
+export function sizeFrom(
+  tasks: readonly (TaskSpec & { walkSize?: number })[],
+  { run, walk }: { run: { number: number }; walk: { openedBy: number } },
+): number | undefined {
+  if (walk.openedBy !== run.number) return undefined;
+  return tasks.reduce((size, { walkSize = 0 }) => Math.max(size, walkSize), 0) || undefined;
+}
+
+/** How many tasks the run has in all, if its source has said so and the run has not outgrown that. */
+export function totalTasks({ size, opened }: RunningTotals): number | undefined {
+  return size !== undefined && opened <= size ? size : undefined;
 }

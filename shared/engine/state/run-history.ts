@@ -8,7 +8,7 @@ import type { Store } from '../../store/ports/store.js';
 import { announceRun } from './announce-run.js';
 import { changeHead, type Head, isStillAt, type Run, readHead } from './head.js';
 import { readSummary, type StoredSummary } from './old-summaries.js';
-import { openTasks, readProgress } from './progress.js';
+import { openTasks, readProgress, totalTasks } from './progress.js';
 import type { RunProgress, RunSummary } from './summary.js';
 
 export function emptySummary(source: string, { id, request, startedAt }: Run, now: number): RunSummary {
@@ -84,6 +84,7 @@ async function progressOf(store: Store, source: string, run: Run, paused = false
     done,
     queued: openTasks(progress),
     failed,
+    total: totalTasks(progress),
   };
 }
 

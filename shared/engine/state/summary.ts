@@ -46,6 +46,8 @@ export interface RunProgress {
   queued: number;
   /** Tasks that have failed. */
   failed: number;
+  /** How many tasks the run has in all, if its source can tell. `queued` counts only those that were found so far. */
+  total?: number | undefined;
 }
 
 /** A field that was nearly always filled, and now mostly is not. The shares run from 0 to 1. */

@@ -157,10 +157,20 @@ export function pageReader(lists: Lists): ReadPage {
       const end = { list, step, newest, unread, gone, total: gone || order?.isLast ? undefined : total };
       return { ...reading, evidence: { id, swept, end } };
     }
-    const tasks = [
-      lists.task({ ...data, step: step + 1, state: next, newest, unread, total, width, descent: order?.descent }),
-    ];
-    return { ...reading, tasks, evidence: swept && { id, swept } };
+    const task = lists.task({
+      ...data,
+      step: step + 1,
+      state: next,
+      newest,
+      unread,
+      total,
+      width,
+      descent: order?.descent,
+    });
+    // The list's count tells the walk's size only if no other list, window or stop at the cursor is part of the walk.
+    const isWholeWalk = !incremental && !list.each && !list.parent && !config.job;
+    const walkSize = isWholeWalk && total && reached > 0 ? Math.ceil((total * (step + 1)) / reached) : undefined;
+    return { ...reading, tasks: [Object.assign(task, { walkSize })], evidence: swept && { id, swept } };
   }
 
   return async (task, response, walk, parsed) => {

@@ -13,7 +13,7 @@ import { recordFinder } from '../rest/records.js';
 import { dataOf } from '../rest/task-data.js';
 import type { Reading, Source, TaskSpec, Walk } from '../source.js';
 import { cursorTools, highestAsked, type IdsEvidence, nextCursor, openGaps } from './cursor.js';
-import { block, type IdsData, idValues, openingTasks, requestOf, span } from './plan.js';
+import { block, firstBlock, type IdsData, idValues, openingTasks, requestOf, span } from './plan.js';
 import { merge, outside, type Range, readRanges, within, writeRanges } from './ranges.js';
 import type { IdsOptions } from './schema.js';
 
@@ -38,7 +38,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
     const last = least(latest, config.to ?? latest);
     return {
       records: [],
-      tasks: block(config, [span(config, walk).first, last], 0),
+      tasks: firstBlock(config, walk, last, 1),
       evidence: { highest: String(last) },
     };
   }

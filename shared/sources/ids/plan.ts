@@ -68,10 +68,22 @@ export function block(options: IdsOptions, [first, last]: Range, depth: number):
   );
 }
 
+function rechecks(options: IdsOptions, walk: Walk): Iterable<Range> {
+  return walk.mode === 'incremental' ? cover(openGaps(walk), BigInt(options.step ?? 1)) : [];
+}
+
+/** The walk's first block, once its last id is known. `earlier` tasks were needed to learn that id. */
+export function firstBlock(options: IdsOptions, walk: Walk, last: bigint, earlier: number): TaskSpec<IdsData>[] {
+  const { first } = span(options, walk);
+  const [opener, ...others] = block(options, [first, last], 0);
+  if (!opener) return [];
+  let walkSize = earlier + Number((last - first) / BigInt(options.step ?? 1)) + 1;
+  for (const _ of rechecks(options, walk)) walkSize++;
+  return [Object.assign(opener, { walkSize }), ...others];
+}
+
 export function* openingTasks(options: IdsOptions, walk: Walk): Iterable<TaskSpec<IdsData>> {
-  const { first, last } = span(options, walk);
-  yield* last === undefined ? [taskOf(options, {}, 0)] : block(options, [first, last], 0);
-  if (walk.mode !== 'incremental') return;
-  for (const range of cover(openGaps(walk), BigInt(options.step ?? 1)))
-    yield taskOf(options, { ids: writeRanges([range]) }, 0);
+  const { last } = span(options, walk);
+  yield* last === undefined ? [taskOf(options, {}, 0)] : firstBlock(options, walk, last, 0);
+  for (const range of rechecks(options, walk)) yield taskOf(options, { ids: writeRanges([range]) }, 0);
 }
