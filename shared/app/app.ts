@@ -12,6 +12,8 @@ export type { Effort } from '../engine/state/vitals/worker-watch.js';
 
 const add = () => import('./add/add.js');
 const bills = () => import('./estimate/bills.js');
+const browseRows = () => import('./read/browse-rows.js');
+const browseTasks = () => import('./read/browse-tasks.js');
 const cancel = () => import('./runs/cancel.js');
 const check = () => import('./workspace/check.js');
 const choose = () => import('./workspace/choose-sources.js');
@@ -22,11 +24,13 @@ const detail = () => import('./read/detail.js');
 const dismiss = () => import('./control/dismiss.js');
 const doctor = () => import('./doctor/doctor.js');
 const exporting = () => import('./read/export.js');
+const glances = () => import('./status/glances.js');
 const history = () => import('./read/history.js');
 const inbound = () => import('./serve/inbound.js');
 const loading = () => import('./load/load.js');
 const preview = () => import('./preview/preview.js');
 const rebuild = () => import('./control/rebuild.js');
+const retryChosen = () => import('./control/retry-chosen.js');
 const rows = () => import('./read/rows.js');
 const serve = () => import('./serve/serve.js');
 const start = () => import('./runs/start.js');
@@ -66,9 +70,10 @@ function operations(workspace: Workspace) {
     previewPage: call(preview, (module) => module.previewPage),
     previewDiff: call(preview, (module) => module.previewDiff),
 
-    // Runs. The first four give the runs that `wait` takes.
+    // Runs. The first five give the runs that `wait` takes.
     start: call(start, (module) => module.startRuns),
     retry: call(start, (module) => module.retryRuns),
+    retryChosen: call(retryChosen, (module) => module.retryChosen),
     findRuns: call(start, (module) => module.findRuns),
     crawl: call(crawl, (module) => module.startCrawl),
     latestRun: call(start, (module) => module.latestRun),
@@ -96,7 +101,6 @@ function operations(workspace: Workspace) {
 
     // Reading. These take a name from `storedSources`, and give nothing if there is no store yet.
     status: call(status, (module) => module.readStatuses),
-    detail: call(detail, (module) => module.readDetail),
     runs: stream(history, (module) => module.runs),
     failed: stream(history, (module) => module.failed),
     fields: stream(history, (module) => module.fields),
@@ -104,6 +108,16 @@ function operations(workspace: Workspace) {
     commits: stream(rows, (module) => module.commits),
     lines: call(rows, (module) => module.readLines),
     export: call(exporting, (module) => module.exportSource),
+
+    // Reading in small parts, as the page does.
+    glances: call(glances, (module) => module.readGlances),
+    detail: call(detail, (module) => module.readDetail),
+    run: call(detail, (module) => module.readRun),
+    rowPage: call(browseRows, (module) => module.readRowPage),
+    keyHistory: call(browseRows, (module) => module.readKeyHistory),
+    causes: call(browseTasks, (module) => module.readCauses),
+    taskPage: call(browseTasks, (module) => module.readTaskPage),
+    countTasks: call(browseTasks, (module) => module.countTasks),
 
     // Upkeep.
     verify: call(upkeep, (module) => module.verifySources),

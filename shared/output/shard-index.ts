@@ -109,6 +109,13 @@ function shardsAsOf(source: string, { shards, revised }: Commit, number: number)
   throw new IndexMoved(`The shards of ${source} were rewritten while they were being listed. Try again.`);
 }
 
+function entriesOf(source: string, commit: Commit, at: Commit): ShardEntry[] {
+  return shardsAsOf(source, commit, at.number).map((shard) => {
+    const sealedAt = shard.sealedAt ?? new Date(commit.at).toISOString();
+    return { ...shard, commit: commit.number, run: commit.run, sealedAt };
+  });
+}
+
 /** The shards that were live at a commit, by `firstSeq`, from those filed under commit `from` onward. */
 export async function* shardsAt(
   { table }: Store,
@@ -121,11 +128,29 @@ export async function* shardsAt(
   for await (const page of table.scan<Commit>(partition(source, 'commits'), { after })) {
     for (const { value: commit } of page) {
       if (commit.number > at.number) return;
-      for (const shard of shardsAsOf(source, commit, at.number)) {
-        const sealedAt = shard.sealedAt ?? new Date(commit.at).toISOString();
-        yield { ...shard, commit: commit.number, run: commit.run, sealedAt };
-      }
+      yield* entriesOf(source, commit, at);
     }
+  }
+}
+
+/** As `shardsAt`, but backwards from those filed under commit `from`. */
+export async function* shardsBackFrom(
+  { table }: Store,
+  source: string,
+  at: Commit,
+  from = at.number,
+): AsyncIterable<ShardEntry> {
+  let number = Math.min(from, at.number) + 1;
+  // Most readers want only a few shards, so the reads start small. A compaction leaves many commits with none.
+  for (let limit = 16; ; limit = Math.min(1_000, limit * 4)) {
+    const options = { descending: true, limit, after: commitKey(source, number).sk };
+    const rows = await allOf(table.scan<Commit>(partition(source, 'commits'), options));
+    for (const { value: commit } of rows) {
+      number = commit.number;
+      if (number < (at.totals.expired?.commit ?? 1)) return;
+      yield* entriesOf(source, commit, at).reverse();
+    }
+    if (rows.length < limit) return;
   }
 }
 

@@ -62,10 +62,12 @@ test('ui --aws shows what the table and the bucket hold', async () => {
     await swapRow(store, commitKey('s', number), undefined, commit);
   }
   const env = await account({ '/weir/weir-test-prod/location': JSON.stringify(store.location) });
-  const { url } = await startUi(createProject({ sources: { s: SITE } }, env), '--aws');
-  const ask = async (what: string) => (await fetch(`${url}api/${what}`)).json();
-  expect(await ask('overview')).toMatchObject({ place: 'AWS, stage prod', sources: [{ source: 's', rows: 1 }] });
-  expect(await ask('sources/s')).toMatchObject({ shards: [{ path }], sample: { rows: [['insert', 'k', 'a']] } });
+  const { call } = await startUi(createProject({ sources: { s: SITE } }, env), '--aws');
+  expect(await call('overview')).toMatchObject({ place: 'AWS, stage prod', sources: [{ source: 's', rows: 1 }] });
+  expect(await call('detail', { source: 's', runs: 1 })).toMatchObject({ shards: [{ path }] });
+  expect((await call('rows', { source: 's', limit: 5 })).lines).toEqual([String(content).trim()]);
+  await call('start', { source: 's', full: true });
+  expect((await call('overview')).sources).toMatchObject([{ activity: 'starting', run: { kind: 'full' } }]);
 });
 
 test("recover --aws takes up a laptop's output", async () => {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatDuration, formatRate, formatShare, formatTime } from '../../../shared/base/display.js';
-import { Card } from './parts.js';
+import { Card, Switch } from './parts.js';
 import type { Point } from './series.js';
 
 /** The drawing is stretched to its box, so these are only units. */
@@ -87,16 +87,15 @@ function Chart({ measure, points, isLive }: { measure: Measure; points: Point[];
 export function Charts({ live, byRun, isRunning }: { live: Point[]; byRun: Point[]; isRunning: boolean }): VNode {
   const [chosen, choose] = useState<boolean>();
   const isLive = chosen ?? isRunning;
-  const choice = (label: string, value: boolean): VNode => (
-    <button type="button" aria-pressed={isLive === value} onClick={() => choose(value)}>
-      {label}
-    </button>
-  );
   const action = (
-    <div class="switch">
-      {choice('Live', true)}
-      {choice('By run', false)}
-    </div>
+    <Switch
+      choices={[
+        ['Live', true],
+        ['By run', false],
+      ]}
+      chosen={isLive}
+      choose={choose}
+    />
   );
   return (
     <Card title="Activity" action={action}>

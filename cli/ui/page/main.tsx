@@ -1,87 +1,69 @@
 import { render, type VNode } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
-import type { Overview } from '../overview.js';
-import { Charts } from './charts.js';
-import { Failures } from './failures.js';
-import { Health, Verdict } from './health.js';
-import { useDetail, useHash, useOverview } from './live.js';
-import { Empty, Prose } from './parts.js';
-import { livePoints, type Point, runPoints } from './series.js';
-import { Hosts, Rows, Runs, Shards } from './tables.js';
+import { useEffect } from 'preact/hooks';
+import { WithActions } from './actions.js';
+import { type Live, useOverview } from './live.js';
+import { Empty, Trouble } from './parts.js';
+import { linkTo, type Route, useRoute } from './route.js';
+import { Source } from './source.js';
+import { Sources } from './sources.js';
 
-function Trouble({ text }: { text: string }): VNode {
-  return (
-    <div class="finding bad" role="alert">
-      <Prose text={text} />
-    </div>
-  );
-}
-
-function Source({ status, live }: { status: Overview['sources'][number]; live: Point[] }): VNode {
-  const { detail, error } = useDetail(status);
+function View({ live: { overview, looks, trouble }, route }: { live: Live; route: Route }): VNode | null {
+  if (!overview) return trouble ? null : <Empty text="Loading…" />;
+  const view = overview.sources.find(({ source }) => source === route.source);
+  if (view)
+    return (
+      <Source key={view.source} view={view} overview={overview} looks={looks.get(view.source) ?? []} route={route} />
+    );
   return (
     <>
-      <Health status={status} />
-      {error && <Trouble text={error} />}
-      <Charts live={live} byRun={runPoints(detail?.runs ?? [])} isRunning={status.state === 'running'} />
-      {detail && (
-        <>
-          <Failures status={status} detail={detail} />
-          <Runs runs={detail.runs} status={status} />
-          <Hosts status={status} />
-          <Rows sample={detail.sample} />
-          <Shards shards={detail.shards} now={status.at} />
-        </>
-      )}
+      {route.source !== undefined && <div class="finding warn">The config has no source “{route.source}”.</div>}
+      <Sources sources={overview.sources} />
     </>
   );
 }
 
-function App(): VNode {
-  const { overview, looks, error } = useOverview();
-  const sources = overview?.sources ?? [];
-  const ill = sources.filter(({ healthy }) => !healthy);
-  // The page opens on what needs a look, and stays there when that is mended.
-  const opening = useRef<string>(undefined);
-  opening.current ??= (ill[0] ?? sources[0])?.source;
-  const named = (name: string | undefined): (typeof sources)[number] | undefined =>
-    sources.find(({ source }) => source === name);
-  const shown = named(useHash()) ?? named(opening.current) ?? sources[0];
-  const title = `${ill.length > 0 ? `(${ill.length} unhealthy) ` : ''}${overview ? `${overview.project} · ` : ''}Weir`;
+function Page(): VNode {
+  // The route comes first, since reading it takes the token from the address.
+  const route = useRoute();
+  const live = useOverview();
+  const { overview, trouble, answeredAt, isLocked, refresh } = live;
+  const ill = overview?.sources.filter(({ healthy }) => !healthy).length ?? 0;
+  const alarm = trouble ? '(out of date) ' : ill > 0 ? `(${ill} unhealthy) ` : '';
+  const title = overview ? `${alarm}${overview.project} · Weir` : 'Weir';
   useEffect(() => {
     document.title = title;
   }, [title]);
+  useEffect(() => {
+    scrollTo(0, 0);
+    if (isLocked) void refresh();
+  }, [route]);
+  const since = answeredAt && new Date(answeredAt).toLocaleTimeString();
 
   return (
-    <div class="frame">
-      <nav aria-label="Sources">
-        <div class="brand">
-          <img src="/icon.svg" alt="Weir" width={32} height={32} />
-          <div>
-            <strong>{overview?.project ?? 'Weir'}</strong>
-            <small>{overview && `on ${overview.place}`}</small>
-          </div>
-        </div>
-        {sources.map((status) => (
-          <a key={status.source} href={`#${status.source}`} aria-current={status === shown ? 'page' : undefined}>
-            <span>{status.source}</span>
-            <Verdict status={status} />
+    <WithActions isOff={trouble !== undefined} refresh={refresh}>
+      <header class="top">
+        <nav aria-label="Place">
+          <a class="brand" href={linkTo({})}>
+            <img src="/icon.svg" alt="" width={26} height={26} />
+            {overview?.project ?? 'Weir'}
           </a>
-        ))}
-      </nav>
-      <main class={error ? 'stale' : undefined}>
-        {error && <Trouble text={`${error}${overview ? ' What you see is out of date.' : ''}`} />}
-        {!overview && !error && <Empty text="Loading…" />}
-        {overview && shown && (
-          <Source
-            key={shown.source}
-            status={shown}
-            live={livePoints(looks.get(shown.source) ?? [], overview.smoothMs)}
-          />
+          {overview && <a href={linkTo({})}>Sources</a>}
+          {overview && route.source && <a href={linkTo({ source: route.source })}>{route.source}</a>}
+          <small>{overview && `on ${overview.place}`}</small>
+        </nav>
+        <Trouble text={trouble && `${trouble}${since ? ` What you see is out of date: it is from ${since}.` : ''}`} />
+      </header>
+      <main class={trouble ? 'stale' : undefined}>
+        {overview?.configFault && (
+          <div class="finding bad" role="alert">
+            <strong>The config is faulty, so this page keeps to the last good one.</strong>
+            <pre>{overview.configFault}</pre>
+          </div>
         )}
+        <View live={live} route={route} />
       </main>
-    </div>
+    </WithActions>
   );
 }
 
-render(<App />, document.body.appendChild(document.createElement('div')));
+render(<Page />, document.body.appendChild(document.createElement('div')));

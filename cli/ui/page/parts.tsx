@@ -14,10 +14,10 @@ export function Prose({ text }: { text: string }): VNode {
 
 export function Relative({ time, now }: { time: string; now: string }): VNode {
   const ms = Date.parse(time) - Date.parse(now);
-  const span = formatDuration(Math.abs(ms));
+  const span = formatDuration(Math.abs(ms)).replace(/\.\d|(?<=m) \d+s/, '');
   return (
     <time dateTime={time} title={formatTime(time)}>
-      {ms > 0 ? `in ${span}` : `${span} ago`}
+      {span === '0s' ? 'just now' : ms > 0 ? `in ${span}` : `${span} ago`}
     </time>
   );
 }
@@ -30,12 +30,76 @@ export function Empty({ text }: { text: string }): VNode {
   );
 }
 
+export function Trouble({ text }: { text: string | null | undefined }): VNode | null {
+  if (!text) return null;
+  return (
+    <div class="finding bad" role="alert">
+      <Prose text={text} />
+    </div>
+  );
+}
+
+/** Never `disabled`, which would drop the keyboard's focus. */
+export function Button(props: {
+  onPress(): void;
+  kind?: 'primary' | 'danger' | 'small' | undefined;
+  isOff?: boolean | undefined;
+  children: ComponentChildren;
+}): VNode {
+  const { onPress, kind, isOff = false } = props;
+  return (
+    <button type="button" class={kind} aria-disabled={isOff} onClick={() => isOff || onPress()}>
+      {props.children}
+    </button>
+  );
+}
+
+export function Switch<Choice>(props: {
+  choices: [label: string, value: Choice][];
+  chosen: Choice;
+  choose(value: Choice): void;
+}): VNode {
+  return (
+    <div class="switch">
+      {props.choices.map(([label, value]) => (
+        <button type="button" aria-pressed={props.chosen === value} onClick={() => props.choose(value)}>
+          {label}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export type Figure = [label: string, value: ComponentChildren, note?: ComponentChildren];
+
+export function Figures({ figures }: { figures: Figure[] }): VNode {
+  return (
+    <dl class="figures">
+      {figures.map(([label, value, note]) => (
+        <div>
+          <dt>{label}</dt>
+          <dd>
+            {value} <small>{note}</small>
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** Leaves out the pairs that have no value. */
+export function Pairs({ pairs }: { pairs: [label: string, value: ComponentChildren][] }): VNode {
+  return (
+    <dl class="pairs">{pairs.flatMap(([label, value]) => (value ? [<dt>{label}</dt>, <dd>{value}</dd>] : []))}</dl>
+  );
+}
+
 export function Card(props: { title: string; action?: ComponentChildren; children: ComponentChildren }): VNode {
   return (
     <section class="card" aria-label={props.title}>
       <header>
         <h2>{props.title}</h2>
-        {props.action}
+        {props.action && <div class="buttons">{props.action}</div>}
       </header>
       {props.children}
     </section>
@@ -44,16 +108,22 @@ export function Card(props: { title: string; action?: ComponentChildren; childre
 
 export interface Column<Item> {
   heading: string;
-  kind?: 'number' | 'code' | 'long';
+  kind?: 'number' | 'code' | 'long' | 'url' | 'name' | 'acts';
   cell(item: Item): ComponentChildren;
 }
 
-export function Table<Item>(props: { items: readonly Item[]; columns: Column<Item>[]; empty: string }): VNode {
+export function Table<Item>(props: {
+  items: readonly Item[];
+  columns: Column<Item>[];
+  empty: string;
+  /** `stacked` makes each row a card on a narrow screen, and `data` is for rows of fetched values. */
+  look?: 'stacked' | 'data';
+}): VNode {
   const { items, columns } = props;
   if (items.length === 0) return <Empty text={props.empty} />;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can scroll only what it can focus
-    <div class="scroll" tabIndex={0}>
+    <div class={`scroll ${props.look ?? ''}`} tabIndex={0}>
       <table>
         <thead>
           <tr>
@@ -67,8 +137,10 @@ export function Table<Item>(props: { items: readonly Item[]; columns: Column<Ite
         <tbody>
           {items.map((item) => (
             <tr>
-              {columns.map(({ cell, kind }) => (
-                <td class={kind}>{cell(item) ?? <span class="none">–</span>}</td>
+              {columns.map(({ heading, cell, kind }) => (
+                <td class={kind} data-label={heading}>
+                  {cell(item) ?? <span class="none">–</span>}
+                </td>
               ))}
             </tr>
           ))}

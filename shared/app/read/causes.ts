@@ -2,7 +2,6 @@ import type { FailedTask } from '../../engine/state/summary.js';
 import type { Cause } from './detail-types.js';
 
 const MOST_CAUSES = 30;
-const EXAMPLES = 10;
 const MAX_CAUSE_CHARS = 160;
 
 /** An error without what differs from task to task: URLs, excerpts, and every number but an HTTP status. */
@@ -15,15 +14,14 @@ export function causeOf(error: string): string {
   return cause.trim().slice(0, MAX_CAUSE_CHARS) || 'No error was recorded';
 }
 
+/** The most frequent causes, the largest first. */
 export function groupByCause(tasks: readonly FailedTask[]): Cause[] {
   const groups = new Map<string, Cause>();
   for (const task of tasks) {
-    const known = causeOf(task.error);
-    const cause = groups.has(known) || groups.size < MOST_CAUSES ? known : 'Other causes';
-    const group = groups.get(cause) ?? { cause, failed: 0, waiting: 0, examples: [] };
+    const cause = causeOf(task.error);
+    const group = groups.get(cause) ?? { cause, failed: 0, waiting: 0 };
     group[task.state]++;
-    if (group.examples.length < EXAMPLES) group.examples.push(task);
     groups.set(cause, group);
   }
-  return [...groups.values()].sort((a, b) => b.failed + b.waiting - a.failed - a.waiting);
+  return [...groups.values()].sort((a, b) => b.failed + b.waiting - a.failed - a.waiting).slice(0, MOST_CAUSES);
 }

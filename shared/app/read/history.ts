@@ -4,14 +4,7 @@ import type { FailedTask, RunProgress, RunSummary } from '../../engine/state/sum
 import { readFill, rounded } from '../../engine/state/vitals/fill-history.js';
 import { listFailed } from '../control/failed-tasks.js';
 import type { Workspace } from '../workspace/workspace.js';
-
-export interface FieldFill {
-  field: string;
-  /** The share of the latest run's records in which the field is not null. */
-  fill: number;
-  usualFill: number;
-  emptiedSinceRun: string | null;
-}
+import type { FieldFill } from './detail-types.js';
 
 /** Newest first. */
 export async function* runs(

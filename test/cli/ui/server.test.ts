@@ -1,5 +1,6 @@
 import { request } from 'undici';
 import { expect, test } from 'vitest';
+import { changesBetween, readJson, writeJson } from '../../../cli/ui/page/json.js';
 import { type Look, livePoints, runPoints, withLook } from '../../../cli/ui/page/series.js';
 import { causeOf, groupByCause } from '../../../shared/app/read/causes.js';
 import { html } from '../../support/origin.js';
@@ -7,43 +8,55 @@ import { createProject } from '../../support/project.js';
 import { SOON, titledSite } from '../../support/titled-site.js';
 import { startUi } from '../../support/ui.js';
 
-test('the server answers its own page alone, and its retry does the work', async () => {
+test('the server answers only its own page, with the token', async () => {
   const site = await titledSite({ bad: html('no', 403) });
   const project = createProject({ sources: { shop: site.source } });
   await project.exits(3, 'run');
-  const { url, child, done } = await startUi(project);
+  const { url, child, done, call } = await startUi(project);
   expect(url.hostname).toBe('127.0.0.1');
-  const ask = async (path: string, headers = {}, method: 'GET' | 'POST' = 'GET') => {
-    const { statusCode, headers: got, body } = await request(new URL(path, url), { method, headers });
-    return { statusCode, headers: got, text: await body.text() };
+  const authorization = `Bearer ${url.hash.slice('#token='.length)}`;
+  const ask = async (path: string, headers = {}, body?: string) => {
+    const answer = await request(new URL(path, url), { method: body === undefined ? 'GET' : 'POST', headers, body });
+    await answer.body.dump();
+    return answer;
   };
-  const retry = (headers: object) => ask('/api/sources/shop/retry', headers, 'POST');
+  const dismiss = (headers: object, body = '{"source":"shop"}') =>
+    ask('/api/dismiss', { authorization, ...headers }, body);
 
-  const page = await ask('/');
-  expect(page.headers['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self';/);
-  expect((await ask('/api/overview', { host: 'localhost:8000' })).statusCode).toBe(200);
-  const refused = await Promise.all([
-    ask('/api/overview', { host: `rebound.example:${url.port}` }),
-    ask('/api/overview', { host: `localhost.example:${url.port}` }),
-    ask('/api/overview', { origin: 'http://other.example' }),
-    ask('/main.js', { 'sec-fetch-site': 'same-site' }),
-    retry({}),
-    retry({ origin: 'null' }),
-    retry({ origin: 'http://127.0.0.1:1' }),
-  ]);
-  expect(refused.map(({ statusCode }) => statusCode)).toEqual(Array(7).fill(403));
-  for (const path of ['/server.js', '/api/sources/other', '/api/sources/shop/retry'])
-    expect((await ask(path)).statusCode).toBe(404);
-  expect(site.hitsOf('/t/bad')).toHaveLength(1);
+  expect((await ask('/')).headers['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self';/);
+  expect((await ask('/api/overview', { authorization, host: 'localhost:8000' }, '{}')).statusCode).toBe(200);
+  const refusals = [
+    [401, ask('/api/overview', {}, '{}')],
+    [401, ask('/download/none')],
+    [401, dismiss({ authorization: `${authorization}x` })],
+    [403, dismiss({ host: `localhost.example:${url.port}` })],
+    [403, dismiss({ origin: 'null' })],
+    [403, dismiss({ origin: 'http://127.0.0.1:1' })],
+    [403, ask('/main.js', { 'sec-fetch-site': 'same-site' })],
+    [404, ask('/api/dismiss', { authorization })],
+    [404, ask('/api/constructor', { authorization }, '{}')],
+    [400, dismiss({}, '{')],
+    [400, dismiss({}, '{"source":"shop","couse":"HTTP 500"}')],
+    [400, dismiss({}, '{"source":"other"}')],
+  ] as const;
+  for (const [status, answer] of refusals) expect((await answer).statusCode).toBe(status);
+  expect(await call('countTasks', { source: 'shop' })).toBe(1);
 
   site.table['/t/bad'] = '<h1>mended</h1>';
-  expect((await retry({ origin: url.origin })).statusCode).toBe(202);
+  await call('retry', { source: 'shop' });
   await expect
-    .poll(async () => JSON.parse((await ask('/api/overview')).text).sources, SOON)
-    .toMatchObject([{ healthy: true, retry: { working: false, outcome: expect.stringContaining('complete') } }]);
-  expect(project.rows('shop')).toMatchObject([{ title: 'mended' }]);
+    .poll(async () => (await call('overview')).sources, SOON)
+    .toMatchObject([{ healthy: true, activity: 'idle', rows: 1 }]);
   child.kill('SIGINT');
   expect((await done).code).toBe(130);
+});
+
+test("the page's JSON keeps digits, order and odd names", () => {
+  const text = '{"b": 12345678901234567890, "2": [1.50, -1e+400, "n1", "a\\"1"], "__proto__": {"s": null}, "": true}';
+  expect(writeJson(readJson(text))).toBe(text);
+  expect(changesBetween(readJson('{"a":[1,"2"],"b":null}'), readJson('{"a":[1,2,3]}')).map(({ path }) => path)).toEqual(
+    ['a[1]', 'a[2]', 'b'],
+  );
 });
 
 test.each([
@@ -57,11 +70,8 @@ test.each([
 test('causes are bounded, and the largest comes first', () => {
   const errors = [...Array.from({ length: 50 }, (_, n) => 'x'.repeat(n + 1)), ...Array(40).fill('x')];
   const causes = groupByCause(errors.map((error) => ({ source: 's', url: 'u', state: 'failed', attempts: 1, error })));
-  expect(causes).toHaveLength(31);
-  expect(causes.slice(0, 2)).toMatchObject([
-    { cause: 'x', failed: 41, examples: { length: 10 } },
-    { cause: 'Other causes', failed: 20 },
-  ]);
+  expect(causes).toHaveLength(30);
+  expect(causes[0]).toEqual({ cause: 'x', failed: 41, waiting: 0 });
 });
 
 test('the live charts count on from one run into the next', () => {
