@@ -8,6 +8,7 @@ import { settingsOf } from '../load/load.js';
 import { checkProject } from '../workspace/check.js';
 import type { Project } from '../workspace/project.js';
 import type { Workspace } from '../workspace/workspace.js';
+import { browserProbes } from './browser.js';
 import { destinationProbes } from './destinations.js';
 import { type Check, type Diagnosis, type Probe, runChecks, type Verdict } from './probe.js';
 import { secretProbes } from './secrets.js';
@@ -73,6 +74,7 @@ async function webhooks({ workspace, project }: Machine): Promise<Probe[]> {
 const CHECKS: Record<string, Check<Machine>> = {
   driver: () => [{ subject: 'better-sqlite3', run: tryDriver }],
   config: ({ workspace }) => [{ subject: '', run: () => tryConfig(workspace) }],
+  browser: ({ project }) => browserProbes(project),
   secret: secrets,
   store: (machine) => [{ subject: machine.workspace.dir, run: () => tryStore(machine) }],
   destination: destinations,

@@ -109,7 +109,7 @@ export function createNetwork({
     return async (request: RenderingRequest) => {
       if (!request.page) return send(request);
       rendering ??= import('./render/render-page.js').then(({ createRendering }) =>
-        createRendering({ redactor: config.redactor, clock: store.clock, log, renderer }),
+        createRendering({ redactor: config.redactor, clock: store.clock, log, host, renderer }),
       );
       return (await rendering).render(runtime, stack, attempt, request.page);
     };

@@ -3,7 +3,7 @@
 import type { RenderSteps } from '../../base/rendering.js';
 
 export interface RenderJob extends RenderSteps {
-  /** The browser's first request is for this URL. */
+  /** With the route after its `#`, if it has one. */
   url: string;
   /** Pages of one group may use the same tab, one after another. */
   group: string;
@@ -21,8 +21,11 @@ export interface RenderJob extends RenderSteps {
 }
 
 export interface PageRequest {
-  /** `page` is a document for the tab itself, and `frame` one for a frame in it. */
-  kind: 'page' | 'frame' | 'script' | 'style' | 'data';
+  /**
+   * `start` is the job's own URL, which is asked for again if the page must start over in another browser. `page` is a
+   * later document for the tab itself, and `frame` one for a frame in it.
+   */
+  kind: 'start' | 'page' | 'frame' | 'script' | 'style' | 'data';
   url: string;
   method: string;
   /** Names in lower case. */

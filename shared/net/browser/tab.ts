@@ -60,6 +60,7 @@ export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJ
   const mainFrame = (await session.send('Page.getFrameTree')).frameTree.frame.id;
   const origins = new Set<string>();
   let listener: TabListener | undefined;
+  let documents = 0;
 
   function requestOf({ request, resourceType, frameId }: Paused): PageRequest | undefined {
     const { url, method, postData: body } = request;
@@ -71,8 +72,9 @@ export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJ
     const isUnwanted = accept === 'text/event-stream' || (resourceType === 'Other' && accept.startsWith('image/'));
     const kind = KINDS[resourceType];
     if (!kind || isUnwanted || /prefetch/.test(headers['sec-purpose'] ?? headers.purpose ?? '')) return undefined;
-    if (kind === 'frame') origins.add(new URL(url).origin);
-    return { kind: kind === 'frame' && frameId === mainFrame ? 'page' : kind, url, method, headers, body };
+    if (kind !== 'frame' || frameId !== mainFrame) return { kind, url, method, headers, body };
+    origins.add(new URL(url).origin);
+    return { kind: documents++ === 0 ? 'start' : 'page', url, method, headers, body };
   }
 
   async function respond(paused: Paused): Promise<unknown> {
@@ -106,7 +108,7 @@ export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJ
   return {
     page,
     async show({ url, cookies }, next) {
-      listener = next;
+      [listener, documents] = [next, 0];
       const home = new URL('/', url).href;
       for (const pair of cookies) {
         const [name = '', ...value] = pair.split('=');

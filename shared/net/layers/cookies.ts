@@ -1,16 +1,17 @@
 import type { Layer, ResponseHead } from '../../base/http.js';
-import type { LayerContext, TaskRequest } from '../layer.js';
+import type { LayerContext, PageOwnRequest, TaskRequest } from '../layer.js';
 import { cookieJar, type JarRequest } from './cookie-jar.js';
 
 /** Sends back the cookies that responses set. A cookie in the request's own header stays until a response replaces it. */
-export function cookies({ options }: LayerContext): Layer | undefined {
+export function cookies({ options, origins }: LayerContext): Layer | undefined {
   // A login brings a jar of its own, whatever `cookies` says.
   if (!options.cookies && !options.auth) return undefined;
   const sourceJar = options.cookies ? cookieJar() : undefined;
 
-  return (next) => async (request: JarRequest & TaskRequest) => {
+  return (next) => async (request: JarRequest & TaskRequest & PageOwnRequest) => {
     const jar = request.jar ?? sourceJar;
-    if (!jar) return next(request);
+    // The cookies of the source's own origins may be credentials.
+    if (!jar || (request.fromPage?.isAnonymous && origins.includes(new URL(request.url).origin))) return next(request);
     const stored = jar.header(request.url);
     const headers = stored ? { ...request.headers, cookie: merge(request.headers.cookie, stored) } : request.headers;
     // A response whose body is cut short, too large or unreadable has still set its cookies.

@@ -4,14 +4,14 @@
 // and each hop comes back as a request of its own.
 import pLimit from 'p-limit';
 import { getPublicSuffix } from 'tough-cookie';
-import { Failure, Skipped, Throttled } from '../../../base/failures.js';
+import { Failure, Postponed, Skipped, Throttled } from '../../../base/failures.js';
 import type { HttpResponse, Send } from '../../../base/http.js';
 import type { Redactor } from '../../../base/options/source-options.js';
 import type { FailedRequest, RenderRequest } from '../../../base/rendering.js';
 import type { AnswerRequest, PageAnswer, PageRequest } from '../../../net/browser/renderer.js';
-import { HostBusy } from '../../../net/hosts/host-pacer.js';
 import type { PageOwnRequest } from '../../../net/layer.js';
 import { isRedirect, MAX_REDIRECTS } from '../../../net/layers/redirects.js';
+import { challengeHeaderOf } from '../../../net/wire/challenge-header.js';
 import { declaredEncoding } from '../../../net/wire/charset.js';
 import { contentTypeOf, isHtml } from '../../../net/wire/content-type.js';
 import { harmlessHeaders } from '../../../net/wire/harmless-headers.js';
@@ -34,6 +34,8 @@ export interface PageSetting {
   scripts: ScriptCache;
   /** Whether the page may go on to this URL, as it could by a redirect. It may throw a `Failure`. */
   mayGoTo(url: string): boolean;
+  /** Holds back a host that has asked for quiet. */
+  hold(refusal: Throttled): Promise<unknown>;
   /** Aborts when the page has ended. Aborting it ends the page, with that reason as the task's error. */
   ending: AbortController;
 }
@@ -51,7 +53,7 @@ const siteOf = (url: string): string => {
   return getPublicSuffix(hostname, { allowSpecialUseDomain: true, ignoreError: true }) ?? hostname;
 };
 
-function reasonOf(error: Failure | Skipped | Throttled | HostBusy): string {
+function reasonOf(error: Failure | Skipped | Throttled | Postponed): string {
   if (!(error instanceof Skipped)) return error.message;
   return error.outcome === 'robots' ? 'robots.txt forbids it' : 'it would end the session';
 }
@@ -63,6 +65,7 @@ export function pageRequests({
   send,
   scripts,
   mayGoTo,
+  hold,
   ending,
 }: PageSetting): PageRequests {
   const { options, source } = runtime;
@@ -90,7 +93,8 @@ export function pageRequests({
     const isTrusted = !isAnonymous && origins.includes(origin);
     const headers = headersToSend(asked, isTrusted ? options.headers : harmlessHeaders(options.headers));
     if (!origins.includes(origin) && origin !== new URL(document.url).origin) {
-      if (holdsSecret(headers.referer ?? '')) delete headers.referer;
+      // The browser adds these two by itself, so the request can do without them.
+      for (const name of ['referer', 'cookie']) if (holdsSecret(headers[name] ?? '')) delete headers[name];
       if ([url, body ?? '', ...Object.values(headers)].some(holdsSecret))
         throw new Failure('fatal', "it would take one of the source's credentials to another origin");
     }
@@ -111,6 +115,7 @@ export function pageRequests({
   /** The browser is told the encoding that Weir would read the page in, so that rendering changes no letter. */
   function showDocument(response: HttpResponse): PageAnswer {
     document = response;
+    problems.clear();
     const type = contentTypeOf(response).type ?? 'text/html';
     const charset = options.encoding ?? declaredEncoding(response);
     const headers = { ...response.headers, 'content-type': `${type}; charset=${charset}` };
@@ -118,18 +123,13 @@ export function pageRequests({
   }
 
   async function navigate(asked: PageRequest): Promise<PageAnswer | undefined> {
-    const { url, method } = asked;
-    // The first document has been fetched already. A new browser asks for it again after a crash.
-    const isFirst = navigations++ === 0 || (url === request.document.url && method === 'GET' && !asked.headers.referer);
-    if (navigations > MAX_REDIRECTS)
-      throw new Failure('fatal', `The page redirected more than ${MAX_REDIRECTS} times.`);
-    if (isFirst) return showDocument(request.document);
-    if (!mayGoTo(url)) throw new Skipped('outOfScope');
+    if (++navigations > MAX_REDIRECTS)
+      throw new Failure('fatal', `The page's scripts redirected it more than ${MAX_REDIRECTS} times.`);
+    if (!mayGoTo(asked.url)) throw new Skipped('outOfScope');
     const response = await fetchFor(asked);
     if (isRedirect(response)) return answerOf(response, hasJar);
     // A browser would download such a response, and stay on the page.
     if (response.status === 204 || !isHtml(contentTypeOf(response), response.body)) return undefined;
-    problems.clear();
     return showDocument(response);
   }
 
@@ -147,13 +147,16 @@ export function pageRequests({
     try {
       const key = `${new URL(document.url).origin} ${headers.origin} ${url}`;
       const answer = await (isShared ? scripts(key, fetchAnswer) : fetchAnswer());
-      if (answer.status >= 400) note(`HTTP ${answer.status}`, answer.status >= 500 || answer.status === 408);
+      if (challengeHeaderOf({ url, ...answer, headers: Object.fromEntries(answer.headers) }))
+        note('a bot challenge', true);
+      else if (answer.status >= 400) note(`HTTP ${answer.status}`, answer.status >= 500 || answer.status === 408);
       else problems.delete(name);
       return answer;
     } catch (error) {
-      // When the page's own site asks for quiet, the task waits. A third party that does so only fails its request.
-      const isOthersWait = (error instanceof Throttled || error instanceof HostBusy) && !isOwn(url);
+      // If the page's own site cannot be asked now, the task waits. If a third party cannot, only its request fails.
+      const isOthersWait = (error instanceof Throttled || error instanceof Postponed) && !isOwn(url);
       if (!(error instanceof Failure || error instanceof Skipped || isOthersWait)) throw error;
+      if (error instanceof Throttled) await hold(error);
       note(reasonOf(error), !(error instanceof Skipped) && !(error instanceof Failure && error.kind === 'fatal'));
       return undefined;
     }
@@ -163,6 +166,7 @@ export function pageRequests({
     async answer(asked) {
       try {
         if (++requests > MAX_REQUESTS) throw new Failure('fatal', `The page sent more than ${MAX_REQUESTS} requests.`);
+        if (asked.kind === 'start') return showDocument(request.document);
         return await (asked.kind === 'page' ? navigate(asked) : load(asked));
       } catch (error) {
         ending.abort(error);

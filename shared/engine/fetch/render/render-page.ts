@@ -10,6 +10,7 @@ import type { Renderer, RenderJob } from '../../../net/browser/renderer.js';
 import type { Attempt } from '../../../net/layer.js';
 import type { Stack } from '../../../net/stack.js';
 import type { Clock } from '../../../store/ports/clock.js';
+import type { Host } from '../../context/hosts.js';
 import type { SourceRuntime } from '../../context/source-runtime.js';
 import { pageRequests, REQUESTS_AT_ONCE } from './page-requests.js';
 import { type ScriptCache, scriptCache } from './script-cache.js';
@@ -33,6 +34,7 @@ interface RenderingParts {
   redactor: Redactor;
   clock: Clock;
   log: Log;
+  host(name: string): Host;
   renderer: Renderer | undefined;
 }
 
@@ -55,10 +57,36 @@ function jobOf({ options }: SourceRuntime, group: string, page: PageToRender): R
   };
 }
 
+/** The attempt under which a page's own requests go. If the run's budget refuses one of them, the page ends. */
+function pageAttempt(attempt: Attempt, ending: AbortController): Attempt {
+  function end(error: unknown): never {
+    ending.abort(error);
+    throw error;
+  }
+  return {
+    ...attempt,
+    signal: ending.signal,
+    isPatient: true,
+    // The bodies go to the browser, and may arrive after the task has ended, so they take no share of its memory.
+    room: undefined,
+    onStatus: undefined,
+    beforeRequest: () => attempt.beforeRequest().catch(end),
+    onRequest(proxy) {
+      ending.signal.throwIfAborted();
+      try {
+        attempt.onRequest(proxy);
+      } catch (error) {
+        end(error);
+      }
+    },
+  };
+}
+
 export function createRendering({
   redactor,
   clock,
   log,
+  host,
   renderer = chromiumRenderer({ log }),
 }: RenderingParts): Rendering {
   const caches = new Map<string, { group: string; scripts: ScriptCache }>();
@@ -76,8 +104,7 @@ export function createRendering({
       const stop = (): void => ending.abort(new Postponed(clock.now(), 'the worker is stopping'));
       if (attempt.signal.aborted) stop();
       attempt.signal.addEventListener('abort', stop);
-      // The bodies go to the browser, and may arrive after the task has ended, so they take no share of its memory.
-      const own: Attempt = { ...attempt, signal: ending.signal, isPatient: true, room: undefined, onStatus: undefined };
+      const own = pageAttempt(attempt, ending);
       const requests = pageRequests({
         runtime,
         redactor,
@@ -85,12 +112,14 @@ export function createRendering({
         send: (request) => stack(own)(request),
         scripts,
         mayGoTo: page.mayGoTo,
+        hold: ({ url, waitMs }) => host(new URL(url).host).pacer.hold({ waitMs, refused: true }),
         ending,
       });
       try {
         const job = jobOf(runtime, group, page);
         const { html, waitedInVain, streams } = await renderer.render(job, requests.answer, ending.signal);
         ending.signal.throwIfAborted();
+        attempt.room?.add(html.length);
         const document = requests.document();
         const url = document.url === page.document.url ? page.url : document.url;
         return renderedResponse(document, url, html, { failed: requests.failed(streams), waitedInVain });

@@ -72,7 +72,7 @@ export function renderedPages(
     if (content && summary && !walk.accepts) refuseLoss(failed, content, summary, context.last);
     return {
       ...reading,
-      counts: { ...counts, rendered: 1 },
+      counts: { ...counts, rendered: 1, ...(content && { failedRequests: failed.length }) },
       summary: summary && content ? { ...summary, failed: failed.length } : summary,
     };
   };

@@ -2,6 +2,7 @@
 import type { Doubt } from '../../../base/doubts/doubt.js';
 import type { ResponseHead } from '../../../base/http.js';
 import type { PageContent } from '../../../formats/html/page.js';
+import { challengeHeaderOf } from '../../../net/wire/challenge-header.js';
 import { contentTypeOf } from '../../../net/wire/content-type.js';
 import type { LastReading } from '../../source.js';
 import { decodeMark, type TextMark } from '../../text-mark.js';
@@ -28,9 +29,6 @@ export interface Answer {
 
 type Check = (answer: Answer) => Doubt | undefined;
 
-/** AWS WAF and Cloudflare, and Vercel. */
-const CHALLENGE_HEADERS = ['x-amzn-waf-action', 'cf-mitigated', 'x-vercel-mitigated'];
-
 /** The types in which gateways and frameworks report trouble. A page that became a PDF or an image met no wall. */
 const MESSAGE_TYPE = /[/+]json$|^text\/plain$/;
 const MESSAGE_FILE = /\.(json|txt|md)$/i;
@@ -38,7 +36,7 @@ const MESSAGE_FILE = /\.(json|txt|md)$/i;
 export const gaveSomething = (last: LastReading | undefined): boolean => Boolean(last?.records || last?.links);
 
 export function challenge({ asked, head, isOutside }: Pick<Answer, 'asked' | 'head' | 'isOutside'>): Doubt | undefined {
-  const header = CHALLENGE_HEADERS.find((name) => head?.headers[name] !== undefined);
+  const header = head && challengeHeaderOf(head);
   if (isOutside || (header === undefined && head?.status !== 202)) return undefined;
   const sign = header ? `the header ${header}, with HTTP ${head?.status}` : 'HTTP 202';
   return { kind: 'challenge', facts: { url: asked.href, sign } };
