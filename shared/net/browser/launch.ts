@@ -21,6 +21,9 @@ const SWITCHES = [
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
   '--blink-settings=imagesEnabled=false',
   '--disable-gpu',
+  // Below this limit Chromium starts a spare process at each navigation, and throws it away if another tab is next.
+  // Tabs and sites still get processes of their own.
+  '--renderer-process-limit=1',
   `--js-flags=--max-old-space-size=${MAX_PAGE_MB / 2}`,
 ];
 

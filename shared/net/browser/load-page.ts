@@ -184,8 +184,6 @@ export async function loadPage(
       onCrash: () =>
         stop(new Failure('network', `The page crashed its tab, or took more than ${MAX_PAGE_MB} MB of memory.`)),
     });
-    // The browser has the document, but scripts still run in the blank page until Playwright has heard of it.
-    await tab.page.waitForURL(/^http/, { waitUntil: 'commit', timeout: 0 });
     return { ...(await read(loading)), streams: [...streams] };
   }
 

@@ -83,6 +83,3 @@ export const serialise = (maxChars: number): string => `(() => {
   const html = (document.compatMode === 'CSS1Compat' ? '<!doctype html>' : '') + root.outerHTML;
   return html.length > ${maxChars} ? null : html;
 })()`;
-
-/** What a tab keeps beside the storage of an origin. */
-export const FORGET = `(() => { name = ''; sessionStorage.clear(); })()`;

@@ -3,11 +3,19 @@
 // Requests are caught with CDP's Fetch domain, which unlike Playwright's `route` sees each hop of a redirect. Whatever
 // is not caught, such as a WebSocket, a service worker or a speculative load, meets a proxy that leads nowhere.
 import type { Browser, Page } from 'playwright-core';
-import { CLOSE_WAYS_OUT, FORGET } from './page-scripts.js';
-import type { AnswerRequest, PageRequest, RenderJob } from './renderer.js';
+import { CLOSE_WAYS_OUT } from './page-scripts.js';
+import type { AnswerRequest, PageAnswer, PageRequest, RenderJob } from './renderer.js';
 
 /** No resolver answers for `.invalid`. Without the bypass rule, Chromium would reach loopback addresses directly. */
 const NOWHERE = { server: 'http://nowhere.invalid:1', bypass: '<-loopback>' };
+
+/** Shown between two pages. It is on the last page's origin, since `about:blank` would end the tab's process. */
+const BLANK_PATH = '/.weir-blank';
+const BLANK: PageAnswer = {
+  status: 200,
+  headers: [['content-type', 'text/html']],
+  body: btoa('<link rel="icon" href="data:,"><script>name = ""; sessionStorage.clear()</script>'),
+};
 
 /** The kinds of resource that are fetched. A worker's script is `Other`. */
 const KINDS: Record<string, PageRequest['kind']> = {
@@ -80,7 +88,8 @@ export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJ
   async function respond(paused: Paused): Promise<unknown> {
     const { requestId } = paused;
     const request = requestOf(paused);
-    const answer = request && (await listener?.answer(request));
+    const isBlank = !listener && request?.url.endsWith(BLANK_PATH);
+    const answer = isBlank ? BLANK : request && (await listener?.answer(request));
     // An aborted navigation leaves the page as it is, while any other failure would show the browser's error page.
     const errorReason = paused.resourceType === 'Document' ? 'Aborted' : 'Failed';
     const fail = (): Promise<unknown> => session.send('Fetch.failRequest', { requestId, errorReason });
@@ -117,11 +126,13 @@ export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJ
       }
       const { errorText } = await session.send('Page.navigate', { url });
       if (errorText) throw new Error(errorText);
+      // The browser has the document, but scripts still run in the blank page until Playwright has heard of it.
+      const isShown = ({ protocol, pathname }: URL): boolean => protocol !== 'about:' && pathname !== BLANK_PATH;
+      await page.waitForURL(isShown, { waitUntil: 'commit', timeout: 0 });
     },
     async clear() {
       listener = undefined;
-      await page.evaluate(FORGET);
-      await page.goto('about:blank', { waitUntil: 'commit' });
+      await page.goto(new URL(BLANK_PATH, page.url()).href);
       await Promise.all([
         context.clearCookies(),
         ...[...origins].map((origin) =>
