@@ -83,3 +83,13 @@ export const serialise = (maxChars: number): string => `(() => {
   const html = (document.compatMode === 'CSS1Compat' ? '<!doctype html>' : '') + root.outerHTML;
   return html.length > ${maxChars} ? null : html;
 })()`;
+
+/** Ends a page: its listeners, which `document.open` removes, its requests and timers, and what the tab keeps for it. */
+export const STOP = `(() => {
+  document.open();
+  document.close();
+  stop();
+  for (let id = setTimeout(() => {}); id > 0; id--) clearTimeout(id);
+  name = '';
+  sessionStorage.clear();
+})()`;

@@ -2,20 +2,16 @@
 //
 // Requests are caught with CDP's Fetch domain, which unlike Playwright's `route` sees each hop of a redirect. Whatever
 // is not caught, such as a WebSocket, a service worker or a speculative load, meets a proxy that leads nowhere.
-import type { Browser, Page } from 'playwright-core';
-import { CLOSE_WAYS_OUT } from './page-scripts.js';
+import type { Browser, CDPSession, Frame, Page } from 'playwright-core';
+import { CLOSE_WAYS_OUT, STOP } from './page-scripts.js';
 import type { AnswerRequest, PageAnswer, PageRequest, RenderJob } from './renderer.js';
 
 /** No resolver answers for `.invalid`. Without the bypass rule, Chromium would reach loopback addresses directly. */
 const NOWHERE = { server: 'http://nowhere.invalid:1', bypass: '<-loopback>' };
 
-/** Shown between two pages. It is on the last page's origin, since `about:blank` would end the tab's process. */
+/** Shown between two routes of one document. It is on their origin, since `about:blank` would end the tab's process. */
 const BLANK_PATH = '/.weir-blank';
-const BLANK: PageAnswer = {
-  status: 200,
-  headers: [['content-type', 'text/html']],
-  body: btoa('<link rel="icon" href="data:,"><script>name = ""; sessionStorage.clear()</script>'),
-};
+const BLANK: PageAnswer = { status: 200, headers: [['content-type', 'text/html']], body: '' };
 
 /** The kinds of resource that are fetched. A worker's script is `Other`. */
 const KINDS: Record<string, PageRequest['kind']> = {
@@ -53,7 +49,12 @@ interface Paused {
   request: { url: string; method: string; headers: Record<string, string>; postData?: string };
 }
 
-export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJob): Promise<Tab> {
+async function fillScreen(session: CDPSession): Promise<void> {
+  const { windowId } = await session.send('Browser.getWindowForTarget');
+  await session.send('Browser.setWindowBounds', { windowId, bounds: { windowState: 'fullscreen' } });
+}
+
+export async function openTab(browser: Browser, { userAgent, timeZone, endpoint }: RenderJob): Promise<Tab> {
   const context = await browser.newContext({
     proxy: NOWHERE,
     serviceWorkers: 'block',
@@ -66,6 +67,9 @@ export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJ
   const page = await context.newPage();
   const session = await context.newCDPSession(page);
   const mainFrame = (await session.send('Page.getFrameTree')).frameTree.frame.id;
+  // Even a headless Chromium draws its toolbars, which is a third of the work for a small page. A full screen has none,
+  // and a browser that has no windows refuses.
+  if (!endpoint) await Promise.allSettled([fillScreen(session)]);
   const origins = new Set<string>();
   let listener: TabListener | undefined;
   let documents = 0;
@@ -80,7 +84,9 @@ export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJ
     const isUnwanted = accept === 'text/event-stream' || (resourceType === 'Other' && accept.startsWith('image/'));
     const kind = KINDS[resourceType];
     if (!kind || isUnwanted || /prefetch/.test(headers['sec-purpose'] ?? headers.purpose ?? '')) return undefined;
-    if (kind !== 'frame' || frameId !== mainFrame) return { kind, url, method, headers, body };
+    // A request that comes before the first document is the last page's.
+    if (kind !== 'frame' || frameId !== mainFrame)
+      return documents > 0 ? { kind, url, method, headers, body } : undefined;
     origins.add(new URL(url).origin);
     return { kind: documents++ === 0 ? 'start' : 'page', url, method, headers, body };
   }
@@ -88,6 +94,7 @@ export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJ
   async function respond(paused: Paused): Promise<unknown> {
     const { requestId } = paused;
     const request = requestOf(paused);
+    if (request?.kind === 'start') await session.send('Emulation.setScriptExecutionDisabled', { value: false });
     const isBlank = !listener && request?.url.endsWith(BLANK_PATH);
     const answer = isBlank ? BLANK : request && (await listener?.answer(request));
     // An aborted navigation leaves the page as it is, while any other failure would show the browser's error page.
@@ -117,6 +124,9 @@ export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJ
   return {
     page,
     async show({ url, cookies }, next) {
+      // A change of route alone would load no document.
+      if (url.includes('#') && url.split('#')[0] === page.url().split('#')[0])
+        await page.goto(new URL(BLANK_PATH, url).href, { waitUntil: 'commit' });
       [listener, documents] = [next, 0];
       const home = new URL('/', url).href;
       for (const pair of cookies) {
@@ -124,15 +134,18 @@ export async function openTab(browser: Browser, { userAgent, timeZone }: RenderJ
         // A cookie that Chromium finds malformed would not have been there for a visitor either.
         await Promise.allSettled([session.send('Network.setCookie', { name, value: value.join('='), url: home })]);
       }
-      const { errorText } = await session.send('Page.navigate', { url });
-      if (errorText) throw new Error(errorText);
-      // The browser has the document, but scripts still run in the blank page until Playwright has heard of it.
-      const isShown = ({ protocol, pathname }: URL): boolean => protocol !== 'about:' && pathname !== BLANK_PATH;
-      await page.waitForURL(isShown, { waitUntil: 'commit', timeout: 0 });
+      const navigated = session.send('Page.navigate', { url }).then(({ errorText }) => {
+        if (errorText) throw new Error(errorText);
+      });
+      // Until Playwright has heard of the new document, it would run scripts in the old one.
+      const predicate = (frame: Frame): boolean => frame === page.mainFrame() && documents > 0;
+      await Promise.all([navigated, page.waitForEvent('framenavigated', { predicate, timeout: 0 })]);
     },
     async clear() {
       listener = undefined;
-      await page.goto(new URL(BLANK_PATH, page.url()).href);
+      // Going to a blank page would do this too, but costs half as much again as loading the page did.
+      await page.evaluate(STOP);
+      await session.send('Emulation.setScriptExecutionDisabled', { value: true });
       await Promise.all([
         context.clearCookies(),
         ...[...origins].map((origin) =>

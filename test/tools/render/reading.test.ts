@@ -73,11 +73,13 @@ test('crawls a docsify site by its routes, and asks for docsify itself once', as
 test('reads pages as a visitor sees them, each with no trace of the one before, and replays them', async () => {
   const remembering =
     shell(`app.innerHTML = '<h1>' + [localStorage.a, sessionStorage.a, document.cookie, name, 'clean'].join('');
-    localStorage.a = sessionStorage.a = window.name = document.cookie = 'a=1';`);
+    const remember = () => localStorage.a = sessionStorage.a = window.name = document.cookie = 'a=1';
+    remember(), setInterval(remember), addEventListener('pagehide', remember);`);
   const origin = await serve(
     routes({
       '/first': remembering,
       '/second': remembering,
+      '/routed': shell(`app.innerHTML = '<h1>' + location.hash`),
       '/latin': reply(
         Buffer.from(shell(`app.innerHTML = '<h1>Café</h1><b>7</b>'`, '<meta charset=latin1>'), 'latin1'),
         {
@@ -103,13 +105,26 @@ test('reads pages as a visitor sees them, each with no trace of the one before, 
       '/polls': shell(`alert('hello'); app.innerHTML = '<h1>polling'; for (;;) await get('/word?at=' + Date.now());`),
     }),
   );
-  const paths = ['/first', '/second', '/latin', '/shadow', '/moved', '/gate', '/worker', '/polls'];
+  const paths = [
+    '/first',
+    '/second',
+    '/routed#/a',
+    '/routed#/b',
+    '/latin',
+    '/shadow',
+    '/moved',
+    '/gate',
+    '/worker',
+    '/polls',
+  ];
   const bench = testBench(siteAt(origin.url, paths, { concurrency: 1, archive: true }));
   await bench.run();
   expect(await errorsOf(bench)).toEqual({});
   expect(await titlesOf(bench)).toEqual({
     '/first': 'clean',
     '/second': 'clean',
+    '/routed#/a': '#/a',
+    '/routed#/b': '#/b',
     '/latin': 'Café',
     '/shadow': 'slotted',
     '/new': 'imported',
