@@ -1,10 +1,10 @@
 // Takes one page from its first request to its HTML: waits for it, scrolls and clicks, and reads it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../../base/failures.js';
-import { type Activity, trackActivity } from './activity.js';
+import { type Activity, repeatKeyOf, trackActivity } from './activity.js';
 import { MAX_PAGE_MB } from './memory-watch.js';
 import * as scripts from './page-scripts.js';
-import type { AnswerRequest, PageRequest, RenderedPage, RenderJob } from './renderer.js';
+import type { AnswerRequest, RenderedPage, RenderJob } from './renderer.js';
 import type { Tab } from './tab.js';
 
 const QUIET_MS = 500;
@@ -18,9 +18,6 @@ const LONGEST_MS = 10 * 60_000;
 /** A page that has not answered this long after its time ran out is hanging. */
 const HANG_MS = 2_000;
 const NAVIGATED = /context was destroyed|Cannot find context/i;
-
-const nameOf = ({ method, url, body = '' }: Pick<PageRequest, 'method' | 'url' | 'body'>): string =>
-  `${method} ${url} ${body.slice(0, 2_000)}`;
 
 interface Loading {
   job: RenderJob;
@@ -178,8 +175,8 @@ export async function loadPage(
 
   async function showAndRead(): Promise<RenderedPage> {
     await tab.show(job, {
-      answer: (request) => answer(request).finally(activity.begin(nameOf(request))),
-      onRequest: (request) => activity.expect(nameOf(request)),
+      answer: (request) => answer(request).finally(activity.begin(repeatKeyOf(request))),
+      onRequest: (request) => activity.expect(repeatKeyOf(request)),
       onStream: (url) => void (streams.size < 10 && streams.add(url)),
       onCrash: () =>
         stop(new Failure('network', `The page crashed its tab, or took more than ${MAX_PAGE_MB} MB of memory.`)),

@@ -50,7 +50,7 @@ test('crawls a docsify site by its routes, and asks for docsify itself once', as
   });
   const origin = await serve(
     routes({
-      '/': `<!doctype html><meta charset="utf-8"><div id="app"></div>
+      '/': `<!doctype html><meta charset="utf-8"><nav><a href="#/">Workshop</a></nav><div id="app"></div>
         <script>window.$docsify = { loadSidebar: true, subMaxLevel: 2 }</script><script src="/docsify.js"></script>`,
       '/docsify.js': script(docsify),
       '/_sidebar.md': reply('- [Home](/)\n- [Oiling](care/oil.md)'),
@@ -102,6 +102,8 @@ test('reads pages as a visitor sees them, each with no trace of the one before, 
       '/worker': shell(`new Worker('/worker.js').onmessage = ({ data }) => app.innerHTML = '<h1>' + data;`),
       '/worker.js': script(`fetch('/word').then((response) => response.json()).then(postMessage)`),
       '/word': json('worked'),
+      '/ids': shell(`const words = [];
+        for (let id = 1234567890; words.length < 4; id++) words.push(await get('/word?id=' + id)), (app.innerHTML = '<h1>' + words.length);`),
       '/polls': shell(`alert('hello'); app.innerHTML = '<h1>polling'; for (;;) await get('/word?at=' + Date.now());`),
     }),
   );
@@ -116,6 +118,7 @@ test('reads pages as a visitor sees them, each with no trace of the one before, 
     '/gate',
     '/worker',
     '/polls',
+    '/ids',
   ];
   const bench = testBench(siteAt(origin.url, paths, { concurrency: 1, archive: true }));
   await bench.run();
@@ -131,6 +134,7 @@ test('reads pages as a visitor sees them, each with no trace of the one before, 
     '/gate': 'let in',
     '/worker': 'worked',
     '/polls': 'polling',
+    '/ids': '4',
   });
 
   const hits = origin.hits.length;

@@ -8,6 +8,7 @@ import { Failure, Postponed, Skipped, Throttled } from '../../../base/failures.j
 import type { HttpResponse, Send } from '../../../base/http.js';
 import type { Redactor } from '../../../base/options/source-options.js';
 import type { FailedRequest, RenderRequest } from '../../../base/rendering.js';
+import { repeatKeyOf } from '../../../net/browser/activity.js';
 import type { AnswerRequest, PageAnswer, PageRequest } from '../../../net/browser/renderer.js';
 import type { PageOwnRequest } from '../../../net/layer.js';
 import { isRedirect, MAX_REDIRECTS } from '../../../net/layers/redirects.js';
@@ -73,6 +74,7 @@ export function pageRequests({
   const hasJar = options.cookies;
   const inTurn = new Map<string, ReturnType<typeof pLimit>>();
   const problems = new Map<string, FailedRequest>();
+  const sent = new Set<string>();
   let { document } = request;
   let [requests, bytes, navigations] = [0, 0, 0];
 
@@ -100,12 +102,12 @@ export function pageRequests({
     }
     const own = { url, method, headers, body };
     const hooked = isTrusted ? await hookedRequest(options, own, document.url) : undefined;
-    const sent: PageOwnRequest = { ...(hooked?.request ?? own), fromPage: { isAnonymous } };
+    const outgoing: PageOwnRequest = { ...(hooked?.request ?? own), fromPage: { isAnonymous } };
     const limit = inTurn.get(host) ?? pLimit(REQUESTS_AT_ONCE);
     inTurn.set(host, limit);
     const response = await limit(() => {
       ending.signal.throwIfAborted();
-      return send(sent);
+      return send(outgoing);
     });
     bytes += response.body.length;
     if (bytes > MAX_BYTES) ending.abort(new Failure('fatal', `The page loaded more than ${MAX_BYTES / 2 ** 20} MB.`));
@@ -116,6 +118,7 @@ export function pageRequests({
   function showDocument(response: HttpResponse): PageAnswer {
     document = response;
     problems.clear();
+    sent.clear();
     const type = contentTypeOf(response).type ?? 'text/html';
     const charset = options.encoding ?? declaredEncoding(response);
     const headers = { ...response.headers, 'content-type': `${type}; charset=${charset}` };
@@ -137,13 +140,15 @@ export function pageRequests({
     const { kind, url, method, headers } = asked;
     // Only the page's own document is read, so another origin's frame, which is mostly an advert, is of no use.
     if (isBlocked(url) || (kind === 'frame' && new URL(url).origin !== new URL(document.url).origin)) return undefined;
-    const name = `${method} ${url} ${asked.body ?? ''}`;
+    const name = repeatKeyOf(asked);
     const note = (reason: string, isTransient: boolean): void => {
       if (kind === 'script' || kind === 'data') problems.set(name, problemOf(url, reason, isTransient));
     };
     const fetchAnswer = async (): Promise<PageAnswer> => answerOf(await fetchFor(asked), hasJar);
     const isShared = (kind === 'script' || kind === 'style') && method === 'GET';
-    note('it had no answer when the page was read', false);
+    // A poll that is under way has not failed, and a retry that is under way has not made up for its failure.
+    if (!sent.has(name)) note('it had no answer when the page was read', false);
+    sent.add(name);
     try {
       const key = `${new URL(document.url).origin} ${headers.origin} ${url}`;
       const answer = await (isShared ? scripts(key, fetchAnswer) : fetchAnswer());

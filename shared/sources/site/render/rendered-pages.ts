@@ -11,7 +11,7 @@ import type { Pages } from '../pages.js';
 import type { SiteOptions } from '../schema.js';
 import type { Scope } from '../scope.js';
 import type { SiteData, SiteTask } from '../task.js';
-import { isShell } from '../walls/shell.js';
+import { isBlank, isShell } from '../walls/shell.js';
 import { challenge } from '../walls/walls.js';
 import { describeFailed, refuseLoss, refuseUnfinished } from './failed-requests.js';
 import { routeOf } from './route.js';
@@ -29,6 +29,10 @@ const isEmptyExtraction = (error: unknown): error is Failure =>
 
 const hasEmptyRule = ({ extractions }: PageContent): boolean =>
   extractions.some(({ records, missing }) => records.length === 0 || missing.length > 0);
+
+/** Whether a page has scripts and menus but no text of its own, and none of the user's rules says what to expect. */
+const hasOnlyMenus = ({ outline, extractions }: PageContent): boolean =>
+  outline.sparse !== undefined && isBlank(outline.text) && extractions.every(({ rule }) => rule === 'default');
 
 export function renderedPages(
   config: SourceOptions & SiteOptions,
@@ -83,7 +87,8 @@ export function renderedPages(
     // The server never sees a route, so what it serves is not that page.
     if (mode === 'always' || routeOf(new URL(task.url))) return render();
     const content = await peek(response);
-    if (isShell(content.outline) || (!config.hooks.parse && hasEmptyRule(content))) return render();
+    if (isShell(content.outline) || (!config.hooks.parse && (hasEmptyRule(content) || hasOnlyMenus(content))))
+      return render();
     // Only reading the page shows whether the `parse` hook leaves it to the rules.
     return read(task, response, walk, context).catch((error: unknown) => {
       if (isEmptyExtraction(error)) return render();

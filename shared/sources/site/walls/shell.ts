@@ -8,12 +8,14 @@ const LONGEST_NOTICE = 250;
 
 const isNotice = (text: string): boolean => text.length <= LONGEST_NOTICE && ASKS_FOR_SCRIPTS.test(text);
 
+export const isBlank = (text: string): boolean => text === '' || PLACEHOLDER.test(text);
+
 export function isShell({ sparse, heading, title }: Outline): boolean {
   if (sparse === undefined) return false;
   const { text, fallback, hasObjects } = sparse;
   if (fallback !== '' && !isNotice(fallback)) return false;
   // A short page may well be about JavaScript, and then it has a heading.
   if (isNotice(text) && heading === '' && !ASKS_FOR_SCRIPTS.test(title)) return !hasObjects || /javascript/i.test(text);
-  if (text === '' || PLACEHOLDER.test(text)) return fallback !== '' || !hasObjects;
+  if (isBlank(text)) return fallback !== '' || !hasObjects;
   return text === title && fallback !== '';
 }
