@@ -44,6 +44,14 @@ const problem = (message: string, advice: string): Verdict => ({ level: 'problem
 const notice = (message: string, advice: string): Verdict => ({ level: 'notice', message, advice });
 const tasks = (count: number): string => `${count >= MOST.tasks ? 'At least ' : ''}${counted(count, 'task')}`;
 
+/** A complete backfill or run of added URLs counts as whole, since a source may have no other runs. */
+function hasNeverBeenWhole({ head, runs }: Facts): boolean {
+  const isWhole = ({ status, kind }: Facts['runs'][number]): boolean => status === 'complete' && kind !== 'retry';
+  if (runs.length === 0 || (head.track?.lastSuccess ?? head.lastFull) !== undefined || runs.some(isWhole)) return false;
+  // Only a walk of the whole source leaves a `lastSuccess`. Any other is made whole by a retry that is complete.
+  return runs.some(isRegular) || runs[0]?.status !== 'complete';
+}
+
 const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> = {
   'stalled-run'({ source: { name, health }, facts: { now, head, motion }, figures: { run }, isAws, weir }) {
     if (!run || head.paused || motion === 'waiting' || health.stalledAfter === false) return undefined;
@@ -76,7 +84,8 @@ const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> 
     return waiting > 0 ? notice(`${tasks(waiting)} will be tried again later.`, advice) : undefined;
   },
 
-  'incomplete-run'({ source: { name }, facts: { head, runs }, weir }) {
+  'incomplete-run'({ source: { name }, facts, weir }) {
+    const { head, runs } = facts;
     if (head.recovering) return problem('A recovery was cut short.', `Finish it with ${weir('recover', name)}.`);
     if (head.resetting) return problem('A reset was cut short.', `Finish it with ${weir('reset', name)}.`);
     // A later retry, add or backfill that went well clears the problem only if it completed the unfinished walk.
@@ -89,9 +98,14 @@ const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> 
     // The head of a store from 0.1.0 has no doubts, but its summaries do.
     const doubts = head.doubts?.map((doubt) => reportOf(doubt, { source: name, weir })) ?? latest?.doubts ?? [];
     const inDoubt = doubts.map(({ kind, message, remedy }) => ({ doubt: kind, ...problem(message, remedy) }));
-    if (!latest?.stoppedBy) return inDoubt;
+    // A waiting task or a spent budget is no fault in itself, but it is one if the data has never been whole.
+    const isUnexplained = inDoubt.length === 0 && facts.failed === 0 && hasNeverBeenWhole(facts);
+    const neverWhole = problem('No run has been complete yet, so the data is not whole.', `Go on with ${weir('run', name)}.`);
+    if (!latest?.stoppedBy) return isUnexplained ? neverWhole : inDoubt;
     const message = `The last run was ${latest.status}: ${latest.stoppedBy.message}`;
-    const stopped = MEANT_STOPS.includes(latest.stoppedBy.why)
+    const isMeant = MEANT_STOPS.includes(latest.stoppedBy.why);
+    if (isMeant && isUnexplained) return { ...neverWhole, message: `${message} ${neverWhole.message}` };
+    const stopped = isMeant
       ? notice(message, `Go on with ${weir('run', name)}.`)
       : problem(message, `Mend the cause, and then ${weir('run', name)}.`);
     return [...inDoubt, stopped];
