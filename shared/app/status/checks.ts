@@ -100,7 +100,10 @@ const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> 
     const inDoubt = doubts.map(({ kind, message, remedy }) => ({ doubt: kind, ...problem(message, remedy) }));
     // A waiting task or a spent budget is no fault in itself, but it is one if the data has never been whole.
     const isUnexplained = inDoubt.length === 0 && facts.failed === 0 && hasNeverBeenWhole(facts);
-    const neverWhole = problem('No run has been complete yet, so the data is not whole.', `Go on with ${weir('run', name)}.`);
+    const neverWhole = problem(
+      'No run has been complete yet, so the data is not whole.',
+      `Go on with ${weir('run', name)}.`,
+    );
     if (!latest?.stoppedBy) return isUnexplained ? neverWhole : inDoubt;
     const message = `The last run was ${latest.status}: ${latest.stoppedBy.message}`;
     const isMeant = MEANT_STOPS.includes(latest.stoppedBy.why);

@@ -106,14 +106,21 @@ test('failed tasks and errors are problems until a retry mends them, which is a 
   expect(await bench.status()).toMatchObject({ findings: [], lastSuccess: { id } });
 });
 
-test('a waiting task and a spent budget are notices, and a refused run is a problem', async () => {
-  const flaky = watched((await titledSite({ a: html('', 500) }, { retry: { ...NO_RETRIES, tiers: ['1h'] } })).source);
+test('a waiting task and a spent budget are notices once the source has been whole, and a refused run is a problem', async () => {
+  let status = 500;
+  const page: Handler = (...call) => html('<h1>a</h1>', status)(...call);
+  const flaky = watched((await titledSite({ a: page }, { retry: { ...NO_RETRIES, tiers: ['1h'] } })).source);
   await flaky.run();
+  expect(await flaky.found()).toEqual(['problem incomplete-run', 'notice failed-tasks']);
+  for (status of [200, 500]) await flaky.run();
   expect(await flaky.found()).toEqual(['notice failed-tasks']);
 
   const site = await titledSite(5, { budget: { requests: 3 } });
   const bench = watched(site.source);
   await bench.run();
+  expect(await bench.found()).toEqual(['problem incomplete-run']);
+  await bench.configure({ budget: undefined }).run();
+  await bench.configure({ budget: { requests: 3 } }).run();
   await addUrls(bench.store, 's', [`${site.url}/t/9`], { named: true });
   expect(await bench.status()).toMatchObject({ backlog: 4, findings: [{ check: 'incomplete-run', level: 'notice' }] });
   await bench.configure({ key: 'title' }).run();
