@@ -5,7 +5,7 @@ export type { DoubtKind } from '../shared/base/doubts/doubt.js';
 export { UsageError, WeirError } from '../shared/base/errors.js';
 export type { HttpRequest, HttpResponse } from '../shared/base/http.js';
 export type { Log, LogFields, LogLevel } from '../shared/base/log.js';
-export type { HookContext, Hooks } from '../shared/base/options/source-options.js';
+export type { EnqueuedRequest, HookContext, Hooks, ParseContext } from '../shared/base/options/source-options.js';
 /**
  * A number that a JavaScript number would change, such as a long id. Its `value` holds the digits as text.
  *

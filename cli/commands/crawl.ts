@@ -27,5 +27,6 @@ export function declareCrawl(program: Command): void {
     .option('--max-pages <count>', 'stop after this many pages', wholeNumber(1))
     .option('--depth <links>', 'go no further than this many links from the start', wholeNumber(0))
     .option('--render', 'read each page in a browser, after its scripts have run')
+    .option('--documents', 'read linked PDF and DOCX files too')
     .action(handledBy(crawl));
 }

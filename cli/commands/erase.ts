@@ -11,7 +11,7 @@ async function erase(
 ): Promise<number> {
   const { out } = context;
   const question = `Remove every row of ${counted(new Set(keys).size, 'key')} from ${source}, and never write one again?`;
-  const { rows, formerRows, movedTo, responses, commit } = await context.app.erase(source, keys, async () => {
+  const { rows, formerRows, movedTo, responses, files, commit } = await context.app.erase(source, keys, async () => {
     // With no terminal there is no question: a script has said what it means by naming each key.
     if (!yes && process.stdin.isTTY && !(await out.confirm(question))) throw new WeirError('Nothing was erased.');
   });
@@ -30,6 +30,7 @@ async function erase(
   }
   if (formerRows > 0) out.note(`  ${counted(formerRows, 'row')} under keys from before a --rekey went too.`);
   if (responses > 0) out.note(`  ${counted(responses, 'response')} left the archive too.`);
+  if (files > 0) out.note(`  ${counted(files, 'stored file')} that no other row names went too.`);
   return loadAfter(context, source);
 }
 

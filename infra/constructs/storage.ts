@@ -29,7 +29,7 @@ function coldRules({ aws, sources }: StorageProps['deployment']): LifecycleRule[
   return Object.values(sources).flatMap(({ name, retention: { coldAfter } }) => {
     if (coldAfter === undefined) return [];
     const transitionAfter = Duration.days(Math.ceil(coldAfter / DAY_MS));
-    return (['data', 'archive'] as const).map((kept) => ({
+    return (['data', 'archive', 'files'] as const).map((kept) => ({
       prefix: aws.prefix + folder(name, kept),
       transitions: [{ storageClass: StorageClass.GLACIER_INSTANT_RETRIEVAL, transitionAfter }],
     }));

@@ -1,6 +1,7 @@
 // How the rest of Weir learns about a source's type. No code outside `sources/` compares a type's name.
 import type * as z from 'zod';
 import type { SourceOptions } from '../base/options/source-options.js';
+import { enqueuedIn } from './enqueued-task.js';
 import type { Source } from './source.js';
 import type { TypeBehaviour, TypeFeatures } from './source-type.js';
 import { SOURCE_TYPES } from './source-types.js';
@@ -28,11 +29,18 @@ export function featuresOf(type: string | undefined): TypeFeatures {
 
 /** Whether a task's `data`, of whichever type, holds copies of records' fields. */
 export function copiesRecords(data: unknown): boolean {
-  return TYPE_NAMES.some((type) => typeOf({ type }).copiesRecords?.(data));
+  return enqueuedIn(data) !== undefined || TYPE_NAMES.some((type) => typeOf({ type }).copiesRecords?.(data));
 }
 
 export async function createSource(config: SourceConfig): Promise<Source> {
-  const source = await typeOf(config).load(config);
+  let source = await typeOf(config).load(config);
+  if (config.hooks.parse) {
+    const [{ withEnqueue }, { readEnqueued }] = await Promise.all([
+      import('./enqueue.js'),
+      import('./read-enqueued.js'),
+    ]);
+    source = withEnqueue(source, (task, response) => readEnqueued(config, task, response));
+  }
   if (!config.transform) return source;
   const { transformer } = await import('./transform.js');
   return { ...source, transform: transformer(config.transform, config, source) };

@@ -8,6 +8,7 @@ import type { Parts, Regroup } from '../base/parts.js';
 import type { SourceRecord } from '../base/records/identify.js';
 import type { JsonObject } from '../base/records/json.js';
 import type { RenderRequest } from '../base/rendering.js';
+import type { StoredFile } from '../base/stored-file.js';
 
 /** One pass over a source. It is one run long, unless a budget, a delay tier or `retry` carries it into later ones. */
 export interface Walk {
@@ -69,6 +70,8 @@ export interface Reading<Data = unknown, Evidence = unknown> {
   tasks: TaskSpec<Data>[];
   /** The page that gave the records, normalised. With it, a key belongs to the page that gave it first. */
   owner?: string | undefined;
+  /** With `follow.canonical`: the URL that the page names as its canonical one. */
+  canonical?: string | undefined;
   /** Added up in the run's summary. `cutOff` (links beyond `maxDepth` or a limit) also rules out deletions, and
    * `beyondLimits` (those of them that a built-in limit cut off) is the problem `cut-off`. */
   counts?: Record<string, number> | undefined;
@@ -135,6 +138,11 @@ export interface ReadContext {
    * `Reading`.
    */
   emit(records: SourceRecord[], owner?: string): Promise<void>;
+  /**
+   * Downloads a file through the same hook and stack, for a source with the trait `maxFileBytes`. The file is stored
+   * before any record that holds its checksum. It throws `Skipped` if the file is gone, or robots.txt forbids it.
+   */
+  download(url: string): Promise<StoredFile>;
   bookmark?: StreamBookmark | undefined;
   /** Aborts when the worker must stop soon. A long reading can then set its bookmark, and throw `Postponed`. */
   stopping: AbortSignal;
@@ -238,6 +246,8 @@ export interface SourceTraits {
   keepsLast?: boolean | undefined;
   /** True if the source may ask for a page to be rendered. */
   renders?: boolean | undefined;
+  /** The limit for one file, if the source may download any. */
+  maxFileBytes?: number | undefined;
   /** True if some records use their fingerprint as their key, so that an edit makes a new key. */
   keyless?: boolean | undefined;
 
@@ -258,6 +268,8 @@ export interface SourceTraits {
 export interface PageTasks<Data = unknown> {
   /** The task for a URL given to `weir add`. */
   added(url: string): TaskSpec<Data>;
+  /** The task that a link on the page `from` would give, and whether such a link is followed. */
+  linked?(url: URL, from: TaskSpec<Data>): { task: TaskSpec<Data>; isInScope: boolean };
   /** Whether this is the `data` of an added task, which no walk would find again. */
   wasAdded(data: Data | undefined): boolean;
   /** Whether a walk is still whole if robots.txt bans this task. Otherwise a ban rules out deletions. */

@@ -6,7 +6,7 @@ import { digest, sortable } from '../base/digest.js';
 import { rememberLast } from '../base/remember-last.js';
 import type { RowKey } from './ports/table.js';
 
-const PARTITIONS = ['state', 'lanes', 'inbox', 'runs', 'commits', 'cursors', 'erased'] as const;
+const PARTITIONS = ['state', 'lanes', 'inbox', 'runs', 'commits', 'cursors', 'erased', 'files'] as const;
 type Partition = (typeof PARTITIONS)[number];
 
 export function partition(source: string, name: Partition): string {
@@ -160,6 +160,18 @@ export function keyRowKey(source: string, key: string): RowKey {
 /** Keeps an erased key out of the archive and the shards. */
 export const erasedKey = (source: string, keyDigest: string): RowKey => rowKey(source, 'erased', keyDigest);
 
+export const FILE_URL_PREFIX = 'url#';
+
+/** What a downloaded file's URL gave last time. */
+export const fileUrlKey = (source: string, url: string): RowKey =>
+  rowKey(source, 'files', FILE_URL_PREFIX + digest(url));
+
+/** The extension of a downloaded file, and who is using or removing it. */
+export const fileContentKey = (source: string, sha256: string): RowKey => rowKey(source, 'files', `content#${sha256}`);
+
+/** Whether `files/` may hold a file that no row names. */
+export const fileSweepKey = (source: string): RowKey => rowKey(source, 'files', 'sweep');
+
 // Rows that all sources share
 
 /** The store's format, on DynamoDB. SQLite has it in `user_version`. */
@@ -214,10 +226,20 @@ export const FOLDERS = [
   'checkpoints',
   /** Raw responses. `output/archive/` makes and reads the file names. */
   'archive',
+  /** What `type: file` fields link to, named by checksum. */
+  'files',
+  /** Those files on their way to `files/`. */
+  'downloads',
 ] as const;
 
 /** The folders whose files are only steps of the work, so that their old versions are of no use to anyone. */
-export const WORKING_FOLDERS = ['staging', 'pending', 'rivals', 'links'] as const satisfies (typeof FOLDERS)[number][];
+export const WORKING_FOLDERS = [
+  'staging',
+  'pending',
+  'rivals',
+  'links',
+  'downloads',
+] as const satisfies (typeof FOLDERS)[number][];
 
 export function folder(source: string, name: (typeof FOLDERS)[number]): string {
   return `${name}/${source}/`;
@@ -236,5 +258,7 @@ export function pendingFolder(source: string, number: number, token: string): st
 export function rivalsPath(source: string, commit: number): string {
   return `${folder(source, 'rivals')}${sortable(commit, 12)}.tsv`;
 }
+
+export const downloadPath = (source: string, name: string): string => folder(source, 'downloads') + name;
 
 export const linksPath = (source: string, token: string): string => `${folder(source, 'links')}${token}.json.gz`;

@@ -8,6 +8,7 @@ import { visitTasks } from '../../engine/state/task-table.js';
 import { textMentions } from '../../output/archive/mentions.js';
 import { markErased } from '../../output/erased-keys.js';
 import { fenced, TRUSTED_MS } from '../../output/fence.js';
+import { clearDownloads, sweepFiles } from '../../output/files/sweep.js';
 import { type Erased, erase } from '../../output/upkeep/erase.js';
 import { copiesRecords } from '../../sources/registry.js';
 import { FOLDERS, folder } from '../../store/layout.js';
@@ -61,7 +62,7 @@ export async function eraseKeys(
   unfenced: Store & { worker?: Worker },
   source: string,
   keys: readonly string[],
-): Promise<Erased> {
+): Promise<Erased & { files: number }> {
   const { store, head: before } = await fenced(unfenced, source, readHead);
   refuseWhileRekeying(before, source);
   await markErased(store, source, [...new Set(keys)]);
@@ -73,7 +74,8 @@ export async function eraseKeys(
     refuseWhileRekeying(head, source);
     const done = await erase(store, source, keys, { key: head.identity?.key, formerKeys: head.formerKeys });
     await cleanTasks(store, source, head, done);
-    return done;
+    await clearDownloads(store, source);
+    return { ...done, files: await sweepFiles(store, source, { openRun: head.open?.id, erased: keys }) };
   });
   for (const name of FOLDERS) await store.blobs.removeOldVersions?.(folder(source, name));
   await store.scrub?.();

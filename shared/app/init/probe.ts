@@ -160,6 +160,7 @@ export function probeWith(visitor: Visitor, lookup: SecretLookup): Probe {
           at: engine.clock.now(),
           stopping: NEVER,
           fetch: patientSender(visitor),
+          download: () => Promise.reject(new Error('A drafted source downloads no files.')),
           async emit(records) {
             keep(records);
             if (rows >= MAX_ROWS) throw new SeenEnough();

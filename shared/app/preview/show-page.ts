@@ -1,5 +1,6 @@
 // What `weir preview` says of one page. These names are printed by `--json`.
 
+import { counted } from '../../base/display.js';
 import { doubtText, plainReader } from '../../base/doubts/doubt.js';
 import type { SourceRecord } from '../../base/records/identify.js';
 import { type JsonObject, parseJson, stringifyJson } from '../../base/records/json.js';
@@ -70,7 +71,10 @@ export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePr
     explainer && response && response.status < 300
       ? await explainer.explain(response, records.length > 0)
       : { empty: [], notes: [] };
-  const { filtered = 0 } = reading?.counts ?? {};
+  const { filtered = 0, canonicalCopies, canonicalIgnored, missingFiles = 0 } = reading?.counts ?? {};
+  if (canonicalCopies) notes.push(`This is the record of its canonical page, ${reading?.owner}.`);
+  if (canonicalIgnored) notes.push('It keeps its own record: the canonical page that it names is no copy of it.');
+  if (missingFiles > 0) notes.push(`\`allowMissing\` gave null for ${counted(missingFiles, 'file')}.`);
   if (filtered > 0) notes.push(`\`transform.where\` dropped ${filtered}.`);
   const dropped = (reading?.records.length ?? 0) - filtered - records.length;
   // Records that share a key are dropped too, with no hook.

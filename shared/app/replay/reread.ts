@@ -4,6 +4,7 @@ import { Failure } from '../../base/failures.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import { mapStrings } from '../../base/tree.js';
 import type { SourceRuntime } from '../../engine/context/source-runtime.js';
+import { replayFiles } from '../../engine/fetch/files/task-files.js';
 import { oneForEachKey } from '../../engine/fetch/shared-keys.js';
 import { runStep } from '../../engine/fetch/step.js';
 import type { Head } from '../../engine/state/head.js';
@@ -63,7 +64,7 @@ export async function reread(
       last: row?.value.last,
       onPiece,
     },
-    { ...responses, at: facts.at },
+    { ...responses, at: facts.at, files: replayFiles({ store, source: runtime.name, run: id }, responses.fetch) },
   );
   const suspected = row?.value.suspicion?.replacement;
   if (suspected && reading.replacement)

@@ -16,6 +16,7 @@ export interface CrawlOptions {
   maxPages?: number;
   depth?: number;
   render?: boolean;
+  documents?: boolean;
 }
 
 export interface StartedCrawl extends PendingRuns {
@@ -42,14 +43,14 @@ async function refuseNameClash(workspace: Workspace): Promise<void> {
 /** `hasOwnDir` says that the user chose the store's folder, so it is not taken to be that of a config nearby. */
 export async function startCrawl(
   workspace: Workspace,
-  { url, rate, maxPages, depth, render }: CrawlOptions,
+  { url, rate, maxPages, depth, render, documents }: CrawlOptions,
   { hasOwnDir }: { hasOwnDir: boolean },
 ): Promise<StartedCrawl> {
   const [fault] = (rate !== undefined && rateValue.safeParse(rate).error?.issues) || [];
   if (fault) throw new UsageError(`--rate: ${fault.message}, not "${rate}"`);
   if (!hasOwnDir) await refuseNameClash(workspace);
   const start = startOf(url.trim());
-  const site = { type: 'site', start, rate, render, follow: { maxPages, maxDepth: depth } };
+  const site = { type: 'site', start, rate, render, documents, follow: { maxPages, maxDepth: depth } };
   const project = openProject({ file: crawlFile(workspace.dir), raw: { sources: { [CRAWL_SOURCE]: site } } });
   const config = await project.resolve();
 

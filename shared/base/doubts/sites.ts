@@ -66,6 +66,12 @@ export const SITE_DOUBTS = {
     remedy: `Look at it with ${reader.weir('preview', reader.source)}. If that is right, run ${accept(reader)}.`,
   }),
 
+  'file-missing': ({ url, file, reason, records }: At & { file: string; reason: string; records: number }) => ({
+    message: `For want of a file, ${url} gave ${counted(records, 'record')} too few. The first such file is ${file}: ${reason}.`,
+    remedy:
+      'Each run asks for it again. To take `null` for a file that is gone or forbidden, give its field `allowMissing: true`.',
+  }),
+
   'sitemap-unreadable': ({ url, entries }: At & { entries: number }, reader: Reader) => ({
     message: `The sitemap ${url} has no URL that can be read in ${entries} of its entries.`,
     remedy: `To do without those entries, run ${accept(reader)}.`,

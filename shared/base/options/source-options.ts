@@ -1,4 +1,5 @@
 // A checked config as the engine sees it: defaults applied, secrets resolved, durations in milliseconds, sizes in bytes.
+import type { CheerioAPI } from 'cheerio';
 import type { HttpRequest, HttpResponse } from '../http.js';
 import type { JsonObject, JsonValue } from '../records/json.js';
 
@@ -91,6 +92,47 @@ export interface HookContext {
   parseJson(text: string): JsonValue;
 }
 
+/**
+ * A request that a `parse` hook adds. With a `body`, its method is POST unless it says otherwise.
+ *
+ * @example
+ * ```ts
+ * import type { EnqueuedRequest } from '@weir-data/weir';
+ *
+ * const stock: EnqueuedRequest = { url: '/stock', headers: { 'content-type': 'application/json' }, body: '{"id":7}' };
+ * ```
+ */
+export interface EnqueuedRequest {
+  /** Absolute, or relative to the response's URL. */
+  url: string | URL;
+  /** Such as `POST`. */
+  method?: string | undefined;
+  /** They are stored with the task, so add a credential in the `request` hook instead. */
+  headers?: Record<string, string> | undefined;
+  /** The body, as text. */
+  body?: string | undefined;
+}
+
+/**
+ * What the `parse` hook gets beside the response.
+ *
+ * @example
+ * ```ts
+ * import type { ParseContext } from '@weir-data/weir';
+ *
+ * const askForStock = ({ $, enqueue }: ParseContext) => enqueue('/stock', { name: $('h1').text() });
+ * ```
+ */
+export interface ParseContext extends HookContext {
+  /** The response's text in cheerio. It is parsed when this is first read. */
+  readonly $: CheerioAPI;
+  /** Adds a task, as durably as a link. Its response comes to this hook too, with `data`, which must be JSON. */
+  enqueue(request: string | URL | EnqueuedRequest, data?: unknown): void;
+  /** What `enqueue` was given for this task, if anything. */
+  // biome-ignore lint/suspicious/noExplicitAny: only the hook knows the shape of what it stored
+  data: any;
+}
+
 export type HookValues = Pick<HookContext, 'vars' | 'secrets'>;
 
 type Eventually<T> = T | Promise<T>;
@@ -112,7 +154,7 @@ export interface Hooks {
   // biome-ignore lint/suspicious/noConfusingVoidType: a hook that edits in place returns nothing
   request?: ((request: HttpRequest, context: HookContext) => Eventually<HttpRequest | void>) | undefined;
   /** Reads a 2xx response: a `site` or `feed` takes the result as its records, an `api` or `ids` as the parsed body. */
-  parse?: ((response: HttpResponse & { text: string }, context: HookContext) => Eventually<unknown>) | undefined;
+  parse?: ((response: HttpResponse & { text: string }, context: ParseContext) => Eventually<unknown>) | undefined;
   /** Returns the record to keep, a list of records to take its place, or `null` to drop it. */
   record?: ((record: JsonObject, context: HookContext) => Eventually<JsonObject | JsonObject[] | null>) | undefined;
 }

@@ -7,12 +7,13 @@ import type { TaskRequest, TaskRules } from '../../net/layer.js';
 import type { Recording } from '../../output/archive/recorder.js';
 import type { FurtherRequest, LastReading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Clock } from '../../store/ports/clock.js';
+import type { Store } from '../../store/ports/store.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import type { StoredBookmark } from './bookmark.js';
 import type { RenderingRequest } from './network.js';
 import { hookedRequest } from './request-hook.js';
 import { shownResponse } from './shown-response.js';
-import { inSource, type TaskResponses } from './step.js';
+import { inSource, type TaskFiles, type TaskResponses } from './step.js';
 
 export interface FetchInput {
   runtime: SourceRuntime;
@@ -25,6 +26,8 @@ export interface FetchInput {
   recording?: Recording | undefined;
   /** Called if the source can go on from a bookmark. */
   openBookmark?: (() => Promise<StoredBookmark>) | undefined;
+  /** Where a run keeps downloaded files. Without it, as in a preview, they are only measured. */
+  keepFiles?: { store: Store; run: string } | undefined;
   /** Where the task's own request goes instead, for `weir preview`. */
   url?: string | undefined;
 }
@@ -64,6 +67,12 @@ async function fetchRendered(
   return response;
 }
 
+async function filesFor({ runtime, task, send, walk, recording, keepFiles }: FetchInput): Promise<TaskFiles> {
+  const { previewFiles, runFiles } = await import('./files/task-files.js');
+  const sender = { runtime, task, send };
+  return keepFiles ? runFiles({ ...sender, ...keepFiles, walk, recording }) : previewFiles(sender);
+}
+
 /** Builds the request and calls the hook once, however often the request is then sent. */
 export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
   const { runtime, walk, task, send, last, recording, url } = input;
@@ -72,19 +81,26 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
   const { responses } = runtime.source;
   const bookmark = stream?.resumeHeaders && (await input.openBookmark?.());
   const resumeHeaders = bookmark?.saved && stream?.resumeHeaders?.(bookmark.saved.place);
+  const files = runtime.source.traits.maxFileBytes === undefined ? undefined : await filesFor(input);
   // A task has one of its host's `concurrency` slots, so its further requests take turns.
   let inTurn: ReturnType<typeof pLimit> | undefined;
   let cookies = '';
   // A preview reads a failing page twice, and must not render it twice.
-  let rendering: Promise<HttpResponse> | undefined;
+  let renderings: Map<string, Promise<HttpResponse>> | undefined;
+  let ownUrl = own.url;
   let rendered: HttpResponse | undefined;
   const fetch: TaskResponses['fetch'] = async (further) => {
     inTurn ??= pLimit(1);
     const { render } = further;
     if (!render) return inTurn(() => fetchFurther(input, further));
-    rendering ??= inTurn(() => fetchRendered(input, further, render, cookies));
-    rendered = await rendering;
-    return rendered;
+    // A page's canonical page is rendered too, and may be on an origin that the cookies are not for.
+    const given = new URL(further.url).origin === new URL(ownUrl).origin ? cookies : '';
+    renderings ??= new Map();
+    const rendering = renderings.get(further.url) ?? inTurn(() => fetchRendered(input, further, render, given));
+    renderings.set(further.url, rendering);
+    const page = await rendering;
+    rendered ??= page;
+    return page;
   };
   const keepCookies = (header: string): void => {
     cookies = header;
@@ -117,7 +133,8 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
         task: rules,
       };
       const response = await send(sent);
-      return { response, at, fetch, rendered: () => rendered, close, bookmark, direct: hops === 1 };
+      if (runtime.source.traits.renders) ownUrl = response.url;
+      return { response, at, fetch, files, rendered: () => rendered, close, bookmark, direct: hops === 1 };
     } catch (error) {
       close?.();
       throw error;

@@ -16,6 +16,14 @@ export function validator(header: string | undefined): string | undefined {
   return header && header.length <= MAX_VALIDATOR_CHARS ? header : undefined;
 }
 
+export function validatorsOf({
+  etag,
+  lastModified,
+}: Pick<PageCache, 'etag' | 'lastModified'> = {}): Record<string, string> | undefined {
+  if (!etag && !lastModified) return undefined;
+  return { ...(etag && { 'if-none-match': etag }), ...(lastModified && { 'if-modified-since': lastModified }) };
+}
+
 /** `Last-Modified` counts whole seconds, so it is not kept if the page could still be edited within that second. */
 export function lastModifiedOf({ headers }: ResponseHead, askedAt: number): string | undefined {
   const lastModified = validator(headers['last-modified']);

@@ -15,7 +15,7 @@ import { openBookmark } from './bookmark.js';
 import { ownerOf } from './entries.js';
 import { type FetchedResponses, taskFetcher } from './fetch-task.js';
 import { knownTasks, suspicionOf } from './hold-back.js';
-import { lastModifiedOf, rulesDigest, trustedModified, usableCache, validator } from './page-cache.js';
+import { lastModifiedOf, rulesDigest, trustedModified, usableCache, validator, validatorsOf } from './page-cache.js';
 import type { PageCacheStore } from './page-cache-store.js';
 import type { FetchPorts } from './ports.js';
 import { runStep } from './step.js';
@@ -56,11 +56,6 @@ const MAX_CARRIED_CHARS = 300_000;
 
 function specOf({ sk, value: { url, depth, data, modified } }: TaskRow): TaskSpec {
   return { identity: sk, url, depth, data, modified };
-}
-
-function validatorsOf({ etag, lastModified }: Partial<PageCache> = {}): Record<string, string> | undefined {
-  if (!etag && !lastModified) return undefined;
-  return { ...(etag && { 'if-none-match': etag }), ...(lastModified && { 'if-modified-since': lastModified }) };
 }
 
 async function fromCache(
@@ -165,6 +160,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     clock: ports.clock,
     last,
     recording,
+    keepFiles: { store: ports, run: run.id },
     openBookmark: () => openBookmark(ports, job, row, () => receipts),
   });
   let responses = await fetchTask(validatorsOf(cache));

@@ -10,6 +10,7 @@ import { Failure, Postponed, Skipped, Throttled } from '../../base/failures.js';
 import type { HttpResponse } from '../../base/http.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import type { SourceRecord } from '../../base/records/identify.js';
+import type { StoredFile } from '../../base/stored-file.js';
 import type { Entry, RecordEntry } from '../../output/staging.js';
 import type { LastReading, ReadContext, Reading, TaskSpec, Walk } from '../../sources/source.js';
 import type { Store } from '../../store/ports/store.js';
@@ -52,6 +53,12 @@ export interface Bookmark {
   remove(): Promise<void>;
 }
 
+export interface TaskFiles {
+  download(url: string): Promise<StoredFile>;
+  /** Stores for good the downloads that these entries name. It must end before they are staged. */
+  publish(entries: readonly RecordEntry[]): Promise<void>;
+}
+
 /** A task's own response and the way to further ones, from the network or from the archive. */
 export interface TaskResponses {
   response: HttpResponse;
@@ -60,6 +67,8 @@ export interface TaskResponses {
   fetch: ReadContext['fetch'];
   /** The page as a browser showed it, if the source has had it rendered. */
   rendered?: (() => HttpResponse | undefined) | undefined;
+  /** Present if the source downloads files. */
+  files?: TaskFiles | undefined;
   /** Closes the response's stream, however much of it was read. */
   close?: (() => void) | undefined;
   bookmark?: Bookmark | undefined;
@@ -140,7 +149,9 @@ function entryCollector(input: StepInput, responses: TaskResponses): EntryCollec
     const entries = await inSource(() => recordEntries(extractor, redactor, kept, from, { fill, onMasked }));
     // The `record` hook may make several entries of one record.
     position += Math.max(records.length, entries.length);
-    return store ? withStoredKeys(store, runtime.name, redactor, entries) : entries;
+    const keyed = store ? await withStoredKeys(store, runtime.name, redactor, entries) : entries;
+    await responses.files?.publish(keyed);
+    return keyed;
   }
 
   function takeHeld(): RecordEntry[] {
@@ -203,12 +214,13 @@ export async function runStep(input: StepInput, responses: TaskResponses): Promi
     return emitted;
   }
 
-  const { bookmark } = responses;
+  const { bookmark, files } = responses;
   const context: ReadContext = {
     at: responses.at,
     last,
     stopping,
     fetch: (request) => tracked(responses.fetch(request)),
+    download: (url) => tracked(files?.download(url) ?? Promise.reject(new Error('This source downloads no files.'))),
     emit: (records, owner) => inOrder(() => collector.emit(records, owner)),
     bookmark: bookmark && {
       place: bookmark.saved?.place,

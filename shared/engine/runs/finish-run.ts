@@ -16,7 +16,7 @@ import { changeTasks, sweepTasks } from '../state/task-table.js';
 import { nextTrack } from '../state/vitals/track.js';
 import { completesWalk, headAfterRun, provesWalk, wasAbandoned } from './conclude-walk.js';
 import { stageDeletions } from './deletions.js';
-import { expire } from './expire.js';
+import { expireAfterRun } from './expire.js';
 import { judgeWalk } from './judge-walk.js';
 import { dropOldRivals, resolveListConflicts } from './list-rivals.js';
 import { type ConflictResolution, resolvePageConflicts } from './rivals.js';
@@ -89,7 +89,7 @@ export async function finishRun(ports: SealingPorts & BillingPorts, job: Turn<'f
   }
   await sealAll(ports, job);
   await requireSealed(ports, name, receipts);
-  await expire(ports, name, signal);
+  await expireAfterRun(ports, job.runtime, signal);
 
   const doubts = ending.doubts.map((stored) => ({ times: 1, ...readDoubt(stored) }));
   if (doubt) countDoubt(doubts, doubt);

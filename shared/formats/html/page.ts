@@ -50,6 +50,8 @@ export interface PageContent {
   /** The `content` of each `<meta name>`, by its name in lower case, joined by commas. */
   meta: Map<string, string>;
   outline: Outline;
+  /** The URL of its `<link rel=canonical>`, unless it has none, or several that differ. */
+  canonical(): string | undefined;
   /** Whether one of the plan's `sought` selectors matches anything. */
   has(selector: string): boolean;
 }
@@ -85,7 +87,8 @@ export async function pageReader(plan: PagePlan): Promise<PageReader> {
       return selector !== undefined && !select(tree, selector).next().done;
     };
     const outline = outlineOf(tree);
-    return { extractions, unreadable: state.unreadable, links, resolve, meta: metaOf(tree), outline, has };
+    const canonical = (): string | undefined => canonicalOf(tree, resolve);
+    return { extractions, unreadable: state.unreadable, links, resolve, meta: metaOf(tree), outline, has, canonical };
   };
 }
 
@@ -106,6 +109,14 @@ function baseOf({ elements }: Tree, url: string, encoding: string): string {
   const href = elements.find((element) => element.name === 'base' && element.attribs.href !== undefined)?.attribs.href;
   const base = href === undefined ? undefined : urlResolver(url, encoding)(href);
   return base && base.protocol !== 'data:' && base.protocol !== 'javascript:' ? base.href : url;
+}
+
+function canonicalOf({ elements }: Tree, resolve: ResolveUrl): string | undefined {
+  const links = elements.filter(
+    ({ name, attribs }) => name === 'link' && /(^|\s)canonical(\s|$)/i.test(attribs.rel ?? ''),
+  );
+  const urls = new Set(links.map(({ attribs }) => resolve(attribs.href ?? '')?.href));
+  return urls.size === 1 ? [...urls][0] : undefined;
 }
 
 function metaOf({ elements }: Tree): Map<string, string> {

@@ -4,7 +4,7 @@ import { path } from '../../base/options/values.js';
 import { compileRegex } from './regex.js';
 import { compileSelector } from './selector.js';
 
-const FIELD_TYPES = ['text', 'number', 'date', 'url', 'html', 'markdown', 'json'] as const;
+const FIELD_TYPES = ['text', 'number', 'date', 'url', 'html', 'markdown', 'json', 'file'] as const;
 
 export type FieldType = (typeof FIELD_TYPES)[number];
 
@@ -26,6 +26,8 @@ export interface FieldOptions {
   locale: string;
   many: boolean;
   required: boolean;
+  /** A `file` that is not there, or that robots.txt forbids, is `null`, and no failure. */
+  allowMissing?: boolean | undefined;
   fields?: Record<string, FieldOptions> | undefined;
 }
 
@@ -94,6 +96,7 @@ const longField = z
     locale: z.string().refine(isLocale, 'expected a known locale, such as en, de or fr-CH').default(DEFAULTS.locale),
     many: z.boolean().default(DEFAULTS.many),
     required: z.boolean().default(DEFAULTS.required),
+    allowMissing: z.boolean().optional(),
     fields: z.lazy(() => fields).optional(),
   })
   .transform((options, context): FieldOptions => {
@@ -102,6 +105,7 @@ const longField = z
     if (attr && options.attr) refuse('attr', `css already names the attribute ${attr}`);
     const [first, second] = (['css', 'xpath', 'jsonLd'] as const).filter((key) => options[key] !== undefined);
     if (second) refuse(second, `a field is found in one way: remove this or \`${first}\``);
+    if (options.allowMissing && options.type !== 'file') refuse('allowMissing', 'it is for a field of `type: file`');
     if (options.jsonLd && options.attr) refuse('attr', 'JSON-LD has no attributes: use `path`');
     const field = { ...options, type: options.type ?? DEFAULTS.type, css, attr: attr ?? options.attr };
     if (options.fields) {

@@ -1,6 +1,7 @@
 // Reads a field's value from one of its matches, by its `attr`, `regex` and `type`.
 import type { Element } from 'domhandler';
 import { ExactNumber, type JsonValue, parseJson, stringifyJson, textOf } from '../../base/records/json.js';
+import { fileLink } from '../../base/stored-file.js';
 import { readJson } from './embedded-json.js';
 import { isElement } from './matches.js';
 import { numberReader } from './number.js';
@@ -17,7 +18,13 @@ export type ReadValue = (page: PageState, match: Match) => JsonValue | undefined
 type ReadText = (page: PageState, element: Element) => string | undefined;
 
 /** Where an element keeps a value of this type, if the field names no attribute. */
-const USUAL_ATTRIBUTES: Partial<Record<FieldType, string[]>> = { url: ['href', 'src'], date: ['datetime'] };
+const USUAL_ATTRIBUTES: Partial<Record<FieldType, string[]>> = {
+  url: ['href', 'src'],
+  file: ['href', 'src'],
+  date: ['datetime'],
+};
+
+const isCaption = (element: Element): boolean => !/^\s*(https?:)?\/\S+\s*$/.test(shownText(element));
 
 /** Gives the text of an element that the field's `regex` and `type` apply to. */
 export async function textReader({ type, attr, regex }: FieldOptions): Promise<ReadText> {
@@ -30,16 +37,18 @@ export async function textReader({ type, attr, regex }: FieldOptions): Promise<R
   const readText = type === 'number' && regex === undefined ? numberText : shownText;
   return (_page, element) => {
     const name = attr ?? USUAL_ATTRIBUTES[type]?.find((usual) => usual in element.attribs);
+    // Any text is a relative URL, so a caption would be asked for as a file.
+    if (type === 'file' && name === undefined && regex === undefined && isCaption(element)) return undefined;
     return (name === undefined ? readText(element) : attributeOf(element, name))?.trim();
   };
 }
 
 export async function valueReader(field: FieldOptions, timeZone: string): Promise<ReadValue> {
-  const { type, locale } = field;
+  const { type } = field;
   const regex = cutsJsonOut(field) ? undefined : field.regex;
   const cut = regexCutter(regex);
   const readText = await textReader(field);
-  const convert = await converter(type, locale, timeZone);
+  const convert = await converter(field, timeZone);
 
   function fromText(page: PageState, whole: string | undefined): JsonValue | undefined {
     page.give(whole?.length ?? 0);
@@ -97,8 +106,7 @@ function numberText(element: Element): string {
 }
 
 async function converter(
-  type: FieldType,
-  locale: string,
+  { type, locale, allowMissing = false }: FieldOptions,
   timeZone: string,
 ): Promise<(text: string, page: PageState) => JsonValue> {
   switch (type) {
@@ -112,6 +120,13 @@ async function converter(
       return (text, { resolve }) => {
         const url = text ? resolve(text) : undefined;
         return url && url.protocol !== 'javascript:' ? url.href : null;
+      };
+    case 'file':
+      return (text, { resolve }) => {
+        const url = text ? resolve(text) : undefined;
+        // A `data:` URL is nearly always the placeholder of an image that a script loads.
+        if (!url || !/^https?:$/.test(url.protocol) || text.startsWith('#')) return null;
+        return fileLink(url.origin + url.pathname + url.search, allowMissing);
       };
     default:
       return (text) => text;

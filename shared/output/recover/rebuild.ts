@@ -98,7 +98,7 @@ async function clearState({ store: { table, blobs }, source, db }: Catalog): Pro
       await table.remove(rows.filter(({ value }) => !value.erased));
   }
   // The entries in these files have versions from walks that are forgotten, which would outrank every new record.
-  for (const name of ['staging', 'pending', 'rivals', 'links', 'checkpoints'] as const) {
+  for (const name of ['staging', 'pending', 'rivals', 'links', 'checkpoints', 'downloads'] as const) {
     for await (const entries of batchesOf(blobs.list(folder(source, name)), WRITE_BATCH))
       await blobs.remove(entries.map(({ path }) => path));
   }

@@ -4,7 +4,7 @@ import type { Store } from '../../store/ports/store.js';
 import type { Commit } from '../shard-index.js';
 
 export interface Fault {
-  fault: 'shard' | 'stray' | 'commit' | 'seq' | 'key';
+  fault: 'shard' | 'stray' | 'commit' | 'seq' | 'key' | 'file';
   /** The file or the key that it is about. */
   path?: string;
   key?: string;
@@ -15,6 +15,7 @@ export interface Fault {
 export const AUDIT_SCHEMA = `
   CREATE TABLE facts (key TEXT NOT NULL, seq INTEGER NOT NULL, op TEXT, hash TEXT, rehashed INTEGER);
   CREATE TABLE files (path TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE downloads (path TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE strays (path TEXT NOT NULL);
   CREATE TABLE unread (firstSeq INTEGER NOT NULL, lastSeq INTEGER NOT NULL);
   CREATE TABLE faults (json TEXT NOT NULL)`;

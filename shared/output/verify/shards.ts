@@ -4,19 +4,23 @@ import { type SeqRange, seqRangesOf } from '../seq-ranges.js';
 import { checksumOf, type RowFacts, unpackShard, weirOf } from '../shard-file.js';
 import { NO_TOTALS, type ShardEntry, shardsAt } from '../shard-index.js';
 import type { Audit } from './audit.js';
+import { noteStoredFiles } from './stored-files.js';
 
 /** The rows of a shard, or what is wrong with it. */
-async function inspect(shard: ShardEntry, content: Buffer | undefined): Promise<RowFacts[] | string> {
+async function inspect(audit: Audit, shard: ShardEntry, content: Buffer | undefined): Promise<RowFacts[] | string> {
   if (content === undefined) return 'is missing';
   if (content.length !== shard.bytes)
     return `has changed: it has ${content.length} bytes, and was sealed with ${shard.bytes}`;
   if (checksumOf(content) !== shard.checksum) return 'has changed: its checksum is not the one that it was sealed with';
+  let lines: string[];
   let rows: RowFacts[];
   try {
-    rows = (await unpackShard(shard.path, content)).map(weirOf);
+    lines = await unpackShard(shard.path, content);
+    rows = lines.map(weirOf);
   } catch {
     return 'has a line that is no row';
   }
+  noteStoredFiles(audit, lines);
   if (rows.length !== shard.rows) return `has ${rows.length} rows, and the index says ${shard.rows}`;
   const stray = rows.find(({ seq }, i) => !(seq > (rows[i - 1]?.seq ?? shard.firstSeq - 1) && seq <= shard.lastSeq));
   return stray ? `has seq ${stray.seq} out of order, or outside ${shard.firstSeq}-${shard.lastSeq}` : rows;
@@ -50,7 +54,7 @@ export async function auditShards(audit: Audit): Promise<{ shards: number; rows:
     let isWhole = true;
     for (const [i, shard] of shards.entries()) {
       const { path } = shard;
-      const result = await inspect(shard, contents[i]);
+      const result = await inspect(audit, shard, contents[i]);
       count.shards++;
       count.rows += shard.rows;
       addFile.run(path);

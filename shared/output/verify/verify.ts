@@ -12,6 +12,7 @@ import { AUDIT_SCHEMA, type Audit, type Fault } from './audit.js';
 import { auditCommits, auditStrays, laterCommits } from './files.js';
 import { auditKeys } from './keys.js';
 import { auditShards } from './shards.js';
+import { auditStoredFiles } from './stored-files.js';
 
 const TRIES = 10;
 
@@ -62,6 +63,7 @@ function tryAudit(store: Store, source: string, onFault: (fault: Fault) => unkno
     const manifest = await auditUnfinished(audit, last);
     const { moves = [], inputs = [], keys: changing = [] } = (last?.value.kind && manifest) || {};
     const { shards, rows } = await auditShards(audit);
+    await auditStoredFiles(audit);
     await auditCommits(audit);
     await auditStrays(audit, [...moves.map(([, to]) => to), ...inputs]);
     const keys = await auditKeys(audit, new Set(changing.map(([key]) => key)));

@@ -4,6 +4,7 @@ import { mapValues } from '../../base/collections.js';
 import { decodeText } from '../../base/decode-text.js';
 import type { HttpResponse } from '../../base/http.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
+import { documentKind } from '../../formats/documents/kind.js';
 import { explainRules } from '../../formats/html/explain.js';
 import type { RuleOptions } from '../../formats/html/schema.js';
 import { declaredEncoding } from '../../net/wire/charset.js';
@@ -17,6 +18,11 @@ type SiteConfig = SourceOptions & SiteOptions;
 
 async function explainPage(options: SiteConfig, response: HttpResponse): ReturnType<Explainer['explain']> {
   const contentType = contentTypeOf(response);
+  if (documentKind(response))
+    return {
+      empty: [],
+      notes: options.documents ? [] : ['It is a document, which gives a record with `documents: true`.'],
+    };
   if (!isHtml(contentType, response.body))
     return { empty: [], notes: [`It is ${contentType.type ?? 'of no stated type'}, and rules apply only to HTML.`] };
   const { pathname, search } = new URL(response.url);
@@ -31,8 +37,14 @@ async function explainPage(options: SiteConfig, response: HttpResponse): ReturnT
   return { empty: await explainRules(page, own, options.timeZone), notes: [] };
 }
 
+/** A file is shown as its URL, since its download may be what failed. */
 const optional = (fields: RuleOptions['fields']): RuleOptions['fields'] =>
-  mapValues(fields, (field) => ({ ...field, required: false, fields: field.fields && optional(field.fields) }));
+  mapValues(fields, (field) => ({
+    ...field,
+    required: false,
+    type: field.type === 'file' ? 'url' : field.type,
+    fields: field.fields && optional(field.fields),
+  }));
 
 export function siteExplainer(options: SiteConfig): Explainer {
   const extract = options.extract?.map((rule) => ({ ...rule, allowEmpty: true, fields: optional(rule.fields) }));

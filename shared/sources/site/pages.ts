@@ -174,6 +174,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
           records: values,
           tasks: tasks.concat(found),
           owner: identity,
+          canonical: follow !== false && follow.canonical ? content.canonical() : undefined,
           counts,
           summary: {
             records: values.length,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { SourceOptions } from '../../base/options/source-options.js';
-import { count, oneOrMore, requestUrl } from '../../base/options/values.js';
+import { count, oneOrMore, requestUrl, size } from '../../base/options/values.js';
 import { fields, selector } from '../../formats/html/schema.js';
 import { reconcile } from '../rest/schema.js';
 import { hostPatternFault, pathGlobFault } from './globs.js';
@@ -26,6 +26,7 @@ const follow = z.strictObject({
   maxDepth: z.int().min(0).optional(),
   maxPages: count.optional(),
   order: z.enum(['breadth', 'depth']).default('breadth'),
+  canonical: z.boolean().optional(),
 });
 
 const rule = z.strictObject({
@@ -49,6 +50,9 @@ const blockedRule = z
 
 export type BlockedRule = z.output<typeof blockedRule>;
 
+/** S3 copies at most 5 GB in one call. */
+const MAX_FILE_BYTES = 4 * 2 ** 30;
+
 export const siteOptions = {
   type: z.literal('site'),
   start: pageUrls.default([]),
@@ -60,6 +64,8 @@ export const siteOptions = {
   extract: z.array(rule).optional(),
   blocked: z.union([z.literal(false), z.array(blockedRule)]).default([]),
   render,
+  documents: z.boolean().default(false),
+  maxFileSize: size.refine((bytes) => bytes <= MAX_FILE_BYTES, 'expected 4GB or less').prefault('100MB'),
   reconcile: reconcile.prefault('7d'),
 };
 
@@ -70,6 +76,11 @@ export function hasKeylessRecords({
   hooks,
 }: SiteOptions & Pick<SourceOptions, 'key' | 'hooks'>): boolean {
   return key === undefined && (hooks.parse !== undefined || (extract ?? []).some(({ each }) => each !== undefined));
+}
+
+/** Whether any field has `type: file`, however deep it is in a rule. Quotation marks within a text are escaped. */
+export function hasFileFields({ extract = [] }: SiteOptions): boolean {
+  return JSON.stringify(extract).includes('"type":"file"');
 }
 
 export function checkSite({ start, sitemaps }: SiteOptions, context: z.RefinementCtx): void {

@@ -58,6 +58,11 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
       // A start URL stays one when it is added by hand, or it would escape the check that it still leads somewhere.
       added: (url) =>
         scope.task(new URL(url), 0, { kind: starts.has(scope.identity(new URL(url))) ? 'start' : 'added' }),
+      linked(url, { depth, data }) {
+        const origin = data?.origin;
+        const task = scope.task(url, depth + 1, origin ? { origin } : undefined);
+        return { task, isInScope: scope.includes(url, origin) };
+      },
       wasAdded: (data) => data?.kind === 'added',
       isDispensable: ({ data }) => data?.kind !== 'start' && data?.kind !== 'sitemap',
     },
@@ -99,7 +104,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
 }
 
 function isPage({ data }: SiteTask): boolean {
-  return data?.kind === undefined || data.kind === 'start' || data.kind === 'added';
+  return data?.kind === undefined || data.kind === 'start' || data.kind === 'added' || data.kind === 'enqueued';
 }
 
 function isSuccess({ status }: ResponseHead): boolean {
@@ -126,6 +131,7 @@ function rulesDigestOf(config: SourceOptions & SiteOptions): string {
     timeZone,
     headers['user-agent'],
     ...(config.render ? [config.render.mode] : []),
+    ...(config.documents ? ['documents'] : []),
   ];
   return createHash('sha256').update(JSON.stringify(parts)).digest('base64url').slice(0, 16);
 }

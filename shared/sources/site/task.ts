@@ -4,7 +4,7 @@ import type { TaskSpec } from '../source.js';
 export interface SiteData {
   /** Without it, a page that a link or a sitemap led to. A `guess` is a /sitemap.xml that nothing named.
    * A `stray` is an entry of a sitemap that lists only another origin, asked for to see whether it redirects. */
-  kind?: 'start' | 'added' | 'robots' | 'sitemap' | 'guess' | 'stray';
+  kind?: 'start' | 'added' | 'enqueued' | 'robots' | 'sitemap' | 'guess' | 'stray';
   /** The origin that a start URL redirected to. It is in scope for every page that is found from that URL. */
   origin?: string;
   /** How many files, such as robots.txt or an index, led to this sitemap. Absent if the config names the sitemap. */

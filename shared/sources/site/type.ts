@@ -8,6 +8,6 @@ export const siteType = defineSourceType({
   readsPages: true,
   takesUrls: true,
   urls: ({ start }) => start,
-  load: async (config) => (await import('./site.js')).siteSource(config),
+  load: async (config) => (await import('./optional-parts.js')).loadSite(config),
   loadExplainer: async (config) => (await import('./explain.js')).siteExplainer(config),
 });
