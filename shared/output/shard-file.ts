@@ -108,7 +108,9 @@ export async function packShard(path: string, rows: Iterable<string>): Promise<B
 
 /** The lines of a shard, without their line feeds. */
 export async function unpackShard(path: string, content: Buffer): Promise<string[]> {
-  const text = path.endsWith('.gz') ? await promisify(gunzip)(content) : content;
+  // Each chunk costs a turn of the event loop, which is slow to come while the same thread is fetching.
+  const chunkSize = Math.min(2 ** 20, Math.max(2 ** 14, 4 * content.length));
+  const text = path.endsWith('.gz') ? await promisify(gunzip)(content, { chunkSize }) : content;
   return text.toString().split('\n').slice(0, -1);
 }
 
