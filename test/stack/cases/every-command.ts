@@ -3,7 +3,7 @@ import { createProgram } from '../../../cli/program.js';
 import { links, routes } from '../../support/origin.js';
 import type { StackCase } from '../support/stack-case.js';
 
-/** `ui` reads what `status`, `runs`, `failed` and `cat` do. The last two have tests of their own. */
+/** `ui` has a case of its own, and the last two have tests of their own. */
 const NOT_RUN = ['init', 'check', 'crawl', 'serve', 'ui', 'deploy', 'destroy'];
 
 export default {

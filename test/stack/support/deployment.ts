@@ -94,6 +94,8 @@ export async function createDeployment(
     folder,
     configure,
     environment,
+    /** For a command that goes on, and so cannot be run with `weir`. Its calls are recorded too. */
+    commandEnvironment: { ...environment, ...recording },
     secrets,
     deployed,
     /** What the first deploy said on standard error. */
