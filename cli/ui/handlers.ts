@@ -60,8 +60,9 @@ function viewOf(glance: Glance, { flags, workers }: Session): SourceView {
   const run = glance.run && { source: glance.source, id: glance.run.id };
   const view = { ...glance, runCommand: commandLine(flags, 'run', glance.source), workerFault: null };
   if (!run) return view;
+  // While some other process works on the run, the fault of one that the page started does not matter.
+  if (glance.activity !== 'killed' && glance.activity !== 'starting') return view;
   if (!workers.isWorking(run)) return { ...view, workerFault: workers.faultOf(run) ?? null };
-  if (glance.activity !== 'killed') return view;
   // The process that was started for the run has not yet taken it up.
   const findings = glance.findings.filter(({ check, level }) => check !== 'stalled-run' || level === 'problem');
   return { ...view, activity: 'starting', findings };

@@ -1,4 +1,5 @@
 // `weir ui` in real Chromium: Debian's, or the one that CHROMIUM names.
+import { EventEmitter, once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Browser, chromium } from 'playwright-core';
@@ -303,19 +304,21 @@ test('a task or a cause is retried or dismissed, and the page shows the state no
   await press('Dismiss 2 tasks');
   await shows('Failures', 'No task is waiting or failed.');
 
-  // The retries went well. Now a task fails again, while another keeps the run open.
-  const held = heldPage('c');
+  // The retries went well, and now a task fails again.
   Object.assign(site.table, { '/t/a': html('', 403), '/t/e': '<h1>e</h1>', '/t/c': '<h1>c</h1>' });
   await project.exits(3, 'run');
   await shows('Failures', 'HTTP 403');
   expect(await text()).not.toContain('complete');
-  site.table['/'] = held.page;
+  const gate = new EventEmitter();
+  const opened = once(gate, 'open');
+  const home = html(site.table['/'] as string);
+  site.table['/'] = (...args) => opened.then(() => home(...args));
   await press('Run');
   await shows('Open run', '0 tasks done');
   await press('Retry all');
   await shows('Failures', 'A retry is queued. It starts when the open run ends.');
   site.table['/t/a'] = '<h1>a</h1>';
-  held.release();
+  gate.emit('open');
   await shows('Failures', /^Failures\s+No task is waiting or failed.$/);
 });
 
