@@ -130,7 +130,7 @@ test('erase takes the files that no other row names, for good, and reset takes t
   await bench.run();
   expect(await eraseKeys(bench.store, 's', ['a', 'c'])).toMatchObject({ files: 1 });
   expect(await bench.files()).toEqual([pathOf('oak')]);
-  await bench.run({ full: true });
+  await bench.run({ kind: 'full' });
   expect([await bench.files(), await bench.paths('downloads/')]).toEqual([[pathOf('oak')], []]);
   await resetSource(bench.store, 's');
   expect(await bench.files()).toEqual([]);
@@ -175,7 +175,7 @@ test('verify finds a lost or changed file, a full run mends it, and recover and 
   await store.blobs.put(pathOf('ash'), Buffer.from('elm'));
   expect(await faults()).toEqual([`file ${pathOf('oak')}`, `file ${pathOf('ash')}`].sort());
   await store.blobs.remove([pathOf('ash')]);
-  expect(await bench.run({ full: true })).toMatchObject({ status: 'complete', rows: 0 });
+  expect(await bench.run({ kind: 'full' })).toMatchObject({ status: 'complete', rows: 0 });
   expect(await faults()).toEqual([]);
 
   const requests = bench.site.hits.length;
