@@ -1,7 +1,9 @@
 import { copyFile, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { hasLoads } from '../../shared/app/status/metrics.js';
 import { valueAt } from '../../shared/base/tree.js';
+import { outlineConfig } from '../../shared/config/config.js';
 import type { ConfigFile } from '../../shared/config/load.js';
 import { CONFIG_MODULE, writeConfigModule } from './config-module.js';
 import { LAMBDA_BUILD, ownModule } from './esbuild-options.js';
@@ -13,13 +15,21 @@ export interface Bundles {
   scheduler: string;
 }
 
-const fetcherEntry = ({ hookDigests }: ConfigFile): string => `
-  import deployed from './${CONFIG_MODULE}';
-  import { withDoctor } from './doctor.js';
-  import { withExactNumbers } from './exact-numbers.js';
-  import { fetcherHandler } from './fetcher.js';
-  const config = withExactNumbers(deployed);
-  export const handler = withDoctor(config, fetcherHandler(config, ${JSON.stringify(hookDigests ?? {})}));`;
+/** Only a stack with destinations gets the code that loads them. */
+function fetcherEntry({ file, raw, hookDigests = {} }: ConfigFile): string {
+  const args = `config, ${JSON.stringify(hookDigests)}`;
+  const handler = hasLoads(outlineConfig(raw, { file }))
+    ? `import { loadingHandler } from './loader.js';
+      export const handler = loadingHandler(${args});`
+    : `import { withDoctor } from './doctor.js';
+      import { fetcherHandler } from './fetcher.js';
+      export const handler = withDoctor(config, fetcherHandler(${args}));`;
+  return `
+    import deployed from './${CONFIG_MODULE}';
+    import { withExactNumbers } from './exact-numbers.js';
+    const config = withExactNumbers(deployed);
+    ${handler}`;
+}
 
 const SCHEDULER_ENTRY = `export { handler } from './scheduler.js';`;
 
