@@ -24,7 +24,7 @@ function answer(engine: Engine, { load }: LoadEvent, context: Context): Promise<
   const { destination: name, sources, reload } = load;
   const destination = Object.values(engine.config.destinations).find((one) => one.name === name);
   if (!destination || !isLoadedByStack(destination) || sources.some((one) => !destination.sources.includes(one)))
-    throw new WeirError(`The deployed config does not load ${sources.join(', ')} into ${name}. Run \`weir deploy\`.`);
+    throw new WeirError(`The deployed config does not load ${sources.join(', ')} into ${name}.`);
   const cutOff = AbortSignal.timeout(Math.max(0, context.getRemainingTimeInMillis() - ANSWER_MS));
   const options = { sources, reload, cutOff, deadline: engine.clock.now() + TURN_MS };
   return loadInFetcher(engine, destination, options, { lambdaInvocations: 1 });

@@ -9,6 +9,9 @@ export interface LoadEvent {
   load: { destination: string; sources: string[]; reload: boolean };
 }
 
+const crashed = (cause: string): string =>
+  `The fetcher could not load (${cause}). If the destinations have changed since the last deploy, run \`weir deploy\`.`;
+
 /** Gives each source's results in order. It asks for turn after turn, until none is left `stopped` or the signal aborts. */
 export async function askFetcherToLoad(
   workspace: Workspace,
@@ -27,7 +30,9 @@ export async function askFetcherToLoad(
     const turn =
       'answer' in reply
         ? (reply.answer as LoadResult[])
-        : load.sources.map((source): LoadResult => ({ ...nothing, source, status: 'failed', error: reply.crash }));
+        : load.sources.map(
+            (source): LoadResult => ({ ...nothing, source, status: 'failed', error: crashed(reply.crash) }),
+          );
     results.push(...turn);
     for (const { source, commit } of turn) if (commit !== undefined) begun.add(source);
     left = left.filter((source) => !turn.some((result) => result.source === source && result.status !== 'stopped'));
