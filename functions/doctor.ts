@@ -19,6 +19,7 @@ async function diagnose(raw: unknown, destinations: Fetcher['destinations']): Pr
   const store = openAws(location);
   const lookup = awsSecrets({ envPrefix: process.env[ENVIRONMENT.envPrefix] });
   const refs = new Map(draftConfig(raw, file).uses.map(({ ref }) => [formatRef(ref), ref]));
+  const client = process.env[ENVIRONMENT.renderer] ? await import('./render-client.js') : undefined;
   try {
     return await diagnoseFetcher({
       store,
@@ -26,6 +27,7 @@ async function diagnose(raw: unknown, destinations: Fetcher['destinations']): Pr
       secrets: [...refs.values()],
       lookup,
       destinations,
+      renderers: client?.rendererProbes,
       resolveConfig: () => resolveConfig(raw, { file, lookup }),
     });
   } finally {

@@ -6,7 +6,7 @@ import { type AwsLocation, ENVIRONMENT } from '../shared/store/backends/aws/layo
 import { type AwsStore, openAws } from '../shared/store/backends/aws/open.js';
 import type { Count } from '../shared/store/meter/meter.js';
 
-function required(name: string): string {
+export function required(name: string): string {
   const value = process.env[name];
   if (!value) throw new WeirError(`The function lacks its environment variable ${name}. Deploy the stack again.`);
   return value;

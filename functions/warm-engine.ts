@@ -36,7 +36,10 @@ async function start(
   const memoryMb = Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) || (config.aws.memory ?? DEFAULT_MEMORY_MB);
   const meter = createMeter(store.clock, memoryMb, isCold && isOnDemand() ? performance.now() : 0);
   const metered = { meter, store: meteredStore(store, meter.count), log: meteredLog(meter.count) };
-  return { engine: createEngine({ ...metered, worker, config, tuning: AWS_TUNING }), secrets };
+  const renderer = process.env[ENVIRONMENT.renderer]
+    ? (await import('./render-client.js')).deployedRenderer({ count: meter.count, log: metered.log })
+    : undefined;
+  return { engine: createEngine({ ...metered, renderer, worker, config, tuning: AWS_TUNING }), secrets };
 }
 
 async function hasRotated({ engine, secrets }: Started, lookup: SecretLookup): Promise<boolean> {

@@ -20,14 +20,14 @@ function installed(name, pins, install) {
   return folder;
 }
 
-/** Gives the path of Crawlee's script, beside its packages. */
-export function crawleeScript() {
+/** Gives the path of one of Crawlee's scripts, beside its packages. */
+export function crawleeScript(script = 'crawlee.mjs') {
   const folder = installed('bench-npm', peerFile('package-lock.json'), (into, run) => {
     for (const name of ['package.json', 'package-lock.json']) copyFileSync(peerFile(name), join(into, name));
     run('npm', 'ci', '--ignore-scripts', '--no-audit', '--no-fund');
   });
-  copyFileSync(peerFile('crawlee.mjs'), join(folder, 'crawlee.mjs'));
-  return join(folder, 'crawlee.mjs');
+  copyFileSync(peerFile(script), join(folder, script));
+  return join(folder, script);
 }
 
 /** Gives a Python that has Scrapy and dlt. */

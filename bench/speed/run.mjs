@@ -1,9 +1,10 @@
-// npm run bench -- [part...] [--no-peers] [--runs N] [--rows N]. docs/performance.md gives the method.
+// npm run bench -- [part...] [--no-peers] [--runs N] [--rows N] [--pages N]. docs/performance.md gives the method.
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { againstDlt } from './api-rows.mjs';
 import { againstCrawlers, secondRun, tenTimesThePages } from './crawls.mjs';
 import { intoPostgres } from './load.mjs';
+import { inBrowsers } from './render.mjs';
 import { startUp } from './start-up.mjs';
 
 const PARTS = {
@@ -11,6 +12,7 @@ const PARTS = {
   scale: tenTimesThePages,
   api: againstDlt,
   load: intoPostgres,
+  render: inBrowsers,
   etags: secondRun,
   start: startUp,
 };
@@ -21,18 +23,27 @@ const { values, positionals } = parseArgs({
     'no-peers': { type: 'boolean' },
     runs: { type: 'string', default: '3' },
     rows: { type: 'string', default: '300000' },
+    pages: { type: 'string', default: '200' },
   },
 });
 if (
   positionals.some((name) => !Object.hasOwn(PARTS, name)) ||
   !/^[1-9]\d*$/.test(values.runs) ||
+  !/^[1-9]\d*0$/.test(values.pages) ||
   !/^[1-9]\d*000$/.test(values.rows)
 ) {
-  console.error(`Usage: npm run bench -- [${Object.keys(PARTS).join('|')}]... [--no-peers] [--runs N] [--rows N000]`);
+  console.error(
+    `Usage: npm run bench -- [${Object.keys(PARTS).join('|')}]... [--no-peers] [--runs N] [--rows N000] [--pages N0]`,
+  );
   process.exit(2);
 }
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`);
 for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
-  await PARTS[name]({ runs: Number(values.runs), rows: Number(values.rows), peers: !values['no-peers'] });
+  await PARTS[name]({
+    runs: Number(values.runs),
+    rows: Number(values.rows),
+    pages: Number(values.pages),
+    peers: !values['no-peers'],
+  });
 }

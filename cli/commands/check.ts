@@ -18,8 +18,9 @@ function describe({ name, type, timeZone, nextRuns }: CheckedSource): string {
 }
 
 async function check({ app, out }: CommandContext): Promise<void> {
-  const { file, sources } = await app.check();
+  const { file, sources, notes } = await app.check();
   out.note(`${file} is valid, with ${counted(sources.length, 'source')}.`);
+  for (const note of notes) out.note(note);
   for (const source of sources) {
     const { name, type, timeZone, nextRuns } = source;
     await out.result({ source: name, type, timeZone, nextRuns: nextRuns.map(formatTime) }, describe(source));

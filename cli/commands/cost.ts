@@ -5,7 +5,7 @@ import { printBill } from '../print/bill.js';
 import { handledBy } from './support/declare.js';
 import { filled, wholeNumber } from './support/flag-values.js';
 
-const WORKLOAD = ['pages', 'rows', 'rate', 'latency', 'links', 'concurrency'];
+const WORKLOAD = ['pages', 'rows', 'rendered', 'rate', 'latency', 'links', 'concurrency'];
 
 async function cost({ app, out }: CommandContext, options: CostOptions): Promise<void> {
   const bills = await app.estimate(options);
@@ -23,6 +23,7 @@ export function declareCost(program: Command): void {
     )
     .option('--pages <count>', 'plan a crawl of this many pages', wholeNumber(1))
     .option('--rows <count>', 'its rows (default: one a page); with no --pages, plan an API', wholeNumber(0))
+    .option('--rendered <count>', 'how many of the pages need the browser (default: none)', wholeNumber(0))
     .option('--rate <rate>', 'of the one host, such as 2/s (default: unlimited)')
     .option('--latency <duration>', "the origin's (default: 100ms)")
     .option('--links <count>', 'on each page, to pages found before, menus aside (default: 8)', wholeNumber(0))

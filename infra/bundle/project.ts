@@ -10,12 +10,13 @@ import type { Release } from '../deploy/canary/template.js';
 import { ownModule } from './esbuild-options.js';
 import { type Bundles, bundleFunctions } from './functions.js';
 import { refuseBeyondLimits } from './limits.js';
+import { bundleRenderer } from './renderer.js';
 
 /** All that the constructs need to know of a config, as plain JSON. */
 export interface BuiltProject {
   file: string;
   outline: ConfigOutline;
-  bundles: Bundles;
+  bundles: Bundles & { renderer?: string | undefined };
 }
 
 /** A project that is built already. `weir deploy` adds the rest, having copied the `${env:}` values. */
@@ -37,7 +38,8 @@ export async function buildProject(config: ConfigFile, outdir: string): Promise<
     throw new UsageError(`${file}: add a name, such as "name: shop". Without one, two projects would share a stack.`);
   }
   refuseBeyondLimits(file, outline);
-  return { file, outline, bundles: await bundleFunctions(config, outdir) };
+  const renderer = await bundleRenderer(file, outline, outdir);
+  return { file, outline, bundles: { ...(await bundleFunctions(config, outdir)), renderer } };
 }
 
 /** A constructor cannot wait for a config to be imported, so another process does it. */

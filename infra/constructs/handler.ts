@@ -1,4 +1,4 @@
-import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy, type Size, Validations } from 'aws-cdk-lib';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Architecture, Code, Function as LambdaFunction, RecursiveLoop, Runtime } from 'aws-cdk-lib/aws-lambda';
@@ -11,6 +11,9 @@ export interface HandlerProps {
   code: string;
   timeout: Duration;
   memorySize: number;
+  /** By default arm64, which costs less. */
+  architecture?: Architecture;
+  ephemeralStorageSize?: Size;
   environment: Record<string, string>;
   key: IKey | undefined;
   logRetentionMs: number | undefined;
@@ -43,7 +46,8 @@ export class Handler extends Construct {
     this.function = new LambdaFunction(this, 'Function', {
       description: props.description,
       runtime: Runtime.NODEJS_24_X,
-      architecture: Architecture.ARM_64,
+      architecture: props.architecture ?? Architecture.ARM_64,
+      ephemeralStorageSize: props.ephemeralStorageSize,
       code: Code.fromAsset(props.code),
       handler: 'index.handler',
       timeout: props.timeout,

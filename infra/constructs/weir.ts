@@ -21,6 +21,7 @@ import { Events } from './events.js';
 import { Fetcher } from './fetcher.js';
 import { Monitoring } from './monitoring.js';
 import { Queues } from './queues.js';
+import { Renderer } from './renderer.js';
 import { Schedules } from './schedules.js';
 import { Storage } from './storage.js';
 
@@ -103,7 +104,16 @@ export class Weir extends Construct {
       ...(logLevel && { POWERTOOLS_LOG_LEVEL: logLevel.toUpperCase() }),
     };
     const shared = { outline, storage, queues, key, environment };
-    const fetcher = new Fetcher(this, 'Fetcher', { ...shared, code: bundles.fetcher, release });
+    const renderer = bundles.renderer
+      ? new Renderer(this, 'Renderer', { outline, key, code: bundles.renderer })
+      : undefined;
+    const fetcher = new Fetcher(this, 'Fetcher', {
+      ...shared,
+      environment: { ...environment, ...renderer?.environment },
+      code: bundles.fetcher,
+      release,
+    });
+    renderer?.admit(fetcher);
     new Schedules(this, 'Schedules', { ...shared, code: bundles.scheduler });
     new Monitoring(this, 'Monitoring', { outline, queues, fetcher: fetcher.function });
     if (events) {

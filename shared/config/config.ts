@@ -55,6 +55,8 @@ export interface SourceOutline {
   backlog: SourceOptions['backlog'];
   health: HealthLimits;
   parent?: string | undefined;
+  /** Set if the source renders: whether Weir starts a browser of its own, or connects to one. */
+  browser?: 'own' | 'endpoint' | undefined;
 }
 
 /**
@@ -81,6 +83,12 @@ const sourceOutline = z.object({
   health: commonOptions.health,
   parent: z.string().optional(),
 });
+
+/** `render` is not part of the outline, since its endpoint may hold a secret. */
+function browserOf(source: unknown): Pick<SourceOutline, 'browser'> {
+  if (!valueAt(source, ['render'])) return {};
+  return { browser: valueAt(source, ['render', 'endpoint']) ? 'endpoint' : 'own' };
+}
 
 /** The references that `vars` and `secrets` hold. They are read along with those of any source. */
 const isForHooks = ({ path }: Use): boolean => path[0] === 'vars' || path[0] === 'secrets';
@@ -136,7 +144,11 @@ export function outlineConfig(raw: unknown, { file, withEnv, env = processEnv }:
   const answers = distinctRefs(settings).map((ref) => ({ ref, value: env(ref.name) }));
   const { values, problems } = sortAnswers(answers, settings);
   const { head, written, destinations } = inspect(draft, values, [...misplaced(draft.uses), ...problems]);
-  const sources = mapValues(written, (source, name) => ({ name, ...sourceOutline.parse(source) }));
+  const sources = mapValues(written, (source, name) => ({
+    name,
+    ...sourceOutline.parse(source),
+    ...browserOf(source),
+  }));
   return {
     ...head,
     sources,

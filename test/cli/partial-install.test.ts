@@ -40,6 +40,15 @@ test('a DuckDB destination without its package is named before any request, with
   });
 });
 
+test('without the Lambda build of Chromium, check names the cure and deploying is refused', async () => {
+  const source = { type: 'site', start: 'http://127.0.0.1:9/', render: 'auto' };
+  const { weir, configure } = installWithout(/^@sparticuz$/, source);
+  configure({ name: 'shop', sources: { s: source } });
+  const cure = expect.stringContaining('`npm install @sparticuz/chromium@158`');
+  expect(await weir('check')).toMatchObject({ code: 0, stderr: cure });
+  expect(await weir('deploy')).toMatchObject({ code: 2, stderr: cure });
+});
+
 function withUnbuiltDriver() {
   const project = installWithout(/^better-sqlite3$/, { type: 'site' });
   const driver = join(project.modules, 'better-sqlite3');

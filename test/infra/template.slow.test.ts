@@ -57,6 +57,24 @@ test("retention.coldAfter moves a source's shards and archive, and nothing else,
   ]);
 });
 
+test('only a source that renders brings the renderer, which stays out of the VPC and has the key only for its messages', () => {
+  expect(JSON.stringify(plain.toJSON())).not.toMatch(/Renderer/i);
+  const render = { endpoint: 'wss://browser.example/?token=${ssm:/browser/token}' };
+  const template = synth(construct({ aws: EVERY_KEY, sources: { ...SOURCES, app: { ...SITE, render } } }));
+  const [renderer] = all(template, 'AWS::Lambda::Function', 'Renderer');
+  expect(renderer).toMatchObject({ Architectures: ['x86_64'], MemorySize: 2048 });
+  expect(renderer.VpcConfig).toBeUndefined();
+  expect(Object.keys(renderer.Environment.Variables)).toEqual(['WEIR_RENDERER_BUCKET']);
+  const messages = { 'Fn::GetAtt': [expect.stringContaining('RendererMessages'), 'Arn'] };
+  expect(statements(template, 'Renderer')).toMatchObject([
+    { Action: ['logs:CreateLogStream', 'logs:PutLogEvents'] },
+    { Resource: { 'Fn::Join': ['', [messages, '/mail/*']] } },
+    { Resource: KEY, Condition: { StringEquals: { 'kms:EncryptionContext:aws:s3:arn': messages } } },
+  ]);
+  const [bucket] = all(template, 'AWS::S3::Bucket', 'Renderer');
+  expect(bucket.LifecycleConfiguration.Rules).toEqual([{ ExpirationInDays: 1, Status: 'Enabled' }]);
+});
+
 describe('Lambda', () => {
   test('runs on arm64 and a pinned Node 24', () => {
     for (const each of all(plain, 'AWS::Lambda::Function')) {

@@ -84,9 +84,11 @@ describe('after those runs', () => {
   async function audits() {
     const calls = await readCalls(stack.emulator.callsFolder);
     const functions = await describeFunctions(stack.deployed.stack);
-    expect(functions).toHaveLength(2);
+    expect(functions).toHaveLength(3);
     return Promise.all(
-      functions.map(async ({ FunctionName, Role }) => ({
+      functions.map(async ({ FunctionName, Role, Description }) => ({
+        isRenderer: Description?.startsWith('Renders'),
+        isFetcher: FunctionName === stack.deployed.fetcher,
         needs: distinctNeeds(
           calls.filter((call) => call.function === FunctionName),
           stack.deployed,
@@ -103,6 +105,20 @@ describe('after those runs', () => {
     }
   });
 
+  test('the renderer may do nothing that the fetcher did to the store, the queues or the secrets', async () => {
+    const all = await audits();
+    const { statements = [] } = all.find(({ isRenderer }) => isRenderer) ?? {};
+    const { needs = [] } = all.find(({ isFetcher }) => isFetcher) ?? {};
+    const [, messages] = needs.find(([, arn]) => arn.endsWith('/mail/message')) ?? [];
+    const others = needs.filter(([, arn]) => arn !== messages);
+    others.push(['s3:ListBucket', `${messages?.split('/')[0]}`]);
+    expect(others.map(([action]) => action)).toEqual(
+      expect.arrayContaining(['dynamodb:GetItem', 's3:GetObject', 'sqs:SendMessage', 'ssm:GetParameter']),
+    );
+    expect(await denied(others, statements)).toEqual(others);
+    expect(await denied([['s3:GetObject', `${messages}`]], statements)).toEqual([]);
+  });
+
   test('the doctor tried every action that the fetcher has used since, on the same resources', async () => {
     const kindsOf = (calls: Call[]) => {
       const own = calls.filter((call) => call.function === stack.deployed.fetcher);
@@ -116,17 +132,19 @@ describe('after those runs', () => {
   });
 
   test('that check fails when any action on the store or the secrets is taken away, so none is spare', async () => {
-    for (const { needs, statements } of await audits()) {
+    for (const { needs, statements, isRenderer } of await audits()) {
       const actions = new Set(statements.flatMap(({ Action }) => Action));
       // Lambda itself makes the calls to the logs, and those that read the queue.
-      const own = [...actions].filter((action) => /^(dynamodb|events|s3|ssm|secretsmanager):|^sqs:Send/.test(action));
+      const own = [...actions].filter((action) =>
+        /^(dynamodb|events|lambda|s3|ssm|secretsmanager):|^sqs:Send/.test(action),
+      );
       const spare: string[] = [];
       // The actions on old versions are needed only in a versioned bucket, and this stack's is not one.
       for (const action of own.filter((name) => !/^s3:.*Version/.test(name))) {
         const uses = needs.filter(([needed]) => needed === action);
         if ((await denied(uses, without(action, statements))).length === 0) spare.push(action);
       }
-      expect(own).toContain('dynamodb:PutItem');
+      expect(own).toContain(isRenderer ? 's3:PutObject' : 'dynamodb:PutItem');
       expect(spare).toEqual([]);
     }
   });

@@ -22,6 +22,8 @@ export interface Fetcher {
   resolveConfig(): Promise<Config>;
   /** Given only in a stack that has destinations, since it brings the database's client into the bundle. */
   destinations?: ((config: Config) => Probe[]) | undefined;
+  /** Given only in a stack that has a renderer function. */
+  renderers?: ((config: Config) => Probe[]) | undefined;
 }
 
 /** Calls by the names that a user would look for in a policy. */
@@ -110,10 +112,14 @@ export async function diagnoseFetcher(fetcher: Fetcher): Promise<Diagnosis[]> {
   }
   const config = await fetcher.resolveConfig();
   const destination = (): Probe[] => fetcher.destinations?.(config) ?? [];
+  const renderer = (): Probe[] => fetcher.renderers?.(config) ?? [];
   return [
     ...own,
     ...(await withOriginProbes(fetcher.store, config, (probes) =>
-      runChecks({ destination, notify: () => webhookProbes(config, fetcher.store, true), origin: () => probes }, {}),
+      runChecks(
+        { destination, renderer, notify: () => webhookProbes(config, fetcher.store, true), origin: () => probes },
+        {},
+      ),
     )),
   ];
 }

@@ -14,7 +14,7 @@ import type { Store } from '../../store/ports/store.js';
 import { chooseStoredSources } from '../workspace/choose-sources.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { type IdleStack, idleMonth, MONTH_DAYS, monitoringMonth } from './idle.js';
-import { ASSUMED, CPU_MS, planUsage, type Workload } from './plan.js';
+import { ASSUMED, CPU_MS, planUsage, RENDERED_PAGE, type Workload } from './plan.js';
 
 interface Bill {
   /** `run`, `loading`, `plan`, `idle` or `monitoring`, with whatever names it. */
@@ -41,6 +41,7 @@ export interface CostOptions {
   run?: string;
   pages?: number;
   rows?: number;
+  rendered?: number;
   rate?: string;
   latency?: string;
   links?: number;
@@ -49,7 +50,7 @@ export interface CostOptions {
   idle?: number | true;
 }
 
-const PLAN_FLAGS = ['rate', 'latency', 'links', 'concurrency', 'memory'] as const;
+const PLAN_FLAGS = ['rendered', 'rate', 'latency', 'links', 'concurrency', 'memory'] as const;
 
 function parsed(flag: string, schema: typeof duration, text: string): number {
   const { data, error } = schema.safeParse(text);
@@ -63,11 +64,14 @@ function memoryOf({ memory = DEFAULT_MEMORY_MB }: CostOptions): number {
 }
 
 function workloadOf(options: CostOptions): Workload {
-  const { pages, rows = pages ?? 0, rate = 'unlimited', latency } = options;
+  const { pages, rows = pages ?? 0, rendered, rate = 'unlimited', latency } = options;
+  if (rendered !== undefined && rendered > (pages ?? 0))
+    throw new UsageError('--rendered counts some of the --pages, so it cannot be more than those.');
   return {
     kind: pages === undefined ? 'api' : 'site',
     pages: pages ?? Math.ceil(rows / ASSUMED.rowsPerApiPage),
     rows,
+    rendered,
     links: options.links ?? (pages === undefined ? 0 : ASSUMED.links),
     rate: parsed('rate', rateSchema, rate),
     concurrency: options.concurrency ?? ASSUMED.concurrency,
@@ -77,12 +81,14 @@ function workloadOf(options: CostOptions): Workload {
 }
 
 function planBill(workload: Workload): Bill {
-  const { kind, pages, rows, links, rate, concurrency, latencyMs, memoryMb } = workload;
+  const { kind, pages, rows, rendered, links, rate, concurrency, latencyMs, memoryMb } = workload;
   const pace = rate === Infinity ? 'no rate limit' : `one host at ${formatRate(rate)}`;
   const shape =
     kind === 'api'
       ? 'one page after another'
       : `${concurrency} requests at once, ${counted(links, 'known link')} a page`;
+  const { requests, ms } = RENDERED_PAGE;
+  const rendering = `Each of ${counted(rendered ?? 0, 'rendered page')} sends ${requests} requests, and takes at least ${ms} ms of the renderer.`;
   return {
     subject: { of: 'plan' },
     title: `${counted(pages, kind === 'api' ? 'API page' : 'page')} and ${counted(rows, 'row')} on AWS`,
@@ -97,6 +103,7 @@ function planBill(workload: Workload): Bill {
     notes: [
       `Assumes a fetcher of ${memoryMb} MB, an origin that answers in ${latencyMs} ms, ${pace}, ${shape},`,
       `no retries, and ${CPU_MS.page} ms of a vCPU for a page and ${CPU_MS.row} ms for a row.`,
+      ...(rendered ? [rendering] : []),
     ],
   };
 }
@@ -127,6 +134,7 @@ async function unmeteredBill(workspace: Workspace, run: RunSummary | RunProgress
     pages: run.requests,
     // A page that did not change still has its key written.
     rows: isSite ? Math.max(rows, run.requests) : rows,
+    rendered: run.status === 'open' ? undefined : run.counts.rendered,
     links: isSite ? ASSUMED.links : 0,
     rate: run.requests === 0 ? Infinity : (1000 * run.requests) / Math.max(1, end - Date.parse(run.start)),
     concurrency: ASSUMED.concurrency,

@@ -3,7 +3,7 @@
 import { AWS_TUNING } from '../../engine/context/tuning.js';
 import { bucketsFor } from '../../engine/frontier/admit.js';
 import { MAX_BATCH } from '../../engine/frontier/lanes.js';
-import { delivery, gbSeconds, MB_PER_VCPU } from '../../store/meter/units.js';
+import { delivery, gbSeconds, MB_PER_VCPU, RENDERER_MEMORY_MB } from '../../store/meter/units.js';
 import { scaleUsage, sumUsage, type Usage } from '../../store/meter/usage.js';
 
 /** How long a call to each service is taken to last. Assumed, not measured. */
@@ -18,6 +18,8 @@ export interface Workload {
   kind: 'site' | 'api';
   pages: number;
   rows: number;
+  /** How many of the pages go through the browser. */
+  rendered?: number | undefined;
   /**
    * The links on each page that lead to pages which the crawl has found already, but which this fetcher has not seen.
    */
@@ -30,6 +32,12 @@ export interface Workload {
 }
 
 export const ASSUMED = { links: 8, concurrency: 8, latencyMs: 100, rowsPerApiPage: 1_000 };
+
+/**
+ * For a rendered page: its own requests that no cache answers, and the renderer's time for it while other pages keep
+ * the renderer busy. Assumed, not measured on Lambda.
+ */
+export const RENDERED_PAGE = { requests: 2, ms: 500 };
 
 const FETCHERS = 8;
 const ROWS_PER_COMMIT = 10_000;
@@ -67,6 +75,22 @@ function ticksIn(ms: number): number {
   return young + Math.max(0, seconds - 600) / 60;
 }
 
+/** Both functions are billed while a page's requests wait for the host's slots, which come every `slotMs` for a fetcher. */
+function renderingUsage({ rendered = 0, memoryMb }: Workload, slotMs: number): Usage {
+  const { requests } = RENDERED_PAGE;
+  const ms = Math.max(RENDERED_PAGE.ms, (1 + requests) * slotMs);
+  // The job and its result, and a request and an answer for the document and for each of the page's own requests.
+  const messages = 2 + 2 * (1 + requests);
+  const onePage = {
+    rendererGbSeconds: gbSeconds(ms, RENDERER_MEMORY_MB),
+    lambdaGbSeconds: gbSeconds(ms - slotMs, memoryMb),
+    s3Writes: messages,
+    // Each side polls, at most as often as S3 answers.
+    s3Reads: messages + (2 * ms) / (LATENCY_MS.blobs + Math.min(500, ms / 8)),
+  };
+  return scaleUsage(onePage, rendered);
+}
+
 export function planUsage(workload: Workload, cpuMs = CPU_MS): Usage {
   const { kind, pages, rows, links, rate, concurrency, latencyMs, memoryMb } = workload;
   const { batchMs, maxWaitMs, reserveMs } = AWS_TUNING;
@@ -99,5 +123,8 @@ export function planUsage(workload: Workload, cpuMs = CPU_MS): Usage {
   const steps = (Object.keys(STEPS) as (keyof typeof STEPS)[]).map((name) =>
     scaleUsage({ ...STEPS[name], lambdaGbSeconds: gbSeconds(STEPS[name].ms, memoryMb) }, times[name]),
   );
-  return sumUsage(...steps, { lambdaGbSeconds: gbSeconds(fetchingMs + rows * cpuMs.row * slowdown, memoryMb) });
+  const rendering = renderingUsage(workload, (waitsOnQueue ? 1 : fetchers) * intervalMs);
+  return sumUsage(...steps, rendering, {
+    lambdaGbSeconds: gbSeconds(fetchingMs + rows * cpuMs.row * slowdown, memoryMb),
+  });
 }

@@ -4,6 +4,7 @@ import type { ConfigFile } from '../../config/load.js';
 import { nextFires } from '../../config/schedule.js';
 import { choose, profileNames } from '../../config/selection.js';
 import { createSource } from '../../sources/registry.js';
+import { findLambdaBrowser, INSTALL_LAMBDA_BROWSER, needsLambdaBrowser } from './lambda-browser.js';
 import { configName } from './project.js';
 import { resolveForWork } from './resolve-for-work.js';
 import type { Workspace } from './workspace.js';
@@ -34,12 +35,17 @@ function checkOtherProfiles({ file, chosen, env }: ConfigFile): void {
  * Reads every secret and builds every source, and so rejects a config that a run would. It sends no request to a
  * source.
  */
-export async function checkProject(workspace: Workspace): Promise<{ file: string; sources: CheckedSource[] }> {
+export async function checkProject(
+  workspace: Workspace,
+): Promise<{ file: string; sources: CheckedSource[]; notes: string[] }> {
   const project = await workspace.project({ needsSecrets: true });
   const sources = Object.values((await resolveForWork(project)).sources);
   await Promise.all(sources.map((source) => createSource(source)));
   checkOtherProfiles(project);
+  // It is a note and no error, since a config that is never deployed does not need the package.
+  const lacksBrowser = needsLambdaBrowser(project.outline) && !findLambdaBrowser(project.file);
   return {
+    notes: lacksBrowser ? [INSTALL_LAMBDA_BROWSER] : [],
     file: configName(project.file, project.chosen?.choices.profile),
     sources: sources.map(({ name, type, schedule, timeZone }) => ({
       name,

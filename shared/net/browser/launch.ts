@@ -42,12 +42,16 @@ export type StartBrowser = (endpoint: string | undefined) => Promise<Started>;
 /** Playwright's messages go on with a log of the call, which quotes an endpoint's whole URL. */
 export const firstLineOf = (error: unknown): string => messageOf(error).replace(/^\w+\.\w+: |\n.*/gs, '');
 
-async function launch(executablePath: string, chromiumSandbox: boolean): Promise<Browser> {
+export async function launch(
+  executablePath: string,
+  chromiumSandbox: boolean,
+  switches: string[] = [],
+): Promise<Browser> {
   const { chromium } = await import('playwright-core');
   const browser = await chromium.launch({
     executablePath,
     chromiumSandbox,
-    args: SWITCHES,
+    args: [...SWITCHES, ...switches],
     ignoreDefaultArgs: ['--disable-popup-blocking'],
     env: Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_ON.test(name))),
     timeout: START_MS,

@@ -1,4 +1,4 @@
-// The one price list: us-east-1, on demand, arm64, in US dollars, with no free tier.
+// The one price list: us-east-1, on demand, arm64 (x86 for the renderer), in US dollars, with no free tier.
 import type { Usage } from './usage.js';
 
 export const PRICES_OF = '2026-12-25';
@@ -20,6 +20,7 @@ const PRICES: Record<keyof Billed, { label: string; usd: number; per: number }> 
   failedWrites: { label: 'DynamoDB write units, failed', usd: 0.625, per: 1e6 },
   tableReads: { label: 'DynamoDB read units', usd: 0.125, per: 1e6 },
   lambdaGbSeconds: { label: 'Lambda GB-seconds', usd: 13.3334, per: 1e6 },
+  rendererGbSeconds: { label: 'Lambda GB-seconds, renderer', usd: 16.6667, per: 1e6 },
   lambdaInvocations: { label: 'Lambda invocations', usd: 0.2, per: 1e6 },
   sqsRequests: { label: 'SQS requests', usd: 0.4, per: 1e6 },
   s3Writes: { label: 'S3 writes and lists', usd: 5, per: 1e6 },

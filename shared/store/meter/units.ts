@@ -5,6 +5,9 @@ import type { Usage } from './usage.js';
 const PLATFORM_LOG_BYTES = 340;
 /** An invocation gets one vCPU at this many megabytes, and its share of one below. */
 export const MB_PER_VCPU = 1_769;
+/** The renderer function's size, and the pages that it shows at once. One page may take half of that memory. */
+export const RENDERER_MEMORY_MB = 2_048;
+export const RENDERER_TABS = 4;
 
 const started = (bytes: number, unit: number): number => Math.max(1, Math.ceil(bytes / unit));
 

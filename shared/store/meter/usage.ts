@@ -19,7 +19,9 @@ export interface Usage {
   tableReads: number;
   /** The fetcher's running time, times its memory in gigabytes. */
   lambdaGbSeconds: number;
-  /** Invocations of the fetcher. */
+  /** The same for the renderer function, which is x86 and so has another price. Absent from the runs of 0.1.0. */
+  rendererGbSeconds: number;
+  /** Invocations of the fetcher and the renderer. */
   lambdaInvocations: number;
   /** One for each started 64 kB of a call. */
   sqsRequests: number;
@@ -39,6 +41,7 @@ export const NO_USAGE: Readonly<Usage> = {
   failedWrites: 0,
   tableReads: 0,
   lambdaGbSeconds: 0,
+  rendererGbSeconds: 0,
   lambdaInvocations: 0,
   sqsRequests: 0,
   s3Writes: 0,

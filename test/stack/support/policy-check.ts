@@ -110,6 +110,8 @@ function needsOfS3({ method, path, copySource, names }: Call): Need[] {
   const { pathname, searchParams } = new URL(path, 'http://s3');
   const operation = searchParams.get('x-id');
   const bucket = arn(pathname.split('/')[1]);
+  // The renderer's messages have random names, and their readers take a 403 for an absent key.
+  if (pathname.split('/')[2] === 'mail') return [[`s3:${operation}`, `${bucket}/mail/message`]];
   if (searchParams.has('list-type')) return [['s3:ListBucket', bucket]];
   if (searchParams.has('versions')) return [['s3:ListBucketVersions', bucket]];
   if (names.Keys) return names.Keys.map((key) => ['s3:DeleteObject', arn(`${pathname}/${key}`)]);

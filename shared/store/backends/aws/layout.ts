@@ -29,6 +29,9 @@ export const ENVIRONMENT = {
   stack: 'WEIR_STACK',
   /** Optional: `${env:X}` is the SSM parameter `<envPrefix>/X`. */
   envPrefix: 'WEIR_ENV_PREFIX',
+  /** Set if a source renders: the renderer function, and the bucket of its messages. */
+  renderer: 'WEIR_RENDERER',
+  rendererBucket: 'WEIR_RENDERER_BUCKET',
 } as const;
 
 /** Where a deployed store is. */
