@@ -35,9 +35,9 @@ function runReader(
   const refused = (reason: string): Failure => new Failure('fatal', `The ${kind.toUpperCase()} ${reason}.`);
   if (stopping.aborted) throw stopped();
   const job: ReaderJob = { kind, url, memoryMb, parent: process.pid };
-  // It gets no environment, so a flaw in a parser finds no credential there.
+  // It gets only what Node needs to start, so a flaw in a parser finds no credential in its environment.
   const child = spawn(process.execPath, [`--max-old-space-size=${memoryMb}`, READER, JSON.stringify(job)], {
-    env: {},
+    env: { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
     stdio: ['pipe', 'ignore', 'pipe', 'ipc'],
     timeout: timeMs,
     killSignal: 'SIGKILL',

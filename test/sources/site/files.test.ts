@@ -190,6 +190,16 @@ test('verify finds a lost or changed file, a full run mends it, and recover and 
   expect(await faults()).toEqual([]);
 });
 
+test('a replay that lacks the file of a new field fails that page, and deletes nothing', async () => {
+  const table = { '/': `${card('a', '/1')}<li><b>b</b></li>`, '/1': image('oak') };
+  const bench = await shop(table, { archive: true, deletes: true, extract: [{ each: 'li', fields: { name: 'b' } }] });
+  await bench.run();
+  bench.configure({ extract: rules() });
+  const replayed = await replayArchive(bench.store, await bench.loaded());
+  expect(replayed).toMatchObject({ rows: 0 });
+  expect(JSON.stringify(replayed?.failures)).toContain('The archive has no response');
+});
+
 test.each([
   ['image/jpeg', 'exe', 'jpg'],
   ['application/x-msdownload', 'exe', 'bin'],

@@ -120,7 +120,10 @@ export function replayFiles(
   };
   return {
     async download(url) {
-      const { status, headers } = await fromArchive(archivedAs(url));
+      const { status, headers } = await fromArchive(archivedAs(url)).catch((error: unknown) => {
+        // A fatal failure would leave out only this file's record, which the replay could then take for deleted.
+        throw error instanceof Failure ? new Failure('empty', error.message) : error;
+      });
       const description = headers[DESCRIPTION];
       if (description === undefined) throw new Skipped(isGone(status) ? 'notFound' : 'robots');
       const file: StoredFile = { url, ...JSON.parse(description) };
