@@ -24,8 +24,6 @@ const USUAL_ATTRIBUTES: Partial<Record<FieldType, string[]>> = {
   date: ['datetime'],
 };
 
-const isCaption = (element: Element): boolean => !/^\s*(https?:)?\/\S+\s*$/.test(shownText(element));
-
 /** Gives the text of an element that the field's `regex` and `type` apply to. */
 export async function textReader({ type, attr, regex }: FieldOptions): Promise<ReadText> {
   if (type === 'html' && !attr) return (_page, element) => innerHtml(element).trim();
@@ -34,11 +32,10 @@ export async function textReader({ type, attr, regex }: FieldOptions): Promise<R
     const { markdownOf } = await import('../markdown/markdown.js');
     return (page, element) => markdownOf(element, page.resolve);
   }
+  if (type === 'file' && !attr && regex === undefined) return (await import('./file-address.js')).fileAddress;
   const readText = type === 'number' && regex === undefined ? numberText : shownText;
   return (_page, element) => {
     const name = attr ?? USUAL_ATTRIBUTES[type]?.find((usual) => usual in element.attribs);
-    // Any text is a relative URL, so a caption would be asked for as a file.
-    if (type === 'file' && name === undefined && regex === undefined && isCaption(element)) return undefined;
     return (name === undefined ? readText(element) : attributeOf(element, name))?.trim();
   };
 }
@@ -124,7 +121,6 @@ async function converter(
     case 'file':
       return (text, { resolve }) => {
         const url = text ? resolve(text) : undefined;
-        // A `data:` URL is nearly always the placeholder of an image that a script loads.
         if (!url || !/^https?:$/.test(url.protocol) || text.startsWith('#')) return null;
         return fileLink(url.origin + url.pathname + url.search, allowMissing);
       };

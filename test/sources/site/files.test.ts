@@ -47,7 +47,8 @@ async function shop(table: Record<string, Handler | string>, options = {}, robot
 test('equal content is stored once, is not downloaded while unchanged, and gives an update when it changes', async () => {
   const large = Buffer.alloc(3 * 2 ** 20, 7);
   const table = {
-    '/': card('a', '/a.png') + card('b', '/a.png') + card('c', '/copy.jpeg') + card('d', '/large'),
+    '/':
+      card('a', '/a.png') + card('b', '/a.png') + card('c', '/copy.jpeg') + card('d', '/blank.gif" data-src="/large'),
     '/a.png': image('oak'),
     '/copy.jpeg': reply('oak', { 'content-type': 'image/jpeg' }),
     '/large': image(large),
