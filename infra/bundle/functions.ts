@@ -40,6 +40,7 @@ export async function bundleFunctions(config: ConfigFile, outdir: string): Promi
   const bundles = { fetcher: resolve(outdir, 'fetcher'), scheduler: resolve(outdir, 'scheduler') };
   // A library that only some configs need is left out of the others' bundles, where nothing ever imports it.
   const unused = setsAnywhere(config.raw, ['hooks', 'parse']) ? [] : ['cheerio'];
+  if (!setsAnywhere(config.raw, ['render'])) unused.push('*/render-client.js');
   await Promise.all([
     bundleHandler(fetcherEntry(config), bundles.fetcher, unused),
     bundleHandler(SCHEDULER_ENTRY, bundles.scheduler, ['cheerio']),
