@@ -382,8 +382,9 @@ test('a backfill and a full run start, a deletion is asked about first, and no s
   const origin = await serve((request, response, url) =>
     reply(`{"id":${url.searchParams.get('id')}}`)(request, response, url),
   );
-  const url = `${origin.url.replace('//', `//user:${secrets[2]}@`)}/\${var:bot}?id={id}&api_key=${secrets[1]}&t=\${env:API_TOKEN}`;
-  const ids = { type: 'ids', request: { url }, to: 3, rate: 'unlimited', schedule: '0 2 * * *' };
+  const url = `${origin.url}/\${var:bot}?id={id}&api_key=${secrets[1]}&t=\${env:API_TOKEN}`;
+  const auth = { type: 'basic', username: 'user', password: secrets[2] };
+  const ids = { type: 'ids', request: { url }, auth, to: 3, rate: 'unlimited', schedule: '0 2 * * *' };
   const unset = { ...list.source, headers: { cookie: '${env:WEIR_TEST_UNSET}' } };
   const project = createProject(
     { vars: { bot: '${env:BOT_TOKEN}' }, sources: { ids, list: list.source, unset } },
