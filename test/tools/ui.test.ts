@@ -11,6 +11,8 @@ import { startUi } from '../support/ui.js';
 
 const MARKUP = '<img src=x onerror="document.title=1"><b id="planted">bold</b>';
 const SLOWLY = { ...SOON, interval: 100 };
+/** A request that a test holds must not time out on a busy machine. */
+const PATIENT = { timeout: '2m' };
 
 let browser: Browser;
 
@@ -158,6 +160,7 @@ test('progress is the true share, or a count where no total is known, on the pag
   const paginate = { type: 'token', path: 'next', param: 'at' };
   const list = { type: 'api', request: { url }, records: 'items', key: 'id', rate: 'unlimited' };
   const project = createProject({
+    defaults: PATIENT,
     sources: {
       tokens: { ...list, paginate },
       counted: { ...list, paginate: { ...paginate, totalPath: 'total' } },
@@ -326,6 +329,7 @@ test('the list tells running, paused, held and killed apart, with the unhealthy 
   const never: Handler = () => {};
   const sourceOf = async (page: Handler | string, options = {}) => (await titledSite({ a: page }, options)).source;
   const project = createProject({
+    defaults: PATIENT,
     sources: {
       fine: await sourceOf('<h1>a</h1>', { schedule: 'every 1000d' }),
       working: await sourceOf(never),
@@ -424,6 +428,21 @@ test('a backfill and a full run start, a deletion is asked about first, and no s
   await go({ source: 'unset' });
   await press('Run unset');
   expect(await page.getByRole('alert').innerText()).toContain('${env:WEIR_TEST_UNSET} is not set');
+});
+
+test('an emptied field is accepted as normal, and a destination shows how far it is behind', async () => {
+  const api = await listApi(numbered(20));
+  const project = createProject({ sources: { api: api.source } });
+  await project.ok('run');
+  api.state.body = api.state.body.replace(/"n":\d+/g, '"n":null');
+  await project.ok('run');
+  project.configure({ sources: { api: api.source }, destinations: { lake: { type: 'duckdb', path: 'lake.duckdb' } } });
+  const { shows, press, go } = await open(project);
+  await go({ source: 'api' });
+  await shows('Destinations', /lake\s+behind\s+40/);
+  await shows(undefined, /^api\s+unhealthy.*Mostly null now: n/s);
+  await press('Accept as normal');
+  await shows(undefined, /^api\s+healthy/);
 });
 
 test('the token stays out of addresses and referrers, and a suspended server raises a warning that stays in view', async () => {
