@@ -264,6 +264,15 @@ export interface SourceTraits {
   asks?: { fixed: unknown; loose?: unknown } | undefined;
 }
 
+/** For a source whose records may span a list and a detail page. A detail's task carries the list's half in its `data`. */
+export interface DetailTasks<Data = unknown> {
+  isDetail(data: Data | undefined): boolean;
+  /** Whether this is a detail whose half was read from its list by other rules than today's. */
+  isOutdated(data: Data | undefined): boolean;
+  /** For a detail, a task that reads its list. */
+  listOf(data: Data | undefined): TaskSpec<Data> | undefined;
+}
+
 /** For a source whose tasks are pages that a URL alone names. */
 export interface PageTasks<Data = unknown> {
   /** The task for a URL given to `weir add`. */
@@ -274,6 +283,7 @@ export interface PageTasks<Data = unknown> {
   wasAdded(data: Data | undefined): boolean;
   /** Whether a walk is still whole if robots.txt bans this task. Otherwise a ban rules out deletions. */
   isDispensable(task: Pick<TaskSpec<Data>, 'data'>): boolean;
+  readonly details?: DetailTasks<Data> | undefined;
 }
 
 /** A source's say in what the request stack does with a response before `read` gets it. */

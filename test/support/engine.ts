@@ -14,8 +14,10 @@ import { resolve } from './config.js';
 import { collect, embeddedStore } from './stores.js';
 
 /** The source is named `s`. Changing `source` changes the config of later runs. */
-export function testBench(first: object, { secrets = {}, tuning = {} as Partial<Tuning> } = {}) {
-  const store = embeddedStore();
+export function testBench(
+  first: object,
+  { secrets = {}, tuning = {} as Partial<Tuning>, store = embeddedStore() } = {},
+) {
   const logs: { level: string; message: string; fields?: object }[] = [];
 
   async function working<T>(action: (signal: AbortSignal) => Promise<T>): Promise<T> {

@@ -19,7 +19,8 @@ import { upkeepTurn } from './upkeep-turn.js';
 const withoutQuery = (url: string): string => (URL.canParse(url) ? new URL(url).href : url).split('?', 1)[0] ?? url;
 
 /**
- * A task's error may quote the response, and a child's task carries the fields that its records take from the parent.
+ * A task's error may quote the response, and a child's or a detail's task carries the fields that its records take from
+ * the parent or the list.
  */
 async function cleanTasks(store: Store, source: string, head: Head, { rows, urls }: Erased): Promise<void> {
   const keys = [...rows.keys()];
@@ -31,9 +32,11 @@ async function cleanTasks(store: Store, source: string, head: Head, { rows, urls
       wasQuoted = true;
       return { ...task, error: 'The reason was removed, since it named an erased key.' };
     }
-    const isFinished = task.state === 'done' && task.doubt === undefined;
-    return copiesRecords(task.data) && isFinished && pages.has(withoutQuery(task.url))
-      ? { ...task, data: undefined }
+    const isFinished = task.state === 'done' && task.doubt === undefined && task.suspicion?.stage !== 'held';
+    // A detail that was redirected has its record's URL as its evidence.
+    const url = typeof task.evidence === 'string' ? task.evidence : task.url;
+    return copiesRecords(task.data) && isFinished && pages.has(withoutQuery(url))
+      ? { ...task, data: undefined, ...(url !== task.url && { evidence: undefined }) }
       : undefined;
   };
   const rev = store.random.token();

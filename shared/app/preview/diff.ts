@@ -6,6 +6,7 @@ import { isLive } from '../../output/key-state.js';
 import type { RecordEntry } from '../../output/staging.js';
 import type { Store } from '../../store/ports/store.js';
 import { recordsAt, samplePages, statesOf } from './sample.js';
+import { detailVisitor } from './stored-details.js';
 import { type Visit, type Visitor, visit } from './visit.js';
 import { openingTasks } from './visitor.js';
 
@@ -75,8 +76,11 @@ export async function* diffPages(visitor: Visitor, store: Store, most: number, u
   if (added) {
     const only = url && redactor.text(added(url).url);
     const pages = await samplePages(store, runtime.name, most, only);
-    for (const page of only ? [only] : pages.keys())
-      yield await compare(visitor, store, await visit(visitor, added(redactor.reveal(page))), pages.get(page) ?? []);
+    const visitDetail = await detailVisitor(visitor, store);
+    for (const page of only ? [only] : pages.keys()) {
+      const [task, had] = [added(redactor.reveal(page)), pages.get(page) ?? []];
+      yield await compare(visitor, store, (await visitDetail(task, had)) ?? (await visit(visitor, task)), had);
+    }
     return;
   }
   const tasks = await openingTasks(visitor, store, most);

@@ -9,7 +9,10 @@ import type { EmptyField } from '../../formats/html/explain.js';
 import { typeOf } from '../../sources/registry.js';
 import type { Reading, TaskSpec } from '../../sources/source.js';
 import type { Explainer } from '../../sources/source-type.js';
-import { stepInput, type Visit, type Visitor } from './visit.js';
+import { stepInput, type Visit, type Visitor, visit } from './visit.js';
+
+/** How many of a list's detail pages are fetched. */
+const SHOWN_DETAILS = 3;
 
 export interface NextRequest {
   method: string;
@@ -53,7 +56,7 @@ function nextRequest({ runtime, walk, engine }: Visitor, task: TaskSpec): NextRe
   return { method, url: text(shownAs ?? url), body: body && text(body) };
 }
 
-export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePreview> {
+async function showOne(visitor: Visitor, visited: Visit): Promise<PagePreview> {
   const { url, entries, error } = visited;
   const response = visited.responses?.rendered?.() ?? visited.responses?.response;
   const { name, options } = visitor.runtime;
@@ -82,7 +85,8 @@ export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePr
   if (visited.isCutShort) notes.push('The response has more records than these.');
   if (reading?.doubt) notes.push(doubtText(reading.doubt, plainReader(name)));
 
-  const tasks = reading?.tasks ?? [];
+  const isDetail = visitor.runtime.source.pages?.details?.isDetail;
+  const tasks = reading?.tasks.filter(({ data }) => !isDetail?.(data)) ?? [];
   return {
     source: name,
     url: redactor.text(url),
@@ -95,4 +99,26 @@ export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePr
     notes: notes.map(redactor.text),
     error,
   };
+}
+
+/** A list's records are those of its first few details, and a detail's field is empty in so many of those. */
+export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePreview> {
+  const shown = await showOne(visitor, visited);
+  const isDetail = visitor.runtime.source.pages?.details?.isDetail;
+  const details = visited.reading?.tasks.filter(({ data }) => isDetail?.(data)) ?? [];
+  const sample = details.slice(0, SHOWN_DETAILS);
+  const empty = new Map<string, EmptyField>();
+  for (const task of sample) {
+    const detail = await showOne(visitor, await visit(visitor, task));
+    shown.records.push(...detail.records);
+    for (const { field, why } of detail.empty) {
+      const known = empty.get(field) ?? { field: `detail.fields.${field}`, empty: 0, of: sample.length, why };
+      empty.set(field, { ...known, empty: known.empty + 1 });
+    }
+    const notes = detail.error === undefined ? detail.notes : [`It gives no record. ${detail.error}`];
+    shown.notes.push(...notes.map((note) => `The detail page ${detail.url}: ${note}`));
+  }
+  if (details.length > sample.length)
+    shown.notes.push(`Only the first ${sample.length} of its ${details.length} detail pages were fetched.`);
+  return { ...shown, empty: [...shown.empty, ...empty.values()] };
 }

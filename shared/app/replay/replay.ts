@@ -25,6 +25,7 @@ import { changeRow } from '../../store/change-row.js';
 import { replayCountKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import { withScratch } from '../../store/sqlite/scratch.js';
+import { DETAILS_SCHEMA, type FreshCapture, freshDetails } from './fresh-details.js';
 import { createLedger, type Holes, LEDGER_SCHEMA, type Ledger, newTally, type Tally, tally } from './ledger.js';
 import { nameOf, type Replay, reread } from './reread.js';
 import { type Reread, readStates, sift } from './sift.js';
@@ -57,7 +58,7 @@ async function seal({ store, runtime, id }: Replay, flush: boolean): Promise<voi
 async function replayObject(
   replay: Replay,
   { batch, captures }: ArchiveObject,
-  ledger: Ledger,
+  { ledger, fresh }: { ledger: Ledger; fresh: FreshCapture },
   count: Count,
 ): Promise<RecordEntry[]> {
   const { runtime, redactor } = replay;
@@ -90,7 +91,8 @@ async function replayObject(
     if (about.superseded && !about.facts.keys?.some(isLastToGive)) continue;
     count.responses++;
     try {
-      rereads.push({ ...about, entries: await reread(replay, batch, capture) });
+      const { entries } = await reread(replay, batch, await fresh(capture));
+      rereads.push({ ...about, entries });
     } catch (error) {
       // An API's answer that could not be read then either, such as an error with status 200, is no news.
       if (about.facts.keys !== undefined || runtime.source.traits.lasting)
@@ -175,16 +177,17 @@ export async function replayArchive(unfenced: Store, options: ReplayOptions): Pr
   await seal(replay, true);
   if (head.rekeying || keyConfigChanged(head, runtime)) await rekeyRows(replay);
 
-  return withScratch(LEDGER_SCHEMA, async (db) => {
+  return withScratch(`${LEDGER_SCHEMA}; ${DETAILS_SCHEMA}`, async (db) => {
     const ledger = createLedger(db, replay);
+    const fresh = freshDetails(db, replay, paths.reverse());
     const count: Count = { responses: 0, failures: newTally() };
     const receipts: string[] = [];
-    for (const [done, path] of paths.reverse().entries()) {
+    for (const [done, path] of paths.entries()) {
       onProgress?.(done, paths.length);
       const object = await readObject(store, path);
       // A worker that was frozen through a reset may have left a file of the state before it.
       if (object && object.batch.walk.number >= (head.firstWalk ?? 0))
-        receipts.push(...(await stage(store, name, await replayObject(replay, object, ledger, count))));
+        receipts.push(...(await stage(store, name, await replayObject(replay, object, { ledger, fresh }, count))));
       await seal(replay, false);
     }
     await seal(replay, true);

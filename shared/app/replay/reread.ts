@@ -37,10 +37,10 @@ export async function reread(
   { store, runtime, redactor, number, id }: Replay,
   batch: BatchFacts,
   capture: Capture,
-): Promise<RecordEntry[]> {
+): Promise<{ entries: RecordEntry[]; tasks: TaskSpec[] }> {
   const { facts } = capture;
   const responses = archivedResponses(capture, redactor);
-  if (responses === undefined) return [];
+  if (responses === undefined) return { entries: [], tasks: [] };
   const [spec, walk] = mapStrings([{ ...facts.spec, identity: facts.task }, batch.walk], redactor.reveal) as [
     TaskSpec,
     Walk,
@@ -70,5 +70,6 @@ export async function reread(
   if (suspected && reading.replacement)
     throw new Failure('empty', `Its text was held back as a possible wall: ${JSON.stringify(suspected.excerpt)}.`);
   const { entries } = await finish();
-  return pieces.length === 0 ? entries : oneForEachKey(runtime, [...pieces, entries].flat()).entries;
+  const all = pieces.length === 0 ? entries : oneForEachKey(runtime, [...pieces, entries].flat()).entries;
+  return { entries: all, tasks: reading.tasks };
 }

@@ -182,6 +182,9 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
     responses,
   );
   checkSizes(reading, spec.data);
+  const details = recording && source.pages?.details;
+  const detailUrls = details && reading.tasks.filter(({ data }) => details.isDetail(data)).map(({ url }) => url);
+  if (detailUrls?.length) recording?.ledTo(detailUrls);
 
   async function release(): Promise<Read> {
     const { entries, counts, doubt, cacheable } = await finish();

@@ -60,7 +60,11 @@ export async function summarize(
     updates: after.updates - before.updates,
     deletes: after.deletes - before.deletes,
     shards: after.shards - before.shards,
-    counts: { ...ending.counts, ...(conflicts > 0 && { conflicts }), ...(missed > 0 && { missed }) },
+    counts: {
+      ...ending.counts,
+      ...(conflicts > 0 && { conflicts: conflicts + (ending.counts.conflicts ?? 0) }),
+      ...(missed > 0 && { missed }),
+    },
     walk: { first: walk.first, range: walk.range, proven: provesWalk(job, conclusion) },
   };
 }

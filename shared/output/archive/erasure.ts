@@ -7,7 +7,7 @@ import { mentions } from './mentions.js';
 import { type BatchFacts, type Capture, listArchive, packObject, readObject, withheld } from './objects.js';
 import { responseIn } from './responses.js';
 
-/** Withholds the captures that gave an erased key, and those that could not be read and mention one. */
+/** Withholds the captures that gave an erased key, and the lists and unread responses that mention one. */
 export async function withoutErased(
   store: Store,
   source: string,
@@ -17,13 +17,16 @@ export async function withoutErased(
   const erased = await erasedAmong(
     store,
     source,
-    captures.flatMap(({ facts }) => facts.keys ?? []),
+    captures.flatMap(({ facts }) => [...(facts.keys ?? []), ...(facts.details ?? [])]),
   );
-  const anyUnread = captures.some(({ facts }) => facts.keys === undefined);
-  const erasedKeys = anyUnread ? await listErasedKeys(store, source) : [];
-  const holdsErased = ({ facts: { keys }, responses }: Capture): boolean =>
-    keys?.some((key) => erased.has(key)) ??
-    (erasedKeys.length > 0 && responses.some((record) => mentions(responseIn(record), erasedKeys, keyPaths)));
+  const hasUnknownKeys = ({ facts }: Capture): boolean => facts.keys === undefined || facts.details !== undefined;
+  const erasedKeys = captures.some(hasUnknownKeys) ? await listErasedKeys(store, source) : [];
+  const holdsErased = (capture: Capture): boolean => {
+    const { keys = [], details = [] } = capture.facts;
+    if ([...keys, ...details].some((key) => erased.has(key))) return true;
+    if (!hasUnknownKeys(capture) || erasedKeys.length === 0) return false;
+    return capture.responses.some((record) => mentions(responseIn(record), erasedKeys, keyPaths));
+  };
   return captures.map((capture) => (holdsErased(capture) ? withheld(capture) : capture));
 }
 
@@ -42,6 +45,7 @@ function holdsTrace({ facts, responses }: Capture, batch: BatchFacts, traces: Tr
   const last = responses.at(-1);
   if (last === undefined) return false;
   if (facts.keys?.some((key) => keys.has(key))) return true;
+  if (facts.details?.some((url) => keys.has(url) || requests.has(url))) return true;
   // A replay may have drawn the key from a response that gave others when it was fetched.
   const response = responseIn(last);
   const { url } = response;
@@ -65,11 +69,17 @@ export async function withholdFromArchive(
   replace: (path: string, content: Buffer) => Promise<void>,
 ): Promise<number> {
   let count = 0;
-  for await (const { path, at } of listArchive(store, source)) {
+  const files: { path: string; at: number }[] = [];
+  for await (const { path, at } of listArchive(store, source)) files.push({ path, at });
+  // A list knows a detail by the URL in its link, which may redirect. Newest first, the detail is met before its list.
+  const asked = new Set<string | undefined>();
+  for (const { path, at } of files.reverse()) {
     const object = await readObject(store, path);
     if (object === undefined) continue;
     const { batch } = object;
     const tainted = new Set(object.captures.filter((capture) => holdsTrace(capture, batch, traces)));
+    for (const { facts } of tainted) asked.add(facts.spec?.url);
+    for (const list of object.captures) if (list.facts.details?.some((url) => asked.has(url))) tainted.add(list);
     if (tainted.size === 0) continue;
     count += tainted.size;
     const captures = object.captures.map((capture) => (tainted.has(capture) ? withheld(capture) : capture));

@@ -31,6 +31,8 @@ export interface TryFacts {
   spec?: Omit<TaskSpec, 'identity'> | undefined;
   /** The keys that it gave, in order. Absent if it could not be read. */
   keys?: string[] | undefined;
+  /** For a list: the URLs of the detail pages whose records it holds a half of. */
+  details?: string[] | undefined;
   /** Names the further requests that the source sent. Their responses come first in the capture, in this order. */
   further?: string[] | undefined;
 }

@@ -22,6 +22,8 @@ export interface Recording {
   further(request: HttpRequest, exchange: Exchange): void;
   /** Notes the keys that the task gave. With `more` they are one piece, and the task has not been read to its end. */
   gave(entries: readonly { key: string }[], options?: { more: boolean }): void;
+  /** Notes the detail pages that the task led to. */
+  ledTo(details: string[]): void;
 }
 
 export interface Recorder {
@@ -45,6 +47,7 @@ interface Try {
   exchanges: Exchange[];
   further: { name: string; exchange: Exchange }[];
   keys?: string[];
+  details?: string[];
   /** Its body streams, and is not in `exchanges` until all of it has come and proved small enough to keep. */
   lacksBody?: boolean;
 }
@@ -80,7 +83,15 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
   const masked = <T>(value: T): T =>
     mapStrings(value, (text) => (/^https?:\/\//i.test(text) ? redactor.text(text) : redactor.data(text))) as T;
 
-  function captureOf({ task: { identity, ...spec }, claim, exchanges, further, keys, lacksBody }: Try): Capture[] {
+  function captureOf({
+    task: { identity, ...spec },
+    claim,
+    exchanges,
+    further,
+    keys,
+    details,
+    lacksBody,
+  }: Try): Capture[] {
     const last = exchanges.at(-1);
     if (last === undefined || last.response.status === 304 || lacksBody) return [];
     const facts = {
@@ -90,6 +101,7 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
       status: last.response.status,
       spec: masked(spec),
       keys,
+      details: details && masked(details),
       further: further.length > 0 ? further.map(({ name }) => name) : undefined,
     };
     // The body of a redirect is never read.
@@ -137,6 +149,9 @@ export function createRecorder(store: Store, { options, redactor, run, walk }: S
         further(request, exchange) {
           attempt.further.push({ name: requestName(request, redactor), exchange });
           held += exchange.response.body.length;
+        },
+        ledTo(details) {
+          attempt.details = details;
         },
         gave(entries, { more } = { more: false }) {
           pieces?.push(entries.map(({ key }) => key));

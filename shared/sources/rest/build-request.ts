@@ -49,13 +49,17 @@ function bodyOf(
   raw: string | undefined,
 ): { type: string; text: string } | undefined {
   if (json !== undefined) return { type: 'application/json', text: stringifyJson(json) };
-  if (form !== undefined) {
-    const fields = [...new Map(form)].flatMap(([name, values]) =>
-      values.map((value): [string, string] => [name, value]),
-    );
-    return { type: 'application/x-www-form-urlencoded', text: new URLSearchParams(fields).toString() };
-  }
+  if (form !== undefined) return { type: FORM_TYPE, text: encoded(form) };
   return raw === undefined ? undefined : { type: 'text/plain; charset=utf-8', text: raw };
+}
+
+export const FORM_TYPE = 'application/x-www-form-urlencoded';
+
+export const formBody = (fields: Record<string, JsonValue>): string => encoded(pairsOf(fields));
+
+function encoded(form: Pair[]): string {
+  const fields = [...new Map(form)].flatMap(([name, values]) => values.map((value): [string, string] => [name, value]));
+  return new URLSearchParams(fields).toString();
 }
 
 function pairsOf(fields: Record<string, JsonValue>): Pair[] {

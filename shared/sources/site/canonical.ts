@@ -8,7 +8,7 @@ import type { HttpResponse } from '../../base/http.js';
 import type { SourceRecord } from '../../base/records/identify.js';
 import { FailureWithTasks, type ReadContext, type Reading, type Source, type Walk } from '../source.js';
 import { hasSameWords, isMostlyIn } from './same-record.js';
-import type { SiteOptions } from './schema.js';
+import { type SiteOptions, startUrls } from './schema.js';
 import type { Scope } from './scope.js';
 import type { SiteData, SiteTask } from './task.js';
 
@@ -27,13 +27,15 @@ interface Page {
 }
 
 export function withCanonical(source: Source<SiteData>, { start }: SiteOptions, scope: Scope): Source<SiteData> {
-  const starts = new Set(start.map((url) => scope.identity(new URL(url))));
+  const starts = new Set(startUrls(start).map((url) => scope.identity(new URL(url))));
 
   /** Only a page that is one record can be another's copy. The pages of a list often all name the first. */
   function pageOf(task: SiteTask, response: HttpResponse, reading: Reading<SiteData>): Page | undefined {
     const { owner: identity, records, canonical, doubt } = reading;
     const [record] = records;
     if (!identity || !record || records.length > 1 || record.key !== identity || doubt) return undefined;
+    // The answer to a form often names the form's own page.
+    if (task.data?.form !== undefined) return undefined;
     const href = canonical ?? IN_LINK_HEADER.exec(response.headers.link ?? '')?.[1];
     const url = href === undefined ? null : URL.parse(href, response.url);
     const origin = task.data?.kind === 'start' ? new URL(response.url).origin : task.data?.origin;

@@ -16,7 +16,8 @@ export function withDocuments(source: Source<SiteData>, scope: Scope): Source<Si
     },
     async read(task, response, walk, context) {
       const reading = await source.read(task, response, walk, context);
-      const kind = reading.counts?.notHtml ? documentKind(response) : undefined;
+      // A detail's record must have the rule's fields, which a document cannot give.
+      const kind = reading.counts?.notHtml && !task.data?.detail ? documentKind(response) : undefined;
       if (kind === undefined) return reading;
       const { readDocument } = await import('../../formats/documents/read-document.js');
       const url = scope.identity(new URL(response.url));

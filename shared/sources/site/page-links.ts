@@ -8,6 +8,7 @@ import { linkTargets } from './link-targets.js';
 import { forbidsFollowing } from './nofollow.js';
 import type { SiteOptions } from './schema.js';
 import type { Scope } from './scope.js';
+import { startTask } from './starts.js';
 import { type Counts, count, type SiteTask } from './task.js';
 import { MAX_DEPTH } from './traps.js';
 
@@ -29,7 +30,7 @@ export function linkFollower(
   // A link that is cut off rules out deletions. Only the frontier knows whether one beyond `maxDepth` leads to a new page.
   const maxDepth = follow.maxDepth === undefined ? MAX_DEPTH[follow.order] : follow.maxDepth + (deletes ? 1 : 0);
   const token = productToken(headers['user-agent']);
-  const starts = new Set(start.map((url) => scope.identity(new URL(url))));
+  const starts = new Set(start.map((page) => startTask(scope, page).identity));
   const targetsOn = linkTargets(scope);
 
   return ({ head, content: { links, meta, resolve }, identity, depth, origin }, counts) => {

@@ -10,22 +10,25 @@ import { contentTypeOf, isHtml } from '../../net/wire/content-type.js';
 import { FailureWithTasks, type LastReading, type Reading, type Walk } from '../source.js';
 import { decodeMark, encodeMark, markOf } from '../text-mark.js';
 import { wallFailure } from '../wall-failure.js';
+import { type Details, siteDetails } from './details.js';
 import { linkFollower } from './page-links.js';
 import { pageRecords } from './page-records.js';
 import type { SiteOptions } from './schema.js';
 import { isHttp, type Scope } from './scope.js';
 import { mayBeSitemap, readStartSitemap, sitemapTasks } from './sitemaps.js';
+import { pageIdentity } from './starts.js';
 import { type Counts, count, type SiteData, type SiteTask } from './task.js';
 import { leadsNowhere, replacementOf, rulesFoundData } from './walls/compare.js';
 import { isShell } from './walls/shell.js';
 import { type Answer, gaveSomething, wallGuard } from './walls/walls.js';
 
 export interface Pages {
+  readonly details: Details | undefined;
   wantsBody(task: SiteTask, head: ResponseHead): boolean;
   /** Whether to fetch the target of a redirect out of scope, which may be a sign-in page. Throws if its URL shows a wall. */
   inspects(task: SiteTask, target: string, last: LastReading | undefined): boolean;
   /** Parses an HTML response with the rules for its URL, and judges nothing. `read` does not parse it again. */
-  peek(response: HttpResponse): Promise<PageContent>;
+  peek(task: SiteTask, response: HttpResponse): Promise<PageContent>;
   read(task: SiteTask, response: HttpResponse, walk: Walk, last?: LastReading): Promise<Reading<SiteData>>;
 }
 
@@ -38,6 +41,7 @@ const SELF_CLOSED = /<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|source
 export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pages {
   const { name, blocked, follow, hooks, sitemaps, timeZone } = config;
   const records = pageRecords(config);
+  const details = siteDetails(config, scope, records);
   const followLinks = linkFollower(config, scope);
   const refuseWalls = wallGuard(config);
   const links = follow && (follow.selector ?? true);
@@ -49,7 +53,8 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
   const isHookable = (head: ResponseHead): boolean =>
     hooks.parse !== undefined && !MEDIA.test(contentTypeOf(head).type ?? '');
 
-  const rulesAt = ({ pathname, search, hash }: URL): Rule[] => records.rulesFor(pathname + search + hash);
+  const rulesAt = ({ pathname, search, hash }: URL, data: SiteData | undefined): Rule[] =>
+    records.rulesFor(pathname + search + hash, data);
 
   function decode(response: HttpResponse): Decoded {
     const encoding = config.encoding ?? declaredEncoding(response);
@@ -91,6 +96,8 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
   }
 
   return {
+    details,
+
     wantsBody({ url, data }, head) {
       const isPage = isHtml(contentTypeOf(head));
       if (head.status >= 300) return judgesErrorPages && isPage;
@@ -103,8 +110,8 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       return Boolean(blocked) && gaveSomething(last) && !hooks.request && isHttp(answered) && !scope.excludes(answered);
     },
 
-    async peek(response) {
-      const content = await parse(response, decode(response), rulesAt(new URL(response.url)));
+    async peek({ data }, response) {
+      const content = await parse(response, decode(response), rulesAt(new URL(response.url), data));
       peeked.set(response, content);
       return content;
     },
@@ -129,7 +136,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
         if (isOutside) throw new Skipped('outOfScope');
         checkStatus(response, data);
       }
-      const identity = scope.identity(url);
+      const identity = pageIdentity(scope, task, url);
       const movedTo = isStart && !scope.hasOrigin(url) ? url.origin : undefined;
       const tasks = movedTo ? sitemapTasks(sitemaps, [movedTo], movedTo) : [];
       // An added URL on an alias of the site brings that origin into scope, as a link from a redirected start URL
@@ -137,8 +144,8 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const origin = movedTo ?? (data?.kind === 'added' && scope.isAlias(url) ? url.origin : data?.origin);
 
       // Walls are refused before the `parse` hook is called. The rules apply only if the hook leaves the page to them.
-      const rules = rulesAt(url);
-      const isHooked = isHookable(response);
+      const rules = rulesAt(url, data);
+      const isHooked = !data?.detail && isHookable(response);
       let examined = await examine(answer, response, isHooked ? [] : rules);
       const { text, encoding } = examined;
       const hooked = isHooked ? await records.hooked({ ...response, text }, taskUrl, identity) : undefined;
@@ -160,7 +167,9 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const { content, now } = examined.page;
       const counts: Counts = {};
       count(counts, 'unreadable', content.unreadable + Number(lostBytes(text, response.body, encoding)));
-      const found = followLinks({ head: response, content, identity, depth, origin }, counts);
+      // A detail's task has the depth of its list, from which its page is one link away.
+      const linking = { head: response, content, identity, depth: data?.detail ? depth + 1 : depth, origin };
+      const found = data?.detail && !data.detail.follows ? [] : followLinks(linking, counts);
       if (blocked && found.length === 0 && isShell(content.outline)) {
         const hasData = hooked
           ? hooked.length > 0 || !last?.records
@@ -170,7 +179,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       refuseDeadEnd(task, answer, walk, found.length + (counts.cutOff ?? 0));
       try {
         const values = hooked ?? records.extracted(content.extractions, identity, text);
-        return {
+        const reading: Reading<SiteData> = {
           records: values,
           tasks: tasks.concat(found),
           owner: identity,
@@ -183,6 +192,8 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
           },
           replacement: blocked && !walk.accepts ? replacementOf(examined) : undefined,
         };
+        const extractions = hooked ? [] : content.extractions;
+        return details?.complete(reading, { task, url, identity, origin, extractions, text }) ?? reading;
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
         // An empty page's links are still followed, or the pages behind it would be lost. Links to its own path are not,
@@ -197,7 +208,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
 function checkStatus(response: HttpResponse, data: SiteData | undefined): void {
   const { status, headers } = response;
   // A dead link is only counted. A missing URL that the user gave is a failure.
-  if (isGone(status) && !data?.kind) throw new Skipped('notFound');
+  if (isGone(status) && (!data?.kind || data.detail)) throw new Skipped('notFound');
   if (status >= 300) throw statusFailure(response);
   const [, last, length] = /^bytes 0-(\d+)\/(\d+)$/.exec(headers['content-range'] ?? '') ?? [];
   if (status === 206 && Number(last) + 1 !== Number(length)) {

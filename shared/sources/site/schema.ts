@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { SourceOptions } from '../../base/options/source-options.js';
 import { count, oneOrMore, requestUrl, size } from '../../base/options/values.js';
-import { fields, selector } from '../../formats/html/schema.js';
-import { reconcile } from '../rest/schema.js';
+import { checkScope, each, type FieldOptions, field, fields, selector } from '../../formats/html/schema.js';
+import { json, reconcile } from '../rest/schema.js';
 import { hostPatternFault, pathGlobFault } from './globs.js';
 import { render } from './render/schema.js';
 
@@ -14,6 +14,15 @@ function pattern(faultOf: (text: string) => string | undefined): z.ZodString {
 }
 
 const pageUrls = oneOrMore(requestUrl);
+
+const startPages = oneOrMore(
+  z.union([requestUrl, z.strictObject({ url: requestUrl, form: z.record(z.string().min(1), json) })]),
+);
+
+export type Start = z.output<typeof startPages>[number];
+
+export const startUrls = (start: readonly Start[]): string[] =>
+  start.map((page) => (typeof page === 'string' ? page : page.url));
 
 const pathGlobs = oneOrMore(pattern(pathGlobFault));
 
@@ -29,12 +38,38 @@ const follow = z.strictObject({
   canonical: z.boolean().optional(),
 });
 
-const rule = z.strictObject({
-  match: pathGlobs.optional(),
-  each: selector.optional(),
-  fields,
-  allowEmpty: z.boolean().default(false),
-});
+/** The name under which a list's rule reads `detail.link` beside its own fields. */
+export const LINK_FIELD = 'detail.link';
+
+const link = field
+  .refine(
+    ({ many, fields: inner, type }) => !many && !inner && ['url', 'text', 'json'].includes(type),
+    'a link is one URL, and takes no many, fields or other type',
+  )
+  .transform((options): FieldOptions => ({ ...options, type: 'url' }));
+
+const rule = z
+  .strictObject({
+    match: pathGlobs.optional(),
+    each: each.optional(),
+    fields,
+    detail: z.strictObject({ link, fields }).optional(),
+    allowEmpty: z.boolean().default(false),
+  })
+  .transform((options, context) => {
+    const inJson = typeof options.each === 'object';
+    for (const [name, own] of Object.entries(options.fields)) checkScope(own, inJson, ['fields', name], context);
+    if (options.detail === undefined) return options;
+    const refuse = (path: string[], message: string): void => context.addIssue({ code: 'custom', path, message });
+    checkScope(options.detail.link, inJson, ['detail', 'link'], context);
+    if (Object.hasOwn(options.fields, LINK_FIELD)) refuse(['fields', LINK_FIELD], 'this name is taken by `detail`');
+    for (const [name, own] of Object.entries(options.detail.fields)) {
+      checkScope(own, false, ['detail', 'fields', name], context);
+      if (Object.hasOwn(options.fields, name))
+        refuse(['detail', 'fields', name], 'the rule has a field of this name already: rename one of them');
+    }
+    return options;
+  });
 
 const blockedRule = z
   .strictObject({
@@ -55,7 +90,7 @@ const MAX_FILE_BYTES = 4 * 2 ** 30;
 
 export const siteOptions = {
   type: z.literal('site'),
-  start: pageUrls.default([]),
+  start: startPages.default([]),
   sitemaps: z.union([z.boolean(), pageUrls]).default(false),
   follow: z
     .union([z.boolean(), follow])
@@ -75,7 +110,10 @@ export function hasKeylessRecords({
   extract,
   hooks,
 }: SiteOptions & Pick<SourceOptions, 'key' | 'hooks'>): boolean {
-  return key === undefined && (hooks.parse !== undefined || (extract ?? []).some(({ each }) => each !== undefined));
+  return (
+    key === undefined &&
+    (hooks.parse !== undefined || (extract ?? []).some((one) => one.each !== undefined && !one.detail))
+  );
 }
 
 /** Whether any field has `type: file`, however deep it is in a rule. Quotation marks within a text are escaped. */

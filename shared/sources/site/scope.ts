@@ -4,7 +4,7 @@ import { isSignOut } from '../../net/auth/sign-out.js';
 import { type HostPattern, nameMatcher, parseHostPattern, pathMatcher } from './globs.js';
 import { normaliser, sentUrl } from './normalise-url.js';
 import { routeOf } from './render/route.js';
-import type { SiteOptions } from './schema.js';
+import { type SiteOptions, startUrls } from './schema.js';
 import type { SiteData, SiteTask } from './task.js';
 
 /** Which URLs belong to a site, and what their tasks look like. */
@@ -31,7 +31,7 @@ export interface Scope {
 export function siteScope({ start, sitemaps, follow, render, auth }: SiteOptions & { auth?: Auth | undefined }): Scope {
   const { include, exclude = [], hosts = [], ignoreParams = [] } = follow || {};
   const listed = Array.isArray(sitemaps) ? sitemaps : [];
-  const origins = new Set((start.length > 0 ? start : listed).map((url) => new URL(url).origin));
+  const origins = new Set((start.length > 0 ? startUrls(start) : listed).map((url) => new URL(url).origin));
   const patterns = hosts.flatMap((host) => parseHostPattern(host) ?? []);
   const hostTests = patterns.map(hostTest);
   const isIncluded = include ? pathMatcher(include) : () => true;

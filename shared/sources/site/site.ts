@@ -14,6 +14,7 @@ import { type ReadPage, renderedPages } from './render/rendered-pages.js';
 import { hasKeylessRecords, type SiteOptions } from './schema.js';
 import { siteScope } from './scope.js';
 import { readRobots, readSitemapTask, readStray, sitemapTasks } from './sitemaps.js';
+import { startTask, withForm } from './starts.js';
 import type { SiteData, SiteTask } from './task.js';
 import { challenge } from './walls/walls.js';
 
@@ -26,7 +27,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
   const pages = sitePages(config, scope);
   const readServed: ReadPage = (task, response, walk, { last }) => pages.read(task, response, walk, last);
   const readPage = config.render ? renderedPages(config, config.render, scope, pages, readServed) : readServed;
-  const starts = new Set(start.map((url) => scope.identity(new URL(url))));
+  const starts = new Set(start.map((page) => startTask(scope, page).identity));
   // A hook may send a request anywhere, so the final URL would not show that a redirect had ended out of scope.
   const mayFollow = config.hooks.request ? scope.includes : scope.mayPass;
   const challengeIn = ({ url }: SiteTask, head: ResponseHead): Doubt | undefined =>
@@ -50,7 +51,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     },
 
     *open() {
-      for (const url of start) yield scope.task(new URL(url), 0, { kind: 'start' });
+      for (const page of start) yield startTask(scope, page);
       yield* sitemapTasks(sitemaps, scope.origins);
     },
 
@@ -65,6 +66,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
       },
       wasAdded: (data) => data?.kind === 'added',
       isDispensable: ({ data }) => data?.kind !== 'start' && data?.kind !== 'sitemap',
+      details: pages.details,
     },
 
     request(task) {
@@ -79,7 +81,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
         };
       const headers: Record<string, string> = config.headers.accept ? {} : { accept: ACCEPT_PAGES };
       const sent = config.render ? url.replace(/#.*/s, '') : url;
-      return { url: sent, method: 'GET', headers, wantsBody: (head) => pages.wantsBody(task, head) };
+      return withForm({ url: sent, method: 'GET', headers, wantsBody: (head) => pages.wantsBody(task, head) }, task);
     },
 
     responses: {
@@ -91,6 +93,8 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
     },
 
     async read(task, response, walk, given) {
+      // A server answers a POST that has a validator with 412.
+      if (task.data?.form !== undefined) return { ...(await readPage(task, response, walk, given)), uncacheable: true };
       if (isPage(task)) return readPage(task, response, walk, given);
       const context = { scope, last: given.last, accepts: walk.accepts };
       if (task.data?.kind === 'stray') return readStray(task, response, context);
@@ -104,7 +108,13 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
 }
 
 function isPage({ data }: SiteTask): boolean {
-  return data?.kind === undefined || data.kind === 'start' || data.kind === 'added' || data.kind === 'enqueued';
+  return (
+    data?.kind === undefined ||
+    data.kind === 'start' ||
+    data.kind === 'added' ||
+    data.kind === 'detail' ||
+    data.kind === 'enqueued'
+  );
 }
 
 function isSuccess({ status }: ResponseHead): boolean {

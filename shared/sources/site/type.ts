@@ -1,5 +1,6 @@
 import { defineSourceType } from '../source-type.js';
-import { checkSite, hasKeylessRecords, siteOptions } from './schema.js';
+import { checkSite, hasKeylessRecords, siteOptions, startUrls } from './schema.js';
+import type { SiteData } from './task.js';
 
 export const siteType = defineSourceType({
   options: siteOptions,
@@ -7,7 +8,8 @@ export const siteType = defineSourceType({
   defaults: (options) => ({ robots: true, deletesKeyless: hasKeylessRecords(options) }),
   readsPages: true,
   takesUrls: true,
-  urls: ({ start }) => start,
+  urls: ({ start }) => startUrls(start),
+  copiesRecords: (data) => (data as SiteData | undefined)?.detail !== undefined,
   load: async (config) => (await import('./optional-parts.js')).loadSite(config),
   loadExplainer: async (config) => (await import('./explain.js')).siteExplainer(config),
 });

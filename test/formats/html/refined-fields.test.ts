@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { stringifyJson } from '../../../shared/base/records/json.js';
 import { withinTimeLimit } from '../../../shared/formats/html/time-limit.js';
+import { createSource } from '../../../shared/sources/registry.js';
 import { siteExplainer } from '../../../shared/sources/site/explain.js';
 import { SITE, siteConfig, valuesOf } from '../../sources/site/read.js';
 
@@ -76,10 +77,10 @@ test('`from: page` reads outside the match, and makes no record of an empty row'
   ]);
 });
 
-test('an XPath over many nested and many sibling elements ends within the time limit', async () => {
-  const html = `${'<div>'.repeat(200)}<i>deep</i>${'</div>'.repeat(200)}${'<b>x</b>'.repeat(20_000)}`;
-  const fields = { deep: { xpath: '//div//div//div//div//i' }, all: { xpath: 'count(//b)', type: 'number' } };
-  expect(await extract(fields, html)).toEqual([{ deep: 'deep', all: 20_000 }]);
+test('an XPath does not multiply the elements that it reaches in several ways', async () => {
+  const html = `${'<div>'.repeat(60)}<i>deep</i>${'</div>'.repeat(60)}${'<b>x</b>'.repeat(500)}`;
+  const fields = { deep: { xpath: `${'//div'.repeat(10)}//i` }, all: { xpath: 'count(//b)', type: 'number' } };
+  expect(await extract(fields, html)).toEqual([{ deep: 'deep', all: 500 }]);
 });
 
 test('work that backtracks without end is stopped, and later work is not harmed', () => {
@@ -112,4 +113,46 @@ describe('a preview', () => {
   ])('says why %j is empty', async (field, why) => {
     expect(await reasons({ fields: { field } })).toEqual([why]);
   });
+});
+
+describe('`each` over embedded JSON', () => {
+  const fields = { id: { path: 'id' }, title: { css: 'h1', from: 'page' } };
+  const items = '[{"id":9007199254740993},{"id":"b; &amp;"},{"other":1},null]';
+
+  test.each([
+    [{ css: 'script', path: 'a.items' }, `<script>{"a":{"items":${items}}}</script>`],
+    [
+      { css: 'script', regex: '(?s)list = (\\[.*?\\]);' },
+      `<script>go()</script><script>list = [\n${items.slice(1)}; go()</script>`,
+    ],
+    [
+      { css: 'p@data-all', path: '$.byId.*' },
+      `<p data-all='{"byId":{"x":{"id":9007199254740993},"y":{"id":"b; &amp;amp;"}}}'>`,
+    ],
+  ])('%j gives each item with every digit', async (each, html) => {
+    expect(stringifyJson(await extract(fields, `<h1>T</h1>${html}`, { each }))).toBe(
+      '[{"id":9007199254740993,"title":"T"},{"id":"b; &amp;","title":"T"}]',
+    );
+  });
+});
+
+test.each([
+  [{ fields: { a: { css: 'p', regex: '(' } } }, 'fields.a.regex: Invalid regular expression'],
+  [{ fields: { a: { css: 'p', xpath: '//p' } } }, 'fields.a.xpath: a field is found in one way'],
+  [{ fields: { a: { jsonLd: 'Product', path: 'a..b' } } }, 'fields.a.path: "a..b" is not a path'],
+  [{ fields: { a: { xpath: '//p[' } } }, 'fields.a.xpath: expected XPath 1.0'],
+  [{ fields: { a: { xpath: "//p[ends-with(., 'x')]" } } }, 'it has no function ends-with()'],
+  [{ fields: { a: { xpath: '//p[@id=$id]' } } }, 'there is no variable $id'],
+  [{ fields: { a: 'b' }, detail: { link: { xpath: '//o:p' }, fields: { b: 'b' } } }, 'detail.link.xpath: expected'],
+  [{ each: { css: 'script' }, fields: { a: 'name' } }, 'fields.a: this field is read from JSON'],
+  [
+    { fields: { a: 'b' }, detail: { link: 'a', fields: { a: 'b' } } },
+    'detail.fields.a: the rule has a field of this name',
+  ],
+  [
+    { fields: { a: 'b' }, detail: { link: { css: 'a', many: true }, fields: { b: 'b' } } },
+    'detail.link: a link is one URL',
+  ],
+])('the rule %j is refused before any request', async (rule, message) => {
+  await expect(siteConfig({ extract: [rule] }).then(createSource)).rejects.toThrow(message);
 });

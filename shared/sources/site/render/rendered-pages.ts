@@ -68,7 +68,7 @@ export function renderedPages(
     const report = reportIn(response);
     const { failed } = report;
     if (response.status < 300) refuseUnfinished(report, steps.waitFor);
-    const content = failed.length > 0 ? await peek(response) : undefined;
+    const content = failed.length > 0 ? await peek(task, response) : undefined;
     const reading = await read(task, response, walk, context).catch((error: unknown) => {
       throw explained(error, task, failed);
     });
@@ -86,7 +86,7 @@ export function renderedPages(
     const render = (): ReturnType<ReadPage> => readRendered(task, response, walk, context);
     // The server never sees a route, so what it serves is not that page.
     if (mode === 'always' || routeOf(new URL(task.url))) return render();
-    const content = await peek(response);
+    const content = await peek(task, response);
     if (isShell(content.outline) || (!config.hooks.parse && (hasEmptyRule(content) || hasOnlyMenus(content))))
       return render();
     // Only reading the page shows whether the `parse` hook leaves it to the rules.
