@@ -4,6 +4,7 @@ import { counted } from '../../base/display.js';
 import { doubtText, plainReader } from '../../base/doubts/doubt.js';
 import type { SourceRecord } from '../../base/records/identify.js';
 import { type JsonObject, parseJson, stringifyJson } from '../../base/records/json.js';
+import { reportIn } from '../../base/rendering.js';
 import { runStep } from '../../engine/fetch/step.js';
 import type { EmptyField } from '../../formats/html/explain.js';
 import { typeOf } from '../../sources/registry.js';
@@ -58,7 +59,8 @@ function nextRequest({ runtime, walk, engine }: Visitor, task: TaskSpec): NextRe
 
 async function showOne(visitor: Visitor, visited: Visit): Promise<PagePreview> {
   const { url, entries, error } = visited;
-  const response = visited.responses?.rendered?.() ?? visited.responses?.response;
+  const rendered = visited.responses?.rendered?.();
+  const response = rendered ?? visited.responses?.response;
   const { name, options } = visitor.runtime;
   const explainer = await typeOf(options).loadExplainer?.(options);
   const reading = visited.reading ?? (await readLeniently(explainer, visitor, visited));
@@ -74,6 +76,12 @@ async function showOne(visitor: Visitor, visited: Visit): Promise<PagePreview> {
     explainer && response && response.status < 300
       ? await explainer.explain(response, records.length > 0)
       : { empty: [], notes: [] };
+  if (rendered) {
+    const failed = reportIn(rendered).failed.map(
+      (request) => `Its request for ${request.url} failed (${request.reason}).`,
+    );
+    notes.push('It was rendered in a browser.', ...failed);
+  }
   const { filtered = 0, canonicalCopies, canonicalIgnored, missingFiles = 0 } = reading?.counts ?? {};
   if (canonicalCopies) notes.push(`This is the record of its canonical page, ${reading?.owner}.`);
   if (canonicalIgnored) notes.push('It keeps its own record: the canonical page that it names is no copy of it.');

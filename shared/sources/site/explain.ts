@@ -25,8 +25,8 @@ async function explainPage(options: SiteConfig, response: HttpResponse): ReturnT
     };
   if (!isHtml(contentType, response.body))
     return { empty: [], notes: [`It is ${contentType.type ?? 'of no stated type'}, and rules apply only to HTML.`] };
-  const { pathname, search } = new URL(response.url);
-  const rules = pageRecords(options).rulesFor(pathname + search);
+  const { pathname, search, hash } = new URL(response.url);
+  const rules = pageRecords(options).rulesFor(pathname + search + hash);
   if (rules.length === 0) {
     const patterns = options.extract?.flatMap(({ match }) => match ?? []).join(', ');
     return { empty: [], notes: [`No rule matches the path ${pathname}; the rules match ${patterns}.`] };

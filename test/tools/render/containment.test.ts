@@ -204,6 +204,7 @@ test('preview explains the rendered page, and doctor tries the browser', async (
   expect((await project.json('preview', 's'))[0]).toMatchObject({
     records: [{ record: { title: 'Stool', price: null } }],
     empty: [{ field: 'price' }],
+    notes: ['It was rendered in a browser.', `Its request for ${origin.url}/gone failed (HTTP 404).`],
   });
   expect((await project.ok('doctor')).stdout).toMatch(/Chromium \d+.* starts from/);
   project.env.WEIR_BROWSER = '/no/such/browser';
