@@ -30,7 +30,7 @@ export const toFetcher = z.discriminatedUnion('type', [
     page: z.int(),
     request: z.int(),
     asked: z.object({
-      kind: z.enum(['page', 'frame', 'script', 'style', 'data']),
+      kind: z.enum(['start', 'page', 'frame', 'script', 'style', 'data']),
       url: z.string().regex(/^https?:/),
       method: z.string(),
       headers: z.record(z.string(), z.string()),
