@@ -2,6 +2,7 @@
 import { readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { chromiumRenderer } from '../shared/net/browser/chromium.js';
 import { launch, type StartBrowser, startBrowser } from '../shared/net/browser/launch.js';
 import type { RenderEvent } from '../shared/net/browser/remote/messages.js';
@@ -23,12 +24,12 @@ async function removeCoreFiles(): Promise<void> {
   await Promise.all(names.map((name) => rm(join(tmpdir(), name), { force: true })));
 }
 
-/** `unpack` gives the path of the browser. It is absent if every source that renders has an endpoint. */
-export function rendererHandler(unpack?: () => Promise<string>): (event: RenderEvent) => Promise<void> {
+/** `unpack` unpacks the browser in a folder, and gives its path. It is absent if every source has an endpoint. */
+export function rendererHandler(unpack?: (folder: string) => Promise<string>): (event: RenderEvent) => Promise<void> {
   let unpacked: Promise<string> | undefined;
   const start: StartBrowser = async (endpoint) => {
     if (endpoint || !unpack) return startBrowser(endpoint);
-    unpacked ??= unpack();
+    unpacked ??= unpack(fileURLToPath(new URL('bin', import.meta.url)));
     return { browser: await launch(await unpacked, false, LAMBDA_SWITCHES) };
   };
   // The browser is kept from one invocation to the next.

@@ -26,10 +26,9 @@ function requireLambdaBrowser(file: string, outline: ConfigOutline): string | un
 function rendererEntry(browser: string | undefined): string {
   if (!browser) return `import { rendererHandler } from './renderer.js'; export const handler = rendererHandler();`;
   return `
-    import { fileURLToPath } from 'node:url';
     import chromium from ${JSON.stringify(browser)};
     import { rendererHandler } from './renderer.js';
-    export const handler = rendererHandler(() => chromium.executablePath(fileURLToPath(new URL('bin', import.meta.url))));`;
+    export const handler = rendererHandler((folder) => chromium.executablePath(folder));`;
 }
 
 /** playwright-core reads its own files by path, so it is copied and not bundled. */
