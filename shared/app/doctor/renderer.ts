@@ -17,8 +17,8 @@ const PAGE = `<!doctype html><body><script>
 
 const answer: AnswerRequest = async ({ kind }) => ({
   status: 200,
-  headers: [['content-type', kind === 'page' ? 'text/html' : 'text/plain']],
-  body: btoa(kind === 'page' ? PAGE : 'read'),
+  headers: [['content-type', kind === 'start' ? 'text/html' : 'text/plain']],
+  body: btoa(kind === 'start' ? PAGE : 'read'),
 });
 
 const REMEDY =
