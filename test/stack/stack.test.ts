@@ -128,7 +128,11 @@ describe('after those runs', () => {
       );
     };
     const tried = kindsOf(firstCalls);
-    expect(kindsOf(await readCalls(stack.emulator.callsFolder)).filter((kind) => !tried.includes(kind))).toEqual([]);
+    // An invocation that lasts takes further messages. Lambda's own pollers need the same two actions to invoke it at all.
+    const used = kindsOf(await readCalls(stack.emulator.callsFolder)).filter(
+      (kind) => !/^sqs:(Receive|Delete)Message /.test(kind),
+    );
+    expect(used.filter((kind) => !tried.includes(kind))).toEqual([]);
   });
 
   test('that check fails when any action on the store or the secrets is taken away, so none is spare', async () => {

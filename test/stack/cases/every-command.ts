@@ -3,8 +3,8 @@ import { createProgram } from '../../../cli/program.js';
 import { links, routes } from '../../support/origin.js';
 import type { StackCase } from '../support/stack-case.js';
 
-/** `ui` has a case of its own, and the last two have tests of their own. */
-const NOT_RUN = ['init', 'check', 'crawl', 'serve', 'ui', 'deploy', 'destroy'];
+/** `ui` and `load` have cases of their own, and the last two have tests of their own. */
+const NOT_RUN = ['init', 'check', 'crawl', 'serve', 'ui', 'load', 'deploy', 'destroy'];
 
 export default {
   title: 'every command works with --aws, so that its calls are checked against the policies in the manual',
@@ -35,6 +35,7 @@ export default {
           'compact handled',
           `erase handled ${url}/a`,
           'retry handled',
+          'dismiss handled',
           'pause handled',
           `add handled ${url}/b`,
           'cancel handled',
