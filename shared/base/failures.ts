@@ -44,7 +44,11 @@ export class Postponed extends Error {
 
 /** The task is done with nothing to show, and is counted under `outcome` in the run's summary. */
 export class Skipped extends Error {
-  constructor(readonly outcome: string) {
+  /** `gone` names the pages that the response showed to be gone, as a reading's `owner` does. */
+  constructor(
+    readonly outcome: string,
+    readonly gone?: string[],
+  ) {
     super(outcome);
   }
 }

@@ -57,6 +57,9 @@ function belongsToAnother(state: KeyState, entry: RecordEntry): boolean {
   return !ownerLetGo && entry.takeover !== 'newer';
 }
 
+const isGone = (state: KeyState, { owner, walk }: DeleteEntry): boolean =>
+  owner === undefined ? state.seen < walk : state.owner === owner;
+
 /** Whether the key's state comes from another record of the same streamed response, which differs from this one. */
 export function clashesWithin(state: KeyState, entry: RecordEntry): boolean {
   return (
@@ -114,7 +117,7 @@ export function resolveKey(stored: KeyState | undefined, entries: Entry[]): Reso
     } else if (entry.kind === 'rehash' && isLive(state)) {
       state = { ...state, hash: entry.hash, version: entry.version, rehashed: state.seq };
       writtenHash = entry.hash;
-    } else if (entry.kind === 'delete' && isLive(state) && state.seen < entry.walk) {
+    } else if (entry.kind === 'delete' && isLive(state) && isGone(state, entry)) {
       newest = entry;
       state = { ...state, hash: null, version: entry.version, owner: undefined, ownerSeen: undefined };
     }

@@ -29,6 +29,9 @@ const MAX_INPUT_BYTES = 24 * 2 ** 20;
 /** The same for a source that streams, which keeps the sealer busy beside its own reading for as long as a file lasts. */
 const MAX_STREAMED_INPUT_BYTES = 12 * 2 ** 20;
 
+/** How long an urgent object waits for others to share its shard. */
+export const URGENT_AGE_MS = 1_500;
+
 export interface SealJob {
   source: string;
   /** The run that names the shards. */
@@ -47,24 +50,28 @@ export type Sealer = (job: SealJob) => Promise<boolean>;
 export async function dueInputs(
   store: Store,
   { source, options, flush, streams }: SealJob,
+  urgentAgeMs = URGENT_AGE_MS,
 ): Promise<Inputs | undefined> {
   const objects: StagedObject[] = [];
+  // An urgent object's rows must not be left in a remainder.
+  const hasUrgent = (): boolean => objects.some(({ urgent }) => urgent);
   let [left, fresh, leftBytes, bytes] = [0, 0, 0, 0];
   for await (const object of listStaged(store, source)) {
     // A large remainder is written out before more is read, so that it cannot grow from commit to commit.
     if (leftBytes >= MAX_LEFT_BYTES && !object.remainder) return { objects, drain: true };
     if (streams && fresh > 0 && bytes + object.bytes > MAX_STREAMED_INPUT_BYTES) return { objects, drain: true };
     const isFull = fresh >= Math.max(options.rows, ENOUGH_ENTRIES) || bytes + object.bytes > MAX_INPUT_BYTES;
-    if (fresh > 0 && isFull) return { objects, drain: false };
+    if (fresh > 0 && isFull) return { objects, drain: hasUrgent() };
     objects.push(object);
     bytes += object.bytes;
     if (object.remainder) [left, leftBytes] = [left + object.entries, leftBytes + object.bytes];
     else fresh += object.entries;
   }
   const now = store.clock.now();
-  const isOldEnough = (since: number): boolean => since <= now - options.maxAge || isAhead(since, now, MAX_SKEW_MS);
-  if (flush ? objects.length > 0 : objects.some(({ since }) => isOldEnough(since))) return { objects, drain: true };
-  return (left % options.rows) + fresh >= options.rows ? { objects, drain: false } : undefined;
+  const isOldEnough = ({ since, urgent }: StagedObject): boolean =>
+    since <= now - Math.min(options.maxAge, urgent ? urgentAgeMs : Infinity) || isAhead(since, now, MAX_SKEW_MS);
+  if (flush ? objects.length > 0 : objects.some(isOldEnough)) return { objects, drain: true };
+  return (left % options.rows) + fresh >= options.rows ? { objects, drain: hasUrgent() } : undefined;
 }
 
 interface Pending {

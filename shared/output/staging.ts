@@ -14,6 +14,8 @@ export const RECEIPT_CHARS = 8;
 const CHECKSUM_BYTES = 8;
 /** In the name of each object that has a checksum. Those that 0.1.0 staged have none. */
 const CHECKED = '-v2';
+/** In the name of each object that is to be sealed soon. */
+const URGENT = '.urgent';
 
 interface About {
   key: string;
@@ -50,6 +52,8 @@ export interface RecordEntry extends About {
 
 export interface DeleteEntry extends About {
   kind: 'delete';
+  /** The page that is gone. The key is then deleted if that page still owns it, whichever walk last saw it. */
+  owner?: string | undefined;
   version: string;
   run: string;
   at: number;
@@ -166,6 +170,8 @@ export interface StagedObject {
   bytes: number;
   /** Whether a commit left these entries for a later one, because they did not fill a shard. */
   remainder: boolean;
+  /** It holds what an added task gave, and so does not wait for `shards.maxAge`. */
+  urgent?: boolean | undefined;
   since: number;
   entries: number;
 }
@@ -177,16 +183,21 @@ export function hasCheckedName(path: string): boolean {
 /** Remainders sort first, then the oldest. */
 export function stagedPath(source: string, object: Omit<StagedObject, 'path' | 'bytes'>, token: string): string {
   const name = [object.remainder ? 0 : 1, sortable(object.since, 13), object.entries, token].join('-');
-  return `${folder(source, 'staging')}${name}${CHECKED}.tsv`;
+  return `${folder(source, 'staging')}${name}${CHECKED}${object.urgent ? URGENT : ''}.tsv`;
 }
 
 /** Marks the entries with a new receipt, and gives that once they are stored. With no entry there is no receipt. */
-export async function stage({ blobs, clock, random }: Store, source: string, entries: Entry[]): Promise<string[]> {
+export async function stage(
+  { blobs, clock, random }: Store,
+  source: string,
+  entries: Entry[],
+  urgent = false,
+): Promise<string[]> {
   if (entries.length === 0) return [];
   const token = random.token();
   const receipt = digest(token).slice(0, RECEIPT_CHARS);
   for (const entry of entries) entry.receipt = receipt;
-  const path = stagedPath(source, { remainder: false, since: clock.now(), entries: entries.length }, token);
+  const path = stagedPath(source, { remainder: false, urgent, since: clock.now(), entries: entries.length }, token);
   await blobs.put(path, encodeEntries(entries));
   return [receipt];
 }
@@ -210,6 +221,8 @@ export function stagedEntries({ blobs }: Store, source: string, object: StagedOb
 export async function* listStaged({ blobs }: Store, source: string): AsyncIterable<StagedObject> {
   for await (const { path, bytes } of blobs.list(folder(source, 'staging'))) {
     const name = /\/([01])-(\d+)-(\d+)-[^/]+\.tsv$/.exec(path);
-    if (name) yield { path, bytes, remainder: name[1] === '0', since: Number(name[2]), entries: Number(name[3]) };
+    if (!name) continue;
+    const urgent = path.includes(URGENT, path.lastIndexOf('/')) || undefined;
+    yield { path, bytes, remainder: name[1] === '0', urgent, since: Number(name[2]), entries: Number(name[3]) };
   }
 }

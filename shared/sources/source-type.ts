@@ -26,6 +26,8 @@ export interface TypeFeatures {
   readsPages?: boolean;
   /** It takes URLs from `weir add`, so its sources have `pages`. */
   takesUrls?: boolean;
+  /** It takes ids from `weir add`, so its sources have `addedId`. */
+  takesIds?: boolean;
   /** It takes `--from` and `--to`. */
   backfills?: boolean;
 }

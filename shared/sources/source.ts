@@ -331,6 +331,9 @@ export interface Source<Data = unknown, Evidence = unknown> {
   /** Gives the records of a task that `transform.where` keeps, reshaped. `registry.ts` adds it to a source of any type. */
   readonly transform?: ((records: SourceRecord[], task: TaskSpec) => SourceRecord[]) | undefined;
 
+  /** The task for an id given to `weir add`. It gives no evidence for the cursor. */
+  addedId?(id: string): TaskSpec<Data>;
+
   readonly cursors?: CursorTools | undefined;
   readonly pages?: PageTasks<Data> | undefined;
   readonly responses?: ResponseRules<Data> | undefined;

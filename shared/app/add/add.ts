@@ -7,12 +7,13 @@ import { featuresOf } from '../../sources/registry.js';
 import { chooseSources } from '../workspace/choose-sources.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { takeCheckedUrls } from './checked-urls.js';
+import { ID_LISTS } from './id-list.js';
 
 export interface AddOptions {
   source: string;
-  /** URLs, or `-` for a list on standard input. */
+  /** URLs or ids, or `-` for a list on standard input. */
   urls: string[];
-  /** The path of a list of URLs. */
+  /** The path of a list of them. */
   file?: string;
   priority?: Priority;
 }
@@ -32,25 +33,30 @@ async function* chunksOf(path: string, name: string): AsyncIterable<Buffer> {
   }
 }
 
-/** Checks every URL before it adds any, and gives how many it added. */
-export async function add(workspace: Workspace, { source, urls, file, priority }: AddOptions): Promise<number> {
+/** Checks every URL or id before it adds any, and gives how many it added. */
+export async function add(
+  workspace: Workspace,
+  { source, urls, file, priority }: AddOptions,
+): Promise<{ added: number; noun: 'URL' | 'id' }> {
   const { outline } = await workspace.project();
   chooseSources(outline, [source]);
   const type = outline.sources[source]?.type;
-  if (!featuresOf(type).takesUrls)
-    throw new UsageError(`Only a site takes URLs, and the type of ${source} is ${type}.`);
+  const { takesUrls, takesIds } = featuresOf(type);
+  if (!takesUrls && !takesIds)
+    throw new UsageError(`Only a site takes URLs, and the type of ${source} is ${type}. An \`ids\` source takes ids.`);
+  const noun = takesIds ? 'id' : 'URL';
   if (urls.length === 0 && !file)
-    throw new UsageError('Give the URLs to add: as arguments, with --file, or with - on standard input.');
+    throw new UsageError(`Give the ${noun}s to add: as arguments, with --file, or with - on standard input.`);
 
   const given = urls.flatMap((text, index) =>
-    text === '-' ? [] : [{ text: text.trim(), place: () => `URL ${index + 1}` }],
+    text === '-' ? [] : [{ text: text.trim(), place: () => `${noun} ${index + 1}` }],
   );
   const paths = new Set([...(file ? [file] : []), ...urls.filter((text) => text === '-')]);
   const lists = [...paths].map((path) => {
     const name = path === '-' ? 'standard input' : path;
     return { name, chunks: chunksOf(path, name) };
   });
-  return takeCheckedUrls(given, lists, async (part) =>
-    addUrls(await workspace.store(), source, part, { priority, named: true }),
-  );
+  const take = async (part: string[]): Promise<void> =>
+    addUrls(await workspace.store(), source, part, { priority, named: true });
+  return { added: await takeCheckedUrls(given, lists, take, takesIds ? ID_LISTS : undefined), noun };
 }

@@ -13,17 +13,24 @@ export interface UrlList {
   chunks: AsyncIterable<Buffer>;
 }
 
-/** Once every entry has proved to be a URL, passes the distinct ones to `take`, in order and in parts, and counts them. */
+/** How a list is split into entries, and how those are checked. */
+export interface ListReader {
+  visit: typeof visitList;
+  checker: typeof urlChecker;
+}
+
+/** Once every entry has proved to be a URL, or what `reader` wants, passes the distinct ones to `take`, in order and in parts, and counts them. */
 export function takeCheckedUrls(
   given: readonly Entry[],
   lists: readonly UrlList[],
   take: (urls: string[]) => Promise<void>,
+  reader: ListReader = { checker: urlChecker, visit: visitList },
 ): Promise<number> {
   return withScratch(SCHEMA, async (db) => {
     const putBlock = db.prepare('INSERT INTO blocks VALUES (?)');
     const getBlock = db.prepare<[number | bigint], string>('SELECT text FROM blocks WHERE rowid = ?').pluck();
     const putUrl = db.prepare('INSERT INTO urls VALUES (?)');
-    const checker = urlChecker((url) => putUrl.run(url));
+    const checker = reader.checker((url) => putUrl.run(url));
     for (const entry of given) checker.check(entry);
     for (const { name, chunks } of lists) {
       const ids: (number | bigint)[] = [];
@@ -31,7 +38,7 @@ export function takeCheckedUrls(
       function* blocks(): Iterable<string> {
         for (const id of ids) yield getBlock.get(id) as string;
       }
-      await visitList(blocks, name, checker.check);
+      await reader.visit(blocks, name, checker.check);
     }
     checker.end();
 

@@ -24,7 +24,7 @@ function findIn<T>(pass: Pass<T>, test: (item: T) => boolean): T | undefined {
   return undefined;
 }
 
-function* linesIn(blocks: Iterable<string>): Iterable<string> {
+export function* linesIn(blocks: Iterable<string>): Iterable<string> {
   for (const block of blocks) yield* (block.endsWith('\n') ? block.slice(0, -1) : block).split('\n');
 }
 

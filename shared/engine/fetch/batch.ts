@@ -18,7 +18,7 @@ import { isClaimable } from '../state/task.js';
 import { writeTasks } from '../state/task-table.js';
 import { type Batch, fetchBatch } from './fetch-batch.js';
 import type { FetchPorts } from './ports.js';
-import { storeBatch } from './store-batch.js';
+import { type BatchWrites, storeBatch } from './store-batch.js';
 import type { Outcome } from './try-task.js';
 
 export interface BatchResult {
@@ -57,14 +57,20 @@ async function fetchAndKeep(
 ): Promise<BatchResult> {
   const { job, rows, lane } = batch;
   const { runtime, run } = job;
+  const hasAdded = rows.some(({ value }) => value.addedAt !== undefined);
+  async function store(entries: Entry[], save: BatchWrites['save']): Promise<void> {
+    const urgent = hasAdded && entries.some(({ kind }) => kind === 'record');
+    await storeBatch(ports, runtime.name, marks, { entries, urgent, save });
+    if (urgent) await batch.onUrgent?.();
+  }
   async function stagePiece(entries: Entry[]): Promise<string> {
-    await storeBatch(ports, runtime.name, marks, { entries, save: async () => {} });
+    await store(entries, async () => {});
     return receiptOf(entries);
   }
   const { outcomes, requests, fill, save } = await fetchBatch(ports, batch, stagePiece, holding);
 
   const given = outcomes.flatMap(({ entries }): Entry[] => entries ?? []);
-  await storeBatch(ports, runtime.name, marks, { entries: given, save });
+  await store(given, save);
   const allFinds = outcomes.flatMap(({ finds }) => finds ?? []);
   const found = await discover(ports, batch, allFinds);
   const size = sizeFrom(allFinds, job);

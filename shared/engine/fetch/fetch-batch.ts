@@ -38,6 +38,8 @@ export interface Batch {
   lastFull: number;
   signal: AbortSignal;
   onTask?: ((source: string) => void) | undefined;
+  /** Called when records were staged that are to be sealed soon. */
+  onUrgent?: (() => Promise<void>) | undefined;
 }
 
 export interface Fetched {
@@ -97,7 +99,7 @@ export async function fetchBatch(
         walk: job.walk,
       })
     : undefined;
-  const unstaged = trackUnstaged(holding, stagePiece, () => recorder?.heldBytes() ?? 0);
+  const unstaged = trackUnstaged(ports.clock, holding, stagePiece, () => recorder?.heldBytes() ?? 0);
 
   const withHooks = (attempt: () => Promise<Outcome>): Promise<Outcome> =>
     runtime.options.hooksDigest ? leavingHooksOn(signal, attempt) : attempt();
@@ -167,9 +169,12 @@ export async function fetchBatch(
   const { slots } = ports.host(batch.host);
   const alone = slots.size + slots.pending === 0;
   slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
-  const outcomes = await Promise.all(rows.map((row) => slots.add(() => begin(row), { priority: RANK[priority] })));
-  await budget.giveBack(unspent);
-  unstaged.check();
+  const outcomes = await Promise.all(
+    rows.map((row) => slots.add(() => begin(row), { priority: RANK[priority] })),
+  ).finally(async () => {
+    await budget.giveBack(unspent);
+    await unstaged.end();
+  });
   const edits = editsAmong(outcomes.flatMap(({ held }) => held?.replacement ?? []));
   for (const [at, { held }] of outcomes.entries()) {
     if (held && edits.has(held.replacement)) outcomes[at] = await withHooks(held.release);

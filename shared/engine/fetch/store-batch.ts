@@ -34,6 +34,8 @@ async function allFinished(writes: Promise<unknown>[]): Promise<void> {
 
 export interface BatchWrites {
   entries: Entry[];
+  /** Some of the entries are an added task's. */
+  urgent?: boolean | undefined;
   /** Writes the archive's file, without the responses that hold an erased key. A second call replaces the file. */
   save(): Promise<unknown>;
 }
@@ -42,11 +44,11 @@ export async function storeBatch(
   store: Store,
   source: string,
   marks: () => Promise<Marks>,
-  { entries, save }: BatchWrites,
+  { entries, urgent, save }: BatchWrites,
 ): Promise<void> {
   let { erasures } = await marks();
   const kept = erasures ? await withoutErased(store, source, entries) : entries;
-  await allFinished([stage(store, source, kept), save()]);
+  await allFinished([stage(store, source, kept, urgent), save()]);
   for (let now = await marks(); now.erasures !== erasures; now = await marks()) {
     erasures = now.erasures;
     await allFinished([cleanStaged(store, source), save()]);

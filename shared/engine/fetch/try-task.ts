@@ -18,6 +18,7 @@ import {
   type ClaimedTask,
   done,
   type FailureContext,
+  type GonePages,
   givenBack,
   isProbe,
   retired,
@@ -116,6 +117,7 @@ export function tryTask(context: TaskContext, row: TaskRow<ClaimedTask>): Promis
 
 async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Promise<Read>): Promise<Outcome> {
   const run = context.job.run.number;
+  const at = context.ports.clock.now();
   try {
     const { entries, receipts, tasks, status, held, ...result } = await read();
     if (isProbe(task)) return { task: { ...retired(task), suspicion: result.suspicion ?? task.suspicion }, status };
@@ -134,7 +136,11 @@ async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Pr
     }
     if (error instanceof FailureWithTasks)
       return { ...spendTry(context, task, error), finds: findsOf(task, error.tasks) };
-    if (error instanceof Skipped) return { task: done(task, run, { counts: { [error.outcome]: 1 } }) };
+    if (error instanceof Skipped) {
+      const evidence: GonePages | undefined =
+        error.gone && task.addedAt !== undefined ? { gone: error.gone, at } : undefined;
+      return { task: done(task, run, { counts: { [error.outcome]: 1 }, evidence }) };
+    }
     // It counts as a lost claim, or a hook that outlasts every Lambda would be tried for ever.
     if (error instanceof HookLeft) return { task: { ...givenBack(task), lost: (task.lost ?? 0) + 1 } };
     if (error instanceof HostBusy) return waitFor(task, error.host, error.until);

@@ -1,6 +1,8 @@
 // What a batch's finished tasks have left in memory. Records are normally staged together when the batch ends, which
-// costs one write. If they grow large, or the worker is short of memory, they are staged early, in pieces.
+// costs one write. If they grow large, or the worker is short of memory, they are staged early, in pieces. So are
+// an added task's, if the batch goes on for long after it.
 import type { Entry } from '../../output/staging.js';
+import type { Clock } from '../../store/ports/clock.js';
 import type { Holding } from '../context/memory-budget.js';
 import type { TaskContext } from './read-task.js';
 import { entryBytes, PIECE_BYTES } from './step.js';
@@ -11,14 +13,16 @@ const MAX_ENTRY_BYTES = 2 * PIECE_BYTES;
 const MAX_LASTING_BYTES = 16 * 2 ** 20;
 /** Roughly what a found link takes. */
 const FIND_BYTES = 170;
+/** How long an added task's records wait for the rest of their batch. */
+const ADDED_WAIT_MS = 1_000;
 
 export interface Unstaged {
   /** Takes a finished task's outcome. It may stage the entries of this outcome and of earlier ones, and remove them. */
   add(outcome: Outcome): Promise<void>;
   /** Whether the batch should start no more tasks. */
   isFull(): boolean;
-  /** Throws what an early write threw. Call it once every task has ended. */
-  check(): void;
+  /** Waits for the early writes, and throws what one threw. Call it once every task has ended. */
+  end(): Promise<void>;
 }
 
 /** Gives each piece's entries, and the outcomes that they came from. */
@@ -40,6 +44,7 @@ function* piecesOf(outcomes: readonly Outcome[]): Iterable<{ entries: Entry[]; f
 
 /** `archivedBytes` gives the size of the responses that wait for the batch's archive file. */
 export function trackUnstaged(
+  clock: Clock,
   holding: Holding,
   stagePiece: TaskContext['stagePiece'],
   archivedBytes: () => number,
@@ -67,12 +72,24 @@ export function trackUnstaged(
     report();
   }
 
+  const ended = new AbortController();
+  let isTimed = false;
+  let timedWrites = Promise.resolve();
+  async function stageSoon(earlier: Promise<void>): Promise<void> {
+    isTimed = true;
+    await clock.sleep(ADDED_WAIT_MS, ended.signal);
+    isTimed = false;
+    await Promise.all([earlier, ended.signal.aborted || stageWaiting()]);
+  }
+
   return {
     async add(outcome) {
       waiting.push(outcome);
       for (const entry of outcome.entries ?? []) waitingBytes += entryBytes(entry);
       otherBytes += (outcome.held?.bytes ?? 0) + FIND_BYTES * (outcome.finds?.length ?? 0);
       report();
+      if (outcome.task.addedAt !== undefined && outcome.entries?.length && !isTimed)
+        timedWrites = stageSoon(timedWrites);
       const helps = holding.isTooLarge() && waitingBytes > lastingBytes();
       if (helps || waitingBytes > MAX_ENTRY_BYTES) await stageWaiting();
     },
@@ -80,7 +97,9 @@ export function trackUnstaged(
       fault !== undefined ||
       lastingBytes() > MAX_LASTING_BYTES ||
       (holding.isTooLarge() && lastingBytes() >= waitingBytes + stagingBytes),
-    check() {
+    async end() {
+      ended.abort();
+      await timedWrites;
       if (fault) throw fault.error;
     },
   };

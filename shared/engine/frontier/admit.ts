@@ -6,7 +6,7 @@ import { taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
 import type { FrontierPorts } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
-import { isOpen, isProbe, type Task, trustedCache } from '../state/task.js';
+import { isOpen, isOwed, isProbe, type Task, trustedCache } from '../state/task.js';
 import { type TaskChange, type TaskRow, taskId, writeTasks } from '../state/task-table.js';
 import { allowance } from './allowance.js';
 import { hostDigest, laneName, laneParts, wakeLanes } from './lanes.js';
@@ -21,8 +21,8 @@ const ASSUMED_RATE_PER_REQUEST = 2;
 
 export type Found = TaskSpec &
   Pick<Task, 'named' | 'priority' | 'leaf'> & {
-    /** The user asked for it, so it is fetched in this run even if the walk has had it. */
-    added?: boolean | undefined;
+    /** When the user asked for it. It is fetched after that, even if the walk has had it. */
+    added?: { at: number } | undefined;
   };
 
 type WithoutLane<T> = T extends Task ? Omit<T, 'lane'> : never;
@@ -48,16 +48,34 @@ export function isTooDeep({ source }: SourceRuntime, { depth }: { depth: number 
 
 /** Whether the task is left over from an earlier walk, and must be dropped rather than carried into this one. */
 export function isReplaced({ runtime: { source }, walk }: Job, task: Task): boolean {
-  return task.walk < walk.number && (!source.traits.lasting || (walk.moved && !source.pages?.wasAdded(task.data)));
+  if (task.walk >= walk.number || isOwed(task)) return false;
+  return !source.traits.lasting || (walk.moved && !source.pages?.wasAdded(task.data));
+}
+
+/** What adding a URL does to a task that the walk has already. `fresh` is the task that it would get otherwise. */
+function taskAfterAdding(
+  old: Task,
+  fresh: TaskWithoutLane,
+  askedAt: number,
+  { run }: Job,
+): TaskWithoutLane | undefined {
+  const { addedAt, priority } = fresh;
+  const again = { ...fresh, leaf: fresh.leaf && old.leaf, modified: undefined };
+  if (!isOpen(old) && old.run !== run.number) return { ...again, memo: old.memo };
+  // This run's request for the page may have been sent before the page changed, unless the user asked before that.
+  const isServed = askedAt <= Math.max(run.startedAt, old.addedAt ?? 0);
+  if (old.state === 'pending') {
+    if (old.priority !== priority) return { ...old, addedAt, priority, due: undefined, modified: undefined };
+    // If a lane has claimed the task, this write makes that try's end fail, and the page is fetched again.
+    return isServed ? undefined : { ...old, addedAt, modified: undefined };
+  }
+  // The receipts stay, since this run must still check them.
+  return isServed ? undefined : { ...again, state: 'pending', run: old.run, receipts: old.receipts };
 }
 
 /** The task that results from applying a find to the existing row, or nothing if the row stays as it is. */
-function taskAfterFind(
-  old: Task | undefined,
-  found: Found,
-  { runtime, run, walk }: Job,
-  now: number,
-): TaskWithoutLane | undefined {
+function taskAfterFind(old: Task | undefined, found: Found, job: Job, now: number): TaskWithoutLane | undefined {
+  const { runtime, run, walk } = job;
   const { url, depth, data, modified, named, priority, leaf } = found;
   const fresh = {
     url,
@@ -67,6 +85,7 @@ function taskAfterFind(
     named,
     priority,
     leaf,
+    addedAt: found.added ? Math.max(now, found.added.at) : old && isOwed(old) ? old.addedAt : undefined,
     walk: walk.number,
     state: 'pending' as const,
     last: old?.last,
@@ -80,12 +99,7 @@ function taskAfterFind(
   if (isFirst || (old.walk === walk.number && isTooDeep(runtime, old))) return { ...fresh, memo: trustedCache(old) };
   if (old.walk > walk.number) return undefined;
 
-  if (found.added) {
-    if (old.state === 'pending' && old.priority !== priority) return { ...old, priority, due: undefined };
-    return isOpen(old) || old.run === run.number
-      ? undefined
-      : { ...fresh, leaf: leaf && old.leaf, modified: undefined, memo: old.memo };
-  }
+  if (found.added) return taskAfterAdding(old, fresh, found.added.at, job);
   // The page must be read again if its links were not followed, or if it is nearer to the start than was known.
   const nearer = runtime.source.traits.maxDepth !== undefined && depth < old.depth;
   if (!nearer && !old.leaf) return undefined;

@@ -24,7 +24,8 @@ export interface AddOptions {
 }
 
 export type InboxItem =
-  ({ kind: 'added'; urls: string[] } & AddOptions) | { kind: 'overflow'; walk: number; finds: Found[] };
+  | ({ kind: 'added' /** URLs, or ids. */; urls: string[]; at?: number } & AddOptions)
+  | { kind: 'overflow'; walk: number; finds: Found[] };
 
 function* rowsWorth<T>(items: readonly T[]): Iterable<T[]> {
   let [row, bytes]: [T[], number] = [[], 0];
@@ -51,7 +52,7 @@ async function post({ table, clock, random }: RowStore, source: string, items: I
   );
 }
 
-/** Puts URLs in the inbox. The keeper moves them into the open run, or into the next one. */
+/** Puts URLs, or the ids of a source that takes ids, in the inbox. The keeper moves them into the open run, or into the next one. */
 export async function addUrls(
   store: Store,
   source: string,
@@ -64,6 +65,7 @@ export async function addUrls(
     [...rowsWorth(urls)].map((some, i) => ({
       kind: 'added',
       urls: some,
+      at: store.clock.now(),
       ...options,
       id: options.id && `${options.id}#${i}`,
     })),

@@ -11,9 +11,9 @@ import type { Job } from '../context/job.js';
 import { scanKeyStates, type Turn } from './turn.js';
 import type { KeyCounts } from './walk-checks.js';
 
-const DELETE_BATCH = 10_000;
+export const DELETE_BATCH = 10_000;
 
-const isKeyless = (row: StoredRow<KeyState>, { runtime }: Job): boolean =>
+export const isKeyless = (row: StoredRow<KeyState>, { runtime }: Job): boolean =>
   runtime.source.traits.keyless === true && isFingerprint(keyOf(row));
 
 const wasSeen = ({ value }: StoredRow<KeyState>, { walk }: Job): boolean => value.seen >= walk.first;

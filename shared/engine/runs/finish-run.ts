@@ -17,6 +17,7 @@ import { nextTrack } from '../state/vitals/track.js';
 import { completesWalk, headAfterRun, provesWalk, wasAbandoned } from './conclude-walk.js';
 import { stageDeletions } from './deletions.js';
 import { expireAfterRun } from './expire.js';
+import { deleteGonePages } from './gone-pages.js';
 import { judgeWalk } from './judge-walk.js';
 import { dropOldRivals, resolveListConflicts } from './list-rivals.js';
 import { type ConflictResolution, resolvePageConflicts } from './rivals.js';
@@ -89,11 +90,14 @@ export async function finishRun(ports: SealingPorts & BillingPorts, job: Turn<'f
   }
   await sealAll(ports, job);
   await requireSealed(ports, name, receipts);
+  const isInDoubt = ending.doubts.length > 0 || (doubt ?? judgement?.doubt) !== undefined;
+  const tooManyGone = isInDoubt ? undefined : await deleteGonePages(ports, job);
   await expireAfterRun(ports, job.runtime, signal);
 
   const doubts = ending.doubts.map((stored) => ({ times: 1, ...readDoubt(stored) }));
   if (doubt) countDoubt(doubts, doubt);
   if (judgement?.doubt) countDoubt(doubts, judgement.doubt);
+  if (tooManyGone) countDoubt(doubts, tooManyGone);
   const conclusion = { ending, judgement, doubts };
   const isProven = provesWalk(job, conclusion);
   const cursor = isProven && walk.mode !== 'backfill' ? ending.cursor : undefined;

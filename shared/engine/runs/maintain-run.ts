@@ -23,13 +23,14 @@ function findsIn(ports: Pick<RunPorts, 'log'>, { runtime, run, walk }: Job, item
   const leaf = run.request.kind === 'add' || undefined;
   return item.urls.flatMap((url) => {
     try {
-      if (source.pages === undefined) throw new Error(`${name} takes no URLs`);
+      const task = source.pages?.added(url) ?? source.addedId?.(url);
+      if (task === undefined) throw new Error(`${name} takes no URLs or ids`);
       return {
-        ...source.pages.added(url),
-        added: true,
+        ...task,
+        added: { at: item.at ?? 0 },
         leaf,
         priority: item.priority,
-        named: item.named ? new URL(url).hostname : undefined,
+        named: item.named ? new URL(task.url).hostname : undefined,
       };
     } catch (error) {
       ports.log('error', 'an added URL was refused', { source: name, url, error: String(error) });

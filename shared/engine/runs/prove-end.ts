@@ -17,7 +17,7 @@ import { firstInboxItem } from '../frontier/inbox.js';
 import { wakeLanes } from '../frontier/lanes.js';
 import type { EndingTally } from '../state/head.js';
 import { addProgress } from '../state/progress.js';
-import { type DoneTask, heldText, isOpen, type Task, wasRead } from '../state/task.js';
+import { type DoneTask, gonePagesOf, heldText, isOpen, type Task, wasRead } from '../state/task.js';
 import { mayExpireDuringRun, type TaskRow } from '../state/task-table.js';
 import { judgeHeld } from './judge-held.js';
 import { receiptsOf } from './lost-staging.js';
@@ -67,6 +67,7 @@ async function takeCensus(ports: FrontierPorts, job: Turn, name: 'first' | 'seco
     if (task.state === 'done' && ofThisRun) {
       if (!isTooDeep(runtime, task)) ending.successes++;
       addCounts(ending.counts, task.counts);
+      if (gonePagesOf(task)) ending.hasGonePages = true;
     }
   };
 
@@ -100,7 +101,7 @@ function evidenceOf(ports: RunPorts, job: Turn): WalkEvidence<unknown> {
       keyOf && grouping(ports, checkpoint, { name: 'evidence', keyOf, bufferChars: ports.tuning.groupingChars });
     await scanTasks(ports, job, 'reading evidence', (rows) => {
       const batch = rows.flatMap(({ value }) =>
-        value.walk === walk.number && value.evidence !== undefined ? [value.evidence] : [],
+        value.walk === walk.number && value.evidence !== undefined && !gonePagesOf(value) ? [value.evidence] : [],
       );
       return groups ? groups.add(batch) : add(state, batch);
     });

@@ -20,17 +20,18 @@ function sealJob({ runtime, run }: Job, flush: boolean): SealJob {
   };
 }
 
-/** Seals what fills a shard or has waited for `maxAge`. Says whether more is due. */
+/** Seals what fills a shard or has waited for `maxAge`. Says whether more is due, now or very soon. */
 export async function sealDue(ports: SealingPorts, job: Job, signal: AbortSignal): Promise<boolean> {
   const sealing = sealJob(job, false);
-  if ((await dueInputs(ports, sealing)) === undefined) return false;
+  const due = await dueInputs(ports, sealing, Number.NEGATIVE_INFINITY);
+  if (due === undefined) return false;
   const stopAt = ports.clock.now() + SEALING_TURN_MS;
   let more = false;
   await ifNobodyElse(ports, keeperKey(job.runtime.name), signal, async (stop) => {
     do more = await ports.seal(sealing);
     while (more && !stop.aborted && ports.clock.now() < stopAt);
   });
-  return more;
+  return more || due.objects.some(({ urgent }) => urgent);
 }
 
 /** Seals everything that is staged, in as many turns as that takes. */

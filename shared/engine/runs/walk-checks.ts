@@ -42,11 +42,14 @@ function netLoss(facts: WalkFacts): number {
   return deletable(facts) - keys.goneKeyless + Math.max(0, Math.min(keys.goneKeyless, fewerKeyless));
 }
 
+/** The doubt, if that many of the live keys are more than `deletes` allows. */
+export function beyondMax({ floor, max }: DeleteOptions, gone: number, live: number): Doubt | undefined {
+  return gone <= floor || gone <= max * live ? undefined : { kind: 'too-many-deletes', facts: { gone, of: live, max } };
+}
+
 function tooManyDeletes(facts: WalkFacts): Doubt | undefined {
   const { deletes, liveBefore, allowDeletes } = facts;
-  const gone = netLoss(facts);
-  if (!deletes || allowDeletes || gone <= deletes.floor || gone <= deletes.max * liveBefore) return undefined;
-  return { kind: 'too-many-deletes', facts: { gone, of: liveBefore, max: deletes.max } };
+  return !deletes || allowDeletes ? undefined : beyondMax(deletes, netLoss(facts), liveBefore);
 }
 
 export function hasShrunk({ keys: { found }, usual, deletes, watchesSize }: WalkFacts): boolean {

@@ -45,6 +45,8 @@ export interface EndingTally {
   failed: number;
   /** Tasks of an unsettled walk that a user dismissed. */
   dismissed?: number | undefined;
+  /** An added page answered 404 or 410 in this run. */
+  hasGonePages?: boolean | undefined;
   /** Read each with `readDoubt`. */
   doubts: (CountedDoubt | string)[];
   /** A limit or robots.txt kept the walk from some pages, so a missing key proves no deletion. */

@@ -7,7 +7,7 @@ import type { RowStore } from '../../store/change-row.js';
 import { listName, spreadPartitions, type TaskList, taskKey } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
 import type { Listing, ListOptions, StoredRow } from '../../store/ports/table.js';
-import { isDelayed, isOpen, type Task } from './task.js';
+import { isDelayed, isOpen, isOwed, type Task } from './task.js';
 
 export type TaskRow<T extends Task = Task> = StoredRow<T>;
 
@@ -139,9 +139,9 @@ export async function visitTasks(
   await pMap(spreadPartitions(source, 'tasks'), scan, { concurrency: 8 });
 }
 
-/** Deletes those of the rows that belong to walks up to `upToWalk`. */
+/** Deletes those of the rows that belong to walks up to `upToWalk`, except added ones that are still to be read. */
 export async function removeTasksUpTo({ table }: RowStore, rows: readonly TaskRow[], upToWalk: number): Promise<void> {
-  const old = rows.filter(({ value }) => value.walk <= upToWalk);
+  const old = rows.filter(({ value }) => value.walk <= upToWalk && !isOwed(value));
   await table.write(old.map(({ pk, sk, rev }) => ({ delete: { pk, sk }, over: rev })));
 }
 

@@ -65,6 +65,8 @@ interface TaskRequest {
   priority?: Priority | undefined;
   /** The URL was added by itself, so its links are not followed. */
   leaf?: boolean | undefined;
+  /** For a task that a user added: a time after the latest such request, and before the task was next fetched. */
+  addedAt?: number | undefined;
   /** The number of the latest walk that reached this task. */
   walk: number;
   lane: string;
@@ -168,6 +170,21 @@ export function isOpen(task: Task): task is OpenTask {
   return task.state === 'pending' || task.state === 'fetching';
 }
 
+/** A user added it, and it has been neither read nor dismissed. No walk would find it again, so it must be kept. */
+export const isOwed = (task: Task): boolean => task.addedAt !== undefined && task.state !== 'done';
+
+/** The `evidence` of an added page that answered 404 or 410: the pages that are gone, and when that was asked. */
+export interface GonePages {
+  gone: string[];
+  at: number;
+}
+
+export function gonePagesOf(task: Task): GonePages | undefined {
+  const isGone = task.addedAt !== undefined && wasRead(task) && task.counts?.notFound;
+  const evidence = isGone ? (task.evidence as Partial<GonePages> | undefined) : undefined;
+  return evidence?.gone ? (evidence as GonePages) : undefined;
+}
+
 export const isProbe = ({ suspicion }: Task): boolean => suspicion?.stage === 'probe';
 
 /** The page's new text, if its reading is held back as a suspected wall. */
@@ -218,13 +235,14 @@ function requestOf({
   named,
   priority,
   leaf,
+  addedAt,
   walk,
   lane,
   memo,
   last,
   suspicion,
 }: Task): TaskRequest {
-  return { url, depth, data, modified, named, priority, leaf, walk, lane, memo, last, suspicion };
+  return { url, depth, data, modified, named, priority, leaf, addedAt, walk, lane, memo, last, suspicion };
 }
 
 /**
@@ -236,7 +254,7 @@ export function done(
   run: number,
   result: Pick<DoneTask, 'counts' | 'doubt' | 'evidence' | 'memo' | 'last' | 'suspicion'>,
 ): DoneTask {
-  const { url, depth, data, modified, named, priority, leaf, walk, lane } = task;
+  const { url, depth, data, modified, named, priority, leaf, addedAt, walk, lane } = task;
   const { counts, doubt, evidence, last, suspicion } = result;
   const cache = task.lost ? undefined : result.memo;
   // Spelt out, since V8 is slow to add fields after a spread.
@@ -248,6 +266,7 @@ export function done(
     named,
     priority,
     leaf,
+    addedAt,
     walk,
     lane,
     memo: cache,

@@ -3,6 +3,7 @@
 import { Postponed } from '../../base/failures.js';
 import { NoProxyWorks } from '../../net/hosts/proxy-supply.js';
 import { type Fence, fenced, ifReset } from '../../output/fence.js';
+import { URGENT_AGE_MS } from '../../output/sealer.js';
 import { laneKey } from '../../store/layout.js';
 import { newLease, whileLeased } from '../../store/lease.js';
 import type { Job } from '../context/job.js';
@@ -115,6 +116,7 @@ async function workNextBatch(
       lastFull: head.lastFull?.walk ?? 0,
       signal,
       onTask: call.onTask,
+      onUrgent: () => wakeKeeperBy(engine, source, clock.now() + URGENT_AGE_MS),
     });
   };
   const { waiting, notBefore, firstDue } = await (suspect ? engine.quarantine(claimAndWork) : claimAndWork());

@@ -13,7 +13,7 @@ import { recordFinder } from '../rest/records.js';
 import { dataOf } from '../rest/task-data.js';
 import type { Reading, Source, TaskSpec, Walk } from '../source.js';
 import { cursorTools, highestAsked, type IdsEvidence, nextCursor, openGaps } from './cursor.js';
-import { block, firstBlock, type IdsData, idValues, openingTasks, requestOf, span } from './plan.js';
+import { addedTask, block, firstBlock, type IdsData, idValues, openingTasks, requestOf, span } from './plan.js';
 import { merge, outside, type Range, readRanges, within, writeRanges } from './ranges.js';
 import type { IdsOptions } from './schema.js';
 
@@ -60,7 +60,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
   }
 
   async function read(task: TaskSpec<IdsData>, response: HttpResponse, walk: Walk): Promise<IdsReading> {
-    const { ids = '', opens = '' } = dataOf(task);
+    const { ids = '', opens = '', added } = dataOf(task);
     const reply = await readReply(response, task.url);
     const [range] = readRanges(ids);
     if (!range) return readLatest(reply, walk);
@@ -68,6 +68,12 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
     // Here a rule that means `end` says that there is nothing at these ids.
     const records = reply.kind === 'refusal' || reply.ended || reply.body === null ? [] : findRecords(reply).records;
     const gaps = gapsIn(range, records);
+    if (added)
+      return {
+        records: records.map((value) => ({ value })),
+        tasks: [],
+        counts: gaps.length > 0 ? { notFound: 1 } : undefined,
+      };
     const late = isBehind(walk, range);
     const highest = config.latest === undefined && range[1] === config.to ? String(range[1]) : undefined;
     const missing = gaps.reduce((sum, [first, last]) => sum + Number(last - first) + 1, 0);
@@ -96,6 +102,7 @@ export function idsSource(config: SourceOptions & IdsOptions): Source<IdsData, I
     },
     cursors: cursorTools(config, idOf),
     open,
+    addedId: (id) => addedTask(config, id),
     request: (task) => requestOf(config, dataOf(task)),
     placeholders: (task) => idValues(config, dataOf(task)) ?? {},
     responses: { explains429: explains429(config) },

@@ -17,6 +17,8 @@ export interface IdsData {
   ids?: string | undefined;
   /** The ids after this block. */
   opens?: string | undefined;
+  /** It was given to `weir add`, and so says nothing of the cursor. */
+  added?: true;
 }
 
 const BLOCK_REQUESTS = 1000;
@@ -43,6 +45,14 @@ function headersForLatest({ request, latest }: IdsOptions): Record<string, strin
 function taskOf(options: IdsOptions, data: IdsData, depth: number): TaskSpec<IdsData> {
   const request = requestOf(options, data);
   return { identity: identityOf(request, [data.ids, data.opens]), url: request.url, depth, data };
+}
+
+/** Its identity is its own, so that it never stands in for a task of the walk. */
+export function addedTask(options: IdsOptions, id: string): TaskSpec<IdsData> {
+  if (!/^\d+$/.test(id)) throw new Error('it is not an id');
+  const data = { ids: String(BigInt(id)), added: true } as const;
+  const request = requestOf(options, data);
+  return { identity: identityOf(request, [data.ids, 'added']), url: request.url, depth: 0, data };
 }
 
 /** The first and last of the walk's new ids. `last` is absent if it must come from the `latest` request. */

@@ -134,7 +134,10 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       if (isOutside || response.status >= 300 || response.status === 206) {
         await examine(answer, response, []);
         if (isOutside) throw new Skipped('outOfScope');
-        checkStatus(response, data);
+        // A dead link, or an added URL that is gone, is only counted. A start URL that is gone is a failure.
+        if (isGone(response.status) && (!data?.kind || data.detail || data.kind === 'added'))
+          throw new Skipped('notFound', [...new Set([answer.asked, url].map(scope.identity))]);
+        checkStatus(response);
       }
       const identity = pageIdentity(scope, task, url);
       const movedTo = isStart && !scope.hasOrigin(url) ? url.origin : undefined;
@@ -205,10 +208,8 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
   };
 }
 
-function checkStatus(response: HttpResponse, data: SiteData | undefined): void {
+function checkStatus(response: HttpResponse): void {
   const { status, headers } = response;
-  // A dead link is only counted. A missing URL that the user gave is a failure.
-  if (isGone(status) && (!data?.kind || data.detail)) throw new Skipped('notFound');
   if (status >= 300) throw statusFailure(response);
   const [, last, length] = /^bytes 0-(\d+)\/(\d+)$/.exec(headers['content-range'] ?? '') ?? [];
   if (status === 206 && Number(last) + 1 !== Number(length)) {
