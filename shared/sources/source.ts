@@ -43,6 +43,8 @@ export interface TaskSpec<Data = unknown> {
   modified?: string | undefined;
   /** How long it waits before its first try. It holds no worker meanwhile. */
   delayMs?: number | undefined;
+  /** How many tasks the whole walk has, if the source can tell by now. It serves only to show progress. */
+  walkSize?: number | undefined;
 }
 
 /** What a task gave when it was last read. It is kept in the task's row, so it must stay under 60 bytes of JSON. */

@@ -80,7 +80,7 @@ export function openTasks({ opened, done, failed }: Progress): number {
 
 /** What these tasks say of their walk's size. A run that continues an earlier run's walk does only a part of it. */
 export function sizeFrom(
-  tasks: readonly (TaskSpec & { walkSize?: number })[],
+  tasks: readonly TaskSpec[],
   { run, walk }: { run: { number: number }; walk: { openedBy: number } },
 ): number | undefined {
   if (walk.openedBy !== run.number) return undefined;

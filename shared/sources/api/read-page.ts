@@ -170,7 +170,7 @@ export function pageReader(lists: Lists): ReadPage {
     // The list's count tells the walk's size only if no other list, window or stop at the cursor is part of the walk.
     const isWholeWalk = !incremental && !list.each && !list.parent && !config.job;
     const walkSize = isWholeWalk && total && reached > 0 ? Math.ceil((total * (step + 1)) / reached) : undefined;
-    return { ...reading, tasks: [Object.assign(task, { walkSize })], evidence: swept && { id, swept } };
+    return { ...reading, tasks: [{ ...task, walkSize }], evidence: swept && { id, swept } };
   }
 
   return async (task, response, walk, parsed) => {

@@ -89,7 +89,7 @@ export function firstBlock(options: IdsOptions, walk: Walk, last: bigint, earlie
   if (!opener) return [];
   let walkSize = earlier + Number((last - first) / BigInt(options.step ?? 1)) + 1;
   for (const _ of rechecks(options, walk)) walkSize++;
-  return [Object.assign(opener, { walkSize }), ...others];
+  return [{ ...opener, walkSize }, ...others];
 }
 
 export function* openingTasks(options: IdsOptions, walk: Walk): Iterable<TaskSpec<IdsData>> {
