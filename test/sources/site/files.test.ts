@@ -211,3 +211,16 @@ test.each([
 ])('%s named .%s is stored as .%s', (type, named, stored) => {
   expect(extensionFor(type, named)).toBe(stored);
 });
+
+test("a file within a detail is resolved against the detail's page", async () => {
+  const table = {
+    '/': '<li><b>a</b><a href="/p/a">more</a></li>',
+    '/p/a': '<img src="1.png">',
+    '/p/1.png': image('oak'),
+  };
+  const detail = { link: 'a', fields: { photo: { css: 'img', type: 'file' } } };
+  const bench = await shop(table, { follow: false, extract: [{ each: 'li', fields: { name: 'b' }, detail }] });
+  expect(await bench.run()).toMatchObject({ status: 'complete', rows: 1 });
+  expect(await bench.photos()).toEqual({ a: pathOf('oak') });
+  expect(await bench.files()).toEqual([pathOf('oak')]);
+});
