@@ -4,7 +4,7 @@ import type * as z from 'zod';
 import type { HttpResponse } from '../base/http.js';
 import type { SourceOptions } from '../base/options/source-options.js';
 import type { EmptyField } from '../formats/html/explain.js';
-import type { Source } from './source.js';
+import type { Source, TaskSpec } from './source.js';
 
 /** What a type makes of the common keys that a config leaves out. */
 export interface TypeDefaults {
@@ -16,7 +16,11 @@ export interface TypeDefaults {
 
 /** Helps `weir preview` say why a response gave few records or none. */
 export interface Explainer {
-  explain(response: HttpResponse, hasRecords: boolean): Promise<{ empty: EmptyField[]; notes: string[] }>;
+  explain(
+    response: HttpResponse,
+    hasRecords: boolean,
+    task?: TaskSpec,
+  ): Promise<{ empty: EmptyField[]; notes: string[] }>;
   /** The same source with no required field, which shows what a failing page does give. */
   lenient: Source;
 }

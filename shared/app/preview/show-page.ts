@@ -74,7 +74,7 @@ async function showOne(visitor: Visitor, visited: Visit): Promise<PagePreview> {
     [];
   const { empty, notes } =
     explainer && response && response.status < 300
-      ? await explainer.explain(response, records.length > 0)
+      ? await explainer.explain(response, records.length > 0, visited.task)
       : { empty: [], notes: [] };
   if (rendered) {
     const failed = reportIn(rendered).failed.map(

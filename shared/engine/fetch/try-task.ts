@@ -107,8 +107,15 @@ async function heldBack(
   };
 }
 
-function findsOf({ named, leaf }: Task, tasks: TaskSpec[]): Found[] {
-  return leaf ? [] : named ? tasks.map((found) => ({ ...found, named })) : tasks;
+/** Details are part of their list's records, so they are fetched whenever it is, even if its links are not followed. */
+function findsOf({ runtime }: Job, { named, leaf, addedAt }: Task, tasks: TaskSpec[]): Found[] {
+  const details = runtime.source.pages?.details;
+  if (details === undefined) return leaf ? [] : named ? tasks.map((found) => ({ ...found, named })) : tasks;
+  return tasks.flatMap((found) => {
+    if (details.isDetail(found.data))
+      return { ...found, named, leaf, added: addedAt === undefined ? undefined : { at: addedAt } };
+    return leaf ? [] : { ...found, named };
+  });
 }
 
 export function tryTask(context: TaskContext, row: TaskRow<ClaimedTask>): Promise<Outcome> {
@@ -125,7 +132,7 @@ async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Pr
       task: done(task, run, result),
       entries,
       receipts,
-      finds: findsOf(task, tasks),
+      finds: findsOf(context.job, task, tasks),
       status,
       held: held && { ...held, release: () => outcomeOf(context, task, held.release) },
     };
@@ -135,7 +142,7 @@ async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Pr
       return { task: { ...retired(task), suspicion: { stage: 'probe', walk: context.job.walk.number, unanswered } } };
     }
     if (error instanceof FailureWithTasks)
-      return { ...spendTry(context, task, error), finds: findsOf(task, error.tasks) };
+      return { ...spendTry(context, task, error), finds: findsOf(context.job, task, error.tasks) };
     if (error instanceof Skipped) {
       const evidence: GonePages | undefined =
         error.gone && task.addedAt !== undefined ? { gone: error.gone, at } : undefined;

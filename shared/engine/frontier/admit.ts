@@ -46,8 +46,18 @@ export function isTooDeep({ source }: SourceRuntime, { depth }: { depth: number 
   return source.traits.maxDepth !== undefined && depth > source.traits.maxDepth;
 }
 
+/** A detail of an earlier walk holds a card that may have changed since. Its list makes a new task, if it still has it. */
+export function isOldDetail({ runtime, walk }: Job, task: Task): boolean {
+  return task.walk < walk.number && runtime.source.pages?.details?.isDetail(task.data) === true;
+}
+
 /** Whether the task is left over from an earlier walk, and must be dropped rather than carried into this one. */
-export function isReplaced({ runtime: { source }, walk }: Job, task: Task): boolean {
+export function isReplaced(job: Job, task: Task): boolean {
+  if (isOldDetail(job, task)) return true;
+  const {
+    runtime: { source },
+    walk,
+  } = job;
   if (task.walk >= walk.number || isOwed(task)) return false;
   return !source.traits.lasting || (walk.moved && !source.pages?.wasAdded(task.data));
 }

@@ -8,7 +8,7 @@ import { visitParts } from '../../store/grouping.js';
 import type { Job } from '../context/job.js';
 import type { FrontierPorts, SealingPorts, WorkerCaches } from '../context/ports.js';
 import { rateClientFor, type SourceRuntime } from '../context/source-runtime.js';
-import { isReplaced } from '../frontier/admit.js';
+import { isOldDetail, isReplaced } from '../frontier/admit.js';
 import { wakeLanes } from '../frontier/lanes.js';
 import { type Head, stopRun } from '../state/head.js';
 import { addProgress } from '../state/progress.js';
@@ -30,14 +30,19 @@ export async function announceRate(ports: WorkerCaches, runtime: SourceRuntime):
 /** Puts tasks back in their lanes, and counts those that were not open. */
 export async function requeue<T extends Task>(
   ports: FrontierPorts,
-  { runtime, run, walk }: Job,
+  job: Job,
   rows: TaskRow<T>[],
   change: (task: T) => Task | undefined,
 ): Promise<void> {
+  const { runtime, run, walk } = job;
   const wasOpen = new Set(rows.filter(({ value }) => isOpen(value)).map(({ sk }) => sk));
   // A keeper that was frozen may have read a later walk's tasks, and must leave those alone.
   const ours = rows.filter(({ value }) => value.walk <= walk.number);
-  const written = (await changeTasks(ports, runtime, ours, change)).filter(({ value }) => isOpen(value));
+  const changed = (task: T): Task | undefined => {
+    const next = change(task);
+    return next && isOldDetail(job, task) ? retired(task) : next;
+  };
+  const written = (await changeTasks(ports, runtime, ours, changed)).filter(({ value }) => isOpen(value));
   await addProgress(ports, runtime.name, run.number, { opened: written.filter(({ sk }) => !wasOpen.has(sk)).length });
   await wakeLanes(ports, runtime.name, written);
 }

@@ -13,10 +13,15 @@ import type { Explainer } from '../source-type.js';
 import { pageRecords } from './page-records.js';
 import type { SiteOptions } from './schema.js';
 import { siteSource } from './site.js';
+import type { SiteData } from './task.js';
 
 type SiteConfig = SourceOptions & SiteOptions;
 
-async function explainPage(options: SiteConfig, response: HttpResponse): ReturnType<Explainer['explain']> {
+async function explainPage(
+  options: SiteConfig,
+  response: HttpResponse,
+  data: SiteData | undefined,
+): ReturnType<Explainer['explain']> {
   const contentType = contentTypeOf(response);
   if (documentKind(response))
     return {
@@ -26,7 +31,7 @@ async function explainPage(options: SiteConfig, response: HttpResponse): ReturnT
   if (!isHtml(contentType, response.body))
     return { empty: [], notes: [`It is ${contentType.type ?? 'of no stated type'}, and rules apply only to HTML.`] };
   const { pathname, search, hash } = new URL(response.url);
-  const rules = pageRecords(options).rulesFor(pathname + search + hash);
+  const rules = pageRecords(options).rulesFor(pathname + search + hash, data);
   if (rules.length === 0) {
     const patterns = options.extract?.flatMap(({ match }) => match ?? []).join(', ');
     return { empty: [], notes: [`No rule matches the path ${pathname}; the rules match ${patterns}.`] };
@@ -47,11 +52,18 @@ const optional = (fields: RuleOptions['fields']): RuleOptions['fields'] =>
   }));
 
 export function siteExplainer(options: SiteConfig): Explainer {
-  const extract = options.extract?.map((rule) => ({ ...rule, allowEmpty: true, fields: optional(rule.fields) }));
+  const extract = options.extract?.map((rule) => ({
+    ...rule,
+    allowEmpty: true,
+    fields: optional(rule.fields),
+    detail: rule.detail && { link: { ...rule.detail.link, required: false }, fields: optional(rule.detail.fields) },
+  }));
   return {
     // The rules do not apply to a page whose records came from the `parse` hook.
-    explain: async (response, hasRecords) =>
-      options.hooks.parse && hasRecords ? { empty: [], notes: [] } : explainPage(options, response),
+    explain: async (response, hasRecords, task) =>
+      options.hooks.parse && hasRecords
+        ? { empty: [], notes: [] }
+        : explainPage(options, response, task?.data as SiteData | undefined),
     lenient: siteSource({ ...options, extract }),
   };
 }
