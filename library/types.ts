@@ -40,7 +40,7 @@ export interface OpenOptions extends ProfileOptions {
  * ```
  */
 export interface StartOptions {
-  /** The same id never starts a second run. */
+  /** The same id again fetches nothing, unless that run ended partial: it then asks for what the run lacks. */
   id?: string | undefined;
   /** Read everything again, with no cursor or validator. */
   full?: boolean | undefined;
