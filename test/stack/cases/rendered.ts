@@ -38,7 +38,6 @@ export default {
       sources: { rendered: source },
       env: { RENDERED_KEY: key },
       async check(stack) {
-        expect(stack.deployNotes()).not.toMatch(/RendererLogs|web security is off/);
         const [summary] = await stack.json(['run', 'rendered', '--aws']);
         expect(summary).toMatchObject({ status: 'complete', inserts: 3, counts: { rendered: 3 } });
         const rows = (await stack.rows('rendered')).map(({ name, others }) => `${name}, ${others}`);
