@@ -69,18 +69,27 @@ export function currentToken(obtain: (rejected?: string) => Promise<AccessToken>
   };
 }
 
-/** Sends the token with each request, and sends the request again with a new token after one of these statuses. */
+interface RenewalOptions {
+  renewOn?: readonly number[];
+  /** Called when a server has taken a token. */
+  onTaken?(token: string): Promise<void>;
+}
+
+/** Sends the token with each request, and sends the request again with a new token after a status in `renewOn`. */
 export function renewingLayer(
   tokens: CurrentToken,
   withToken: (request: HttpRequest, token: string) => HttpRequest | Promise<HttpRequest>,
-  renewOn: readonly number[] = [401],
+  { renewOn = [401], onTaken }: RenewalOptions = {},
 ): Layer {
   return (next) => async (request) => {
     let token = await tokens.get();
     for (let resends = 0; ; resends++) {
       const response = await next(await withToken(request, token));
       const isRejected = renewOn.includes(response.status);
-      if (!isRejected) tokens.worked();
+      if (!isRejected) {
+        tokens.worked();
+        await onTaken?.(token);
+      }
       if (!isRejected || resends === MAX_RESENDS || !tokens.isWorthRenewing(token)) return response;
       token = await tokens.get(token);
     }

@@ -2,8 +2,8 @@ import { excerpt } from '../../base/excerpt.js';
 import { Failure } from '../../base/failures.js';
 import { isJsonObject, type JsonObject, type JsonValue } from '../../base/records/json.js';
 import { compilePath } from '../../base/records/path.js';
+import { isOnlyEnvelope, reportedError, saysNotFound } from '../../base/records/reported-error.js';
 import type { Body } from './read-reply.js';
-import { isOnlyEnvelope, reportedError, saysNotFound } from './reported-error.js';
 
 export interface Found {
   records: JsonObject[];

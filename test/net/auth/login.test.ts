@@ -60,6 +60,57 @@ describe('login', () => {
     expect((await Object.assign(await join(), { runStartedAt: 2 }).send()).status).toBe(200);
   });
 
+  const SIGN_IN = '<form method=post action=/in><input name=user><input type=password name=password></form>';
+  async function cookieLogin(answer: string, page = reply('[]')) {
+    const origin = await serve(
+      routes({
+        '/in': reply(answer, {
+          'set-cookie': 'session=made-up-cookie',
+          'content-type': answer.startsWith('<') ? 'text/html' : 'application/json',
+        }),
+        '/': page,
+      }),
+    );
+    const auth = { type: 'login', request: { url: `${origin.url}/in`, form: { user: 'me', password: 'hush' } } };
+    const store = embeddedStore();
+    return { origin, join: () => workerFor(origin.url, { auth }, store) };
+  }
+
+  test.each([
+    ['{"error":{"message":"hush is wrong"}}', 'the `error` of its reply says so'],
+    ['{"success":false}', 'the `success` of its reply says so'],
+    [SIGN_IN, 'the site asked for the password again'],
+  ])('that answers %s with a 200 and a cookie is refused', async (answer, sign) => {
+    const { origin, join } = await cookieLogin(answer);
+    await expect((await join()).send()).rejects.toThrow(`/in was refused: ${sign}. Check`);
+    expect([origin.hitsOf('/in').length, origin.hitsOf('/').length]).toEqual([2, 0]);
+  });
+
+  test.each(['{"success":true,"errors":[]}', `<a href=/logout>Sign out</a>${SIGN_IN}`])(
+    'that answers %s is taken',
+    async (answer) => {
+      const { join } = await cookieLogin(answer);
+      expect((await (await join()).send()).status).toBe(200);
+    },
+  );
+
+  test('whose cookies the API never takes is tried twice by the whole fleet', async () => {
+    const { origin, join } = await cookieLogin('Fails.', reply('', {}, 401));
+    for (const { send } of [await join(), await join()])
+      await expect(send()).rejects.toThrow('set cookies that the API refuses');
+    expect(origin.hitsOf('/in')).toHaveLength(2);
+  });
+
+  test('whose cookies were taken is made again as often as they expire', async () => {
+    const { state, origin, auths } = await api();
+    const { send } = await workerFor(origin.url, { auth: auths.cookie });
+    for (const _ of [1, 2, 3, 4]) {
+      state.usesLeft = 0;
+      expect((await send()).status).toBe(200);
+    }
+    expect(state.logins).toBe(4);
+  });
+
   test('names the fields of a reply that has no token at the path', async () => {
     const { origin, auths } = await api();
     const { send } = await workerFor(origin.url, { auth: { ...auths.bearer, tokenPath: 'token' } });

@@ -1,7 +1,6 @@
 // `auth.type: login`: one request gives a token or cookies, which then go with every request.
-import { decodeText } from '../../../base/decode-text.js';
 import type { HttpRequest, HttpResponse } from '../../../base/http.js';
-import { isJsonObject, type JsonValue, parseJson, stringifyJson, toJson } from '../../../base/records/json.js';
+import { isJsonObject, stringifyJson, toJson } from '../../../base/records/json.js';
 import { compilePath } from '../../../base/records/path.js';
 import type { Wrap } from '../../layer.js';
 import { withJar } from '../../layers/cookie-jar.js';
@@ -10,7 +9,8 @@ import { type AuthContext, withHeader } from '../auth-type.js';
 import { renewingLayer } from '../current-token.js';
 import type { LoginAuth } from '../login-options.js';
 import { loginClient, loginError, placeOf } from './login-client.js';
-import { type Login, LoginRefused, sharedSession } from './shared-session.js';
+import { jsonIn, signOfRefusal } from './refused-login.js';
+import { type Login, LoginRefused, type Session, sharedSession } from './shared-session.js';
 
 const ADVICE = 'Check `auth.request`.';
 const MOST_FIELDS_NAMED = 10;
@@ -31,13 +31,8 @@ function loginRequest({ request }: LoginAuth): HttpRequest {
 function tokenIn(response: HttpResponse, tokenPath: string): string {
   const refused = (what: string): Error =>
     new LoginRefused(`The login at ${placeOf(response.url)} ${what}. Check \`auth.request\` and \`auth.tokenPath\`.`);
-  let body: JsonValue;
-  try {
-    body = parseJson(decodeText(response.body));
-  } catch {
-    // The parser's message would quote the body, which may hold a credential.
-    throw refused(`gave no JSON (HTTP ${response.status})`);
-  }
+  const body = jsonIn(response);
+  if (body === undefined) throw refused(`gave no JSON (HTTP ${response.status})`);
   const token = compilePath(tokenPath).get(body);
   if (typeof token === 'string' && /^[\x20-\x7e]+$/.test(token)) return token;
   const fields = isJsonObject(body) ? Object.keys(body).slice(0, MOST_FIELDS_NAMED).join(', ') : '';
@@ -55,10 +50,13 @@ export function loginLayer(auth: LoginAuth, context: AuthContext): Wrap {
     const judged = tokenPath === undefined && client.cookies.length > 0 ? first : last;
     if (judged.status >= 400) throw loginError(judged, ADVICE);
     if (tokenPath !== undefined) return { cookies: client.cookies, details: tokenIn(last, tokenPath) };
-    if (client.cookies.length > 0) return { cookies: client.cookies, details: null };
-    throw new LoginRefused(
-      `The login at ${placeOf(request.url)} set no cookie. If its reply holds a token, set \`auth.tokenPath\`.`,
-    );
+    const at = `The login at ${placeOf(request.url)}`;
+    const sign = await signOfRefusal(request.url, { first, last }, context);
+    if (sign !== undefined) throw new LoginRefused(`${at} was refused: ${sign}. ${ADVICE}`);
+    if (client.cookies.length === 0)
+      throw new LoginRefused(`${at} set no cookie. If its reply holds a token, set \`auth.tokenPath\`.`);
+    // A cookie alone does not show that the password was right, so the login counts as refused until a request is taken.
+    return { cookies: client.cookies, details: null, doubt: `${at} set cookies that the API refuses. ${ADVICE}` };
   }
 
   const sessions = sharedSession(
@@ -66,8 +64,7 @@ export function loginLayer(auth: LoginAuth, context: AuthContext): Wrap {
     context,
   );
 
-  async function withSession(plain: HttpRequest, session: string): Promise<HttpRequest> {
-    const { jar, details: token } = await sessions.open(session);
+  function withSession(plain: HttpRequest, { jar, details: token }: Session<string | null>): HttpRequest {
     if (token === null) return withJar(plain, jar);
     context.redactor.learn(token);
     const value = prefix && !token.startsWith(`${prefix} `) ? `${prefix} ${token}` : token;
@@ -75,7 +72,18 @@ export function loginLayer(auth: LoginAuth, context: AuthContext): Wrap {
     return withJar(withHeader(plain, header, value), jar);
   }
 
-  // robots.txt is shared among sources, and is read as any visitor would read it.
-  return (next, attempt) =>
-    attempt.isShared ? next : renewingLayer(sessions.tokensFor(attempt), withSession, renewOn)(next);
+  async function confirm(token: string): Promise<void> {
+    const session = await sessions.open(token);
+    if (session.doubt === undefined) return;
+    session.doubt = undefined;
+    await sessions.confirm();
+  }
+
+  return (next, attempt) => {
+    // robots.txt is shared among sources, and is read as any visitor would read it.
+    if (attempt.isShared) return next;
+    const withToken = async (plain: HttpRequest, token: string): Promise<HttpRequest> =>
+      withSession(plain, await sessions.open(token));
+    return renewingLayer(sessions.tokensFor(attempt), withToken, { renewOn, onTaken: confirm })(next);
+  };
 }

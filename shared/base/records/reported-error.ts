@@ -1,5 +1,5 @@
 // GraphQL, Slack and many others report a fault with a 200, in a top-level `errors` or `error`.
-import { isJsonObject, type JsonObject, type JsonValue, textOf } from '../../base/records/json.js';
+import { isJsonObject, type JsonObject, type JsonValue, textOf } from './json.js';
 
 const NO_ERROR = /^(?:|null|false|0|ok|none|success|no ?errors?)$/i;
 /** An object with no other fields than these is a report, and no record. */
