@@ -68,6 +68,28 @@ describe('a job', () => {
     expect(JSON.stringify([archive.join(), bench.logs, await bench.rows()])).not.toContain(SIGNATURE);
   });
 
+  test.each([
+    ['in another field', (url: string) => [{ href: url }], 'partial', []],
+    ['for only some files', (url: string) => [{ url }, { size: 5 }], 'partial', []],
+    ['for every file', (url: string) => [{ url }], 'complete', INSERTS],
+    ['for no file, as it has none', () => [], 'complete', []],
+  ])('that lists links %s', async (_, filesAt, status, changes) => {
+    const server = await exporter({ download: '{+job.files[*].url}' });
+    server.poll = () => json({ status: 'ready', files: filesAt(server.link(1)) });
+    expect([(await server.bench.run()).status, await server.bench.changes()]).toEqual([status, changes]);
+  });
+
+  test('may answer in XML', async () => {
+    const server = await exporter({ done: { path: 'export.state', equals: 'done' }, download: '{+job.export.url}' });
+    server.source.job.poll = `${server.api.url}/exports/{job.export.id}`;
+    const link = server.link(1).replace('&', '&amp;');
+    server.create = (id) => reply(`<?xml version="1.0"?><export><id>${id}</id></export>`);
+    server.poll = (nth) => reply(`<export><state>${nth < 2 ? 'busy' : 'done'}</state><url>${link}</url></export>`);
+    const bench = testBench(server.source);
+    expect(await bench.run()).toMatchObject({ status: 'complete', counts: { jobs: 1, polls: 2 } });
+    expect(await bench.changes()).toEqual(INSERTS);
+  });
+
   test('waits in the table between polls, and a later run goes on with it', async () => {
     const { made, api, bench } = await exporter({ every: '150ms' }, { budget: { requests: 2 } });
     expect((await bench.run()).status).toBe('partial');

@@ -10,18 +10,23 @@ import { JOB_PLACEHOLDER, type JobOptions, jobPlaceholdersIn, namedUrls, wholeUr
 
 const HEADER = /^job\.headers\.([\w-]+)$/;
 
+const lengthOf = (value: JsonValue | undefined): number => (Array.isArray(value) ? value.length : 0);
+
 /** The values that one reply has for the placeholders of `poll` and `download`, by their names. */
 export function valueReader({ poll, download }: JobOptions): (body: JsonValue, response: HttpResponse) => JsonObject {
   const paths = jobPlaceholdersIn(poll + download).map((name) => ({
     name,
     path: compilePath(name.includes('*') ? `$.${name}` : name),
+    items: name.includes('*') ? compilePath(`$.${name.replace(/(?<=\*\]?)[^*\]][^*]*$/, '')}`) : undefined,
     header: HEADER.exec(name)?.[1]?.toLowerCase(),
   }));
   return (body, { headers }) => {
-    const values = paths.map(({ name, path, header }): [string, JsonValue] => [
-      name,
-      path.select({ job: body }) ?? (header && headers[header]) ?? null,
-    ]);
+    const values = paths.map(({ name, path, items, header }): [string, JsonValue] => {
+      const value = path.select({ job: body }) ?? (header && headers[header]) ?? null;
+      // A file with no link must not be passed over, and a misspelt field must not make the job look empty.
+      const lacksSome = items && lengthOf(value) < lengthOf(items.select({ job: body }));
+      return [name, lacksSome ? null : value];
+    });
     return Object.fromEntries(values.filter(([, value]) => value !== null && value !== ''));
   };
 }

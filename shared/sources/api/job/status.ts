@@ -3,9 +3,10 @@ import { excerpt } from '../../../base/excerpt.js';
 import { Failure, isGone } from '../../../base/failures.js';
 import type { HttpResponse } from '../../../base/http.js';
 import type { JsonValue } from '../../../base/records/json.js';
+import { readDocument } from '../../../formats/data/document.js';
 import { askedWait } from '../../../net/layers/throttling.js';
 import { replyReader, seenIn } from '../../rest/read-reply.js';
-import { ruleMatcher } from '../../rest/rules.js';
+import { ruleMatcher, type Seen } from '../../rest/rules.js';
 import type { ApiConfig } from '../schema.js';
 import { withoutLinks } from './links.js';
 import type { JobOptions } from './schema.js';
@@ -24,11 +25,24 @@ export interface JobStatus {
 
 type ReadStatus = (response: HttpResponse, isPoll: boolean) => Promise<JobStatus>;
 
+const XML_START = /^\s*<(?!!doctype html|html)/i;
+
+/** A job's replies may be XML, whatever the format of its download. */
+async function xmlIn(response: HttpResponse, { body, text }: Seen): Promise<JsonValue | undefined> {
+  if (body !== undefined || !XML_START.test(text)) return undefined;
+  try {
+    return await readDocument(response, { format: 'xml' });
+  } catch (error) {
+    // It is then judged as any other text is.
+    if (error instanceof Failure) return undefined;
+    throw error;
+  }
+}
+
 /** Throws a `Failure` if the job has failed or is gone. */
 export function statusReader(config: ApiConfig, job: JobOptions): ReadStatus {
   // The `parse` hook and `encoding` are for the download.
   const options = { ...config, hooks: {}, encoding: undefined };
-  const readReply = replyReader(options);
   const matchFailed = ruleMatcher(job.failed);
   const matchDone = ruleMatcher(job.done);
   // The 200 that makes a job does not mean what a poll's 200 does.
@@ -36,7 +50,10 @@ export function statusReader(config: ApiConfig, job: JobOptions): ReadStatus {
   const needsJson = job.done.some(({ path }) => path !== undefined);
 
   async function read(response: HttpResponse, isPoll: boolean): Promise<JobStatus> {
-    const seen = seenIn(response, options);
+    const plain = seenIn(response, options);
+    const xml = await xmlIn(response, plain);
+    const seen = { ...plain, body: xml ?? plain.body };
+    const readReply = replyReader(xml === undefined ? options : { ...options, hooks: { parse: () => xml } });
     const { status, text, body = null } = seen;
     const quote = excerpt(withoutLinks(text));
     if (matchFailed(seen)) throw new Failure('fatal', `The job failed. Its reply says: ${quote} ${NEW_JOB}`);
