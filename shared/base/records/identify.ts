@@ -1,6 +1,7 @@
+import { excerpt } from '../excerpt.js';
 import { Failure } from '../failures.js';
 import { canonicalJson, fingerprinter } from './fingerprint.js';
-import type { JsonObject, JsonValue } from './json.js';
+import { type JsonObject, type JsonValue, stringifyJson } from './json.js';
 import { compilePath, type Path } from './path.js';
 
 export interface SourceRecord {
@@ -22,25 +23,28 @@ export interface KeyAndHash {
 interface KeyOptions {
   key?: readonly string[] | undefined;
   ignore: readonly string[];
+  /** In CSV an empty cell stands for no value, so a key needs at least one part that is not empty. */
+  isCsv?: boolean | undefined;
 }
 
 const FIELDS_SHOWN = 12;
 
 /** Gives a record's key and fingerprint, or throws a `Failure` that names the part of the key that it lacks. */
-export function identifier({ key, ignore }: KeyOptions): (record: SourceRecord) => KeyAndHash {
-  const keyOf = keyReader(key);
+export function identifier({ key, ignore, isCsv }: KeyOptions): (record: SourceRecord) => KeyAndHash {
+  const keyOf = keyReader(key, isCsv);
   const fingerprint = fingerprinter(ignore);
   return (record) => ({ key: keyOf(record), hash: fingerprint(record.value) });
 }
 
 /** The key alone. One part is its own text, so `7` and `"7"` are one key; several are the JSON array of the parts. */
-export function keyReader(key: readonly string[] | undefined): (record: SourceRecord) => string {
+export function keyReader(key: readonly string[] | undefined, isCsv = false): (record: SourceRecord) => string {
   const paths = (key ?? ['id']).map(compilePath);
   const only = paths.length === 1 ? paths[0] : undefined;
   return ({ value, key: offered }) => {
     if (key === undefined && offered !== undefined) return offered;
     const whole = only ? partAt(only, value) : paths.map((path) => partAt(path, value));
-    if (only && whole === '') throw missing(only, value);
+    const isEmpty = only ? whole === '' : isCsv && paths.every((path) => path.get(value) === '');
+    if (isEmpty) throw emptyKey(paths, value);
     return typeof whole === 'string' ? whole : canonicalJson(whole);
   };
 }
@@ -49,6 +53,17 @@ function partAt(path: Path, record: JsonObject): JsonValue {
   const part = path.get(record);
   if (part === undefined || part === null) throw missing(path, record);
   return part;
+}
+
+function emptyKey(paths: readonly Path[], record: JsonObject): Failure {
+  const filter = paths
+    .map(({ steps = [] }) => `@${steps.map((step) => `[${JSON.stringify(step)}]`).join('')} != ""`)
+    .join(' || ');
+  return new Failure(
+    'fatal',
+    `A record's key (${paths.map(({ text }) => text).join(', ')}) is empty: ${excerpt(stringifyJson(record))} If that is no record, such as a row of units, ` +
+      `leave it out with \`transform: {where: '${filter}'}\`. If it is one, choose another \`key\`.`,
+  );
 }
 
 function missing(path: Path, record: JsonObject): Failure {

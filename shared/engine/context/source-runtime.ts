@@ -57,7 +57,7 @@ export async function loadSource(
     name,
     options,
     source,
-    identify: identifier({ key, ignore }),
+    identify: identifier({ key, ignore, isCsv: options.type === 'api' && options.format === 'csv' }),
     folderOf: shardFolders(shards.by, timeZone),
     pageRulesDigest:
       source.traits.rulesDigest &&

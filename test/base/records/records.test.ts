@@ -136,8 +136,12 @@ describe('a key', () => {
     expect(identify('{"id":9007199254740993,"a":{"b":"x"},"ok":false}', { key }).key).toBe(expected);
   });
 
-  test.each(['{"sku":1}', '{"sku":1,"id":null}', '{"sku":1,"id":""}'])('that %s lacks is named', (text) => {
+  test.each(['{"sku":1}', '{"sku":1,"id":null}'])('that %s lacks is named', (text) => {
     expect(() => identify(text)).toThrow(/its key "id" \(its fields: "sku"/);
+  });
+
+  test('that is empty is refused, and its record is shown', () => {
+    expect(() => identify('{"sku":1,"id":""}')).toThrow('key (id) is empty: {"sku":1,"id":""}');
   });
 
   test("that the source offers gives way to the config's", () => {

@@ -4,6 +4,7 @@ import type { ServerResponse } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
 import { eraseKeys } from '../../../shared/app/control/erase.js';
+import { listFailed } from '../../../shared/app/control/failed-tasks.js';
 import { requestRun } from '../../../shared/engine/runs/run-requests.js';
 import type { Task } from '../../../shared/engine/state/task.js';
 import { changeTasks, type TaskRow } from '../../../shared/engine/state/task-table.js';
@@ -202,4 +203,17 @@ test('the archive holds a packed file unpacked and masked, which can be replayed
   expect(await replay(bench)).toMatchObject({ updates: 41 });
   await eraseKeys(bench.store, 's', ['1']);
   expect(await archived()).toBe('');
+});
+
+test.each([['part no'], [['part no', 'size']]])('a row of units is no record under the key %j', async (key) => {
+  const { url } = await serve(reply('part no,size,weight\n,,kg\n1,,5\n'));
+  const keyed = { key: [key].flat().map((name) => `["${name}"]`) };
+  const bench = testBench(source(url, keyed));
+  expect(await bench.run()).toMatchObject({ status: 'partial', rows: 0 });
+  const [{ error }] = await collect(listFailed(bench.store, 's'));
+  const where = /where: '(.*)'\}/.exec(error)?.[1];
+  expect(await testBench(source(url, { ...keyed, transform: { where } })).run()).toMatchObject({
+    status: 'complete',
+    inserts: 1,
+  });
 });
