@@ -104,10 +104,10 @@ const apiAt = (url) => ({ type: 'api', request: { url }, key: 'id' });
 const feedAt = (url) => ({ type: 'feed', url });
 const rss = (items) => `<rss version="2.0"><channel><title>Feed</title>${items}</channel></rss>`;
 
-/** One response at the limits on records and on JSON values. Two numbers in each record need their digits kept. */
+/** One response of 26 MB, at the limits on records and on JSON values. Six numbers in each record need their digits kept. */
 export function manyRecords(project, scale = 1) {
   const rows = 100_000 * scale - 1;
-  const record = (id) => `{"id":${id},"name":"${prose(126)}",${times(2, (i) => `"n${i}":1.0`)}}`;
+  const record = (id) => `{"id":${id},"name":"${prose(168)}",${times(6, (i) => `"n${i}":${id}.${i}0`)}}`;
   return oneResponse(project, { type: 'application/json', body: `[${times(rows, record)}]`, rows }, apiAt);
 }
 

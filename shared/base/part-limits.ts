@@ -2,7 +2,7 @@
 // `maxBodySize` alone does not keep a worker within its memory.
 import { Failure } from './failures.js';
 
-const LIMITS = { 'JSON values': 500_000, records: 100_000, 'XML tags and attributes': 500_000 };
+const LIMITS = { 'JSON values': 900_000, records: 100_000, 'XML tags and attributes': 500_000 };
 /** The default `maxBodySize`. Whoever allows larger bodies has the memory for them, so the limits rise in proportion. */
 const BODY_BYTES = 32 * 2 ** 20;
 

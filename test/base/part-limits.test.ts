@@ -13,8 +13,8 @@ const feed = (url: string) => ({ type: 'feed', url });
 const zeros = (count: number) => `[${'0,'.repeat(count - 1)}0]`;
 
 test.each([
-  ['500,000 JSON values', api, () => `[{"a":${zeros(500_000)}}]`],
-  ['500,000 JSON values', feed, () => `{"items":${zeros(500_000)}}`],
+  ['900,000 JSON values', api, () => `[{"a":${zeros(900_000)}}]`],
+  ['900,000 JSON values', feed, () => `{"items":${zeros(900_000)}}`],
   ['100,000 records', api, () => zeros(100_001)],
   ['500,000 XML tags and attributes', feed, () => `<rss><channel><item x=">"${' a'.repeat(500_000)}>`],
 ])('a response with over %s fails (%#)', async (limit, sourceAt, body) => {
@@ -24,6 +24,11 @@ test.each([
   expect(await collect(listFailed(bench.store, 's'))).toMatchObject([
     { error: expect.stringContaining(`limit of ${limit}`) },
   ]);
+});
+
+test('a list of 50,000 records with 12 fields is within the limit', () => {
+  const record = Object.fromEntries(Array.from({ length: 12 }, (_, at) => [`f${at}`, at]));
+  expect(parseJson(JSON.stringify(Array(50_000).fill(record)), partLimit('JSON values'))).toHaveLength(50_000);
 });
 
 test('text is not counted', () => {

@@ -104,7 +104,9 @@ function unbox(value: JsonValue): JsonValue {
  * ```
  */
 export function stringifyJson(value: JsonValue): string {
-  return (holdsExact(value) ? stringify(value) : JSON.stringify(value)) ?? 'null';
+  if (!holdsExact(value)) return JSON.stringify(value) ?? 'null';
+  // The library joins many short strings, which V8 keeps apart at several times their length. The copy is one string.
+  return Buffer.from(stringify(value) ?? 'null').toString();
 }
 
 /** What a hook or a config gave, as it would be written: a date becomes text, a bigint a number, and `undefined` goes. */
