@@ -32,6 +32,11 @@ export function copiesRecords(data: unknown): boolean {
   return enqueuedIn(data) !== undefined || TYPE_NAMES.some((type) => typeOf({ type }).copiesRecords?.(data));
 }
 
+/** What stays of a task's `data` once a record that it copies is erased. */
+export function withoutCopies(data: unknown): unknown {
+  return TYPE_NAMES.map((type) => typeOf({ type }).withoutCopies?.(data)).find((kept) => kept !== undefined);
+}
+
 export async function createSource(config: SourceConfig): Promise<Source> {
   let source = await typeOf(config).load(config);
   if (config.hooks.parse) {

@@ -51,6 +51,8 @@ export interface TypeBehaviour<Options> extends TypeFeatures {
   parent?(options: Options): string | undefined;
   /** Whether a task's `data` holds copies of records' fields, which `weir erase` must remove. */
   copiesRecords?(data: unknown): boolean;
+  /** What stays of such `data` when one of those records is erased. By default nothing does. */
+  withoutCopies?(data: unknown): unknown;
   load(config: SourceOptions & Options): Promise<Source>;
   loadExplainer?(config: SourceOptions & Options): Promise<Explainer>;
 }

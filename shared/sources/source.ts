@@ -273,6 +273,12 @@ export interface DetailTasks<Data = unknown> {
   isOutdated(data: Data | undefined): boolean;
   /** For a detail, a task that reads its list. */
   listOf(data: Data | undefined): TaskSpec<Data> | undefined;
+  /** The keys that a detail will give unless it redirects, as far as they can be told before it is fetched. */
+  keysOf(task: TaskSpec<Data>): string[];
+  /** The task's `data`, in which each list's half with one of these keys keeps only what makes its key. */
+  withoutValues(task: TaskSpec<Data>, keys: ReadonlySet<string>): Data | undefined;
+  /** For each rule with `detail`, a task that reads this page as its detail, with no list. */
+  withoutList(page: TaskSpec<Data>): TaskSpec<Data>[];
 }
 
 /** For a source whose tasks are pages that a URL alone names. */

@@ -3,17 +3,21 @@
 import { UsageError } from '../../base/errors.js';
 import { clearDeadLetters } from '../../engine/state/dead-letters.js';
 import { changeHead, type Head, readHead } from '../../engine/state/head.js';
-import type { Task } from '../../engine/state/task.js';
-import { visitTasks } from '../../engine/state/task-table.js';
+import { addProgress } from '../../engine/state/progress.js';
+import { dismissed, isFinished, isOpen, type Task } from '../../engine/state/task.js';
+import { type TaskRow, visitTasks, writeTasks } from '../../engine/state/task-table.js';
 import { textMentions } from '../../output/archive/mentions.js';
 import { markErased } from '../../output/erased-keys.js';
 import { fenced, TRUSTED_MS } from '../../output/fence.js';
 import { clearDownloads, sweepFiles } from '../../output/files/sweep.js';
 import { type Erased, erase } from '../../output/upkeep/erase.js';
-import { copiesRecords } from '../../sources/registry.js';
+import { copiesRecords, withoutCopies } from '../../sources/registry.js';
 import { FOLDERS, folder } from '../../store/layout.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 import { upkeepTurn } from './upkeep-turn.js';
+
+/** A detail that was redirected has its record's URL as its evidence. */
+const recordUrlOf = ({ evidence, url }: Task): string => (typeof evidence === 'string' ? evidence : url);
 
 /** A row's URL has its secrets masked, and those are in the query. */
 const withoutQuery = (url: string): string => (URL.canParse(url) ? new URL(url).href : url).split('?', 1)[0] ?? url;
@@ -32,11 +36,9 @@ async function cleanTasks(store: Store, source: string, head: Head, { rows, urls
       wasQuoted = true;
       return { ...task, error: 'The reason was removed, since it named an erased key.' };
     }
-    const isFinished = task.state === 'done' && task.doubt === undefined && task.suspicion?.stage !== 'held';
-    // A detail that was redirected has its record's URL as its evidence.
-    const url = typeof task.evidence === 'string' ? task.evidence : task.url;
-    return copiesRecords(task.data) && isFinished && pages.has(withoutQuery(url))
-      ? { ...task, data: undefined, ...(url !== task.url && { evidence: undefined }) }
+    const url = recordUrlOf(task);
+    return copiesRecords(task.data) && isFinished(task) && pages.has(withoutQuery(url))
+      ? { ...task, data: withoutCopies(task.data), ...(url !== task.url && { evidence: undefined }) }
       : undefined;
   };
   const rev = store.random.token();
@@ -50,6 +52,32 @@ async function cleanTasks(store: Store, source: string, head: Head, { rows, urls
     if (wasQuoted) lettersCleared ??= clearDeadLetters(store, source, quotesKey);
     await lettersCleared;
     await store.table.write(writes);
+  });
+}
+
+/**
+ * Dismisses the unfinished details of the erased records, since none can be tried without its card. Their walk then deletes
+ * nothing, and the next one fetches any other card that such a task carried.
+ */
+async function dismissDetails(store: Store, source: string, { open }: Head, { rows, urls }: Erased): Promise<void> {
+  const pages = new Set([...urls, ...rows.keys()]);
+  const isChosen = ({ value: task }: TaskRow): boolean =>
+    !isFinished(task) &&
+    withoutCopies(task.data) !== undefined &&
+    [task.url, task.shownUrl, recordUrlOf(task)].some((url) => url !== undefined && pages.has(url));
+  const owner = { name: source, source: { traits: { lasting: true } } };
+  await visitTasks(store, source, async (tasks) => {
+    const chosen = tasks.filter(isChosen);
+    const failed = new Set(chosen.filter(({ value }) => value.state === 'failed').map(({ sk }) => sk));
+    if (failed.size > 0) await clearDeadLetters(store, source, (_error, id) => failed.has(id));
+    const changes = chosen.map((old) => ({
+      id: old.sk,
+      old,
+      task: { ...dismissed(old.value), data: withoutCopies(old.value.data), suspicion: undefined },
+    }));
+    const written = await writeTasks(store, owner, changes);
+    const done = chosen.filter(({ value }, i) => written[i] && isOpen(value)).length;
+    if (open && done > 0) await addProgress(store, source, open.number, { done });
   });
 }
 
@@ -76,6 +104,7 @@ export async function eraseKeys(
     const head = await readHead(store, source);
     refuseWhileRekeying(head, source);
     const done = await erase(store, source, keys, { key: head.identity?.key, formerKeys: head.formerKeys });
+    await dismissDetails(store, source, head, done);
     await cleanTasks(store, source, head, done);
     await clearDownloads(store, source);
     return { ...done, files: await sweepFiles(store, source, { openRun: head.open?.id, erased: keys }) };

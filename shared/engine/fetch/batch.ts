@@ -16,6 +16,7 @@ import { sendDeadLetters } from '../state/dead-letters.js';
 import { addProgress, openTasks, readProgress, sizeFrom } from '../state/progress.js';
 import { isClaimable } from '../state/task.js';
 import { writeTasks } from '../state/task-table.js';
+import { dropErasedCopies } from './erased-copies.js';
 import { type Batch, fetchBatch } from './fetch-batch.js';
 import type { FetchPorts } from './ports.js';
 import { type BatchWrites, storeBatch } from './store-batch.js';
@@ -71,6 +72,7 @@ async function fetchAndKeep(
 
   const given = outcomes.flatMap(({ entries }): Entry[] => entries ?? []);
   await store(given, save);
+  await dropErasedCopies(ports, runtime, marks, outcomes);
   const allFinds = outcomes.flatMap(({ finds }) => finds ?? []);
   const found = await discover(ports, batch, allFinds);
   const size = sizeFrom(allFinds, job);

@@ -292,6 +292,11 @@ export function wasRead(task: Task): task is DoneTask {
   return task.state === 'done' && task.run !== undefined;
 }
 
+/** Nothing is left to retry or to judge, so its walk does not try it again. */
+export function isFinished(task: Task): boolean {
+  return task.state === 'done' && task.doubt === undefined && task.suspicion?.stage !== 'held';
+}
+
 /** Adds `shownUrl` to a task that is about to fail, if its URL holds a secret. */
 export function showable<T extends Task>(task: T, redactor: Redactor): T {
   const shownUrl = redactor.text(task.url);

@@ -5,8 +5,9 @@
 // The cost is a task for each pair of a list and a detail. A list that kept its details to itself would need none, but
 // a long one could outlast every invocation, and one broken detail would fail them all.
 import { digest } from '../../base/digest.js';
+import { Failure } from '../../base/failures.js';
 import type { SourceOptions } from '../../base/options/source-options.js';
-import type { SourceRecord } from '../../base/records/identify.js';
+import { keyReader, type SourceRecord } from '../../base/records/identify.js';
 import { type JsonObject, parseJson, stringifyJson } from '../../base/records/json.js';
 import { MAX_URL_LENGTH } from '../../base/url-limits.js';
 import { VERSION } from '../../base/version.js';
@@ -143,7 +144,42 @@ export function siteDetails(config: SiteConfig, scope: Scope, records: PageRecor
     };
   }
 
+  const readKey = keyReader(key);
+  const cardsOf = ({ data }: SiteTask): JsonObject[] =>
+    data?.detail ? (parseJson(data.detail.cards) as JsonObject[]) : [];
+
+  function keyOfCard(card: JsonObject, { url }: SiteTask): string | undefined {
+    // A `record` hook or a `transform` may need any of the card's values, and may change the key.
+    if (hooks.record || config.transform) return undefined;
+    try {
+      return readKey({ value: card, key: scope.identity(new URL(url)) });
+    } catch (error) {
+      // The key needs a field of the detail page.
+      if (error instanceof Failure) return undefined;
+      throw error;
+    }
+  }
+
+  /** The task is still fetched, for its links and its other cards. The record's key keeps it out of rows and archive. */
+  function withoutValues(task: SiteTask, keys: ReadonlySet<string>): SiteData | undefined {
+    if (task.data?.detail === undefined) return task.data;
+    const cards = cardsOf(task).map((card) => {
+      const own = keyOfCard(card, task);
+      if (own === undefined || !keys.has(own)) return card;
+      const isInKey = (field: string): boolean => keyOfCard({ ...card, [field]: null }, task) !== own;
+      return Object.fromEntries(Object.entries(card).filter(([field]) => isInKey(field)));
+    });
+    return { ...task.data, detail: { ...task.data.detail, cards: stringifyJson(cards) } };
+  }
+
   return {
+    keysOf: (task) => cardsOf(task).flatMap((card) => keyOfCard(card, task) ?? []),
+    withoutValues,
+    withoutList: (page) =>
+      cardDigests.map((digest, rule) => ({
+        ...page,
+        data: { kind: 'detail', detail: { list: page.identity, rule, digest, cards: '[{}]' } },
+      })),
     isDetail: (data) => data?.detail !== undefined,
     isOutdated: (data) => data?.detail !== undefined && data.detail.digest !== cardDigests[data.detail.rule],
     listOf: (data) => data?.detail && taskOfPage(scope, data.detail.list),

@@ -10,6 +10,10 @@ export const siteType = defineSourceType({
   takesUrls: true,
   urls: ({ start }) => startUrls(start),
   copiesRecords: (data) => (data as SiteData | undefined)?.detail !== undefined,
+  withoutCopies(data) {
+    const detail = (data as SiteData | undefined)?.detail;
+    return detail && { ...(data as SiteData), detail: { ...detail, cards: '[]' } };
+  },
   load: async (config) => (await import('./optional-parts.js')).loadSite(config),
   loadExplainer: async (config) => (await import('./explain.js')).siteExplainer(config),
 });
