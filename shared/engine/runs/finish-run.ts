@@ -57,7 +57,10 @@ const isFullWalk = (job: Job, ending: EndingTally): boolean =>
 
 async function resolveConflicts(ports: SealingPorts, job: Turn, ending: EndingTally): Promise<ConflictResolution> {
   const { source } = job.runtime;
-  if (!source.judgeSharedKey) return resolvePageConflicts(ports, job, isFullWalk(job, ending));
+  if (!source.judgeSharedKey) {
+    const hasEnded = job.walk.mode === 'full' && ending.open === 0 && !wasAbandoned(job);
+    return resolvePageConflicts(ports, job, isFullWalk(job, ending) ? 'whole' : hasEnded ? 'ended' : 'unfinished');
+  }
   return completesWalk(job, ending)
     ? resolveListConflicts(ports, job, source.judgeSharedKey)
     : dropOldRivals(ports, job);
