@@ -1,10 +1,10 @@
 import picomatch from 'picomatch';
 
 /**
- * A `?` that a `=` follows begins a query. One between a name and a `*` or another name, as in `/search?*`, is read both
- * as that and as one character of the path. Any other is one character, as in `/v?/docs` and `/shop/?*`.
+ * A `?` that a `=` follows begins a query. One before a `*` or a name, as in `/search?*` and `/shop/?*`, is read both
+ * as that and as one character of the path. Any other is one character, as in `/v?/docs`.
  */
-const QUERY_MARK = /\?(?=.*=)|(?<!\/)\?(?=[*a-z])/i;
+const QUERY_MARK = /\?(?=.*=)|\?(?=[*a-z])/i;
 const ONLY_A_QUERY = /\?.*=/;
 
 /** Why a pattern could never match a path, if it could not. */

@@ -3,7 +3,8 @@ import { pathGlobFault, pathMatcher } from '../../../shared/sources/site/globs.j
 
 test.for<[string, string[], string[]]>([
   ['/search?*', ['/search?q=a', '/search?next=/a/b', '/searches'], ['/search', '/search/a?q=a']],
-  ['/shop/?*', ['/shop/a', '/shop/a?page=2'], ['/shop/', '/shop/?page=2']],
+  ['/shop/?*', ['/shop/a', '/shop/a?page=2', '/shop/?page=2'], ['/shop/', '/shop?page=2']],
+  ['/shop/?*=*', ['/shop/?page=2'], ['/shop/', '/shop/a', '/shop/a?page=2']],
   ['/search?q=*', ['/search?q=a&page=2'], ['/search?page=2']],
   ['*?sort=*', ['/a/b?sort=up', '/?sort=up', '/a/?sort=up'], ['/a?resort=1']],
   ['/docs/**?print', ['/docs/a?print', '/docs/a/b?print'], ['/docs/a', '/docs/a?page']],
