@@ -7,7 +7,7 @@ import type { Store } from '../../store/ports/store.js';
 import { localSource } from '../workspace/local-source.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { diffPages, type PageDiff } from './diff.js';
-import { type PagePreview, showPage } from './show-page.js';
+import { type PagePreview, showNamedPage, showPage } from './show-page.js';
 import { type Visitor, visit } from './visit.js';
 import { openingTasks, withVisitor } from './visitor.js';
 
@@ -40,10 +40,8 @@ export function previewPage(workspace: Workspace, target: PreviewTarget): Promis
   const { url } = target;
   return previewing(workspace, target, async (visitor, stored) => {
     const own = url === undefined ? undefined : visitor.runtime.source.pages?.added(url);
-    const visited = own
-      ? await visit(visitor, own)
-      : await visit(visitor, (await openingTasks(visitor, stored, 1))[0], url);
-    return showPage(visitor, visited);
+    if (own) return showNamedPage(visitor, own);
+    return showPage(visitor, await visit(visitor, (await openingTasks(visitor, stored, 1))[0], url));
   });
 }
 

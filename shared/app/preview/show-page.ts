@@ -130,3 +130,20 @@ export async function showPage(visitor: Visitor, visited: Visit): Promise<PagePr
     shown.notes.push(`Only the first ${sample.length} of its ${details.length} detail pages were fetched.`);
   return { ...shown, empty: [...shown.empty, ...empty.values()] };
 }
+
+/** A URL does not say that it is a detail page. So one that gives nothing else is tried with each rule's `detail.fields`. */
+export async function showNamedPage(visitor: Visitor, task: TaskSpec): Promise<PagePreview> {
+  const visited = await visit(visitor, task);
+  const shown = await showPage(visitor, visited);
+  const details = visitor.runtime.source.pages?.details;
+  const isList = visited.reading?.tasks.some(({ data }) => details?.isDetail(data));
+  if (!details || isList || shown.records.length > 0 || shown.status !== 200) return shown;
+  const tries: PagePreview[] = [];
+  for (const detail of details.withoutList(task)) tries.push(await showOne(visitor, await visit(visitor, detail)));
+  const [best] = tries.sort((a, b) => b.records.length - a.records.length || a.empty.length - b.empty.length);
+  if (best === undefined) return shown;
+  const empty = best.empty.map((field) => ({ ...field, field: `detail.fields.${field.field}` }));
+  const note = 'It was also read as a detail page. In a run, it gives a record only with a card that links to it.';
+  const notes = [...new Set([...shown.notes, note, ...best.notes])];
+  return { ...shown, records: best.records, empty: [...shown.empty, ...empty], notes };
+}

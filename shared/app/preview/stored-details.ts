@@ -15,18 +15,26 @@ export async function detailVisitor(visitor: Visitor, store: Store): Promise<Det
   const details = source.pages?.details;
   if (details === undefined) return async () => undefined;
   const lists = new Map<string | undefined, TaskSpec>();
+  /** By the URL in a card's link, the one that its rows have. */
+  const redirects = new Map<string, string>();
   await visitTasks(store, name, (rows) => {
-    for (const list of rows.flatMap(({ value }) => details.listOf(value.data) ?? []))
+    for (const { value: task } of rows) {
+      const list = details.listOf(task.data);
+      if (list === undefined) continue;
       lists.set(ownerOf({ owner: list.identity }), list);
+      if (typeof task.evidence === 'string') redirects.set(task.url, task.evidence);
+    }
   });
 
   return async (page, keys) => {
     const list = (await statesOf(store, name, keys)).map((state) => lists.get(state?.owner)).find(Boolean);
     if (list === undefined || list.identity === page.identity) return undefined;
     const { reading, error } = await visit(visitor, list);
-    const task = reading?.tasks.find(({ url, data }) => details.isDetail(data) && url === page.url);
+    const task = reading?.tasks.find(
+      ({ url, data }) => details.isDetail(data) && (url === page.url || redirects.get(url) === page.url),
+    );
     if (task) return visit(visitor, task);
-    const why = error ?? 'Its card has moved or is gone, or links to a URL that redirects here.';
+    const why = error ?? 'Its card has moved, is gone or has another link.';
     return {
       task: page,
       url: page.url,
