@@ -65,7 +65,8 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
         return { task, isInScope: scope.includes(url, origin) };
       },
       wasAdded: (data) => data?.kind === 'added',
-      isDispensable: ({ data }) => data?.kind !== 'start' && data?.kind !== 'sitemap',
+      // A banned detail's card is still on its list, so its record is not gone.
+      isDispensable: ({ data }) => data?.kind !== 'start' && data?.kind !== 'sitemap' && data?.kind !== 'detail',
       details: pages.details,
     },
 

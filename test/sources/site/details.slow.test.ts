@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { eraseKeys } from '../../../shared/app/control/erase.js';
 import { diffPages } from '../../../shared/app/preview/diff.js';
-import { showPage } from '../../../shared/app/preview/show-page.js';
+import { showNamedPage, showPage } from '../../../shared/app/preview/show-page.js';
 import { type Visitor, visit } from '../../../shared/app/preview/visit.js';
 import { openingTasks, withVisitor } from '../../../shared/app/preview/visitor.js';
 import { loadSource } from '../../../shared/engine/context/source-runtime.js';
@@ -130,12 +130,19 @@ test('a record is deleted with its card or its detail page, and none comes of a 
   const { table, run } = await shop();
   await run();
   delete table['/p/2'];
-  table['/c/2'] = list('Hall', card('Barred', 5), '<li><b>Sold</b>', '<li><b>Soon</b><a href="#">More</a>');
+  table['/c/2'] = list('Hall', card('Lamp', 2), '<li><b>Sold</b>', '<li><b>Soon</b><a href="#">More</a>');
   expect(await run()).toMatchObject({
     status: 'complete',
-    counts: { notFound: 1, robots: 1, noDetailLink: 2 },
+    counts: { notFound: 2, noDetailLink: 2 },
     news: ['delete /p/2', 'delete /p/3'],
   });
+});
+
+test('a detail that robots.txt bans is not taken for gone', async () => {
+  const { table, run } = await shop({ key: 'name' });
+  await run();
+  table['/c/2'] = list('Hall', card('Hook', 5));
+  expect(await run()).toMatchObject({ status: 'complete', counts: { robots: 1 }, news: [] });
 });
 
 test('cards that link to one page are one steady record, which follows a card that moves', async () => {
@@ -145,7 +152,22 @@ test('cards that link to one page are one steady record, which follows a card th
   for (let again = 0; again < 2; again++) expect(await run()).toMatchObject({ counts: { conflicts: 2 }, news: [] });
   table['/c/2'] = list('Hall', card('Lamp', 2));
   table['/c/1'] = list('Study', card('Desk', 1), card('Hook', 3));
-  expect((await run()).news).toEqual(['update /p/2 Hall Lamp 2', 'update /p/3 Study Hook 3']);
+  const { news, counts, status } = await run();
+  expect(news).toEqual(['update /p/2 Hall Lamp 2', 'update /p/3 Study Hook 3']);
+  expect([status, counts.conflicts]).toEqual(['complete', undefined]);
+});
+
+test('a card that moves is followed while another detail fails, but not away from a list whose own detail fails', async () => {
+  const { table, run } = await shop({ key: 'name' });
+  await run();
+  Object.assign(table, {
+    '/c/1': list('Study', card('Desk', 1)),
+    '/c/2': list('Hall', card('Hook', 3), card('Lamp', 2)),
+    '/p/3': html('oops', 500),
+  });
+  expect(await run()).toMatchObject({ status: 'partial', news: ['update Lamp Hall Lamp 2'] });
+  table['/c/1'] = list('Study', card('Desk', 1), card('Hook', 1));
+  expect(await run()).toMatchObject({ counts: { conflicts: 1 }, news: [] });
 });
 
 test('with a `key`, each of the cards that link to one page is a record', async () => {
@@ -206,6 +228,42 @@ test("`erase` takes a record's card from the archive and the tasks, even behind 
   expect(JSON.stringify(stored)).not.toContain('Hook');
 });
 
+describe("an erased record's card", () => {
+  async function storedTasks(bench: ReturnType<typeof testBench>) {
+    const stored: unknown[] = [];
+    await visitTasks(bench.store, 's', (rows) => void stored.push(rows));
+    return JSON.stringify(stored);
+  }
+
+  test.each([
+    ['the default key', undefined, '/p/3'],
+    ["a key of the card's", 'name', 'Hook'],
+  ])('leaves a failed task and stays out of later ones, with %s', async (_what, key, erased) => {
+    const { table, origin, bench, run } = await shop({ key });
+    await run();
+    table['/p/3'] = table['/p/2'] = html('oops', 500);
+    await run();
+    expect(await storedTasks(bench)).toContain('Hall');
+    await eraseKeys(bench.store, 's', [key ? erased : origin.url + erased]);
+    expect(await storedTasks(bench)).not.toContain('Hall');
+    expect(await storedTasks(bench)).toContain('Lamp');
+    expect(await run()).toMatchObject({ failures: 2, news: [] });
+    expect(await storedTasks(bench)).not.toContain('Hall');
+    Object.assign(table, { '/p/2': priced(2), '/p/3': priced(3) });
+    expect(await run()).toMatchObject({ status: 'complete', news: [] });
+  });
+
+  test('does not come back if only the detail page has the key', async () => {
+    const { bench, run } = await shop({ key: 'price' });
+    await run();
+    await eraseKeys(bench.store, 's', ['3']);
+    for (let again = 0; again < 2; again++) {
+      expect(await run()).toMatchObject({ status: 'complete', news: [] });
+      expect(await storedTasks(bench)).not.toContain('Hall');
+    }
+  });
+});
+
 describe('a preview', () => {
   async function previewing<T>(bench: ReturnType<typeof testBench>, use: (visitor: Visitor) => Promise<T>) {
     const config = await resolve({ name: 'test', sources: { s: bench.source } });
@@ -234,8 +292,17 @@ describe('a preview', () => {
     });
   });
 
-  test('compares a stored record by way of its list', async () => {
+  test("applies the detail's fields to a detail's own URL", async () => {
+    const { origin, bench } = await shop({ key: 'name' });
+    const shown = await previewing(bench, (visitor) =>
+      showNamedPage(visitor, { identity: `${origin.url}/p/2`, url: `${origin.url}/p/2`, depth: 0 }),
+    );
+    expect([shown.records, shown.error]).toEqual([[{ record: { price: 2 } }], undefined]);
+  });
+
+  test('compares a stored record by way of its list, even behind a redirect', async () => {
     const { table, bench, run } = await shop();
+    Object.assign(table, { '/p/3': redirect('/hook'), '/hook': priced(3) });
     await run();
     table['/c/2'] = list('Hall', card('Peg', 3));
     const pages = await previewing(bench, (visitor) => collect(diffPages(visitor, bench.store, 10)));
