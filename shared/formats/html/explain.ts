@@ -59,12 +59,18 @@ function whyNoMatch(tree: Tree, css: string, scope: Element | undefined): string
   const body = tree.elements.find(({ name }) => name === 'body');
   const isShell =
     body && textOf(body).trim().length < SHELL_CHARS && tree.elements.some(({ name }) => name === 'script');
-  return `nothing matches \`${css}\`${isShell ? '; the page has next to no text, so its scripts may fill it in, and Weir runs none' : ''}`;
+  return `nothing matches \`${css}\`${isShell ? '; the page has next to no text, so its scripts may fill it in, and Weir runs them only with `render`' : ''}`;
 }
+
+/** Such a path works in parsers that add no `<tbody>`, as lxml's. */
+const SKIPS_TBODY = /\btable(\[[^[\]]*\])*\/tr\b/;
 
 function whyNoStart(page: PageState, { css, xpath, jsonLd }: FieldOptions, scope: Scope): string {
   const element = isElement(scope) ? scope : undefined;
-  if (xpath !== undefined) return `the XPath \`${xpath}\` finds nothing`;
+  if (xpath !== undefined) {
+    const hint = SKIPS_TBODY.test(xpath) ? '; rows stand in a <tbody>, as in a browser, so write `//tr`' : '';
+    return `the XPath \`${xpath}\` finds nothing${hint}`;
+  }
   if (jsonLd === undefined) return whyNoMatch(page.tree, css ?? '', element);
   const types = [...new Set(jsonLdIn(page, element).flatMap(jsonLdTypes))].slice(0, SHOWN_KEYS).join(', ');
   const place = element ? `the <${element.name}>` : 'the page';

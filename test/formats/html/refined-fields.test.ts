@@ -104,6 +104,10 @@ describe('a preview', () => {
     [{ css: 'h1', regex: '\\d+' }, 'the regex `\\d+` does not match "Desk"'],
     [{ css: 'h1', regex: 'D(.)', type: 'number' }, '"e" does not read as type number in locale en'],
     [{ xpath: '//h2' }, 'the XPath `//h2` finds nothing'],
+    [
+      { xpath: '//table[1]/tr' },
+      'the XPath `//table[1]/tr` finds nothing; rows stand in a <tbody>, as in a browser, so write `//tr`',
+    ],
     [{ xpath: '//a/@title', type: 'date' }, '"Oil it" does not read as type date in locale en'],
     [{ jsonLd: 'Recipe' }, 'the page has no JSON-LD of type Recipe; it has Organization, Thing, Product'],
     [{ jsonLd: 'Product', path: 'offers.cost' }, 'there is nothing at `offers.cost`; `offers` is a list of 2'],
