@@ -1,3 +1,5 @@
+// unpdf is pinned, since its releases after 1.7.0 ask for Node 22. Only PDF.js's parser is used, and never its viewer,
+// which is the part that runs a PDF's scripts.
 import { getDocumentProxy } from 'unpdf';
 import { escapeBareUrls, escapeLineStart, escapeText } from '../markdown/escape.js';
 import type { DocumentText } from './protocol.js';
