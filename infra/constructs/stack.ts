@@ -39,7 +39,7 @@ export function addStackOf(app: App, name: string, resources: Resources, env: En
 export function addCanaryStack(app: App, { project }: Prepared, canary: Canary, env: Environment): Stack {
   const stack = addStackOf(app, stackName(project.outline), canaryResources(canary), env);
   // The scheduler's code is uploaded too. It is not run until a promotion, and a promotion cannot build it.
-  for (const [name, path] of Object.entries(project.bundles)) new Asset(stack, name, { path });
+  for (const [name, path] of Object.entries(project.bundles)) if (path) new Asset(stack, name, { path });
   for (const side of ['stable', 'candidate'] as const) {
     new CfnOutput(stack, side, { value: Fn.getAtt(versionId(canary[side]), 'Version').toString() });
   }
