@@ -130,7 +130,9 @@ test('an open run is no recovery, and one that stalls is a further problem', asy
   time.aheadMs = HOUR_MS;
   await look();
   await look();
-  expect(hook.take()).toMatchObject([{ event: 'problem', findings: [{ check: 'stalled-run' }] }]);
+  expect(hook.take()).toMatchObject([
+    { event: 'problem', findings: [{ check: 'stalled-run' }, { check: 'incomplete-run' }] },
+  ]);
 });
 
 test('a long-lived worker notices a source that has gone stale with no run', async () => {

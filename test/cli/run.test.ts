@@ -106,7 +106,7 @@ test('a parent runs before its child, wherever it is named, and hooks in a .ts c
   expect(project.rows('lines')).toMatchObject([{ id: '/orders/7', signed: 'yes', source: 'lines' }]);
 });
 
-test('--detach leaves the run working, wait gives its end, and the same id starts no other', async () => {
+test('--detach leaves the run working, wait gives its end, and the same id asks only for what failed', async () => {
   const held = heldPage('held');
   const site = await titledSite({ held: held.page, bad: html('no', 403) });
   const project = createProject({ sources: { s: site.source } });
@@ -118,7 +118,7 @@ test('--detach leaves the run working, wait gives its end, and the same id start
     { id, status: 'partial', rows: 1 },
   ]);
   await project.exits(3, 'run', '--id', id);
-  expect(site.hits).toHaveLength(3);
+  expect([site.hits.length, site.hitsOf('/t/bad').length]).toEqual([4, 2]);
 });
 
 test.for([

@@ -24,13 +24,16 @@ test("a keeper's message tells of its run, and the schedule's of other changes a
   const { id } = await requestRun(store, 'tree', { kind: 'run' });
   const stop = { why: 'cancelled', reason: 'It was cancelled.' };
   await changeHead(store, 'tree', (head) => ({ ...head, open: { ...head.open, stop } as typeof head.open }));
-  expect(await keep('tree')).toMatchObject([{ event: 'run', summary: { id, status: 'cancelled' } }]);
+  expect(await keep('tree')).toMatchObject([
+    { event: 'problem', findings: [{ check: 'incomplete-run' }] },
+    { event: 'run', summary: { id, status: 'cancelled' } },
+  ]);
 
   await changeHead(store, 'tree', (head) => ({ ...head, beyondLimits: 3 }));
   hook.status = 404;
   expect(await keep()).toEqual([]);
   hook.status = 200;
-  const text = expect.stringMatching(/^tree \(weir-test-prod\) has 1 problem/);
+  const text = expect.stringMatching(/^tree \(weir-test-prod\) has 2 problems/);
   expect(await keep()).toMatchObject([{ event: 'problem', text }]);
   expect(await keep()).toEqual([]);
   expect(JSON.stringify(logs)).toContain('HTTP 404');

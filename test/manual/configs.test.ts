@@ -50,7 +50,12 @@ test('a misspelt key would be found, in a whole config or in a part', async () =
   await expect(load('yaml', 'health: { maxLog: 2h }')).rejects.toThrow('maxLog');
 });
 
-const SHARED_PAGES = { site: ['fields', 'walls'], api: ['paging', 'incremental'], ids: ['apis'], feed: [] };
+const SHARED_PAGES = {
+  site: ['fields', 'walls', 'downloads'],
+  api: ['paging', 'incremental'],
+  ids: ['apis'],
+  feed: [],
+};
 
 test.for([
   ['site', 'sites'],

@@ -156,13 +156,18 @@ describe('limits', () => {
 });
 
 describe('responses', () => {
-  test.each([404, 410])('a %i is an outcome for a link, and a failure for a URL that the user gave', async (status) => {
-    const { source, read, opening } = await site();
-    await expect(read('/gone', '', { status })).rejects.toEqual(new Skipped('notFound'));
-    for (const task of [opening[0], source.pages.added(`${SITE}/added`)]) {
-      await expect(read(task, '', { status })).rejects.toMatchObject({ kind: 'fatal', message: `HTTP ${status}` });
-    }
-  });
+  test.each([404, 410])(
+    'a %i is an outcome for a link or an added URL, and a failure for a start URL',
+    async (status) => {
+      const { source, read, opening } = await site();
+      for (const task of ['/gone', source.pages.added(`${SITE}/gone`)])
+        await expect(read(task, '', { status })).rejects.toEqual(new Skipped('notFound', [`${SITE}/gone`]));
+      await expect(read(opening[0], '', { status })).rejects.toMatchObject({
+        kind: 'fatal',
+        message: `HTTP ${status}`,
+      });
+    },
+  );
 
   test('part of a page is no page', async () => {
     const partial = { status: 206, headers: { 'content-range': 'bytes 0-9/100' } };
