@@ -61,8 +61,8 @@ export async function deleteGonePages(ports: SealingPorts, turn: Turn<'finishing
   const { deletes } = options;
   if (!deletes || !runtime.source.pages || wasAbandoned(turn) || run.stop?.why === 'refused') return undefined;
   const { keylessOnly } = deletes;
-  const wereKept = async (): Promise<boolean | undefined> =>
-    (await readHead(ports, name)).doubts?.some(({ kind }) => kind === 'too-many-deletes');
+  // Any doubt of an earlier run has held back that run's deletions.
+  const wereKept = async (): Promise<boolean> => ((await readHead(ports, name)).doubts ?? []).length > 0;
   if (!run.ending.hasGonePages && !run.request.allowDeletes && !(await wereKept())) return undefined;
   const pages = await findGonePages(ports, turn);
   if (pages.size === 0) return undefined;

@@ -6,8 +6,8 @@ import { addUrls } from '../../../shared/engine/frontier/inbox.js';
 import { requestRun } from '../../../shared/engine/runs/run-requests.js';
 import { readHead } from '../../../shared/engine/state/head.js';
 import { testBench } from '../../support/engine.js';
-import { type Handler, html, redirect, reply, routes, serve } from '../../support/origin.js';
-import { heldPage, SOON } from '../../support/titled-site.js';
+import { type Handler, HTML, html, redirect, reply, routes, serve } from '../../support/origin.js';
+import { heldPage, NO_RETRIES, SOON } from '../../support/titled-site.js';
 
 /** A site with no `start`, each of whose paragraphs is a record. */
 async function shelves(table: Record<string, Handler | string>, more = {}) {
@@ -58,6 +58,18 @@ test('past `deletes.max` the keys stay, and so does the doubt, until the deletio
   expect([await add('/a'), await bench.run()]).toMatchObject([inDoubt, inDoubt]);
   expect(await bench.run({ allowDeletes: true })).toMatchObject({ status: 'complete' });
   expect([await deleted(), (await readHead(bench.store, 's')).doubts]).toEqual([['delete 1', 'delete 2'], []]);
+});
+
+test('the keys of a gone page that a doubt kept are deleted by the run that clears the doubt', async () => {
+  const table: Record<string, Handler | string> = { '/a': '<p>1</p>', '/b': '<p>2</p>' };
+  const { bench, add, deleted } = await shelves(table, { retry: NO_RETRIES });
+  await add('/a', '/b');
+  const challenge = reply('<h1>Just a moment</h1>', { ...HTML, 'cf-mitigated': 'challenge' }, 403);
+  Object.assign(table, { '/a': html('no', 404), '/b': challenge });
+  expect(await add('/a', '/b')).toMatchObject({ deletes: 0, doubts: [{ times: 1 }] });
+  table['/b'] = '<p>2</p>';
+  expect(await bench.run({ kind: 'retry' })).toMatchObject({ status: 'complete', doubts: [] });
+  expect(await deleted()).toEqual(['delete 1']);
 });
 
 test('an added row is sealed while its batch goes on, and a page that is added again is read again', async () => {
