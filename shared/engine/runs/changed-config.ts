@@ -13,6 +13,9 @@ import { adoptKeyConfig, keyConfigRefusal, scopeDigestOf, walkBeganUnderOtherCon
 import { writesUnderOtherKeyConfig } from './rekey-turn.js';
 import { isFollowUp } from './run-requests.js';
 
+/** A requester that has not begun its run after this long is taken to be dead. */
+const REQUESTER_MS = 15_000;
+
 /** A time in the future was written before the clock was set back, and so counts as before this worker's start. */
 function startedAfter({ startedAt, clock }: WorkerAge, time: number): boolean {
   return startedAt >= time || isAhead(time, clock.now(), MAX_SKEW_MS);
@@ -53,6 +56,15 @@ export function runHasNewerConfig(
     return walkBeganUnderOtherConfig(walk, runtime) && !workerIsNewerThanRun(ports, { runtime, run, walk });
   const { hooks } = run.request;
   return hooks !== undefined && hooks !== (runtime.options.hooksDigest ?? '') && !startedAfter(ports, run.startedAt);
+}
+
+/**
+ * Whether a long-lived worker should let the process that asked for the run begin it. That process has just read the
+ * config, which may have changed since the worker last found its own to be current.
+ */
+export function isLeftToRequester({ clock, configCheckedAt }: WorkerAge, run: Run): boolean {
+  if (!configCheckedAt || run.phase !== 'requested' || run.stop || run.request.hooks === undefined) return false;
+  return configCheckedAt() < run.startedAt && Math.abs(clock.now() - run.startedAt) < REQUESTER_MS;
 }
 
 function walkMustRestart(ports: WorkerAge, job: Job): boolean {

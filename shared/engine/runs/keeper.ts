@@ -31,7 +31,7 @@ import { advanceRun, type Head, isStillAt, type Run, type RunRequest, readHead }
 import { closeRun, emptySummary } from '../state/run-history.js';
 import { type BillingPorts, finalCost } from '../state/spending.js';
 import { firstListed } from '../state/task-table.js';
-import { applyConfigChange, runHasNewerConfig } from './changed-config.js';
+import { applyConfigChange, isLeftToRequester, runHasNewerConfig } from './changed-config.js';
 import { expireIfDue } from './expire.js';
 import { finishRun } from './finish-run.js';
 import { rereadIfLost } from './lost-staging.js';
@@ -194,6 +194,7 @@ async function advanceOnce(
   const { open: run, walk } = head;
   if (run === undefined) return openRunIfDue(ports, source, head, signal);
   if (head.paused && !run.stop) return undefined;
+  if (isLeftToRequester(ports, run)) return ports.clock.now() + TICK_MS.least;
   const runtime = await ports.runtime(source);
   if (runHasNewerConfig(ports, runtime, run, walk)) {
     if (runtime.outdatedWarningRun !== run.id)
