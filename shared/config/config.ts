@@ -57,6 +57,8 @@ export interface SourceOutline {
   parent?: string | undefined;
   /** Set if the source renders: whether Weir starts a browser of its own, or connects to one. */
   browser?: 'own' | 'endpoint' | undefined;
+  /** Set if the source has `notify`, which is itself left out because its URL is a secret. */
+  notifies?: true | undefined;
 }
 
 /**
@@ -148,6 +150,7 @@ export function outlineConfig(raw: unknown, { file, withEnv, env = processEnv }:
     name,
     ...sourceOutline.parse(source),
     ...browserOf(source),
+    ...(valueAt(source, ['notify']) ? { notifies: true as const } : {}),
   }));
   return {
     ...head,

@@ -1,13 +1,14 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { inboundServer } from '../../cli/commands/support/inbound-server.js';
 import { listen } from '../../cli/commands/support/listen.js';
-import { openWeir } from '../../library/index.js';
-import { openApp } from '../../shared/app/app.js';
-import { routes, serve } from '../support/origin.js';
+import { openApp, readSelection } from '../../shared/app/app.js';
+import { reply, routes, serve } from '../support/origin.js';
 import { createProject, type Project } from '../support/project.js';
 import { collect } from '../support/stores.js';
 import { SOON } from '../support/titled-site.js';
+import { HOOK_SECRET, webhook } from '../support/webhook.js';
 
 function appOf({ dir }: Project) {
   const app = openApp({ config: dir, dir: join(dir, '.weir') });
@@ -51,7 +52,12 @@ test('a config that `serve` has missed never overwrites the rows of a newer one'
   project.configure(config(fields, { headers: { 'x-shop': '${env:SERVE_TEST_SHOP}' } }));
   await says('SERVE_TEST_SHOP');
   const envFile = project.write('own.env', 'SERVE_TEST_SHOP=north');
-  await (await openWeir({ config: project.dir, dir: app.dir, envFile })).run('s');
+  // The user's process is slow to start working, so `serve` sees its run first.
+  const own = openApp({ config: project.dir, dir: app.dir, selection: await readSelection(project.dir, { envFile }) });
+  onTestFinished(own.close);
+  const pending = await own.start(['s'], {});
+  await sleep(600);
+  await own.wait(pending, { log: () => {} });
   table['/'] = '<h1>Desk</h1><b>2</b>';
   await app.receiveUrls('s', { urls: [`${url}/`] });
   await expect.poll(async () => (await collect(app.runs('s', {})))[0], SOON).toMatchObject({ kind: 'add' });
@@ -60,6 +66,35 @@ test('a config that `serve` has missed never overwrites the rows of a newer one'
 
   project.configure(config(fields));
   await expect.poll(() => project.rows('s').map(({ stock }) => stock), SOON).toEqual(['1', '2']);
+});
+
+test('`status` shows what a webhook refused, until `notify` is removed or a mended one has taken it', async () => {
+  const [{ url }, broken, mended] = [await serve(reply('no', {}, 403)), await webhook(), await webhook()];
+  broken.status = 404;
+  const config = (hook: { url: string }, more = {}) => ({
+    defaults: { notify: { url: hook.url } },
+    sources: { s: { type: 'api', request: { url }, rate: 'unlimited', ...more } },
+  });
+  const project = createProject(config(broken));
+  const { app } = await serving(project);
+  const unsent = async () =>
+    (await app.status(['s'], () => ''))
+      .flatMap(({ findings }) => findings)
+      .filter(({ check }) => check === 'unsent-notifications');
+
+  await app.receiveRun('s', {});
+  const message = '1 notification not delivered yet. The webhook answered HTTP 404.';
+  await expect.poll(unsent, SOON).toMatchObject([{ level: 'notice', message }]);
+  expect(JSON.stringify(await unsent())).not.toContain(HOOK_SECRET);
+
+  project.configure(config(broken, { notify: null }));
+  await expect.poll(unsent, SOON).toEqual([]);
+
+  project.configure(config(mended));
+  await expect.poll(unsent, SOON).toHaveLength(1);
+  await app.receiveRun('s', {});
+  await expect.poll(unsent, SOON).toEqual([]);
+  expect(mended.take()).toMatchObject([{ event: 'problem', findings: [{ check: 'failed-tasks' }] }]);
 });
 
 test('only a request with the token and a body that an event could have is stored', async () => {

@@ -24,8 +24,9 @@ test("a keeper's message tells of its run, and the schedule's of other changes a
   const { id } = await requestRun(store, 'tree', { kind: 'run' });
   const stop = { why: 'cancelled', reason: 'It was cancelled.' };
   await changeHead(store, 'tree', (head) => ({ ...head, open: { ...head.open, stop } as typeof head.open }));
+  const message = 'The last run was cancelled. No run has been complete yet, so the data is not whole.';
   expect(await keep('tree')).toMatchObject([
-    { event: 'problem', findings: [{ check: 'incomplete-run' }] },
+    { event: 'problem', findings: [{ check: 'incomplete-run', message }] },
     { event: 'run', summary: { id, status: 'cancelled' } },
   ]);
 

@@ -2,11 +2,9 @@
 import { counted } from '../../base/display.js';
 import type { Config } from '../../config/config.js';
 import { reachWebhook } from '../../deliver/notify/webhook.js';
-import type { NotifyState } from '../../engine/state/notifications.js';
-import { readRow } from '../../store/change-row.js';
-import { notifyKey } from '../../store/layout.js';
+import { readUndelivered } from '../../engine/state/notifications.js';
 import type { Store } from '../../store/ports/store.js';
-import { countUnsent, type Notifying, notifyingSources } from '../notify/outbox.js';
+import { type Notifying, notifyingSources } from '../notify/outbox.js';
 import type { Probe, Verdict } from './probe.js';
 
 export function webhookProbes(config: Config, store: Store | undefined, isAws: boolean): Probe[] {
@@ -20,11 +18,11 @@ export function webhookProbes(config: Config, store: Store | undefined, isAws: b
       const remedy = `Check \`notify.url\`.${isAws ? ' With aws.vpc, a public address needs a NAT gateway.' : ''}`;
       return { status: 'failed', message: `The webhook's host cannot be reached: ${silence}`, remedy };
     }
-    const state = store && (await readRow<NotifyState>(store, notifyKey(source.name)))?.value;
-    if (!state?.error || countUnsent(state) === 0) return "The webhook's host answers. Nothing was posted.";
+    const undelivered = store && (await readUndelivered(store, source.name));
+    if (!undelivered) return "The webhook's host answers. Nothing was posted.";
     return {
       status: 'warning',
-      message: `${counted(countUnsent(state), 'notification')} not delivered yet. ${state.error}`,
+      message: `${counted(undelivered.count, 'notification')} not delivered yet. ${undelivered.error}`,
       remedy: 'Check `notify.url` and `notify.headers`. What waits is sent once the webhook takes it.',
     };
   }

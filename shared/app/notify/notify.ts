@@ -4,11 +4,11 @@ import pMap from 'p-map';
 import { plainReader } from '../../base/doubts/doubt.js';
 import { messageOf } from '../../base/errors.js';
 import type { Config } from '../../config/config.js';
-import type { NotifyState } from '../../engine/state/notifications.js';
+import { countUnsent, type NotifyState } from '../../engine/state/notifications.js';
 import { notifyKey } from '../../store/layout.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { judgeHealth } from './judge.js';
-import { countUnsent, flushNotifications, type Notifier, type Notifying, notifyingSources } from './outbox.js';
+import { flushNotifications, type Notifier, type Notifying, notifyingSources } from './outbox.js';
 
 const POLL_MS = 250;
 const SOURCES_AT_ONCE = 8;

@@ -43,10 +43,6 @@ export function notifyingSources({ config, isAws }: Pick<Notifier, 'config' | 'i
   );
 }
 
-export function countUnsent({ changes, firstUnsentRun, lastRun }: NotifyState): number {
-  return changes.length + (firstUnsentRun === undefined ? 0 : lastRun - firstUnsentRun + 1);
-}
-
 async function summaryOf(store: WatchedStore, source: string, run: number): Promise<RunSummary | null> {
   const row = await readRow<StoredSummary>(store, runByNumberKey(source, run));
   return row ? readSummary(row.value) : null;

@@ -105,8 +105,10 @@ const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> 
       `Go on with ${weir('run', name)}.`,
     );
     if (!latest?.stoppedBy) return isUnexplained ? neverWhole : inDoubt;
-    const message = `The last run was ${latest.status}: ${latest.stoppedBy.message}`;
-    const isMeant = MEANT_STOPS.includes(latest.stoppedBy.why);
+    const { why, message: reason } = latest.stoppedBy;
+    const message =
+      why === 'cancelled' ? 'The last run was cancelled.' : `The last run was ${latest.status}: ${reason}`;
+    const isMeant = MEANT_STOPS.includes(why);
     if (isMeant && isUnexplained) return { ...neverWhole, message: `${message} ${neverWhole.message}` };
     const stopped = isMeant
       ? notice(message, `Go on with ${weir('run', name)}.`)
@@ -222,6 +224,15 @@ const JUDGES: Record<Check, (subject: Case) => Verdict | Verdict[] | undefined> 
       const lost = `Retention dropped ${counted(expiredRows, 'row')} that ${destination} never got.`;
       return [notice(lost, "Keep rows for longer than a destination may be down, with the source's `retention`.")];
     }),
+
+  // It is only a notice, since the data is whole all the same.
+  'unsent-notifications'({ facts: { undelivered }, weir }) {
+    if (!undelivered) return undefined;
+    return notice(
+      `${counted(undelivered.count, 'notification')} not delivered yet. ${undelivered.error}`,
+      `Check \`notify\` with ${weir('doctor')}. What waits is sent once the webhook takes it.`,
+    );
+  },
 };
 
 /** Problems first. */

@@ -6,6 +6,7 @@ import { type LoadLag, readLags } from '../../deliver/load/notes.js';
 import type { InboxItem } from '../../engine/frontier/inbox.js';
 import { listLanes } from '../../engine/frontier/lanes.js';
 import { EMPTY_HEAD, type Head, readHead } from '../../engine/state/head.js';
+import { readUndelivered, type Undelivered } from '../../engine/state/notifications.js';
 import { type RunningTotals, readProgress } from '../../engine/state/progress.js';
 import { listRuns } from '../../engine/state/run-history.js';
 import type { RunSummary } from '../../engine/state/summary.js';
@@ -24,7 +25,10 @@ import { readScheduleNote, type ScheduleNote } from './schedule-note.js';
 
 export const MOST = { tasks: 10_000, runs: 10, hosts: 200, lanes: 200, inboxItems: 20, stagedObjects: 5_000 };
 
-export type Watched = Pick<SourceOutline, 'name' | 'schedule' | 'timeZone' | 'parent' | 'health' | 'backlog'>;
+export type Watched = Pick<
+  SourceOutline,
+  'name' | 'schedule' | 'timeZone' | 'parent' | 'health' | 'backlog' | 'notifies'
+>;
 
 /** Given a worker, leases that are held by dead processes are ignored. */
 export type WatchedStore = Store & { worker?: Worker | undefined };
@@ -48,6 +52,8 @@ export interface Facts {
   /** The bus's error, if events wait in the outbox. */
   busRefusal?: string | undefined;
   loads: LoadLag[];
+  /** Read only for a source of the outline, so a notification never says that it has not been delivered itself. */
+  undelivered?: Undelivered | undefined;
 }
 
 export function noFacts(now: number): Facts {
@@ -82,7 +88,7 @@ async function countAdded({ table }: Store, source: string): Promise<number> {
 
 export async function readFacts(
   store: WatchedStore,
-  { name, parent }: { name: string; parent?: string | undefined },
+  { name, parent, notifies }: Pick<Watched, 'name' | 'parent' | 'notifies'>,
   destinations: readonly string[],
 ): Promise<Facts> {
   const head = await readHead(store, name);
@@ -124,5 +130,6 @@ export async function readFacts(
     scheduleNote,
     busRefusal,
     loads,
+    undelivered: notifies && (await readUndelivered(store, name)),
   };
 }

@@ -19,6 +19,7 @@ export const CHECKS = [
   'empty-runs',
   'unsent-events',
   'destination-behind',
+  'unsent-notifications',
 ] as const;
 
 export type Check = (typeof CHECKS)[number];

@@ -3,7 +3,7 @@
 // Both are in one row, so that one conditional write notes a change of health and queues its message. However many
 // workers see a change, it is queued once. The keeper only notes here that a run has ended; `app/notify/` does the rest.
 import type { Notify } from '../../base/options/notify.js';
-import { changeRow, type RowStore } from '../../store/change-row.js';
+import { changeRow, type RowStore, readRow } from '../../store/change-row.js';
 import { notifyKey } from '../../store/layout.js';
 import { readHead } from './head.js';
 import type { RunSummary } from './summary.js';
@@ -33,6 +33,21 @@ export interface NotifyState<Finding = unknown> {
 }
 
 export const NOTHING_TOLD: NotifyState<never> = { lastRun: 0, judgedRun: 0, problems: [], changes: [] };
+
+export function countUnsent({ changes, firstUnsentRun, lastRun }: NotifyState): number {
+  return changes.length + (firstUnsentRun === undefined ? 0 : lastRun - firstUnsentRun + 1);
+}
+
+export interface Undelivered {
+  count: number;
+  error: string;
+}
+
+/** What waits because the webhook did not take it. Nothing if it only waits for its first try. */
+export async function readUndelivered(store: RowStore, source: string): Promise<Undelivered | undefined> {
+  const state = (await readRow<NotifyState>(store, notifyKey(source)))?.value;
+  return state?.error && countUnsent(state) > 0 ? { count: countUnsent(state), error: state.error } : undefined;
+}
 
 /** Call this before the write that closes the run, so that no crash leaves a closed run untold. A repeat does nothing. */
 export async function noteRunEnd(store: RowStore, { source, id }: RunSummary, { on }: Notify): Promise<void> {
