@@ -91,7 +91,9 @@ function asksOf({ request, records, paginate, incremental, parent, fromParent }:
 
 /** A file that is read in another way gives other records, and a bookmark in it no longer holds. */
 function withFormat(asks: SourceTraits['asks'], { format = 'json', csv, encoding }: ApiConfig): SourceTraits['asks'] {
-  return format === 'json' ? asks : { ...asks, fixed: [asks?.fixed, { format, csv, encoding }] };
+  return format === 'json' && encoding === undefined
+    ? asks
+    : { ...asks, fixed: [asks?.fixed, { format, csv, encoding }] };
 }
 
 /** Whenever a list takes several requests, an edit can move an unread record into a part that has been read. */

@@ -32,6 +32,11 @@ test.each([false, true])('a changed header makes one run full (where canaries ma
   expect(await bench.run()).toMatchObject({ mode: 'incremental' });
 });
 
+test('another encoding makes a run full', async () => {
+  const { runWith } = await cursoredList();
+  expect(await runWith({ encoding: 'windows-1252' })).toMatchObject({ mode: 'full' });
+});
+
 test('a new credential, rate or lookback changes nothing', async () => {
   const { runWith } = await cursoredList({ headers: { authorization: 'Bearer first-made-up-token' } });
   const incremental = { type: 'id', param: 'after', lookback: 1 };
