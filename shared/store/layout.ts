@@ -238,6 +238,7 @@ export const WORKING_FOLDERS = [
   'pending',
   'rivals',
   'links',
+  'checkpoints',
   'downloads',
 ] as const satisfies (typeof FOLDERS)[number][];
 

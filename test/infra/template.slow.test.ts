@@ -47,13 +47,14 @@ beforeAll(() => {
   custom = synth(construct({ aws: EVERY_KEY, sources: SOURCES }));
 });
 
-test("retention.coldAfter moves a source's shards and archive, and nothing else, to a class that a GET reads", () => {
+test("retention.coldAfter moves a source's shards, archive and files, and nothing else, to a class that a GET reads", () => {
   const sources = { cold: { ...SITE, retention: { coldAfter: '36h' } }, warm: SITE };
   const [bucket] = all(synth(construct({ aws: { prefix: 'raw' }, sources })), 'AWS::S3::Bucket');
   const Transitions = [{ StorageClass: 'GLACIER_IR', TransitionInDays: 2 }];
   expect(bucket.LifecycleConfiguration.Rules.slice(1)).toMatchObject([
     { Prefix: 'raw/data/cold/', Transitions },
     { Prefix: 'raw/archive/cold/', Transitions },
+    { Prefix: 'raw/files/cold/', Transitions },
   ]);
 });
 
@@ -330,7 +331,7 @@ describe('aws:', () => {
     const uses = statements(custom, 'Fetcher').filter(({ Resource }) => Resource === EVERY_KEY.bucketKmsKey);
     expect(uses).toMatchObject([{ Action: ['kms:Decrypt', 'kms:GenerateDataKey'] }]);
     const folders = resourcesOf(custom, 's3:DeleteObjectVersion').match(/(?<=our-lake\/raw\/weir\/)[^"]*/g);
-    expect(folders).toEqual(['staging/*', 'pending/*', 'rivals/*', 'links/*']);
+    expect(folders).toEqual(['staging/*', 'pending/*', 'rivals/*', 'links/*', 'checkpoints/*', 'downloads/*']);
   });
 
   test('tags are on the resources, and logRetention is rounded up to what CloudWatch takes', () => {
