@@ -38,7 +38,10 @@ export function createWire(world: World, watch: WireWatch): Wire {
     if (faults.strikes('server error')) return { status: 500 };
     if (faults.strikes('server throttled'))
       return { status: 429, headers: chance.pick([{}, { 'retry-after': '1' }, { 'retry-after': '20' }]) };
-    if (origin && !lie?.standsStill && faults.strikes('source changed in a walk')) origin.change();
+    if (origin && !lie?.standsStill && faults.strikes('source changed in a walk')) {
+      // Much changes while a worker is frozen, so that what it has read is likely to be out of date when it wakes.
+      for (let edits = world.frozen.size > 0 ? 8 : 1; edits > 0; edits--) origin.change();
+    }
     return lying() ?? origin?.answer(request, url, served) ?? { status: 404 };
   }
 

@@ -75,6 +75,8 @@ export function watchOutput(
       watch.live.delete(key);
       return;
     }
+    // A worker may stop between staging a wall and storing its task's outcome.
+    if (key === WALL_KEY && lie?.isAcceptable && walks.get(run)?.accepts) lie.wasAccepted = true;
     if (key === WALL_KEY && !lie?.wasAccepted) throw new Broken('never green in doubt', `row ${seq} is a wall.`);
     if (key !== WALL_KEY && !history.gave(0, id, value))
       throw new Broken('nothing lost', `row ${seq} has a value that ${key} never had.`);
