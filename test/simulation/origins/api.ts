@@ -87,6 +87,13 @@ export function apiOrigin({ name, chance, now, skewMs }: OriginSetting, shape: L
       if (keys.indexOf(key) >= least && chance.odds(0.35)) history.set(0, { links: [], items: fewer });
       else edit(key && chance.odds(0.7) ? key : `k${++ids}`);
     },
-    mayRaise: (kind, since) => kind === 'moving-list' && history.since(since).length > 1,
+    mayRaise(kind, since) {
+      const changes = history.since(since).length - 1;
+      // A list that grows by a page before each of three requests shows the same last page, as a clamped offset does.
+      if (kind === 'paging-ignored') return changes >= 3;
+      if (kind !== 'shrunk') return kind === 'moving-list' && changes > 0;
+      const everListed = new Set(history.since(0).flatMap((pages) => Object.keys(pages.get(0)?.items ?? {})));
+      return 2 * history.lasting(since, { unedited: false }).size < everListed.size;
+    },
   };
 }
