@@ -19,7 +19,8 @@ const STACK = {
   globalSetup: 'test/stack/support/install.ts',
   // Each file starts an emulator of its own, unless one is given.
   fileParallelism: !process.env.AWS_ENDPOINT_URL,
-  maxConcurrency: 16,
+  // Each case keeps a command and some functions running, and its deadlines must hold on two busy cores.
+  maxConcurrency: 4,
 };
 
 export default defineConfig({

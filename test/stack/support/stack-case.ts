@@ -2,7 +2,7 @@ import type { expect } from 'vitest';
 import type { Handler, Origin } from '../../support/origin.js';
 import type { Deployment } from './deployment.js';
 
-/** Each file in ../cases exports one of these. All their sources are deployed together, and then checked at the same time. */
+/** Each file in ../cases exports one of these. All their sources are deployed together, and then checked a few at a time. */
 export interface StackCase {
   title: string;
   /** What this machine lacks for it. The case is then skipped, except in CI, where it fails. */
