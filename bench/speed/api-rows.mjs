@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { peerFile, peerPython } from './install.mjs';
-import { checkRows, measure, rowsUnder, scratch, serving, weirProject } from './measure.mjs';
-import { printHeading, printRatio, printResult } from './report.mjs';
+import { checkRows, inTurns, measure, rowsUnder, scratch, serving, weirProject } from './measure.mjs';
+import { printGoal, printHeading, printMemoryGoal, printResult } from './report.mjs';
 import { pick, times, words } from './words.mjs';
 
 const PAGE = 1000;
@@ -42,20 +42,35 @@ export const ordersSource = (url) => ({
   rate: 'unlimited',
 });
 
-export async function againstDlt({ peers }) {
-  printHeading('1,000,000 API rows of 300 bytes, 1,000 a page, into gzipped JSONL; every row is checked', 'rows/s');
-  const { handle, expected } = orders(1_000_000);
-  await serving(handle, async (url) => {
-    const project = weirProject(ordersSource(url));
-    const ours = await project.run();
-    checkRows('Weir', project.rows(), expected);
-    printResult('Weir', expected.count, ours);
-    if (peers) {
-      const folder = scratch();
-      const theirs = await measure(folder, [peerPython(), peerFile('pipeline.py'), url, folder]);
-      checkRows('dlt', rowsUnder(join(folder, 'out', 'shop', 'orders')), expected);
-      printResult('dlt', expected.count, theirs);
-      printRatio("times dlt's rows/s", theirs.seconds / ours.seconds);
-    }
-  });
+async function dlt(script, url) {
+  const folder = scratch();
+  const result = await measure(folder, [peerPython(), peerFile(script), url, folder]);
+  const output = join(folder, 'out', 'shop', 'orders');
+  await measure(folder, [peerPython(), peerFile('unpack-parquet.py'), output]);
+  return { result, rows: rowsUnder(output) };
+}
+
+async function weir(url) {
+  const project = weirProject(ordersSource(url));
+  return { result: await project.run(), rows: project.rows() };
+}
+
+export async function againstDlt({ runs, peers, rows: count = 1_000_000 }) {
+  printHeading(`${count.toLocaleString('en')} API rows of 300 bytes, 1,000 a page; every row is checked`, 'rows/s');
+  const { handle, expected } = orders(count);
+  const checked = (who, tool) => async () => {
+    const { result, rows } = await serving(handle, tool);
+    checkRows(who, rows, expected);
+    return result;
+  };
+  const others = ['pipeline.py', 'parquet.py'].map((script) => checked(`dlt's ${script}`, (url) => dlt(script, url)));
+  const [ours, jsonl, parquet] = await inTurns(runs, checked('Weir', weir), peers ? others : []);
+  printResult('Weir', count, ours);
+  if (peers) {
+    printResult('dlt, JSONL', count, jsonl);
+    printResult('dlt, Arrow to Parquet', count, parquet);
+    printGoal("times dlt's rows/s into JSONL", jsonl.seconds / ours.seconds, { atLeast: 3 });
+    printGoal("times dlt's rows/s into Parquet, with no keys", parquet.seconds / ours.seconds, { atLeast: 1 });
+  }
+  printMemoryGoal(ours);
 }

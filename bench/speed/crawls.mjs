@@ -1,8 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { crawleeScript, peerFile, peerPython } from './install.mjs';
 import { checkRows, inTurns, measure, median, rowsUnder, scratch, serving, weirProject } from './measure.mjs';
-import { printHeading, printRatio, printResult } from './report.mjs';
+import { printGoal, printHeading, printMemoryGoal, printRatio, printResult } from './report.mjs';
 import { shop } from './shop.mjs';
 
 const ITEMS = 5000;
@@ -35,8 +33,8 @@ async function weir(url) {
 
 async function crawlee(url) {
   const folder = scratch();
-  const result = await measure(folder, [process.execPath, crawleeScript(), `${url}/`, `${CONCURRENCY}`, 'items.json']);
-  return { result, rows: JSON.parse(readFileSync(join(folder, 'items.json'), 'utf8')) };
+  const result = await measure(folder, [process.execPath, crawleeScript(), `${url}/`, `${CONCURRENCY}`, 'items.jsonl']);
+  return { result, rows: rowsUnder(folder) };
 }
 
 async function scrapy(url) {
@@ -62,19 +60,20 @@ function report(who, items, figures) {
   return { ...figures, perPage: figures.seconds / pages };
 }
 
-export async function againstCrawlers({ runs, peers }) {
-  printHeading('A shop of 5,000 items; every record of every crawler is checked', 'pages/s');
+export async function againstCrawlers({ runs, peers, pages: items = ITEMS }) {
+  printHeading(`A shop of ${items.toLocaleString('en')} items; every record of every crawler is checked`, 'pages/s');
   const others = Object.entries(peers ? { Crawlee: crawlee, Scrapy: scrapy } : {});
   const [figures, ...theirs] = await inTurns(
     runs,
-    crawl('Weir', weir, ITEMS),
-    others.map(([who, crawler]) => crawl(who, crawler, ITEMS)),
+    crawl('Weir', weir, items),
+    others.map(([who, crawler]) => crawl(who, crawler, items)),
   );
-  const ours = report('Weir', ITEMS, figures);
+  const ours = report('Weir', items, figures);
   if (peers) {
-    const best = Math.min(...others.map(([who], i) => report(who, ITEMS, theirs[i]).seconds));
-    printRatio("times the faster peer's pages/s", best / ours.seconds);
+    const best = Math.min(...others.map(([who], i) => report(who, items, theirs[i]).seconds));
+    printGoal("times the faster peer's pages/s", best / ours.seconds, { atLeast: 8 });
   }
+  printMemoryGoal(ours);
 }
 
 export async function tenTimesThePages({ runs }) {
@@ -86,9 +85,12 @@ export async function tenTimesThePages({ runs }) {
   printRatio('times the peak memory', large.megabytes / small.megabytes);
 }
 
-export async function secondRun({ runs }) {
-  printHeading('A second run over an unchanged shop that sends ETags', 'pages/s');
-  const { pages, handle, sent, expected } = shop(ITEMS, { etags: true });
+export async function secondRun({ runs, pages: items = 20_000 }) {
+  printHeading(
+    `A second run over an unchanged shop of ${items.toLocaleString('en')} items that sends ETags`,
+    'pages/s',
+  );
+  const { pages, handle, sent, expected } = shop(items, { etags: true });
   const [firsts, seconds] = [[], []];
   await serving(handle, async (url) => {
     while (firsts.length < runs) {
@@ -103,5 +105,6 @@ export async function secondRun({ runs }) {
   const [first, second] = [median(firsts), median(seconds)];
   printResult('first run', pages, first);
   printResult('second run', pages, second);
-  printRatio("share of the first run's time", second.seconds / first.seconds);
+  printGoal("share of the first run's time", second.seconds / first.seconds, { under: 0.33 });
+  printMemoryGoal(...firsts, ...seconds);
 }

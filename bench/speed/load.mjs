@@ -2,9 +2,9 @@ import { loadTypeScript } from '../../test/support/load-typescript.mjs';
 import { orders, ordersSource } from './api-rows.mjs';
 import { peerFile, peerPython } from './install.mjs';
 import { checkRows, inTurns, measure, scratch, serving, weirProject } from './measure.mjs';
-import { printHeading, printRatio, printResult } from './report.mjs';
+import { printGoal, printHeading, printMemoryGoal, printResult } from './report.mjs';
 
-export async function intoPostgres({ peers, runs, rows }) {
+export async function intoPostgres({ peers, runs, rows = 300_000 }) {
   const { queryPostgres, startPostgres } = await loadTypeScript(
     new URL('../../test/support/postgres.ts', import.meta.url),
   );
@@ -39,8 +39,10 @@ export async function intoPostgres({ peers, runs, rows }) {
       });
     const [ours, theirs] = await inTurns(runs, weir, peers ? [dlt] : []);
     printResult('Weir', rows, ours);
-    if (!theirs) return;
-    printResult('dlt', rows, theirs);
-    printRatio("times dlt's rows/s", theirs.seconds / ours.seconds);
+    if (theirs) {
+      printResult('dlt', rows, theirs);
+      printGoal("times dlt's rows/s", theirs.seconds / ours.seconds, { atLeast: 2 });
+    }
+    printMemoryGoal(ours);
   }).finally(() => server.close());
 }

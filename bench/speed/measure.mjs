@@ -22,10 +22,11 @@ export async function measure(cwd, command, env = {}) {
   return JSON.parse(stdout);
 }
 
-/** Each figure's own median. */
+/** The median of each time, and the largest of the memory peaks. */
 export function median(results) {
   const middle = (name) => results.map((result) => result[name]).sort((a, b) => a - b)[results.length >> 1];
-  return Object.fromEntries(Object.keys(results[0]).map((name) => [name, middle(name)]));
+  const megabytes = Math.max(...results.map((result) => result.megabytes));
+  return { seconds: middle('seconds'), cpu: middle('cpu'), megabytes };
 }
 
 /** Runs each long job once, between runs of the short one, since a machine's speed drifts. The short's median is first. */

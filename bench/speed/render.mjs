@@ -1,9 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { findBrowser } from '../../dist/shared/net/browser/find-browser.js';
 import { shopSource } from './crawls.mjs';
 import { crawleeScript } from './install.mjs';
-import { checkRows, inTurns, measure, scratch, serving, weirProject } from './measure.mjs';
+import { checkRows, inTurns, measure, rowsUnder, scratch, serving, weirProject } from './measure.mjs';
 import { printHeading, printRatio, printResult } from './report.mjs';
 import { shop } from './shop.mjs';
 
@@ -39,9 +37,9 @@ const weir = (mode) => async (url) => {
 
 async function crawlee(url) {
   const folder = scratch();
-  const script = [crawleeScript('crawlee-browser.mjs'), `${url}/`, `${CONCURRENCY}`, 'items.json', findBrowser()];
+  const script = [crawleeScript('crawlee-browser.mjs'), `${url}/`, `${CONCURRENCY}`, 'items.jsonl', findBrowser()];
   const result = await measure(folder, [process.execPath, ...script]);
-  return { result, rows: JSON.parse(readFileSync(join(folder, 'items.json'), 'utf8')) };
+  return { result, rows: rowsUnder(folder) };
 }
 
 async function race(title, { pages, handle, expected }, mode, { runs, peers }) {
@@ -59,8 +57,8 @@ async function race(title, { pages, handle, expected }, mode, { runs, peers }) {
   printRatio("Crawlee's CPU time over Weir's", theirs.cpu / ours.cpu);
 }
 
-export async function inBrowsers(options) {
-  const [few, many] = [options.pages / 2, options.pages];
+export async function inBrowsers({ pages = 200, ...options }) {
+  const [few, many] = [pages / 2, pages];
   const everyPage = (url) => /^\/($|item|shelf)/.test(url);
   const everyTenth = (url) => /^\/item\/\d*0$/.test(url);
   await race(`A shop of ${few} items that is all scripts`, scriptedShop(few, everyPage), 'always', options);

@@ -14,3 +14,14 @@ export function printResult(who, count, { seconds, cpu, megabytes }) {
 export function printRatio(what, value) {
   console.log(`  ${what}: ${figure(value)}`);
 }
+
+/** A figure beside its goal, which is `{ atLeast }` or `{ under }`. */
+export function printGoal(what, value, { atLeast, under }) {
+  const [goal, isMet] =
+    under === undefined ? [`at least ${figure(atLeast)}`, value >= atLeast] : [`under ${figure(under)}`, value < under];
+  console.log(`  ${what}: ${figure(value)} (the goal is ${goal}: ${isMet ? 'met' : 'missed'})`);
+}
+
+export function printMemoryGoal(...results) {
+  printGoal("Weir's peak MB", Math.max(...results.map(({ megabytes }) => megabytes)), { under: 300 });
+}

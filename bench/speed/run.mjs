@@ -22,15 +22,15 @@ const { values, positionals } = parseArgs({
   options: {
     'no-peers': { type: 'boolean' },
     runs: { type: 'string', default: '3' },
-    rows: { type: 'string', default: '300000' },
-    pages: { type: 'string', default: '200' },
+    rows: { type: 'string' },
+    pages: { type: 'string' },
   },
 });
 if (
   positionals.some((name) => !Object.hasOwn(PARTS, name)) ||
   !/^[1-9]\d*$/.test(values.runs) ||
-  !/^[1-9]\d*0$/.test(values.pages) ||
-  !/^[1-9]\d*000$/.test(values.rows)
+  !/^[1-9]\d*0$/.test(values.pages ?? '10') ||
+  !/^[1-9]\d*000$/.test(values.rows ?? '1000')
 ) {
   console.error(
     `Usage: npm run bench -- [${Object.keys(PARTS).join('|')}]... [--no-peers] [--runs N] [--rows N000] [--pages N0]`,
@@ -42,8 +42,8 @@ console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].mode
 for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
   await PARTS[name]({
     runs: Number(values.runs),
-    rows: Number(values.rows),
-    pages: Number(values.pages),
+    rows: values.rows && Number(values.rows),
+    pages: values.pages && Number(values.pages),
     peers: !values['no-peers'],
   });
 }

@@ -1,7 +1,10 @@
-// Crawlee's browser crawler, with its storage in memory, its concurrency fixed from the start, and no fingerprints.
+// Crawlee's browser crawler, with its queue in memory, its concurrency fixed from the start, and no fingerprints.
+// It appends its rows to a file, which is quicker than `pushData`.
+import { createWriteStream } from 'node:fs';
 import { Configuration, PlaywrightCrawler } from '@crawlee/playwright';
 
 const [start, concurrency, output, executablePath] = process.argv.slice(2);
+const rows = createWriteStream(output);
 
 // Only the shop resolves, so that the browser's own background traffic goes nowhere.
 const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--disable-gpu'];
@@ -13,7 +16,7 @@ const crawler = new PlaywrightCrawler(
     launchContext: { launchOptions: { executablePath, headless: true, args } },
     browserPoolOptions: { useFingerprints: false },
     preNavigationHooks: [(_, navigation) => Object.assign(navigation, { waitUntil: 'domcontentloaded' })],
-    async requestHandler({ page, request, enqueueLinks, pushData }) {
+    async requestHandler({ page, request, enqueueLinks }) {
       await page.waitForSelector('footer', { state: 'attached' });
       if (new URL(request.loadedUrl).pathname.startsWith('/item/')) {
         const read = () => ({
@@ -22,7 +25,7 @@ const crawler = new PlaywrightCrawler(
           price: Number(document.querySelector('.price').textContent.slice(1)),
           tags: [...document.querySelectorAll('.tags li')].map((tag) => tag.textContent),
         });
-        await pushData(await page.evaluate(read));
+        rows.write(`${JSON.stringify(await page.evaluate(read))}\n`);
       }
       await enqueueLinks();
     },
@@ -31,4 +34,4 @@ const crawler = new PlaywrightCrawler(
 );
 
 await crawler.run([start]);
-await crawler.exportData(output);
+rows.end();
