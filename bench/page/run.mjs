@@ -6,8 +6,6 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openEmbedded } from '../../dist/shared/store/backends/embedded/open.js';
-import { swapRow } from '../../dist/shared/store/change-row.js';
-import { keyRowKey } from '../../dist/shared/store/layout.js';
 import { fill } from '../export/fill.mjs';
 
 const rows = Number(process.argv[2] ?? 2_000_000);
@@ -43,7 +41,7 @@ try {
   // `fill` stores no state for keys. The newest row's key has the longest search, so that one is given its state.
   const { key, seq } = JSON.parse((await call('rows', { limit: 1 })).lines[0])._weir;
   const store = openEmbedded(join(cwd, '.weir'));
-  await swapRow(store, keyRowKey('s', key), undefined, { hash: null, version: '', seq, seen: 1 });
+  await store.keys.advance('s', 'bench', [[key, null, { hash: null, version: '', seq, seen: 1 }]]);
   store.close();
 
   console.log('| Call | Median time |\n|---|---|');

@@ -73,7 +73,7 @@ export async function fenced<S extends Store, H extends Marks>(
   source: string,
   readHead: (store: S, source: string) => Promise<H>,
 ): Promise<Fence<S, H>> {
-  const { table, blobs, deadLetters, clock } = store;
+  const { table, keys, blobs, deadLetters, clock } = store;
   const askedAt = clock.now();
   const head = await readHead(store, source);
   let latest: { at: number; marks: Marks } = { at: askedAt, marks: head };
@@ -140,7 +140,7 @@ export async function fenced<S extends Store, H extends Marks>(
   const keeper = keeperKey(source);
   const isLease = (write: Write): boolean => 'put' in write && write.put.pk === keeper.pk && write.put.sk === keeper.sk;
 
-  const ports: Pick<Store, 'table' | 'blobs' | 'deadLetters'> = {
+  const ports: Pick<Store, 'table' | 'keys' | 'blobs' | 'deadLetters'> = {
     table: {
       ...table,
       write: (writes) =>
@@ -151,6 +151,19 @@ export async function fenced<S extends Store, H extends Marks>(
               () => removeCreated(writes),
             ),
       remove: (keys) => guarded(() => table.remove(keys)),
+    },
+    keys: {
+      ...keys,
+      advance: (of, rev, updates) =>
+        guarded(
+          () => keys.advance(of, rev, updates),
+          () =>
+            keys.retract(
+              of,
+              rev,
+              updates.flatMap(([key, over]) => (over === null ? key : [])),
+            ),
+        ),
     },
     blobs: {
       ...blobs,

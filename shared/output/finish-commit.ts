@@ -4,11 +4,11 @@ import pMap from 'p-map';
 import { digest, sortable } from '../base/digest.js';
 import { WeirError } from '../base/errors.js';
 import { changeRow, readRow, swapRow } from '../store/change-row.js';
-import { commitPath, folder, keyRowKey } from '../store/layout.js';
+import { commitPath, folder } from '../store/layout.js';
+import type { KeyUpdate } from '../store/ports/keys.js';
 import type { Store } from '../store/ports/store.js';
 import type { RowKey, StoredRow } from '../store/ports/table.js';
 import { announceShards } from './announce-shards.js';
-import type { KeyUpdate } from './plan-commit.js';
 import { listedIn, type Replacement, reviseIndex } from './revise-index.js';
 import type { Commit } from './shard-index.js';
 
@@ -72,7 +72,7 @@ export async function finishCommit(
   row: StoredRow<Commit>,
   known?: Manifest,
 ): Promise<void> {
-  const { blobs, table } = store;
+  const { blobs, keys } = store;
   const commit = row.value;
   if (commit.manifest === undefined) return;
 
@@ -93,14 +93,8 @@ export async function finishCommit(
   // A key's row is written by one commit after another, so an update that fails here has been made already.
   // The revision names the manifest, since commit numbers start over after a reset.
   const rev = `commit-${digest(commit.manifest).slice(0, 12)}`;
-  for (let from = 0; from < manifest.keys.length; from += KEYS_PER_WRITE) {
-    await table.write(
-      manifest.keys.slice(from, from + KEYS_PER_WRITE).map(([key, over, value]) => {
-        const { pk, sk } = keyRowKey(source, key);
-        return { put: { pk, sk, rev, value }, over };
-      }),
-    );
-  }
+  for (let from = 0; from < manifest.keys.length; from += KEYS_PER_WRITE)
+    await keys.advance(source, rev, manifest.keys.slice(from, from + KEYS_PER_WRITE));
   // A finisher that slept through a reset must not replace the file of a later commit with the same number.
   await blobs.put(commitPath(source, commit.number), commitFile(source, commit, manifest), { ifAbsent: true });
   await announceShards(store, source, commit);

@@ -1,43 +1,23 @@
-// What is known of each key, and what staged entries do to it. Only commits write these rows.
+// What is known of each key, and what staged entries do to it. Only commits change a key's state.
 
-import { isPlainKey, spreadPartitions } from '../store/layout.js';
+import type { KeyState, StoredKey } from '../store/ports/keys.js';
 import type { Store } from '../store/ports/store.js';
-import type { StoredRow } from '../store/ports/table.js';
 import type { DeleteEntry, Entry, RecordEntry } from './staging.js';
 import { areSiblings } from './versions.js';
 
-export interface KeyState {
-  /** The fingerprint of the newest row; `null` once the key is deleted. */
-  hash: string | null;
-  version: string;
-  /** The `seq` of the newest row. */
-  seq: number;
-  /** The last walk in which anything gave the key. */
-  seen: number;
-  owner?: string | undefined;
-  /** The last walk in which the key's owner gave it. */
-  ownerSeen?: number | undefined;
-  /** The record's key, stored only if the row's `sk` is a digest of it. */
-  key?: string | undefined;
-  /** The `seq` of a row whose fingerprint a changed `ignore` has replaced here. */
-  rehashed?: number | undefined;
-  /** The key was erased, and the sealer drops every later entry for it. */
-  erased?: boolean | undefined;
-}
-
 export const ERASED: KeyState = { hash: null, version: '', seq: 0, seen: 0, erased: true };
 
-/** The value to store in `KeyState.key`. */
-export function storedKey(key: string): string | undefined {
-  return isPlainKey(key) ? undefined : key;
+/** The state of each of `keys`, in their order. */
+export async function readStates(
+  store: Pick<Store, 'keys'>,
+  source: string,
+  keys: readonly string[],
+): Promise<(KeyState | undefined)[]> {
+  return (await store.keys.get(source, keys)).map((stored) => stored?.state);
 }
 
-export function keyOf(row: StoredRow<KeyState>): string {
-  return row.value.key ?? row.sk.slice(1);
-}
-
-export async function* scanKeys({ table }: Store, source: string): AsyncIterable<StoredRow<KeyState>[]> {
-  for (const pk of spreadPartitions(source, 'keys')) yield* table.scan<KeyState>(pk);
+export async function* scanKeys({ keys }: Pick<Store, 'keys'>, source: string): AsyncIterable<StoredKey[]> {
+  for (let part = 0; part < keys.parts; part++) for await (const { items } of keys.scan(source, part)) yield items;
 }
 
 export interface Resolution {
@@ -111,7 +91,6 @@ export function resolveKey(stored: KeyState | undefined, entries: Entry[]): Reso
         seen: Math.max(entry.walk, state?.seen ?? 0),
         owner: entry.owner,
         ownerSeen: entry.owner === undefined ? undefined : entry.walk,
-        key: storedKey(entry.key),
         rehashed: state?.rehashed,
       };
     } else if (entry.kind === 'rehash' && isLive(state)) {

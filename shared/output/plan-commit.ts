@@ -3,8 +3,8 @@
 import { sortable } from '../base/digest.js';
 import type { ShardOptions } from '../base/options/source-options.js';
 import { folder } from '../store/layout.js';
-import type { StoredRow } from '../store/ports/table.js';
-import { type KeyState, type Resolution, resolveKey } from './key-state.js';
+import type { KeyState, KeyUpdate } from '../store/ports/keys.js';
+import { type Resolution, resolveKey } from './key-state.js';
 import type { Change } from './shard-file.js';
 import type { Totals } from './shard-index.js';
 import type { Entry, RecordEntry } from './staging.js';
@@ -18,12 +18,9 @@ export const MAX_LEFT_BYTES = 16 * 2 ** 20;
 export interface StagedKey {
   key: string;
   entries: Entry[];
-  /** The key's stored row. A row that is left over from before a reset is given without its value. */
-  stored: StoredRow<KeyState | undefined> | undefined;
+  /** What is stored. A key that is left over from before a reset is given without its state. */
+  stored: { rev: string; state: KeyState | undefined } | undefined;
 }
-
-/** The key, the revision that its row must still have, and its next state. */
-export type KeyUpdate = [key: string, over: string | null, state: KeyState];
 
 export interface CommitPlan {
   shards: { path: string; changes: Change[]; firstSeq: number }[];
@@ -73,13 +70,13 @@ function cutShards(changed: Changed[], rows: number, drain: boolean): { cut: Cha
 export function planCommit({ source, run, options, before, staged, drain }: PlanInputs): CommitPlan {
   const plan: CommitPlan = { shards: [], keys: [], remainder: [], rivals: [], totals: { ...before } };
   const settle = ({ key, stored }: StagedKey, state: KeyState | undefined, rivals: RecordEntry[]): void => {
-    if (state !== undefined && state !== stored?.value) plan.keys.push([key, stored?.rev ?? null, state]);
+    if (state !== undefined && state !== stored?.state) plan.keys.push([key, stored?.rev ?? null, state]);
     for (const rival of rivals) plan.rivals.push(rival);
   };
 
   const changed: Changed[] = [];
   for (const item of staged) {
-    const resolution = resolveKey(item.stored?.value, item.entries);
+    const resolution = resolveKey(item.stored?.state, item.entries);
     if (resolution.change) changed.push({ staged: item, resolution, change: resolution.change });
     else settle(item, resolution.state, resolution.rivals);
   }

@@ -1,10 +1,8 @@
 // Reads the staged objects that a commit takes, and the stored state of their keys.
 import pMap from 'p-map';
-import { keyRowKey } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
 import { erasedAmong } from './erased-keys.js';
 import { isOutdated, readMarks } from './fence.js';
-import type { KeyState } from './key-state.js';
 import type { StagedKey } from './plan-commit.js';
 import { type Entry, type StagedObject, stagedEntries } from './staging.js';
 
@@ -44,11 +42,11 @@ export async function readInputs(store: Store, source: string, due: Inputs): Pro
     }
   }
 
-  const stored = await store.table.read<KeyState>([...byKey.keys()].map((key) => keyRowKey(source, key)));
+  const stored = await store.keys.get(source, [...byKey.keys()]);
   const staged = [...byKey].map(([key, entries], i): StagedKey => {
     const row = stored[i];
-    const isLeftover = row?.value.hash && row.value.seen < (marks.firstWalk ?? 0);
-    return { key, entries, stored: isLeftover ? { ...row, value: undefined } : row };
+    const isLeftover = row?.state.hash && row.state.seen < (marks.firstWalk ?? 0);
+    return { key, entries, stored: isLeftover ? { rev: row.rev, state: undefined } : row };
   });
   // After `weir recover` an erased key has no state, since commit files hold only its digest.
   const unknown = marks.erasures ? staged.filter(({ stored }) => stored === undefined).map(({ key }) => key) : [];

@@ -12,12 +12,13 @@ import { deserialize, serialize } from 'node:v8';
 import pMap from 'p-map';
 import { messageOf } from '../base/errors.js';
 import type { Log } from '../base/log.js';
-import { type RowStore, readRow, swapRow } from './change-row.js';
+import { readRow, swapRow } from './change-row.js';
+import type { Page } from './ports/keys.js';
 import type { Store } from './ports/store.js';
-import type { RowKey, StoredRow } from './ports/table.js';
+import type { RowKey } from './ports/table.js';
 
 /** Raise this when the state of any step changes its shape. Older checkpoints are then ignored. */
-const STATE_FORMAT = 1;
+const STATE_FORMAT = 2;
 
 class Paused extends Error {}
 
@@ -130,33 +131,36 @@ export async function takeTurn(
   return true;
 }
 
-export interface Scan<Value> {
+export interface Scan<Item> {
   /** The name under which the checkpoint keeps the scan's position. */
   name: string;
-  partitions: readonly string[];
+  /** The items lie in this many parts. */
+  parts: number;
+  /** A part's pages, from behind the one that ended at `after`. */
+  pages(part: number, after: string | undefined): AsyncIterable<Page<Item>>;
   /** Up to eight calls are under way at once, and all have ended before a pause. */
-  visit(rows: StoredRow<Value>[]): unknown;
+  visit(items: Item[]): unknown;
   /** Called before a pause, and at the end. */
   flush?(): Promise<void>;
 }
 
-/** Shows each row of some partitions to `visit` once, by consistent reads, over as many turns as that takes. */
-export async function scanInTurns<Value>(
-  { table }: Pick<RowStore, 'table'>,
+/** Shows each item to `visit` once, over as many turns as that takes. */
+export async function scanInTurns<Item>(
   checkpoint: Checkpoint,
-  { name, partitions, visit, flush }: Scan<Value>,
+  { name, parts, pages, visit, flush }: Scan<Item>,
 ): Promise<void> {
-  const { left, after } = checkpoint.state(name, { left: new Set(partitions), after: new Map<string, string>() });
+  const all = Array.from({ length: parts }, (_, part) => part);
+  const { left, after } = checkpoint.state(name, { left: new Set(all), after: new Map<number, string>() });
   let isStopping = false;
-  const scan = async (pk: string): Promise<void> => {
+  const scan = async (part: number): Promise<void> => {
     if (isStopping) return;
-    for await (const rows of table.scan<Value>(pk, { after: after.get(pk) })) {
-      await visit(rows);
-      after.set(pk, (rows.at(-1) as StoredRow<Value>).sk);
+    for await (const { items, end } of pages(part, after.get(part))) {
+      await visit(items);
+      after.set(part, end);
       isStopping ||= checkpoint.isDue();
       if (isStopping) return;
     }
-    left.delete(pk);
+    left.delete(part);
   };
   await pMap([...left], scan, { concurrency: 8 });
   await flush?.();

@@ -18,7 +18,7 @@ function rowKey(source: string, name: Partition, sk: string): RowKey {
 }
 
 /** Tasks and keys are spread over this many partitions each, since one partition takes 1,000 writes a second. */
-const SPREAD = 16;
+export const SPREAD = 16;
 type Spread = 'tasks' | 'keys';
 
 /** The same strings serve row after row, since a new one would have to be built and hashed each time. */
@@ -37,12 +37,9 @@ export function spreadPartitions(source: string, name: Spread): string[] {
   return Array.from({ length: SPREAD }, (_, i) => `${source}#${name[0]}${i}`);
 }
 
+/** Those of the keys are not among them, since `Keys` may keep its own elsewhere. */
 export function allPartitions(source: string): string[] {
-  return [
-    ...PARTITIONS.map((name) => partition(source, name)),
-    ...spreadPartitions(source, 'tasks'),
-    ...spreadPartitions(source, 'keys'),
-  ];
+  return [...PARTITIONS.map((name) => partition(source, name)), ...spreadPartitions(source, 'tasks')];
 }
 
 // A source's state

@@ -136,7 +136,12 @@ function dyingAfter(store: Store, nth: number): Store {
         };
       },
     });
-  return { ...store, table: mortal(store.table, ['write']), blobs: mortal(store.blobs, ['put', 'copy', 'remove']) };
+  return {
+    ...store,
+    table: mortal(store.table, ['write']),
+    keys: mortal(store.keys, ['advance']),
+    blobs: mortal(store.blobs, ['put', 'copy', 'remove']),
+  };
 }
 
 test('a death after any one write loses and repeats nothing', async () => {

@@ -3,6 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import { replayArchive } from '../../shared/app/replay/replay.js';
 import { allOf } from '../../shared/base/collections.js';
 import { loadSource } from '../../shared/engine/context/source-runtime.js';
+import { scanKeys } from '../../shared/output/key-state.js';
 import { verify } from '../../shared/output/verify/verify.js';
 import { allPartitions, FOLDERS, folder } from '../../shared/store/layout.js';
 import { type Clock, systemClock, systemRandom } from '../../shared/store/ports/clock.js';
@@ -67,13 +68,20 @@ export function intercepted(store: Store, before: (step: number) => unknown): St
     ]);
     return { ...port, ...Object.fromEntries(guarded) };
   };
-  return { ...store, table: guard(store.table, 'write', 'remove'), blobs: guard(store.blobs, 'put', 'copy', 'remove') };
+  return {
+    ...store,
+    table: guard(store.table, 'write', 'remove'),
+    keys: guard(store.keys, 'advance', 'retract', 'clear'),
+    blobs: guard(store.blobs, 'put', 'copy', 'remove'),
+  };
 }
 
 export async function copyOf(store: Store): Promise<Store> {
   const copy = memoryStore();
   for (const pk of allPartitions('s'))
     await copy.table.write((await allOf(store.table.scan(pk))).map((put) => ({ put, over: null })));
+  for (const { key, rev, state } of await allOf(scanKeys(store, 's')))
+    await copy.keys.advance('s', rev, [[key, null, state]]);
   for (const name of FOLDERS)
     for await (const { path } of store.blobs.list(folder('s', name)))
       await copy.blobs.put(path, (await store.blobs.get(path)) as Buffer);

@@ -12,7 +12,6 @@ import { changeHead, EMPTY_HEAD, type Head, readHead } from '../../engine/state/
 import { listArchive, readObject } from '../../output/archive/objects.js';
 import { hasErasedKeys } from '../../output/erased-keys.js';
 import { type Marks, TRUSTED_MS, unfinishedReset } from '../../output/fence.js';
-import { type KeyState, storedKey } from '../../output/key-state.js';
 import { type ReadRow, readShard, rowsOf } from '../../output/read-rows.js';
 import { type Rebuilt, rebuildFromOutput } from '../../output/recover/rebuild.js';
 import type { RowReader } from '../../output/recover/shards.js';
@@ -20,6 +19,7 @@ import { lastTotals, listShards } from '../../output/shard-index.js';
 import { shardAfter, staleIndexFault } from '../../output/stale-index.js';
 import { versionOf } from '../../output/versions.js';
 import { partition, spreadPartitions } from '../../store/layout.js';
+import type { KeyState } from '../../store/ports/keys.js';
 import type { Store, Worker } from '../../store/ports/store.js';
 import { untilNobodyWorks } from './reset.js';
 
@@ -67,7 +67,7 @@ function rowReader(runtime: SourceRuntime, walk: number): RowReader {
   const ownerAt = rememberLast((url: string | null) => pageOf(runtime, url));
   return ({ key, op, seq, hash, url, fetchedAt }, line) => {
     const version = versionOf({ walk, at: Date.parse(fetchedAt), claim: 'recover' })(0);
-    const state: KeyState = { hash, version, seq, seen: walk, key: storedKey(key) };
+    const state: KeyState = { hash, version, seq, seen: walk };
     if (op === 'delete') return { state, miskeyed: false };
     const today = identify(runtime, key, line);
     const rehashed = today && today.hash !== hash ? { hash: today.hash, rehashed: seq } : {};

@@ -52,6 +52,7 @@ export async function resetSource(store: Store & { worker?: Worker }, source: st
     for await (const rows of table.scan(pk))
       await table.remove(rows.filter(({ sk }) => pk !== head.pk || sk !== head.sk));
   }
+  await store.keys.clear(source);
   // `pending/` is removed first, so that a worker that finishes a commit late has nothing to copy into the other folders.
   for (const name of new Set(['pending', ...FOLDERS] as const)) {
     for await (const entries of batchesOf(blobs.list(folder(source, name)), 1_000))

@@ -2,10 +2,10 @@
 
 import { canonicalJson } from '../../base/records/fingerprint.js';
 import { type JsonObject, type JsonValue, parseJson } from '../../base/records/json.js';
-import { isLive } from '../../output/key-state.js';
+import { isLive, readStates } from '../../output/key-state.js';
 import type { RecordEntry } from '../../output/staging.js';
 import type { Store } from '../../store/ports/store.js';
-import { recordsAt, samplePages, statesOf } from './sample.js';
+import { recordsAt, samplePages } from './sample.js';
 import { detailVisitor } from './stored-details.js';
 import { type Visit, type Visitor, visit } from './visit.js';
 import { openingTasks } from './visitor.js';
@@ -47,7 +47,7 @@ async function compare(
   const diff: PageDiff = { url: engine.config.redactor.text(url), same: 0, differences: [], error };
   if (entries === undefined) return diff;
   const given = new Map(entries.map((entry) => [entry.key, entry]));
-  const states = await statesOf(store, runtime.name, [...given.keys()]);
+  const states = await readStates(store, runtime.name, [...given.keys()]);
   const changed: [RecordEntry, number][] = [];
   for (const [i, entry] of [...given.values()].entries()) {
     const state = states[i];

@@ -1,20 +1,11 @@
 // Finds stored rows for a comparison, in one pass over the shards and with no more in memory than the sample.
 import { digest } from '../../base/digest.js';
 import { type JsonObject, parseJson } from '../../base/records/json.js';
-import { isLive, type KeyState } from '../../output/key-state.js';
+import { isLive, readStates } from '../../output/key-state.js';
 import { readLines, readShard } from '../../output/read-rows.js';
 import { weirOf } from '../../output/shard-file.js';
 import { listShards } from '../../output/shard-index.js';
-import { keyRowKey } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
-
-export async function statesOf(
-  { table }: Store,
-  source: string,
-  keys: readonly string[],
-): Promise<(KeyState | undefined)[]> {
-  return (await table.read<KeyState>(keys.map((key) => keyRowKey(source, key)))).map((row) => row?.value);
-}
 
 /** By URL, the live keys whose newest rows came from there. */
 export type Pages = Map<string, string[]>;
@@ -27,7 +18,7 @@ export async function samplePages(store: Store, source: string, most: number, on
     const rows = lines
       .map(weirOf)
       .filter(({ url }) => url && (only === undefined ? digest(url) <= cutOff : url === only));
-    const states = await statesOf(
+    const states = await readStates(
       store,
       source,
       rows.map(({ key }) => key),

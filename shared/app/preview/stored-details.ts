@@ -2,9 +2,9 @@
 
 import { ownerOf } from '../../engine/fetch/entries.js';
 import { visitTasks } from '../../engine/state/task-table.js';
+import { readStates } from '../../output/key-state.js';
 import type { TaskSpec } from '../../sources/source.js';
 import type { Store } from '../../store/ports/store.js';
-import { statesOf } from './sample.js';
 import { type Visit, type Visitor, visit } from './visit.js';
 
 /** Gives a visit for a page whose rows belong to a list, and nothing for any other page. */
@@ -27,7 +27,7 @@ export async function detailVisitor(visitor: Visitor, store: Store): Promise<Det
   });
 
   return async (page, keys) => {
-    const list = (await statesOf(store, name, keys)).map((state) => lists.get(state?.owner)).find(Boolean);
+    const list = (await readStates(store, name, keys)).map((state) => lists.get(state?.owner)).find(Boolean);
     if (list === undefined || list.identity === page.identity) return undefined;
     const { reading, error } = await visit(visitor, list);
     const task = reading?.tasks.find(

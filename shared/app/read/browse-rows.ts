@@ -1,12 +1,10 @@
 // A page of a source's rows, and the history of one key. Neither reads more than a few shards at a time.
 import { readHead } from '../../engine/state/head.js';
 import { findRun } from '../../engine/state/run-history.js';
-import { isLive, type KeyState } from '../../output/key-state.js';
+import { isLive, readStates } from '../../output/key-state.js';
 import { ShardFault } from '../../output/read-rows.js';
 import { lastSeqOfRun, linesBack, linesOfKey, type Output } from '../../output/row-pages.js';
 import { IndexMoved, lastCommit, visibleCommit } from '../../output/shard-index.js';
-import { readRow } from '../../store/change-row.js';
-import { keyRowKey } from '../../store/layout.js';
 import type { Workspace } from '../workspace/workspace.js';
 import type { KeyHistory, RowPage } from './detail-types.js';
 
@@ -80,7 +78,7 @@ export async function readKeyHistory(
   { key, from }: { key: string; from?: number | undefined },
 ): Promise<KeyHistory> {
   const history = await withOutput(workspace, source, async (output): Promise<KeyHistory | undefined> => {
-    const stored = (await readRow<KeyState>(output.store, keyRowKey(source, key)))?.value;
+    const [stored] = await readStates(output.store, source, [key]);
     if (!stored) return undefined;
     if (stored.erased) return { state: 'erased', lines: [], older: null };
     const state = isLive(stored) ? 'live' : 'deleted';

@@ -2,7 +2,7 @@
 
 import type { Database } from 'better-sqlite3';
 import { visitTasks } from '../../engine/state/task-table.js';
-import { isLive, keyOf, scanKeys } from '../../output/key-state.js';
+import { isLive, scanKeys } from '../../output/key-state.js';
 import { responseOf } from '../../output/versions.js';
 import { featuresOf } from '../../sources/registry.js';
 import type { Replay } from './reread.js';
@@ -59,11 +59,11 @@ export function createLedger(db: Database, { store, runtime, redactor, number }:
     async holes() {
       const holes: Holes = { keys: newTally(), withheld: newTally(), pages: newTally(), dropped: newTally() };
       for await (const rows of scanKeys(store, runtime.name)) {
-        for (const row of rows) {
-          const { response, replay } = responseOf(row.value.version);
-          if (!isLive(row.value) || replay === number) continue;
+        for (const { key, state } of rows) {
+          const { response, replay } = responseOf(state.version);
+          if (!isLive(state) || replay === number) continue;
           const withheld = isWithheld.get(response);
-          tally(withheld === undefined ? holes.keys : withheld ? holes.withheld : holes.dropped, keyOf(row));
+          tally(withheld === undefined ? holes.keys : withheld ? holes.withheld : holes.dropped, key);
         }
       }
       if (!featuresOf(runtime.options.type).readsPages) return holes;

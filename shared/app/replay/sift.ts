@@ -7,11 +7,11 @@ import { keyReader } from '../../base/records/identify.js';
 import { type JsonObject, parseJson } from '../../base/records/json.js';
 import type { Task } from '../../engine/state/task.js';
 import type { BatchFacts, TryFacts } from '../../output/archive/objects.js';
-import type { KeyState } from '../../output/key-state.js';
 import type { RecordEntry } from '../../output/staging.js';
 import { responseOf, splitVersion } from '../../output/versions.js';
 import { featuresOf } from '../../sources/registry.js';
-import { keyRowKey, taskKey } from '../../store/layout.js';
+import { taskKey } from '../../store/layout.js';
+import type { KeyState } from '../../store/ports/keys.js';
 import type { Replay } from './reread.js';
 
 export interface Reread {
@@ -27,8 +27,8 @@ export type States = (key: string) => KeyState | undefined;
 
 export async function readStates({ store, runtime }: Replay, keys: Iterable<string>): Promise<States> {
   const distinct = [...new Set(keys)];
-  const rows = await store.table.read<KeyState>(distinct.map((key) => keyRowKey(runtime.name, key)));
-  const states = new Map(distinct.map((key, i) => [key, rows[i]?.value]));
+  const rows = await store.keys.get(runtime.name, distinct);
+  const states = new Map(distinct.map((key, i) => [key, rows[i]?.state]));
   return (key) => states.get(key);
 }
 

@@ -2,31 +2,31 @@
 
 import { isFingerprint } from '../../base/records/fingerprint.js';
 import { erasedAmong } from '../../output/erased-keys.js';
-import { isLive, type KeyState, keyOf } from '../../output/key-state.js';
+import { isLive } from '../../output/key-state.js';
 import { stage } from '../../output/staging.js';
 import { versionOf } from '../../output/versions.js';
+import type { StoredKey } from '../../store/ports/keys.js';
 import type { Store } from '../../store/ports/store.js';
-import type { StoredRow } from '../../store/ports/table.js';
 import type { Job } from '../context/job.js';
 import { scanKeyStates, type Turn } from './turn.js';
 import type { KeyCounts } from './walk-checks.js';
 
 export const DELETE_BATCH = 10_000;
 
-export const isKeyless = (row: StoredRow<KeyState>, { runtime }: Job): boolean =>
-  runtime.source.traits.keyless === true && isFingerprint(keyOf(row));
+export const isKeyless = (row: StoredKey, { runtime }: Job): boolean =>
+  runtime.source.traits.keyless === true && isFingerprint(row.key);
 
-const wasSeen = ({ value }: StoredRow<KeyState>, { walk }: Job): boolean => value.seen >= walk.first;
+const wasSeen = ({ state }: StoredKey, { walk }: Job): boolean => state.seen >= walk.first;
 
-function isDeletable(row: StoredRow<KeyState>, job: Job): boolean {
+function isDeletable(row: StoredKey, job: Job): boolean {
   const { deletes } = job.runtime.options;
-  return isLive(row.value) && !wasSeen(row, job) && deletes !== false && (!deletes.keylessOnly || isKeyless(row, job));
+  return isLive(row.state) && !wasSeen(row, job) && deletes !== false && (!deletes.keylessOnly || isKeyless(row, job));
 }
 
 export async function countKeys(store: Store, turn: Turn): Promise<KeyCounts> {
   const counts = turn.checkpoint.state<KeyCounts>('key counts', { found: 0, foundKeyless: 0, gone: 0, goneKeyless: 0 });
-  const visit = (rows: StoredRow<KeyState>[]): void => {
-    for (const row of rows.filter(({ value }) => isLive(value))) {
+  const visit = (rows: StoredKey[]): void => {
+    for (const row of rows.filter(({ state }) => isLive(state))) {
       const fate = wasSeen(row, turn) ? 'found' : 'gone';
       counts[fate]++;
       if (isKeyless(row, turn)) counts[`${fate}Keyless`]++;
@@ -61,8 +61,8 @@ export async function stageDeletions(store: Store, turn: Turn): Promise<string[]
     receipts.push(...(await stage(store, runtime.name, entries)));
   }
 
-  async function visit(rows: StoredRow<KeyState>[]): Promise<void> {
-    for (const row of rows) if (isDeletable(row, turn)) gone.push(keyOf(row));
+  async function visit(rows: StoredKey[]): Promise<void> {
+    for (const row of rows) if (isDeletable(row, turn)) gone.push(row.key);
     if (gone.length >= DELETE_BATCH) await flush();
   }
 

@@ -3,14 +3,14 @@
 
 import type { Doubt } from '../../base/doubts/doubt.js';
 import { erasedAmong } from '../../output/erased-keys.js';
-import { isLive, type KeyState, keyOf } from '../../output/key-state.js';
+import { isLive } from '../../output/key-state.js';
 import { requireSealed } from '../../output/receipts.js';
 import { liveKeys } from '../../output/shard-index.js';
 import { type DeleteEntry, decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import { versionOf } from '../../output/versions.js';
 import { taskKey } from '../../store/layout.js';
+import type { StoredKey } from '../../store/ports/keys.js';
 import type { Store } from '../../store/ports/store.js';
-import type { StoredRow } from '../../store/ports/table.js';
 import type { SealingPorts } from '../context/ports.js';
 import { ownerOf } from '../fetch/entries.js';
 import { readHead } from '../state/head.js';
@@ -68,18 +68,18 @@ export async function deleteGonePages(ports: SealingPorts, turn: Turn<'finishing
   if (pages.size === 0) return undefined;
   const rivals = await findRivals(ports, turn);
 
-  function goneOf(row: StoredRow<KeyState>): Gone | undefined {
-    const { value } = row;
-    const gone = isLive(value) && value.owner !== undefined ? pages.get(value.owner) : undefined;
+  function goneOf(row: StoredKey): Gone | undefined {
+    const { state } = row;
+    const gone = isLive(state) && state.owner !== undefined ? pages.get(state.owner) : undefined;
     const isCovered = !keylessOnly || isKeyless(row, turn);
-    return gone && gone.version > value.version && isCovered ? gone : undefined;
+    return gone && gone.version > state.version && isCovered ? gone : undefined;
   }
 
   const counted = checkpoint.state('keys of gone pages', { owned: 0, gone: 0 });
-  function count(rows: StoredRow<KeyState>[]): void {
+  function count(rows: StoredKey[]): void {
     for (const row of rows.filter(goneOf)) {
       counted.owned++;
-      if (!rivals.has(keyOf(row))) counted.gone++;
+      if (!rivals.has(row.key)) counted.gone++;
     }
   }
   await scanKeyStates(ports, turn, { name: 'counting keys of gone pages', visit: count });
@@ -103,9 +103,9 @@ export async function deleteGonePages(ports: SealingPorts, turn: Turn<'finishing
       )),
     );
   }
-  async function visit(rows: StoredRow<KeyState>[]): Promise<void> {
+  async function visit(rows: StoredKey[]): Promise<void> {
     for (const row of rows) {
-      const [gone, key] = [goneOf(row), keyOf(row)];
+      const [gone, key] = [goneOf(row), row.key];
       if (gone === undefined) continue;
       const rival = rivals.get(key);
       const folder = runtime.folderOf(undefined, gone.at);
@@ -113,7 +113,7 @@ export async function deleteGonePages(ports: SealingPorts, turn: Turn<'finishing
       entries.push(
         rival
           ? { ...rival, takeover: 'newer' }
-          : { kind: 'delete', key, ...gone, owner: row.value.owner, run: run.id, folder },
+          : { kind: 'delete', key, ...gone, owner: row.state.owner, run: run.id, folder },
       );
     }
     if (entries.length >= DELETE_BATCH) await flush();

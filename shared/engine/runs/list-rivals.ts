@@ -9,11 +9,11 @@
 
 import type { Doubt } from '../../base/doubts/doubt.js';
 import { differingField } from '../../base/records/differing-field.js';
-import { clashesWithin, isLive, type KeyState } from '../../output/key-state.js';
+import { clashesWithin, isLive } from '../../output/key-state.js';
 import { recordLookup } from '../../output/record-lookup.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import type { SharedKeyJudge } from '../../sources/source.js';
-import { keyRowKey } from '../../store/layout.js';
+import type { KeyState } from '../../store/ports/keys.js';
 import type { Store } from '../../store/ports/store.js';
 import type { SealingPorts } from '../context/ports.js';
 import { recordIn } from '../fetch/shared-keys.js';
@@ -61,8 +61,8 @@ async function* disputes(store: Store, job: Turn, pass: string): AsyncIterable<D
   const { name } = job.runtime;
   for await (const rivals of rivalsOf(store, job, pass)) {
     const keys = [...new Set(rivals.map(({ key }) => key))];
-    const rows = await store.table.read<KeyState>(keys.map((key) => keyRowKey(name, key)));
-    const states = new Map(keys.map((key, at) => [key, rows[at]?.value]));
+    const rows = await store.keys.get(name, keys);
+    const states = new Map(keys.map((key, at) => [key, rows[at]?.state]));
     const found = rivals.flatMap((rival) => {
       const state = states.get(rival.key);
       if (!isLive(state) || state.hash === rival.hash) return [];

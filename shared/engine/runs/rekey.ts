@@ -5,11 +5,10 @@ import { batchesOf } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
 import type { Parts } from '../../base/parts.js';
 import { stringifyJson } from '../../base/records/json.js';
-import type { KeyState } from '../../output/key-state.js';
 import { type ReadRow, readRows } from '../../output/read-rows.js';
 import { type Entry, stage } from '../../output/staging.js';
 import { splitVersion, versionOf } from '../../output/versions.js';
-import { keyRowKey } from '../../store/layout.js';
+import type { KeyState } from '../../store/ports/keys.js';
 import type { Store } from '../../store/ports/store.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
 import type { Head, Run } from '../state/head.js';
@@ -70,9 +69,12 @@ export function stageRekeying(store: Store, head: Head, job: Rekeying, batchRows
   const keyChanged = JSON.stringify(head.identity?.key) !== JSON.stringify(options.key);
   return async function* (afterSeq) {
     for await (const rows of batchesOf(readRows(store, name, { afterSeq }), batchRows)) {
-      const states = await store.table.read<KeyState>(rows.map(({ key }) => keyRowKey(name, key)));
+      const states = await store.keys.get(
+        name,
+        rows.map(({ key }) => key),
+      );
       const entries = rows.flatMap((row, i) => {
-        const state = states[i]?.value;
+        const state = states[i]?.state;
         return row.op !== 'delete' && state?.seq === row.seq ? rekeyed(job, row, state, keyChanged) : [];
       });
       yield { items: await stage(store, name, entries), next: (rows.at(-1) as ReadRow).seq };

@@ -2,11 +2,12 @@
 // is a rival, and the sealer sets it aside under `rivals/`.
 
 import type { Doubt } from '../../base/doubts/doubt.js';
-import { isLive, type KeyState } from '../../output/key-state.js';
+import { isLive } from '../../output/key-state.js';
 import { decodeEntries, type RecordEntry, stage } from '../../output/staging.js';
 import type { DetailTasks } from '../../sources/source.js';
 import type { RowStore } from '../../store/change-row.js';
-import { keyRowKey, taskKey } from '../../store/layout.js';
+import { taskKey } from '../../store/layout.js';
+import type { KeyState } from '../../store/ports/keys.js';
 import type { Store } from '../../store/ports/store.js';
 import type { Job } from '../context/job.js';
 import { ownerOf } from '../fetch/entries.js';
@@ -50,13 +51,13 @@ async function wholeLists(store: Store, job: Turn, details: DetailTasks): Promis
 }
 
 async function statesOf(
-  store: RowStore,
+  store: Pick<Store, 'keys'>,
   { runtime }: Job,
   rivals: RecordEntry[],
 ): Promise<Map<string, KeyState | undefined>> {
   const keys = [...new Set(rivals.map(({ key }) => key))];
-  const rows = await store.table.read<KeyState>(keys.map((key) => keyRowKey(runtime.name, key)));
-  return new Map(keys.map((key, i) => [key, rows[i]?.value]));
+  const rows = await store.keys.get(runtime.name, keys);
+  return new Map(keys.map((key, i) => [key, rows[i]?.state]));
 }
 
 /**

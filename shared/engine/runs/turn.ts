@@ -2,11 +2,12 @@
 // `store/checkpoint.ts` explains how a step goes on in its next turn.
 
 import { sortable } from '../../base/digest.js';
-import type { KeyState } from '../../output/key-state.js';
 import { StagingLost } from '../../output/receipts.js';
 import { type Checkpoint, type LongStep, type Scan, scanInTurns } from '../../store/checkpoint.js';
 import { checkpointKey, folder, spreadPartitions } from '../../store/layout.js';
+import type { Page, StoredKey } from '../../store/ports/keys.js';
 import type { Store } from '../../store/ports/store.js';
+import type { StoredRow } from '../../store/ports/table.js';
 import type { Job } from '../context/job.js';
 import type { Run, StartedPhase } from '../state/head.js';
 import type { Task } from '../state/task.js';
@@ -26,20 +27,26 @@ export function longStepOf(source: string, run: Run, end: Pick<LongStep, 'signal
 }
 
 export function scanTasks(
-  store: Pick<Store, 'table'>,
+  { table }: Pick<Store, 'table'>,
   { runtime, checkpoint }: Turn,
   name: string,
-  visit: Scan<Task>['visit'],
+  visit: Scan<StoredRow<Task>>['visit'],
 ): Promise<void> {
-  return scanInTurns(store, checkpoint, { name, partitions: spreadPartitions(runtime.name, 'tasks'), visit });
+  const partitions = spreadPartitions(runtime.name, 'tasks');
+  async function* pages(part: number, after: string | undefined): AsyncIterable<Page<StoredRow<Task>>> {
+    for await (const items of table.scan<Task>(partitions[part] as string, { after }))
+      yield { items, end: (items.at(-1) as StoredRow).sk };
+  }
+  return scanInTurns(checkpoint, { name, parts: partitions.length, pages, visit });
 }
 
 export function scanKeyStates(
-  store: Pick<Store, 'table'>,
+  { keys }: Pick<Store, 'keys'>,
   { runtime, checkpoint }: Turn,
-  scan: Omit<Scan<KeyState>, 'partitions'>,
+  scan: Omit<Scan<StoredKey>, 'parts' | 'pages'>,
 ): Promise<void> {
-  return scanInTurns(store, checkpoint, { ...scan, partitions: spreadPartitions(runtime.name, 'keys') });
+  const pages: Scan<StoredKey>['pages'] = (part, after) => keys.scan(runtime.name, part, after);
+  return scanInTurns(checkpoint, { ...scan, parts: keys.parts, pages });
 }
 
 /** The paths of the files under `rivals/` that no earlier turn has dealt with. It may pause after each. */

@@ -67,8 +67,8 @@ export function createEngine({
   configCheckedAt,
   efforts,
 }: EngineParts): Engine {
-  const { table, blobs, queue, deadLetters, events, clock, random } = store;
-  const ports: Store = { table, blobs, queue, deadLetters, events, clock, random };
+  const { table, keys, blobs, queue, deadLetters, events, clock, random } = store;
+  const ports: Store = { table, keys, blobs, queue, deadLetters, events, clock, random };
   const runtimes = new Map<string, Promise<SourceRuntime>>();
   const isRunning = async (source: string): Promise<boolean> =>
     fetchableWork(await readHead(ports, source)) !== undefined;

@@ -4,7 +4,7 @@
 // the same result, so a rebuild that is cut short is simply done again.
 
 import { batchesOf } from '../../base/collections.js';
-import { commitKey, commitPath, folder, keyRowKey, partition, spreadPartitions } from '../../store/layout.js';
+import { commitKey, commitPath, folder, partition } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 import type { StoredRow } from '../../store/ports/table.js';
 import { rewrittenBy } from '../../store/shard-name.js';
@@ -12,7 +12,6 @@ import { withScratch } from '../../store/sqlite/scratch.js';
 import { listArchive } from '../archive/objects.js';
 import { markErasedByDigest } from '../erased-keys.js';
 import { commitFile } from '../finish-commit.js';
-import type { KeyState } from '../key-state.js';
 import { MAX_SHARDS } from '../plan-commit.js';
 import { digestOfListed } from '../revise-index.js';
 import type { RowFacts } from '../shard-file.js';
@@ -91,12 +90,10 @@ function finalTotals(catalog: Catalog, last: Totals, ops: Record<RowFacts['op'],
   };
 }
 
-/** Removes what is left of the old state. An erased key's row stays, in case its commit file is lost. */
-async function clearState({ store: { table, blobs }, source, db }: Catalog): Promise<void> {
-  for (const pk of [partition(source, 'commits'), ...spreadPartitions(source, 'keys')]) {
-    for await (const rows of table.scan<Pick<KeyState, 'erased'>>(pk))
-      await table.remove(rows.filter(({ value }) => !value.erased));
-  }
+/** Removes what is left of the old state. An erased key's state stays, in case its commit file is lost. */
+async function clearState({ store: { table, keys, blobs }, source, db }: Catalog): Promise<void> {
+  for await (const rows of table.scan(partition(source, 'commits'))) await table.remove(rows);
+  await keys.clear(source, { keepErased: true });
   // The entries in these files have versions from walks that are forgotten, which would outrank every new record.
   for (const name of ['staging', 'pending', 'rivals', 'links', 'checkpoints', 'downloads'] as const) {
     for await (const entries of batchesOf(blobs.list(folder(source, name)), WRITE_BATCH))
@@ -112,9 +109,15 @@ async function createRows({ table, random }: Store, rows: Iterable<Omit<StoredRo
     await table.write(batch.map((row) => ({ put: { ...row, rev }, over: null })));
 }
 
-function* keyRows({ source, db }: Catalog): Iterable<Omit<StoredRow<KeyState>, 'rev'>> {
-  for (const { key, json } of db.prepare<[], { key: string; json: string }>('SELECT key, json FROM keys').iterate())
-    yield { ...keyRowKey(source, JSON.parse(key)), value: JSON.parse(json) };
+async function createKeys({ store, source, db }: Catalog): Promise<void> {
+  const rev = store.random.token();
+  const all = db.prepare<[], { key: string; json: string }>('SELECT key, json FROM keys').iterate();
+  for await (const batch of batchesOf(all, WRITE_BATCH))
+    await store.keys.advance(
+      source,
+      rev,
+      batch.map(({ key, json }) => [JSON.parse(key), null, JSON.parse(json)]),
+    );
 }
 
 function* indexRows(catalog: Catalog, last: Commit): Iterable<Omit<StoredRow<Commit>, 'rev'>> {
@@ -138,7 +141,7 @@ export function rebuildFromOutput(store: Store, source: string, steps: RebuildSt
     await clearState(catalog);
     const last = await commitUnlisted(catalog, known);
     const totals = finalTotals(catalog, last?.totals ?? NO_TOTALS, ops, lastName);
-    await createRows(store, keyRows(catalog));
+    await createKeys(catalog);
     for await (const digests of batchesOf(
       db.prepare<[], string>('SELECT * FROM erased').pluck().iterate(),
       WRITE_BATCH,

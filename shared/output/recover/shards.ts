@@ -6,8 +6,8 @@
 import { crc32 } from 'node:zlib';
 import { messageOf, WeirError } from '../../base/errors.js';
 import { folder } from '../../store/layout.js';
+import type { KeyState } from '../../store/ports/keys.js';
 import { rewrittenBy, shardNumber } from '../../store/shard-name.js';
-import type { KeyState } from '../key-state.js';
 import { checksumOf, type RowFacts, unpackShard, weirOf } from '../shard-file.js';
 import type { Shard } from '../shard-index.js';
 import { type Catalog, numberOf } from './catalog.js';

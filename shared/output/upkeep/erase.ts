@@ -1,10 +1,10 @@
 // Removes records from every file that holds them, in one commit, and marks their keys as erased.
 
-import { folder, keyRowKey } from '../../store/layout.js';
+import { folder } from '../../store/layout.js';
+import type { StoredKey } from '../../store/ports/keys.js';
 import type { Store } from '../../store/ports/store.js';
-import type { StoredRow } from '../../store/ports/table.js';
 import { type Traces, withholdFromArchive } from '../archive/erasure.js';
-import { ERASED, isLive, type KeyState } from '../key-state.js';
+import { ERASED, isLive } from '../key-state.js';
 import { readShard } from '../read-rows.js';
 import { checksumOf, type RowFacts, weirOf } from '../shard-file.js';
 import { shardsAt } from '../shard-index.js';
@@ -26,17 +26,17 @@ export interface Erased {
 }
 
 async function markKeys(store: Store, source: string, draft: Draft, keys: readonly string[]): Promise<void> {
-  const stored = await store.table.read<KeyState>(keys.map((key) => keyRowKey(source, key)));
+  const stored = await store.keys.get(source, keys);
   for (const [i, key] of keys.entries()) {
     const row = stored[i];
-    if (!row?.value.erased) draft.manifest.keys.push([key, row?.rev ?? null, ERASED]);
-    if (isLive(row?.value)) draft.totals.erased = (draft.totals.erased ?? 0) + 1;
+    if (!row?.state.erased) draft.manifest.keys.push([key, row?.rev ?? null, ERASED]);
+    if (isLive(row?.state)) draft.totals.erased = (draft.totals.erased ?? 0) + 1;
   }
 }
 
 /** A key that an erased record had before a `--rekey`. Another record may have had it too, or may have it now. */
 interface FormerKey {
-  stored: StoredRow<KeyState>;
+  stored: StoredKey;
   /** The erased record's rows under it. */
   seqs: Set<number>;
   /** The newest row that stays. */
@@ -49,13 +49,13 @@ async function readFormerKeys(
   { byKey }: FormerRows,
   { key: paths }: KeySettings,
 ): Promise<Map<string, FormerKey>> {
-  const rows = await store.table.read<KeyState>([...byKey.keys()].map((key) => keyRowKey(source, key)));
+  const rows = await store.keys.get(source, [...byKey.keys()]);
   const former = new Map<string, FormerKey>();
   for (const [i, [key, seqs]] of [...byKey].entries()) {
     const stored = rows[i];
     if (stored === undefined) continue;
     // A default key cannot be read from a row for certain, so a match with a live record is taken for another record.
-    const isAnother = paths === undefined && isLive(stored.value) && seqs.has(stored.value.seq);
+    const isAnother = paths === undefined && isLive(stored.state) && seqs.has(stored.state.seq);
     if (!isAnother) former.set(key, { stored, seqs });
   }
   return former;
@@ -77,7 +77,7 @@ function keptUnderFormerKey(former: FormerKey, line: string, row: RowFacts): str
  */
 function settleFormerKeys(draft: Draft, former: Map<string, FormerKey>): void {
   for (const [key, { stored, seqs, kept }] of former) {
-    const state = stored.value;
+    const state = stored.state;
     if (kept?.seq === state.seq) continue;
     // It is still live only while the rows of a `--rekey` wait to be sealed.
     const wasLive = isLive(state) && seqs.has(state.seq);

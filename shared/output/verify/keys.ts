@@ -1,5 +1,5 @@
 // Checks that each change to a key has one row, and that the key's state agrees with its newest row.
-import { type KeyState, keyOf, scanKeys } from '../key-state.js';
+import { scanKeys } from '../key-state.js';
 import { lastTotals } from '../shard-index.js';
 import type { Audit } from './audit.js';
 
@@ -56,9 +56,9 @@ export async function auditKeys(
   const add = db.prepare('INSERT INTO facts VALUES (?, ?, ?, ?, ?)');
   let live = 0;
   for await (const rows of scanKeys(store, source)) {
-    for (const row of rows) {
-      const { seq, hash, erased, rehashed }: KeyState = row.value;
-      add.run(JSON.stringify(keyOf(row)), seq, erased ? 'erased' : null, hash, rehashed ?? null);
+    for (const { key, state } of rows) {
+      const { seq, hash, erased, rehashed } = state;
+      add.run(JSON.stringify(key), seq, erased ? 'erased' : null, hash, rehashed ?? null);
       if (hash !== null) live++;
     }
   }

@@ -1,12 +1,14 @@
 import type { Blobs } from './blobs.js';
 import type { Clock, Random } from './clock.js';
 import type { Events } from './events.js';
+import type { Keys } from './keys.js';
 import type { Queue } from './queue.js';
 import type { Table } from './table.js';
 
 /** The ports of a back end. They are all that a command needs to inspect a source or to request work. */
 export interface Store {
   table: Table;
+  keys: Keys;
   blobs: Blobs;
   queue: Queue;
   deadLetters: Queue;

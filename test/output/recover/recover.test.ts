@@ -25,7 +25,8 @@ async function recover({ store, source }: { store: Store; source: object }) {
   return recoverSource(store, await loadSource(sources.s, redactor));
 }
 
-async function loseTable({ table, blobs }: Store, ...folders: string[]) {
+async function loseTable({ table, keys, blobs }: Store, ...folders: string[]) {
+  await keys.clear('s');
   for (const pk of allPartitions('s')) for await (const rows of table.scan(pk)) await table.remove(rows);
   for (const name of folders) await blobs.remove((await collect(blobs.list(`${name}/`))).map(({ path }) => path));
 }

@@ -12,6 +12,7 @@ import { type RunRequest, readHead } from '../../../shared/engine/state/head.js'
 import { createEngine, type Engine } from '../../../shared/engine/worker/engine.js';
 import { workLane } from '../../../shared/engine/worker/work-lane.js';
 import { fenced, readMarks, SourceReset } from '../../../shared/output/fence.js';
+import { scanKeys } from '../../../shared/output/key-state.js';
 import { readCommits } from '../../../shared/output/read-commits.js';
 import { readRows } from '../../../shared/output/read-rows.js';
 import { withSnapshot } from '../../../shared/output/snapshot.js';
@@ -107,7 +108,7 @@ async function stage() {
 
 async function everythingIn(store: Store): Promise<string> {
   const rows = await Promise.all(allPartitions('s').map((pk) => allOf(store.table.scan(pk))));
-  return (await textIn(store, ...FOLDERS)) + JSON.stringify(rows);
+  return (await textIn(store, ...FOLDERS)) + JSON.stringify([rows, await allOf(scanKeys(store, 's'))]);
 }
 
 async function liveRows(store: Store): Promise<string[]> {

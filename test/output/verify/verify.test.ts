@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import type { KeyState } from '../../../shared/output/key-state.js';
 import { checksumOf, packShard } from '../../../shared/output/shard-file.js';
 import type { Commit } from '../../../shared/output/shard-index.js';
 import { changeRow } from '../../../shared/store/change-row.js';
-import { commitKey, keyRowKey } from '../../../shared/store/layout.js';
+import { commitKey } from '../../../shared/store/layout.js';
+import type { KeyState, StoredKey } from '../../../shared/store/ports/keys.js';
 import { testBench } from '../../support/engine.js';
 import { titledSite } from '../../support/titled-site.js';
 import { faultsOf, listBench, numbered } from '../../support/upkeep.js';
@@ -17,8 +17,11 @@ async function sealed() {
 }
 type Bench = Awaited<ReturnType<typeof sealed>>;
 
-const changeKey = ({ store }: Bench, key: string, change: Partial<KeyState>) =>
-  changeRow<KeyState>(store, keyRowKey('s', key), (state) => state && { ...state, ...change });
+/** Changes a key's state, or removes it. */
+async function changeKey({ store: { keys } }: Bench, key: string, change?: Partial<KeyState>) {
+  const [{ rev, state }] = (await keys.get('s', [key])) as StoredKey[];
+  await (change ? keys.advance('s', 'forged', [[key, rev, { ...state, ...change }]]) : keys.retract('s', rev, [key]));
+}
 
 /** Changes the row with this `seq` as a faulty sealer would: the index agrees with the file. */
 async function forge(bench: Bench, seq: number, change: object) {
@@ -65,7 +68,7 @@ const DAMAGE: [string, (bench: Bench) => Promise<unknown>][] = [
   ['1.json does not list', ({ store }) => store.blobs.put('commits/s/1.json', Buffer.from('{"commit":1,"shards":[]}'))],
   ['The index lacks commit 1.', ({ store }) => store.table.remove([commitKey('s', 1)])],
   ['No shard has seq 1-6.', ({ store }) => store.table.remove([commitKey('s', 1)])],
-  ['"2" has rows, but no state', ({ store }) => store.table.remove([keyRowKey('s', '2')])],
+  ['"2" has rows, but no state', (bench) => changeKey(bench, '2')],
   ['"2" has another fingerprint', (bench) => changeKey(bench, '2', { hash: 'other' })],
   ['"6" has another fingerprint', (bench) => changeKey(bench, '6', { hash: 'alive' })],
   ['"1" should have its newest row at seq 1, but has it at 7', (bench) => changeKey(bench, '1', { seq: 1 })],

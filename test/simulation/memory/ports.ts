@@ -1,5 +1,6 @@
 // The ports over a store in memory. Each call goes through a `Line`, which decides when and whether it takes effect.
 import { checkFolder, checkKey, checkMessage, checkPath, checkWrites } from '../../../shared/store/backends/limits.js';
+import { tableKeys } from '../../../shared/store/backends/table-keys.js';
 import { BlobMissing, type Blobs } from '../../../shared/store/ports/blobs.js';
 import type { Clock, Random } from '../../../shared/store/ports/clock.js';
 import type { Queue } from '../../../shared/store/ports/queue.js';
@@ -115,8 +116,11 @@ function queuePort(queue: MemoryQueue, line: Line, clock: Clock): Queue {
 }
 
 export function memoryPorts(memory: Memory, line: Line, clock: Clock, random: Random): Store {
+  const table = tablePort(memory, line);
   return {
-    table: tablePort(memory, line),
+    table,
+    // As on DynamoDB, so that a fault can strike between any two keys of a call.
+    keys: tableKeys(table),
     blobs: blobsPort(memory, line),
     queue: queuePort(memory.queue, line, clock),
     deadLetters: queuePort(memory.deadLetters, line, clock),

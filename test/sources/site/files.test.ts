@@ -185,6 +185,7 @@ test('verify finds a lost or changed file, a full run mends it, and recover and 
   expect(bench.site.hits).toHaveLength(requests);
   expect(await bench.photos()).toEqual({ a: pathOf('oak'), b: pathOf('ash') });
 
+  await store.keys.clear('s');
   for (const pk of allPartitions('s')) for await (const rows of store.table.scan(pk)) await store.table.remove(rows);
   await recoverSource(bench.store, (await bench.loaded()).runtime);
   expect(await bench.run()).toMatchObject({ status: 'complete', rows: 0 });

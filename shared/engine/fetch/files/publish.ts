@@ -3,9 +3,7 @@ import { checksumsIn, type StoredFile } from '../../../base/stored-file.js';
 import { erasedAmong } from '../../../output/erased-keys.js';
 import { publishFile } from '../../../output/files/contents.js';
 import { requestSweep } from '../../../output/files/sweep.js';
-import type { KeyState } from '../../../output/key-state.js';
 import type { RecordEntry } from '../../../output/staging.js';
-import { keyRowKey } from '../../../store/layout.js';
 import type { Store } from '../../../store/ports/store.js';
 
 export interface Publisher {
@@ -22,8 +20,11 @@ export interface Publisher {
 
 /** An unchanged record gives no row. Its earlier row has the file, or both have expired. */
 async function changedAmong({ store, source }: Publisher, entries: RecordEntry[]): Promise<RecordEntry[]> {
-  const states = await store.table.read<KeyState>(entries.map(({ key }) => keyRowKey(source, key)));
-  return entries.filter(({ hash }, i) => states[i]?.value.hash !== hash);
+  const states = await store.keys.get(
+    source,
+    entries.map(({ key }) => key),
+  );
+  return entries.filter(({ hash }, i) => states[i]?.state.hash !== hash);
 }
 
 export async function publishFiles(publisher: Publisher, entries: readonly RecordEntry[]): Promise<void> {

@@ -11,6 +11,7 @@ import type { Queue } from '../../ports/queue.js';
 import type { Store } from '../../ports/store.js';
 import type { Listing, ReadOptions, RowKey, ScanOptions, StoredRow, Table } from '../../ports/table.js';
 import { keyId } from '../limits.js';
+import { tableKeys } from '../table-keys.js';
 import { PART_BYTES } from './blobs.js';
 import { entryBytes, indexUnits, itemBytes } from './item-size.js';
 
@@ -157,10 +158,13 @@ function meteredEvents(events: Events, count: Count): Events {
   };
 }
 
+/** For a store whose keys are rows of its table. */
 export function meteredStore(store: Store, count: Count): Store {
+  const table = meteredTable(store.table, count);
   return {
     ...store,
-    table: meteredTable(store.table, count),
+    table,
+    keys: tableKeys(table),
     blobs: meteredBlobs(store.blobs, count),
     queue: meteredQueue(store.queue, count),
     deadLetters: meteredQueue(store.deadLetters, count),

@@ -4,6 +4,7 @@ import { S3Client } from '@aws-sdk/client-s3';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { systemClock, systemRandom } from '../../ports/clock.js';
 import type { Store } from '../../ports/store.js';
+import { tableKeys } from '../table-keys.js';
 import { s3Blobs } from './blobs.js';
 import { type Connection, clientConfig } from './calls.js';
 import { eventBridgeEvents } from './events.js';
@@ -27,8 +28,10 @@ export function openAws(options: AwsLocation & Connection): AwsStore {
   // A commit waits for this call, and what it fails to send goes to the outbox, so it gives up soon.
   const bridge = new EventBridgeClient({ ...clientConfig({ timeoutMs: BUS_TIMEOUT_MS, ...options }), maxAttempts: 2 });
   const { eventBus, stack } = options;
+  const table = stampedTable(dynamoTable(dynamo, options.table), `The DynamoDB table ${options.table}`);
   return {
-    table: stampedTable(dynamoTable(dynamo, options.table), `The DynamoDB table ${options.table}`),
+    table,
+    keys: tableKeys(table),
     blobs: s3Blobs(s3, options.bucket, options.prefix ?? ''),
     queue: sqsQueue(sqs, options.queueUrl),
     deadLetters: sqsQueue(sqs, options.deadLetterUrl),

@@ -2,6 +2,7 @@ import { truncate } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { type Clock, systemClock, systemRandom } from '../../ports/clock.js';
 import type { Store, Worker } from '../../ports/store.js';
+import { tableKeys } from '../table-keys.js';
 import { fileBlobs } from './blobs.js';
 import { type Database, type LockWatcher, openDatabase } from './database.js';
 import { damage, explainFault } from './faults.js';
@@ -25,8 +26,10 @@ export interface EmbeddedStore extends Store {
 function assemble(root: string, modes: Modes, db: Database, clock: Clock): EmbeddedStore {
   const random = systemRandom();
   const worker = lockedWorker(root, modes);
+  const table = sqliteTable(db, clock);
   return {
-    table: sqliteTable(db, clock),
+    table,
+    keys: tableKeys(table),
     blobs: fileBlobs(root, modes, worker.scratchFolder),
     queue: sqliteQueue(db, 'work', clock, random),
     deadLetters: sqliteQueue(db, 'dead-letters', clock, random),
