@@ -9,6 +9,8 @@ export interface PageState {
   resolve: ResolveUrl;
   /** Counts the characters that are taken from the page, and throws once they are too many. */
   give(characters: number): void;
+  /** Whether the source's `markdown.exclude` names an element. */
+  excludes?: ((element: Element) => boolean) | undefined;
   /** The names of the required fields that have no value. */
   missing: Set<string>;
   /** How many values did not fit their type. */

@@ -1,4 +1,5 @@
 // The one way in to the HTML parser: text goes in, and plain data comes out. No tree is seen outside this folder.
+import type { Element } from 'domhandler';
 import type { JsonObject } from '../../base/records/json.js';
 import { compileRule } from './fields.js';
 import { counter, MAX_GIVEN_CHARS } from './limits.js';
@@ -8,7 +9,7 @@ import type { PageState } from './page-state.js';
 import { parseTree } from './parse-tree.js';
 import { refreshOf } from './refresh.js';
 import { type ResolveUrl, urlResolver } from './resolve-url.js';
-import type { RuleOptions } from './schema.js';
+import type { MarkdownOptions, RuleOptions } from './schema.js';
 import { compileSelector } from './selector.js';
 import { select, type Tree } from './tree.js';
 
@@ -22,6 +23,7 @@ export interface PagePlan {
   timeZone: string;
   /** The selectors that `has` may be asked about. */
   sought?: readonly string[];
+  markdown?: MarkdownOptions;
 }
 
 export interface PageText {
@@ -61,9 +63,10 @@ export type PageReader = (page: PageText, rules: readonly Rule[]) => PageContent
 
 export async function pageReader(plan: PagePlan): Promise<PageReader> {
   const compiled = new Map<Rule, (page: PageState) => JsonObject[]>();
-  for (const rule of plan.rules) compiled.set(rule, await compile(rule, plan.timeZone));
+  for (const rule of plan.rules) compiled.set(rule, await compile(rule, plan));
   const linkSelector = typeof plan.links === 'string' ? compileSelector(plan.links) : undefined;
   const sought = new Map(plan.sought?.map((css) => [css, compileSelector(css)]));
+  const excluded = plan.markdown?.exclude.map(compileSelector) ?? [];
 
   return ({ html, url, encoding, mayHoldNul }, rules) => {
     const tree = parseTree(html, mayHoldNul);
@@ -74,7 +77,10 @@ export async function pageReader(plan: PagePlan): Promise<PageReader> {
       give(base.length + reference.length);
       return resolveFreely(reference);
     };
-    const state: PageState = { tree, resolve, give, missing: new Set(), unreadable: 0 };
+    const isExcluded = (element: Element): boolean =>
+      excluded.some((selector) => selector.matches(element, undefined, tree.quirksMode));
+    const excludes = excluded.length > 0 ? isExcluded : undefined;
+    const state: PageState = { tree, resolve, give, excludes, missing: new Set(), unreadable: 0 };
     const extractions = rules.map((rule) => {
       state.missing.clear();
       return { rule, records: compiled.get(rule)?.(state) ?? [], missing: [...state.missing] };
@@ -99,10 +105,10 @@ export function instantRefresh({ html, url, encoding }: PageText): URL | undefin
   return refresh?.seconds === 0 ? urlResolver(baseOf(tree, url, encoding), encoding)(refresh.href) : undefined;
 }
 
-async function compile(rule: Rule, timeZone: string): Promise<(page: PageState) => JsonObject[]> {
+async function compile(rule: Rule, { timeZone, markdown }: PagePlan): Promise<(page: PageState) => JsonObject[]> {
   if (rule !== 'default') return compileRule(rule, timeZone);
   const { defaultRecord } = await import('./default-record.js');
-  return (page) => [defaultRecord(page)];
+  return (page) => [defaultRecord(page, markdown?.content ?? 'main')];
 }
 
 function baseOf({ elements }: Tree, url: string, encoding: string): string {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { messageOf } from '../../base/errors.js';
-import { path } from '../../base/options/values.js';
+import { oneOrMore, path } from '../../base/options/values.js';
 import { compileRegex } from './regex.js';
 import { compileSelector } from './selector.js';
 
@@ -62,6 +62,14 @@ function isLocale(tag: string): boolean {
 }
 
 export const selector = z.string().superRefine(checkSelector);
+
+/** Which parts of a page its Markdown holds. */
+export const markdown = z.strictObject({
+  content: z.enum(['main', 'full']).default('main'),
+  exclude: oneOrMore(selector).default([]),
+});
+
+export type MarkdownOptions = z.output<typeof markdown>;
 
 const selectorWithAttribute = z
   .string()

@@ -30,7 +30,7 @@ export async function textReader({ type, attr, regex }: FieldOptions): Promise<R
   if (type === 'markdown' && !attr) {
     // The converter and the date library are slow to load, and most sources need neither.
     const { markdownOf } = await import('../markdown/markdown.js');
-    return (page, element) => markdownOf(element, page.resolve);
+    return (page, element) => markdownOf(element, page.resolve, page.excludes);
   }
   if (type === 'file' && !attr && regex === undefined) return (await import('./file-address.js')).fileAddress;
   const readText = type === 'number' && regex === undefined ? numberText : shownText;

@@ -66,7 +66,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
     { text, encoding }: Decoded,
     rules: readonly Rule[],
   ): Promise<PageContent> {
-    reader ??= pageReader({ rules: records.rules, links, timeZone, sought });
+    reader ??= pageReader({ rules: records.rules, links, timeZone, sought, markdown: config.markdown });
     // To an HTML parser, XHTML's <script/> would swallow the rest of the page.
     const isXhtml = contentTypeOf(response).type === 'application/xhtml+xml';
     const html = isXhtml ? text.replace(SELF_CLOSED, '<$1$2></$1>') : text;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { SourceOptions } from '../../base/options/source-options.js';
 import { count, oneOrMore, requestUrl, size } from '../../base/options/values.js';
-import { checkScope, each, type FieldOptions, field, fields, selector } from '../../formats/html/schema.js';
+import { checkScope, each, type FieldOptions, field, fields, markdown, selector } from '../../formats/html/schema.js';
 import { json, reconcile } from '../rest/schema.js';
 import { hostPatternFault, pathGlobFault } from './globs.js';
 import { render } from './render/schema.js';
@@ -97,6 +97,7 @@ export const siteOptions = {
     .transform((value) => (value === true ? follow.parse({}) : value))
     .prefault(true),
   extract: z.array(rule).optional(),
+  markdown: markdown.prefault({}),
   blocked: z.union([z.literal(false), z.array(blockedRule)]).default([]),
   render,
   documents: z.boolean().default(false),

@@ -47,7 +47,7 @@ export function siteSource(config: SourceOptions & SiteOptions): Source<SiteData
       keyless: hasKeylessRecords(config),
       rulesDigest: rulesDigestOf(config),
       scopeDigest: scopeDigestOf(config),
-      extractionDigest: JSON.stringify([config.extract, config.robots]),
+      extractionDigest: JSON.stringify([config.extract, config.robots, config.markdown]),
     },
 
     *open() {
@@ -137,6 +137,7 @@ function rulesDigestOf(config: SourceOptions & SiteOptions): string {
     following,
     Boolean(config.deletes),
     extract,
+    config.markdown,
     config.blocked,
     robots,
     timeZone,
