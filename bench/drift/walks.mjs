@@ -7,7 +7,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { identifier } from '../../dist/shared/base/records/identify.js';
+import { fingerprinter } from '../../dist/shared/base/records/fingerprint.js';
+import { keyReader } from '../../dist/shared/base/records/identify.js';
 import { checkSource } from '../../dist/shared/config/source-config.js';
 import { apiSource } from '../../dist/shared/sources/api/api.js';
 
@@ -39,7 +40,7 @@ export function plainWalk(list) {
 export async function sourceWalk(list) {
   const config = checkSource('rows', sourceAt('http://127.0.0.1')).value;
   const source = apiSource(config);
-  const identify = identifier(config);
+  const [keyOf, fingerprint] = [keyReader(config.key), fingerprinter(config.ignore)];
   const walk = { number: 1, startedAt: 0, mode: 'full', errorRate: 0 };
   const fingerprints = new Map();
   const ids = [];
@@ -53,7 +54,7 @@ export async function sourceWalk(list) {
       walk,
     );
     for (const record of reading.records) {
-      const { key, hash } = identify(record);
+      const [key, hash] = [keyOf(record), fingerprint(record.value)];
       if (fingerprints.get(key) !== hash) ids.push(record.value.id);
       fingerprints.set(key, hash);
     }

@@ -1,6 +1,6 @@
 // Writes shards and their index rows directly, which is all that a reader looks at, and far quicker than fetching.
 
-import { checksumOf, packShard, shardLine } from '../../dist/shared/output/shard-file.js';
+import { checksumOf, packShard, shardLines } from '../../dist/shared/output/shard-file.js';
 import { NO_TOTALS } from '../../dist/shared/output/shard-index.js';
 import { openEmbedded } from '../../dist/shared/store/backends/embedded/open.js';
 import { swapRow } from '../../dist/shared/store/change-row.js';
@@ -23,7 +23,12 @@ function changeAt(seq, keys) {
   };
   const about = { key: String(id), run: RUN, at: AT + seq };
   const hash = `1:${(seq * 2654435761).toString(36)}`;
-  const fetched = { kind: 'record', hash, url: `https://shop.example/p/${id}`, json: JSON.stringify(record) };
+  const fetched = {
+    kind: 'record',
+    hash,
+    url: `https://shop.example/p/${id}`,
+    json: Buffer.from(JSON.stringify(record)),
+  };
   return { op, entry: { ...about, ...(op === 'delete' ? { kind: 'delete' } : fetched) } };
 }
 
@@ -33,16 +38,16 @@ export async function fill(dir, source, rows) {
   const totals = { ...NO_TOTALS };
   while (totals.rows < rows) {
     const firstSeq = totals.rows + 1;
-    const lines = Array.from({ length: Math.min(SHARD_ROWS, rows - totals.rows) }, () => {
+    const changes = Array.from({ length: Math.min(SHARD_ROWS, rows - totals.rows) }, () => {
       const change = changeAt(++totals.rows, Math.ceil(rows * 0.8));
       totals[`${change.op}s`]++;
-      return shardLine(change, totals.rows);
+      return change;
     });
     const number = ++totals.shards;
     const path = `data/${source}/dt=2026-12-25/${RUN}-${number}.jsonl.gz`;
-    const content = await packShard(path, lines);
+    const content = await packShard(path, shardLines(changes, firstSeq));
     await store.blobs.put(path, content);
-    const facts = { rows: lines.length, bytes: content.length, checksum: checksumOf(content) };
+    const facts = { rows: changes.length, bytes: content.length, checksum: checksumOf(content) };
     const shards = [{ path, ...facts, firstSeq, lastSeq: totals.rows }];
     await swapRow(store, commitKey(source, number), undefined, { number, run: RUN, at: AT, shards, totals });
   }

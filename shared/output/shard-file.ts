@@ -4,7 +4,7 @@ import { createGzip, gunzip } from 'node:zlib';
 import { quoted } from '../base/records/quoted.js';
 import { rememberLast } from '../base/remember-last.js';
 import type { Resolution } from './key-state.js';
-import { PIECE_CHARS, utf8Pieces } from './utf8-lines.js';
+import { type Part, utf8Pieces } from './utf8-lines.js';
 
 /** Half the time of zlib's default, for files an eighth larger. */
 const GZIP_LEVEL = 4;
@@ -25,21 +25,14 @@ function lineEnd({ op, entry }: Change, seq: number): string {
   return `"_weir":${weir}}\n`;
 }
 
-/** The record's own fields, then `_weir`. */
-export function shardLine(change: Change, seq: number): string {
-  const { entry } = change;
-  const opening = entry.kind !== 'record' || entry.json === '{}' ? '{' : `${entry.json.slice(0, -1)},`;
-  return opening + lineEnd(change, seq);
-}
-
-/** A long line comes in two parts. */
-export function* shardLines(changes: readonly Change[], firstSeq: number): Iterable<string> {
-  for (const [i, change] of changes.entries()) {
+/** Each line has the record's own fields, as the bytes that were staged, and then `_weir`. */
+export function* shardLines(changes: readonly Change[], firstSeq: number): Iterable<Part> {
+  let seq = firstSeq;
+  for (const change of changes) {
     const { entry } = change;
-    // Joining a long record to its `_weir` would copy it.
-    if (entry.kind === 'record' && entry.json.length > PIECE_CHARS) {
-      yield* [entry.json.slice(0, -1), `,${lineEnd(change, firstSeq + i)}`];
-    } else yield shardLine(change, firstSeq + i);
+    const hasFields = entry.kind === 'record' && entry.json.length > '{}'.length;
+    if (hasFields) yield entry.json.subarray(0, -1);
+    yield (hasFields ? ',' : '{') + lineEnd(change, seq++);
   }
 }
 
@@ -93,13 +86,19 @@ function* withSeparatorsEscaped(pieces: Iterable<Buffer>): Iterable<Buffer> {
 }
 
 /** Never holds a gzipped shard's whole text: the allocator keeps buffers of that size long after they are freed. */
-export async function packShard(path: string, rows: Iterable<string>): Promise<Buffer> {
+export async function packShard(path: string, rows: Iterable<Part>): Promise<Buffer> {
   const pieces = withSeparatorsEscaped(utf8Pieces(rows));
   if (!path.endsWith('.gz')) return Buffer.concat([...pieces]);
   const gzip = createGzip({ level: GZIP_LEVEL, chunkSize: GZIP_CHUNK_BYTES });
   const write = promisify<Buffer, void>(gzip.write.bind(gzip));
   async function feed(): Promise<void> {
-    for (const piece of pieces) await write(piece);
+    // Each piece is made while the one before it is compressed.
+    let written: Promise<void> | undefined;
+    for (const piece of pieces) {
+      await written;
+      written = write(piece);
+    }
+    await written;
     gzip.end();
   }
   const [packed] = await Promise.all([gzip.toArray(), feed()]);

@@ -7,7 +7,7 @@ import { quoted } from '../base/records/quoted.js';
 import { folder } from '../store/layout.js';
 import type { Store } from '../store/ports/store.js';
 import { rewrittenBy } from '../store/shard-name.js';
-import { PIECE_CHARS, utf8Of } from './utf8-lines.js';
+import { type Part, utf8Of } from './utf8-lines.js';
 
 export const RECEIPT_CHARS = 8;
 /** Eight hex digits of a CRC-32 end each object. No line feed follows them, so 0.1.0 passes over them. */
@@ -16,6 +16,7 @@ const CHECKSUM_BYTES = 8;
 const CHECKED = '-v2';
 /** In the name of each object that is to be sealed soon. */
 const URGENT = '.urgent';
+const [TAB, LINE_FEED] = [0x09, 0x0a];
 
 interface About {
   key: string;
@@ -35,8 +36,8 @@ export interface RecordEntry extends About {
   at: number;
   /** The shard's folder. */
   folder: string;
-  /** The record as JSON, which the sealer copies without parsing. */
-  json: string;
+  /** The record as JSON in UTF-8, which the sealer copies without decoding. */
+  json: Buffer;
   /** A digest of the page or the API's list that gave it, and the task that fetched it. */
   owner?: string | undefined;
   task?: string | undefined;
@@ -95,16 +96,14 @@ function areAlike(a: RecordEntry, b: RecordEntry): boolean {
 }
 
 /** One entry a line: its facts as JSON, then a tab and the record. JSON never holds a raw tab. */
-function* linesOf(entries: readonly Entry[]): Iterable<string> {
+function* partsOf(entries: readonly Entry[]): Iterable<Part> {
   let before: Entry | undefined;
   for (const entry of entries) {
-    const start = `${factsOf(entry, before)}\t`;
+    yield `${before ? '\n' : ''}${factsOf(entry, before)}\t`;
+    if (entry.kind === 'record') yield entry.json;
     before = entry;
-    const json = entry.kind === 'record' ? entry.json : '';
-    // Joining a long record to its line would copy it.
-    if (json.length > PIECE_CHARS) yield* [start, json, '\n'];
-    else yield `${start}${json}\n`;
   }
+  yield `${before ? '\n' : ''}${' '.repeat(CHECKSUM_BYTES)}`;
 }
 
 /** A record that is like the one before it has just its own facts, as a list. */
@@ -120,11 +119,7 @@ function checksumOf(lines: Buffer): string {
 }
 
 export function encodeEntries(entries: readonly Entry[]): Buffer {
-  function* withRoomForChecksum(): Iterable<string> {
-    yield* linesOf(entries);
-    yield ' '.repeat(CHECKSUM_BYTES);
-  }
-  const content = utf8Of(withRoomForChecksum());
+  const content = utf8Of(partsOf(entries));
   content.write(checksumOf(content.subarray(0, -CHECKSUM_BYTES)), content.length - CHECKSUM_BYTES);
   return content;
 }
@@ -133,18 +128,46 @@ function hasChecksum(content: Buffer): boolean {
   return content.subarray(-CHECKSUM_BYTES).toString() === checksumOf(content.subarray(0, -CHECKSUM_BYTES));
 }
 
+/** Naming the fields is several times quicker than spreading them. */
+function likeModel(model: RecordEntry, facts: OwnFacts, json: Buffer): RecordEntry {
+  const { walk, url, run, at, folder, owner, task, takeover, late, streamed, receipt } = model;
+  const [key, version, hash] = facts;
+  return {
+    kind: 'record' as const,
+    key,
+    walk,
+    version,
+    hash,
+    url,
+    run,
+    at,
+    folder,
+    json,
+    owner,
+    task,
+    takeover,
+    late,
+    streamed,
+    receipt,
+  } satisfies Record<keyof RecordEntry, unknown>;
+}
+
+/** Decodes only the facts. Each record is a view of `content`. */
 function parseLines(content: Buffer): Entry[] {
-  const text = content.toString();
   const entries: Entry[] = [];
   let model: RecordEntry | undefined;
-  for (let start = 0, end = text.indexOf('\n'); end >= 0; start = end + 1, end = text.indexOf('\n', start)) {
-    const tab = text.indexOf('\t', start);
-    const facts = JSON.parse(text.slice(start, tab)) as Entry | OwnFacts;
-    const json = text.slice(tab + 1, end);
+  for (
+    let start = 0, end = content.indexOf(LINE_FEED);
+    end >= 0;
+    start = end + 1, end = content.indexOf(LINE_FEED, start)
+  ) {
+    const tab = content.indexOf(TAB, start);
+    const facts = JSON.parse(content.toString('utf8', start, tab)) as Entry | OwnFacts;
     if (Array.isArray(facts)) {
-      entries.push({ ...(model as RecordEntry), key: facts[0], version: facts[1], hash: facts[2], json });
+      if (model === undefined) throw new SyntaxError('A record lacks its facts.');
+      entries.push(likeModel(model, facts, content.subarray(tab + 1, end)));
     } else {
-      if (facts.kind === 'record') model = Object.assign(facts, { json });
+      if (facts.kind === 'record') model = Object.assign(facts, { json: content.subarray(tab + 1, end) });
       entries.push(facts);
     }
   }
@@ -154,7 +177,7 @@ function parseLines(content: Buffer): Entry[] {
 /** The entries of a file under `staging/` or `rivals/`, or none if it is cut short or damaged. */
 export function decodeEntries(content: Buffer): Entry[] {
   if (hasChecksum(content)) return parseLines(content);
-  if (content.at(-1) !== 0x0a) return [];
+  if (content.at(-1) !== LINE_FEED) return [];
   try {
     const entries = parseLines(content);
     // Only 0.1.0 wrote files without a checksum, and it gave no receipts.

@@ -1,33 +1,44 @@
-/** Each piece costs zlib a turn of the event loop, and a larger one would be a large object to V8 and to malloc. */
-export const PIECE_CHARS = 96 * 1024;
+/** Each piece costs zlib a turn of the event loop, and a larger one would be a large object to malloc. */
+const PIECE_BYTES = 96 * 1024;
+const MOST_BYTES_PER_CHAR = 3;
 
-/** Slices share their text's memory. None ends between the two halves of a surrogate pair. */
-function* slicesOf(text: string): Iterable<string> {
-  for (let start = 0, end = 0; start < text.length; start = end) {
-    end = start + PIECE_CHARS;
-    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
-    yield text.slice(start, end);
+/** Text, or text that is UTF-8 already. */
+export type Part = string | Buffer;
+
+const isInsideCharacter = (byte = 0): boolean => (byte & 0xc0) === 0x80;
+
+function* slicesOf(bytes: Buffer): Iterable<Buffer> {
+  for (let start = 0, end = 0; start < bytes.length; start = end) {
+    end = start + PIECE_BYTES;
+    while (isInsideCharacter(bytes[end])) end++;
+    yield bytes.subarray(start, end);
   }
 }
 
-/** Encodes a piece at a time, so that the many strings that make up a line are garbage while they are still young. */
-export function* utf8Pieces(lines: Iterable<string>): Iterable<Buffer> {
-  let text = '';
-  for (const line of lines) {
-    if (line.length > PIECE_CHARS) {
-      yield Buffer.from(text);
-      text = '';
-      for (const slice of slicesOf(line)) yield Buffer.from(slice);
-      continue;
+/** Joins the parts into pieces of about one size, each of whole characters. A long part's bytes are not copied. */
+export function* utf8Pieces(parts: Iterable<Part>): Iterable<Buffer> {
+  let piece = Buffer.allocUnsafe(PIECE_BYTES);
+  let [start, end] = [0, 0];
+  for (const part of parts) {
+    const most = typeof part === 'string' ? MOST_BYTES_PER_CHAR * part.length : part.length;
+    if (end + most > PIECE_BYTES) {
+      if (end > start) yield piece.subarray(start, end);
+      start = end;
+      if (most > PIECE_BYTES) {
+        yield* slicesOf(typeof part === 'string' ? Buffer.from(part) : part);
+        continue;
+      }
+      [piece, start, end] = [Buffer.allocUnsafe(PIECE_BYTES), 0, 0];
     }
-    text += line;
-    if (text.length < PIECE_CHARS) continue;
-    yield Buffer.from(text);
-    text = '';
+    if (typeof part === 'string') end += piece.write(part, end);
+    else {
+      piece.set(part, end);
+      end += most;
+    }
   }
-  yield Buffer.from(text);
+  yield piece.subarray(start, end);
 }
 
-export function utf8Of(lines: Iterable<string>): Buffer {
-  return Buffer.concat([...utf8Pieces(lines)]);
+export function utf8Of(parts: Iterable<Part>): Buffer {
+  return Buffer.concat([...utf8Pieces(parts)]);
 }

@@ -21,7 +21,7 @@ const entry = (key: string | number, value = 'v', at = 1, folder = 'dt=2026-12-2
   run: 'r',
   at,
   folder,
-  json: JSON.stringify({ value }),
+  json: Buffer.from(JSON.stringify({ value })),
 });
 const entries = (count: number) => Array.from({ length: count }, (_, n) => entry(n));
 

@@ -26,3 +26,10 @@ test('characters at which some readers end a line are escaped, and the value is 
   expect(text).toBe('{"note":"a\\u2028b\\\\\\u2029c\\u0085"}\n');
   expect(JSON.parse(text)).toEqual(row);
 });
+
+test('a long row, as text or as bytes, is cut only between characters', async () => {
+  const rows = [0, 1, 2].map((shift) => `{"a":"${'x'.repeat(shift)}${'\u2028😀'.repeat(30_000)}"}\n`);
+  const wanted = checksumOf(Buffer.from(['{}\n', ...rows, ...rows, '{}\n'].join('').replaceAll('\u2028', '\\u2028')));
+  const parts = ['{}\n', ...rows, ...rows.map((row) => Buffer.from(row)), '{}\n'];
+  expect(checksumOf(await packShard('a.jsonl', parts))).toBe(wanted);
+});

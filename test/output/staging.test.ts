@@ -9,7 +9,7 @@ const record = fc.record({
   key: text,
   version: text,
   hash: text,
-  json: text.map((value) => JSON.stringify({ value })),
+  json: text.map((value) => Buffer.from(JSON.stringify({ value }))),
   walk: mostly(1, 2),
   url: mostly('a', 'b'),
   run: mostly('a', 'b'),

@@ -18,7 +18,9 @@ export async function stageChanges(store: Store, changes: Change[], folder = 'dt
   const entries = changes.map(([key, json], place): Entry => {
     const about = { key: String(key), walk, version: versionOf({ walk, at, claim: 'c' })(place), run: 'r', at, folder };
     const hash = `1:${walk}`;
-    return json === null ? { ...about, kind: 'delete' } : { ...about, kind: 'record', hash, url: 'http://a/', json };
+    return json === null
+      ? { ...about, kind: 'delete' }
+      : { ...about, kind: 'record', hash, url: 'http://a/', json: Buffer.from(json) };
   });
   await stage(store, 's', entries);
 }

@@ -1,6 +1,6 @@
 // Drives a pure source as the engine does, with a function for the server, so that thousands of walks take seconds.
 import { type Doubt, doubtText, plainReader } from '../../shared/base/doubts/doubt.js';
-import { identifier } from '../../shared/base/records/identify.js';
+import { keyReader } from '../../shared/base/records/identify.js';
 import { parseJson, stringifyJson } from '../../shared/base/records/json.js';
 import { checkSource } from '../../shared/config/source-config.js';
 import { createSource } from '../../shared/sources/registry.js';
@@ -64,7 +64,7 @@ interface WalkOptions extends Partial<Walk> {
 /** With a `cursor`, the walk is incremental unless `mode` says otherwise. A task's failure rejects. */
 export async function walk(written: object, server: (asked: Asked) => unknown, options: WalkOptions = {}) {
   const { config, source } = await sourceOf(written);
-  const identify = identifier(config);
+  const keyOf = keyReader(config.key);
   const { parentRows = [], ...given } = options;
   const walk: Walk = { number: 1, startedAt: NOW, mode: given.cursor ? 'incremental' : 'full', errorRate: 0, ...given };
   const result = {
@@ -119,7 +119,7 @@ export async function walk(written: object, server: (asked: Asked) => unknown, o
       const bytes = Buffer.from(raw ? (reply.body as string) : stringifyJson(reply.body as never));
       const reading = await source.read(task, { ...reply, url, body: bytes }, walk, {} as never);
       for (const record of reading.records) {
-        const { key } = identify(record);
+        const key = keyOf(record);
         result.records.set(key, record.value);
         if (record.late) result.late.push(key);
       }

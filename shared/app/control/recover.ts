@@ -50,7 +50,7 @@ async function lastArchivedWalk(store: Store, source: string): Promise<number> {
 function identify(runtime: SourceRuntime, key: string, line: string): { key: string; hash: string } | undefined {
   const { _weir, ...value } = parseJson(line) as JsonObject;
   try {
-    return runtime.identify({ value, key });
+    return { key: runtime.keyOf({ value, key }), hash: runtime.writeRecord(value).hash };
   } catch (error) {
     if (error instanceof Failure) return undefined;
     throw error;

@@ -54,13 +54,13 @@ async function compare(
     // A run would write neither an erased key nor another page's.
     if (state?.erased || (isLive(state) && state.owner !== undefined && state.owner !== entry.owner)) continue;
     if (!isLive(state))
-      diff.differences.push({ change: 'new', key: entry.key, record: parseJson(entry.json) as JsonObject });
+      diff.differences.push({ change: 'new', key: entry.key, record: parseJson(String(entry.json)) as JsonObject });
     else if (state.hash === entry.hash) diff.same++;
     else changed.push([entry, state.seq]);
   }
   const stored = await recordsAt(store, runtime.name, new Set(changed.map(([, seq]) => seq)));
   for (const [{ key, json }, seq] of changed) {
-    const fields = fieldChanges(stored.get(seq) ?? {}, parseJson(json) as JsonObject);
+    const fields = fieldChanges(stored.get(seq) ?? {}, parseJson(String(json)) as JsonObject);
     if (fields.length > 0) diff.differences.push({ change: 'changed', key, fields });
     else diff.same++;
   }

@@ -69,7 +69,7 @@ async function showOne(visitor: Visitor, visited: Visit): Promise<PagePreview> {
     record: parseJson(redactor.data(stringifyJson(value))) as JsonObject,
   });
   const records =
-    entries?.map(({ key, json }) => ({ key, record: parseJson(json) as JsonObject })) ??
+    entries?.map(({ key, json }) => ({ key, record: parseJson(String(json)) as JsonObject })) ??
     reading?.records.map(keyless) ??
     [];
   const { empty, notes } =

@@ -46,7 +46,7 @@ function ancestors({ runtime }: Replay, { keyPaths }: BatchFacts): (reread: Rere
       : undefined;
   const oldKey = ({ json }: RecordEntry): string | undefined => {
     try {
-      return readKey?.({ value: parseJson(json) as JsonObject });
+      return readKey?.({ value: parseJson(String(json)) as JsonObject });
     } catch (error) {
       if (error instanceof Failure) return undefined;
       throw error;

@@ -1,6 +1,6 @@
 import { excerpt } from '../excerpt.js';
 import { Failure } from '../failures.js';
-import { canonicalJson, fingerprinter } from './fingerprint.js';
+import { canonicalJson } from './fingerprint.js';
 import { type JsonObject, type JsonValue, stringifyJson } from './json.js';
 import { compilePath, type Path } from './path.js';
 
@@ -15,28 +15,13 @@ export interface SourceRecord {
   late?: boolean | undefined;
 }
 
-export interface KeyAndHash {
-  key: string;
-  hash: string;
-}
-
-interface KeyOptions {
-  key?: readonly string[] | undefined;
-  ignore: readonly string[];
-  /** In CSV an empty cell stands for no value, so a key needs at least one part that is not empty. */
-  isCsv?: boolean | undefined;
-}
-
 const FIELDS_SHOWN = 12;
 
-/** Gives a record's key and fingerprint, or throws a `Failure` that names the part of the key that it lacks. */
-export function identifier({ key, ignore, isCsv }: KeyOptions): (record: SourceRecord) => KeyAndHash {
-  const keyOf = keyReader(key, isCsv);
-  const fingerprint = fingerprinter(ignore);
-  return (record) => ({ key: keyOf(record), hash: fingerprint(record.value) });
-}
-
-/** The key alone. One part is its own text, so `7` and `"7"` are one key; several are the JSON array of the parts. */
+/**
+ * Gives a record's key, or throws a `Failure` that names the part of it that the record lacks. One part is its own text,
+ * so `7` and `"7"` are one key; several are the JSON array of the parts. In CSV an empty cell stands for no value, so a
+ * key needs at least one part that is not empty.
+ */
 export function keyReader(key: readonly string[] | undefined, isCsv = false): (record: SourceRecord) => string {
   const paths = (key ?? ['id']).map(compilePath);
   const only = paths.length === 1 ? paths[0] : undefined;

@@ -161,14 +161,24 @@ function survey(text: string, values: PartLimit | undefined): number[] {
         throw new NestingError(`JSON is nested deeper than the limit of ${MAX_NESTING} levels`);
     } else if (code === MINUS || isDigit(code)) {
       const start = at;
-      while (isDigit(text.charCodeAt(at + 1))) at++;
-      if (code !== MINUS && at - start < SAFE_DIGITS && !inNumber(text.charCodeAt(at + 1))) continue;
-      while (inNumber(text.charCodeAt(at + 1))) at++;
+      let isDecimal = true;
+      for (let next = text.charCodeAt(at + 1); inNumber(next); next = text.charCodeAt(++at + 1))
+        isDecimal &&= isDigit(next) || next === DOT;
+      if (isDecimal && isSurelyKept(text, start, at + 1)) continue;
       const digits = text.slice(start, at + 1);
       if (String(Number(digits)) !== digits) inexact.push(start, at + 1);
     }
   }
   return inexact;
+}
+
+/** Of a number with no exponent. JavaScript changes a short one only if it is `-0`, tiny, or a fraction that ends in 0. */
+function isSurelyKept(text: string, start: number, end: number): boolean {
+  if (end - start > SAFE_DIGITS) return false;
+  if (text.charCodeAt(end - 1) === ZERO)
+    for (let at = start; at < end; at++) if (!isDigit(text.charCodeAt(at))) return false;
+  const first = text.charCodeAt(start) === MINUS ? start + 1 : start;
+  return text.charCodeAt(first) !== ZERO || !text.startsWith('0.000000', first);
 }
 
 function closingQuote(text: string, opening: number): number {

@@ -3,7 +3,8 @@
 import { LRUCache } from 'lru-cache';
 import { digest } from '../../base/digest.js';
 import type { Priority, Redactor } from '../../base/options/source-options.js';
-import { identifier } from '../../base/records/identify.js';
+import { recordWriter } from '../../base/records/fingerprint.js';
+import { keyReader } from '../../base/records/identify.js';
 import type { RateClient } from '../../net/hosts/pace.js';
 import { shardFolders } from '../../output/shard-folder.js';
 import type { SourceConfig } from '../../sources/registry.js';
@@ -25,7 +26,8 @@ export interface SourceRuntime {
   name: string;
   options: SourceConfig;
   source: Source;
-  identify: ReturnType<typeof identifier>;
+  keyOf: ReturnType<typeof keyReader>;
+  writeRecord: ReturnType<typeof recordWriter>;
   folderOf: ReturnType<typeof shardFolders>;
   /** Digest of the config that decides what a page gives. A source without one has no page cache. */
   pageRulesDigest: string | undefined;
@@ -57,7 +59,8 @@ export async function loadSource(
     name,
     options,
     source,
-    identify: identifier({ key, ignore, isCsv: options.type === 'api' && options.format === 'csv' }),
+    keyOf: keyReader(key, options.type === 'api' && options.format === 'csv'),
+    writeRecord: recordWriter(ignore),
     folderOf: shardFolders(shards.by, timeZone),
     pageRulesDigest:
       source.traits.rulesDigest &&

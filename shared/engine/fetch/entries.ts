@@ -5,7 +5,7 @@ import { Failure } from '../../base/failures.js';
 import type { Redactor } from '../../base/options/source-options.js';
 import { partLimit } from '../../base/part-limits.js';
 import type { SourceRecord } from '../../base/records/identify.js';
-import { isJsonObject, type JsonObject, type JsonValue, stringifyJson } from '../../base/records/json.js';
+import { isJsonObject, type JsonObject, type JsonValue } from '../../base/records/json.js';
 import type { RecordEntry } from '../../output/staging.js';
 import { versionOf } from '../../output/versions.js';
 import type { Reading } from '../../sources/source.js';
@@ -81,16 +81,16 @@ export async function recordEntries(
 
   return (await hookedRecords(runtime.options, records, from)).map((record, position, { length }): RecordEntry => {
     let value = withoutOurField(record.value);
-    let json = stringifyJson(value);
-    checkSize(json);
+    let written = runtime.writeRecord(value);
+    checkSize(written.json);
     const offeredKey = record.key && redactor.data(record.key);
-    const holdsCredential = redactor.data(json) !== json;
+    const holdsCredential = redactor.data(written.json) !== written.json;
     if (holdsCredential || offeredKey !== record.key) onMasked?.();
     if (holdsCredential) {
       value = masked(value, redactor) as JsonObject;
-      json = stringifyJson(value);
+      written = runtime.writeRecord(value);
     }
-    const { key, hash } = runtime.identify({ value, key: offeredKey });
+    const key = runtime.keyOf({ value, key: offeredKey });
     if (key.length > MAX_KEY_CHARS) {
       throw new Failure(
         'fatal',
@@ -104,15 +104,16 @@ export async function recordEntries(
       key,
       walk: walk.number,
       version: version(from.position + position),
-      hash,
+      hash: written.hash,
       url,
       run: run.id,
       at,
       folder,
-      json,
+      json: Buffer.from(written.json),
       owner,
       task,
       late: record.late || undefined,
+      receipt: undefined,
     };
   });
 }

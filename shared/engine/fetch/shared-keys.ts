@@ -11,7 +11,7 @@ export interface DistinctEntries {
   doubt?: Doubt | undefined;
 }
 
-export const recordIn = ({ json }: RecordEntry): JsonObject => parseJson(json) as JsonObject;
+export const recordIn = ({ json }: RecordEntry): JsonObject => parseJson(String(json)) as JsonObject;
 
 /** Leaves one entry for each key: the latest of a record's versions, or the first of different records. */
 export function oneForEachKey({ source, options }: SourceRuntime, entries: RecordEntry[]): DistinctEntries {

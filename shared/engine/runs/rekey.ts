@@ -4,7 +4,6 @@
 import { batchesOf } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
 import type { Parts } from '../../base/parts.js';
-import { stringifyJson } from '../../base/records/json.js';
 import { type ReadRow, readRows } from '../../output/read-rows.js';
 import { type Entry, stage } from '../../output/staging.js';
 import { splitVersion, versionOf } from '../../output/versions.js';
@@ -34,16 +33,16 @@ function rekeyed({ runtime, run, walk }: Rekeying, row: ReadRow, state: KeyState
     folder: runtime.folderOf(undefined, run.startedAt),
   };
 
-  let identity: { key: string; hash: string };
+  let identity: { key: string; hash: string; json: string };
   try {
     // A source's default key cannot be computed from a stored row, so the walk has to insert the record again.
-    identity = runtime.identify({ value, key: keyChanged ? undefined : row.key });
+    identity = { key: runtime.keyOf({ value, key: keyChanged ? undefined : row.key }), ...runtime.writeRecord(value) };
     if (keyChanged && runtime.options.key === undefined && runtime.source.traits.lasting) return [gone];
   } catch (error) {
     if (error instanceof Failure) return [gone];
     throw error;
   }
-  const { key, hash } = identity;
+  const { key, hash, json } = identity;
   if (key === row.key)
     return hash === state.hash ? [] : [{ kind: 'rehash', key, walk: walk.number, version: version(0), hash }];
   const at = Date.parse(row.fetchedAt);
@@ -54,7 +53,7 @@ function rekeyed({ runtime, run, walk }: Rekeying, row: ReadRow, state: KeyState
     url: row.url ?? '',
     at,
     folder: runtime.folderOf(value, at),
-    json: stringifyJson(value),
+    json: Buffer.from(json),
   };
   // The new entry counts as seen by the previous walk, so that this walk still has to find it.
   return [gone, { kind: 'record', ...about, walk: walk.number - 1, ...record, owner: state.owner }];

@@ -54,7 +54,7 @@ async function findUnnamed(
   for (const name of ['staging', 'rivals'] as const)
     for await (const { path } of store.blobs.list(folder(source, name)))
       for (const entry of decodeEntries((await store.blobs.get(path)) ?? Buffer.alloc(0)))
-        if (entry.kind === 'record') spare(entry.json);
+        if (entry.kind === 'record') spare(String(entry.json));
   const last = await lastCommit(store, source);
   if (last) await finishCommit(store, source, last);
   for await (const shard of shardsAt(store, source, last?.value)) {

@@ -1,13 +1,19 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { identifier } from '../../../shared/base/records/identify.js';
+import { fingerprinter } from '../../../shared/base/records/fingerprint.js';
+import { keyReader } from '../../../shared/base/records/identify.js';
 import { type JsonObject, parseJson, stringifyJson } from '../../../shared/base/records/json.js';
 import { compilePath, withValueAt } from '../../../shared/base/records/path.js';
 import { parseTime } from '../../../shared/base/records/time.js';
 
-const identify = (text: string, options = {}) =>
-  identifier({ ignore: [], ...options })({ value: parseJson(text) as JsonObject });
+function identify(
+  text: string,
+  { key, ignore = [], isCsv }: { key?: string[]; ignore?: string[]; isCsv?: boolean } = {},
+) {
+  const value = parseJson(text) as JsonObject;
+  return { key: keyReader(key, isCsv)({ value }), hash: fingerprinter(ignore)(value) };
+}
 
 describe('JSON', () => {
   test.each([
@@ -28,6 +34,14 @@ describe('JSON', () => {
       expect([stringifyJson(parseJson(text)), stringifyJson(parseJson(digits))]).toEqual([text, digits]);
     });
     fc.assert(property, { seed: 1, numRuns: 1000 });
+  });
+
+  test('a short fraction is exact only if a JavaScript number would change it', () => {
+    const number = fc.stringMatching(/^-?(0|[1-9]\d{0,9})(\.0{0,8}\d{1,9})?$/);
+    const property = fc.property(number, (digits) => {
+      expect(typeof parseJson(digits)).toBe(String(Number(digits)) === digits ? 'number' : 'object');
+    });
+    fc.assert(property, { seed: 1, numRuns: 2000, examples: [['-0'], ['0.000001'], ['0.0000001'], ['-0.0']] });
   });
 
   test.each(['[01]', '[1.]', '[-]', '[1.0.0]', '{1.0:2}', '[1.0 2.0]', '[1.0', '[true1.0]', '"1.0'])(
@@ -146,7 +160,7 @@ describe('a key', () => {
 
   test("that the source offers gives way to the config's", () => {
     const record = { value: { id: 1 }, key: 'page' };
-    expect([undefined, ['id']].map((key) => identifier({ key, ignore: [] })(record).key)).toEqual(['page', '1']);
+    expect([undefined, ['id']].map((key) => keyReader(key)(record))).toEqual(['page', '1']);
   });
 });
 

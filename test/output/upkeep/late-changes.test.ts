@@ -19,7 +19,7 @@ test('a batch that comes late under the old `key` is dropped, also where no --re
   await bench.runWith(numbered(1));
   const version = versionOf({ walk: 1, at: 0, claim: 'frozen' })(0);
   const about = { walk: 1, version, url: '', run: 'r', at: 0, folder: 'dt=1970-01-01' };
-  await stage(bench.store, 's', [{ kind: 'record', key: '1', hash: 'v1:a', json: '{"id":1}', ...about }]);
+  await stage(bench.store, 's', [{ kind: 'record', key: '1', hash: 'v1:a', json: Buffer.from('{"id":1}'), ...about }]);
   await bench.run();
   expect(await bench.changes()).toEqual(['insert note-1.']);
 });

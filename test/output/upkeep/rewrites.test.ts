@@ -27,7 +27,7 @@ const offer = (store: Store, ...records: string[]) =>
       kind: 'record',
       key: text[0],
       hash: text,
-      json: `{"v":"=${text}"}`,
+      json: Buffer.from(`{"v":"=${text}"}`),
       folder: text < 'n' ? 'p=1' : 'p=2',
       version: versionOf({ walk: 1, at: ++versions, claim: 'c' })(0),
       walk: 1,

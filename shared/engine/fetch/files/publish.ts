@@ -29,7 +29,8 @@ async function changedAmong({ store, source }: Publisher, entries: RecordEntry[]
 
 export async function publishFiles(publisher: Publisher, entries: readonly RecordEntry[]): Promise<void> {
   const { store, source, files } = publisher;
-  const filesOf = ({ json }: RecordEntry): StoredFile[] => checksumsIn(json).flatMap((sum) => files.get(sum) ?? []);
+  const filesOf = ({ json }: RecordEntry): StoredFile[] =>
+    checksumsIn(String(json)).flatMap((sum) => files.get(sum) ?? []);
   const naming = entries.filter((entry) => filesOf(entry).length > 0);
   if (naming.length === 0) return;
   const changed = publisher.mends ? naming : await changedAmong(publisher, naming);
