@@ -102,7 +102,8 @@ describe('the table', () => {
     const db = inspect(dir);
     db.pragma('wal_checkpoint(TRUNCATE)');
     await Promise.all(numbered(40).map((sk) => create(table, [row(sk)])));
-    expect(db.pragma('wal_checkpoint')).toEqual([{ busy: 0, log: 1, checkpointed: 1 }]);
+    // One page of the table, and one of its keys' index.
+    expect(db.pragma('wal_checkpoint')).toEqual([{ busy: 0, log: 2, checkpointed: 2 }]);
   });
 
   test('spares the other writes of a turn when one is refused', async () => {

@@ -4,6 +4,8 @@ import { checkFormat, STORE_FORMAT } from '../format.js';
 import { DATABASE_FILE, hasOutput } from './layout.js';
 import { APPLICATION_ID } from './modes.js';
 
+// `rows` has rowids, so that tasks which are found together, and later written together, share pages. In order of their
+// keys, which are digests, each would have a page to itself. Stores of 0.1.0 keep that order, under the same queries.
 const SCHEMA = `
   CREATE TABLE rows (
     pk TEXT NOT NULL,
@@ -14,8 +16,8 @@ const SCHEMA = `
     expires_at INTEGER,
     value TEXT NOT NULL,
     PRIMARY KEY (pk, sk)
-  ) WITHOUT ROWID;
-  CREATE INDEX rows_listed ON rows (list, list_order) WHERE list IS NOT NULL;
+  );
+  CREATE INDEX rows_listed ON rows (list, list_order, pk, sk) WHERE list IS NOT NULL;
   CREATE INDEX rows_expiring ON rows (expires_at) WHERE expires_at IS NOT NULL;
 
   CREATE TABLE messages (
