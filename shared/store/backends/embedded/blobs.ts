@@ -1,15 +1,18 @@
-import { createReadStream, statSync } from 'node:fs';
-import { link, open, readdir, readFile, rename, rm, stat, unlink, writeFile } from 'node:fs/promises';
+import { closeSync, createReadStream, openSync, renameSync, statSync, writeFile, writeFileSync } from 'node:fs';
+import { link, open, readdir, readFile, rm, stat, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import pMap from 'p-map';
 import { codeOf } from '../../../base/errors.js';
 import { type BlobEntry, BlobMissing, type Blobs } from '../../ports/blobs.js';
 import { checkFolder, checkPath } from '../limits.js';
 import { keepingSourceError } from '../source-error.js';
 import { explainFault } from './faults.js';
-import { createDurably, pruneFolder, unlessMissing } from './folders.js';
+import { createDurably, pruneFolder, syncAndClose, unlessMissing } from './folders.js';
 import type { Modes } from './modes.js';
 
+/** Writing this much takes less time than a trip to the thread pool. */
+const SMALL_BYTES = 256 * 1024;
 const PARALLEL = { concurrency: 16 };
 /** Files that a file manager leaves in any folder that it shows. */
 const LITTER = /^(\.DS_Store|\._.*|Thumbs\.db|desktop\.ini)$/;
@@ -17,13 +20,17 @@ const LITTER = /^(\.DS_Store|\._.*|Thumbs\.db|desktop\.ini)$/;
 type Content = Buffer | AsyncIterable<Buffer>;
 
 async function writeSynced(file: string, content: Content, mode: number): Promise<void> {
-  const handle = await open(file, 'wx', mode);
+  const descriptor = openSync(file, 'wx', mode);
   try {
-    await writeFile(handle, content);
-    await handle.sync();
-  } finally {
-    await handle.close();
+    for await (const chunk of Buffer.isBuffer(content) ? [content] : content) {
+      if (chunk.length <= SMALL_BYTES) writeFileSync(descriptor, chunk);
+      else await promisify(writeFile)(descriptor, chunk);
+    }
+  } catch (error) {
+    closeSync(descriptor);
+    throw error;
   }
+  await syncAndClose(descriptor);
 }
 
 async function exists(file: string): Promise<boolean> {
@@ -60,8 +67,11 @@ export function fileBlobs(root: string, modes: Modes, scratchFolder: () => strin
     const draft = join(scratchFolder(), `${drafts++}.tmp`);
     try {
       await writeSynced(draft, content, modes.file);
-      const name = (): Promise<boolean> =>
-        ifAbsent ? linkUnlessThere(draft, file) : rename(draft, file).then(() => true);
+      const name = async (): Promise<boolean> => {
+        if (ifAbsent) return linkUnlessThere(draft, file);
+        renameSync(draft, file);
+        return true;
+      };
       await createDurably(file, modes.folder, name);
       if (ifAbsent) await unlink(draft);
     } catch (error) {

@@ -1,5 +1,7 @@
-import { mkdir, open, rmdir } from 'node:fs/promises';
+import { closeSync, fsync, openSync } from 'node:fs';
+import { mkdir, rmdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { promisify } from 'node:util';
 import { codeOf } from '../../../base/errors.js';
 
 const MAX_FOLDER_RACES = 20;
@@ -13,17 +15,22 @@ export async function unlessMissing<T>(work: Promise<T>): Promise<T | undefined>
   }
 }
 
+/**
+ * Syncs and closes. Only the sync goes to the thread pool: each trip there lasts a turn of the event loop, which in a busy
+ * crawl is far longer than opening or closing a file.
+ */
+export function syncAndClose(descriptor: number): Promise<void> {
+  return promisify(fsync)(descriptor).finally(() => closeSync(descriptor));
+}
+
 /** Makes the folder's entries durable. One that has gone since has none to keep. */
 async function syncFolder(folder: string): Promise<void> {
   if (process.platform === 'win32') return;
-  const handle = await unlessMissing(open(folder, 'r'));
   try {
-    await handle?.sync();
+    await syncAndClose(openSync(folder, 'r'));
   } catch (error) {
     // Some network and virtual file systems cannot sync a folder.
-    if (!/^(EINVAL|ENOTSUP)$/.test(codeOf(error))) throw error;
-  } finally {
-    await handle?.close();
+    if (!/^(ENOENT|EINVAL|ENOTSUP)$/.test(codeOf(error))) throw error;
   }
 }
 
