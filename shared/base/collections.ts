@@ -33,6 +33,18 @@ export function mapValues<From, To>(
   return Object.fromEntries(Object.entries(mapping).map(([key, value]) => [key, change(value, key)]));
 }
 
+/**
+ * The same as `{ ...object, ...fields }`, for code that runs for every page or record. When a spread is followed by a field
+ * that it lacked, Node 20 gives each result a hidden class of its own, which slows every function that reads it.
+ */
+export function withFields<T extends object, const Fields extends object>(object: T, fields: Fields): With<T, Fields> {
+  return Object.assign({}, object, fields) as object as With<T, Fields>;
+}
+
+type With<T, Fields> = T extends unknown
+  ? Omit<T, keyof Fields> & { -readonly [Name in keyof Fields]: Fields[Name] }
+  : never;
+
 /** Adds each of `counts` to the count of the same name in `into`. */
 export function addCounts(into: Record<string, number>, counts: Record<string, number> = {}): void {
   for (const [name, count] of Object.entries(counts)) if (count !== 0) into[name] = (into[name] ?? 0) + count;

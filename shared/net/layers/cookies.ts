@@ -1,3 +1,4 @@
+import { withFields } from '../../base/collections.js';
 import type { Layer, ResponseHead } from '../../base/http.js';
 import type { LayerContext, PageOwnRequest, TaskRequest } from '../layer.js';
 import { cookieJar, type JarRequest } from './cookie-jar.js';
@@ -13,7 +14,9 @@ export function cookies({ options, origins }: LayerContext): Layer | undefined {
     // The cookies of the source's own origins may be credentials.
     if (!jar || (request.fromPage?.isAnonymous && origins.includes(new URL(request.url).origin))) return next(request);
     const stored = jar.header(request.url);
-    const headers = stored ? { ...request.headers, cookie: merge(request.headers.cookie, stored) } : request.headers;
+    const headers = stored
+      ? withFields(request.headers, { cookie: merge(request.headers.cookie, stored) })
+      : request.headers;
     // A response whose body is cut short, too large or unreadable has still set its cookies.
     let head: ResponseHead | undefined;
     const wantsBody = (arrived: ResponseHead): boolean => {
@@ -21,7 +24,7 @@ export function cookies({ options, origins }: LayerContext): Layer | undefined {
       return request.wantsBody?.(arrived) ?? true;
     };
     try {
-      const response = await next({ ...request, headers, wantsBody });
+      const response = await next(withFields(request, { headers, wantsBody }));
       head = response;
       return response;
     } finally {

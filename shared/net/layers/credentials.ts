@@ -1,3 +1,4 @@
+import { withFields } from '../../base/collections.js';
 import type { Send } from '../../base/http.js';
 import { authTypeOf } from '../auth/registry.js';
 import type { LayerContext, PageOwnRequest, Wrap } from '../layer.js';
@@ -17,7 +18,7 @@ export function credentials(context: LayerContext): Wrap {
     const authorized = authorize?.(next, attempt) ?? next;
     return (request: PageOwnRequest) =>
       origins.has(new URL(request.url).origin) && !request.fromPage?.isAnonymous
-        ? authorized({ ...request, headers: { ...headers, ...request.headers } })
-        : next({ ...request, headers: { ...harmless, ...request.headers } });
+        ? authorized({ ...request, headers: withFields(headers, request.headers) })
+        : next({ ...request, headers: withFields(harmless, request.headers) });
   };
 }

@@ -2,6 +2,7 @@
 //
 // Proxies are chosen here too, because the two interleave: each proxy that is tried may reach the origin, so it needs a
 // turn of its own, and it is picked only after the wait, in which its lease may have run out.
+import { withFields } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
 import type { ResponseHead, Send } from '../../base/http.js';
 import type { LayerContext, Wrap } from '../layer.js';
@@ -34,7 +35,7 @@ export function pacing({ store: { clock }, proxies, pacerOf, rateClientOf }: Lay
         };
         try {
           attempt.onRequest(routed.proxy && new URL(routed.proxy).host);
-          const response = await next({ ...routed, onSent });
+          const response = await next(withFields(routed, { onSent }));
           observe(isHostError(response));
           return response;
         } catch (error) {

@@ -1,3 +1,4 @@
+import { withFields } from '../../base/collections.js';
 import { startOf } from '../../base/excerpt.js';
 import { Failure, Skipped } from '../../base/failures.js';
 import type { HttpRequest, Layer, ResponseHead } from '../../base/http.js';
@@ -18,23 +19,23 @@ export class TooManyRedirects extends Failure {
 
 /** Follows redirects up to a fixed count. A repeated URL does not prove a loop, since a cookie may have been set. */
 export function redirects(follows: (url: string) => boolean = () => true): Layer {
-  return (next) =>
-    async ({ home, ...first }) => {
-      const wantsBody = (head: ResponseHead): boolean => !isRedirect(head) && (first.wantsBody?.(head) ?? true);
-      let request: HttpRequest = { ...first, wantsBody };
-      for (let followed = 0; ; followed++) {
-        const response = await next(request);
-        if (!isRedirect(response)) return response;
-        const target = targetOf(response, request.url);
-        if (!follows(target.href)) throw new Skipped('outOfScope');
-        if (target.protocol !== 'http:' && target.protocol !== 'https:') {
-          throw new Failure('fatal', `A redirect leads to a ${target.protocol} URL, which Weir does not fetch.`);
-        }
-        if (followed === MAX_REDIRECTS) throw new TooManyRedirects(target.href);
-        const onward = redirected(request, response.status, target);
-        request = home ? keptWhole(onward, request.url, home, first) : onward;
+  return (next) => async (first) => {
+    const { home } = first;
+    const wantsBody = (head: ResponseHead): boolean => !isRedirect(head) && (first.wantsBody?.(head) ?? true);
+    let request: HttpRequest = withFields(first, { wantsBody, home: undefined });
+    for (let followed = 0; ; followed++) {
+      const response = await next(request);
+      if (!isRedirect(response)) return response;
+      const target = targetOf(response, request.url);
+      if (!follows(target.href)) throw new Skipped('outOfScope');
+      if (target.protocol !== 'http:' && target.protocol !== 'https:') {
+        throw new Failure('fatal', `A redirect leads to a ${target.protocol} URL, which Weir does not fetch.`);
       }
-    };
+      if (followed === MAX_REDIRECTS) throw new TooManyRedirects(target.href);
+      const onward = redirected(request, response.status, target);
+      request = home ? keptWhole(onward, request.url, home, first) : onward;
+    }
+  };
 }
 
 export function isRedirect({ status, headers }: ResponseHead): boolean {

@@ -1,5 +1,4 @@
 // undici's own pools are bounded for each host but not across hosts, and a Lambda has 1,024 descriptors in all.
-import pLimit from 'p-limit';
 import { type Connection, KEEP_ALIVE_MS, openConnection, type Route } from './connection.js';
 
 export const MAX_SOCKETS = 512;
@@ -8,7 +7,7 @@ export interface Loan {
   connection: Connection;
   /** How long the connection had been idle. A new one has no value. */
   idleMs: number | undefined;
-  /** Ends the loan. Only a connection whose response was read to its end can be used again. */
+  /** Ends the loan, and is called once. Only a connection whose response was read to its end can be used again. */
   release(reusable: boolean): void;
 }
 
@@ -25,12 +24,19 @@ interface Idle {
 }
 
 export function connectionPool(maxSockets: number): ConnectionPool {
-  const limit = pLimit(maxSockets);
+  let loans = 0;
+  const waiting: (() => void)[] = [];
   const lent = new Set<Connection>();
   /** Oldest first. */
   const idle: Idle[] = [];
 
-  function lend(route: Route, fresh: boolean, onRelease: () => void): Loan {
+  function passOn(): void {
+    const next = waiting.shift();
+    if (next) next();
+    else loans--;
+  }
+
+  function lend(route: Route, fresh: boolean): Loan {
     // By the wall clock, since the timers of a frozen Lambda stand still while its sockets die.
     const now = Date.now();
     while (idle[0] && now - idle[0].since > KEEP_ALIVE_MS) idle.shift()?.connection.destroy();
@@ -46,16 +52,22 @@ export function connectionPool(maxSockets: number): ConnectionPool {
       release(reusable) {
         if (lent.delete(connection) && reusable) idle.push({ connection, key, since: Date.now() });
         else connection.destroy();
-        onRelease();
+        passOn();
       },
     };
   }
 
   return {
-    borrow: (route, fresh) =>
-      new Promise((resolve, reject) => {
-        limit(() => new Promise<void>((released) => resolve(lend(route, fresh, released)))).catch(reject);
-      }),
+    async borrow(route, fresh) {
+      if (loans < maxSockets) loans++;
+      else await new Promise<void>((resolve) => waiting.push(resolve));
+      try {
+        return lend(route, fresh);
+      } catch (error) {
+        passOn();
+        throw error;
+      }
+    },
     close() {
       for (const { connection } of idle.splice(0)) connection.destroy();
       for (const connection of lent) connection.destroy();

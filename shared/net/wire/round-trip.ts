@@ -1,5 +1,7 @@
 // One request and its response on a borrowed connection, which is always given back.
+
 import type { IncomingHttpHeaders } from 'node:http';
+import { withFields } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
 import type { HttpResponse, ResponseHead } from '../../base/http.js';
 import type { WireRequest } from './body-room.js';
@@ -100,7 +102,7 @@ export function roundTrip(loan: Loan, request: WireRequest, url: URL, limits: Li
           const bodiless = status === 204 || status === 304 || request.method === 'HEAD';
           wanted = !bodiless && (request.wantsBody?.(head) ?? true);
           if (!wanted) {
-            resolve({ ...head, body: Buffer.alloc(0) });
+            resolve(withFields(head, { body: Buffer.alloc(0) }));
             // A body that came with its head costs nothing to skip, and then the socket is kept.
             queueMicrotask(() => end(false));
           } else if (request.stream && status >= 200 && status < 300) {
@@ -127,7 +129,9 @@ export function roundTrip(loan: Loan, request: WireRequest, url: URL, limits: Li
           if (!head || connection.broken) return fail(new Failure('network', 'The body was cut short by a reset.'));
           end(true);
           if (streamed) return streamed.end();
-          resolve({ ...head, body: chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, bytes) });
+          resolve(
+            withFields(head, { body: chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, bytes) }),
+          );
           chunks.length = 0;
         },
         onResponseError: (_controller, error) => fail(asFailure(error, head !== undefined)),

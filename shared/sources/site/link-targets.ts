@@ -16,7 +16,7 @@ export interface Target {
 type Follow = (href: string) => Target | null;
 
 /** At this size the cache is emptied. The common links soon return to it. */
-const MAX_REMEMBERED = 4000;
+const MAX_REMEMBERED = 16_000;
 /** Only these links are cached: short ones in ASCII, which mean the same in every encoding. */
 const PLAIN = /^[!-~]{1,200}$/;
 const SAME_ON_THE_ORIGIN = /^(\/|https?:\/\/|mailto:|tel:|javascript:)/;

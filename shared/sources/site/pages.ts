@@ -1,5 +1,6 @@
 // Reads one page of a site: decodes and parses it, refuses a wall, and gives its records and the links to follow.
 
+import { withFields } from '../../base/collections.js';
 import { decodeText, lostBytes } from '../../base/decode-text.js';
 import { Failure, isGone, Skipped, statusFailure } from '../../base/failures.js';
 import type { HttpResponse, ResponseHead } from '../../base/http.js';
@@ -78,7 +79,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
     const contentType = contentTypeOf(response);
     const isPage = response.status !== 204 && isHtml(contentType, response.body);
     const { text, encoding } = decode(response);
-    const examined: Examined = { ...answer, text, encoding };
+    const examined: Examined = withFields(answer, { text, encoding });
     if (isPage) {
       const content = peeked.get(response) ?? (await parse(response, examined, rules));
       const before = decodeMark(answer.last?.text);
