@@ -1,6 +1,10 @@
 // Finds the next tasks of a leased lane, and claims them.
+//
+// Once a page's new records are staged, its cache is out of date, and whoever changes the task next must know that. So a
+// task with a cache is claimed in its own row before a full response is read: at once, or, if the page is likely to be
+// unchanged, only when such a response comes. A 304 then costs no write for its claim.
 
-import { allOf } from '../../base/collections.js';
+import { allOf, withFields } from '../../base/collections.js';
 import type { RowStore } from '../../store/change-row.js';
 import { listName, taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
@@ -22,8 +26,18 @@ import {
   showable,
   type Task,
 } from '../state/task.js';
-import { changeTasks, type TaskRow } from '../state/task-table.js';
+import { changeTasks, type TaskRow, writeTasks } from '../state/task-table.js';
 import { lostBeforeProgress } from './bookmark.js';
+import { type CacheConditions, isLikelyUnchanged } from './page-cache.js';
+
+/** `rev` is the revision that the task's end must replace. */
+export interface ClaimedRow extends TaskRow<ClaimedTask> {
+  /** Only the lane's row knows of the claim. */
+  inLane?: boolean;
+}
+
+/** Another worker has changed the task since it was claimed, so nothing of this try may be stored. */
+export class ClaimLost extends Error {}
 
 export interface Candidates {
   rows: TaskRow<ClaimableTask>[];
@@ -90,21 +104,36 @@ async function claimOneByOne(
   return rows.filter((row): row is TaskRow<ClaimedTask> => row.value.state === 'fetching');
 }
 
-/** Claims what it can, for a worker that holds the lane. Each row has the revision that the task's end must replace. */
+/** Call it before a full response is read. It gives `row` the revision that it wrote, or throws `ClaimLost`. */
+export async function outdateCache(store: RowStore, { runtime }: Job, row: ClaimedRow): Promise<void> {
+  if (!row.inLane || row.value.memo === undefined) return;
+  const [written] = await writeTasks(store, runtime, [{ id: row.sk, old: row, task: row.value }]);
+  if (written === undefined) throw new ClaimLost();
+  row.rev = written.rev;
+  row.inLane = false;
+}
+
+/** Claims what it can, for a worker that holds the lane. */
 export async function claimTasks(
   ports: RunPorts,
   job: Job,
   claims: LaneClaims,
   candidates: TaskRow<ClaimableTask>[],
-): Promise<TaskRow<ClaimedTask>[]> {
+  caching: CacheConditions,
+): Promise<ClaimedRow[]> {
   const walk = job.walk.number;
-  const together = new Set(candidates.filter(({ value }) => !needsOwnClaim(value, walk)));
+  // The archive takes a response as it arrives, before its claim could be written.
+  const canWait = (task: Task): boolean =>
+    task.memo === undefined || (!job.runtime.options.archive && isLikelyUnchanged(task, caching));
+  const together = new Set(candidates.filter(({ value }) => !needsOwnClaim(value, walk) && canWait(value)));
   // For one task, the write to the lane's row would save nothing.
   if (together.size < 2) return claimOneByOne(ports, job, candidates);
   if (!(await claims.claim([...together]))) return [];
   const others = candidates.filter((row) => !together.has(row));
   const written = new Map((await claimOneByOne(ports, job, others)).map((row) => [row.sk, row]));
   return candidates.flatMap((row) =>
-    together.has(row) ? { ...row, value: claimed(row.value, walk) } : (written.get(row.sk) ?? []),
+    together.has(row)
+      ? withFields(row, { value: claimed(row.value, walk), inLane: true })
+      : (written.get(row.sk) ?? []),
   );
 }

@@ -16,9 +16,10 @@ import { budgetDeadline } from '../context/time-budget.js';
 import { unknownFinds } from '../frontier/admit.js';
 import type { Allowance } from '../frontier/allowance.js';
 import { laneParts } from '../frontier/lanes.js';
-import { type ClaimedTask, givenBack, isDelayed } from '../state/task.js';
-import type { TaskRow } from '../state/task-table.js';
+import { givenBack, isDelayed } from '../state/task.js';
 import { type FillTally, fillCounter } from '../state/vitals/fill-tally.js';
+import type { ClaimedRow } from './claim.js';
+import type { CacheConditions } from './page-cache.js';
 import { pageCacheStore } from './page-cache-store.js';
 import type { FetchPorts } from './ports.js';
 import type { TaskContext } from './read-task.js';
@@ -31,11 +32,11 @@ export interface Batch {
   job: Job;
   lane: string;
   host: string;
-  rows: TaskRow<ClaimedTask>[];
+  rows: ClaimedRow[];
   /** The run's budget of requests, and how many of them this batch has drawn. */
   budget: Allowance;
   drawn: number;
-  lastFull: number;
+  caching: CacheConditions;
   signal: AbortSignal;
   onTask?: ((source: string) => void) | undefined;
   /** Called when records were staged that are to be sealed soon. */
@@ -52,9 +53,8 @@ export interface Fetched {
 function logTry(
   { log, clock }: Pick<RunPorts, 'log' | 'clock'>,
   { job }: Batch,
-  { task, erred, status }: Outcome,
-  began: number,
-  proxy?: string,
+  { task, erred }: Outcome,
+  { began, status, proxy }: { began: number; status: number | undefined; proxy: string | undefined },
 ): void {
   const ended = task.state === 'failed' || task.state === 'waiting';
   const fields = {
@@ -76,7 +76,7 @@ export async function fetchBatch(
   stagePiece: TaskContext['stagePiece'],
   holding: Holding,
 ): Promise<Fetched> {
-  const { job, rows, budget, signal } = batch;
+  const { job, rows, budget, caching, signal } = batch;
   const { runtime } = job;
   const { priority } = laneParts(batch.lane);
   let [unspent, requests] = [batch.drawn, 0];
@@ -110,7 +110,7 @@ export async function fetchBatch(
     return !signal.aborted && now < startBy && !unstaged.isFull();
   }
 
-  const tryWithin = async (room: Share, row: TaskRow<ClaimedTask>): Promise<Outcome> => {
+  const tryWithin = async (room: Share, row: ClaimedRow): Promise<Outcome> => {
     const began = ports.clock.now();
     ports.watch.trying(runtime.name);
     let proxy: string | undefined;
@@ -134,12 +134,12 @@ export async function fetchBatch(
       },
     });
     const attempt = (): Promise<Outcome> =>
-      tryTask({ ports, job, send, pageCaches, fill, recorder, lastFull: batch.lastFull, signal, stagePiece }, row);
+      tryTask({ ports, job, send, pageCaches, fill, recorder, caching, signal, stagePiece }, row);
     const outcome = await withHooks(attempt);
     latest = Math.max(latest, ports.clock.now());
     if (outcome.notBefore !== undefined) startBy = 0;
     outcome.finds &&= unknownFinds(job, outcome.finds);
-    logTry(ports, batch, { status, ...outcome }, began, proxy);
+    logTry(ports, batch, outcome, { began, status: 'status' in outcome ? outcome.status : status, proxy });
     ports.watch.tried(runtime.name, { succeeded: outcome.task.state === 'done', error: outcome.task.error });
     if (outcome.task.state === 'done') batch.onTask?.(runtime.name);
     await unstaged.add(outcome);
@@ -147,7 +147,7 @@ export async function fetchBatch(
   };
 
   // A task waits for room before it waits for its host, so that a wait for memory never bunches requests.
-  const tryRow = async (row: TaskRow<ClaimedTask>): Promise<Outcome> => {
+  const tryRow = async (row: ClaimedRow): Promise<Outcome> => {
     if (!mayStart()) return { task: givenBack(row.value) };
     const room = ports.memory.share(signal);
     try {
@@ -163,7 +163,7 @@ export async function fetchBatch(
   // Near the end of the budget, tasks run one at a time. Otherwise each might spend its share on a redirect, and none
   // would finish.
   const inTurn = pLimit(1);
-  const begin = (row: TaskRow<ClaimedTask>): Promise<Outcome> =>
+  const begin = (row: ClaimedRow): Promise<Outcome> =>
     unspent + budget.left() < REQUESTS_PER_TASK * runtime.options.concurrency ? inTurn(() => tryRow(row)) : tryRow(row);
 
   const { slots } = ports.host(batch.host);

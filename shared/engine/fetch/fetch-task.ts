@@ -1,6 +1,7 @@
 // Gets a task's responses from the network. Each request passes the `request` hook, and then the request stack.
 
 import pLimit from 'p-limit';
+import { withFields } from '../../base/collections.js';
 import type { HttpResponse, Send } from '../../base/http.js';
 import type { RenderRequest } from '../../base/rendering.js';
 import type { TaskRequest, TaskRules } from '../../net/layer.js';
@@ -124,14 +125,13 @@ export async function taskFetcher(input: FetchInput): Promise<FetchTask> {
     const open = stream && new AbortController();
     const close = open && (() => open.abort());
     const further = validators ?? resumeHeaders;
-    const headers = further ? { ...request.headers, ...further } : request.headers;
+    const headers = further ? withFields(request.headers, further) : request.headers;
     try {
-      const sent: TaskRequest = {
-        ...request,
+      const sent: TaskRequest = withFields(request, {
         headers,
         stream: open && { maxBytes: stream.maxBytes, signal: open.signal },
         task: rules,
-      };
+      });
       const response = await send(sent);
       if (runtime.source.traits.renders) ownUrl = response.url;
       return { response, at, fetch, files, rendered: () => rendered, close, bookmark, direct: hops === 1 };

@@ -12,7 +12,8 @@ import type { PageCache, PageResult } from '../state/task.js';
 const INLINE = { bytes: 518, tasks: 10 };
 
 interface StoredPages {
-  tasks: TaskSpec[];
+  /** A string is the URL of a plain link. */
+  tasks: (TaskSpec | string)[];
   /** By task id. */
   pages: Record<string, [keys: string[], tasks: number[]]>;
 }
@@ -28,6 +29,15 @@ export interface PageCacheStore {
   save(): Promise<void>;
 }
 
+function packed(task: TaskSpec): TaskSpec | string {
+  const isPlain = task.identity === task.url && task.depth === 1 && Object.keys(task).length === 3;
+  return isPlain ? task.url : task;
+}
+
+function unpacked(task: TaskSpec | string): TaskSpec {
+  return typeof task === 'string' ? { identity: task, url: task, depth: 1 } : task;
+}
+
 function isSame(a: TaskSpec | undefined, b: TaskSpec): boolean {
   const sameData = a?.data === b.data || JSON.stringify(a?.data) === JSON.stringify(b.data);
   return a?.url === b.url && a.depth === b.depth && a.modified === b.modified && sameData;
@@ -35,7 +45,8 @@ function isSame(a: TaskSpec | undefined, b: TaskSpec): boolean {
 
 export function pageCacheStore({ blobs, random }: Store, source: string): PageCacheStore {
   const path = linksPath(source, random.token());
-  const kept: StoredPages = { tasks: [], pages: {} };
+  const tasks: TaskSpec[] = [];
+  const pages: StoredPages['pages'] = {};
   const numbers = new Map<string, number>();
   const loaded = new Map<string, Promise<StoredPages | undefined>>();
 
@@ -46,9 +57,9 @@ export function pageCacheStore({ blobs, random }: Store, source: string): PageCa
 
   function numberOf(task: TaskSpec): number {
     const known = numbers.get(task.identity);
-    if (known !== undefined && isSame(kept.tasks[known], task)) return known;
-    numbers.set(task.identity, kept.tasks.length);
-    return kept.tasks.push(task) - 1;
+    if (known !== undefined && isSame(tasks[known], task)) return known;
+    numbers.set(task.identity, tasks.length);
+    return tasks.push(task) - 1;
   }
 
   return {
@@ -57,16 +68,19 @@ export function pageCacheStore({ blobs, random }: Store, source: string): PageCa
       if (!loaded.has(gave)) loaded.set(gave, load(gave));
       const stored = await loaded.get(gave);
       const page = stored?.pages[id];
-      return page && { keys: page[0], tasks: page[1].map((number) => stored.tasks[number] as TaskSpec) };
+      return (
+        page && { keys: page[0], tasks: page[1].map((number) => unpacked(stored.tasks[number] as TaskSpec | string)) }
+      );
     },
     keep(id, gave, otherFields) {
       if (gave.tasks.length <= INLINE.tasks && Buffer.byteLength(JSON.stringify([gave, otherFields])) <= INLINE.bytes)
         return gave;
-      kept.pages[id] = [gave.keys, gave.tasks.map(numberOf)];
+      pages[id] = [gave.keys, gave.tasks.map(numberOf)];
       return path;
     },
     async save() {
-      if (Object.keys(kept.pages).length === 0) return;
+      if (Object.keys(pages).length === 0) return;
+      const kept: StoredPages = { tasks: tasks.map(packed), pages };
       await blobs.put(path, await promisify(gzip)(JSON.stringify(kept), { level: 1 }));
     },
   };

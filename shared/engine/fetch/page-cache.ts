@@ -1,6 +1,7 @@
 // Decides when a page's cached result (its keys and links, stored as `memo` in its task's row) may stand for the page.
 import { digest } from '../../base/digest.js';
 import type { ResponseHead } from '../../base/http.js';
+import type { Job } from '../context/job.js';
 import type { PageCache, Task } from '../state/task.js';
 
 const MAX_VALIDATOR_CHARS = 300;
@@ -51,6 +52,15 @@ export interface CacheConditions {
   archivedSince: number;
 }
 
+export function cacheConditions({ runtime, walk }: Job, lastFull: number, now: number): CacheConditions {
+  return {
+    rules: runtime.pageRulesDigest,
+    maxDepth: runtime.source.traits.maxDepth,
+    validFrom: Math.max(lastFull, walk.reread?.walk ?? 0),
+    archivedSince: now - (runtime.options.retention.archive ?? Number.POSITIVE_INFINITY) / 2,
+  };
+}
+
 export function usableCache(
   task: Task,
   { rules, maxDepth, validFrom, archivedSince }: CacheConditions,
@@ -62,4 +72,12 @@ export function usableCache(
   const reachesSameLinks =
     maxDepth === undefined || task.depth === cache.depth || (task.depth < cache.depth && !cache.counts?.cutOff);
   return reachesSameLinks ? cache : undefined;
+}
+
+/** Whether the cache will probably stand for the page again. */
+export function isLikelyUnchanged(task: Task, conditions: CacheConditions): boolean {
+  const cache = usableCache(task, conditions);
+  if (cache === undefined) return false;
+  if (task.modified !== undefined) return task.modified === cache.modified;
+  return !cache.changed && (cache.etag ?? cache.lastModified) !== undefined;
 }

@@ -1,6 +1,7 @@
 // One try at one task in a run. It answers from the page cache where it can, and otherwise fetches the task and takes
 // the step. It adds what only a run has: validators, the archive, held-back pages and staged pieces.
 
+import { withFields } from '../../base/collections.js';
 import { maskDoubt } from '../../base/doubts/doubt.js';
 import { Failure } from '../../base/failures.js';
 import type { Send } from '../../base/http.js';
@@ -8,14 +9,24 @@ import type { Recorder } from '../../output/archive/recorder.js';
 import type { Entry } from '../../output/staging.js';
 import type { Reading, Replacement, TaskSpec } from '../../sources/source.js';
 import type { Job } from '../context/job.js';
+import { knownTest } from '../frontier/admit.js';
 import { isProbe, type PageCache, type Task } from '../state/task.js';
 import type { TaskRow } from '../state/task-table.js';
 import type { FillCounter } from '../state/vitals/fill-tally.js';
 import { openBookmark } from './bookmark.js';
+import { type ClaimedRow, outdateCache } from './claim.js';
 import { ownerOf } from './entries.js';
 import { type FetchedResponses, taskFetcher } from './fetch-task.js';
 import { knownTasks, suspicionOf } from './hold-back.js';
-import { lastModifiedOf, rulesDigest, trustedModified, usableCache, validator, validatorsOf } from './page-cache.js';
+import {
+  type CacheConditions,
+  lastModifiedOf,
+  rulesDigest,
+  trustedModified,
+  usableCache,
+  validator,
+  validatorsOf,
+} from './page-cache.js';
 import type { PageCacheStore } from './page-cache-store.js';
 import type { FetchPorts } from './ports.js';
 import { runStep } from './step.js';
@@ -28,8 +39,7 @@ export interface TaskContext {
   fill: FillCounter;
   /** Present if the source has `archive`. */
   recorder: Recorder | undefined;
-  /** The number of the last whole, full walk. */
-  lastFull: number;
+  caching: CacheConditions;
   /** Aborts when the worker is stopping. */
   signal: AbortSignal;
   /** Makes entries durable now, before their task is done, and gives their receipt. */
@@ -59,19 +69,29 @@ function specOf({ sk, value: { url, depth, data, modified } }: TaskRow): TaskSpe
 }
 
 async function fromCache(
-  { ports, job: { walk }, pageCaches }: TaskContext,
+  { ports, job, pageCaches }: TaskContext,
   row: TaskRow,
   cache: PageCache,
 ): Promise<Read | undefined> {
   const gave = await pageCaches.recall(row.sk, cache);
   if (gave === undefined) return undefined;
   const { depth, modified, last } = row.value;
+  const { walk } = job;
+  // An added list's details are fetched again, even if the walk has them.
+  const isKnown = row.value.addedAt === undefined ? knownTest(job) : () => false;
   const again = cache.walk === walk.number;
   return {
     entries: gave.keys.map((key) => ({ kind: 'seen', key, walk: walk.number, owner: cache.owner })),
-    tasks: gave.tasks.map((task) => ({ ...task, depth: task.depth + depth })),
-    counts: again ? cache.counts : { ...cache.counts, unchanged: 1 },
-    memo: { ...cache, walk: walk.number, depth, modified: trustedModified(modified, ports.clock.now()) },
+    tasks: gave.tasks
+      .filter((task) => !isKnown(task.identity, task.depth + depth))
+      .map((task) => ({ ...task, depth: task.depth + depth })),
+    counts: again ? cache.counts : withFields(cache.counts ?? {}, { unchanged: 1 }),
+    memo: withFields(cache, {
+      walk: walk.number,
+      depth,
+      modified: trustedModified(modified, ports.clock.now()),
+      changed: undefined,
+    }),
     last,
   };
 }
@@ -109,6 +129,7 @@ function cacheOf(
     etag,
     lastModified,
     modified,
+    changed: row.value.memo && true,
     owner,
     counts: read.counts,
     gave,
@@ -127,19 +148,13 @@ function checkSizes({ tasks, evidence }: Reading, own: unknown): void {
 }
 
 /** Throws what `base/failures.ts` defines. */
-export async function readTask(context: TaskContext, row: TaskRow): Promise<Read> {
-  const { ports, job, lastFull } = context;
+export async function readTask(context: TaskContext, row: ClaimedRow): Promise<Read> {
+  const { ports, job, caching } = context;
   const { runtime, run, walk } = job;
   const { source } = runtime;
   const spec = specOf(row);
 
-  const archivedSince = ports.clock.now() - (runtime.options.retention.archive ?? Number.POSITIVE_INFINITY) / 2;
-  const cache = usableCache(row.value, {
-    rules: runtime.pageRulesDigest,
-    maxDepth: source.traits.maxDepth,
-    validFrom: Math.max(lastFull, walk.reread?.walk ?? 0),
-    archivedSince,
-  });
+  const cache = usableCache(row.value, caching);
   // This run has read the page already, and reopened its task only because a shorter path to it was found.
   const justRead = cache?.walk === walk.number && row.value.run === run.number && row.value.depth < cache.depth;
   const needsNoRequest = justRead || (spec.modified !== undefined && cache?.modified === spec.modified);
@@ -166,9 +181,10 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
   let responses = await fetchTask(validatorsOf(cache));
   if (responses.response.status === 304 && cache) {
     const unchanged = await fromCache(context, row, cache);
-    if (unchanged) return { ...unchanged, status: 304 };
+    if (unchanged) return withFields(unchanged, { status: 304 });
     responses = await fetchTask();
   }
+  await outdateCache(ports, job, row);
   const { status, body } = responses.response;
 
   async function onPiece(entries: Entry[]): Promise<void> {
@@ -202,7 +218,7 @@ export async function readTask(context: TaskContext, row: TaskRow): Promise<Read
       receipts: (bookmark?.receipts ?? '') + receipts || undefined,
       status,
     };
-    return cacheable ? { ...read, memo: cacheOf(context, row, responses, read, ownerOf(reading)) } : read;
+    return cacheable ? withFields(read, { memo: cacheOf(context, row, responses, read, ownerOf(reading)) }) : read;
   }
 
   const suspicion = suspicionOf(ports, job, row.value, reading);

@@ -4,6 +4,7 @@
 //   responses ─► the source's `read` ─► `transform` ─► the `record` hook ─► secrets, keys, versions ─► one entry for each key
 //
 // Records that a source emits while its body streams in leave in pieces of bounded size, before the step has ended.
+import { withFields } from '../../base/collections.js';
 import type { Doubt } from '../../base/doubts/doubt.js';
 import { messageOf } from '../../base/errors.js';
 import { Failure, Postponed, Skipped, Throttled } from '../../base/failures.js';
@@ -237,6 +238,7 @@ export async function runStep(input: StepInput, responses: TaskResponses): Promi
   await emitted;
   return {
     reading,
-    finish: async () => ({ ...(await collector.finish(reading)), cacheable: !reading.uncacheable && !usedContext }),
+    finish: async () =>
+      withFields(await collector.finish(reading), { cacheable: !reading.uncacheable && !usedContext }),
   };
 }

@@ -25,7 +25,7 @@ import {
   showable,
   type Task,
 } from '../state/task.js';
-import type { TaskRow } from '../state/task-table.js';
+import { type ClaimedRow, ClaimLost } from './claim.js';
 import { type Held, type Read, readTask, type TaskContext } from './read-task.js';
 
 const MAX_ERROR_CHARS = 1_000;
@@ -118,7 +118,7 @@ function findsOf({ runtime }: Job, { named, leaf, addedAt }: Task, tasks: TaskSp
   });
 }
 
-export function tryTask(context: TaskContext, row: TaskRow<ClaimedTask>): Promise<Outcome> {
+export function tryTask(context: TaskContext, row: ClaimedRow): Promise<Outcome> {
   return outcomeOf(context, row.value, () => readTask(context, row));
 }
 
@@ -126,7 +126,8 @@ async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Pr
   const run = context.job.run.number;
   const at = context.ports.clock.now();
   try {
-    const { entries, receipts, tasks, status, held, ...result } = await read();
+    const result = await read();
+    const { entries, receipts, tasks, status, held } = result;
     if (isProbe(task)) return { task: { ...retired(task), suspicion: result.suspicion ?? task.suspicion }, status };
     return {
       task: done(task, run, result),
@@ -155,6 +156,8 @@ async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Pr
     if (error instanceof Postponed) return { task: givenBack(task), notBefore: error.until };
     if (error instanceof Throttled) return heldBack(context, task, error);
     if (error instanceof Failure) return spendTry(context, task, error);
+    // The write that gives it back will fail too, and the lane will look at the task again.
+    if (error instanceof ClaimLost) return { task: givenBack(task) };
     // A reset is no fault. The batch's next write meets it too, and ends the batch.
     if (error instanceof SourceReset) return { task: givenBack(task) };
     return ownFault(context, task, error);

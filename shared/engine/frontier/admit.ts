@@ -1,5 +1,6 @@
 // Turns discovered URLs and pages (finds) into task rows, at most once in each walk, and assigns each task a lane.
 
+import { withFields } from '../../base/collections.js';
 import type { Priority } from '../../base/options/source-options.js';
 import type { TaskSpec } from '../../sources/source.js';
 import { taskKey } from '../../store/layout.js';
@@ -106,7 +107,8 @@ function taskAfterFind(old: Task | undefined, found: Found, job: Job, now: numbe
     return isFirst ? { ...fresh, state: 'done', run: run.number, counts: { cutOff: 1 } } : undefined;
   }
   if (isFirst && found.delayMs) return { ...fresh, due: Math.ceil(now + found.delayMs) };
-  if (isFirst || (old.walk === walk.number && isTooDeep(runtime, old))) return { ...fresh, memo: trustedCache(old) };
+  if (isFirst || (old.walk === walk.number && isTooDeep(runtime, old)))
+    return withFields(fresh, { memo: trustedCache(old) });
   if (old.walk > walk.number) return undefined;
 
   if (found.added) return taskAfterAdding(old, fresh, found.added.at, job);
@@ -140,14 +142,25 @@ function laneDealer({ options }: SourceRuntime, from: string | undefined): (task
   };
 }
 
-/** Drops the finds that this worker knows to be in the walk. Of several finds of one task, it keeps the shallowest. */
-export function unknownFinds({ runtime, walk }: Job, finds: Iterable<Found>): Found[] {
+/** Whether a task that was found at depth `known` gains nothing by being found at `depth`. */
+function covers({ source }: SourceRuntime, known: number | undefined, depth: number): boolean {
+  return known !== undefined && (known <= depth || source.traits.maxDepth === undefined);
+}
+
+/** Gives a test of whether this worker knows the walk to have a task. */
+export function knownTest({ runtime, walk }: Job): (identity: string, depth: number) => boolean {
   const known = runtime.knownIn(walk.number);
-  const depthMatters = runtime.source.traits.maxDepth !== undefined;
+  return (identity, depth) => covers(runtime, known.peek(identity), depth);
+}
+
+/** Drops the finds that this worker knows to be in the walk. Of several finds of one task, it keeps the shallowest. */
+export function unknownFinds(job: Job, finds: Iterable<Found>): Found[] {
+  const isKnown = knownTest(job);
   const distinct = new Map<string, Found>();
   for (const found of finds) {
-    const depth = distinct.get(found.identity)?.depth ?? (found.added ? undefined : known.get(found.identity));
-    if (depth === undefined || (depthMatters && found.depth < depth)) distinct.set(found.identity, found);
+    const { identity, depth, added } = found;
+    if (!added && isKnown(identity, depth)) continue;
+    if (!covers(job.runtime, distinct.get(identity)?.depth, depth)) distinct.set(identity, found);
   }
   return [...distinct.values()];
 }
@@ -195,7 +208,7 @@ export async function admit(ports: FrontierPorts, job: Job, finds: Iterable<Foun
         result.cutOff++;
       } else {
         const staysPut = old !== undefined && isOpen(old.value) && old.value.priority === task.priority;
-        changes.push({ id, old, found, task: { ...task, lane: staysPut ? old.value.lane : deal(task) } });
+        changes.push({ id, old, found, task: withFields(task, { lane: staysPut ? old.value.lane : deal(task) }) });
       }
     }
 

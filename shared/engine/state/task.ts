@@ -13,6 +13,7 @@
 // takes it over, which makes the first worker's later writes fail. Most first claims are stored in the lane's row
 // (`frontier/lane-claims.ts`), and the task's own row stays `pending` until the try ends.
 
+import { withFields } from '../../base/collections.js';
 import type { Doubt } from '../../base/doubts/doubt.js';
 import type { Failure, FailureKind } from '../../base/failures.js';
 import type { Priority, Redactor, RetryOptions } from '../../base/options/source-options.js';
@@ -30,6 +31,8 @@ export interface PageCache {
   etag?: string | undefined;
   lastModified?: string | undefined;
   modified?: string | undefined;
+  /** The last try read the page in full although it had a cache, so the next one probably will too. */
+  changed?: true | undefined;
   owner?: string | undefined;
   counts?: Record<string, number> | undefined;
   /** The page's result if it is small. Otherwise the path of a blob that holds the results of a batch, by task id. */
@@ -205,22 +208,18 @@ export function trustedCache(task: Task | undefined): PageCache | undefined {
   return task?.state === 'fetching' ? undefined : task?.memo;
 }
 
-/**
- * Whether a claim must be written to the task's own row. A page cache needs that, since whoever changes the task next
- * must know not to trust the cache. So does a count of lost claims, and a move to a later walk.
- */
+/** Whether a claim must be written to the task's own row, to count a lost claim or to move it to a later walk. */
 export function needsOwnClaim(task: ClaimableTask, walk: number): boolean {
-  return task.memo !== undefined || lostClaims(task) > 0 || task.walk !== walk;
+  return lostClaims(task) > 0 || task.walk !== walk;
 }
 
 export function claimed(task: ClaimableTask, walk: number): ClaimedTask {
-  return {
-    ...task,
+  return withFields(task, {
     walk: isProbe(task) ? task.walk : walk,
     state: 'fetching',
     lost: lostClaims(task) || undefined,
     memo: trustedCache(task),
-  };
+  });
 }
 
 export function givenBack(task: ClaimedTask): PendingTask {

@@ -12,6 +12,7 @@ import { budgetDeadline } from '../context/time-budget.js';
 import { stopIfSpent } from '../context/usd-budget.js';
 import { type BatchResult, workBatch } from '../fetch/batch.js';
 import { claimTasks, findCandidates } from '../fetch/claim.js';
+import { cacheConditions } from '../fetch/page-cache.js';
 import type { FetchPorts } from '../fetch/ports.js';
 import { allowance } from '../frontier/allowance.js';
 import { type LaneClaims, laneClaims } from '../frontier/lane-claims.js';
@@ -33,7 +34,10 @@ export interface LaneCall {
 
 interface BatchEnd {
   release: Release;
-  /** The batch was so small, as in a chain of pages, that going on costs less than queueing the lane again. */
+  /**
+   * Queueing the lane again would be a large part of the work: the batch was small, as in a chain of pages, or the lane
+   * has more tasks for a host with no rate limit.
+   */
   goOn?: boolean;
 }
 
@@ -104,7 +108,8 @@ async function workNextBatch(
   const suspect = candidates.some(({ value }) => lostClaims(value) >= LOST_TO_RUN_ALONE);
   let hasClaimed = false;
   const claimAndWork = async (): Promise<BatchResult> => {
-    const rows = await claimTasks(engine, job, claims, taken);
+    const caching = cacheConditions(job, head.lastFull?.walk ?? 0, clock.now());
+    const rows = await claimTasks(engine, job, claims, taken, caching);
     hasClaimed = rows.length > 0;
     return workBatch(engine, fence.marks, {
       job,
@@ -113,7 +118,7 @@ async function workNextBatch(
       rows,
       budget,
       drawn,
-      lastFull: head.lastFull?.walk ?? 0,
+      caching,
       signal,
       onTask: call.onTask,
       onUrgent: () => wakeKeeperBy(engine, source, clock.now() + URGENT_AGE_MS),
@@ -130,7 +135,10 @@ async function workNextBatch(
   if (!more && drawn === candidates.length && waiting.length === 0) return { release: { next: 'nothing' } };
   const soon = (notBefore ?? 0) <= clock.now();
   const small = suspect || (intervalMs <= tuning.maxWaitMs && candidates.length <= options.concurrency);
-  return { release: { next: 'more', dueAt: notBefore, tasks: waiting }, goOn: hasClaimed && soon && small };
+  return {
+    release: { next: 'more', dueAt: notBefore, tasks: waiting },
+    goOn: hasClaimed && soon && (small || (more && intervalMs === 0)),
+  };
 }
 
 export async function workLane(ports: Engine, call: LaneCall, stop: AbortSignal): Promise<void> {
