@@ -30,9 +30,9 @@ export function crawleeScript(script = 'crawlee.mjs') {
   return join(folder, script);
 }
 
-/** Gives a Python that has Scrapy and dlt. */
-export function peerPython() {
-  const pins = peerFile('requirements.txt');
+/** Gives a Python that has the packages of a file of pins: by default, Scrapy and dlt. */
+export function peerPython(file = 'requirements.txt') {
+  const pins = peerFile(file);
   const folder = installed('bench-python', pins, (into, run) => {
     run('python3', '-m', 'venv', into);
     run(join(into, 'bin', 'python'), '-m', 'pip', 'install', '--quiet', '--requirement', pins);

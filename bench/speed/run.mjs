@@ -1,15 +1,18 @@
-// npm run bench -- [part...] [--no-peers] [--runs N] [--rows N] [--pages N]. docs/performance.md gives the method.
+// npm run bench -- [part...] [--no-peers] [--runs N] [--rows N] [--pages N] [--folder DIR].
+// docs/performance.md gives the method.
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { againstDlt } from './api-rows.mjs';
 import { againstCrawlers, secondRun, tenTimesThePages } from './crawls.mjs';
 import { intoPostgres } from './load.mjs';
+import { againstTrafilatura } from './pages.mjs';
 import { inBrowsers } from './render.mjs';
 import { startUp } from './start-up.mjs';
 
 const PARTS = {
   crawl: againstCrawlers,
   scale: tenTimesThePages,
+  pages: againstTrafilatura,
   api: againstDlt,
   load: intoPostgres,
   render: inBrowsers,
@@ -24,6 +27,7 @@ const { values, positionals } = parseArgs({
     runs: { type: 'string', default: '3' },
     rows: { type: 'string' },
     pages: { type: 'string' },
+    folder: { type: 'string' },
   },
 });
 if (
@@ -33,7 +37,7 @@ if (
   !/^[1-9]\d*000$/.test(values.rows ?? '1000')
 ) {
   console.error(
-    `Usage: npm run bench -- [${Object.keys(PARTS).join('|')}]... [--no-peers] [--runs N] [--rows N000] [--pages N0]`,
+    `Usage: npm run bench -- [${Object.keys(PARTS).join('|')}]... [--no-peers] [--runs N] [--rows N000] [--pages N0] [--folder DIR]`,
   );
   process.exit(2);
 }
@@ -44,6 +48,7 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
     runs: Number(values.runs),
     rows: values.rows && Number(values.rows),
     pages: values.pages && Number(values.pages),
+    folder: values.folder,
     peers: !values['no-peers'],
   });
 }
