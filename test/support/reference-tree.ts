@@ -2,14 +2,17 @@
 import { load } from 'cheerio';
 import { type AnyNode, type Element, isTag } from 'domhandler';
 import { expect } from 'vitest';
+import { commonAttributes } from '../../shared/formats/html/quick/nodes.js';
 import { quickTree } from '../../shared/formats/html/quick/scan.js';
 import { innerHtml } from '../../shared/formats/html/tree.js';
+
+const COMMON = ['class', 'id', 'role', 'style', 'href', 'rel', 'itemprop', 'hidden', 'aria-hidden'] as const;
 
 /** All that a selector or a field can see of a node, with a line for each. */
 function outline(node: AnyNode, lines: string[] = [], depth = 0): string[] {
   const siblings = node.parent?.children ?? [];
   const own = isTag(node)
-    ? [node.namespace, node.name, Object.entries(node.attribs)]
+    ? [node.namespace, node.name, COMMON.map((name) => commonAttributes(node)[name]), Object.entries(node.attribs)]
     : [node.type, 'data' in node && node.data];
   lines.push(`${depth} ${JSON.stringify(own)}`);
   if (depth > 0 && siblings.length < 50) {

@@ -32,6 +32,7 @@ export function leanAdapter(grown: Set<Text> | undefined): typeof adapter {
   return {
     ...adapter,
     insertBefore,
+    detachNode,
     adoptAttributes,
     onItemPush: () => nest(1),
     onItemPop: () => nest(-1),
@@ -50,13 +51,6 @@ export function leanAdapter(grown: Set<Text> | undefined): typeof adapter {
     },
     insertTextBefore(parent, text, next) {
       if (!extend(next.prev, text)) insertBefore(parent, adapter.createTextNode(flatten(text)), next);
-    },
-    detachNode(node) {
-      const { parent, prev, next } = node;
-      parent?.children.splice(parent.children.lastIndexOf(node), 1);
-      if (prev) prev.next = next;
-      if (next) next.prev = prev;
-      node.parent = node.prev = node.next = null;
     },
     createElement(name, namespace, attributes) {
       countElement();
@@ -82,11 +76,19 @@ function adoptAttributes({ attribs }: Element, attributes: Token.Attribute[]): v
  * Stray content goes before its table, which is its parent's last child. So this searches from the end, where the stock
  * adapter searches from the start.
  */
-function insertBefore(parent: ParentNode, node: ChildNode, next: ChildNode): void {
+export function insertBefore(parent: ParentNode, node: ChildNode, next: ChildNode): void {
   parent.children.splice(parent.children.lastIndexOf(next), 0, node);
   Object.assign(node, { parent, prev: next.prev, next });
   if (next.prev) next.prev.next = node;
   next.prev = node;
+}
+
+export function detachNode(node: ChildNode): void {
+  const { parent, prev, next } = node;
+  parent?.children.splice(parent.children.lastIndexOf(node), 1);
+  if (prev) prev.next = next;
+  if (next) next.prev = prev;
+  node.parent = node.prev = node.next = null;
 }
 
 /** Moves all children at once. parse5 removes them one by one from the front, which takes quadratic time. */

@@ -7,7 +7,7 @@ export const MAX_ATTRIBUTES = 1000;
 /** Start tags, end tags and comments. */
 export const MAX_TAGS = 1_000_000;
 /** A step is about one look at an element. A page needs this many only if the same ones are gone over and over. */
-const MAX_STEPS = 50_000_000;
+export const MAX_STEPS = 50_000_000;
 /** No record is larger than this, and quotes within quotes make every line longer. */
 export const MAX_MARKDOWN_CHARS = 15_000_000;
 /** Nested matches each give the same text, and every link repeats the page's base. */

@@ -1,5 +1,6 @@
 import type { Element } from 'domhandler';
 import { parseTree } from './parse-tree.js';
+import { commonAttributes } from './quick/nodes.js';
 import { refreshOf } from './refresh.js';
 import type { Selector } from './selector.js';
 import { select, type Tree, textOf, within } from './tree.js';
@@ -25,7 +26,9 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
   };
   const addAnchors = (elements: Element[]): void => {
     for (const element of elements) {
-      if (element.name === 'a' || element.name === 'area') add(element.attribs.href, element.attribs.rel);
+      if (element.name !== 'a' && element.name !== 'area') continue;
+      const { href, rel } = commonAttributes(element);
+      add(href, rel);
     }
   };
 

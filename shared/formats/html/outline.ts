@@ -1,7 +1,7 @@
 // What a page shows and offers, in the few terms that tell a page from a wall. It takes one pass over the tree.
 import { type Element, isTag, isText } from 'domhandler';
 import { parseTree } from './parse-tree.js';
-import { mayHaveAttribute } from './quick/nodes.js';
+import { commonAttributes, mayHaveAttribute } from './quick/nodes.js';
 import { isHidden, type Tree, textOf, UNSHOWN } from './tree.js';
 
 export interface Outline {
@@ -43,7 +43,7 @@ const LONGEST_SPARSE_TEXT = 400;
 const squeezed = (text: string): string => text.replace(/\s{2,}|[^\S ]/g, ' ').trim();
 
 const isMain = (element: Element): boolean =>
-  element.name === 'main' || (mayHaveAttribute(element, ROLE) && element.attribs.role === 'main');
+  element.name === 'main' || (mayHaveAttribute(element, ROLE) && commonAttributes(element).role === 'main');
 
 function asksToSignIn({ name, attribs: { type = '', autocomplete = '' } }: Element): boolean {
   return name === 'input' && (type.toLowerCase() === 'password' || /username|current-password/i.test(autocomplete));
@@ -53,7 +53,7 @@ function isLeftOut(element: Element, inContent: boolean): boolean {
   const { name } = element;
   if (LEFT_OUT.has(name) || (name === 'header' && !inContent)) return true;
   if (!mayHaveAttribute(element, ROLE_OR_HIDING)) return false;
-  return FURNITURE_ROLES.has(element.attribs.role ?? '') || (name !== 'body' && isHidden(element));
+  return FURNITURE_ROLES.has(commonAttributes(element).role ?? '') || (name !== 'body' && isHidden(element));
 }
 
 function sparseBody({ elements }: Tree): SparseBody | undefined {
@@ -65,7 +65,7 @@ function sparseBody({ elements }: Tree): SparseBody | undefined {
   return {
     text: body ? squeezed(textOf(body, ' ')) : '',
     fallback: fallback ? squeezed(textOf(fallback, ' ')) : '',
-    hasObjects: elements.some(({ name, attribs }) => OBJECTS.test(name) && attribs.type !== 'hidden'),
+    hasObjects: elements.some((element) => OBJECTS.test(element.name) && element.attribs.type !== 'hidden'),
   };
 }
 
@@ -89,7 +89,8 @@ export function outlineOf(tree: Tree): Outline {
         heading = squeezed(textOf(child));
         continue;
       }
-      if (name === 'a' && child.attribs.href?.includes('?')) queryLinks.push(child.attribs.href);
+      const href = name === 'a' ? commonAttributes(child).href : undefined;
+      if (href?.includes('?')) queryLinks.push(href);
       if (name === 'input' && asksToSignIn(child)) signInFields++;
       if (name === 'form') visitForm(child, inLink, inContent);
       else visit(child, inLink || name === 'a', inContent || name === 'article');

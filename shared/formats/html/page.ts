@@ -119,7 +119,7 @@ function baseOf({ elements }: Tree, url: string, encoding: string): string {
 
 function canonicalOf({ elements }: Tree, resolve: ResolveUrl): string | undefined {
   const links = elements.filter(
-    ({ name, attribs }) => name === 'link' && /(^|\s)canonical(\s|$)/i.test(attribs.rel ?? ''),
+    (element) => element.name === 'link' && /(^|\s)canonical(\s|$)/i.test(element.attribs.rel ?? ''),
   );
   const urls = new Set(links.map(({ attribs }) => resolve(attribs.href ?? '')?.href));
   return urls.size === 1 ? [...urls][0] : undefined;

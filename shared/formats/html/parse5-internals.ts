@@ -3,10 +3,10 @@
 //
 // - Its public `parse` cannot be stopped at a limit on tags or attributes, and some of its steps take time or memory out
 //   of all proportion to a page. So its parser is subclassed, and methods of its tokenizer are wrapped.
-// - The quick parser needs its tables of SVG names, in order to give the same tree.
-import type { Document, ParentNode, Text } from 'domhandler';
-import { foreignContent, Parser, Token } from 'parse5';
-import type { Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
+// - The quick parser needs its tables of SVG and MathML names, in order to give the same tree.
+import type { Document, Element, ParentNode, Text } from 'domhandler';
+import { foreignContent, Parser, html as standard, Token } from 'parse5';
+import { adapter, type Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
 import { flatten, leanAdapter, moveChildren } from './lean-adapter.js';
 import { counter, MAX_ATTRIBUTES, MAX_TAGS, overLimit } from './limits.js';
 
@@ -73,11 +73,30 @@ export function parseWithinLimits(html: string): Document {
   return parser.document;
 }
 
-/** Gives an SVG tag and its attributes their proper case and namespaces. False for an HTML tag, which ends the SVG. */
-export function adjustSvgTag(token: Token.TagToken): boolean {
-  if (foreignContent.causesExit(token)) return false;
-  foreignContent.adjustTokenSVGTagName(token);
-  foreignContent.adjustTokenSVGAttrs(token);
+function startTag(tagName: string, attributes: Record<string, string>): Token.TagToken {
+  return {
+    type: Token.TokenType.START_TAG,
+    tagName,
+    tagID: standard.getTagID(tagName),
+    attrs: Object.entries(attributes).map(([name, value]) => ({ name, value })),
+    selfClosing: false,
+    ackSelfClosing: false,
+    location: null,
+  };
+}
+
+/** Whether a start tag is HTML's, and so ends the SVG or MathML that it stands in. */
+export const endsForeignContent = (name: string, attributes: Record<string, string>): boolean =>
+  foreignContent.causesExit(startTag(name, attributes));
+
+/** The name of an SVG element in its proper case. */
+export const svgName = (name: string): string => foreignContent.SVG_TAG_NAMES_ADJUSTMENT_MAP.get(name) ?? name;
+
+/** An element of SVG or MathML, whose attributes have their proper case and namespaces. */
+export function foreignElement(name: string, namespace: standard.NS, attributes: Record<string, string>): Element {
+  const token = startTag(name, attributes);
+  if (namespace === standard.NS.SVG) foreignContent.adjustTokenSVGAttrs(token);
+  else foreignContent.adjustTokenMathMLAttrs(token);
   foreignContent.adjustTokenXMLAttrs(token);
-  return true;
+  return adapter.createElement(name, namespace, token.attrs);
 }

@@ -1,5 +1,6 @@
 // An element's text as a reader sees it: blocks and cells apart, and words whole across inline tags.
 import { type Element, isTag, isText } from 'domhandler';
+import { commonAttributes } from './quick/nodes.js';
 import { isHidden, UNSHOWN } from './tree.js';
 
 /** What a browser's own style sheet puts on lines of its own. */
@@ -71,8 +72,10 @@ export function shownText(root: Element, edges?: TagEdges): string {
   return parts.join('');
 }
 
-export function separatorOf({ name, attribs: { style = '' } }: Element): string {
-  const display = DISPLAY.exec(style);
+export function separatorOf(element: Element): string {
+  const { name } = element;
+  const { style } = commonAttributes(element);
+  const display = style && DISPLAY.exec(style);
   if (display) return display[1] ? '\n' : ' ';
   if (BLOCKS.has(name)) return '\n';
   return CELLS.has(name) ? ' ' : '';

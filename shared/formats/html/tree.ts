@@ -3,6 +3,7 @@ import { type Element, isTag, isText, type ParentNode } from 'domhandler';
 import { serialize } from 'parse5';
 import { adapter, type Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
 import { type Counter, stepCounter } from './limits.js';
+import { commonAttributes } from './quick/nodes.js';
 import type { Selector } from './selector.js';
 
 /** What these hold is code, or is not shown. */
@@ -81,8 +82,7 @@ export function innerHtml(element: Element): string {
   return serialize<Htmlparser2TreeAdapterMap>(element, { treeAdapter: adapter });
 }
 
-export function isHidden({ attribs }: Element): boolean {
-  return (
-    attribs.hidden !== undefined || attribs['aria-hidden'] === 'true' || /display\s*:\s*none/i.test(attribs.style ?? '')
-  );
+export function isHidden(element: Element): boolean {
+  const { hidden, 'aria-hidden': ariaHidden, style } = commonAttributes(element);
+  return hidden !== undefined || ariaHidden === 'true' || (style !== undefined && /display\s*:\s*none/i.test(style));
 }

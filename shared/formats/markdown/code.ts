@@ -1,5 +1,6 @@
 // Reads a code block back out of the markup that highlighters give it: its lines, without their numbers.
 import { type Element, isTag, isText } from 'domhandler';
+import { commonAttributes } from '../html/quick/nodes.js';
 import { SCRIPT_MARKS, separatorOf } from '../html/shown-text.js';
 import { UNSHOWN } from '../html/tree.js';
 import { type Content, elementsIn, hasClass, nextElement, parentElement, textIn, walk } from './content.js';
@@ -49,7 +50,7 @@ function isCodeTable(content: Content, table: Element): boolean {
 function isGutter({ step }: Content, element: Element): boolean {
   const isNamed =
     (hasClass(element, GUTTER) && !hasClass(element, LINE) && !/^(pre|code)$/.test(element.name)) ||
-    /user-select\s*:\s*none/i.test(element.attribs.style ?? '');
+    /user-select\s*:\s*none/i.test(commonAttributes(element).style ?? '');
   if (isNamed) return ONLY_NUMBERS.test(textIn(element, step));
   // Chroma and others set a `<pre>` of numbers beside that of the code.
   const isColumn =

@@ -1,6 +1,7 @@
 // What the writer is given: the nodes of a tree that count as content. `choose.ts` decides which those are.
 import { type ChildNode, type Element, isTag } from 'domhandler';
 import type { Counter } from '../html/limits.js';
+import { commonAttributes } from '../html/quick/nodes.js';
 import { descendants, textOf } from '../html/tree.js';
 
 export interface Content {
@@ -65,5 +66,7 @@ export function nextElement({ next }: ChildNode): Element | undefined {
 export const parentElement = ({ parent }: ChildNode): Element | undefined =>
   parent && isTag(parent) ? parent : undefined;
 
-export const hasClass = ({ attribs }: Element, pattern: RegExp): boolean =>
-  attribs.class !== undefined && pattern.test(attribs.class);
+export function hasClass(element: Element, pattern: RegExp): boolean {
+  const names = commonAttributes(element).class;
+  return names !== undefined && pattern.test(names);
+}

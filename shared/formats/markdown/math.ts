@@ -26,9 +26,10 @@ const DELIMITERS = [
 const MAX_DEPTH = 64;
 
 export function formulaOf(element: Element, step: Counter): Formula | undefined {
-  const { name, attribs } = element;
-  if (name === 'math') return { tex: texOfMath(element, step), isDisplay: attribs.display === 'block' };
-  if (isTexScript(element)) return { tex: textOf(element).trim(), isDisplay: /mode=display/.test(attribs.type ?? '') };
+  const { name } = element;
+  if (name === 'math') return { tex: texOfMath(element, step), isDisplay: element.attribs.display === 'block' };
+  if (isTexScript(element))
+    return { tex: textOf(element).trim(), isDisplay: /mode=display/.test(element.attribs.type ?? '') };
   if (name === 'mjx-container' || hasClass(element, RENDERED)) return renderedFormula(element, step);
   if (!hasClass(element, UNRENDERED) || element.children.some((child) => isTag(child) && child.name !== 'a')) return;
   const text = textIn(element, step);

@@ -2,6 +2,7 @@
 // reveals.
 import { type ChildNode, type Element, isComment, isTag } from 'domhandler';
 import { stepCounter } from '../html/limits.js';
+import { commonAttributes } from '../html/quick/nodes.js';
 import { isHidden } from '../html/tree.js';
 import { type Content, elementsIn, hasClass, nextElement, parentElement, textIn } from './content.js';
 import { isTabPanel } from './tabs.js';
@@ -83,7 +84,9 @@ export function shownContent(roots: Element[], elements: Element[]): Shown {
     if (!isTag(node)) return false;
     if (node.name === 'dialog' || (isHidden(node) && !isFolded(node))) return true;
     if (node.name === 'button') return !questions.has(node);
-    return node.name === 'a' && node.attribs.href?.includes('#') === true && PERMALINK.test(textIn(node, step));
+    return (
+      node.name === 'a' && commonAttributes(node).href?.includes('#') === true && PERMALINK.test(textIn(node, step))
+    );
   }
 
   return { roots, omits, standIns, step, revealed, isWithin, isReplaced: (node) => replaced.has(node) };
@@ -100,7 +103,9 @@ function streamedParts(
   const [standIns, replaced] = [new Map<Element, Element>(), new Set<ChildNode>()];
   const slots = elements.filter((slot) => slot.name === 'template' && /[BP]:\w+$/.test(slot.attribs.id ?? ''));
   if (slots.length === 0) return { standIns, replaced };
-  const parts = new Map(elements.filter((part) => 'hidden' in part.attribs).map((part) => [part.attribs.id, part]));
+  const parts = new Map(
+    elements.filter((part) => commonAttributes(part).hidden !== undefined).map((part) => [part.attribs.id, part]),
+  );
   for (const slot of slots) {
     const id = slot.attribs.id ?? '';
     const part = parts.get(id.replace(/[BP](?=:\w+$)/, 'S'));

@@ -1,6 +1,7 @@
 // Writes content as Markdown in one pass over its tree. This file says what each element becomes.
 import { type ChildNode, type Element, isTag, isText } from 'domhandler';
 import { type Counter, counter, MAX_ELEMENTS, MAX_MARKDOWN_CHARS } from '../html/limits.js';
+import { commonAttributes } from '../html/quick/nodes.js';
 import type { ResolveUrl } from '../html/resolve-url.js';
 import { ANNOTATIONS, separatorOf } from '../html/shown-text.js';
 import { UNSHOWN } from '../html/tree.js';
@@ -81,12 +82,9 @@ class Writer {
   };
 
   #element(element: Element): Visit {
-    const { name, attribs } = element;
+    const { name } = element;
     if (NOT_PROSE.has(name)) {
-      // A box that cannot be ticked by the reader is that of a task list.
-      if (attribs.type === 'checkbox' && 'disabled' in attribs && this.#inline.isEmpty && this.#blocks.isAtStart) {
-        this.#inline.markup('checked' in attribs ? '[x]' : '[ ]');
-      }
+      if (name === 'input' && this.#inline.isEmpty && this.#blocks.isAtStart) this.#taskBox(element);
       this.#inline.space();
       return false;
     }
@@ -119,9 +117,10 @@ class Writer {
         if (!this.#isOneLine && !this.#blocks.isAtStart) this.#blocks.write('---');
         return false;
     }
-    if (attribs.role === 'heading')
-      return this.#heading(element, Number(/^[1-6]$/.exec(attribs['aria-level'] ?? '') ?? 2));
-    const separator = attribs.role === 'tab' ? '\n' : name === 'label' ? ' ' : separatorOf(element);
+    const { role } = commonAttributes(element);
+    if (role === 'heading')
+      return this.#heading(element, Number(/^[1-6]$/.exec(element.attribs['aria-level'] ?? '') ?? 2));
+    const separator = role === 'tab' ? '\n' : name === 'label' ? ' ' : separatorOf(element);
     if (separator === '') return this.#phrase(element) ?? true;
     // The cells that come here are those of a table that lays the page out.
     const isBlock = separator === '\n' || name === 'td' || name === 'th';
@@ -134,11 +133,16 @@ class Writer {
     };
   }
 
+  /** A box that cannot be ticked by the reader is that of a task list. */
+  #taskBox({ attribs }: Element): void {
+    if (attribs.type === 'checkbox' && 'disabled' in attribs) this.#inline.markup('checked' in attribs ? '[x]' : '[ ]');
+  }
+
   /** Starts what an inline element does to its text, and returns what ends it. */
   #phrase(element: Element): (() => void) | undefined {
     const { name } = element;
     const inline = this.#inline;
-    const href = name === 'a' ? this.#linkTo(element.attribs.href) : undefined;
+    const href = name === 'a' ? this.#linkTo(commonAttributes(element).href) : undefined;
     if (href) return inline.mark({ open: '[', close: `](${href})` });
     const script = scriptOf(element);
     if (script) return inline.mark({ open: `<${script}>`, close: `</${script}>` });
@@ -150,7 +154,7 @@ class Writer {
       inline.text('“');
       return () => inline.text('”');
     }
-    const mark = /line-through/.test(element.attribs.style ?? '') ? DELETED : MARKS.get(name);
+    const mark = commonAttributes(element).style?.includes('line-through') ? DELETED : MARKS.get(name);
     const isPlain = mark !== DELETED && (inline.codeDepth > 0 || this.#isTerm);
     return mark && !isPlain ? inline.mark(mark) : undefined;
   }
@@ -324,9 +328,10 @@ const spellBar = (pair: string): string => (pair === '\\|' ? '\\Vert ' : `${pair
 
 /** Whether text is raised or lowered. Word processors and shops do that with a style or a class. */
 function scriptOf(element: Element): string | undefined {
-  const { name, attribs } = element;
+  const { name } = element;
   if (name === 'sup' || name === 'sub') return name;
-  const aligned = attribs.style && /vertical-align\s*:\s*(sup|sub)/i.exec(attribs.style)?.[1]?.toLowerCase();
+  const { style } = commonAttributes(element);
+  const aligned = style && /vertical-align\s*:\s*(sup|sub)/i.exec(style)?.[1]?.toLowerCase();
   if (aligned) return aligned;
   if (!hasClass(element, /(?:^|\s)(?:sup|superscript|subscript)(?:\s|$)/)) return undefined;
   return hasClass(element, /subscript/) ? 'sub' : 'sup';

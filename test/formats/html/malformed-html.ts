@@ -111,3 +111,16 @@ export const malformedPage = inOrder(
 
 /** Tags in no order at all, but few of them. */
 export const tagSoup = joined(mostly(stray, text, 3), 10);
+
+const FAMILIES = [
+  'a b b i nobr p div span li',
+  'table tr td tbody caption colgroup form input select option object',
+  'svg math mi title foreignObject g a font',
+  'html head body template pre br button',
+].map((names) => words(names).flatMap((name) => [`<${name}>`, `<${name} id=${name}>`, `</${name}>`]));
+
+/** Many tags of a few names, so that they meet each other out of turn. */
+export const misnesting = fc
+  .subarray(FAMILIES, { minLength: 1, maxLength: 2 })
+  .chain((families) => fc.array(one([...families.flat(), 'x', 'x', ' ']), { maxLength: 30, size: 'max' }))
+  .map((tags) => tags.join(''));

@@ -6,6 +6,13 @@ import { unsure } from './unsure.js';
 
 export type Attributes = Record<string, string>;
 
+/** Those that passes over a whole page ask of every element. */
+export type CommonAttributes = {
+  [name in 'class' | 'id' | 'role' | 'style' | 'href' | 'rel' | 'itemprop' | 'hidden' | 'aria-hidden']?:
+    | string
+    | undefined;
+};
+
 export const SLASH = 47;
 export const CLOSE = 62;
 const EQUALS = 61;
@@ -31,7 +38,7 @@ export function endOfName(html: string, from: number, stop = SLASH): number {
     const code = html.charCodeAt(at);
     if (code <= CLOSE && (code === CLOSE || code === SLASH || code === stop || isSpace(code))) return at;
   }
-  return unsure();
+  return html.length;
 }
 
 function endOfBareValue(html: string, from: number): number {
@@ -39,22 +46,25 @@ function endOfBareValue(html: string, from: number): number {
     const code = html.charCodeAt(at);
     if (code === CLOSE || isSpace(code)) return at;
   }
-  return unsure();
+  return html.length;
 }
+
+/** What `skipAttributes` gives if the page ends within the tag. */
+export const UNFINISHED = 0;
 
 /**
  * Goes from the end of a tag's name to just past its `>`, and gives that place, negated if the tag closes itself. It
- * decodes the attributes only if it is given somewhere to put them.
+ * decodes only the attributes that it is given somewhere to put.
  */
-function passAttributes(html: string, from: number, into?: Attributes): number {
+function passAttributes(html: string, from: number, all?: Attributes, common?: CommonAttributes): number {
   let at = from;
-  for (let count = 0; at < html.length && count < MAX_ATTRIBUTES; ) {
+  for (let count = 0; at < html.length; ) {
     const code = html.charCodeAt(at++);
     if (code === CLOSE) return at;
     if (code === SLASH && html.charCodeAt(at) === CLOSE) return -(at + 1);
     if (code === SLASH || isSpace(code)) continue;
 
-    count++;
+    if (++count >= MAX_ATTRIBUTES) unsure();
     const nameStart = at - 1;
     const nameEnd = endOfName(html, at, EQUALS);
     at = skipSpace(html, nameEnd);
@@ -65,25 +75,43 @@ function passAttributes(html: string, from: number, into?: Attributes): number {
       const quote = html.charCodeAt(start);
       const quoted = quote === DOUBLE_QUOTE || quote === SINGLE_QUOTE;
       end = quoted ? html.indexOf(quote === DOUBLE_QUOTE ? '"' : "'", ++start) : endOfBareValue(html, start);
-      if (end < 0) unsure();
+      if (end < 0) break;
       at = quoted ? end + 1 : end;
     }
-    if (into) {
-      const value = html.slice(start, end);
-      into[nameAt(html, nameStart, nameEnd)] ??= value.includes('&') ? decodeHTMLAttribute(value) : value;
-    }
+    if (all) all[nameAt(html, nameStart, nameEnd)] ??= valueAt(html, start, end);
+    else if (common) keepIfCommon(common, nameAt(html, nameStart, nameEnd), html, start, end);
   }
-  return unsure();
+  return UNFINISHED;
+}
+
+function valueAt(html: string, from: number, to: number): string {
+  const value = html.slice(from, to);
+  return value.includes('&') ? decodeHTMLAttribute(value) : value;
+}
+
+/** Each name is spelt out, since a store under a computed name is several times as slow. */
+function keepIfCommon(common: CommonAttributes, name: string, html: string, from: number, to: number): void {
+  if (name === 'class') common.class ??= valueAt(html, from, to);
+  else if (name === 'href') common.href ??= valueAt(html, from, to);
+  else if (name === 'id') common.id ??= valueAt(html, from, to);
+  else if (name === 'style') common.style ??= valueAt(html, from, to);
+  else if (name === 'role') common.role ??= valueAt(html, from, to);
+  else if (name === 'rel') common.rel ??= valueAt(html, from, to);
+  else if (name === 'itemprop') common.itemprop ??= valueAt(html, from, to);
+  else if (name === 'hidden') common.hidden ??= valueAt(html, from, to);
+  else if (name === 'aria-hidden') common['aria-hidden'] ??= valueAt(html, from, to);
 }
 
 /** The plain way in which nearly every tag is written. */
-const USUAL = /(?: [\w:-]+="[^"]*"){0,100}>/y;
+const USUAL = /(?:[ \n\t]+[\w:-]+(?:="[^"]*"|='[^']*')?){0,100}[ \n\t]*\/?>/y;
 
 /** Gives what `passAttributes` gives, but faster. */
 export function skipAttributes(html: string, from: number): number {
   if (html.charCodeAt(from) === CLOSE) return from + 1;
   USUAL.lastIndex = from;
-  return USUAL.test(html) ? USUAL.lastIndex : passAttributes(html, from);
+  if (!USUAL.test(html)) return passAttributes(html, from);
+  const end = USUAL.lastIndex;
+  return html.charCodeAt(end - 2) === SLASH ? -end : end;
 }
 
 /** Inherits nothing, so any name is safe in it, and V8 keeps it in a faster form than `Object.create(null)`. */
@@ -95,4 +123,20 @@ export function readAttributes(html: string, from: number): Attributes {
   const attributes = blankAttributes();
   passAttributes(html, from, attributes);
   return attributes;
+}
+
+export function readCommonAttributes(html: string, from: number): CommonAttributes {
+  const common: CommonAttributes = {
+    class: undefined,
+    id: undefined,
+    role: undefined,
+    style: undefined,
+    href: undefined,
+    rel: undefined,
+    itemprop: undefined,
+    hidden: undefined,
+    'aria-hidden': undefined,
+  };
+  passAttributes(html, from, undefined, common);
+  return common;
 }

@@ -1,8 +1,13 @@
 // A page uses few names, over and over. Cutting one out of the page and hashing it costs more than recognising it.
 
-const SLOTS = 1024;
-/** V8 copies a slice this short. A longer one would keep its whole page in memory. */
-const LONGEST_KEPT = 12;
+const SLOTS = 4096;
+const LONGEST_KEPT = 64;
+
+/**
+ * V8 keeps one copy of each property's key. It tells two such strings apart without reading them, and unlike a slice
+ * they do not keep a whole page in memory.
+ */
+const interned = (name: string): string => Object.keys({ [name]: 0 })[0] as string;
 
 /** Gives `meaningOf` the name that stands between two places in a page. */
 export function nameReader<T>(meaningOf: (name: string) => T): (html: string, from: number, to: number) => T {
@@ -10,13 +15,14 @@ export function nameReader<T>(meaningOf: (name: string) => T): (html: string, fr
   const meanings = new Array<T>(SLOTS);
   return (html, from, to) => {
     const length = to - from;
-    const slot = (html.charCodeAt(from) * 37 + html.charCodeAt(to - 1) * 11 + length * 131) % SLOTS;
+    const ends = html.charCodeAt(from) * 37 + html.charCodeAt(to - 1) * 11;
+    const slot = (ends + html.charCodeAt(from + (length >> 1)) * 521 + length * 131) % SLOTS;
     const known = names[slot] as string;
     if (known.length === length && standsAt(known, html, from)) return meanings[slot] as T;
-    const name = html.slice(from, to);
-    const meaning = meaningOf(name);
-    if (length <= LONGEST_KEPT) [names[slot], meanings[slot]] = [name, meaning];
-    return meaning;
+    if (length > LONGEST_KEPT) return meaningOf(html.slice(from, to));
+    names[slot] = interned(html.slice(from, to));
+    meanings[slot] = meaningOf(names[slot]);
+    return meanings[slot];
   };
 }
 

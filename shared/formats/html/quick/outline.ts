@@ -1,8 +1,8 @@
 // Puts each token in its part of the document, and implies the <html>, <head> and <body> that a page leaves out.
-import { Comment, type Element } from 'domhandler';
+import type { Element } from 'domhandler';
 import { skipSpace } from './attributes.js';
 import { Body } from './body.js';
-import { append, appendText } from './nodes.js';
+import { appendComment, appendText } from './nodes.js';
 import type { Tag } from './tags.js';
 import { unsure } from './unsure.js';
 
@@ -13,6 +13,7 @@ const [START, BEFORE_HTML, BEFORE_HEAD, IN_HEAD, AFTER_HEAD, IN_BODY, AFTER_BODY
 /** The phase that each start tag belongs in. */
 const PHASE_OF: Record<string, number> = { html: BEFORE_HTML, head: BEFORE_HEAD, body: AFTER_HEAD };
 const RAW_IN_HEAD = new Set(['noframes', 'noscript', 'script', 'style', 'title']);
+const MAY_STAND_FOR_SPACE = /^&(#|Tab;|NewLine;)/;
 
 export class Outline {
   readonly body = new Body();
@@ -36,19 +37,20 @@ export class Outline {
     this.#phase = IN_BODY;
   }
 
+  /** A doctype counts nowhere else. */
+  get isAtStart(): boolean {
+    return this.#phase === START;
+  }
+
   doctype(quirksMode: boolean): void {
-    if (this.#phase !== START) unsure();
     this.body.quirksMode = quirksMode;
     this.#phase = BEFORE_HTML;
   }
 
   start(tag: Tag, element: Element, selfClosing: boolean): void {
-    if (tag.role === 'outline') {
-      const phase = PHASE_OF[tag.name] as number;
-      if (this.#phase > phase) unsure();
-      this.reach(phase);
-      this.#open.push(tag, element);
-      this.#phase++;
+    if (this.#phase === IN_BODY) this.body.start(tag, element, selfClosing);
+    else if (tag.role === 'outline') {
+      this.#startPart(tag, element);
     } else if (this.#phase < IN_BODY && tag.role === 'template') {
       if (this.#phase === AFTER_HEAD) unsure();
       this.reach(IN_HEAD);
@@ -63,16 +65,29 @@ export class Outline {
     }
   }
 
+  /** A second <html> or <body> only adds its attributes to the first. */
+  #startPart(tag: Tag, element: Element): void {
+    const phase = PHASE_OF[tag.name] as number;
+    if (this.#phase <= phase) {
+      this.reach(phase);
+      this.#open.push(tag, element);
+      this.#phase++;
+    } else {
+      if (this.#phase > IN_BODY && tag.name !== 'html') this.#enterBody();
+      this.body.repeatPart(element);
+    }
+  }
+
   #belongsInHead({ role, name }: Tag): boolean {
     return role === 'metadata' || (RAW_IN_HEAD.has(name) && !(name === 'noscript' && this.#phase === AFTER_HEAD));
   }
 
   end(tag: Tag): void {
-    if (tag.name === 'head' && this.#phase < IN_BODY) this.reach(AFTER_HEAD);
+    if (this.#phase === IN_BODY && tag.role !== 'outline' && !this.#inHeadTemplate) this.body.end(tag);
+    else if (tag.name === 'head' && this.#phase < IN_BODY) this.reach(AFTER_HEAD);
     else if (tag.name === 'body' || tag.name === 'html') {
       this.#enterBody();
-      if (this.#open.tags.some(({ walls, role }) => walls || role === 'select' || role === 'foreign')) unsure();
-      this.#phase = tag.name === 'body' ? AFTER_BODY : AFTER_HTML;
+      if (this.body.mayEnd()) this.#phase = tag.name === 'body' ? AFTER_BODY : AFTER_HTML;
     } else if (this.#phase < IN_BODY && tag.name !== 'br') this.reach(BEFORE_HTML);
     else {
       this.#enterBody();
@@ -87,23 +102,22 @@ export class Outline {
   }
 
   text(text: string): void {
-    const open = this.#open;
-    if (this.#phase === IN_BODY && !open.tag.frames) {
-      appendText(open.node, text, true);
+    if (this.#phase === IN_BODY) {
+      this.body.text(text);
       return;
     }
     const space = skipSpace(text, 0);
-    if (this.#phase >= IN_HEAD) appendText(open.node, text.slice(0, space), false);
+    if (this.#phase > IN_BODY) this.body.text(text.slice(0, space));
+    else if (this.#phase >= IN_HEAD) appendText(this.#open.node, text.slice(0, space), false);
     if (space === text.length) return;
-    // A character reference may stand for a space.
-    if (this.#phase === IN_BODY || text[space] === '&') unsure();
+    if (MAY_STAND_FOR_SPACE.test(text.slice(space))) unsure();
     this.#enterBody();
-    appendText(open.node, text.slice(space), true);
+    this.body.text(text.slice(space));
   }
 
   /** Those outside <html> are left out, since nothing can select them. */
   comment(text: string): void {
     if (this.#phase < BEFORE_HEAD || this.#phase === AFTER_HTML) return;
-    append(this.#phase === AFTER_BODY ? (this.#open.all[0] as Element) : this.#open.node, new Comment(text));
+    appendComment(this.#phase === AFTER_BODY ? (this.#open.all[0] as Element) : this.#open.node, text);
   }
 }

@@ -1,16 +1,18 @@
 // The quick parser: one pass that jumps from tag to tag, and decodes no attribute or text until a rule reads it.
 //
-// It gives exactly the tree that the HTML standard gives, or nothing. It knows the rules that only open and close
-// elements, and gives up at those that move, clone or merge them (stray content in a table, misnested formatting, a
-// second <body>), at MathML, frames and a template of table rows, and at a page that ends within a tag, comment or script.
+// It gives exactly the tree that the HTML standard gives, or nothing. It gives up at what pages seldom hold, such as
+// frames, a template of table rows or a NUL.
 import type { Element } from 'domhandler';
+import { html as standard } from 'parse5';
 import { exactTree } from '../exact-tree.js';
 import { MAX_TAGS, overLimit } from '../limits.js';
 import { type Tree, treeOf } from '../tree.js';
-import { CLOSE, endOfName, SLASH, skipAttributes } from './attributes.js';
+import { CLOSE, endOfName, SLASH, skipAttributes, UNFINISHED } from './attributes.js';
+import { isForeign } from './foreign.js';
 import { nameReader, standsAt } from './names.js';
 import { appendText, decodeReferences, lazyElement } from './nodes.js';
 import { Outline } from './outline.js';
+import { endOfRawText } from './raw-text.js';
 import { type Tag, tagNamed } from './tags.js';
 import { UNSURE, unsure } from './unsure.js';
 
@@ -18,69 +20,93 @@ const BANG = 33;
 const OPEN = 60;
 const QUESTION_MARK = 63;
 const COMMENT_END = /--!?>/g;
-const RAW_ENDS = new Map<string, RegExp>();
 
 const tagAt = nameReader(tagNamed);
 const isLetter = (code: number): boolean => (code | 32) >= 97 && (code | 32) <= 122;
 
-function find(pattern: RegExp, html: string, from: number): RegExpExecArray {
-  pattern.lastIndex = from;
-  return pattern.exec(html) ?? unsure();
-}
-
 /** Gives an element such as <script> its text, and says where its end tag ends. */
 function passRawText(html: string, from: number, element: Element): number {
   const { name } = element;
-  if (!RAW_ENDS.has(name)) RAW_ENDS.set(name, new RegExp(`</${name}[\\t\\n\\f />]`, 'gi'));
-  const { index } = find(RAW_ENDS.get(name) as RegExp, html, from);
-  const text = html.slice(from, index);
-  // After these two, the next </script> is only text.
-  if (name === 'script' && text.includes('<!--') && /<script/i.test(text)) unsure();
+  const end = endOfRawText(html, from, name);
+  const text = html.slice(from, end);
   if (name === 'textarea') appendText(element, decodeReferences(text).replace(/^\n/, ''), false);
   else appendText(element, text, name === 'title');
-  return Math.abs(skipAttributes(html, index + 2 + name.length));
+  return Math.abs(skipAttributes(html, end + 2 + name.length)) || html.length;
 }
 
 function passStartTag(html: string, from: number, outline: Outline): number {
   const nameEnd = endOfName(html, from);
-  const tag = tagAt(html, from, nameEnd);
   const end = skipAttributes(html, nameEnd);
+  if (end === UNFINISHED) return html.length;
+  const tag = tagAt(html, from, nameEnd);
   const at = Math.abs(end);
   const element = lazyElement(tag.name, html, nameEnd, at);
   outline.start(tag, element, end < 0);
-  // In SVG this element was not used, and a <style> or <title> is like any other.
-  if (tag.role === 'raw' && element.parent) return passRawText(html, at, element);
-  if (tag.role !== 'pre') return at;
-  if (html.startsWith('&#', at) || html.startsWith('&NewLine', at)) unsure();
+  if (tag.role !== 'raw' && tag.role !== 'pre') return at;
+  // A <select> passes over these tags, and in SVG a <style> or <title> is like any other.
+  if (!element.parent || element.namespace !== standard.NS.HTML) return at;
+  if (tag.role === 'raw') return passRawText(html, at, element);
+  if (html.startsWith('&#', at) || html.startsWith('&NewLine', at) || html.startsWith('</>', at)) unsure();
   return html[at] === '\n' ? at + 1 : at;
 }
 
 function passEndTag(html: string, from: number, outline: Outline): number {
-  const innermost: Tag | undefined = outline.body.open.tags.at(-1);
-  const length = innermost?.name.length ?? 0;
-  if (innermost && html.charCodeAt(from + length) === CLOSE && standsAt(innermost.name, html, from)) {
-    outline.end(innermost);
-    return from + length + 1;
+  const { tags } = outline.body.open;
+  if (tags.length > 0) {
+    const innermost = tags[tags.length - 1] as Tag;
+    const end = from + innermost.name.length;
+    if (end < html.length && html.charCodeAt(end) === CLOSE && standsAt(innermost.name, html, from)) {
+      outline.end(innermost);
+      return end + 1;
+    }
   }
-  if (!isLetter(html.charCodeAt(from))) unsure();
+  if (html.charCodeAt(from) === CLOSE) return tags.at(-1)?.frames ? unsure() : from + 1;
+  if (!isLetter(html.charCodeAt(from))) return from < html.length ? passOddComment(html, from, outline) : unsure();
   const nameEnd = endOfName(html, from);
+  const end = skipAttributes(html, nameEnd);
+  if (end === UNFINISHED) return html.length;
   outline.end(tagAt(html, from, nameEnd));
-  return Math.abs(skipAttributes(html, nameEnd));
+  return Math.abs(end);
 }
 
-/** What begins with `<!` or `<?`: a doctype, a comment, or something else that is read as a comment. */
-function passDeclaration(html: string, from: number, outline: Outline): number {
-  if (html.startsWith('!--', from)) {
-    if (html.startsWith('>', from + 3) || html.startsWith('->', from + 3)) unsure();
-    const { index, 0: end } = find(COMMENT_END, html, from + 3);
-    outline.comment(html.slice(from + 3, index));
-    return index + end.length;
-  }
-  const end = html.indexOf('>', from);
-  const text = end < 0 || html.startsWith('![CDATA[', from) ? unsure() : html.slice(from, end);
-  if (/^!doctype/i.test(text)) outline.doctype(!/^!doctype html$/i.test(text) && exactTree(`<${text}>`).quirksMode);
-  else outline.comment(text.replace(/^!/, ''));
+function indexOrEnd(html: string, sought: string, from: number): number {
+  const at = html.indexOf(sought, from);
+  return at < 0 ? html.length : at;
+}
+
+/** Markup that means nothing, such as `<?xml ?>`, is a comment up to the next `>`. */
+function passOddComment(html: string, from: number, outline: Outline): number {
+  const end = indexOrEnd(html, '>', from);
+  outline.comment(html.slice(from, end));
   return end + 1;
+}
+
+function passComment(html: string, from: number, outline: Outline): number {
+  if (html.startsWith('>', from) || html.startsWith('->', from)) {
+    outline.comment('');
+    return html.indexOf('>', from) + 1;
+  }
+  COMMENT_END.lastIndex = from;
+  const end = COMMENT_END.exec(html);
+  outline.comment(end ? html.slice(from, end.index) : html.slice(from).replace(/(--!|--?)$/, ''));
+  return end ? COMMENT_END.lastIndex : html.length;
+}
+
+/** `from` is just past a `<!`. */
+function passDeclaration(html: string, from: number, outline: Outline): number {
+  if (html.startsWith('--', from)) return passComment(html, from + 2, outline);
+  const { open } = outline.body;
+  if (html.startsWith('[CDATA[', from) && open.tags.length > 0 && isForeign(open.tag)) {
+    if (open.tag.role === 'holder') unsure();
+    const end = indexOrEnd(html, ']]>', from);
+    appendText(open.node, html.slice(from + '[CDATA['.length, end), false);
+    return end + ']]>'.length;
+  }
+  if (!/^doctype$/i.test(html.slice(from, from + 'doctype'.length))) return passOddComment(html, from, outline);
+  const end = indexOrEnd(html, '>', from) + 1;
+  const doctype = html.slice(from - 2, end);
+  if (outline.isAtStart) outline.doctype(!/^<!doctype html>$/i.test(doctype) && exactTree(doctype).quirksMode);
+  return end;
 }
 
 function scan(html: string): Tree {
@@ -95,12 +121,13 @@ function scan(html: string): Tree {
     if (at - 1 > textStart) outline.text(html.slice(textStart, at - 1));
     if (isStart) at = passStartTag(html, at, outline);
     else if (code === SLASH) at = passEndTag(html, at + 1, outline);
-    else at = passDeclaration(html, at, outline);
+    else if (code === BANG) at = passDeclaration(html, at + 1, outline);
+    else at = passOddComment(html, at, outline);
     textStart = at;
   }
   outline.text(html.slice(textStart));
   outline.finish();
-  return treeOf(outline.body.open.all, outline.body.quirksMode);
+  return treeOf(outline.body.open.inDocumentOrder(), outline.body.quirksMode);
 }
 
 /** V8 is slow to search a text for NUL, so a caller whose bytes had no zero among them says so. */

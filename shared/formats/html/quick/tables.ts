@@ -1,5 +1,7 @@
-// Nothing stray gets into a table's frame, so under a table the stack is always: section, row, cell.
+// Tables. Under one, the stack holds as many of section, row and cell as are open, and only then anything else.
 import type { Element } from 'domhandler';
+import { skipSpace } from './attributes.js';
+import { appendText, decodeReferences, insertTextBefore } from './nodes.js';
 import type { OpenElements } from './open-elements.js';
 import type { Role, Tag } from './tags.js';
 import { unsure } from './unsure.js';
@@ -32,7 +34,7 @@ export function startTablePart(open: OpenElements, tag: Tag, element: Element): 
     open.imply(implied);
   }
   open.close(depth + 1);
-  if (tag.role === 'col') open.add(element);
+  if (tag.role === 'col') open.add(element, open.node);
   else open.push(tag, element);
 }
 
@@ -41,5 +43,20 @@ export function endTablePart(open: OpenElements, tag: Tag): void {
   const table = tableDepth(open);
   if (table < 0) return;
   const depth = open.tags.indexOf(tag, table);
-  open.close(depth < 0 ? unsure() : depth);
+  // For the end tag of another section, parse5 closes the row and the standard does not.
+  if (depth < 0 && (tag.role === 'section' || open.tag.role === 'colgroup')) unsure();
+  open.close(depth);
+}
+
+/** Whether the place is in a table, and in none of its cells. */
+export const isBetweenCells = (open: OpenElements): boolean => open.nearest('table', ({ isolates }) => isolates) >= 0;
+
+/** Text that stands directly in a table's frame goes before the table, unless it is all white space. */
+export function textInFrame(open: OpenElements, written: string): void {
+  const text = decodeReferences(written);
+  const isSpace = skipSpace(text, 0) === text.length;
+  if (!isSpace && open.tag.role === 'colgroup') unsure();
+  if (!isSpace) open.reopenFormatting();
+  if (isSpace || !open.tag.frames) appendText(open.node, text, false);
+  else insertTextBefore(open.table, text);
 }

@@ -10,8 +10,9 @@ const NAMES = {
   heading: 'h1 h2 h3 h4 h5 h6',
   item: 'li',
   definition: 'dd dt',
-  formatting: 'a b big code em font i s small strike strong tt u',
-  void: 'area br embed img input keygen param source track wbr',
+  formatting: 'a b big code em font i nobr s small strike strong tt u',
+  void: 'area br embed img input keygen wbr',
+  parameter: 'param source track',
   metadata: 'base basefont bgsound link meta',
   hr: 'hr',
   raw: 'iframe noembed noframes noscript script style textarea title',
@@ -28,14 +29,14 @@ const NAMES = {
   caption: 'caption',
   colgroup: 'colgroup',
   col: 'col',
-  svg: 'svg',
+  foreignRoot: 'math svg',
   template: 'template',
   outline: 'html head body',
-  rare: 'frame frameset image math nobr plaintext xmp',
+  rare: 'frame frameset image plaintext xmp',
 };
 
-/** Tags of one role are built into the tree alike. */
-export type Role = keyof typeof NAMES | 'inline' | 'foreign';
+/** Tags of one role are built into the tree alike. `foreign` is SVG or MathML, and a `holder` is such an element for HTML. */
+export type Role = keyof typeof NAMES | 'inline' | 'foreign' | 'holder';
 
 export interface Tag {
   name: string;
@@ -48,15 +49,26 @@ export interface Tag {
   frames: boolean;
   /** It means something only within a table. */
   tabular: boolean;
+  /** Formatting from outside it is not opened again within it, nor the other way round. */
+  isolates: boolean;
 }
 
-const WALLS = new Set<Role>(['object', 'table', 'cell', 'caption', 'template']);
+const WALLS = new Set<Role>(['object', 'table', 'cell', 'caption', 'template', 'holder']);
+const ISOLATES = new Set<Role>(['object', 'cell', 'caption', 'template']);
 const FRAMES = new Set<Role>(['table', 'section', 'row', 'colgroup']);
 const TABULAR = new Set<Role>(['section', 'row', 'cell', 'caption', 'colgroup', 'col']);
 
 export function describeTag(name: string, role: Role): Tag {
-  const special = html.SPECIAL_ELEMENTS[html.NS.HTML].has(html.getTagID(name));
-  return { name, role, special, walls: WALLS.has(role), frames: FRAMES.has(role), tabular: TABULAR.has(role) };
+  const isSpecial = role !== 'foreign' && html.SPECIAL_ELEMENTS[html.NS.HTML].has(html.getTagID(name));
+  return {
+    name,
+    role,
+    special: isSpecial || role === 'holder',
+    walls: WALLS.has(role),
+    frames: FRAMES.has(role),
+    tabular: TABULAR.has(role),
+    isolates: ISOLATES.has(role),
+  };
 }
 
 const TAGS = new Map<string, Tag>(
