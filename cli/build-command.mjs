@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 
 /** What a run loads, if it is made of many files. Any other package is loaded from node_modules. */
 const INLINED =
-  /^(@exodus\/bytes|commander|css-select|css-what|domhandler|encoding-sniffer|entities|htmlparser2|json-p3|lossless-json|lru-cache|nth-check|p-limit|p-map|p-queue|parse5|parse5-htmlparser2-tree-adapter|tough-cookie|undici|yaml|zod)(\/|$)/;
+  /^(@exodus\/bytes|commander|croner|css-select|css-what|domhandler|encoding-sniffer|entities|fastest-levenshtein|htmlparser2|ipaddr\.js|json-p3|lossless-json|lru-cache|luxon|nth-check|p-limit|p-map|p-queue|parse5|parse5-htmlparser2-tree-adapter|picomatch|robots-parser|tough-cookie|undici|yaml|zod)(\/|$)/;
 /** As in `new URL('../page', import.meta.url)`, and not the same words within a string. */
 const OWN_URL = /(?<=, )import\.meta\.url(?=\))/g;
 /** A command that is still running may yet load a chunk of the build before. */

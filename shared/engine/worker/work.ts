@@ -90,7 +90,7 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
         await room.sleep(KEEPER_SLEEP_MS.most);
         continue;
       }
-      const [incoming] = await queue.receive({ max: 1, hideForMs: engine.tuning.forgottenMs[0], wants });
+      const [incoming] = await queue.receive({ max: 1, hideForMs: engine.tuning.forgottenMs[0], wants, signal });
       if (incoming === undefined || signal.aborted) continue;
       // Removed at once: if this process dies, the keeper finds the lane sooner than the message would come back.
       await queue.remove([incoming.receipt]);

@@ -18,6 +18,8 @@ export interface ReceiveOptions {
   hideForMs: number;
   /** Lets a worker leave some messages to other workers. It is only a hint, since SQS cannot filter messages. */
   wants?: (body: string) => boolean;
+  /** May end the wait for a message early. */
+  signal?: AbortSignal;
 }
 
 /** Messages may be repeated, late, reordered or lost, and the engine treats each as no more than a hint. */

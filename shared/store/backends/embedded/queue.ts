@@ -35,7 +35,7 @@ export function sqliteQueue(db: Database, name: string, clock: Clock, random: Ra
     'UPDATE messages SET due_at = due_at - (expires_at - @expiresAt), expires_at = @expiresAt WHERE expires_at > @expiresAt',
   );
   const isAnySentAhead = (now: number): boolean => isAhead(lastSentAt.get() ?? undefined, now);
-  const waiting = new Set<AbortController>();
+  const waiting = new Set<() => void>();
 
   function findDue({ max, wants }: ReceiveOptions, now: number): { id: number; body: string }[] {
     const found = [];
@@ -74,21 +74,24 @@ export function sqliteQueue(db: Database, name: string, clock: Clock, random: Ra
           enqueue.run(name, createHash('sha256').update(body).digest(), now + delayMs, now + RETENTION_MS, body);
         }
       }, UNSYNCED);
-      for (const receiver of waiting) receiver.abort();
+      for (const wake of waiting) wake();
     },
 
     async receive(options) {
-      const sent = new AbortController();
-      waiting.add(sent);
+      const woken = new AbortController();
+      const wake = (): void => woken.abort();
+      waiting.add(wake);
+      options.signal?.addEventListener('abort', wake);
       try {
         const wait = await db.read(() => timeUntilDue(options));
         if (wait > 0) {
-          await clock.sleep(Math.min(wait, POLL_MS), sent.signal);
+          await clock.sleep(Math.min(wait, POLL_MS), woken.signal);
           if (!db.isOpen || (await db.read(() => timeUntilDue(options))) > 0) return [];
         }
         return await db.write(() => take(options), UNSYNCED);
       } finally {
-        waiting.delete(sent);
+        waiting.delete(wake);
+        options.signal?.removeEventListener('abort', wake);
       }
     },
 
