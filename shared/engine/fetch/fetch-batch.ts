@@ -89,7 +89,7 @@ export async function fetchBatch(
     if (unspent > 0) unspent--;
     else if ((await budget.take(1)) === 0) throw new Postponed(ports.clock.now(), 'the budget is spent');
   }
-  const pageCaches = pageCacheStore(ports, runtime.name);
+  const pageCaches = pageCacheStore(ports, runtime.name, ports.recentPages);
   const fill = fillCounter();
   const recorder = runtime.options.archive
     ? createRecorder(ports, {

@@ -3,6 +3,7 @@
 
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
 import type { TaskSpec } from '../../sources/source.js';
 import { linksPath } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
@@ -17,6 +18,15 @@ interface StoredPages {
   /** By task id. */
   pages: Record<string, [keys: string[], tasks: number[]]>;
 }
+
+/**
+ * The objects that a worker has lately read, by path. They never change. A later walk finds its pages in another order, so
+ * without this each batch would read dozens of them.
+ */
+export type RecentPages = LRUCache<string, StoredPages>;
+
+/** `maxBytes` counts the objects' JSON. */
+export const recentPages = (maxBytes: number): RecentPages => new LRUCache({ maxSize: Math.floor(maxBytes) });
 
 export interface PageCacheStore {
   /** Gives the page's cached result. If its object is gone it gives nothing, and the page is fetched again. */
@@ -43,16 +53,20 @@ function isSame(a: TaskSpec | undefined, b: TaskSpec): boolean {
   return a?.url === b.url && a.depth === b.depth && a.modified === b.modified && sameData;
 }
 
-export function pageCacheStore({ blobs, random }: Store, source: string): PageCacheStore {
+export function pageCacheStore({ blobs, random }: Store, source: string, recent: RecentPages): PageCacheStore {
   const path = linksPath(source, random.token());
   const tasks: TaskSpec[] = [];
   const pages: StoredPages['pages'] = {};
   const numbers = new Map<string, number>();
-  const loaded = new Map<string, Promise<StoredPages | undefined>>();
+  const loaded = new Map<string, StoredPages | Promise<StoredPages | undefined>>();
 
   async function load(from: string): Promise<StoredPages | undefined> {
     const content = await blobs.get(from);
-    return content && JSON.parse((await promisify(gunzip)(content, { chunkSize: 2 ** 18 })).toString());
+    if (content === undefined) return undefined;
+    const json = await promisify(gunzip)(content, { chunkSize: 2 ** 18 });
+    const stored: StoredPages = JSON.parse(json.toString());
+    recent.set(from, stored, { size: json.length });
+    return stored;
   }
 
   function numberOf(task: TaskSpec): number {
@@ -65,7 +79,7 @@ export function pageCacheStore({ blobs, random }: Store, source: string): PageCa
   return {
     async recall(id, { gave }) {
       if (typeof gave !== 'string') return gave;
-      if (!loaded.has(gave)) loaded.set(gave, load(gave));
+      if (!loaded.has(gave)) loaded.set(gave, recent.get(gave) ?? load(gave));
       const stored = await loaded.get(gave);
       const page = stored?.pages[id];
       return (

@@ -12,6 +12,7 @@ import type { WorkerAge } from '../context/ports.js';
 import { loadSource, type SourceRuntime } from '../context/source-runtime.js';
 import type { Tuning } from '../context/tuning.js';
 import { createNetwork, type Network } from '../fetch/network.js';
+import { type RecentPages, recentPages } from '../fetch/page-cache-store.js';
 import { fetchableWork, readHead } from '../state/head.js';
 import { type Effort, type WorkerWatch, workerWatch } from '../state/vitals/worker-watch.js';
 
@@ -43,6 +44,7 @@ export interface Engine extends Store, Omit<EngineParts, 'store' | 'transport' |
   seal: Sealer;
   network: Network;
   memory: MemoryBudget;
+  recentPages: RecentPages;
   watch: WorkerWatch;
   /**
    * Tasks that may be killing their workers run through this one at a time, so that a crash counts against the right
@@ -80,7 +82,8 @@ export function createEngine({
     log(level, mask(message), masked);
   };
   const network = createNetwork({ store: ports, config, log: maskedLog, host, worker, tuning, transport, renderer });
-  const memory = memoryBudget(clock, budgetBytes(meter?.memoryMb ?? LOCAL_MEMORY_MB));
+  const budget = budgetBytes(meter?.memoryMb ?? LOCAL_MEMORY_MB);
+  const memory = memoryBudget(clock, budget);
 
   return {
     ...ports,
@@ -89,6 +92,7 @@ export function createEngine({
     tuning,
     meter,
     memory,
+    recentPages: recentPages(budget / 3),
     seal: (job) => memory.sealing(() => (seal ? seal(job) : sealOnce(ports, job))),
     host,
     network,
