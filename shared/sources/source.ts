@@ -43,6 +43,11 @@ export interface TaskSpec<Data = unknown> {
   modified?: string | undefined;
   /** How long it waits before its first try. It holds no worker meanwhile. */
   delayMs?: number | undefined;
+  /**
+   * For a chain's next page: how many pages came before it. The batch that found it may then read it at once, and several
+   * pages may be asked for again after a kill. Leave it out if asking again would not give the same page.
+   */
+  chained?: number | undefined;
   /** How many tasks the whole walk has, if the source can tell by now. It serves only to show progress. */
   walkSize?: number | undefined;
 }

@@ -26,6 +26,8 @@ export interface Tuning {
   watchMs: number;
   /** How long a batch should take at its host's rate. */
   batchMs: number;
+  /** How far a batch follows a chain, as a share of the pages that the chain has had. A kill has those read again. */
+  followShare: number;
   /** The longest that a worker sleeps. A longer wait is cheaper as a delayed message. */
   maxWaitMs: number;
   /** How much of a host's time a worker reserves at once. */
@@ -48,6 +50,7 @@ export const LOCAL_TUNING: Tuning = {
   skewMs: 5_000,
   watchMs: 200,
   batchMs: 5_000,
+  followShare: 0.1,
   maxWaitMs: 3_000,
   reserveMs: 500,
   forgottenMs: [2_000, 2_000],
@@ -63,6 +66,7 @@ export const AWS_TUNING: Tuning = {
   skewMs: MAX_SKEW_MS,
   watchMs: 5_000,
   batchMs: 50_000,
+  followShare: 0.1,
   maxWaitMs: 3_000,
   reserveMs: 4_000,
   forgottenMs: [30_000, 900_000],

@@ -18,6 +18,7 @@ import { isClaimable } from '../state/task.js';
 import { writeTasks } from '../state/task-table.js';
 import { dropErasedCopies } from './erased-copies.js';
 import { type Batch, fetchBatch } from './fetch-batch.js';
+import { storeFollowers } from './follow-chain.js';
 import type { FetchPorts } from './ports.js';
 import { type BatchWrites, storeBatch } from './store-batch.js';
 import type { Outcome } from './try-task.js';
@@ -68,21 +69,34 @@ async function fetchAndKeep(
     await store(entries, async () => {});
     return receiptOf(entries);
   }
-  const { outcomes, requests, fill, save } = await fetchBatch(ports, batch, stagePiece, holding);
+  const { outcomes: own, followers, requests, fill, save } = await fetchBatch(ports, batch, stagePiece, holding);
+  const outcomes = own.concat(followers.map(({ outcome }) => outcome));
 
   const given = outcomes.flatMap(({ entries }): Entry[] => entries ?? []);
   await store(given, save);
   await dropErasedCopies(ports, runtime, marks, outcomes);
-  const allFinds = outcomes.flatMap(({ finds }) => finds ?? []);
-  const found = await discover(ports, batch, allFinds);
-  const size = sizeFrom(allFinds, job);
-
-  const changes = rows.map((old, i) => ({ id: old.sk, old, ...(outcomes[i] as Outcome) }));
-  for (const { old, task, entries, receipts = '' } of changes) {
+  for (const [i, { task, entries, receipts = '' }] of outcomes.entries()) {
     // A task that is read twice in one run may answer 304 the second time, so its first receipt still counts.
-    const earlier = (old.value.run === run.number && old.value.receipts) || '';
+    const old = rows[i]?.value;
+    const earlier = (old?.run === run.number && old.receipts) || '';
     task.receipts = earlier + receipts + receiptOf(entries) || undefined;
   }
+  const changes = rows.map((old, i) => ({ id: old.sk, old, ...(own[i] as Outcome) }));
+  await sendDeadLetters(
+    ports,
+    ports.config.redactor,
+    runtime.name,
+    [...changes, ...followers.map(({ id, outcome }) => ({ id, ...outcome }))].filter(({ dead }) => dead),
+  );
+
+  const followed = await storeFollowers(ports, job, followers);
+  const allFinds = outcomes.flatMap(({ finds }) => finds ?? []);
+  const found = await discover(
+    ports,
+    batch,
+    allFinds.filter(({ identity }) => !followed.has(identity)),
+  );
+  const size = sizeFrom(allFinds, job);
   const finder = changes.find(({ finds }) => finds?.length);
   if (finder && found.cutOff > 0) {
     const counts = { ...finder.task.counts };
@@ -93,15 +107,10 @@ async function fetchAndKeep(
   const effort = { requests, errors: count(({ erred }) => erred), done: count(({ task }) => task.state === 'done') };
   const failed = count(({ task }) => task.state === 'failed' || task.state === 'waiting');
   ports.watch.count(runtime.name, effort);
-  await sendDeadLetters(
-    ports,
-    ports.config.redactor,
-    runtime.name,
-    changes.filter(({ dead }) => dead),
-  );
+  const opened = found.opened + followers.length;
   const [settled] = await Promise.all([
     writeTasks(ports, runtime, changes),
-    addProgress(ports, runtime.name, run.number, { ...effort, opened: found.opened, failed, size }, fill),
+    addProgress(ports, runtime.name, run.number, { ...effort, opened, failed, size }, fill),
     ports.watch.report(runtime.name),
   ]);
 
@@ -113,6 +122,7 @@ async function fetchAndKeep(
     // If a task's conditional write failed, another worker has reopened it, perhaps in this lane.
     waiting: [
       ...rows.filter((_, i) => !settled[i] || isClaimable(settled[i].value, lane)),
+      ...[...followed.values()].filter(({ value }) => isClaimable(value, lane)),
       ...found.rows.filter(({ value }) => value.lane === lane),
     ].map(({ sk }) => sk),
     notBefore: holds.length > 0 ? Math.max(...holds) : undefined,

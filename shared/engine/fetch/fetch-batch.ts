@@ -9,7 +9,6 @@ import { leavingHooksOn } from '../../sources/call-hook.js';
 import { editsAmong } from '../../sources/repeated-text.js';
 import { isAhead } from '../../store/ports/clock.js';
 import { RANK } from '../context/hosts.js';
-import type { Job } from '../context/job.js';
 import type { Holding, Share } from '../context/memory-budget.js';
 import type { RunPorts } from '../context/ports.js';
 import { budgetDeadline } from '../context/time-budget.js';
@@ -19,6 +18,7 @@ import { laneParts } from '../frontier/lanes.js';
 import { givenBack, isDelayed } from '../state/task.js';
 import { type FillTally, fillCounter } from '../state/vitals/fill-tally.js';
 import type { ClaimedRow } from './claim.js';
+import { type ChainBatch, chainsOf, type Follower } from './follow-chain.js';
 import type { CacheConditions } from './page-cache.js';
 import { pageCacheStore } from './page-cache-store.js';
 import type { FetchPorts } from './ports.js';
@@ -28,10 +28,7 @@ import { trackUnstaged } from './unstaged.js';
 
 const REQUESTS_PER_TASK = 3;
 
-export interface Batch {
-  job: Job;
-  lane: string;
-  host: string;
+export interface Batch extends ChainBatch {
   rows: ClaimedRow[];
   /** The run's budget of requests, and how many of them this batch has drawn. */
   budget: Allowance;
@@ -45,6 +42,7 @@ export interface Batch {
 
 export interface Fetched {
   outcomes: Outcome[];
+  followers: Follower[];
   requests: number;
   fill: FillTally | undefined;
   save(): Promise<unknown>;
@@ -169,9 +167,16 @@ export async function fetchBatch(
   const { slots } = ports.host(batch.host);
   const alone = slots.size + slots.pending === 0;
   slots.concurrency = alone ? runtime.options.concurrency : Math.min(slots.concurrency, runtime.options.concurrency);
-  const outcomes = await Promise.all(
-    rows.map((row) => slots.add(() => begin(row), { priority: RANK[priority] })),
-  ).finally(async () => {
+  const inSlot = (row: ClaimedRow): Promise<Outcome> => slots.add(() => begin(row), { priority: RANK[priority] });
+  const { follow, followers } = chainsOf(ports, batch, mayStart, (row) =>
+    unstaged.stageMeanwhile().then(() => inSlot(row)),
+  );
+  async function tryAndFollow(row: ClaimedRow): Promise<Outcome> {
+    const outcome = await inSlot(row);
+    await follow(row, outcome);
+    return outcome;
+  }
+  const outcomes = await Promise.all(rows.map(tryAndFollow)).finally(async () => {
     await budget.giveBack(unspent);
     await unstaged.end();
   });
@@ -181,10 +186,16 @@ export async function fetchBatch(
   }
   // The clock was set back during the batch, so the times at which its tasks were to go on lie too far ahead.
   if (isAhead(latest, ports.clock.now())) {
-    for (const outcome of outcomes) {
+    for (const outcome of [...outcomes, ...followers.map(({ outcome }) => outcome)]) {
       outcome.notBefore = undefined;
       if (isDelayed(outcome.task)) outcome.task = { ...outcome.task, due: ports.clock.now() };
     }
   }
-  return { outcomes, requests, fill: fill.tally(), save: () => Promise.all([pageCaches.save(), recorder?.save()]) };
+  return {
+    outcomes,
+    followers,
+    requests,
+    fill: fill.tally(),
+    save: () => Promise.all([pageCaches.save(), recorder?.save()]),
+  };
 }

@@ -1,6 +1,6 @@
 // What a batch's finished tasks have left in memory. Records are normally staged together when the batch ends, which
 // costs one write. If they grow large, or the worker is short of memory, they are staged early, in pieces. So are
-// an added task's, if the batch goes on for long after it.
+// an added task's, if the batch goes on for long after it, and a chain's, while its next page is asked for.
 import type { Entry } from '../../output/staging.js';
 import type { Clock } from '../../store/ports/clock.js';
 import type { Holding } from '../context/memory-budget.js';
@@ -11,6 +11,8 @@ import type { Outcome } from './try-task.js';
 /** The most that one batch stages at once, and the most that it keeps of what cannot be staged early. */
 const MAX_ENTRY_BYTES = 2 * PIECE_BYTES;
 const MAX_LASTING_BYTES = 16 * 2 ** 20;
+/** A chain's records are staged in pieces of this size, so that they are garbage while they are still young. */
+const CHAIN_PIECE_BYTES = 1.5 * 2 ** 20;
 /** Roughly what a found link takes. */
 const FIND_BYTES = 170;
 /** How long an added task's records wait for the rest of their batch. */
@@ -19,6 +21,8 @@ const ADDED_WAIT_MS = 1_000;
 export interface Unstaged {
   /** Takes a finished task's outcome. It may stage the entries of this outcome and of earlier ones, and remove them. */
   add(outcome: Outcome): Promise<void>;
+  /** Starts to stage what has gathered, if that is enough. It waits only for the write that it started before. */
+  stageMeanwhile(): Promise<void>;
   /** Whether the batch should start no more tasks. */
   isFull(): boolean;
   /** Waits for the early writes, and throws what one threw. Call it once every task has ended. */
@@ -82,6 +86,8 @@ export function trackUnstaged(
     await Promise.all([earlier, ended.signal.aborted || stageWaiting()]);
   }
 
+  let background = Promise.resolve();
+
   return {
     async add(outcome) {
       waiting.push(outcome);
@@ -93,13 +99,19 @@ export function trackUnstaged(
       const helps = holding.isTooLarge() && waitingBytes > lastingBytes();
       if (helps || waitingBytes > MAX_ENTRY_BYTES) await stageWaiting();
     },
+    async stageMeanwhile() {
+      if (waitingBytes < CHAIN_PIECE_BYTES) return;
+      const earlier = background;
+      background = earlier.then(stageWaiting);
+      await earlier;
+    },
     isFull: () =>
       fault !== undefined ||
       lastingBytes() > MAX_LASTING_BYTES ||
       (holding.isTooLarge() && lastingBytes() >= waitingBytes + stagingBytes),
     async end() {
       ended.abort();
-      await timedWrites;
+      await Promise.all([timedWrites, background]);
       if (fault) throw fault.error;
     },
   };

@@ -7,7 +7,7 @@ import { taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
 import type { FrontierPorts } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
-import { isOpen, isOwed, isProbe, type Task, trustedCache } from '../state/task.js';
+import { isOpen, isOwed, isProbe, type Task, trustedCache, wasRead } from '../state/task.js';
 import { type TaskChange, type TaskRow, taskId, writeTasks } from '../state/task-table.js';
 import { allowance } from './allowance.js';
 import { hostDigest, laneName, laneParts, wakeLanes } from './lanes.js';
@@ -111,6 +111,8 @@ function taskAfterFind(old: Task | undefined, found: Found, job: Job, now: numbe
     return withFields(fresh, { memo: trustedCache(old) });
   if (old.walk > walk.number) return undefined;
 
+  // The page before it has been read again, so its batch may have died before it had stored the rest of the chain.
+  if (wasRead(old) && old.followed) return { ...fresh, run: old.run, receipts: old.receipts };
   if (found.added) return taskAfterAdding(old, fresh, found.added.at, job);
   // The page must be read again if its links were not followed, or if it is nearer to the start than was known.
   const nearer = runtime.source.traits.maxDepth !== undefined && depth < old.depth;

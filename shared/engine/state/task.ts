@@ -142,6 +142,8 @@ export interface DoneTask extends TaskRequest, Without<RetryHistory>, LatestResu
   state: 'done';
   due?: undefined;
   run: number;
+  /** It was read as a follower (`fetch/follow-chain.ts`), so finding it again in its walk reopens it. */
+  followed?: true;
 }
 
 /**

@@ -116,6 +116,7 @@ async function workNextBatch(
       lane,
       host,
       rows,
+      spare: size - candidates.length,
       budget,
       drawn,
       caching,

@@ -14,7 +14,7 @@ import { dataOf } from '../rest/task-data.js';
 import type { Reading, Walk } from '../source.js';
 import { walkFor } from './each-cursor.js';
 import { formatReplyReader } from './files/format-reply.js';
-import type { ReadPage } from './files/read-file.js';
+import { type ReadPage, streamedFormat } from './files/read-file.js';
 import { combinationId } from './for-each.js';
 import { cursorOf } from './incremental/incremental.js';
 import { newestFirst, type OrderVerdict } from './incremental/newest-first.js';
@@ -42,6 +42,7 @@ export function pageReader(lists: Lists): ReadPage {
   const tokenField = config.incremental?.type === 'token' ? config.incremental.field : undefined;
   const ownToken = tokenField === undefined ? undefined : compilePath(tokenField);
   const readReply = formatReplyReader(config);
+  const isStreamed = streamedFormat(config) !== undefined;
   const findRecords = recordFinder(config.records, paginate !== undefined);
   const hasMore = paginate?.hasMorePath === undefined ? undefined : compilePath(paginate.hasMorePath);
   const totalIn = totalPlace(config);
@@ -170,7 +171,8 @@ export function pageReader(lists: Lists): ReadPage {
     // The list's count tells the walk's size only if no other list, window or stop at the cursor is part of the walk.
     const isWholeWalk = !incremental && !list.each && !list.parent && !config.job;
     const walkSize = isWholeWalk && total && reached > 0 ? Math.ceil((total * (step + 1)) / reached) : undefined;
-    return { ...reading, tasks: [{ ...task, walkSize }], evidence: swept && { id, swept } };
+    const chained = isStreamed || paginator.isSnapshot?.(next) ? undefined : step + 1;
+    return { ...reading, tasks: [{ ...task, walkSize, chained }], evidence: swept && { id, swept } };
   }
 
   return async (task, response, walk, parsed) => {

@@ -36,6 +36,8 @@ export function engineIn(
       ...tuning,
       ...shortTurns(world),
       leaseMs: world.leaseMs,
+      // Simulated lists have few pages.
+      followShare: 1,
       watchMs: Math.min(tuning.watchMs, world.leaseMs / 6),
     },
     transport: wire(process),

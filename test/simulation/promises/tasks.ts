@@ -45,7 +45,9 @@ export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
   }
 
   function judge(id: string, task: Task, old: Task | undefined) {
-    const wasClaimed = old?.state === 'fetching' || claimedInLanes.has(`${world.actor} ${marks.get(id)}`);
+    // A follower has no row until it has been tried, and the claim on the page that led to it stands for its own.
+    const isFollower = old === undefined && task.run !== undefined && (task.state !== 'done' || 'followed' in task);
+    const wasClaimed = isFollower || old?.state === 'fetching' || claimedInLanes.has(`${world.actor} ${marks.get(id)}`);
     const lost = (what: string) => new Broken('nothing lost', `the task for ${task.url} ${what}.`);
     const held = `${world.actor} ${task.url}`;
     if (old && task.walk < old.walk) throw lost(`went back from walk ${old.walk} to ${task.walk}`);

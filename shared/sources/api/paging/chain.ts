@@ -97,5 +97,6 @@ export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState
     ask: ({ token }) => chain.ask(token === undefined ? undefined : unpack(token)),
     advance,
     holdsToken: ({ token }) => token !== undefined,
+    isSnapshot: ({ snapshot }) => snapshot === true,
   };
 }
