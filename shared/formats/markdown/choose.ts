@@ -1,6 +1,7 @@
 // Chooses which parts of a page are its content. How they are written is the business of `write.ts`.
 import { type Element, isTag, isText } from 'domhandler';
 import { parseTree } from '../html/parse-tree.js';
+import { commonAttributes } from '../html/quick/nodes.js';
 import { descendants, isHidden, type Tree, textOf, UNSHOWN } from '../html/tree.js';
 import { type Content, elementsIn, walk } from './content.js';
 import { type Shown, shownContent } from './shown.js';
@@ -43,10 +44,11 @@ export function pageContent({ elements }: Tree): Content {
 }
 
 const isMain = (element: Element): boolean =>
-  element.name === 'main' || (!NEVER_MAIN.has(element.name) && element.attribs.role === 'main');
+  element.name === 'main' || (!NEVER_MAIN.has(element.name) && commonAttributes(element).role === 'main');
 
 function isFurniture(element: Element, { isWithin, step }: Shown): boolean {
-  const { name, attribs } = element;
+  const { name } = element;
+  const attribs = commonAttributes(element);
   if (name === 'nav' || FURNITURE_ROLES.has(attribs.role ?? '')) return true;
   // Older pages mark menus and footers with a class. A wrapper of the whole page may have such a class too, and so may
   // Bootstrap's tabs.

@@ -114,10 +114,11 @@ export function skipAttributes(html: string, from: number): number {
   return html.charCodeAt(end - 2) === SLASH ? -end : end;
 }
 
-/** Inherits nothing, so any name is safe in it, and V8 keeps it in a faster form than `Object.create(null)`. */
-const BLANK: object = Object.create(null);
-
-export const blankAttributes = (): Attributes => Object.create(BLANK);
+/**
+ * Inherits nothing, so any name is safe in it. V8 keeps it as a table: a plain object would have a shape for each order
+ * of names, and each new shape discards the compiled code that meets it.
+ */
+export const blankAttributes = (): Attributes => Object.create(null);
 
 export function readAttributes(html: string, from: number): Attributes {
   const attributes = blankAttributes();

@@ -114,6 +114,7 @@ export class Body {
       case 'hr':
         if (tag.role === 'hr') open.closeParagraph();
         else if (tag.role === 'void') open.reopenFormatting();
+        if (tag.name === 'image') element.name = 'img';
         open.add(element);
         return false;
       case 'table':

@@ -1,8 +1,8 @@
 // Formatting tags that come out of turn, as in `<b><p>a</b>b`. The standard's remedy is its "adoption agency algorithm".
 import type { Element } from 'domhandler';
-import { detachNode, moveChildren } from '../lean-adapter.js';
+import { detachNode } from '../lean-adapter.js';
 import type { Entry } from './formatting-list.js';
-import { append, copyOf } from './nodes.js';
+import { append, copyOf, moveChildren } from './nodes.js';
 import type { OpenElements } from './open-elements.js';
 import type { Tag } from './tags.js';
 import { unsure } from './unsure.js';

@@ -11,6 +11,8 @@ export function decodeReferences(text: string): string {
 }
 
 const NO_ATTRIBUTES = readCommonAttributes('>', 0);
+/** Shared, so `append` replaces it. Cut from a list of objects, it is to V8 of the same kind as every other such list. */
+const NO_CHILDREN: object[] = [{}].slice(1);
 
 class LazyElement {
   type = 'tag';
@@ -18,7 +20,7 @@ class LazyElement {
   parent = null;
   prev = null;
   next = null;
-  children = [];
+  children = NO_CHILDREN;
   name: string;
   #html: string;
   #from: number;
@@ -142,6 +144,13 @@ export function append(parent: ParentNode, node: ChildNode): void {
   node.prev = last;
   if (children.length === 1) parent.children = [last, node];
   else children.push(node);
+}
+
+/** The recipient has none yet. */
+export function moveChildren(donor: ParentNode, recipient: ParentNode): void {
+  recipient.children = donor.children;
+  donor.children = NO_CHILDREN as ChildNode[];
+  for (const child of recipient.children) child.parent = recipient;
 }
 
 /** `encoded` says that its character references are still to be decoded. */

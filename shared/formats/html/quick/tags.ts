@@ -11,7 +11,7 @@ const NAMES = {
   item: 'li',
   definition: 'dd dt',
   formatting: 'a b big code em font i nobr s small strike strong tt u',
-  void: 'area br embed img input keygen wbr',
+  void: 'area br embed image img input keygen wbr',
   parameter: 'param source track',
   metadata: 'base basefont bgsound link meta',
   hr: 'hr',
@@ -32,7 +32,7 @@ const NAMES = {
   foreignRoot: 'math svg',
   template: 'template',
   outline: 'html head body',
-  rare: 'frame frameset image plaintext xmp',
+  rare: 'frame frameset plaintext xmp',
 };
 
 /** Tags of one role are built into the tree alike. `foreign` is SVG or MathML, and a `holder` is such an element for HTML. */
