@@ -3,15 +3,14 @@ import { pageMarkdown } from '../markdown/markdown.js';
 import { isJsonLd, readJson } from './embedded-json.js';
 import type { PageState } from './page-state.js';
 import type { MarkdownOptions } from './schema.js';
-import { textOf } from './tree.js';
+import { textOf, titleOf } from './tree.js';
 
 /** What a page gives when its source has no `extract`. The caller adds its URL. */
 export function defaultRecord(page: PageState, content: MarkdownOptions['content']): JsonObject {
-  const { elements } = page.tree;
-  const title = elements.find(({ name, namespace }) => name === 'title' && !namespace?.endsWith('svg'));
+  const { named } = page.tree;
+  const title = titleOf(page.tree);
   const meta = (attribute: string, value: string): string | undefined =>
-    elements.find((element) => element.name === 'meta' && element.attribs[attribute]?.toLowerCase() === value)?.attribs
-      .content;
+    named('meta').find(({ attribs }) => attribs[attribute]?.toLowerCase() === value)?.attribs.content;
   return {
     title: title
       ? textOf(title)
@@ -20,10 +19,12 @@ export function defaultRecord(page: PageState, content: MarkdownOptions['content
       : null,
     description: (meta('name', 'description') ?? meta('property', 'og:description'))?.trim() ?? null,
     markdown: pageMarkdown(page.tree, page.resolve, { content, excludes: page.excludes }),
-    jsonLd: elements.filter(isJsonLd).flatMap((script): JsonValue => {
-      const value = readJson(textOf(script));
-      if (value === null) page.unreadable++;
-      return value ?? [];
-    }),
+    jsonLd: named('script')
+      .filter(isJsonLd)
+      .flatMap((script): JsonValue => {
+        const value = readJson(textOf(script));
+        if (value === null) page.unreadable++;
+        return value ?? [];
+      }),
   };
 }

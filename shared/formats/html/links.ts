@@ -24,7 +24,7 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
       fragment < 0 || href[fragment + 1] === '/' || href[fragment + 1] === '!' ? href : href.slice(0, fragment + 1),
     );
   };
-  const addAnchors = (elements: Element[]): void => {
+  const addAnchors = (elements: readonly Element[]): void => {
     for (const element of elements) {
       if (element.name !== 'a' && element.name !== 'area') continue;
       const { href, rel } = commonAttributes(element);
@@ -40,15 +40,18 @@ export function linksOf(tree: Tree, selector: Selector | undefined): Links {
     }
     return links;
   }
-  addAnchors(tree.elements);
-  let fallbacks = '';
-  for (const element of tree.elements) {
-    const { name } = element;
-    if (name === 'noscript') fallbacks += textOf(element);
-    else if (name === 'frame' || name === 'iframe') add(element.attribs.src || undefined);
-    else if (name === 'meta') add(refreshOf(element)?.href);
+  addAnchors(inOrder(tree, ['a', 'area']));
+  for (const element of inOrder(tree, ['frame', 'iframe', 'meta'])) {
+    add(element.name === 'meta' ? refreshOf(element)?.href : element.attribs.src || undefined);
   }
+  const fallbacks = tree.named('noscript').reduce((text, element) => text + textOf(element), '');
   // The tree is that of a browser with scripts, to which a <noscript> is text. Its links are meant for readers like us.
   if (/<a\s/i.test(fallbacks)) addAnchors(parseTree(fallbacks).elements);
   return links;
+}
+
+/** The elements of those names, in document order. */
+function inOrder({ elements, named }: Tree, names: string[]): readonly Element[] {
+  const groups = names.map(named).filter(({ length }) => length > 0);
+  return groups.length > 1 ? elements.filter(({ name }) => names.includes(name)) : (groups[0] ?? []);
 }

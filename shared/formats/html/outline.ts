@@ -2,7 +2,7 @@
 import { type Element, isTag, isText } from 'domhandler';
 import { parseTree } from './parse-tree.js';
 import { commonAttributes, mayHaveAttribute } from './quick/nodes.js';
-import { isHidden, type Tree, textOf, UNSHOWN } from './tree.js';
+import { isHidden, type Tree, textOf, titleOf, UNSHOWN } from './tree.js';
 
 export interface Outline {
   title: string;
@@ -53,14 +53,14 @@ function isLeftOut(element: Element, inContent: boolean): boolean {
   const { name } = element;
   if (LEFT_OUT.has(name) || (name === 'header' && !inContent)) return true;
   if (!mayHaveAttribute(element, ROLE_OR_HIDING)) return false;
-  return FURNITURE_ROLES.has(commonAttributes(element).role ?? '') || (name !== 'body' && isHidden(element));
+  const { role } = commonAttributes(element);
+  return (role !== undefined && FURNITURE_ROLES.has(role)) || (name !== 'body' && isHidden(element));
 }
 
-function sparseBody({ elements }: Tree): SparseBody | undefined {
-  if (!elements.some((element) => element.name === 'script' && RUNS_AS_SCRIPT.test(element.attribs.type ?? '')))
-    return undefined;
-  const body = elements.find(({ name }) => name === 'body');
-  const fallbacks = elements.filter(({ name }) => name === 'noscript').map((element) => textOf(element));
+function sparseBody({ elements, named }: Tree): SparseBody | undefined {
+  if (!named('script').some(({ attribs }) => RUNS_AS_SCRIPT.test(attribs.type ?? ''))) return undefined;
+  const [body] = named('body');
+  const fallbacks = named('noscript').map((element) => textOf(element));
   const [fallback] = fallbacks.length > 0 ? parseTree(fallbacks.join(' ')).elements : [];
   return {
     text: body ? squeezed(textOf(body, ' ')) : '',
@@ -76,7 +76,7 @@ export function outlineOf(tree: Tree): Outline {
   let [proseLength, signInFields] = [0, 0];
 
   function visit(parent: Element, inLink: boolean, inContent: boolean): void {
-    for (const child of parent.children) {
+    for (let child = parent.children[0] ?? null; child; child = child.next) {
       if (isText(child)) {
         const text = child.data.trim();
         if (text) parts.push(text);
@@ -110,7 +110,7 @@ export function outlineOf(tree: Tree): Outline {
   if (main) visit(main, false, true);
   if (parts.length === 0 && heading === undefined && signInFields === 0 && tree.elements[0])
     visit(tree.elements[0], false, false);
-  const title = tree.elements.find(({ name, namespace }) => name === 'title' && !namespace?.endsWith('svg'));
+  const title = titleOf(tree);
   const text = parts.join(' ');
   return {
     title: title ? squeezed(textOf(title)) : '',

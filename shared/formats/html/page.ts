@@ -101,7 +101,7 @@ export async function pageReader(plan: PagePlan): Promise<PageReader> {
 /** Where the page's `<meta>` sends a browser with no delay. */
 export function instantRefresh({ html, url, encoding }: PageText): URL | undefined {
   const tree = parseTree(html);
-  const refresh = tree.elements.map(refreshOf).find(Boolean);
+  const refresh = tree.named('meta').map(refreshOf).find(Boolean);
   return refresh?.seconds === 0 ? urlResolver(baseOf(tree, url, encoding), encoding)(refresh.href) : undefined;
 }
 
@@ -111,23 +111,21 @@ async function compile(rule: Rule, { timeZone, markdown }: PagePlan): Promise<(p
   return (page) => [defaultRecord(page, markdown?.content ?? 'main')];
 }
 
-function baseOf({ elements }: Tree, url: string, encoding: string): string {
-  const href = elements.find((element) => element.name === 'base' && element.attribs.href !== undefined)?.attribs.href;
+function baseOf({ named }: Tree, url: string, encoding: string): string {
+  const href = named('base').find(({ attribs }) => attribs.href !== undefined)?.attribs.href;
   const base = href === undefined ? undefined : urlResolver(url, encoding)(href);
   return base && base.protocol !== 'data:' && base.protocol !== 'javascript:' ? base.href : url;
 }
 
-function canonicalOf({ elements }: Tree, resolve: ResolveUrl): string | undefined {
-  const links = elements.filter(
-    (element) => element.name === 'link' && /(^|\s)canonical(\s|$)/i.test(element.attribs.rel ?? ''),
-  );
+function canonicalOf({ named }: Tree, resolve: ResolveUrl): string | undefined {
+  const links = named('link').filter(({ attribs }) => /(^|\s)canonical(\s|$)/i.test(attribs.rel ?? ''));
   const urls = new Set(links.map(({ attribs }) => resolve(attribs.href ?? '')?.href));
   return urls.size === 1 ? [...urls][0] : undefined;
 }
 
-function metaOf({ elements }: Tree): Map<string, string> {
+function metaOf({ named }: Tree): Map<string, string> {
   const meta = new Map<string, string>();
-  for (const { attribs } of elements.filter(({ name }) => name === 'meta')) {
+  for (const { attribs } of named('meta')) {
     const key = attribs.name?.trim().toLowerCase();
     if (key) meta.set(key, (meta.has(key) ? `${meta.get(key)},` : '') + (attribs.content ?? ''));
   }

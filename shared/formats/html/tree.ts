@@ -12,14 +12,35 @@ export const UNSHOWN = new Set(['script', 'style', 'noscript', 'template', 'ifra
 export interface Tree {
   /** All of them in document order, `<html>` first. */
   elements: Element[];
+  /** Those of one name, in document order. */
+  named(name: string): readonly Element[];
   quirksMode: boolean;
   /** Counts the elements that searches within it go over, since scopes may overlap. */
   step: Counter;
 }
 
 export function treeOf(elements: Element[], quirksMode: boolean): Tree {
-  return { elements, quirksMode, step: stepCounter('match its selectors') };
+  let byName: Map<string, Element[]> | undefined;
+  const named = (name: string): readonly Element[] => {
+    byName ??= groupedByName(elements);
+    return byName.get(name) ?? [];
+  };
+  return { elements, named, quirksMode, step: stepCounter('match its selectors') };
 }
+
+function groupedByName(elements: Element[]): Map<string, Element[]> {
+  const groups = new Map<string, Element[]>();
+  for (let at = 0; at < elements.length; at++) {
+    const element = elements[at] as Element;
+    const group = groups.get(element.name);
+    if (group) group.push(element);
+    else groups.set(element.name, [element]);
+  }
+  return groups;
+}
+
+export const titleOf = ({ named }: Tree): Element | undefined =>
+  named('title').find(({ namespace }) => !namespace?.endsWith('svg'));
 
 /** The elements below `parent`, in document order. As in a browser, a template's content is not among them. */
 export function descendants(parent: ParentNode, found: Element[] = []): Element[] {
@@ -41,7 +62,9 @@ export function within(tree: Tree, element: Element): Element[] {
 /** The matches in document order, lazily, so that a caller who wants the first pays for no more. */
 export function* select(tree: Tree, selector: Selector, scope?: Element): Generator<Element> {
   const { tag } = selector;
-  for (const elements of scope ? candidates(tree, selector, scope) : [tree.elements]) {
+  for (const elements of scope
+    ? candidates(tree, selector, scope)
+    : [tag === undefined ? tree.elements : tree.named(tag)]) {
     // In a generator, `for...of` would allocate an object for each element.
     for (let at = 0; at < elements.length; at++) {
       const element = elements[at] as Element;

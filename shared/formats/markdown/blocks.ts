@@ -60,7 +60,8 @@ export class Blocks {
     const parent = this.#open[this.#started - 1] as Container;
     const starting = this.#open.slice(this.#started);
     if (parent.last) this.#separate(parent, starting[0]);
-    let [lead, outer] = [parent.prefix, parent];
+    let lead = parent.prefix;
+    let outer = parent;
     for (const container of starting) {
       lead += container.marker;
       outer.last = container;

@@ -10,6 +10,7 @@ import { NOT_PROSE } from './write.js';
 const FURNITURE_ROLES = new Set(['navigation', 'banner', 'contentinfo', 'complementary', 'search', 'dialog']);
 const FURNITURE_NAMES =
   /(^|\s)(nav(bar|igation|header|footer)?|breadcrumbs?|skip-link|cookie-(banner|consent|notice))(\s|$)/i;
+const MAY_BE_NAMED = new Set(['div', 'ul', 'ol', 'a', 'table']);
 /** Attributes are parsed when they are first read, and many of these elements are never looked at. */
 const NEVER_MAIN = new Set('a span li img svg path script link meta option input'.split(' '));
 const POP_UP_NAMES = /modal|dialog|pop-?up|overlay|cookie|consent|menu|drawer/i;
@@ -46,16 +47,15 @@ export function pageContent({ elements }: Tree): Content {
 const isMain = (element: Element): boolean =>
   element.name === 'main' || (!NEVER_MAIN.has(element.name) && commonAttributes(element).role === 'main');
 
+const namesFurniture = (names: string | undefined): boolean => names !== undefined && FURNITURE_NAMES.test(names);
+
 function isFurniture(element: Element, { isWithin, step }: Shown): boolean {
   const { name } = element;
-  const attribs = commonAttributes(element);
-  if (name === 'nav' || FURNITURE_ROLES.has(attribs.role ?? '')) return true;
+  const { role, class: classes, id } = commonAttributes(element);
+  if (name === 'nav' || (role !== undefined && FURNITURE_ROLES.has(role))) return true;
   // Older pages mark menus and footers with a class. A wrapper of the whole page may have such a class too, and so may
   // Bootstrap's tabs.
-  const isNamed =
-    /^(div|ul|ol|a|table)$/.test(name) &&
-    (FURNITURE_NAMES.test(attribs.class ?? '') || FURNITURE_NAMES.test(attribs.id ?? '')) &&
-    attribs.role !== 'tablist';
+  const isNamed = MAY_BE_NAMED.has(name) && (namesFurniture(classes) || namesFurniture(id)) && role !== 'tablist';
   if (isNamed && !elementsIn(element, step).some((inner) => /^(h[12]|article)$/.test(inner.name))) return true;
   if (name !== 'header' && name !== 'footer' && name !== 'aside') return false;
   // An article's own header holds its title, and its asides are notes.

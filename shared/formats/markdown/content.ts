@@ -20,25 +20,31 @@ export type Visit = boolean | (() => void);
 
 /** Visits the content below `root` in document order, without recursion. */
 export function walk(content: Content, root: Element, visit: (node: ChildNode) => Visit): void {
-  const open: { next: ChildNode | null; leave: Visit }[] = [];
-  let node = root.children[0] ?? null;
-  for (;;) {
+  const { standIns, step } = content;
+  /** For each open element, the node after it and what its visitor returned. */
+  const nexts: (ChildNode | null)[] = [];
+  const leaves: Visit[] = [];
+  let node = firstChild(root);
+  while (node !== null || nexts.length > 0) {
     if (node === null) {
-      const ended = open.pop();
-      if (!ended) return;
-      if (typeof ended.leave === 'function') ended.leave();
-      node = ended.next;
+      const leave = leaves.pop();
+      if (typeof leave === 'function') leave();
+      node = nexts.pop() as ChildNode | null;
       continue;
     }
-    content.step();
-    const standIn = isTag(node) ? content.standIns.get(node) : undefined;
+    step();
+    const standIn = standIns.size > 0 && isTag(node) ? standIns.get(node) : undefined;
     const leave = standIn !== undefined || (!content.omits(node) && visit(node));
     if (leave && isTag(node)) {
-      open.push({ next: node.next, leave });
-      node = (standIn ?? node).children[0] ?? null;
+      nexts.push(node.next);
+      leaves.push(leave);
+      node = firstChild(standIn ?? node);
     } else node = node.next;
   }
 }
+
+const firstChild = ({ children }: Element): ChildNode | null =>
+  children.length > 0 ? (children[0] as ChildNode) : null;
 
 /** All elements below one, content or not. */
 export function elementsIn(element: Element, step: Counter): Element[] {

@@ -6,7 +6,13 @@ const BARE_URL = /(?::\/\/|www\.)[^ \n]*/gi;
 const BLOCK_START = /^(?:[>|]|#(?=#{0,5}(?: |$))|\+(?= |$)|-(?=[-|: ]|$)|=(?==*$)|:(?=-))/;
 const ITEM_NUMBER = /^(\d{1,9})(?=[.)](?: |$))/;
 
-export const escapeText = (text: string): string => text.replace(MARKUP, '\\$&');
+// Most texts have nothing to escape, and a plain test shows that several times as soon as a replacement does.
+const MAY_BE_MARKUP = /[\\*`[\]~<&_]/;
+const MAY_BE_URL = /:\/\/|www\./i;
+const MAY_START_BLOCK = /^[>|#+=:\d-]/;
+const MAY_END_URL = /[()\\& <>`|]/;
+
+export const escapeText = (text: string): string => (MAY_BE_MARKUP.test(text) ? text.replace(MARKUP, '\\$&') : text);
 
 /**
  * Outside a link, GitHub's dialect makes one of a bare URL up to the next space. That would swallow markup, or a
@@ -14,6 +20,7 @@ export const escapeText = (text: string): string => text.replace(MARKUP, '\\$&')
  * `touchesMarkup` says that markup follows the text with no space between.
  */
 export function escapeBareUrls(escaped: string, touchesMarkup: boolean): string {
+  if (!MAY_BE_URL.test(escaped)) return escaped;
   return escaped.replace(BARE_URL, (url: string, at: number) =>
     /[\\|]/.test(url) || (touchesMarkup && at + url.length === escaped.length)
       ? url.replace(/:(?=\/\/)|(?<=www)\./gi, '\\$&')
@@ -22,10 +29,11 @@ export function escapeBareUrls(escaped: string, touchesMarkup: boolean): string 
 }
 
 /** Keeps a line of a paragraph from starting a heading, list, quote, rule or table. */
-export const escapeLineStart = (line: string): string => line.replace(BLOCK_START, '\\$&').replace(ITEM_NUMBER, '$1\\');
+export const escapeLineStart = (line: string): string =>
+  MAY_START_BLOCK.test(line) ? line.replace(BLOCK_START, '\\$&').replace(ITEM_NUMBER, '$1\\') : line;
 
 export const escapeUrl = (url: string): string =>
-  url.replace(/[()\\]|&(?=#?\w{1,32};)/g, '\\$&').replace(/[ <>`|]/g, encodeURIComponent);
+  MAY_END_URL.test(url) ? url.replace(/[()\\]|&(?=#?\w{1,32};)/g, '\\$&').replace(/[ <>`|]/g, encodeURIComponent) : url;
 
 /** A run of backticks that is longer than any in the code. */
 export function fenceFor(code: string, least: number): string {

@@ -30,6 +30,9 @@ interface Span {
   isInStars: boolean;
 }
 
+const UNCOLLAPSED = /[\t\n\f\r]| {2}/;
+const collapsed = (text: string): string => (UNCOLLAPSED.test(text) ? text.replace(/[\t\n\f\r ]+/g, ' ') : text);
+
 const isLink = (mark: Mark): boolean => mark.open === '[';
 const isStars = (mark: Mark): boolean => mark === STRONG || mark === EMPHASIS;
 
@@ -67,10 +70,11 @@ export class Inline {
   /** White space collapses as in a browser. */
   text(raw: string): void {
     const text = raw.trim();
-    if (raw.charAt(0) !== text.charAt(0)) this.space();
+    const isPadded = text.length < raw.length;
+    if (isPadded && (text === '' || raw.charCodeAt(0) !== text.charCodeAt(0))) this.space();
     if (text === '') return;
-    this.#add(this.codeDepth > 0 ? 'code' : 'text', text.replace(/[\t\n\f\r][\t\n\f\r ]*| [\t\n\f\r ]+/g, ' '));
-    if (raw.at(-1) !== text.at(-1)) this.space();
+    this.#add(this.codeDepth > 0 ? 'code' : 'text', collapsed(text));
+    if (isPadded && raw.charCodeAt(raw.length - 1) !== text.charCodeAt(text.length - 1)) this.space();
   }
 
   /** Markdown that is already escaped. */
@@ -99,12 +103,14 @@ export class Inline {
     const tokens = this.#tokens;
     spell(tokens);
     for (const span of this.#emphases) if (!canDelimit(span, tokens)) spellAsHtml(span, tokens);
-    [this.#tokens, this.#emphases] = [[], []];
-    return tokens.map(({ text }) => text).join('');
+    this.#tokens = [];
+    this.#emphases.length = 0;
+    return tokens.length === 1 ? (tokens[0] as Token).text : tokens.map(({ text }) => text).join('');
   }
 
   #add(kind: Token['kind'], text: string): void {
-    const [marks, open] = [this.#marks, this.#open];
+    const marks = this.#marks;
+    const open = this.#open;
     let kept = 0;
     while (kept < open.length && open[kept]?.mark === marks[kept]) kept++;
     const isSameRun = kept === open.length && kept === marks.length;
@@ -142,7 +148,8 @@ export class Inline {
 
 function spell(tokens: Token[]): void {
   let isInLink = false;
-  for (const [at, token] of tokens.entries()) {
+  for (let at = 0; at < tokens.length; at++) {
+    const token = tokens[at] as Token;
     const { kind, text } = token;
     if (kind === 'open') isInLink ||= text === '[';
     else if (kind === 'close') isInLink &&= text[0] !== ']';

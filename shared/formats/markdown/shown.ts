@@ -60,8 +60,8 @@ export function shownContent(roots: Element[], elements: Element[]): Shown {
     return elementsIn(button, step).some(({ name }) => TITLE.test(name));
   }
 
-  for (const button of elements) {
-    if (button.name !== 'button' || !isQuestion(button)) continue;
+  for (const button of elements.filter(({ name }) => name === 'button')) {
+    if (!isQuestion(button)) continue;
     questions.add(button);
     const controlled = button.attribs['aria-controls'];
     for (const id of controlled?.match(/\S+/g) ?? []) answerIds.add(id);
@@ -80,7 +80,7 @@ export function shownContent(roots: Element[], elements: Element[]): Shown {
   }
 
   function omits(node: ChildNode): boolean {
-    if (replaced.has(node)) return true;
+    if (replaced.size > 0 && replaced.has(node)) return true;
     if (!isTag(node)) return false;
     if (node.name === 'dialog' || (isHidden(node) && !isFolded(node))) return true;
     if (node.name === 'button') return !questions.has(node);

@@ -72,7 +72,7 @@ class Writer {
 
   readonly #visit = (node: ChildNode): Visit => {
     if (isText(node)) this.#inline.text(node.data);
-    if (!isTag(node) || this.#movedTabs.has(node)) return false;
+    if (!isTag(node) || (this.#movedTabs.size > 0 && this.#movedTabs.has(node))) return false;
     const formula = formulaOf(node, this.#content.step);
     if (formula) return this.#formula(formula);
     if (UNSHOWN.has(node.name) || ANNOTATIONS.has(node.name) || node.name === 'head') return false;
@@ -307,9 +307,10 @@ class Writer {
 
   #writeParagraph(text: string): void {
     if (text === '') return;
-    const lines = (this.#label ? `${this.#label} ${text}` : text).split('\n');
+    const lines = this.#label ? `${this.#label} ${text}` : text;
     this.#label = '';
-    this.#blocks.write(lines.map(escapeLineStart).join('  \n'), 'paragraph');
+    const escaped = lines.includes('\n') ? lines.split('\n').map(escapeLineStart).join('  \n') : escapeLineStart(lines);
+    this.#blocks.write(escaped, 'paragraph');
   }
 
   #writeBlock(text: string): void {

@@ -13,6 +13,24 @@ export type CommonAttributes = {
     | undefined;
 };
 
+const blankCommonAttributes = (): CommonAttributes => ({
+  class: undefined,
+  id: undefined,
+  role: undefined,
+  style: undefined,
+  href: undefined,
+  rel: undefined,
+  itemprop: undefined,
+  hidden: undefined,
+  'aria-hidden': undefined,
+});
+
+/** For each length of name, a bit for each letter that a common one starts with. */
+const COMMON_INITIALS = new Int32Array(12);
+for (const name of Object.keys(blankCommonAttributes())) {
+  COMMON_INITIALS[name.length] = (COMMON_INITIALS[name.length] as number) | (1 << (name.charCodeAt(0) & 31));
+}
+
 export const SLASH = 47;
 export const CLOSE = 62;
 const EQUALS = 61;
@@ -79,7 +97,7 @@ function passAttributes(html: string, from: number, all?: Attributes, common?: C
       at = quoted ? end + 1 : end;
     }
     if (all) all[nameAt(html, nameStart, nameEnd)] ??= valueAt(html, start, end);
-    else if (common) keepIfCommon(common, nameAt(html, nameStart, nameEnd), html, start, end);
+    else if (common) keepIfCommon(common, commonNameAt(html, nameStart, nameEnd), html, start, end);
   }
   return UNFINISHED;
 }
@@ -87,6 +105,14 @@ function passAttributes(html: string, from: number, all?: Attributes, common?: C
 function valueAt(html: string, from: number, to: number): string {
   const value = html.slice(from, to);
   return value.includes('&') ? decodeHTMLAttribute(value) : value;
+}
+
+/** Most other names are told from the common ones by their length and first letter, and need not be read. */
+function commonNameAt(html: string, from: number, to: number): string {
+  const length = to - from;
+  if (length >= COMMON_INITIALS.length) return '';
+  const mayBeCommon = ((COMMON_INITIALS[length] as number) >> (html.charCodeAt(from) & 31)) & 1;
+  return mayBeCommon ? nameAt(html, from, to) : '';
 }
 
 /** Each name is spelt out, since a store under a computed name is several times as slow. */
@@ -127,17 +153,7 @@ export function readAttributes(html: string, from: number): Attributes {
 }
 
 export function readCommonAttributes(html: string, from: number): CommonAttributes {
-  const common: CommonAttributes = {
-    class: undefined,
-    id: undefined,
-    role: undefined,
-    style: undefined,
-    href: undefined,
-    rel: undefined,
-    itemprop: undefined,
-    hidden: undefined,
-    'aria-hidden': undefined,
-  };
+  const common = blankCommonAttributes();
   passAttributes(html, from, undefined, common);
   return common;
 }

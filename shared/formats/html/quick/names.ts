@@ -1,7 +1,8 @@
 // A page uses few names, over and over. Cutting one out of the page and hashing it costs more than recognising it.
 
 const SLOTS = 4096;
-const LONGEST_KEPT = 64;
+/** Longer names are mostly made up for one site, and would push each other out. */
+const LONGEST_KEPT = 12;
 
 /**
  * V8 keeps one copy of each property's key. It tells two such strings apart without reading them, and unlike a slice
