@@ -24,7 +24,8 @@ export function tableKeys(table: Table): Keys {
         updates.map(([key, over, state]) => {
           // An erased key is kept only where it names the row.
           const value: KeyValue = isPlainKey(key) || state.erased ? state : { ...state, key };
-          return { put: { ...keyRowKey(source, key), rev, value }, over };
+          const { pk, sk } = keyRowKey(source, key);
+          return { put: { pk, sk, rev, value }, over };
         }),
       );
     },

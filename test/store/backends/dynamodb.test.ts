@@ -1,3 +1,4 @@
+import { createHmac, hash } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
 import { WeirError } from '../../../shared/base/errors.js';
 import { MAX_OPEN_CALLS } from '../../../shared/store/backends/aws/calls.js';
@@ -120,6 +121,38 @@ test.each([
   expect(await create(table, [row('a')])).toEqual([true]);
   expect(proxy.callsOf('PutItem').length).toBeGreaterThan(1);
   expect(await scanned(table)).toEqual(['a']);
+});
+
+test('many writes go past the SDK, each signed, and one whose condition fails is sent once', async () => {
+  const { table, proxy } = await behindProxy(endpoints);
+  const rows = numbered(50).map((sk) => row(sk, { value: 'é' }));
+  await create(table, [row(rows[7].sk, { rev: 'earlier' })]);
+  expect(await create(table, rows)).toEqual(rows.map((_, at) => at !== 7));
+  const [, ...direct] = proxy.callsOf('PutItem');
+  expect(direct.map(({ response }) => response.req.headers['amz-sdk-request'])).toEqual(rows.map(() => undefined));
+
+  const { headers } = direct[0].response.req;
+  const [, scope, names, signature] =
+    /=test\/(.+), SignedHeaders=(.+), Signature=(.+)/.exec(`${headers.authorization}`) ?? [];
+  expect(scope).toMatch(/^\d{8}\/us-east-1\/dynamodb\/aws4_request$/);
+  expect(names.split(';')).toEqual(expect.arrayContaining(['host', 'x-amz-date', 'x-amz-target']));
+  const lines = names.split(';').map((name) => `${name}:${headers[name]}`);
+  const request = ['POST', '/', '', ...lines, '', names, hash('sha256', direct[0].body)].join('\n');
+  const text = ['AWS4-HMAC-SHA256', headers['x-amz-date'], scope, hash('sha256', request)].join('\n');
+  const sign = (secret: Buffer, part: string) => createHmac('sha256', secret).update(part).digest();
+  expect([...scope.split('/'), text].reduce(sign, Buffer.from('AWS4test')).toString('hex')).toBe(signature);
+});
+
+test.each([
+  ['throttling', jsonError('ProvisionedThroughputExceededException')],
+  ['a lost reply', loseReply],
+  ['a reply that stalls', halfReply({ reset: false })],
+])('many writes outlast %s', async (_, fault) => {
+  const { table, proxy } = await behindProxy(endpoints, { timeoutMs: 2_000 });
+  const rows = numbered(50).map((sk) => row(sk));
+  proxy.inject('PutItem', fault);
+  expect(await create(table, rows)).toEqual(rows.map(() => true));
+  expect(await table.read(rows)).toEqual(rows);
 });
 
 const stillProcessing: Fault = ({ response }) => {

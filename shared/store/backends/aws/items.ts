@@ -20,7 +20,9 @@ export function fromKey(item: Item): RowKey {
 
 /** The value stays JSON text, which spares it DynamoDB's rules on numbers, nesting and empty values. */
 export function toItem(row: StoredRow, json: string): Item {
-  const item: Item = { ...toKey(row), [ATTRIBUTES.rev]: { S: row.rev }, [ATTRIBUTES.value]: { S: json } };
+  const item = toKey(row);
+  item[ATTRIBUTES.rev] = { S: row.rev };
+  item[ATTRIBUTES.value] = { S: json };
   if (row.listing) {
     item[ATTRIBUTES.list] = { S: row.listing.list };
     item[ATTRIBUTES.order] = { S: row.listing.order };

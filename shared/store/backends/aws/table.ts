@@ -5,18 +5,22 @@ import {
   type DynamoDBClient,
   GetItemCommand,
   PutItemCommand,
+  type PutItemInput,
   QueryCommand,
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
 import type { ReadOptions, RowKey, ScanOptions, Table } from '../../ports/table.js';
 import { type CheckedWrite, checkKey, checkWrites, keyId } from '../limits.js';
 import { callsTo, inChunks, inParallel, sendUntilDone } from './calls.js';
+import { directPut } from './direct-put.js';
 import { deleteCondition, listQuery, putCondition, type Query, scanQuery } from './expressions.js';
 import { nameOf } from './faults.js';
 import { fromItem, fromKey, type Item, toItem, toKey } from './items.js';
 
 const KEYS_PER_READ = 100;
 const KEYS_PER_REMOVAL = 25;
+/** From this many writes on, their CPU time matters more than their latency. */
+const MANY_WRITES = 50;
 
 /** Repeated keys are asked for once, since DynamoDB refuses a batch that has any. */
 function distinctKeys(keys: readonly RowKey[]): Item[] {
@@ -26,6 +30,12 @@ function distinctKeys(keys: readonly RowKey[]): Item[] {
 
 export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
   const call = callsTo(`the DynamoDB table ${TableName}`);
+  const putDirectly = directPut(client);
+
+  function putInput({ put, json, over }: Extract<CheckedWrite, { put: unknown }>): PutItemInput {
+    const { ConditionExpression, ExpressionAttributeValues } = putCondition(put.rev, over);
+    return { TableName, Item: toItem(put, json), ConditionExpression, ExpressionAttributeValues };
+  }
 
   async function getItems(keys: Item[], ConsistentRead: boolean): Promise<Item[]> {
     if (keys.length === 1) {
@@ -45,8 +55,7 @@ export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
   async function swap(write: CheckedWrite): Promise<boolean> {
     try {
       if ('put' in write) {
-        const Item = toItem(write.put, write.json);
-        await client.send(new PutItemCommand({ TableName, Item, ...putCondition(write.put.rev, write.over) }));
+        await client.send(new PutItemCommand(putInput(write)));
       } else {
         const Key = toKey(write.delete);
         await client.send(new DeleteItemCommand({ TableName, Key, ...deleteCondition(write.over) }));
@@ -56,6 +65,19 @@ export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
       if (nameOf(error) === 'ConditionalCheckFailedException') return false;
       throw error;
     }
+  }
+
+  /** After one direct put has met a fault, such as throttling, the rest go through the SDK, which backs off. */
+  function swapAll(writes: CheckedWrite[]): Promise<boolean[]> {
+    let isDirect = writes.length >= MANY_WRITES;
+    return inParallel(writes, (write) =>
+      call(async () => {
+        if (!isDirect || !('put' in write)) return swap(write);
+        const isWritten = await putDirectly(putInput(write));
+        if (isWritten === undefined) isDirect = false;
+        return isWritten ?? swap(write);
+      }),
+    );
   }
 
   async function writeBatch(requests: WriteRequest[]): Promise<WriteRequest[]> {
@@ -82,7 +104,7 @@ export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
       return keys.map((key) => found.get(keyId(key))).map((item) => item && fromItem<T>(item));
     },
 
-    write: async (writes) => inParallel(checkWrites(writes), (write) => call(() => swap(write))),
+    write: async (writes) => swapAll(checkWrites(writes)),
 
     async remove(keys) {
       const requests = distinctKeys(keys).map((Key): WriteRequest => ({ DeleteRequest: { Key } }));
