@@ -21,7 +21,7 @@ async function work(parts, store, container) {
       container.send(parts.sqsEvent([message.body]));
       const [result] = await Promise.race([once(container, 'message'), died]);
       if (result.failed) throw new Error(`The fetcher failed on ${message.body}`);
-      cpuMs[JSON.parse(message.body).type] += result.cpuMs;
+      cpuMs[JSON.parse(message.body).type === 'lane' ? 'lane' : 'keep'] += result.cpuMs;
       megabytes = Math.max(megabytes, result.rss / 2 ** 20);
       await store.queue.remove([message.receipt]);
     }
@@ -30,14 +30,22 @@ async function work(parts, store, container) {
   }
 }
 
-/** Gives the summary, the handler's CPU time by type of message, and its largest resident size between messages. */
-export async function runOnEmulators(parts, { sourceAt, handle }) {
+/** Points this process's environment at new emulators, and gives `use` a stack's resources there. */
+export async function withEmulators(parts, use) {
   const emulators = [await parts.startDynalite(), await parts.startFauxqs()];
   Object.assign(process.env, parts.awsEnvironment({ dynamodb: emulators[0].url, others: emulators[1].url }));
-  const location = await parts.createAwsResources();
-  const store = openAws(location);
   try {
-    return await serving(handle, async (url) => {
+    return await use(await parts.createAwsResources());
+  } finally {
+    await Promise.all(emulators.map(({ stop }) => stop()));
+  }
+}
+
+/** Gives the summary, the handler's CPU time by type of message, and its largest resident size between messages. */
+export function runOnEmulators(parts, { sourceAt, handle }) {
+  return withEmulators(parts, (location) => {
+    const store = openAws(location);
+    return serving(handle, async (url) => {
       const [folder, raw] = [scratch(), { name: 'bench', sources: { s: sourceAt(url) } }];
       const file = join(folder, 'weir.config.json');
       writeFileSync(file, JSON.stringify(raw));
@@ -51,9 +59,6 @@ export async function runOnEmulators(parts, { sourceAt, handle }) {
         },
       );
       return work(parts, store, container).finally(() => container.kill());
-    });
-  } finally {
-    store.close();
-    await Promise.all(emulators.map(({ stop }) => stop()));
-  }
+    }).finally(() => store.close());
+  });
 }

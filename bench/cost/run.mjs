@@ -10,6 +10,7 @@ import { shopSource } from '../speed/crawls.mjs';
 import { shop } from '../speed/shop.mjs';
 import { loadTestParts } from './load.mjs';
 import { runOnEmulators } from './on-emulators.mjs';
+import { printSealingRate } from './sealing.mjs';
 
 const MILLION = 1e6;
 const { concurrency, latencyMs, links } = ASSUMED;
@@ -109,3 +110,4 @@ await priceMillion('1 M API rows, all new', {
 const stack = { sources: 1, memoryMb: 512 };
 printBill('An idle month, monitoring aside', idleMonth(stack, idle.plain.tableReads));
 printBill('Its monitoring', monitoringMonth(stack, idle.monitored.tableReads - idle.plain.tableReads));
+await printSealingRate(parts);

@@ -1,8 +1,10 @@
-// The real engine and meter on the simulation's clock and ports, with latencies that are stated and no CPU time.
+// The real engine and meter on the simulation's clock and ports, with latencies that are stated. It spends no CPU
+// time unless it is given `cpuMs`.
 
-import { LATENCY_MS } from '../../shared/app/estimate/plan.js';
+import { ASSUMED, LATENCY_MS } from '../../shared/app/estimate/plan.js';
 import { noteSchedule } from '../../shared/app/status/schedule-note.js';
 import { readStatus } from '../../shared/app/status/status.js';
+import { allOf } from '../../shared/base/collections.js';
 import { AWS_TUNING } from '../../shared/engine/context/tuning.js';
 import { requestRun } from '../../shared/engine/runs/run-requests.js';
 import { findRun } from '../../shared/engine/state/run-history.js';
@@ -10,7 +12,9 @@ import type { RunSummary } from '../../shared/engine/state/summary.js';
 import { createEngine } from '../../shared/engine/worker/engine.js';
 import { handleMessage } from '../../shared/engine/worker/handle-message.js';
 import { runInvocation } from '../../shared/engine/worker/invocation.js';
+import type { Commit } from '../../shared/output/shard-index.js';
 import { meteredStore } from '../../shared/store/backends/aws/metered-store.js';
+import { partition } from '../../shared/store/layout.js';
 import { createMeter } from '../../shared/store/meter/meter.js';
 import { NO_USAGE } from '../../shared/store/meter/usage.js';
 import { type Clock, systemRandom } from '../../shared/store/ports/clock.js';
@@ -20,6 +24,7 @@ import { memoryQueue } from '../../test/simulation/memory/queue.js';
 import { memoryTable } from '../../test/simulation/memory/table.js';
 import { createScheduler } from '../../test/simulation/scheduler.js';
 import { resolve } from '../../test/support/config.js';
+import { ASSUMED_LIMITS, stackLimits } from './limits.js';
 
 const FETCHERS = 8;
 const OPEN_CALLS = 32;
@@ -39,7 +44,7 @@ function answer(handle, { url, headers }) {
 }
 
 /** A deployed stack: eight fetchers, the queue that feeds them, and the five-minute schedule. Metering doubles its CPU time. */
-export async function virtualStack({ sources, handle, memoryMb, latencyMs, isMetered = true }) {
+export async function virtualStack({ sources, handle, memoryMb, latencyMs, isMetered = true, cpuMs = undefined }) {
   const config = await resolve({ name: 'bench', aws: { memory: memoryMb }, sources });
   const time = createScheduler(Infinity);
   const now = () => time.now;
@@ -70,11 +75,20 @@ export async function virtualStack({ sources, handle, memoryMb, latencyMs, isMet
     return results;
   };
   const store = { ...memoryPorts(memory, line, clock, systemRandom()), events: { publish: async () => {} } };
-  const send = (request) => time.sleep(latencyMs).then(() => answer(handle, request));
+  const limit = cpuMs && stackLimits(time, cpuMs, memoryMb);
+  const computers = new Map();
   const engines = Array.from({ length: FETCHERS }, (_, id) => {
     const meter = isMetered ? createMeter(clock, memoryMb) : undefined;
+    const { store: own, compute } = limit ? limit(store) : { store, compute: undefined };
+    computers.set(`fetcher-${id}`, compute);
+    async function send(request) {
+      await time.sleep(latencyMs);
+      const reply = answer(handle, request);
+      await compute?.(ASSUMED.rowsPerApiPage * cpuMs.fetchRow);
+      return reply;
+    }
     return createEngine({
-      store: meter ? meteredStore(store, meter.count) : store,
+      store: meter ? meteredStore(own, meter.count) : own,
       meter,
       worker: { id: `fetcher-${id}`, isDead: () => false },
       config,
@@ -88,7 +102,11 @@ export async function virtualStack({ sources, handle, memoryMb, latencyMs, isMet
   const never = new AbortController().signal;
   const free = [...engines];
 
+  const cold = new Set(engines);
+
   async function invoke(engine, { body, receipt }) {
+    if (cpuMs) await time.sleep(ASSUMED_LIMITS.invokeMs);
+    if (cpuMs && cold.delete(engine)) await computers.get(engine.worker.id)(cpuMs.warmUp);
     await runInvocation(engine, [{ body }], never, async (message) => {
       // Among a million pages a fetcher's cache of links seldom helps, and among these few it would.
       const { source } = JSON.parse(message.body);
@@ -147,6 +165,24 @@ export async function runVirtually({ source, ...options }) {
     while (!isIdle()) await time.sleep(1_000);
     await idleKeep(false);
     Object.assign(result, { summary, idle: { plain: await idleKeep(false), monitored: await idleKeep(true) } });
+  }
+  await time.run(story());
+  return result;
+}
+
+/** Works one run of an API under `cpuMs`. Gives its rows a second as a whole, and from its middle commit to its last. */
+export async function sealingRates({ source, ...options }) {
+  const { time, store, run } = await virtualStack({ ...options, sources: { s: source }, isMetered: false });
+  const result = {};
+  async function story() {
+    const began = time.now;
+    const summary = await run('s');
+    const whole = (1000 * summary.rows) / (time.now - began);
+    const commits = (await allOf(store.table.scan<Commit>(partition('s', 'commits')))).map(({ value }) => value);
+    // The time from one commit point to the next goes mostly to the earlier commit's keys, so its rows are the ones counted.
+    const half = commits.length >> 1;
+    const rows = commits.at(-2).totals.rows - commits[half - 1].totals.rows;
+    Object.assign(result, { summary, whole, warm: (1000 * rows) / (commits.at(-1).at - commits[half].at) });
   }
   await time.run(story());
   return result;

@@ -2,7 +2,7 @@ import { type CfnResource, Duration, Validations } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Alias, type CfnFunction } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
-import { type AwsOptions, DEFAULT_MEMORY_MB } from '../../shared/config/aws.js';
+import { type AwsOptions, DEFAULT_MAX_CONCURRENCY, DEFAULT_MEMORY_MB } from '../../shared/config/aws.js';
 import type { ConfigOutline } from '../../shared/config/config.js';
 import { ENVIRONMENT } from '../../shared/store/backends/aws/layout.js';
 import { FETCHER_TIMEOUT_MS } from '../bundle/limits.js';
@@ -21,11 +21,6 @@ export interface FetcherProps {
   queues: Queues;
   key: IKey | undefined;
 }
-
-/**
- * A new account may run ten functions at once. This leaves two for the scheduler and others, so nothing is throttled.
- */
-const DEFAULT_MAX_CONCURRENCY = 8;
 
 /** The function that works every message of the queue: it fetches, and it keeps the runs. */
 export class Fetcher extends Handler {

@@ -10,6 +10,10 @@ const someOf = (item: z.ZodType<string, string>): z.ZodType<string[], string | s
   oneOrMore(item).refine((items) => items.length > 0, 'list at least one');
 
 export const DEFAULT_MEMORY_MB = 512;
+/**
+ * A new account may run ten functions at once. This leaves two for the scheduler and others, so nothing is throttled.
+ */
+export const DEFAULT_MAX_CONCURRENCY = 8;
 
 const kmsKey = matching(/^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/\S+$/, "a KMS key's ARN");
 

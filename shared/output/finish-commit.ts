@@ -1,7 +1,7 @@
 // Carries out a commit's manifest. This is idempotent: any worker may do it, even long after another has.
 
 import pMap from 'p-map';
-import { digest, sortable } from '../base/digest.js';
+import { sortable } from '../base/digest.js';
 import { WeirError } from '../base/errors.js';
 import { changeRow, readRow, swapRow } from '../store/change-row.js';
 import { commitPath, folder } from '../store/layout.js';
@@ -9,8 +9,17 @@ import type { KeyUpdate } from '../store/ports/keys.js';
 import type { Store } from '../store/ports/store.js';
 import type { RowKey, StoredRow } from '../store/ports/table.js';
 import { announceShards } from './announce-shards.js';
+import { fenced, ifReset, readMarks } from './fence.js';
 import { listedIn, type Replacement, reviseIndex } from './revise-index.js';
 import type { Commit } from './shard-index.js';
+import {
+  type CommitKeys,
+  manifestWantingHelp,
+  revisionOf,
+  type Sharing,
+  writeFreeParts,
+  writeWithHelp,
+} from './share-keys.js';
 
 const COMMIT_FORMAT = 1;
 /** On a laptop, fetchers wait for the database while a write lasts. */
@@ -66,13 +75,32 @@ export function commitFile(
   );
 }
 
+/** A key is written by one commit after another, so an update that fails here has been made already. */
+async function writeKeys(store: Store, commit: CommitKeys, sharing: Sharing | undefined): Promise<void> {
+  if (sharing && (await writeWithHelp(store, commit, sharing))) return;
+  const { source, manifest, updates } = commit;
+  for (let from = 0; from < updates.length; from += KEYS_PER_WRITE)
+    await store.keys.advance(source, revisionOf(manifest), updates.slice(from, from + KEYS_PER_WRITE));
+}
+
+/** Writes some of the keys of a commit whose finisher has asked for help, if it still wants any. */
+export async function helpFinish(unfenced: Store, source: string, signal: AbortSignal): Promise<void> {
+  const { store } = await fenced(unfenced, source, readMarks);
+  const path = await manifestWantingHelp(store, source);
+  if (path === undefined) return;
+  const manifest = await readManifest(store, path);
+  if (manifest === undefined) return;
+  await writeFreeParts(store, { source, manifest: path, updates: manifest.keys }, signal).catch(ifReset(undefined));
+}
+
 export async function finishCommit(
   store: Store,
   source: string,
   row: StoredRow<Commit>,
   known?: Manifest,
+  sharing?: Sharing,
 ): Promise<void> {
-  const { blobs, keys } = store;
+  const { blobs } = store;
   const commit = row.value;
   if (commit.manifest === undefined) return;
 
@@ -90,11 +118,7 @@ export async function finishCommit(
   const gone = manifest.moves[copied.indexOf(false)];
   if (gone) return checkSealed(gone[0]);
 
-  // A key's row is written by one commit after another, so an update that fails here has been made already.
-  // The revision names the manifest, since commit numbers start over after a reset.
-  const rev = `commit-${digest(commit.manifest).slice(0, 12)}`;
-  for (let from = 0; from < manifest.keys.length; from += KEYS_PER_WRITE)
-    await keys.advance(source, rev, manifest.keys.slice(from, from + KEYS_PER_WRITE));
+  await writeKeys(store, { source, manifest: commit.manifest, updates: manifest.keys }, sharing);
   // A finisher that slept through a reset must not replace the file of a later commit with the same number.
   await blobs.put(commitPath(source, commit.number), commitFile(source, commit, manifest), { ifAbsent: true });
   await announceShards(store, source, commit);

@@ -19,6 +19,7 @@ import { type Inputs, readInputs } from './read-inputs.js';
 import { settledReceipts } from './receipts.js';
 import { checksumOf, packShard, shardLines } from './shard-file.js';
 import { type Commit, lastCommit, NO_TOTALS, type Shard } from './shard-index.js';
+import type { Sharing } from './share-keys.js';
 import { encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
 import { refuseStaleIndex } from './stale-index.js';
 
@@ -41,6 +42,8 @@ export interface SealJob {
   flush: boolean;
   /** The source streams large files. Its commits are smaller, and may write shards that are not full. */
   streams?: boolean | undefined;
+  /** Other workers may be asked to write a large commit's keys. */
+  sharing?: Sharing | undefined;
 }
 
 /** A function that runs `sealOnce`, on this thread or on another. */
@@ -130,7 +133,7 @@ async function writePending(
 async function tryCommit(store: Store, job: SealJob): Promise<boolean> {
   const { source, run, options } = job;
   const last = await lastCommit(store, source);
-  if (last) await finishCommit(store, source, last);
+  if (last) await finishCommit(store, source, last, undefined, job.sharing);
   const number = (last?.value.number ?? 0) + 1;
 
   const due = await dueInputs(store, job);
@@ -160,7 +163,7 @@ async function tryCommit(store: Store, job: SealJob): Promise<boolean> {
     manifest: manifestPath,
   };
   const row = await swapRow(store, commitKey(source, number), undefined, commit);
-  if (row) await finishCommit(store, source, row, manifest);
+  if (row) await finishCommit(store, source, row, manifest, job.sharing);
   else await discardPending(store, commitKey(source, number), manifestPath, manifest);
   return true;
 }

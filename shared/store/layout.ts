@@ -59,6 +59,9 @@ export const bookmarkKey = (source: string, task: string): RowKey => rowKey(sour
 /** The message that will next wake the keeper. */
 export const tickKey = (source: string): RowKey => rowKey(source, 'state', 'tick');
 
+/** Which parts of a large commit's keys are taken, and which are written. */
+export const keyPartsKey = (source: string): RowKey => rowKey(source, 'state', 'key-parts');
+
 /** When `retention` was last applied. */
 export const expiryKey = (source: string): RowKey => rowKey(source, 'state', 'expired');
 

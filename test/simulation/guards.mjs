@@ -33,6 +33,20 @@ export const GUARDS = {
     where: '8000.*worker frozen.*"aim":"(#commits|.pending)',
     breaks: 'nothing (repeated|lost)',
   },
+  'open-parts-written': {
+    file: 'shared/output/share-keys.ts',
+    find: 'of parts.open) await writePart(',
+    put: 'of []) await writePart(',
+    where: '"onAws":true.*(crash|worker frozen).*"aim":"#k',
+    breaks: 'nothing (repeated|lost)|never green',
+  },
+  'helper-fence': {
+    file: 'shared/output/finish-commit.ts',
+    find: 'const { store } = await fenced(unfenced, source, readMarks);',
+    put: 'const store = unfenced;',
+    where: '"onAws":true.*"reset".*worker frozen.*"aim":"#k',
+    breaks: '^nothing|older than its output',
+  },
   'version-check': {
     file: 'shared/output/key-state.ts',
     find: 'entry.version > state.version',

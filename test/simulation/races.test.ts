@@ -5,7 +5,8 @@ import type { HttpRequest } from '../../shared/base/http.js';
 import { addUrls } from '../../shared/engine/frontier/inbox.js';
 import { findRun } from '../../shared/engine/state/run-history.js';
 import { taskId } from '../../shared/engine/state/task-table.js';
-import { taskKey } from '../../shared/store/layout.js';
+import { readRow } from '../../shared/store/change-row.js';
+import { keyPartsKey, taskKey } from '../../shared/store/layout.js';
 import { collect } from '../support/stores.js';
 import { createRig } from './rig.js';
 
@@ -35,6 +36,21 @@ test('a keeper that froze while seeding leaves the tasks of a later walk alone',
   down = false;
   expect(await collect(listFailed(rig.store, 's'))).toMatchObject([{ state: 'waiting' }]);
   expect(await rig.run('retry')).toMatchObject({ status: 'complete', successes: 1 });
+});
+
+test("a helper that froze over some of a commit's keys neither holds up the commit nor undoes a later one", async () => {
+  let v = 1;
+  const rig = await createRig(API, () => json(Array.from({ length: 1_000 }, (_, id) => ({ id, v }))));
+  await rig.start();
+  const thawKeeper = await rig.freezeAt(/^write s#k\d/);
+  const thawHelper = await rig.freezeAt(/^write s#k\d/);
+  expect(await readRow(rig.store, keyPartsKey('s'))).toMatchObject({ value: { open: [{ part: 0 }, { part: 1 }] } });
+  await thawKeeper();
+  await rig.idle();
+  v = 2;
+  expect(await rig.run()).toMatchObject({ status: 'complete', inserts: 0, updates: 1_000 });
+  await thawHelper();
+  expect(await rig.run()).toMatchObject({ status: 'complete', rows: 0 });
 });
 
 test('a keeper that froze while cancelling a run leaves a URL that was added since', async () => {

@@ -11,7 +11,7 @@ export const LATENCY_MS = { table: 6, blobs: 30, queue: 10 };
 /**
  * Milliseconds of a whole vCPU for a page of 30 kB, and to stage and seal a row, as `npm run bench:cost` measures them.
  */
-export const CPU_MS = { page: 5.5, row: 0.9 };
+export const CPU_MS = { page: 5.5, row: 0.25 };
 
 export interface Workload {
   /** A site's pages are fetched in batches. An API's are a chain, each naming the next. */

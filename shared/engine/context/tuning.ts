@@ -20,6 +20,8 @@ export interface Tuning {
   stepBatch: number;
   /** How much JSON, of parents or of evidence, a step holds in memory before it writes that to files. */
   groupingChars: number;
+  /** If set, a large commit's keys are shared among workers, in parts of this many. */
+  keysPerPart?: number | undefined;
   /** How far workers' clocks may differ. A host's times that were noted further ahead than this are pulled back. */
   skewMs: number;
   /** How often a busy worker looks for a pause or a cancellation. */
@@ -63,6 +65,7 @@ export const AWS_TUNING: Tuning = {
   canaries: true,
   indexLagMs: 1_000,
   leaseMs: LEASE_MS,
+  keysPerPart: 200,
   skewMs: MAX_SKEW_MS,
   watchMs: 5_000,
   batchMs: 50_000,

@@ -1,3 +1,4 @@
+import { DEFAULT_MAX_CONCURRENCY } from '../../config/aws.js';
 import { dueInputs, type SealJob } from '../../output/sealer.js';
 import { keeperKey } from '../../store/layout.js';
 import { ifNobodyElse, isHeld } from '../../store/lease.js';
@@ -10,19 +11,22 @@ import type { Turn } from './turn.js';
 /** After this long a keeper goes back to its other duties, even if more is staged. */
 const SEALING_TURN_MS = 20_000;
 
-function sealJob({ runtime, run }: Job, flush: boolean): SealJob {
+function sealJob({ tuning, config }: SealingPorts, { runtime, run }: Job, flush: boolean): SealJob {
+  const { keysPerPart } = tuning;
+  const helpers = (config.aws.maxConcurrency ?? DEFAULT_MAX_CONCURRENCY) - 1;
   return {
     source: runtime.name,
     run: run.id,
     options: runtime.options.shards,
     flush,
     streams: runtime.source.traits.streams,
+    sharing: keysPerPart === undefined ? undefined : { keysPerPart, helpers },
   };
 }
 
 /** Seals what fills a shard or has waited for `maxAge`. Says whether more is due, now or very soon. */
 export async function sealDue(ports: SealingPorts, job: Job, signal: AbortSignal): Promise<boolean> {
-  const sealing = sealJob(job, false);
+  const sealing = sealJob(ports, job, false);
   const due = await dueInputs(ports, sealing, Number.NEGATIVE_INFINITY);
   if (due === undefined) return false;
   const stopAt = ports.clock.now() + SEALING_TURN_MS;
@@ -36,7 +40,7 @@ export async function sealDue(ports: SealingPorts, job: Job, signal: AbortSignal
 
 /** Seals everything that is staged, in as many turns as that takes. */
 export async function sealAll(ports: SealingPorts, turn: Turn): Promise<void> {
-  while (await ports.seal(sealJob(turn, true))) turn.checkpoint.pauseIfDue();
+  while (await ports.seal(sealJob(ports, turn, true))) turn.checkpoint.pauseIfDue();
 }
 
 /** The last worker to leave an open run seals what it has, so that its rows can be read while nobody works. */
@@ -46,6 +50,6 @@ export async function sealOnLeaving(ports: SealingPorts & WorkerCaches, source: 
   if ((await listLanes(ports, source)).some(({ value }) => isHeld(value, ports))) return;
   const job = { runtime: await ports.runtime(source), run, walk };
   await ifNobodyElse(ports, keeperKey(source), new AbortController().signal, async (lost) => {
-    while ((await ports.seal(sealJob(job, true))) && !lost.aborted);
+    while ((await ports.seal(sealJob(ports, job, true))) && !lost.aborted);
   });
 }

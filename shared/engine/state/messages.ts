@@ -1,3 +1,4 @@
+import type { KeysMessage } from '../../output/share-keys.js';
 import type { Queue } from '../../store/ports/queue.js';
 
 /** Asks for a lane to be worked. */
@@ -16,6 +17,7 @@ export interface LaneMessage {
 /** Messages name things by digest, so that no secret in a URL can be in one. */
 export type Message =
   | LaneMessage
+  | KeysMessage
   /** Run the keeper for this source, or for all. `tick` is the token of a scheduled wake-up: see `runs/ticks.ts`. */
   | { type: 'keep'; source?: string | undefined; tick?: string | undefined }
   /** Load what a destination lacks: see `deliver/load/on-stack.ts`. */
@@ -40,6 +42,7 @@ export function parseMessage(body: string): Message | undefined {
       Array.isArray(tasks) &&
       tasks.every((id) => typeof id === 'string')) ||
     (message?.type === 'keep' && (has('source') || message.source === undefined)) ||
+    (message?.type === 'keys' && has('source')) ||
     (message?.type === 'load' && has('destination') && !has('source')) ||
     (message?.type === 'dead' && has('source') && has('task'));
   return valid ? (message as Message) : undefined;

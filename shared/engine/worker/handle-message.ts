@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { helpFinish } from '../../output/finish-commit.js';
 import { flushOutbox } from '../../output/outbox.js';
 import { delivery } from '../../store/meter/units.js';
 import type { Usage } from '../../store/meter/usage.js';
@@ -32,6 +33,8 @@ async function actOn(
 ): Promise<void> {
   if (message.type === 'lane') {
     await workLane(engine, message, signal);
+  } else if (message.type === 'keys') {
+    await engine.memory.sealing(() => helpFinish(engine, source, signal));
   } else if (message.type === 'dead') {
     await requestRun(engine, source, { kind: 'retry' });
   } else if (message.tick === undefined || (await takeTick(engine, source, message.tick))) {

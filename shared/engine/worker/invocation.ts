@@ -53,8 +53,8 @@ interface InHand {
 }
 
 /**
- * Whether a full invocation takes this message all the same. It runs one keeper at a time, so that it never seals for
- * two sources. A lane that starts a run must be of a source that it is not working on already.
+ * Whether a full invocation takes this message all the same. It runs one keeper, or helps with one commit's keys, at a
+ * time, so that it never seals for two sources. A lane that starts a run must be of a source that it is not working on already.
  */
 function isUrgent(message: Message | undefined, inHand: InHand[]): boolean {
   const lanes = inHand.filter((job) => job.message?.type === 'lane');

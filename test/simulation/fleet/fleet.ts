@@ -35,6 +35,8 @@ export function engineIn(
     tuning: {
       ...tuning,
       ...shortTurns(world),
+      // Commits here have few keys.
+      keysPerPart: tuning.keysPerPart && world.chance.pick([1, 1, 2]),
       leaseMs: world.leaseMs,
       // Simulated lists have few pages.
       followShare: 1,
