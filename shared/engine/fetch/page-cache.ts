@@ -28,8 +28,9 @@ export function validatorsOf({
 /** `Last-Modified` counts whole seconds, so it is not kept if the page could still be edited within that second. */
 export function lastModifiedOf({ headers }: ResponseHead, askedAt: number): string | undefined {
   const lastModified = validator(headers['last-modified']);
+  if (lastModified === undefined) return undefined;
   const readAt = Date.parse(headers.date ?? '') || askedAt;
-  return Date.parse(lastModified ?? '') + 1_000 > readAt ? undefined : lastModified;
+  return Date.parse(lastModified) + 1_000 > readAt ? undefined : lastModified;
 }
 
 /** A sitemap's `lastmod` with no time of day is trusted only once that day is over in every time zone. */

@@ -3,6 +3,7 @@ import type { Send } from '../../base/http.js';
 import { authTypeOf } from '../auth/registry.js';
 import type { LayerContext, PageOwnRequest, Wrap } from '../layer.js';
 import { harmlessHeaders } from '../wire/harmless-headers.js';
+import { urlOf } from '../wire/parsed-url.js';
 
 /** Adds the source's `headers` and `auth` to requests for its own origins. It sits beneath redirects, so sees each hop. */
 export function credentials(context: LayerContext): Wrap {
@@ -17,7 +18,7 @@ export function credentials(context: LayerContext): Wrap {
   return (next, attempt) => {
     const authorized = authorize?.(next, attempt) ?? next;
     return (request: PageOwnRequest) =>
-      origins.has(new URL(request.url).origin) && !request.fromPage?.isAnonymous
+      origins.has(urlOf(request).origin) && !request.fromPage?.isAnonymous
         ? authorized({ ...request, headers: withFields(headers, request.headers) })
         : next({ ...request, headers: withFields(harmless, request.headers) });
   };

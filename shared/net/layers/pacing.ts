@@ -6,6 +6,7 @@ import { withFields } from '../../base/collections.js';
 import { Failure } from '../../base/failures.js';
 import type { ResponseHead, Send } from '../../base/http.js';
 import type { LayerContext, Wrap } from '../layer.js';
+import { urlOf } from '../wire/parsed-url.js';
 import { ProxyFailure } from '../wire/proxy-failure.js';
 
 /** A 503 with `Retry-After` counts as throttling and holds the host, so it is not counted as an error. */
@@ -20,7 +21,7 @@ export function pacing({ store: { clock }, proxies, pacerOf, rateClientOf }: Lay
     /** A clock that stands still while the task waits for memory. */
     const hostTime = (): number => clock.now() - (attempt.room?.waitedMs() ?? 0);
     return async (request) => {
-      const { host } = new URL(request.url);
+      const { host } = urlOf(request);
       const pacer = pacerOf(host);
       let onSent = (): void => {};
       const wait = async (): Promise<void> => {

@@ -4,6 +4,7 @@ import type { Layer } from '../../base/http.js';
 import { COPY_LIFE_MS, type RobotsCopy, robotsCopies } from '../hosts/robots-copy.js';
 import { productToken, type RobotsRules, robotsRules } from '../hosts/robots-rules.js';
 import type { LayerContext, Wrap } from '../layer.js';
+import { parsedUrl } from '../wire/parsed-url.js';
 
 interface Known {
   copy: RobotsCopy;
@@ -49,7 +50,7 @@ function robotsForWalk({ store, options, sendShared, onCrawlDelay }: LayerContex
   }
 
   return (next) => async (request) => {
-    const url = URL.parse(request.url);
+    const url = parsedUrl(request.url);
     // The transport refuses such a URL, and says why.
     if (!url?.protocol.startsWith('http')) return next(request);
     const { copy, rules } = await lookUp(url);

@@ -7,6 +7,7 @@ import type { WireRequest } from './body-room.js';
 import { connectionPool, MAX_SOCKETS } from './connection-pool.js';
 import { connectorsFor } from './connectors.js';
 import { decompress } from './decompress.js';
+import { parsedUrl } from './parsed-url.js';
 import { ProxyDrop } from './proxy-failure.js';
 import { type Limits, roundTrip, Unanswered } from './round-trip.js';
 
@@ -38,7 +39,7 @@ export function createTransport({ maxSockets = MAX_SOCKETS }: { maxSockets?: num
   const unanswered = new LRUCache<string, true>({ max: 1000 });
 
   async function send(request: WireRequest, options: Sender): Promise<HttpResponse> {
-    const url = URL.parse(request.url);
+    const url = parsedUrl(request.url);
     if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
       throw new Failure('fatal', `${request.url} is not an http: or https: URL.`);
     }

@@ -124,7 +124,7 @@ export function sitePages(config: SourceOptions & SiteOptions, scope: Scope): Pa
       const isOutside = hasMoved && !data?.kind && !scope.includes(url, data?.origin);
       const isStart = data?.kind === 'start';
       const answer: Answer = {
-        asked: new URL(taskUrl),
+        asked: taskUrl === response.url ? url : new URL(taskUrl),
         answered: url,
         last,
         isOutside,
