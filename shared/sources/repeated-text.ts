@@ -21,6 +21,9 @@ export function editsAmong(replacements: readonly Replacement[]): Set<Replacemen
   return new Set(unique.filter((one) => changedAlike(one) >= LEAST_REPEATS));
 }
 
+/** A probed page has its `usual` text, or has `changed`, or is `unanswered` because the network or the server failed. */
+export type ProbeResult = 'usual' | 'changed' | 'unanswered';
+
 export interface ReadPage {
   /** The last reading that was kept. */
   last: LastReading | undefined;
@@ -28,8 +31,8 @@ export interface ReadPage {
   replacement: Replacement | undefined;
   /** Whether `last` was made in this walk. */
   isFresh: boolean;
-  /** It was probed for the held texts, and the network or the server failed. */
-  isUnanswered: boolean;
+  /** Present if it was probed for the held texts. */
+  probe: ProbeResult | undefined;
 }
 
 export interface RepeatCounter {
@@ -47,7 +50,7 @@ export interface RepeatCounts {
   settled: Set<string>;
   recent: Set<string>;
   pages: number;
-  unanswered: number;
+  probes: Record<ProbeResult, number>;
 }
 
 export function noRepeats(held: readonly Replacement[]): RepeatCounts {
@@ -57,7 +60,7 @@ export function noRepeats(held: readonly Replacement[]): RepeatCounts {
     settled: new Set(),
     recent: new Set(),
     pages: 0,
-    unanswered: 0,
+    probes: { usual: 0, changed: 0, unanswered: 0 },
   };
 }
 
@@ -66,11 +69,11 @@ export function repeatCounter(counts: RepeatCounts): RepeatCounter {
   const { replaced, wanted, settled, recent } = counts;
 
   return {
-    add({ last, replacement, isFresh, isUnanswered }) {
+    add({ last, replacement, isFresh, probe }) {
+      if (probe) counts.probes[probe]++;
       const mark = decodeMark(last?.text);
       if (mark === undefined) return;
       counts.pages++;
-      if (isUnanswered) counts.unanswered++;
       if (replacement) replaced.get(replacement.template)?.add(mark.digest);
       // A URL that is new in this walk may have been given the wall too.
       if (!wanted.has(mark.digest) || (mark.arrival === 'first' && isFresh)) return;
@@ -81,8 +84,9 @@ export function repeatCounter(counts: RepeatCounts): RepeatCounter {
       const size = replaced.get(template)?.size ?? 0;
       // A wall that began as the last walk ended has got into a few pages. Those do not vouch for it on most of the site.
       const isMerge = settled.has(digest) || (recent.has(digest) && size <= counts.pages / 2);
-      // Once a text is known to repeat, a page that could not be read may be showing it too.
-      const mayBeAt = size > 1 ? size + counts.unanswered : size;
+      // A page that could not be read may be showing the text too, if that repeats and outnumbers the probes without it.
+      const { usual, unanswered } = counts.probes;
+      const mayBeAt = size > Math.max(1, usual) ? size + unanswered : size;
       return mayBeAt >= LEAST_REPEATS && !isMerge ? size : undefined;
     },
   };

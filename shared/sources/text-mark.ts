@@ -3,6 +3,7 @@
 import { crc32 } from 'node:zlib';
 import { digest } from '../base/digest.js';
 import type { Outline } from '../formats/html/outline.js';
+import type { PageContent } from '../formats/html/page.js';
 
 export interface TextMark {
   /** Equal for pages that read the same: a digest of the title and heading, and then one of the text below them. */
@@ -37,6 +38,7 @@ const SHORT_TEXT = 2_000;
 const SKETCHED_CHARS = 2_000;
 const IDS = /(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]{6,}/g;
 const NUMBERS = /(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+/g;
+const LETTER = /\p{L}/u;
 
 export function encodeMark(mark: TextMark): string {
   const flags = Number(mark.namesItself) + 2 * Number(mark.hasSignInForm) + 4 * ARRIVALS.indexOf(mark.arrival);
@@ -160,10 +162,18 @@ export function markOf(outline: Outline, url: URL, before: TextMark | undefined)
   return { ...mark, arrival: stillReplaced || wasReplaced(before, mark, outline) ? 'replaced' : 'settled' };
 }
 
-/** A digest that is equal for all copies of one wall, though each may quote its URL, a time or a request id. */
-export function templateOf(outline: Outline, urls: readonly URL[], before: TextMark, now: TextMark): string {
+/**
+ * A digest that is equal for all copies of one wall, though each may quote its URL, a time or a request id. A page with no
+ * text is known by its links.
+ */
+export function templateOf(
+  { outline, links }: Pick<PageContent, 'outline' | 'links'>,
+  urls: readonly URL[],
+  before: TextMark,
+  now: TextMark,
+): string {
   const spellings = [...new Set(urls.flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
-  const without = (text: string, varying: RegExp): string =>
+  const without = (text: string, varying: RegExp | '' = ''): string =>
     spellings
       .reduce((rest, spelling) => rest.replaceAll(spelling, ''), text.toLowerCase())
       .replace(varying, '')
@@ -173,5 +183,10 @@ export function templateOf(outline: Outline, urls: readonly URL[], before: TextM
   const keepsItsName = before.namesItself && now.namesItself;
   const isRewritten = hasOtherWords(before, now) || isShorter(before, now);
   const headline = keepsItsName || !isRewritten ? headlineOf(outline) : without(headlineOf(outline), IDS);
-  return digest(`${headline}\n${without(outline.text, isRewritten ? NUMBERS : IDS)}`).slice(0, 10);
+  const words = without(outline.text, isRewritten ? NUMBERS : IDS);
+  const hasWords = LETTER.test(words) || LETTER.test(headline);
+  const paths = (): string => [...links.followed].map((href) => href.split('?')[0]).join(' ');
+  // Where no word is left, the numbers are the page's content, and not a request id beside a notice.
+  const text = hasWords ? words : without(outline.text) || without(paths(), IDS);
+  return digest(`${headline}\n${text}`).slice(0, 10);
 }

@@ -76,7 +76,8 @@ export async function tellStory(world: World, fleet: Fleet, user: User, sources:
     if (lie.begins !== 'at any time') {
       faults.paused = true;
       for (let left = MAX_FIRST_RUNS; left > 0 && !runs.head?.lastFull; left--) {
-        await user.command((store) => requestRun(store, name, { kind: 'run' }));
+        const accept = chance.odds(0.2) || undefined;
+        await user.command((store) => requestRun(store, name, { kind: 'run', accept }));
         await untilAtRest();
       }
       faults.paused = false;
@@ -101,10 +102,12 @@ export async function tellStory(world: World, fleet: Fleet, user: User, sources:
   }
 
   for (const source of sources) await planLie(source);
-  for (const { origin } of sources)
-    user.command((store) =>
-      requestRun(store, origin.name, { kind: origin.lie ? chance.pick(['run', 'full']) : 'run' }),
-    );
+  for (const source of sources) {
+    const { name, lie, addable } = source.origin;
+    // An added page meets the lie alone, with no walk around it.
+    if (lie && addable && source.runs.head?.lastFull && chance.odds(0.3)) user.add(source);
+    else user.command((store) => requestRun(store, name, { kind: lie ? chance.pick(['run', 'full']) : 'run' }));
+  }
   for (let left = chance.between(1, 5); left > 0; left--) {
     await scheduler.sleep(chance.span(300, user.longestGapMs));
     const source = chance.pick(sources);

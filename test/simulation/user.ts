@@ -41,6 +41,13 @@ export function createUser(world: World, fleet: Fleet, longestGapMs: number) {
   };
   const upkeep = upkeepCommands(world, fleet, command);
 
+  async function addTo(store: Store, source: Watched) {
+    const url = source.origin.addable?.() as string;
+    const priority = chance.pick([undefined, 'high', 'low'] as const);
+    await addUrls(store, source.origin.name, [url], { named: true, priority });
+    accepted.set(url, source);
+  }
+
   function act(source: Watched) {
     if (world.upkeep && !isInUpkeep && chance.odds(0.7)) {
       isInUpkeep = true;
@@ -48,7 +55,7 @@ export function createUser(world: World, fleet: Fleet, longestGapMs: number) {
         isInUpkeep = false;
       }, scheduler.fail);
     }
-    const { name, addable, lie } = source.origin;
+    const { name, lie } = source.origin;
     const run = (store: Store) =>
       requestRun(store, name, {
         kind: chance.pick(['run', 'run', 'full']),
@@ -56,12 +63,7 @@ export function createUser(world: World, fleet: Fleet, longestGapMs: number) {
       });
     const scheduledAt = scheduler.now;
     const schedule = (store: Store) => fireSchedule(store, name, scheduledAt);
-    const add = async (store: Store) => {
-      if (!addable) return run(store);
-      const url = addable();
-      await addUrls(store, name, [url], { named: true, priority: chance.pick([undefined, 'high', 'low']) });
-      accepted.set(url, source);
-    };
+    const add = source.origin.addable ? (store: Store) => addTo(store, source) : run;
     const pause = async (store: Store) => {
       await pauseSource(store, name);
       await store.clock.sleep(chance.span(100, longestGapMs));
@@ -90,6 +92,7 @@ export function createUser(world: World, fleet: Fleet, longestGapMs: number) {
   return {
     command,
     act,
+    add: (source: Watched) => command((store) => addTo(store, source)),
     longestGapMs,
     isWaiting: () => running > 0 || isInUpkeep,
     /** The URLs that `add` accepted, and that no cancellation or reset can have dropped. */

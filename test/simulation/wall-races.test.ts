@@ -1,7 +1,7 @@
 // Races in judging one text that stands at every URL. The start page is all that the walk reaches, so probes must show it.
 import { expect, test } from 'vitest';
 import { cancelRun } from '../../shared/app/control/controls.js';
-import { addUrls } from '../../shared/engine/frontier/inbox.js';
+import { addUrls, firstInboxItem } from '../../shared/engine/frontier/inbox.js';
 import { isProbe, LOST_TO_FAIL, retired } from '../../shared/engine/state/task.js';
 import { taskId, visitTasks } from '../../shared/engine/state/task-table.js';
 import { taskKey } from '../../shared/store/layout.js';
@@ -9,6 +9,12 @@ import { createRig } from './rig.js';
 
 const NAMES = ['home', 'oak', 'ash', 'elm', 'fir', 'yew'];
 const START = 'http://a.test/home';
+
+async function probesOf({ store }: Awaited<ReturnType<typeof createRig>>) {
+  const found = [];
+  await visitTasks(store, 's', (rows) => void found.push(...rows.filter(({ value }) => isProbe(value))));
+  return found;
+}
 
 async function walledSite() {
   let isWalled = false;
@@ -23,11 +29,7 @@ async function walledSite() {
   isWalled = true;
   await rig.start();
 
-  async function probes() {
-    const found = [];
-    await visitTasks(rig.store, 's', (rows) => void found.push(...rows.filter(({ value }) => isProbe(value))));
-    return found;
-  }
+  const probes = () => probesOf(rig);
   async function expectRefused() {
     await rig.idle();
     expect(await rig.rows()).toEqual(before);
@@ -77,6 +79,28 @@ test('a start page that is added after a cancellation is probed behind too', asy
   await addUrls(rig.store, 's', [START], { named: true });
   await rig.run('add');
   expect(await rig.rows()).toEqual(before);
+});
+
+test('a page that is added while it is being probed is read for its own sake', async () => {
+  let prefix = '';
+  const source = { type: 'site', start: START, extract: [{ fields: { v: 'h1' } }] };
+  const rig = await createRig(source, ({ pathname }) => {
+    const links = pathname === '/home' ? NAMES.map((name) => `<a href="/${name}"></a>`).join('') : '';
+    const body = `<h1>${prefix}${pathname.slice(1)}</h1>${links}`;
+    return { status: 200, headers: { 'content-type': 'text/html' }, body };
+  });
+  await rig.run();
+  prefix = 'new ';
+  await addUrls(rig.store, 's', [START], { named: true });
+  await rig.start('add');
+  await rig.until(async () => (await probesOf(rig)).length > 0);
+  const [{ value: probe }] = await probesOf(rig);
+  await addUrls(rig.store, 's', [probe.url], { named: true });
+  const thaw = await rig.freezeAt(new RegExp(`^GET ${probe.url}`));
+  await rig.until(async () => !(await firstInboxItem(rig.store, 's')));
+  await thaw();
+  await rig.idle();
+  expect(await rig.rows()).toContain(`update ${probe.url} new ${new URL(probe.url).pathname.slice(1)}`);
 });
 
 test('probes that fail by lost claims do not clear a text that repeats', async () => {

@@ -14,7 +14,7 @@ import { admit, type Found, unknownFinds } from '../frontier/admit.js';
 import { setAside } from '../frontier/inbox.js';
 import { sendDeadLetters } from '../state/dead-letters.js';
 import { addProgress, openTasks, readProgress, sizeFrom } from '../state/progress.js';
-import { isClaimable } from '../state/task.js';
+import { isClaimable, isProbe } from '../state/task.js';
 import { writeTasks } from '../state/task-table.js';
 import { dropErasedCopies } from './erased-copies.js';
 import { type Batch, fetchBatch } from './fetch-batch.js';
@@ -76,9 +76,10 @@ async function fetchAndKeep(
   await store(given, save);
   await dropErasedCopies(ports, runtime, marks, outcomes);
   for (const [i, { task, entries, receipts = '' }] of outcomes.entries()) {
-    // A task that is read twice in one run may answer 304 the second time, so its first receipt still counts.
+    // A task that is read twice in one run may answer 304 the second time, so its first receipt still counts. So
+    // does that of a probe.
     const old = rows[i]?.value;
-    const earlier = (old?.run === run.number && old.receipts) || '';
+    const earlier = (old && (old.run === run.number || isProbe(old)) && old.receipts) || '';
     task.receipts = earlier + receipts + receiptOf(entries) || undefined;
   }
   const changes = rows.map((old, i) => ({ id: old.sk, old, ...(own[i] as Outcome) }));

@@ -21,7 +21,7 @@ import {
   type GonePages,
   givenBack,
   isProbe,
-  retired,
+  probed,
   showable,
   type Task,
 } from '../state/task.js';
@@ -128,7 +128,7 @@ async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Pr
   try {
     const result = await read();
     const { entries, receipts, tasks, status, held } = result;
-    if (isProbe(task)) return { task: { ...retired(task), suspicion: result.suspicion ?? task.suspicion }, status };
+    if (isProbe(task)) return { task: probed(task, result.suspicion ?? task.suspicion), status };
     return {
       task: done(task, run, result),
       entries,
@@ -138,9 +138,9 @@ async function outcomeOf(context: TaskContext, task: ClaimedTask, read: () => Pr
       held: held && { ...held, release: () => outcomeOf(context, task, held.release) },
     };
   } catch (error) {
-    if (isProbe(task) && (error instanceof Failure || error instanceof Skipped)) {
+    if (task.suspicion?.stage === 'probe' && (error instanceof Failure || error instanceof Skipped)) {
       const unanswered = error instanceof Failure && (error.kind === 'network' || error.kind === 'server');
-      return { task: { ...retired(task), suspicion: { stage: 'probe', walk: context.job.walk.number, unanswered } } };
+      return { task: probed(task, { ...task.suspicion, unanswered }) };
     }
     if (error instanceof FailureWithTasks)
       return { ...spendTry(context, task, error), finds: findsOf(context.job, task, error.tasks) };

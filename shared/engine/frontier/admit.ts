@@ -7,7 +7,7 @@ import { taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
 import type { FrontierPorts } from '../context/ports.js';
 import type { SourceRuntime } from '../context/source-runtime.js';
-import { isOpen, isOwed, isProbe, type Task, trustedCache, wasRead } from '../state/task.js';
+import { isOpen, isOwed, isProbe, type Task, trustedCache, wasRead, withoutProbe } from '../state/task.js';
 import { type TaskChange, type TaskRow, taskId, writeTasks } from '../state/task-table.js';
 import { allowance } from './allowance.js';
 import { hostDigest, laneName, laneParts, wakeLanes } from './lanes.js';
@@ -72,7 +72,7 @@ function taskAfterAdding(
 ): TaskWithoutLane | undefined {
   const { addedAt, priority } = fresh;
   const again = { ...fresh, leaf: fresh.leaf && old.leaf, modified: undefined };
-  if (!isOpen(old) && old.run !== run.number) return { ...again, memo: old.memo };
+  if (isProbe(old) || (!isOpen(old) && old.run !== run.number)) return { ...again, memo: trustedCache(old) };
   // This run's request for the page may have been sent before the page changed, unless the user asked before that.
   const isServed = askedAt <= Math.max(run.startedAt, old.addedAt ?? 0);
   if (old.state === 'pending') {
@@ -100,7 +100,7 @@ function taskAfterFind(old: Task | undefined, found: Found, job: Job, now: numbe
     walk: walk.number,
     state: 'pending' as const,
     last: old?.last,
-    suspicion: old && !isProbe(old) ? old.suspicion : undefined,
+    suspicion: old && withoutProbe(old).suspicion,
   };
   const isFirst = old === undefined || old.walk < walk.number;
   if (isTooDeep(runtime, found)) {
@@ -117,7 +117,7 @@ function taskAfterFind(old: Task | undefined, found: Found, job: Job, now: numbe
   // The page must be read again if its links were not followed, or if it is nearer to the start than was known.
   const nearer = runtime.source.traits.maxDepth !== undefined && depth < old.depth;
   if (!nearer && !old.leaf) return undefined;
-  const widened = { ...old, depth: Math.min(depth, old.depth), leaf: undefined, memo: trustedCache(old) };
+  const widened = { ...withoutProbe(old), depth: Math.min(depth, old.depth), leaf: undefined, memo: trustedCache(old) };
   return old.state === 'done' || old.state === 'fetching' ? { ...widened, state: 'pending' } : widened;
 }
 

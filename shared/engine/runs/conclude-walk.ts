@@ -42,11 +42,14 @@ export function headAfterRun(head: Head, job: Job, conclusion: Conclusion): Part
   const readsSource = walk.mode === 'full' || walk.mode === 'incremental';
   // A cancellation may arrive after a first try at finishing has staged deletions, so a cancelled walk counts here too.
   const wasFull = ending.whole && !walk.settled && walk.mode === 'full' && !ending.stoppedEarly && !judgement?.doubt;
+  const settled = walk.settled || abandoned || completesWalk(job, ending);
   return {
     walk: {
       ...walk,
       unfinished: !abandoned && ending.open > 0 ? { open: ending.open } : undefined,
-      settled: walk.settled || abandoned || completesWalk(job, ending),
+      settled,
+      // URLs that are added later join this walk, and the user has not accepted what they will show.
+      accepts: settled ? undefined : walk.accepts,
     },
     ...(readsSource &&
       provesWalk(job, conclusion) && { cursor: ending.cursor ?? walk.cursor, request: walk.request ?? head.request }),

@@ -1,10 +1,10 @@
 // Judges the pages that fetchers held back as possible walls, such as a block page, once the walk has nothing else to
 // read. A page fails as a wall if enough others now show the same text. The rest are read again and kept. A wall on a
-// start page hides the pages behind it, so before a page with links is cleared, a few pages that the walk did not reach
-// are probed for the same text.
+// start page hides the pages behind it, and an added page is read with no others. So before such a page is cleared, a few
+// pages that were last read before it are probed for the same text.
 
 import { type Doubt, maskDoubt } from '../../base/doubts/doubt.js';
-import { LEAST_REPEATS, noRepeats, repeatCounter } from '../../sources/repeated-text.js';
+import { LEAST_REPEATS, noRepeats, type ProbeResult, repeatCounter } from '../../sources/repeated-text.js';
 import type { Replacement } from '../../sources/source.js';
 import { wallFailure } from '../../sources/wall-failure.js';
 import type { Job } from '../context/job.js';
@@ -13,8 +13,9 @@ import {
   afterFailure,
   type DoneTask,
   heldText,
+  isFinished,
   isOpen,
-  isProbe,
+  probing,
   reopened,
   showable,
   type Task,
@@ -24,13 +25,29 @@ import { requeue } from './seed-run.js';
 import { scanTasks, type Turn } from './turn.js';
 
 const PROBES = 2 * LEAST_REPEATS;
+/** Added pages are to be sealed soon, so they wait for the other probes only if one of these shows a change. */
+const FIRST_PROBES_FOR_ADDED = 2;
 
-const isProbeOf = ({ walk }: Job, task: Task): boolean => isProbe(task) && task.suspicion?.walk === walk.number;
+/** A walk lasts through many runs, and a probe says nothing of what a run after it has met. */
+const isProbeSince = (run: number, { suspicion }: Task): boolean =>
+  suspicion?.stage === 'probe' && suspicion.run >= run;
 
-function canProbe({ runtime: { source }, walk }: Job, { sk, value }: TaskRow): boolean {
-  if (value.walk >= walk.number || value.state !== 'done' || value.last?.text === undefined) return false;
+function canProbe({ runtime: { source }, walk }: Job, since: number, { sk, value }: TaskRow): boolean {
+  if (value.state !== 'done' || value.last?.text === undefined || isProbeSince(since, value)) return false;
+  const isOlder =
+    value.walk === walk.number && isFinished(value) && !('dismissed' in value) && (value.run ?? 0) < since;
+  if (value.walk >= walk.number && !isOlder) return false;
   return source.responses?.follows?.({ ...value, identity: sk }, value.url) ?? true;
 }
+
+/** A probe is `failed` if its claims were lost too often. */
+function probeResult({ state, suspicion }: Task): ProbeResult {
+  const unanswered = suspicion?.stage === 'probe' ? suspicion.unanswered : undefined;
+  if (unanswered || state === 'failed') return 'unanswered';
+  return unanswered === undefined && suspicion?.replacement === undefined ? 'usual' : 'changed';
+}
+
+const standsForOthers = ({ last, addedAt }: Task): boolean => Boolean(last?.links) || addedAt !== undefined;
 
 function failedAsWall(
   { config: { redactor }, clock, random }: RunPorts,
@@ -51,11 +68,11 @@ function failedAsWall(
 }
 
 export async function judgeHeld(ports: RunPorts, job: Turn, held: TaskRow<DoneTask>[]): Promise<void> {
-  const { walk, checkpoint } = job;
+  const { run, walk, checkpoint } = job;
+  const since = held.reduce((latest, { value }) => Math.max(latest, value.run), 0);
   const seen = checkpoint.state('repeated texts', {
     counts: noRepeats(held.flatMap(({ value }) => heldText(value) ?? [])),
-    unreached: [] as TaskRow[],
-    probes: 0,
+    candidates: [] as TaskRow[],
     isBusy: false,
   });
   const repeats = repeatCounter(seen.counts);
@@ -64,28 +81,27 @@ export async function judgeHeld(ports: RunPorts, job: Turn, held: TaskRow<DoneTa
       const { last, suspicion, counts } = value;
       const isCurrent = suspicion?.walk === walk.number || suspicion?.stage === 'wall';
       const isFresh = value.walk === walk.number && suspicion === undefined && !counts?.unchanged;
-      // A probe is `failed` if its claims were lost too often.
-      const isUnanswered =
-        isCurrent && suspicion?.stage === 'probe' && (suspicion.unanswered === true || value.state === 'failed');
-      repeats.add({ last, replacement: isCurrent ? suspicion?.replacement : undefined, isFresh, isUnanswered });
-      if (isProbeOf(job, value)) seen.probes++;
+      const probe = isProbeSince(since, value) ? probeResult(value) : undefined;
+      repeats.add({ last, replacement: isCurrent ? suspicion?.replacement : undefined, isFresh, probe });
       seen.isBusy ||= isOpen(value);
     }
-    const candidates = seen.unreached.concat(rows.filter((row) => canProbe(job, row) && !isProbeOf(job, row.value)));
-    seen.unreached = candidates.sort((a, b) => b.value.walk - a.value.walk).slice(0, PROBES);
+    const candidates = seen.candidates.concat(rows.filter((row) => canProbe(job, since, row)));
+    seen.candidates = candidates.sort((a, b) => b.value.walk - a.value.walk).slice(0, PROBES);
   });
 
   // Another keeper has opened tasks since the census, and their evidence is not in yet.
   if (seen.isBusy) return;
+  const { usual, changed, unanswered } = seen.counts.probes;
+  const isQuick = held.every(({ value }) => value.addedAt !== undefined) && changed + unanswered === 0;
   // Probes are counted, since a keeper may have stopped when it had opened only some of them.
-  const toProbe = seen.unreached.slice(0, Math.max(0, PROBES - seen.probes));
+  const missing = (isQuick ? FIRST_PROBES_FOR_ADDED : PROBES) - usual - changed - unanswered;
+  const toProbe = seen.candidates.slice(0, Math.max(0, missing));
   const wallSize = (task: Task): number | undefined => repeats.wallSize(heldText(task) as Replacement);
-  const mayHideOthers = held.some(({ value }) => value.last?.links && wallSize(value) === undefined);
+  const mayHideOthers = held.some(({ value }) => standsForOthers(value) && wallSize(value) === undefined);
   if (mayHideOthers && toProbe.length > 0) {
-    return requeue(ports, job, toProbe, (task) => ({
-      ...reopened(task, task.walk),
-      suspicion: { stage: 'probe', walk: walk.number },
-    }));
+    return requeue(ports, job, toProbe, (task) =>
+      task.state === 'done' ? probing(task, walk.number, run.number) : undefined,
+    );
   }
   await requeue(ports, job, held, (task) => {
     const pages = wallSize(task);

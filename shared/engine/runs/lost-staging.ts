@@ -5,7 +5,7 @@ import { lostReceipts, StagingLost, splitReceipts } from '../../output/receipts.
 import type { Job } from '../context/job.js';
 import type { FrontierPorts, SealingPorts } from '../context/ports.js';
 import { advanceRun, type Head } from '../state/head.js';
-import { reopened, type Task } from '../state/task.js';
+import { reopened, type Task, withoutProbe } from '../state/task.js';
 import { isFollowUp } from './run-requests.js';
 import { sealAll } from './seal.js';
 import { requeue } from './seed-run.js';
@@ -29,7 +29,7 @@ function reopenTasks(ports: FrontierPorts, job: Turn, lost: ReadonlySet<string>)
   const isLost = (task: Task): boolean => [...receiptsOf(task, job)].some((receipt) => lost.has(receipt));
   return scanTasks(ports, job, 'reopening', (rows) =>
     requeue(ports, job, rows, (task) =>
-      isLost(task) ? { ...reopened(task, job.walk.number), memo: undefined } : undefined,
+      isLost(task) ? { ...reopened(withoutProbe(task), job.walk.number), memo: undefined } : undefined,
     ),
   );
 }

@@ -47,13 +47,14 @@ export interface PageResult {
 
 /**
  * Where a page stands whose text was replaced: `held` until the keeper judges it, and then `cleared` or a `wall`. A
- * `probe` is a page of an earlier walk that is read only as evidence. It keeps that walk's number, and gives nothing.
- * It is `unanswered` if the network or the server failed.
+ * `probe` is a page that an earlier run read, and that `run` reads again only as evidence. It gives nothing, and keeps
+ * its walk's number and its result. It is `unanswered` if the network or the server failed.
  */
 export type Suspicion = { walk: number } & (
   | { stage: 'held'; replacement: Replacement }
   | { stage: 'wall'; replacement: Replacement; doubt: Doubt }
-  | { stage: 'cleared' | 'probe'; replacement?: Replacement | undefined; unanswered?: boolean }
+  | { stage: 'cleared'; replacement?: undefined }
+  | { stage: 'probe'; run: number; replacement?: Replacement | undefined; unanswered?: boolean }
 );
 
 /** The fields that a task has in every state: which request it is, and what is remembered of its page. */
@@ -322,6 +323,23 @@ export function promoted(task: PendingTask | WaitingTask, walk: number): Pending
 export function reopened(task: Task, walk: number): PendingTask {
   return { ...requestOf(task), walk: isProbe(task) ? task.walk : walk, state: 'pending', memo: trustedCache(task) };
 }
+
+/** Has a page read again as evidence. A page of the same walk carries its result along, since that still counts. */
+export function probing(task: DoneTask | RetiredTask, walk: number, run: number): PendingTask {
+  const page = task.walk === walk ? task : requestOf(task);
+  // With no `modified`, the page cache cannot answer in the server's place.
+  return { ...page, state: 'pending', modified: undefined, suspicion: { stage: 'probe', walk, run } };
+}
+
+/** Ends a probe with what it showed. */
+export function probed(task: ClaimedTask, suspicion: Suspicion | undefined): DoneTask | RetiredTask {
+  const { run, counts, evidence, receipts } = task;
+  const closed = { ...retired(task), suspicion };
+  return run === undefined ? closed : { ...closed, run, counts, evidence, receipts };
+}
+
+/** For a page that is to be read for its own sake. */
+export const withoutProbe = <T extends Task>(task: T): T => (isProbe(task) ? { ...task, suspicion: undefined } : task);
 
 export interface FailureContext {
   retry: RetryOptions;

@@ -117,8 +117,7 @@ export function pageReader(lists: Lists): ReadPage {
     const tooOld = ordered?.tooOld(walk);
     const kept = tooOld ? seen?.records.filter(({ value }) => !tooOld(value)) : seen?.records;
     const unread = data.unread || Boolean(seen?.unread) || progress.stranded;
-    // Some servers count only on the first page, and give 0 on the rest.
-    const total = page.total && page.total < (data.total ?? Infinity) ? page.total : (data.total ?? page.total);
+    const total = lowestTotal(data.total, page, data.state === undefined || paginator.isAtStart?.(data.state) === true);
     const followed =
       walk.mode === 'full' &&
       config.refresh !== 'always' &&
@@ -200,6 +199,12 @@ function ownerOf({ each, parent }: List): string | undefined {
 /** `hasMorePath` may name a flag, or a link or number that is null on the last page. */
 function saysMore(value: JsonValue | undefined): boolean | undefined {
   return value === undefined ? undefined : Boolean(value) && value !== 'false' && value !== '0';
+}
+
+/** Some servers count only on the first page, and give 0 on the rest. So only an empty first page can lower it to 0. */
+function lowestTotal(before: number | undefined, { total, length }: Page, isFirstPage: boolean): number | undefined {
+  if (before === undefined || total === undefined) return before ?? total;
+  return total > 0 || (isFirstPage && length === 0) ? Math.min(before, total) : before;
 }
 
 function uncounted(found: number, total: number | undefined, place: ReturnType<typeof totalPlace>): Doubt | undefined {

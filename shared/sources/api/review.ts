@@ -36,9 +36,7 @@ function nextSweep(lists: Lists, judged: JudgedList): TaskSpec<PageData>[] {
   const { end, sweeps, width, isGaining } = judged;
   const mayHelp = stillMoving(judged, config) || (isGaining && shortOfTotal(judged, config));
   if (!mayHelp || sweeps >= MAX_SWEEPS) return [];
-  const { list, step } = end;
-  // A list that has given nothing may have been emptied since it was counted, so the next sweep's own count stands.
-  const total = judged.found > 0 ? end.total : undefined;
+  const { list, step, total } = end;
   return [lists.task({ list, step: step + 1, state: paginator.sweep?.(sweeps + 1), sweep: sweeps + 1, width, total })];
 }
 

@@ -31,6 +31,7 @@ export function siteOrigin({ name, chance, now }: OriginSetting, { isSteady = fa
   let [edits, islands] = [0, ISLANDS_FROM];
 
   const urlOf = (id: number, kind = 'p') => `http://${hosts[id % hosts.length]}/${name}/${kind}/${id}`;
+  const linkTo = (from: number, to: number) => urlOf(to, redirects && (from + to) % 3 === 0 ? 'r' : 'p');
   const anyPage = () => chance.between(0, size - 1);
   const keyFor = (id: number) =>
     sharesKeys && chance.odds(0.5) ? `s${chance.between(0, 1)}` : `k${id}.${chance.between(0, 1)}`;
@@ -43,6 +44,8 @@ export function siteOrigin({ name, chance, now }: OriginSetting, { isSteady = fa
   for (let id = 1; id < size; id++) links[chance.between(Math.max(0, id - 3), id - 1)].push(id);
   const history = historyOf(new Map(links.map((to, id) => [id, newPage(id, to)])), now, maxDepth);
   const tags = new Map<Page, string>();
+  /** By the other pages that they link to, the URLs that have answered with no text. */
+  const blanks = new Map<string, Set<string>>();
 
   function edited(id: number, page: Page | undefined): Page | undefined {
     if (!page) return newPage(id, [anyPage()]);
@@ -82,9 +85,11 @@ export function siteOrigin({ name, chance, now }: OriginSetting, { isSteady = fa
       tags.set(page, etag);
       if (headers['if-none-match'] === etag) return { status: 304 };
       const items = Object.entries(page.items).map(([key, v]) => itemHtml(key, v, served));
-      const anchors = page.links.map(
-        (to) => `<a href="${urlOf(to, redirects && (id + to) % 3 === 0 ? 'r' : 'p')}"></a>`,
-      );
+      const anchors = page.links.map((to) => `<a href="${linkTo(id, to)}"></a>`);
+      if (!hasProse && items.length === 0) {
+        const targets = [...new Set(page.links)].filter((to) => to !== id).join();
+        blanks.set(targets, (blanks.get(targets) ?? new Set<string>()).add(url.href));
+      }
       const box = !isSteady && id % 3 === 1 ? SIGN_IN_BOX : '';
       const body = (hasProse ? proseOf(id, page) + box : '<body>') + items.join('') + anchors.join('');
       return {
@@ -98,11 +103,16 @@ export function siteOrigin({ name, chance, now }: OriginSetting, { isSteady = fa
       const ids = isSteady && chance.odds(0.1) ? [...history.latest().keys()] : [anyPage()];
       for (const id of ids) history.set(id, edited(id, history.latest().get(id)));
     },
-    mayRaise: (kind, since) =>
-      kind === 'start-leads-nowhere' &&
-      history.since(since).some((pages) => pages.get(0)?.links.every((to) => to === 0)),
+    mayRaise(kind, since) {
+      // Nothing tells such pages from each other. Two are enough, since probes that fail may count for the rest.
+      if (kind === 'repeated-text') return [...blanks.values()].some((urls) => urls.size > 1);
+      const isDeadEnd = history.since(since).some((pages) => pages.get(0)?.links.every((to) => to === 0));
+      return kind === 'start-leads-nowhere' && isDeadEnd;
+    },
     addable() {
-      if (isSteady || chance.odds(0.3)) return urlOf(0);
+      if (chance.odds(0.3)) return urlOf(0);
+      // A wall shows only at a URL that has been read before.
+      if (isSteady) return chance.pick(links.flatMap((targets, from) => targets.map((to) => linkTo(from, to))));
       history.set(++islands, newPage(islands, []));
       return urlOf(islands);
     },

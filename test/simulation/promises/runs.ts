@@ -63,8 +63,10 @@ export function watchRuns(
       const old = watch.head;
       watch.head = head;
       if (head.open && head.walk && head.open.phase !== 'requested') {
-        const { first, startedAt, accepts } = head.walk;
+        const { first, startedAt, accepts, settled } = head.walk;
         if (first !== times.number) times = { number: first, startedAt, accepts };
+        // What is added to a walk after its end was never accepted.
+        if (settled && times.accepts) times = { ...times, accepts: undefined };
         if (head.open.ending?.whole) times.wholeAt ??= scheduler.now;
         walks.set(head.open.id, times);
       }

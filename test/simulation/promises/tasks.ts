@@ -1,7 +1,7 @@
 // Nothing lost: a task takes only the steps of its diagram, and is `done` only once its records are durable.
 import { markOf, splitMarks } from '../../../shared/engine/frontier/lane-claims.js';
 import type { Lane } from '../../../shared/engine/frontier/lanes.js';
-import { heldText, isOpen, type Task } from '../../../shared/engine/state/task.js';
+import { heldText, isOpen, isProbe, type Task } from '../../../shared/engine/state/task.js';
 import { Broken, type World } from '../world.js';
 import type { Orders } from './orders.js';
 
@@ -56,6 +56,8 @@ export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
       if (old?.state !== 'pending' && old?.state !== 'fetching') throw lost(`was claimed while ${old?.state}`);
       onClaim(held);
     }
+    // A probe gives nothing. It ends with the result that an earlier run gave it.
+    if (isProbe(task) && task.state !== 'failed') return;
     if (wasClaimed && task.run !== undefined && liedTo.has(held))
       watch.walkLiedTo = Math.max(watch.walkLiedTo, task.walk);
     if (task.state !== 'done' || task.run === undefined || old?.state === 'done') return;

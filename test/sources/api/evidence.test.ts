@@ -187,6 +187,27 @@ describe('the count at totalPath', () => {
     expect((await walk(timed, () => ({ count: 1, next: null, data: [] }))).doubt).toMatch(/0 distinct records.*of 1/);
   });
 
+  test.each([{ type: 'link', path: 'next' }, { type: 'page' }, { type: 'offset' }, { type: 'after', param: 'after' }])(
+    'is no doubt when a list by $type is emptied after its first page',
+    async (paginate) => {
+      let rows = rowsOf(1, 15);
+      const { ids, doubt } = await walk({ ...linked, paginate: { ...paginate, totalPath: 'count' } }, (asked) => {
+        const page = pageOf(rows, asked);
+        rows = [];
+        return page;
+      });
+      expect({ ids, doubt }).toEqual({ ids: range(1, 10), doubt: undefined });
+    },
+  );
+
+  test('is a doubt when only the later pages are empty and count nothing', async () => {
+    const paginate = { type: 'page', totalPath: 'count' };
+    const { doubt } = await walk({ ...linked, paginate }, (asked) =>
+      pageOf(asked.query.page === '1' ? rowsOf(1, 15) : [], asked),
+    );
+    expect(doubt).toMatch(/10 distinct records.*of 15/);
+  });
+
   test('counts the versions of a record, and null places', async () => {
     const log = [...range(1, 10).map((id) => ({ id, at: at(1) })), { id: 1, at: at(2) }, null];
     for (const size of [10, 20])

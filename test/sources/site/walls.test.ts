@@ -1,8 +1,9 @@
 import { describe, expect, test, vi } from 'vitest';
 import { addUrls } from '../../../shared/engine/frontier/inbox.js';
+import { readHead } from '../../../shared/engine/state/head.js';
 import { editsAmong } from '../../../shared/sources/repeated-text.js';
 import { testBench } from '../../support/engine.js';
-import { type Handler, html, links, redirect, reply } from '../../support/origin.js';
+import { type Handler, html, links, redirect, reply, serve } from '../../support/origin.js';
 import { titledSite } from '../../support/titled-site.js';
 
 const NAMES = ['oak', 'ash', 'elm', 'fir', 'yew', 'teak'];
@@ -15,6 +16,8 @@ const away: Handler = (request, response, url) =>
     response,
     url,
   );
+
+const MAY_BE_EMPTY = { extract: [{ match: '/t/*', allowEmpty: true, fields: { title: 'h1', text: 'p' } }] };
 
 async function secondRun(changes: Record<string, Handler | string>, options = {}) {
   const site = await titledSite(Object.fromEntries(NAMES.map((name) => [name, page(name)])), {
@@ -44,6 +47,12 @@ describe('a wall changes no row', () => {
       { follow: { order: 'depth' }, concurrency: 1 },
     ],
     ['one text that hides the other pages', 'repeated-text', { ...everywhere(() => away), '/': away }],
+    [
+      'one picture everywhere',
+      'repeated-text',
+      everywhere((name) => `<a href="/?from=${name}"><img src="/x.png"></a>`),
+      MAY_BE_EMPTY,
+    ],
     ["the user's own", 'blocked', { '/t/oak': '<h1 id="gate">Age</h1>' }, { blocked: [{ css: '#gate' }] }],
     ['JSON', 'not-a-page', { '/t/oak': DENIED }],
     ['plain text', 'not-a-page', { '/t/oak': reply('Zu viele Anfragen', { 'content-type': 'text/plain' }) }],
@@ -118,15 +127,27 @@ describe('when every page has changed', () => {
 });
 
 describe('an honest change is complete', () => {
-  test.for<[string, number, Record<string, Handler | string>]>([
+  test.for<[string, number, Record<string, Handler | string>, object?]>([
     ['every page rewritten', 6, everywhere((name) => `<h1>New ${name}</h1><p>Quite other words.</p>`)],
     ['pages merged into one', 5, everywhere(() => page('oak'))],
     ['a sign-in box beside the text', 0, { '/t/oak': page('oak') + FORM }],
     ['a short page with scripts', 0, { '/t/oak': '<h1>oak</h1><script>count()</script>' }],
     ['a page that became a PDF', 1, { '/t/oak': reply('%PDF-1.7', { 'content-type': 'application/pdf' }) }],
+    [
+      'pages that keep only links of their own',
+      6,
+      everywhere((name) => `<a href="/shop/${name}.png"><img></a>`),
+      MAY_BE_EMPTY,
+    ],
+    [
+      'pages that keep only figures',
+      6,
+      everywhere((name) => `<p>${NAMES.indexOf(name)}.50 12000${NAMES.indexOf(name)}</p>`),
+      MAY_BE_EMPTY,
+    ],
     ['fewer links on the start page', 4, { '/': links(['/t/oak', '/t/ash']) }],
-  ])('%s', async ([, rows, changes]) => {
-    expect((await secondRun(changes)).summary).toMatchObject({ status: 'complete', rows });
+  ])('%s', async ([, rows, changes, options]) => {
+    expect((await secondRun(changes, options)).summary).toMatchObject({ status: 'complete', rows });
   });
 });
 
@@ -158,6 +179,62 @@ test('a run of added URLs that ends an unfinished walk probes for the pages that
   bench.source = site.source;
   await addUrls(bench.store, 's', site.source.start, { named: true });
   expect(await bench.run({ kind: 'add' })).toMatchObject({ rows: 0, doubts: [{ kind: 'repeated-text' }] });
+});
+
+describe('a page that is added after a walk', () => {
+  async function walked(first = {}, changes: Record<string, Handler | string> = {}) {
+    const site = await titledSite(Object.fromEntries(NAMES.map((name) => [name, page(name)])), { extract: undefined });
+    const honest = { ...site.table };
+    const bench = testBench({ ...site.source, deletes: true });
+    Object.assign(site.table, changes);
+    await bench.run(first);
+    async function add(path: string, answers: Record<string, Handler | string>) {
+      Object.assign(site.table, honest, answers);
+      await addUrls(bench.store, 's', [site.url + path], { named: true });
+      return bench.run({ kind: 'add' });
+    }
+    return { bench, add };
+  }
+  const WALL = { ...everywhere(() => away), '/': away };
+  const REFUSED = { status: 'partial', rows: 0, doubts: [{ kind: 'repeated-text' }] };
+  const EDIT = { '/t/oak': '<h1>Sold out</h1>' };
+
+  test.for(['/', '/t/oak'])('is not overwritten by a text that stands everywhere: %s', async (path) => {
+    const { add } = await walked();
+    expect(await add(path, WALL)).toMatchObject(REFUSED);
+  });
+
+  test("is not deleted by the 404 of another origin's sign-in page", async () => {
+    const { add } = await walked();
+    const sso = await serve(html('', 404));
+    const summary = await add('/t/oak', { '/t/oak': redirect(`${sso.url}/authorize?redirect_uri=x`) });
+    expect(summary).toMatchObject({ status: 'partial', rows: 0, doubts: [{ kind: 'sign-in' }] });
+  });
+
+  test('is not covered by the --accept of that walk', async () => {
+    const { add } = await walked({ accept: true });
+    expect(await add('/', WALL)).toMatchObject(REFUSED);
+  });
+
+  test('costs two probes if it was edited, which do not vouch for a later one', async () => {
+    const { add } = await walked();
+    expect(await add('/t/oak', EDIT)).toMatchObject({ status: 'complete', updates: 1, requests: 4 });
+    expect(await add('/', WALL)).toMatchObject(REFUSED);
+  });
+
+  test('leaves the probed pages read, so that a retry can still make the walk whole', async () => {
+    const { bench, add } = await walked({}, { '/t/teak': html('', 500) });
+    await add('/t/oak', EDIT);
+    expect(await bench.run({ kind: 'retry' })).toMatchObject({ status: 'complete', inserts: 1 });
+    expect((await readHead(bench.store, 's')).lastFull).toMatchObject({ walk: 1 });
+  });
+});
+
+test('probes that fail do not make a wall of two like pages, among as many that are as usual', async () => {
+  const soldOut = `<h1>Sold out</h1>${links(['/t/oak'])}`;
+  const down = { '/t/elm': html('', 500), '/t/fir': html('', 500), '/t/yew': html('', 500) };
+  const { summary } = await secondRun({ ...down, '/': soldOut, '/t/oak': soldOut });
+  expect(summary).toMatchObject({ status: 'complete', updates: 1, deletes: 5 });
 });
 
 test('pages that cannot be probed do not clear a text that repeats', async () => {

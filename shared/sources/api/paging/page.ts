@@ -90,6 +90,7 @@ export function pagePaginator(
       last !== undefined && last.length < (pages === 1 ? fullLength(longest) : longest),
     isLookingBeyond: ({ empties }) => empties !== undefined,
     sweep,
+    isAtStart: ({ pages }) => pages === 0,
   };
 }
 

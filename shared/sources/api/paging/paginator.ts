@@ -47,6 +47,8 @@ export interface Paginator<State = unknown> {
   isLookingBeyond?(state: State): boolean;
   /** The first state of a later sweep. */
   sweep?(number: number): State;
+  /** Whether this is the first state of a sweep. */
+  isAtStart?(state: State): boolean;
 }
 
 /** A list that comes whole in one response. */

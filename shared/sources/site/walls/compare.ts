@@ -20,7 +20,7 @@ export function replacementOf({ asked, answered, last, page }: Answer): Replacem
   if (!wasReplaced(page.before, page.now, outline)) return undefined;
   return {
     digest: page.now.digest,
-    template: templateOf(outline, [asked, answered], page.before, page.now),
+    template: templateOf(page.content, [asked, answered], page.before, page.now),
     change: changeOf(page.before, page.now),
     excerpt: startOf(`${outline.heading || outline.title} ${outline.text}`.trim(), EXCERPT_CHARS),
   };

@@ -1,5 +1,6 @@
 // A wall is what answers in a page's place. Each check here judges one response; repeated-text.ts judges many together.
 import type { Doubt } from '../../../base/doubts/doubt.js';
+import { isGone } from '../../../base/failures.js';
 import type { ResponseHead } from '../../../base/http.js';
 import type { PageContent } from '../../../formats/html/page.js';
 import { challengeHeaderOf } from '../../../net/wire/challenge-header.js';
@@ -44,12 +45,13 @@ export function challenge({ asked, head, isOutside }: Pick<Answer, 'asked' | 'he
 
 function signIn({ asked, answered, isStart, last, head, page }: Answer): Doubt | undefined {
   if (!gaveSomething(last)) return undefined;
+  // Another origin's 404 says nothing of the page that was asked for.
+  const isRefused =
+    head === undefined || [401, 403].includes(head.status) || (isGone(head.status) && asked.origin !== answered.origin);
   const isWall =
     page?.before && head && head.status < 300
       ? isSignInPage({ asked, answered, ...page.content, before: page.before, now: page.now })
-      : (head === undefined || head.status === 401 || head.status === 403) &&
-        asked.href !== answered.href &&
-        isSignInUrl(answered, asked);
+      : isRefused && asked.href !== answered.href && isSignInUrl(answered, asked);
   // The query of a sign-in page may hold a token.
   const at = asked.href === answered.href ? undefined : answered.origin + answered.pathname;
   return isWall ? { kind: 'sign-in', facts: { url: asked.href, at, isStart } } : undefined;
