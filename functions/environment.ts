@@ -24,7 +24,7 @@ export function ownLocation(): AwsLocation {
   };
 }
 
-export const openOwnStore = (): AwsStore => openAws(ownLocation());
+export const openOwnStore = (): AwsStore => openAws(ownLocation(), { isStack: true });
 
 const logger = new Logger({ serviceName: 'weir' });
 

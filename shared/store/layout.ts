@@ -152,9 +152,12 @@ export const commitKey = (source: string, number: number): RowKey => rowKey(sour
 /** Whether a record's key can stand in a row's `sk` as it is. */
 export const isPlainKey = (key: string): boolean => /^[ -~]{0,200}$/.test(key);
 
-/** What is known of a record's key: its newest row's fingerprint, version and `seq`. */
+/** A short name in ASCII for any key. */
+export const keyName = (key: string): string => (isPlainKey(key) ? `=${key}` : `#${digest(JSON.stringify(key))}`);
+
+/** On DynamoDB, what is known of a record's key: its newest row's fingerprint, version and `seq`. */
 export function keyRowKey(source: string, key: string): RowKey {
-  return spreadKey(source, 'keys', isPlainKey(key) ? `=${key}` : `#${digest(JSON.stringify(key))}`);
+  return spreadKey(source, 'keys', keyName(key));
 }
 
 /** Keeps an erased key out of the archive and the shards. */

@@ -183,6 +183,11 @@ describe("a canary's config", () => {
     await expect(compare(config)).rejects.toThrow(says);
   });
 
+  test('is refused beside 0.1.0, which could not read the table once the canary had written to it', async () => {
+    const { format, ...stable } = await terms({ sources });
+    expect(() => refuseOtherTerms(stable, { ...stable, format })).toThrow('different store formats');
+  });
+
   test('is refused when a variable leads to another host, and not when it is another token', async () => {
     const config = { sources: { b: { ...API, request: { url: '${env:URL}' } } } };
     const before = await terms(config, 'http://127.0.0.1:9/?t=1');

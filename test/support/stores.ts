@@ -60,10 +60,11 @@ export async function createAwsResources(): Promise<AwsLocation> {
 /** With `table` and the rest among the options, a second store over the same resources. */
 export async function awsStore(
   options: Partial<AwsLocation> & Connection = {},
+  isStack = true,
 ): Promise<AwsStore & { location: AwsLocation }> {
   const { endpoint, timeoutMs, ...given } = options;
   const location = { ...(given.table ? undefined : await createAwsResources()), ...given } as AwsLocation;
-  const store = openAws({ ...location, endpoint, timeoutMs });
+  const store = openAws({ ...location, endpoint, timeoutMs }, { isStack });
   onTestFinished(() => store.close());
   return { ...store, location };
 }

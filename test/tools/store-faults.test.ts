@@ -4,7 +4,7 @@ import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
-import { DATABASE_FILE } from '../../shared/store/backends/embedded/layout.js';
+import { DATABASE_FILE, KEYS_FILE } from '../../shared/store/backends/embedded/layout.js';
 import { STORE_FORMAT } from '../../shared/store/backends/format.js';
 import { CLI, type Project } from '../support/project.js';
 import { filesIn, sealedProject } from '../support/sealed-project.js';
@@ -88,6 +88,23 @@ test('a database that is older than the output commits nothing', async () => {
   await ok('reset', 'orders', '--yes');
   await ok('run', 'orders');
   expect(rows('orders').map(({ _weir }) => _weir.key)).toEqual(origins.liveKeys('orders'));
+});
+
+test('keys that are lost, or older than the output, commit nothing until they are recovered', async () => {
+  const { root, origins, ok, refuses, backUp, catchesUp } = await sealedProject();
+  const backup = backUp();
+  await catchesUp();
+  for (const harm of [(file: string) => cpSync(join(backup, KEYS_FILE), file), (file: string) => rmSync(file)]) {
+    harm(join(root, KEYS_FILE));
+    const output = filesIn(root);
+    for (const command of ['run', 'verify'])
+      await refuses(/keys of orders .* are lost.*weir recover orders/, command, 'orders');
+    expect(filesIn(root)).toEqual(output);
+    await ok('recover');
+    origins.change();
+    await catchesUp();
+    await ok('verify');
+  }
 });
 
 test('a store from a newer version is left as it is, for that version', async () => {

@@ -10,11 +10,14 @@ import { draftConfig } from '../../../shared/config/draft.js';
 import type { ConfigFile } from '../../../shared/config/load.js';
 import type { SourceConfig } from '../../../shared/sources/registry.js';
 import { createSource } from '../../../shared/sources/registry.js';
+import { STORE_FORMAT } from '../../../shared/store/backends/format.js';
 
 type Digests = Record<string, string>;
 
 /** A digest of each setting that a canary may not change. */
 export interface Terms {
+  /** The store's format. Release 0.1.0 gave none. */
+  format?: number;
   aws: Digests;
   sources: Record<string, Digests>;
   /** Each as written. Two settings for one table would refuse each other's loads. */
@@ -54,6 +57,7 @@ export async function termsOf({ file, raw }: ConfigFile, config: Config): Promis
     sources[name] = await sourceTerms(valueAt(tree, ['sources', name]), source);
   }
   return {
+    format: STORE_FORMAT,
     aws: digests(Object.fromEntries(SHARED_AWS.map((key) => [key, config.aws[key]]))),
     sources,
     ...(isMapping(tree.destinations) && { destinations: digests(tree.destinations) }),
@@ -75,6 +79,7 @@ function sourceChanges(name: string, stable: Terms['sources'], candidate: Terms[
 
 export function refuseOtherTerms(stable: Terms, candidate: Terms): void {
   const changes = [
+    ...(stable.format === candidate.format ? [] : ['the two releases of Weir write different store formats']),
     ...differing(stable.aws, candidate.aws).map((key) => `aws.${key} has changed`),
     ...differing(stable.destinations ?? {}, candidate.destinations ?? {}).map(
       (name) => `destinations.${name} has changed`,

@@ -1,7 +1,7 @@
 import { WeirError } from '../../base/errors.js';
 
 /** Raise it with any change to stored state that an earlier release would misread. */
-export const STORE_FORMAT = 1;
+export const STORE_FORMAT = 2;
 
 export function checkFormat(found: number, where: string): void {
   if (found <= STORE_FORMAT) return;

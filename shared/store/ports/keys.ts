@@ -58,4 +58,10 @@ export interface Keys {
    * consistent read. An erased key that is long or not ASCII is known only by a digest, which stands in for it.
    */
   scan(source: string, part: number, after?: string): AsyncIterable<Page<StoredKey>>;
+
+  /**
+   * Says what is wrong if the keys are not those that the table's commits wrote. They may be ahead of the table unless
+   * `isSettled` says that no commit is being finished. A back end that keeps its keys in the table lacks this method.
+   */
+  mismatch?(source: string, options: { isSettled: boolean }): Promise<string | undefined>;
 }

@@ -7,6 +7,7 @@ import { expect, test } from 'vitest';
 import { eraseKeys } from '../../../shared/app/control/erase.js';
 import { resetSource } from '../../../shared/app/control/reset.js';
 import { mentions } from '../../../shared/output/archive/mentions.js';
+import { KEYS_FILE } from '../../../shared/store/backends/embedded/layout.js';
 import { changeRow } from '../../../shared/store/change-row.js';
 import { rivalsPath, taskKey } from '../../../shared/store/layout.js';
 import type { Store } from '../../../shared/store/ports/store.js';
@@ -24,6 +25,7 @@ function textOfFiles({ blobs }: Store): string {
 test("a new store is its owner's alone, and one that was opened to a group stays so", async () => {
   const root = join(scratchFolder(), 'store');
   await embeddedStore(root).blobs.put('data/s/a', Buffer.from('a'));
+  await embeddedStore(root).keys.clear('s');
   const exposed = [root, ...pathsIn(root)].filter((path) => statSync(path).mode & 0o077 && !path.endsWith('.lock'));
   expect(exposed).toEqual([]);
   chmodSync(join(root, 'weir.db'), 0o640);
@@ -75,6 +77,22 @@ test('neither tasks, logs nor the free pages of the database keep what was erase
   expect(textOfFiles(store)).toContain('note-3.');
   await resetSource(store, 's');
   expect(textOfFiles(store)).not.toMatch(/note-\d|=3/);
+});
+
+test("the keys' file keeps no fingerprint of what was erased, and no key of what was reset", async () => {
+  const long = 'é'.repeat(300);
+  const bench = await listBench([{ id: 'first-key' }, { id: long }]);
+  await bench.run();
+  const { store } = bench;
+  const files = () => Buffer.concat(['', '-wal'].map((end) => readFileSync(store.blobs.locate(KEYS_FILE + end))));
+  const [stored] = await store.keys.get('s', [long]);
+  const traces = [Buffer.from(String(stored?.state.hash).slice(3), 'hex'), long, 'first-key'];
+  const found = () => traces.map((trace) => files().includes(trace));
+  expect(found()).toEqual([true, true, true]);
+  await eraseKeys(store, 's', [long]);
+  expect(found()).toEqual([false, false, true]);
+  await resetSource(store, 's');
+  expect(found()).toEqual([false, false, false]);
 });
 
 const JOSE = 'josé/a&b@x';

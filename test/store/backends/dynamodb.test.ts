@@ -221,6 +221,18 @@ test('the format is read once, stamped by the first write, and asked for again a
   expect((await table.read([FORMAT_KEY]))[0]?.value).toEqual({ format: STORE_FORMAT });
 });
 
+test("an earlier format is raised by the stack's first write, and not by a read or by a command", async () => {
+  const command = await awsStore({}, false);
+  await create(command.table, [{ ...FORMAT_KEY, rev: '1', value: { format: 1 } }]);
+  const format = async () => (await command.table.read([FORMAT_KEY]))[0]?.value;
+  await create((await awsStore(command.location, false)).table, [row('a')]);
+  const functions = [await awsStore(command.location), await awsStore(command.location)];
+  for (const { table } of functions) await scanned(table);
+  expect(await format()).toEqual({ format: 1 });
+  await Promise.all(functions.map(({ table }, at) => create(table, [row(`b${at}`)])));
+  expect(await format()).toEqual({ format: STORE_FORMAT });
+});
+
 test('a table of a newer format is neither read nor written', async () => {
   const newer = await awsStore();
   const put = { ...FORMAT_KEY, rev: 'newer', value: { format: STORE_FORMAT + 1 } };

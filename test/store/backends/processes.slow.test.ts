@@ -1,35 +1,11 @@
-// The embedded store under real processes, which load the built code.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { chmodSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
 import { openEmbedded } from '../../../shared/store/backends/embedded/open.js';
 import { embeddedStore, scratchFolder } from '../../support/stores.js';
 import { pathsIn, putAll, textAt } from './contract/blobs.js';
 import { create, key, numbered, row, scanned } from './contract/table.js';
-
-const built = (path: string) => JSON.stringify(new URL(`../../../dist/shared/${path}`, import.meta.url));
-
-/** Runs `script` with `dir`, `openEmbedded` and `changeRow` in scope. It prints the message of an error. */
-function start(dir: string, script: string, shell = '') {
-  const source = `
-    import { openEmbedded } from ${built('store/backends/embedded/open.js')};
-    import { changeRow } from ${built('store/change-row.js')};
-    const dir = ${JSON.stringify(dir)};
-    try { ${script} } catch (error) { console.log(error.message); }`;
-  const command = ['-c', `${shell} exec "$@"`, 'sh', process.execPath, '--input-type=module', '-e', source];
-  const child = spawn('sh', command, { stdio: ['pipe', 'pipe', 'inherit'] });
-  const exited = once(child, 'exit');
-  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-  const kill = async () => {
-    child.kill('SIGKILL');
-    await exited;
-  };
-  onTestFinished(kill);
-  return { child, kill, nextLine: async (): Promise<string> => (await lines.next()).value };
-}
+import { start } from './start-process.js';
 
 test('several processes create one store at the same instant, and lose no change', async () => {
   const dirs = numbered(5).map(() => join(scratchFolder(), 'new'));

@@ -19,8 +19,11 @@ export interface AwsStore extends Store {
   close(): void;
 }
 
-/** Makes no call until the store is used. */
-export function openAws(options: AwsLocation & Connection): AwsStore {
+/**
+ * Makes no call until the store is used. Only the stack's own functions may raise its format: a command that did so
+ * would lock out a stack that still runs an earlier release.
+ */
+export function openAws(options: AwsLocation & Connection, { isStack = false } = {}): AwsStore {
   // Every write is a call of its own, and building its middleware anew would be a third of its CPU time.
   const dynamo = new DynamoDBClient({ ...clientConfig(options), cacheMiddleware: true });
   const s3 = new S3Client(clientConfig(options));
@@ -28,7 +31,7 @@ export function openAws(options: AwsLocation & Connection): AwsStore {
   // A commit waits for this call, and what it fails to send goes to the outbox, so it gives up soon.
   const bridge = new EventBridgeClient({ ...clientConfig({ timeoutMs: BUS_TIMEOUT_MS, ...options }), maxAttempts: 2 });
   const { eventBus, stack } = options;
-  const table = stampedTable(dynamoTable(dynamo, options.table), `The DynamoDB table ${options.table}`);
+  const table = stampedTable(dynamoTable(dynamo, options.table), `The DynamoDB table ${options.table}`, isStack);
   return {
     table,
     keys: tableKeys(table),

@@ -1,5 +1,5 @@
 import { FORMAT_KEY } from '../../layout.js';
-import type { ReadOptions, RowKey, ScanOptions, Table } from '../../ports/table.js';
+import type { ReadOptions, RowKey, ScanOptions, StoredRow, Table } from '../../ports/table.js';
 import { checkFormat, STORE_FORMAT } from '../format.js';
 
 /** Runs `work` once, or again after it has failed. */
@@ -14,20 +14,24 @@ function once<T>(work: () => Promise<T>): () => Promise<T> {
   };
 }
 
-/** Checks the store's format before the first call, at the cost of one read. Only a writer stamps a new table. */
-export function stampedTable(table: Table, where: string): Table {
-  async function isStamped(): Promise<boolean> {
+/**
+ * Checks the store's format before the first call, at the cost of one read. If it `stamps`, its first write stamps a
+ * table that is new or of an earlier format. No other row changes for that: the stamp only keeps earlier releases out.
+ */
+export function stampedTable(table: Table, where: string, stamps: boolean): Table {
+  async function readStamp(): Promise<StoredRow<{ format: number }> | undefined> {
     const [row] = await table.read<{ format: number }>([FORMAT_KEY]);
     if (row) checkFormat(row.value.format, where);
-    return row !== undefined;
+    return row;
   }
 
-  const beforeRead = once(isStamped);
+  const beforeRead = once(readStamp);
   const beforeWrite = once(async () => {
-    if (await beforeRead()) return;
     const put = { ...FORMAT_KEY, rev: String(STORE_FORMAT), value: { format: STORE_FORMAT } };
-    const [stamped] = await table.write([{ put, over: null }]);
-    if (!stamped) await isStamped();
+    for (let stamp = await beforeRead(); stamps && stamp?.value.format !== STORE_FORMAT; stamp = await readStamp()) {
+      const [stamped] = await table.write([{ put, over: stamp?.rev ?? null }]);
+      if (stamped) return;
+    }
   });
 
   return {

@@ -1,11 +1,7 @@
-import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type Sqlite from 'better-sqlite3';
 import { openSqlite } from '../../sqlite/open.js';
-import { explainFault, isBusy } from './faults.js';
-import { DATABASE_FILE } from './layout.js';
-import { closeOldStore } from './modes.js';
-import { ensureSchema, type OpenOptions } from './schema.js';
+import { damage, explainFault, isBusy } from './faults.js';
 
 /**
  * Makes a long-lived process such as `weir serve` wait for as long as another process holds the database, since nobody
@@ -18,20 +14,25 @@ export interface LockWatcher {
   onChange(isWaiting: boolean): void;
 }
 
+export interface Statements {
+  prepare<Result = unknown>(sql: string): Sqlite.Statement<unknown[], Result>;
+}
+
 /**
- * One connection, shared by the table and the queues. Changes asked for in one turn of the event loop are committed
+ * One connection, which many callers share. Changes asked for in one turn of the event loop are committed
  * together, so that they share one sync. While another process holds the write lock, this one waits on timers and not
  * inside SQLite, so its open requests go on.
  */
-export interface Database {
+export interface Database extends Statements {
   readonly isOpen: boolean;
-  prepare<Result = unknown>(sql: string): Sqlite.Statement<unknown[], Result>;
   /** Runs queries on one snapshot. */
   read<T>(query: () => T): Promise<T>;
   /** Resolves once committed. Only a `durable` change is sure to outlive a power cut. */
   write<T>(change: () => T, options: { durable: boolean }): Promise<T>;
   /** Rebuilds the file and empties its log, so that neither holds anything that was deleted or overwritten. */
   scrub(): Promise<void>;
+  /** Reads the whole file, and rejects if it is damaged. */
+  checkIntegrity(): Promise<void>;
   waitOutLocks(watcher: LockWatcher): void;
   /** Changes that have not resolved yet are refused. */
   close(): void;
@@ -49,22 +50,19 @@ const CACHE_KB = 8 * 1024;
 const CHECKPOINT_PAGES = 8192;
 const KEPT_LOG_BYTES = 64 * 1024 * 1024;
 
-function connect(dir: string, options: OpenOptions): Sqlite.Database {
+/** `setUp` checks or creates the schema. Calls on the connection wait for a lock inside SQLite. */
+export function connect(file: string, setUp: (db: Sqlite.Database) => void): Sqlite.Database {
   const deadline = Date.now() + LOCK_PATIENCE_MS;
   for (;;) {
-    const db = openSqlite(join(dir, DATABASE_FILE), { timeout: LOCK_PATIENCE_MS });
+    const db = openSqlite(file, { timeout: LOCK_PATIENCE_MS });
     try {
       db.pragma('synchronous = FULL');
       // On macOS a plain sync leaves the data in the drive's cache.
       db.pragma('fullfsync = ON');
-      ensureSchema(db, dir, options);
-      closeOldStore(db, dir);
+      setUp(db);
       db.pragma(`cache_size = -${CACHE_KB}`);
       db.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
       db.pragma(`journal_size_limit = ${KEPT_LOG_BYTES}`);
-      // Loads the schema while SQLite may still wait for a lock. Preparing a statement needs none after that.
-      db.prepare('SELECT 1 FROM rows');
-      db.pragma('busy_timeout = 0');
       return db;
     } catch (error) {
       db.close();
@@ -74,8 +72,11 @@ function connect(dir: string, options: OpenOptions): Sqlite.Database {
   }
 }
 
-export function openDatabase(dir: string, options: OpenOptions = {}): Database {
-  const db = connect(dir, options);
+/** Takes over a connection to a database of the store in `dir`. */
+export function openDatabase(db: Sqlite.Database, dir: string): Database {
+  // Loads the schema while SQLite may still wait for a lock. Preparing a statement needs none after that.
+  db.prepare('SELECT 1 FROM sqlite_schema').get();
+  db.pragma('busy_timeout = 0');
   const transact = db.transaction((work: () => unknown) => work());
   let forming: { group: Group; results: Promise<unknown[]> } | undefined;
   let syncing = true;
@@ -144,6 +145,11 @@ export function openDatabase(dir: string, options: OpenOptions = {}): Database {
         throw Object.assign(new Error('its log is in use'), { code: 'SQLITE_BUSY' });
       });
     },
+    checkIntegrity: () =>
+      whenUnlocked(() => {
+        const verdict = String(db.pragma('integrity_check(1)', { simple: true }));
+        if (verdict !== 'ok') throw damage(verdict.replace(/.*\n/, ''));
+      }),
     waitOutLocks(given) {
       watcher = given;
     },

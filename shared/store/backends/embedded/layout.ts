@@ -4,6 +4,12 @@ import { shardNumber } from '../../shard-name.js';
 
 export const DATABASE_FILE = 'weir.db';
 
+/** Named so that whoever moves or copies `weir.db*` takes it along. */
+export const KEYS_FILE = `${DATABASE_FILE}-keys`;
+
+/** A database's log, the log's index, and the database itself. */
+export const filesOf = (database: string): string[] => ['-wal', '-shm', ''].map((end) => database + end);
+
 /** What workers in the background log, which may quote URLs and responses. */
 export const DETACHED_LOG = 'detached.log';
 

@@ -5,18 +5,13 @@ import { join } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import { codeOf } from '../../../base/errors.js';
 import { FOLDERS } from '../../layout.js';
-import { DATABASE_FILE, DETACHED_LOG, WORKERS_FOLDER } from './layout.js';
+import { DATABASE_FILE, DETACHED_LOG, filesOf, KEYS_FILE, WORKERS_FOLDER } from './layout.js';
 
 /** "Weir" in ASCII, as SQLite's `application_id`. Release 0.1.0 set none, and left the permissions to the umask. */
 export const APPLICATION_ID = 0x57656972;
 
 /** The root may hold other programs' files too. Closing a folder closes all that is below it. */
-const OWN_ENTRIES = [
-  ...FOLDERS,
-  WORKERS_FOLDER,
-  DETACHED_LOG,
-  ...['-wal', '-shm', ''].map((end) => DATABASE_FILE + end),
-];
+const OWN_ENTRIES = [...FOLDERS, WORKERS_FOLDER, DETACHED_LOG, ...filesOf(KEYS_FILE), ...filesOf(DATABASE_FILE)];
 
 export interface Modes {
   file: number;

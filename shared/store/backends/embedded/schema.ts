@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { WeirError } from '../../../base/errors.js';
 import { checkFormat, STORE_FORMAT } from '../format.js';
+import { MARKS_SCHEMA } from './keys/marks.js';
 import { DATABASE_FILE, hasOutput } from './layout.js';
 import { APPLICATION_ID } from './modes.js';
 
@@ -34,14 +35,17 @@ const SCHEMA = `
   CREATE INDEX messages_expiring ON messages (expires_at);
   CREATE INDEX messages_received ON messages (receipt) WHERE receipt IS NOT NULL;
 
+  ${MARKS_SCHEMA};
+
   PRAGMA application_id = ${APPLICATION_ID};
   PRAGMA user_version = ${STORE_FORMAT};
 `;
 
-function isStamped(db: Database, dir: string): boolean {
+/** The database's store format, or 0 if it is new. Throws if this version cannot read it. */
+export function formatOf(db: Database, dir: string): number {
   const format = Number(db.pragma('user_version', { simple: true }));
   checkFormat(format, `The store in ${dir}`);
-  return format > 0;
+  return format;
 }
 
 /** A blank database beside earlier output would write every row again, under numbers that are already taken. */
@@ -57,15 +61,18 @@ export interface OpenOptions {
   recovering?: boolean | undefined;
 }
 
-/** Checks the format of an existing store without writing to it, or sets up a new one. */
-export function ensureSchema(db: Database, dir: string, { recovering }: OpenOptions = {}): void {
-  const stamped = isStamped(db, dir);
+/** Checks the format of an existing database without writing to it, or has `create` set up a new one. */
+export function ensureSchema(db: Database, dir: string, create: () => void): void {
+  const format = formatOf(db, dir);
   // An existing database needs this too, since a copy made with VACUUM INTO has lost its journal mode.
   db.pragma('journal_mode = WAL');
-  if (stamped) return;
-  db.transaction(() => {
-    if (isStamped(db, dir)) return;
+  if (format === 0) db.transaction(() => formatOf(db, dir) === 0 && create()).immediate();
+}
+
+/** The same for the main database. */
+export function ensureMainSchema(db: Database, dir: string, { recovering }: OpenOptions = {}): void {
+  ensureSchema(db, dir, () => {
     if (!recovering) refuseOrphanedOutput(dir);
     db.exec(SCHEMA);
-  }).immediate();
+  });
 }
