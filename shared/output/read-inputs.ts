@@ -4,7 +4,7 @@ import type { Store } from '../store/ports/store.js';
 import { erasedAmong } from './erased-keys.js';
 import { isOutdated, readMarks } from './fence.js';
 import type { StagedKey } from './plan-commit.js';
-import { type Entry, type StagedObject, stagedEntries } from './staging.js';
+import { type StagedObject, stagedEntries } from './staging.js';
 
 /** So that the receipts which a commit lists leave room for its shards in its index row. */
 const MAX_RECEIPTS = 10_000;
@@ -25,7 +25,7 @@ export async function readInputs(store: Store, source: string, due: Inputs): Pro
   // Read after the listing, so that a `--rekey` either is seen here or finds these objects and seals them first.
   const marks = await readMarks(store, source);
   const contents = await pMap(due.objects, ({ path }) => store.blobs.get(path), { concurrency: 16 });
-  const byKey = new Map<string, Entry[]>();
+  const byKey = new Map<string, StagedKey>();
   const receipts = new Set<string>();
   const objects: StagedObject[] = [];
   for (const [i, object] of due.objects.entries()) {
@@ -36,21 +36,22 @@ export async function readInputs(store: Store, source: string, due: Inputs): Pro
     for (const entry of stagedEntries(store, source, object, content)) {
       if (entry.receipt !== undefined) receipts.add(entry.receipt);
       if (isOutdated(entry, marks)) continue;
-      const entries = byKey.get(entry.key);
-      if (entries) entries.push(entry);
-      else byKey.set(entry.key, [entry]);
+      const known = byKey.get(entry.key);
+      if (known) known.entries.push(entry);
+      else byKey.set(entry.key, { key: entry.key, entries: [entry], stored: undefined });
     }
   }
 
+  const staged = [...byKey.values()];
   const stored = await store.keys.get(source, [...byKey.keys()]);
-  const staged = [...byKey].map(([key, entries], i): StagedKey => {
+  staged.forEach((item, i) => {
     const row = stored[i];
     const isLeftover = row?.state.hash && row.state.seen < (marks.firstWalk ?? 0);
-    return { key, entries, stored: isLeftover ? { rev: row.rev, state: undefined } : row };
+    item.stored = isLeftover ? { rev: row.rev, state: undefined } : row;
   });
   // After `weir recover` an erased key has no state, since commit files hold only its digest.
   const unknown = marks.erasures ? staged.filter(({ stored }) => stored === undefined).map(({ key }) => key) : [];
   const erased = await erasedAmong(store, source, unknown);
   const drain = due.drain || receipts.size >= MAX_RECEIPTS;
-  return { objects, drain, receipts, staged: staged.filter(({ key }) => !erased.has(key)) };
+  return { objects, drain, receipts, staged: erased.size > 0 ? staged.filter(({ key }) => !erased.has(key)) : staged };
 }

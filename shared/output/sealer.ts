@@ -18,7 +18,7 @@ import { type CommitPlan, MAX_LEFT_BYTES, planCommit } from './plan-commit.js';
 import { type Inputs, readInputs } from './read-inputs.js';
 import { settledReceipts } from './receipts.js';
 import { checksumOf, packShard, shardLines } from './shard-file.js';
-import { type Commit, lastCommit, NO_TOTALS, type Shard } from './shard-index.js';
+import { type Commit, lastCommit, NO_TOTALS, type Shard, type Totals } from './shard-index.js';
 import type { Sharing } from './share-keys.js';
 import { encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
 import { refuseStaleIndex } from './stale-index.js';
@@ -130,8 +130,25 @@ async function writePending(
   return { shards, manifest, manifestPath };
 }
 
+/** Does all that comes before the commit point. The entries are garbage once it returns, before the keys are written. */
+async function prepare(
+  store: Store,
+  { source, run, options }: SealJob,
+  due: Inputs,
+  number: number,
+  before: Totals,
+): Promise<{ commit: Commit & { manifest: string }; manifest: Manifest } | undefined> {
+  const inputs = await readInputs(store, source, due);
+  if (inputs === undefined) return undefined;
+  const plan = planCommit({ source, run, options, before, staged: inputs.staged, drain: inputs.drain });
+  const { shards, manifest, manifestPath } = await writePending(store, source, number, plan, inputs.objects);
+  const receipts = settledReceipts(inputs.receipts, plan.remainder);
+  const at = store.clock.now();
+  return { commit: { number, run, at, shards, totals: plan.totals, receipts, manifest: manifestPath }, manifest };
+}
+
 async function tryCommit(store: Store, job: SealJob): Promise<boolean> {
-  const { source, run, options } = job;
+  const { source } = job;
   const last = await lastCommit(store, source);
   if (last) await finishCommit(store, source, last, undefined, job.sharing);
   const number = (last?.value.number ?? 0) + 1;
@@ -140,31 +157,12 @@ async function tryCommit(store: Store, job: SealJob): Promise<boolean> {
   // Another sealer may have committed since, and emptied `staging/` without having sealed yet.
   if (due === undefined) return ((await lastCommit(store, source))?.value.number ?? 0) >= number;
   await refuseStaleIndex(store, source, number);
-  const inputs = await readInputs(store, source, due);
-  if (inputs === undefined) return true;
-
-  const plan = planCommit({
-    source,
-    run,
-    options,
-    before: last?.value.totals ?? NO_TOTALS,
-    staged: inputs.staged,
-    drain: inputs.drain,
-  });
-  const { shards, manifest, manifestPath } = await writePending(store, source, number, plan, inputs.objects);
-  const receipts = settledReceipts(inputs.receipts, plan.remainder);
-  const commit: Commit = {
-    number,
-    run,
-    at: store.clock.now(),
-    shards,
-    totals: plan.totals,
-    receipts,
-    manifest: manifestPath,
-  };
+  const prepared = await prepare(store, job, due, number, last?.value.totals ?? NO_TOTALS);
+  if (prepared === undefined) return true;
+  const { commit, manifest } = prepared;
   const row = await swapRow(store, commitKey(source, number), undefined, commit);
   if (row) await finishCommit(store, source, row, manifest, job.sharing);
-  else await discardPending(store, commitKey(source, number), manifestPath, manifest);
+  else await discardPending(store, commitKey(source, number), commit.manifest, manifest);
   return true;
 }
 

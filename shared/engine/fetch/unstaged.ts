@@ -12,7 +12,7 @@ import type { Outcome } from './try-task.js';
 const MAX_ENTRY_BYTES = 2 * PIECE_BYTES;
 const MAX_LASTING_BYTES = 16 * 2 ** 20;
 /** A chain's records are staged in pieces of this size, so that they are garbage while they are still young. */
-const CHAIN_PIECE_BYTES = 1.5 * 2 ** 20;
+const CHAIN_PIECE_BYTES = 768 * 1024;
 /** Roughly what a found link takes. */
 const FIND_BYTES = 170;
 /** How long an added task's records wait for the rest of their batch. */
