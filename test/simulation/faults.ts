@@ -75,12 +75,18 @@ export interface Faults {
   forCall(verb: Verb | 'request', subject: string, items: number): CallFault | undefined;
 }
 
-export function planFaults(chance: Chance, share: number, note: (what: string) => void): Faults {
-  const ofCalls = CALL_FAULTS.filter(() => chance.odds(share));
+/** How often `freeze` strikes a call that it matches. */
+const FREEZE_ODDS = 0.3;
+
+/** With `freeze`, the only faults are changes of the source, and workers that freeze at the writes which it matches. */
+export function planFaults(chance: Chance, share: number, note: (what: string) => void, freeze?: RegExp): Faults {
+  const ofCalls = freeze ? ['worker frozen' as const] : CALL_FAULTS.filter(() => chance.odds(share));
   // A worker that outlives its lease is behind most races.
   if (chance.odds(share)) ofCalls.push(...Array(ofCalls.length + 1).fill('worker frozen'));
-  const others = new Set(Object.keys(OTHER_FAULTS).filter(() => chance.odds(share)));
-  const aim = chance.pick(AIMS);
+  const others = new Set(
+    freeze ? ['source changed in a walk'] : Object.keys(OTHER_FAULTS).filter(() => chance.odds(share)),
+  );
+  const aim = freeze ?? chance.pick(AIMS);
   const odds = chance.pick([0.01, 0.02, 0.04]);
   let left = chance.between(2, 14);
 
@@ -102,7 +108,10 @@ export function planFaults(chance: Chance, share: number, note: (what: string) =
       if (faults.over || faults.paused || left === 0 || ofCalls.length === 0) return undefined;
       const isRead = READS.has(verb);
       const draw = chance.fraction() / (isRead ? odds / 10 : odds);
-      if (draw >= 8 || (draw >= 1 && !aim.test(subject))) return undefined;
+      const isHit = freeze
+        ? !isRead && aim.test(subject) && chance.odds(FREEZE_ODDS)
+        : draw < 1 || (draw < 8 && aim.test(subject));
+      if (!isHit) return undefined;
       const inPart = items > 1 && ofCalls.includes('batch failed in part') && chance.odds(0.3);
       const fault = inPart ? 'batch failed in part' : chance.pick(ofCalls);
       if (fault === 'batch failed in part' && (items < 2 || isRead)) return undefined;

@@ -1,5 +1,6 @@
 // The engine's guards, each as the edit that removes it, and the promise that must then be seen to break.
 // `where` picks the seeds whose plans are likeliest to show that, since their numbers change with every edit.
+// `freeze` spends all their faults on one race. See `planFaults`.
 
 /** A store whose puts take effect whatever the row's revision. */
 const unconditional = (store) => `{ ...${store}, table: { ...${store}.table, async write(writes) {
@@ -51,7 +52,8 @@ export const GUARDS = {
     file: 'shared/output/key-state.ts',
     find: 'entry.version > state.version',
     put: 'true',
-    where: '8000.*worker frozen.*source changed.*"aim":".staging',
+    where: '"lies":..,"skewMs":0,"leaseMs":8000.*"type":"(site|api)"',
+    freeze: '^staging',
     breaks: 'nothing repeated|never green',
   },
   'staging-before-done': {

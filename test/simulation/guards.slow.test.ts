@@ -2,14 +2,16 @@ import { expect, test } from 'vitest';
 import { GUARDS } from './guards.mjs';
 import { simulate } from './simulate-in-child.js';
 
-test.each(Object.entries(GUARDS))('a promise breaks without the guard %s', async (name, { where = '', breaks }) => {
+test.each(Object.entries(GUARDS))('a promise breaks without the guard %s', async (name, guard) => {
+  const { where = '', freeze, breaks } = guard;
   const { code, stdout } = await simulate(
     '--without',
     name,
     '--where',
     where,
+    ...(freeze ? ['--freeze', freeze] : []),
     '--seeds',
-    '20000',
+    '200000',
     '--failures',
     '1',
     '--json',

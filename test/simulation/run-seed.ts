@@ -93,16 +93,18 @@ export interface SeedOptions {
   show?: ((line: string) => void) | undefined;
   /** The seed is run only if its plan, which is the first line shown, matches. */
   where?: RegExp | undefined;
+  /** See `planFaults`. */
+  freeze?: RegExp | undefined;
 }
 
-export async function runSeed(seed: number, { show, where }: SeedOptions): Promise<SeedResult | undefined> {
+export async function runSeed(seed: number, { show, where, freeze }: SeedOptions): Promise<SeedResult | undefined> {
   const chance = seeded(seed);
   const scheduler = createScheduler(MAX_STEPS);
   const now = () => scheduler.now;
   const trace = show && ((line: string) => show(`${((now() - EPOCH) / 1000).toFixed(3)} ${line}`));
   const onAws = chance.odds(0.93);
   const share = chance.odds(0.03) ? 0 : chance.pick([0.3, 0.5, 0.8]);
-  const faults = planFaults(chance, share, (fault) => trace?.(`FAULT ${fault}`));
+  const faults = planFaults(chance, share, (fault) => trace?.(`FAULT ${fault}`), freeze);
   const skewMs = onAws && chance.odds(share / 2) ? chance.pick([20, 2_000, 20_000, 90_000]) : 0;
 
   const origins = (chance.odds(0.06) ? ['s', 't'] : ['s']).map((name) => anyOrigin({ name, chance, now, skewMs }));

@@ -9,6 +9,7 @@ export interface Options {
   /** Stop once so many seeds have failed. */
   failures: number;
   where?: RegExp;
+  freeze?: RegExp;
   trace: boolean;
   json: boolean;
 }
@@ -16,7 +17,7 @@ export interface Options {
 const PROGRESS_SEEDS = 5_000;
 
 /** Prints a report, and says whether every seed held. */
-export async function runSeeds({ from, seeds, failures, where, trace, json }: Options): Promise<boolean> {
+export async function runSeeds({ from, seeds, failures, where, freeze, trace, json }: Options): Promise<boolean> {
   // Every abort makes an error, and its stack would take much of the time.
   Error.stackTraceLimit = trace ? 20 : 0;
   const faults = Object.fromEntries(FAULTS.map((fault) => [fault, 0]));
@@ -32,7 +33,7 @@ export async function runSeeds({ from, seeds, failures, where, trace, json }: Op
   const began = process.cpuUsage();
 
   for (let seed = from; seed < from + seeds && report.failed.length < failures; seed++) {
-    const result = await runSeed(seed, { show: trace ? console.log : undefined, where });
+    const result = await runSeed(seed, { show: trace ? console.log : undefined, where, freeze });
     if (!result) continue;
     report.seeds++;
     for (const name of ['steps', 'runs', 'rows'] as const) report[name] += result[name];

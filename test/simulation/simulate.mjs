@@ -9,6 +9,11 @@ const options = new Command('npm run simulate --')
   .option('--from <seed>', 'the first seed', count, 1)
   .option('--failures <count>', 'stop once so many seeds have failed', count, 10)
   .option('--where <pattern>', 'skip the seeds whose plan does not match', (text) => new RegExp(text))
+  .option(
+    '--freeze <pattern>',
+    'only freeze workers at the writes that match, while the source changes',
+    (text) => new RegExp(text),
+  )
   .option('--trace', 'print every step', false)
   .option('--json', 'print the report as JSON', false)
   .addOption(new Option('--without <guard>', 'remove a guard from the engine').choices(Object.keys(GUARDS)))
