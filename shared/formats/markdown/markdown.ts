@@ -21,15 +21,29 @@ export const markdownOf = (element: Element, resolve: ResolveUrl, excludes?: Exc
 
 export function pageMarkdown(tree: Tree, resolve: ResolveUrl, choice: Choice = { content: 'full' }): string {
   const { excludes } = choice;
-  const isKept = (element: Element | undefined): boolean =>
-    !excludes || !element || (!excludes(element) && isKept(parentElement(element)));
-  const write = (content: Content): string =>
-    writeMarkdown({ ...content, roots: content.roots.filter(isKept) }, resolve);
-  const page = without(pageContent(tree), excludes);
-  const full = { ...page, roots: page.roots.filter(isKept) };
-  return (choice.content === 'main' && write(mainContent(full, tree))) || write(full);
+  const write = (content: Content): string => writeMarkdown(withoutRoots(content, excludes), resolve);
+  const page = pageContent(tree);
+  const full = withoutRoots(without(page, excludes), excludes);
+  if (choice.content === 'full') return write(full);
+  const markdown = write(mainContent(full, tree));
+  if (markdown !== '' || (excludes && writeMarkdown(page, resolve) !== '')) return markdown;
+  // The page has nothing but menus, banners and footers, so those are what it has to say.
+  return write(without(elementContent(tree.elements[0] as Element), excludes));
 }
 
 function without(content: Content, excludes: Excludes | undefined): Content {
   return excludes ? { ...content, omits: (node) => content.omits(node) || (isTag(node) && excludes(node)) } : content;
+}
+
+/** A root is written whatever `omits` says, so those that are excluded, or within what is, are taken out. */
+function withoutRoots(content: Content, excludes: Excludes | undefined): Content {
+  if (!excludes) return content;
+  const verdicts = new Map<Element, boolean>();
+  const isKept = (element: Element | undefined): boolean => {
+    if (!element) return true;
+    const verdict = verdicts.get(element) ?? (!excludes(element) && isKept(parentElement(element)));
+    verdicts.set(element, verdict);
+    return verdict;
+  };
+  return { ...content, roots: content.roots.filter(isKept) };
 }

@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { SITE, valuesOf } from '../../sources/site/read.js';
+import { describe, expect, test } from 'vitest';
+import { pathsOf, SITE, site, siteConfig, valuesOf } from '../../sources/site/read.js';
 
 const recordOf = async (html: string) => (await valuesOf({}, html))[0];
 const ld = (json: string) => `<script type="application/ld+json">${json}</script>`;
@@ -84,3 +84,40 @@ test.each([
   ],
   ['layout tables as blocks', '<table><tr><td><h1>a</h1><td>b</table>', '# a\n\nb'],
 ])('Markdown has %s', async (_name, html, markdown) => expect((await recordOf(html)).markdown).toBe(markdown));
+
+describe('markdown', () => {
+  const html =
+    '<div id=page><main><h1>A</h1><p>b<p class=draft>c<div class=share><a href=/d>d</a></div></main></div><nav>e</nav>';
+  const share = `[d](${SITE}/d)`;
+
+  test.each([
+    [{}, '# A\n\nb\n\nc'],
+    [{ content: 'full' }, `# A\n\nb\n\nc\n\n${share}`],
+    [{ exclude: ['main > .draft', 'h1'] }, 'b'],
+    [{ content: 'full', exclude: '.draft' }, `# A\n\nb\n\n${share}`],
+    [{ exclude: '#page' }, ''],
+    [{ content: 'full', exclude: 'main' }, ''],
+  ])('%j', async (markdown, expected) => expect((await valuesOf({ markdown }, html))[0].markdown).toBe(expected));
+
+  test('a field gives all of its element but what is excluded', async () => {
+    const extract = [{ fields: { text: { css: 'main', type: 'markdown' }, draft: '.draft' } }];
+    expect(await valuesOf({ extract, markdown: { exclude: '.draft' } }, html)).toEqual([
+      { text: `# A\n\nb\n\n${share}`, draft: 'c' },
+    ]);
+  });
+
+  test('links are followed from what is left out', async () => {
+    const { read } = await site({ markdown: { exclude: 'a' } });
+    expect(pathsOf(await read('/page', html))).toEqual(['/d']);
+  });
+
+  test('a faulty selector is refused', () =>
+    expect(siteConfig({ markdown: { exclude: ['p', 'a['] } })).rejects.toThrow(/markdown\.exclude.*CSS selector/s));
+
+  test('a change makes every page be read again, whatever its validators', async () => {
+    const sources = await Promise.all(
+      [{}, { content: 'full' }, { exclude: 'p' }].map((markdown) => site({ markdown })),
+    );
+    expect(new Set(sources.map(({ source }) => source.traits.rulesDigest)).size).toBe(3);
+  });
+});
