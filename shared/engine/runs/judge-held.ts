@@ -1,7 +1,7 @@
 // Judges the pages that fetchers held back as possible walls, such as a block page, once the walk has nothing else to
 // read. A page fails as a wall if enough others now show the same text. The rest are read again and kept. A wall on a
-// start page hides the pages behind it, and an added page is read with no others. So before such a page is cleared, a few
-// pages that were last read before it are probed for the same text.
+// page with links hides the pages behind it, as a failure does, and an added page is read with no others. In those cases a
+// few pages that an earlier run read are probed for the same text, before a held page is cleared.
 
 import { type Doubt, maskDoubt } from '../../base/doubts/doubt.js';
 import { LEAST_REPEATS, noRepeats, type ProbeResult, repeatCounter } from '../../sources/repeated-text.js';
@@ -26,7 +26,7 @@ import { scanTasks, type Turn } from './turn.js';
 
 const PROBES = 2 * LEAST_REPEATS;
 /** Added pages are to be sealed soon, so they wait for the other probes only if one of these shows a change. */
-const FIRST_PROBES_FOR_ADDED = 2;
+const FIRST_PROBES_FOR_ADDED = 3;
 
 /** A walk lasts through many runs, and a probe says nothing of what a run after it has met. */
 const isProbeSince = (run: number, { suspicion }: Task): boolean =>
@@ -74,6 +74,7 @@ export async function judgeHeld(ports: RunPorts, job: Turn, held: TaskRow<DoneTa
     counts: noRepeats(held.flatMap(({ value }) => heldText(value) ?? [])),
     candidates: [] as TaskRow[],
     isBusy: false,
+    hasLostLinks: false,
   });
   const repeats = repeatCounter(seen.counts);
   await scanTasks(ports, job, 'counting texts', (rows) => {
@@ -84,6 +85,7 @@ export async function judgeHeld(ports: RunPorts, job: Turn, held: TaskRow<DoneTa
       const probe = isProbeSince(since, value) ? probeResult(value) : undefined;
       repeats.add({ last, replacement: isCurrent ? suspicion?.replacement : undefined, isFresh, probe });
       seen.isBusy ||= isOpen(value);
+      seen.hasLostLinks ||= value.walk === walk.number && value.state !== 'done' && Boolean(last?.links);
     }
     const candidates = seen.candidates.concat(rows.filter((row) => canProbe(job, since, row)));
     seen.candidates = candidates.sort((a, b) => b.value.walk - a.value.walk).slice(0, PROBES);
@@ -97,7 +99,9 @@ export async function judgeHeld(ports: RunPorts, job: Turn, held: TaskRow<DoneTa
   const missing = (isQuick ? FIRST_PROBES_FOR_ADDED : PROBES) - usual - changed - unanswered;
   const toProbe = seen.candidates.slice(0, Math.max(0, missing));
   const wallSize = (task: Task): number | undefined => repeats.wallSize(heldText(task) as Replacement);
-  const mayHideOthers = held.some(({ value }) => standsForOthers(value) && wallSize(value) === undefined);
+  const mayHideOthers = held.some(
+    ({ value }) => (seen.hasLostLinks || standsForOthers(value)) && wallSize(value) === undefined,
+  );
   if (mayHideOthers && toProbe.length > 0) {
     return requeue(ports, job, toProbe, (task) =>
       task.state === 'done' ? probing(task, walk.number, run.number) : undefined,

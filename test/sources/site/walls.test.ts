@@ -216,9 +216,9 @@ describe('a page that is added after a walk', () => {
     expect(await add('/', WALL)).toMatchObject(REFUSED);
   });
 
-  test('costs two probes if it was edited, which do not vouch for a later one', async () => {
+  test('costs three probes if it was edited, which do not vouch for a later one', async () => {
     const { add } = await walked();
-    expect(await add('/t/oak', EDIT)).toMatchObject({ status: 'complete', updates: 1, requests: 4 });
+    expect(await add('/t/oak', EDIT)).toMatchObject({ status: 'complete', updates: 1, requests: 5 });
     expect(await add('/', WALL)).toMatchObject(REFUSED);
   });
 
@@ -228,6 +228,16 @@ describe('a page that is added after a walk', () => {
     expect(await bench.run({ kind: 'retry' })).toMatchObject({ status: 'complete', inserts: 1 });
     expect((await readHead(bench.store, 's')).lastFull).toMatchObject({ walk: 1 });
   });
+});
+
+test('a page that fails does not hide the copies behind it from a page with no links', async () => {
+  const site = await titledSite(Object.fromEntries(NAMES.map((name) => [name, page(name)])));
+  site.table['/'] = links(['/t/oak', '/t/ash']);
+  site.table['/t/oak'] = page('oak') + links(NAMES.slice(2).map((name) => `/t/${name}`));
+  const bench = testBench(site.source);
+  await bench.run();
+  Object.assign(site.table, { ...everywhere(() => away), '/t/oak': html('', 500) });
+  expect(await bench.run()).toMatchObject({ status: 'partial', rows: 0, doubts: [{ kind: 'repeated-text' }] });
 });
 
 test('probes that fail do not make a wall of two like pages, among as many that are as usual', async () => {
