@@ -22,8 +22,8 @@ import {
 } from './share-keys.js';
 
 const COMMIT_FORMAT = 1;
-/** On a laptop, fetchers wait for the database while a write lasts. */
-const KEYS_PER_WRITE = 2_500;
+/** Enough for most commits. On a laptop each write is a sync, and with random keys it rewrites much of their index. */
+const KEYS_PER_WRITE = 25_000;
 
 export interface Manifest {
   /** Files under `pending/`, and where each goes. */

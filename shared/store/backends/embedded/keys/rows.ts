@@ -39,10 +39,15 @@ export function named([key, over, state]: KeyUpdate): NamedUpdate {
 }
 
 function toStored(key: string, row: Selected<unknown>): StoredKey {
-  const state: KeyState = { hash: row[2], version: row[3], seq: row[4], seen: row[5] };
-  if (row[6] !== null) state.owner = row[6];
-  if (row[7] !== null) state.ownerSeen = row[7];
-  if (row[8] !== null) state.rehashed = row[8];
+  const state: KeyState = {
+    hash: row[2],
+    version: row[3],
+    seq: row[4],
+    seen: row[5],
+    owner: row[6] ?? undefined,
+    ownerSeen: row[7] ?? undefined,
+    rehashed: row[8] ?? undefined,
+  };
   if (row[9] !== null) state.erased = true;
   return { key, rev: row[1], state };
 }
