@@ -1,9 +1,19 @@
 // Has the built command write `stores/<version>/`, with what it then says of that store.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
@@ -62,11 +72,17 @@ async function fillStore() {
   await weir(0, 'run shop');
   await weir(0, 'compact shop');
   await weir(0, `erase shop ${ORIGIN}/shop/a`);
-  // A file in the way of its shard stops this run just past its commit point.
-  writeFileSync(join(store, 'data/tags'), '');
+  // A file in the way of its shard's folder stops this run just past its commit point.
+  const obstacle = join(store, `data/tags/dt=${new Date().toISOString().slice(0, 10)}`);
+  mkdirSync(dirname(obstacle));
+  writeFileSync(obstacle, '');
   await weir(1, 'run tags --id unsealed');
-  rmSync(join(store, 'data/tags'));
+  rmSync(dirname(obstacle), { recursive: true });
   await weir('SIGKILL', 'run orders --id killed', 'after=6');
+  for (const folder of ['pending/tags', 'staging/orders']) {
+    const path = join(store, folder);
+    if (!existsSync(path) || readdirSync(path).length === 0) throw new Error(`The runs left nothing in ${folder}.`);
+  }
 }
 
 function refuseLocalPaths() {
