@@ -1,5 +1,4 @@
 // The one place where bytes from outside become text. It guesses nothing: callers say which encoding was declared.
-import { isAscii, isUtf8, transcode } from 'node:buffer';
 import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 
 /** The WHATWG name for a label such as `latin1`, if it can be decoded. */
@@ -13,19 +12,8 @@ export function decoderFor(bytes: Uint8Array, encoding = 'utf-8', fatal = false)
   return new TextDecoder(getBOMEncoding(bytes) ?? encoding, { fatal });
 }
 
-/** Below this range a second call saves nothing, and above it the copy in UTF-16 costs what is saved. */
-const TRANSCODED_BYTES = { least: 1024, most: 64 * 1024 };
-
-/** Node 20 turns sound UTF-8 into UTF-16, and that into a string, in half the time that it takes to decode it. */
-function isQuickerByUtf16(bytes: Uint8Array, encoding: string): boolean {
-  if (encoding !== 'utf-8' || bytes.length < TRANSCODED_BYTES.least || bytes.length > TRANSCODED_BYTES.most)
-    return false;
-  return !getBOMEncoding(bytes) && !isAscii(bytes) && isUtf8(bytes);
-}
-
 /** Bytes that do not fit the encoding become U+FFFD. */
-export function decodeText(bytes: Uint8Array, encoding = 'utf-8'): string {
-  if (isQuickerByUtf16(bytes, encoding)) return transcode(bytes, 'utf8', 'utf16le').toString('utf16le');
+export function decodeText(bytes: Uint8Array, encoding?: string): string {
   return decoderFor(bytes, encoding).decode(bytes);
 }
 

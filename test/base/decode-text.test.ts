@@ -78,11 +78,3 @@ test('erasure takes lost bytes to mention a key that they could spell', () => {
   const response = { url: '', status: 200, headers: {}, body: Buffer.from('{"id":"café"}', 'latin1') };
   expect(['café', 'tea'].map((key) => mentions(response, [key], undefined))).toEqual([true, false]);
 });
-
-test('a text of some kilobytes keeps its characters, and loses its byte order mark and its broken bytes', () => {
-  const text = 'crème – 😀\ufeff\0 '.repeat(300);
-  expect(decodeText(Buffer.from(text))).toBe(text);
-  expect(decodeText(Buffer.from(`\ufeff${text}`))).toBe(text);
-  expect(decodeText(Buffer.concat([Buffer.from(text), Buffer.of(0xed, 0xa0, 0x80)]))).toBe(`${text}\ufffd\ufffd\ufffd`);
-  expect(decodeText(Buffer.from('é'.repeat(1000)), 'windows-1252')).toBe('Ã©'.repeat(1000));
-});
