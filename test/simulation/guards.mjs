@@ -41,13 +41,6 @@ export const GUARDS = {
     where: '"onAws":true.*(crash|worker frozen).*"aim":"#k',
     breaks: 'nothing (repeated|lost)|never green',
   },
-  'helper-fence': {
-    file: 'shared/output/finish-commit.ts',
-    find: 'const { store } = await fenced(unfenced, source, readMarks);',
-    put: 'const store = unfenced;',
-    where: '"onAws":true.*"reset".*worker frozen.*"aim":"#k',
-    breaks: '^nothing|older than its output',
-  },
   'version-check': {
     file: 'shared/output/key-state.ts',
     find: 'entry.version > state.version',

@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
 import { cancelRun } from '../../shared/app/control/controls.js';
 import { listFailed } from '../../shared/app/control/failed-tasks.js';
+import { resetSource } from '../../shared/app/control/reset.js';
 import type { HttpRequest } from '../../shared/base/http.js';
 import { addUrls } from '../../shared/engine/frontier/inbox.js';
 import { findRun } from '../../shared/engine/state/run-history.js';
 import { taskId } from '../../shared/engine/state/task-table.js';
+import { scanKeys } from '../../shared/output/key-state.js';
 import { readRow } from '../../shared/store/change-row.js';
 import { keyPartsKey, taskKey } from '../../shared/store/layout.js';
 import { collect } from '../support/stores.js';
@@ -51,6 +53,18 @@ test("a helper that froze over some of a commit's keys neither holds up the comm
   expect(await rig.run()).toMatchObject({ status: 'complete', inserts: 0, updates: 1_000 });
   await thawHelper();
   expect(await rig.run()).toMatchObject({ status: 'complete', rows: 0 });
+});
+
+test('a helper that froze through a reset leaves no key behind', async () => {
+  const rig = await createRig(API, () => json(Array.from({ length: 1_000 }, (_, id) => ({ id }))));
+  await rig.start();
+  const thawKeeper = await rig.freezeAt(/^write s#k\d/);
+  const thawHelper = await rig.freezeAt(/^write s#k\d/);
+  await thawKeeper();
+  await rig.idle();
+  await resetSource(rig.store, 's');
+  await thawHelper();
+  expect(await collect(scanKeys(rig.store, 's'))).toEqual([]);
 });
 
 test('a keeper that froze while cancelling a run leaves a URL that was added since', async () => {
