@@ -24,14 +24,19 @@ export class ShardFault extends WeirError {
   }
 }
 
-export async function readShard({ blobs }: Store, source: string, { path, checksum }: Shard): Promise<string[]> {
+/** A shard's stored bytes, checked against the index. */
+export async function readShardFile({ blobs }: Store, source: string, { path, checksum }: Shard): Promise<Buffer> {
   const content = await blobs.get(path);
-  if (content !== undefined && checksumOf(content) === checksum) return unpackShard(path, content);
+  if (content !== undefined && checksumOf(content) === checksum) return content;
   const fault = content === undefined ? 'is missing' : 'has changed since it was sealed';
   throw new ShardFault(
     path,
     `The shard ${blobs.locate(path)} ${fault}. Put it back, or start over with \`weir reset ${source}\`.`,
   );
+}
+
+export async function readShard(store: Store, source: string, shard: Shard): Promise<string[]> {
+  return unpackShard(shard.path, await readShardFile(store, source, shard));
 }
 
 /** The lines of several shards, in `seq` order. */

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { promisify } from 'node:util';
-import { createGzip, gunzip } from 'node:zlib';
+import { createGunzip, createGzip, gunzip, type ZlibOptions } from 'node:zlib';
 import { quoted } from '../base/records/quoted.js';
 import { rememberLast } from '../base/remember-last.js';
 import type { Resolution } from './key-state.js';
@@ -10,6 +10,7 @@ import { type Part, utf8Pieces } from './utf8-lines.js';
 const GZIP_LEVEL = 4;
 /** zlib waits for a turn of the event loop after each chunk, and the loop is busy. */
 const GZIP_CHUNK_BYTES = 2 ** 20;
+const LINE_FEED = 0x0a;
 
 export type Change = NonNullable<Resolution['change']>;
 
@@ -105,12 +106,31 @@ export async function packShard(path: string, rows: Iterable<Part>): Promise<Buf
   return Buffer.concat(packed);
 }
 
+/** Each chunk costs a turn of the event loop, which is slow to come while the same thread is fetching. */
+const gunzipOptions = ({ length }: Buffer): ZlibOptions => ({
+  chunkSize: Math.min(2 ** 20, Math.max(2 ** 14, 4 * length)),
+});
+
 /** The lines of a shard, without their line feeds. */
 export async function unpackShard(path: string, content: Buffer): Promise<string[]> {
-  // Each chunk costs a turn of the event loop, which is slow to come while the same thread is fetching.
-  const chunkSize = Math.min(2 ** 20, Math.max(2 ** 14, 4 * content.length));
-  const text = path.endsWith('.gz') ? await promisify(gunzip)(content, { chunkSize }) : content;
+  const text = path.endsWith('.gz') ? await promisify(gunzip)(content, gunzipOptions(content)) : content;
   return text.toString().split('\n').slice(0, -1);
+}
+
+/** The same lines, some at a time. A shard's whole text would outlive the young heap, and cost full collections. */
+export async function* unpackInPieces(path: string, content: Buffer): AsyncIterable<string[]> {
+  const chunks = path.endsWith('.gz') ? createGunzip(gunzipOptions(content)).end(content) : [content];
+  const unended: Buffer[] = [];
+  for await (const chunk of chunks as AsyncIterable<Buffer>) {
+    const lines: string[] = [];
+    let start = 0;
+    for (let end = chunk.indexOf(LINE_FEED); end >= 0; start = end + 1, end = chunk.indexOf(LINE_FEED, start)) {
+      if (start > 0) lines.push(chunk.toString('utf8', start, end));
+      else lines.push(Buffer.concat([...unended.splice(0), chunk.subarray(0, end)]).toString());
+    }
+    unended.push(chunk.subarray(start));
+    yield lines;
+  }
 }
 
 export function checksumOf(content: Buffer): string {

@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { checksumOf, packShard } from '../../shared/output/shard-file.js';
+import { checksumOf, packShard, unpackInPieces } from '../../shared/output/shard-file.js';
 
 // The checksums hardly compress, so 40,000 lines fill more than one of zlib's chunks.
 const line = (n) => `{"name":"é😀${n}","sum":"${checksumOf(Buffer.from(String(n)))}"}\n`;
@@ -32,4 +32,19 @@ test('a long row, as text or as bytes, is cut only between characters', async ()
   const wanted = checksumOf(Buffer.from(['{}\n', ...rows, ...rows, '{}\n'].join('').replaceAll('\u2028', '\\u2028')));
   const parts = ['{}\n', ...rows, ...rows.map((row) => Buffer.from(row)), '{}\n'];
   expect(checksumOf(await packShard('a.jsonl', parts))).toBe(wanted);
+});
+
+test.each(['a.jsonl', 'a.jsonl.gz'])('%s gives the same lines in pieces, wherever a chunk ends', async (path) => {
+  const lines = [
+    ...Array.from({ length: 3_000 }, (_, n) => `"${'é😀'.repeat(n % 50)}"`),
+    `"${'€'.repeat(50_000)}"`,
+    '{}',
+  ];
+  const content = await packShard(
+    path,
+    lines.map((line) => `${line}\n`),
+  );
+  const found: string[] = [];
+  for await (const piece of unpackInPieces(path, content)) found.push(...piece);
+  expect(found).toEqual(lines);
 });

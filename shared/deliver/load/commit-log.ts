@@ -1,16 +1,16 @@
 // A source's commits and rows as a loader reads them, from a position onward.
 import { messageOf, WeirError } from '../../base/errors.js';
-import { readLines, readShard, ShardFault } from '../../output/read-rows.js';
+import { readLines, readShard, readShardFile, ShardFault } from '../../output/read-rows.js';
 import { seqRangesOf } from '../../output/seq-ranges.js';
-import { weirOf } from '../../output/shard-file.js';
+import { unpackInPieces, weirOf } from '../../output/shard-file.js';
 import { type Commit, lastCommit, shardsAt, visibleCommit } from '../../output/shard-index.js';
 import { commitKey, commitPath, partition } from '../../store/layout.js';
 import type { Store } from '../../store/ports/store.js';
 
 /** A transaction takes whole commits until it has this many rows, or commits. */
 const TRANSACTION = { rows: 50_000, commits: 200 };
-/** The rows that are in memory as cells at one time. */
-const BATCH = { rows: 5_000, chars: 4 * 2 ** 20 };
+/** The most rows that are in memory as cells at one time. */
+const BATCH_ROWS = 5_000;
 
 /** The commits for one transaction: those after `from`, up to `lastCommit` at most. */
 export async function nextCommits(
@@ -55,7 +55,8 @@ async function* shardsOf(
   try {
     for (const shard of commits.flatMap(({ shards }) => shards)) {
       if (shard.firstSeq !== done + 1 || shard.lastSeq !== done + shard.rows || shard.lastSeq > lastSeq) break;
-      yield { lines: await readShard(store, source, shard), isAsSealed: shard.sealedAt === undefined };
+      for await (const lines of unpackInPieces(shard.path, await readShardFile(store, source, shard)))
+        yield { lines, isAsSealed: shard.sealedAt === undefined };
       done = shard.lastSeq;
     }
   } catch (error) {
@@ -80,14 +81,15 @@ export async function* readBatches(
   source: string,
   afterSeq: number,
   commits: readonly Commit[],
+  batchChars: number,
 ): AsyncIterable<Batch> {
   let [lines, chars, isAsSealed]: [string[], number, boolean] = [[], 0, true];
-  for await (const shard of shardsOf(store, source, afterSeq, commits)) {
-    isAsSealed &&= shard.isAsSealed;
-    for (const line of shard.lines) {
+  for await (const piece of shardsOf(store, source, afterSeq, commits)) {
+    isAsSealed &&= piece.isAsSealed;
+    for (const line of piece.lines) {
       lines.push(line);
       chars += line.length;
-      if (lines.length < BATCH.rows && chars < BATCH.chars) continue;
+      if (lines.length < BATCH_ROWS && chars < batchChars) continue;
       yield { lines, isAsSealed };
       [lines, chars] = [[], 0];
     }

@@ -24,6 +24,8 @@ export interface FoundColumn {
 /** One connection, to one schema. Table names are given without the schema, and unquoted. */
 export interface Database {
   limits: Limits;
+  /** How much JSON to write at a time. Less takes less memory, but without an index each batch's deletes scan the table. */
+  batchChars: number;
   /** Whether tables get a primary key. A column store finds keys without an index, which would only take memory. */
   hasPrimaryKeys: boolean;
   /** What follows a `SELECT` so that it locks its rows until the transaction ends. */

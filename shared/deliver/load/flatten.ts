@@ -102,12 +102,14 @@ const isTooLong = (path: readonly string[]): boolean =>
 
 const nameOf = (path: readonly string[]): string => path.map(snakeCase).join('__');
 
-function* unpacked(rows: readonly Packed[], { columns }: Table): Iterable<Cells> {
+/** It empties `rows` at its end, since a stream that has read them may itself last until a full collection. */
+function* unpacked(rows: Packed[], { columns }: Table): Iterable<Cells> {
   for (const row of rows) {
     const cells: Cells = new Array(columns.length);
     for (let at = 0; at < row.length; at += 2) cells[row[at] as number] = row[at + 1] as string;
     yield cells;
   }
+  rows.length = 0;
 }
 
 /** Changes `layout` in place. */

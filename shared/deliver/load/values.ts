@@ -1,14 +1,14 @@
 // A record's values as text that every database accepts for the column's type, so that no value can fail a load.
+/// <reference lib="es2024.string" />
 import { hash } from 'node:crypto';
 import { splitNumber } from 'lossless-json';
 import { ExactNumber, isJsonObject, type JsonValue, stringifyJson } from '../../base/records/json.js';
 
-/** NUL, which PostgreSQL cannot store, and half of a surrogate pair, which UTF-8 cannot. */
-const UNSTORABLE = /[\0\p{Cs}]/u;
-const EVERY_UNSTORABLE = new RegExp(UNSTORABLE, 'gu');
+/** UTF-8 cannot store half of a surrogate pair, and PostgreSQL cannot store NUL. */
+const isStorable = (text: string): boolean => text.isWellFormed() && !text.includes('\0');
 
 export const storableText = (text: string): string =>
-  UNSTORABLE.test(text) ? text.replace(EVERY_UNSTORABLE, '\uFFFD') : text;
+  isStorable(text) ? text : text.toWellFormed().replaceAll('\0', '\uFFFD');
 
 /** An entry of a PostgreSQL index takes 2,704 bytes. */
 const KEY_BYTES = 2_600;
@@ -18,7 +18,7 @@ export const DIGEST_MARK = '#sha256:';
 /** A key that cannot be stored or indexed becomes its start, escaped, and then its digest. So keys stay distinct. */
 export function storableKey(key: string): string {
   const isShort = key.length * 3 <= KEY_BYTES || Buffer.byteLength(key) <= KEY_BYTES;
-  if (isShort && !UNSTORABLE.test(key)) return key;
+  if (isShort && isStorable(key)) return key;
   return JSON.stringify(key.slice(0, KEY_PREFIX_CHARS)).slice(1, -1) + DIGEST_MARK + hash('sha256', key);
 }
 
@@ -30,8 +30,15 @@ export interface Digits {
   scale: number;
 }
 
+/** Such as a price, in which every digit counts. */
+const PLAIN_FRACTION = /^-?[1-9]\d*\.\d*[1-9]$/;
+
 /** Gives nothing for a number that would be longer than `most` digits when written out. */
 export function digitsOf(number: string, most: number): Digits | undefined {
+  if (number.length <= most && PLAIN_FRACTION.test(number)) {
+    const point = number.indexOf('.');
+    return { text: number, whole: number[0] === '-' ? point - 1 : point, scale: number.length - point - 1 };
+  }
   const { sign, digits, exponent } = splitNumber(number);
   const [whole, scale] = [Math.max(exponent + 1, 0), Math.max(digits.length - 1 - exponent, 0)];
   if (whole + scale > most) return undefined;

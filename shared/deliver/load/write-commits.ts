@@ -6,7 +6,7 @@ import type { DestinationOutline } from '../../config/destinations.js';
 import type { Row } from '../../output/read-commits.js';
 import type { Commit } from '../../output/shard-index.js';
 import type { Store } from '../../store/ports/store.js';
-import { erasedDigests, erasedSeqs, readBatches } from './commit-log.js';
+import { type Batch, erasedDigests, erasedSeqs, readBatches } from './commit-log.js';
 import type { Database } from './database.js';
 import { createFlattener } from './flatten.js';
 import type { Layout } from './layout.js';
@@ -91,13 +91,19 @@ export async function writeCommits(load: Load, write: Write): Promise<Written> {
     applied ??= structuredClone(layout);
   }
 
-  for await (const { lines, isAsSealed } of readBatches(store, source, afterSeq, commits)) {
+  /** Gives the keys to delete first. It is a function of its own so that no parsed row is kept while the database works. */
+  function flatten({ lines, isAsSealed }: Batch): string[] {
     const rows = lines.map((line) => parseJson(line) as Row);
     const { kept, outdated } =
       layout.mode === 'latest' ? lastRows(rows, hasEveryRow && isAsSealed) : { kept: rows, outdated: [] };
     for (const row of kept) flattener.add(row);
+    return outdated;
+  }
+
+  for await (const batch of readBatches(store, source, afterSeq, commits, db.batchChars)) {
+    const outdated = flatten(batch);
     const cells = flattener.take();
-    written.rows += rows.length;
+    written.rows += batch.lines.length;
     await changeSchema();
     if (written.isOutgrown) continue;
     if (outdated.length > 0) await deleteKeys(db, layout, outdated);

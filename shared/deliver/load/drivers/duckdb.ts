@@ -94,6 +94,7 @@ async function databaseOn(
 
   return {
     limits: { decimalDigits: DECIMAL_DIGITS, rowBytes: Number.POSITIVE_INFINITY },
+    batchChars: 4 * 2 ** 20,
     hasPrimaryKeys: false,
     forUpdate: '',
     qualified,

@@ -11,6 +11,8 @@ const CONNECT_MS = 15_000;
 /** A server that has frozen keeps its connections open. Rewriting a large table is silent too, so this is long. */
 const SILENCE_MS = 3_600_000;
 const COPY_PIECE_CHARS = 2 ** 16;
+/** Enough for most batches, whose cells are then garbage before the first wait for the server, while they are young. */
+const PIECES_AHEAD = 32;
 
 const TYPES: Record<ColumnType, string> = {
   boolean: 'boolean',
@@ -122,6 +124,7 @@ function databaseOn(client: pg.Client, schema: string, patienceMs: number): Data
   return {
     // A page takes a row of 8,160 bytes, with its header and its bitmap of nulls.
     limits: { decimalDigits: 16_000, rowBytes: 7_700 },
+    batchChars: 2 ** 20,
     hasPrimaryKeys: true,
     forUpdate: 'FOR UPDATE',
     qualified,
@@ -149,7 +152,7 @@ function databaseOn(client: pg.Client, schema: string, patienceMs: number): Data
       if (broken) throw broken;
       const names = columns.map(({ name }) => quoted(name)).join(', ');
       const copy = client.query(copyFrom(`COPY ${qualified(table)} (${names}) FROM STDIN`));
-      await pipeline(Readable.from(copyText(columns.length, rows), { highWaterMark: 1 }), copy);
+      await pipeline(Readable.from(copyText(columns.length, rows), { highWaterMark: PIECES_AHEAD }), copy);
     },
     scan(table, columns) {
       const copy = copyTo(`COPY (SELECT ${columns.map(asText).join(', ')} FROM ${qualified(table)}) TO STDOUT`);
