@@ -125,9 +125,9 @@ export function unclosedTags(project, scale = 1) {
   return oneResponse(project, { type: 'application/rss+xml', body, rows: 1 }, feedAt);
 }
 
-/** One page at the limit on elements, with four attributes on each. A misplaced tag sends it to the full parser. */
+/** One page at the limit on elements, with four attributes on each. An <xmp> sends it to the full parser. */
 export function manyElements(project, scale = 1) {
-  const body = `<title>A page</title><b><p></b>${'<p a b c d>x'.repeat(499_000 * scale)}`;
+  const body = `<title>A page</title><xmp></xmp>${'<p a b c d>x'.repeat(499_000 * scale)}`;
   return oneResponse(project, { type: 'text/html', body, rows: 1 }, (start) => ({
     type: 'site',
     start,

@@ -26,7 +26,7 @@ function savedPages(folders) {
   );
 }
 
-async function weir(pages) {
+async function weir(pages, extracted) {
   const paths = pages.map((_, at) => `/page/${at}`);
   const bodies = new Map(paths.map((path, at) => [path, pages[at]]));
   const lists = [];
@@ -48,7 +48,8 @@ async function weir(pages) {
     const result = await project.run();
     const rows = [...project.rows()].filter((row) => row.url.startsWith(`${url}/page/`));
     if (new Set(rows.map((row) => row.url)).size < rows.length) throw new Error('Weir gave a page twice.');
-    return { ...result, extracted: rows.filter((row) => row.markdown).length };
+    extracted.push(rows.filter((row) => row.markdown).length);
+    return result;
   });
 }
 
@@ -67,14 +68,16 @@ export async function againstTrafilatura({ runs, peers, folder }) {
   const megabytes = pages.reduce((sum, page) => sum + gunzipSync(page).length, 0) / 1e6;
   printHeading(`${pages.length} saved pages, ${megabytes.toFixed(0)} MB of HTML, into Markdown`, 'pages/s');
   const modes = peers ? ['fast', 'default'] : [];
+  const extracted = [];
   const results = await inTurns(
     runs,
-    () => weir(pages),
+    () => weir(pages, extracted),
     modes.map((mode) => () => trafilatura(pages, mode)),
   );
   const names = ['Weir', ...modes.map((mode) => `Trafilatura, ${mode}`)];
   for (const [at, result] of results.entries()) printResult(names[at], pages.length, result);
-  for (const [at, { extracted }] of results.entries()) printRatio(`pages with Markdown, ${names[at]}`, extracted);
+  for (const [at, result] of results.entries())
+    printRatio(`pages with Markdown, ${names[at]}`, at === 0 ? Math.min(...extracted) : result.extracted);
   if (peers) {
     const [ours, fast, usual] = results.map(({ cpu }) => cpu);
     printGoal("by CPU time, times Trafilatura's speed with fast=True", fast / ours, { atLeast: 5 });

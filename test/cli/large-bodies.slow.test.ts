@@ -9,7 +9,7 @@ const HEAP_MB = 200;
 const MB = 2 ** 20;
 
 /** Leaves a page to the full parser. */
-const MISNESTED = '<b><i></b></i>';
+const RARE = '<xmp></xmp>';
 const TITLED = { extract: [{ fields: { title: 'h1' } }] };
 
 const numbered = (count: number, each: (n: number) => string) => Array.from({ length: count }, (_, n) => each(n));
@@ -51,7 +51,7 @@ test('a response past a limit fails at its first try, by a name and a figure tha
     elements: [page('<br>'.repeat(MB)), '500,000', 'elements'],
     tags: [page('</x>'.repeat(MB)), '1,000,000', 'tags and comments'],
     attributes: [page(`<p ${numbered(100_000, (n) => `a${n}`).join(' ')}>`), '1,000', 'attributes on a tag'],
-    parsing: [page(MISNESTED + '<span>'.repeat(1000) + '</x>'.repeat(MB / 2)), '50,000,000', 'steps to parse it'],
+    parsing: [page(RARE + '<span>'.repeat(1000) + '</x>'.repeat(MB / 2)), '50,000,000', 'steps to parse it'],
     given: [page(long + '<a href=a></a>'.repeat(100), {}), '50,000,000', 'characters in its fields and links'],
     markdown: [
       page(`${'<blockquote>'.repeat(30)}<pre>${'a\n'.repeat(MB)}`, {}),
@@ -89,7 +89,7 @@ test('links past a limit are left out, and the summary names the limit', async (
 test('what is large but within the limits is read whole', async () => {
   const rule = { last: 'p:nth-last-child(2)', none: 'h2 ~ p', later: 'h1:has(~ p)' };
   const project = await projectOf({
-    script: page(`${MISNESTED}<script>${'a=1;'.repeat(2 * MB)}</script><h1>a</h1>`),
+    script: page(`${RARE}<script>${'a=1;'.repeat(2 * MB)}</script><h1>a</h1>`),
     siblings: page(`<h1>a</h1>${numbered(20_000, (n) => `<p>${n}`).join('')}`, { extract: [{ fields: rule }] }),
     number: api(`{"id":1,"digits":${'1'.repeat(MB)}}`),
   });

@@ -5,13 +5,13 @@ import { expect, test } from 'vitest';
 import { checkQuickTree } from '../support/reference-tree.js';
 
 const MANUALS = [
-  ['postgresql-doc-15', process.env.POSTGRES_MANUAL ?? '/usr/share/doc/postgresql-doc-15/html', 0.95],
-  ['python3.11-doc', '/usr/share/doc/python3.11/html', 0.9],
-  ['git-doc', '/usr/share/doc/git-doc', 0.9],
-  ['sqlite3-doc', '/usr/share/doc/sqlite3', 0.5],
+  ['postgresql-doc-15', process.env.POSTGRES_MANUAL ?? '/usr/share/doc/postgresql-doc-15/html'],
+  ['python3.11-doc', '/usr/share/doc/python3.11/html'],
+  ['git-doc', '/usr/share/doc/git-doc'],
+  ['sqlite3-doc', '/usr/share/doc/sqlite3'],
 ] as const;
 
-test.each(MANUALS)('the quick parser takes most of %s, and gives the standard tree', async (name, folder, share) => {
+test.each(MANUALS)('the quick parser takes nearly all of %s, and gives the standard tree', async (name, folder) => {
   const pages = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.html'));
   let taken = 0;
   for (const path of pages) {
@@ -21,5 +21,5 @@ test.each(MANUALS)('the quick parser takes most of %s, and gives the standard tr
   }
   console.log(`${name}: ${taken} of ${pages.length} pages`);
   expect(pages.length).toBeGreaterThan(100);
-  expect(taken / pages.length).toBeGreaterThan(share);
+  expect(taken / pages.length).toBeGreaterThan(0.99);
 });

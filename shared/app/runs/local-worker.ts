@@ -1,18 +1,15 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Log } from '../../base/log.js';
 import type { Engine } from '../../engine/worker/engine.js';
 import { type WorkerOptions, workWhile } from '../../engine/worker/work-while.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { threadedSealer } from './threaded-sealer.js';
-
-/** On a machine with memory to spare, V8 would let the heap grow to four times what is live before it collects. */
-const HEAP_GROWTH_PERCENT = 50;
+import { tuneV8 } from './tune-v8.js';
 
 export interface LocalWorkerOptions extends Pick<WorkerOptions, 'signal' | 'onTask'> {
   log: Log;
   /** Spells the commands that a notification suggests, with whatever flags lead to this store. */
   weir?: ((...words: string[]) => string) | undefined;
-  /** The process is Weir's own and not a user's program, so the worker may tune V8's heap and start a thread. */
+  /** The process is Weir's own and not a user's program, so the worker may tune V8 and start a thread. */
   ownsProcess?: boolean | undefined;
 }
 
@@ -33,9 +30,7 @@ export async function withLocalWorker<T>(
     return notifyWhileServing(localNotifier(store, config, options), signal, () => work(signal, engine));
   };
   if (!ownsProcess) return workWhile({ store, worker, log }, options, meanwhile);
-  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
-  // V8 would make a task's objects in the old heap, since they outlive a request, and there they keep its page alive.
-  setFlagsFromString('--no-allocation-site-pretenuring');
+  tuneV8(config);
   const { seal, close } = threadedSealer(store, workspace.dir, log);
   return workWhile({ store, worker, log, seal }, options, meanwhile).finally(close);
 }

@@ -1,4 +1,4 @@
-import { brotliDecompressSync, crc32, gunzipSync, inflateRawSync, inflateSync } from 'node:zlib';
+import { brotliDecompressSync, constants, crc32, gunzipSync, inflateRawSync, inflateSync } from 'node:zlib';
 import { messageOf } from '../../base/errors.js';
 import { Failure } from '../../base/failures.js';
 
@@ -82,11 +82,19 @@ export function hasZlibHeader(body: Buffer): boolean {
 
 function gunzip(body: Buffer, options: { maxOutputLength: number }): Buffer {
   try {
-    return gunzipSync(body, options);
+    return gunzipSync(body, { maxOutputLength: options.maxOutputLength, chunkSize: chunkSizeFor(body) });
   } catch (error) {
     if (!isGzip(body) || (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw error;
     return gunzipMembers(body, options.maxOutputLength);
   }
+}
+
+/** A gzip ends with its unpacked size. With room for all that, zlib needs one buffer and no copy. */
+function chunkSizeFor(body: Buffer): number {
+  const stated = body.length >= 4 ? body.readUInt32LE(body.length - 4) : 0;
+  // Junk after the stream would state any size.
+  const isLikely = stated <= Math.min(HARMLESS_BYTES, 30 * body.length);
+  return Math.max(constants.Z_DEFAULT_CHUNK, isLikely ? stated + 1 : 0);
 }
 
 /** zlib takes trailing junk for a broken second member, so this finds where each real member ends. */
