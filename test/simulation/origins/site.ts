@@ -111,8 +111,9 @@ export function siteOrigin({ name, chance, now }: OriginSetting, { isSteady = fa
     },
     addable() {
       if (chance.odds(0.3)) return urlOf(0);
-      // A wall shows only at a URL that has been read before.
-      if (isSteady) return chance.pick(links.flatMap((targets, from) => targets.map((to) => linkTo(from, to))));
+      // A wall shows only at a URL that has been read before, and a page's link to itself is not followed.
+      const followed = links.flatMap((all, from) => all.filter((to) => to !== from).map((to) => linkTo(from, to)));
+      if (isSteady) return chance.pick(followed);
       history.set(++islands, newPage(islands, []));
       return urlOf(islands);
     },

@@ -15,6 +15,7 @@ export interface WireWatch {
   onRequest(host: string): void;
   /** Gives the response its number. */
   onAnswer(): number;
+  onReceived(worker: string, url: string): void;
   onRecords(worker: string, url: string, served: number): void;
   onLie(worker: string, url: string): void;
 }
@@ -64,6 +65,7 @@ export function createWire(world: World, watch: WireWatch): Wire {
           world.trace?.(`${process.id} GET ${request.url} is answer ${served}: ${given?.status} ${given?.body ?? ''}`);
           process.after(delay(), () => {
             if (!given) return reject(new Failure('network', 'The connection was reset.'));
+            watch.onReceived(process.id, request.url);
             if (given.records) watch.onRecords(process.id, request.url, served);
             if (given.isLie) watch.onLie(process.id, request.url);
             const { status, headers = {}, body = '' } = given;

@@ -6,6 +6,8 @@ import { Broken, type World } from '../world.js';
 import type { Orders } from './orders.js';
 
 export interface TaskWatch {
+  /** A response replaces the worker's last one from that URL, which a follower has no claim of its own to clear. */
+  onReceived(worker: string, url: string): void;
   onRecords(worker: string, url: string, served: number): void;
   onLie(worker: string, url: string): void;
   onStaged(content: Buffer): void;
@@ -76,6 +78,7 @@ export function watchTasks(world: World, { erasing }: Orders): TaskWatch {
     ended,
     walkLiedTo: 0,
     onLie: (worker, url) => liedTo.add(`${worker} ${url}`),
+    onReceived: (worker, url) => onClaim(`${worker} ${url}`),
     onRecords: (worker, url, served) => received.set(`${worker} ${url}`, served),
     onStaged(content) {
       for (const [, served] of content.toString().matchAll(/"(?:served|summary)":"?(\d+)/g)) staged.add(Number(served));

@@ -55,6 +55,7 @@ export function watchPromises(world: World): Watch {
     sources,
     onRequest: watchRate(world),
     onAnswer: () => answeredAt.push(world.scheduler.now) - 1,
+    onReceived: (worker, url) => named(url.split('/')[3])?.tasks.onReceived(worker, url),
     onRecords: (worker, url, served) => named(url.split('/')[3])?.tasks.onRecords(worker, url, served),
     onLie: (worker, url) => named(url.split('/')[3])?.tasks.onLie(worker, url),
     onRow({ pk, sk }, value, old, rev = '') {
