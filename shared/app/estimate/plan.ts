@@ -97,6 +97,7 @@ export function planUsage(workload: Workload, cpuMs = CPU_MS): Usage {
   const slowdown = Math.max(1, MB_PER_VCPU / memoryMb);
   const intervalMs = 1020 / rate;
   const waitsOnQueue = intervalMs > maxWaitMs;
+  // A batch follows a chain only if its pages come quickly, so an API is priced at the most that it can cost.
   const batchSize = kind === 'api' || waitsOnQueue ? 1 : Math.min(MAX_BATCH, Math.floor(batchMs / intervalMs));
 
   const busyMs = latencyMs / Math.min(batchSize, concurrency) + cpuMs.page * slowdown;
