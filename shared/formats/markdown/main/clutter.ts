@@ -134,7 +134,7 @@ export function dropTeasers(layout: Layout): void {
     if (box.isHeading || box.links === 0) return false;
     if (box.element.name === 'table') return box.holds(column);
     if (!box.isBlock || isVital(layout, box) || box.holds(column)) return true;
-    if (box.text > text * 0.35 && (!column || column.holds(box))) return true;
+    if (box.text > text * (!column || column.holds(box) ? 0.35 : 0.6)) return true;
     const cards = box.children.filter(isCard);
     const isRow = cards.length > 1 && sumOf(cards, 'text') > box.text * 0.8;
     const isLinks = box.linked > box.text * 0.6 && !box.isText && !box.parent?.isText;

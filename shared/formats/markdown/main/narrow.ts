@@ -78,7 +78,7 @@ function isInText(core: Box, others: Box[]): boolean {
 /** An article may go on in a box of another design, if that is named so, is longer or has much prose. */
 function isBesideArticle(box: Box, core: Box, total: number): boolean {
   if (box.is(Is.body)) return box.prose <= box.text * 0.6;
-  if (core.is(Is.body)) return true;
+  if (core.is(Is.body) && box.text < core.text) return true;
   const isLonger = box.text > core.text && box.linked < box.text * 0.2;
   return !isLonger && (box.prose < total * 0.35 || box.prose < box.text * 0.8);
 }
