@@ -118,6 +118,8 @@ describe('nothing is lost of', () => {
       (at) => `<section id=method.filter${at} class=member><div class=member-signature>filter(test)</div>
         <div class=doc-comment>${paragraphs(1)}</div></section>`,
     )}<div>${paragraphs(9)}</div>`,
+    'a section of links after a long synopsis': `<h1>ALTER</h1><div class=synopsis><pre>${SENTENCE}\n${SENTENCE}</pre></div>
+      <div class=refsect1><h2>See also</h2><a href=/role>ALTER ROLE</a></div>`,
     'a table of contents': `<h1>Manual</h1><div>${paragraphs(4)}</div><div class=toc>${links(9, 'Chapter')}</div>`,
     'a page of links with a misleading name': `<h1>Index</h1><div class=menu>${links(30, 'Entry')}</div>`,
     'a text in wrappers with misleading names': `<h1>Oak</h1><div class=sidebar-layout><div class=paywall>${paragraphs(6)}</div></div>`,

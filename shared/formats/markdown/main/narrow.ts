@@ -83,7 +83,11 @@ function isBesideArticle(box: Box, core: Box, total: number): boolean {
   return !isLonger && (box.prose < total * 0.35 || box.prose < box.text * 0.8);
 }
 
-const isLinks = (box: Box): boolean => !box.isText && box.prose < box.text * 0.4 && box.linked > box.text * 0.2;
+const isLinks = (box: Box): boolean =>
+  !box.isText &&
+  !(box.headings > 0 && isSection(box.element)) &&
+  box.prose < box.text * 0.4 &&
+  box.linked > box.text * 0.2;
 
 /** Of what is above an article's text, keeps the headings, the prose, the lists and the picture. */
 function trimHead(layout: Layout, box: Box): void {
