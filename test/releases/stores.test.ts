@@ -3,6 +3,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { VERSION } from '../../shared/base/version.js';
 import { createProject } from '../support/project.js';
 import { ORIGIN, startOrigin } from './origin.mjs';
 
@@ -50,8 +51,8 @@ describe.each(readdirSync(STORES))('the store of %s', (version) => {
     expect(asked('/orders')[0]).toContain('after=6');
     expect([asked('/tags'), changes('tags')]).toEqual([[], ['insert x', 'insert y']]);
     expect(changes('notes').sort()).toEqual(['insert down', 'insert forbidden', 'insert sound']);
-    // Pages are read once more, since this release reads them differently. The erasure of `a` holds.
-    expect(asked('/shop/b')).toEqual(['200 /shop/b']);
+    // Another release's pages are read once more, since this one may read them differently. The erasure of `a` holds.
+    expect(asked('/shop/b')).toEqual([`${version === VERSION ? 304 : 200} /shop/b`]);
     expect(changes('shop').slice(shopBefore.length).sort()).toEqual(['delete d', 'insert f', 'update e']);
 
     // Fingerprints hold: of all that comes again, only what has changed is written.
