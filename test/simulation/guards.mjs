@@ -34,6 +34,14 @@ export const GUARDS = {
     where: '8000.*worker frozen.*"aim":"(#commits|.pending)',
     breaks: 'nothing (repeated|lost)',
   },
+  'key-condition': {
+    file: 'shared/store/backends/table-keys.ts',
+    find: 'updates) {\n      await table.write(',
+    put: `updates) {\n      await (${unconditional('({ table })')}).table.write(`,
+    where: '"lies":..,"skewMs":0,"leaseMs":8000.*"deletes":true,"type":"site".*"maxAge":"1s"',
+    freeze: '#k',
+    breaks: 'nothing (repeated|lost)|never green',
+  },
   'open-parts-written': {
     file: 'shared/output/share-keys.ts',
     find: 'of parts.open) await writePart(',
