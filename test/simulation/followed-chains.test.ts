@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { LOST_TO_FAIL } from '../../shared/engine/state/task.js';
 import { type TaskRow, visitTasks } from '../../shared/engine/state/task-table.js';
 import type { Answer } from './origins/answer.js';
 import { createRig } from './rig.js';
@@ -92,4 +93,24 @@ test('a token that the server steps through is never followed, since its pages c
   const rows: TaskRow[] = [];
   await visitTasks(rig.store, 's', (some) => rows.push(...some));
   expect(rows.map(({ value }) => 'followed' in value)).toEqual(Array(PAGES + 1).fill(false));
+});
+
+test('a page that kills its workers kills only one of them as a follower', async () => {
+  const rig = await chainRig();
+  await rig.start();
+  // Page 41 leads pages 42 to 45.
+  for (let deaths = 0; deaths < 1 + LOST_TO_FAIL; deaths++) await rig.freezeAt(/^GET .*after=45$/);
+  await rig.idle();
+  expect((await rig.tasks()).get(45)?.value.state).toBe('failed');
+  expect(rig.asked).toEqual([...NUMBERS.slice(0, 45), 41, 42, 43, 44]);
+  expect(await rig.rows()).toEqual(INSERTS.slice(0, 45));
+});
+
+test('a chain is followed again once it is past the pages that a dead worker may have read', async () => {
+  const rig = await chainRig();
+  await rig.start();
+  await rig.freezeAt(/^GET .*after=45$/);
+  await rig.freezeAt(/^GET .*after=58$/);
+  const followed = [...(await rig.tasks())].filter(([n, { value }]) => n > 40 && 'followed' in value).map(([n]) => n);
+  expect(Math.min(...followed)).toBe(47);
 });

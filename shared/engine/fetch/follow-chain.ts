@@ -8,6 +8,7 @@ import { taskKey } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
 import type { FrontierPorts } from '../context/ports.js';
 import type { Found } from '../frontier/admit.js';
+import { MAX_BATCH } from '../frontier/lanes.js';
 import { type ClaimedTask, isFinished } from '../state/task.js';
 import { type TaskRow, taskId, writeTasks } from '../state/task-table.js';
 import type { Outcome } from './try-task.js';
@@ -54,6 +55,18 @@ export function chainsOf(
     return isWorthIt && spare > 0 && mayStart() && new URL(found.url).host === host ? found : undefined;
   }
 
+  /**
+   * A follower may be what killed the leader's last worker. So the pages that it may have followed are claimed one by one,
+   * or each would follow to that page again, and cost another worker.
+   */
+  function goOneByOne({ lost, alone = 0 }: ClaimedTask, { finds = [] }: Outcome): void {
+    for (const found of finds) {
+      if (found.chained === undefined) continue;
+      const reach = lost ? Math.min(MAX_BATCH, Math.floor(found.chained * tuning.followShare)) : 0;
+      found.alone = Math.max(reach, alone - 1) || undefined;
+    }
+  }
+
   async function isNew(id: string): Promise<boolean> {
     if (taken.has(id)) return false;
     taken.add(id);
@@ -65,8 +78,7 @@ export function chainsOf(
   return {
     followers,
     async follow(leader, first) {
-      // A follower may be what killed the last worker, and the leader must not fail for that.
-      if (leader.value.lost) return;
+      if (leader.value.lost || leader.value.alone) return goOneByOne(leader.value, first);
       for (let count = 1, found = nextPage(first, count); found; ) {
         spare--;
         const id = taskId(found.identity);

@@ -21,7 +21,7 @@ const MAX_BUCKETS = 32;
 const ASSUMED_RATE_PER_REQUEST = 2;
 
 export type Found = TaskSpec &
-  Pick<Task, 'named' | 'priority' | 'leaf'> & {
+  Pick<Task, 'named' | 'priority' | 'leaf' | 'alone'> & {
     /** When the user asked for it. It is fetched after that, even if the walk has had it. */
     added?: { at: number } | undefined;
   };
@@ -87,7 +87,7 @@ function taskAfterAdding(
 /** The task that results from applying a find to the existing row, or nothing if the row stays as it is. */
 function taskAfterFind(old: Task | undefined, found: Found, job: Job, now: number): TaskWithoutLane | undefined {
   const { runtime, run, walk } = job;
-  const { url, depth, data, modified, named, priority, leaf } = found;
+  const { url, depth, data, modified, named, priority, leaf, alone } = found;
   const fresh = {
     url,
     depth,
@@ -96,6 +96,7 @@ function taskAfterFind(old: Task | undefined, found: Found, job: Job, now: numbe
     named,
     priority,
     leaf,
+    alone,
     addedAt: found.added ? Math.max(now, found.added.at) : old && isOwed(old) ? old.addedAt : undefined,
     walk: walk.number,
     state: 'pending' as const,

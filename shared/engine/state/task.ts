@@ -69,6 +69,8 @@ interface TaskRequest {
   priority?: Priority | undefined;
   /** The URL was added by itself, so its links are not followed. */
   leaf?: boolean | undefined;
+  /** How many pages of its chain, from this one on, may have no followers (`fetch/follow-chain.ts`). */
+  alone?: number | undefined;
   /** For a task that a user added: a time after the latest such request, and before the task was next fetched. */
   addedAt?: number | undefined;
   /** The number of the latest walk that reached this task. */
