@@ -6,8 +6,8 @@ import { rememberLast } from '../base/remember-last.js';
 import type { Resolution } from './key-state.js';
 import { type Part, utf8Pieces } from './utf8-lines.js';
 
-/** Half the time of zlib's default, for files an eighth larger. */
-const GZIP_LEVEL = 4;
+/** A third of the time of zlib's default, for files a tenth to a fifth larger. */
+const GZIP_LEVEL = 2;
 /** zlib waits for a turn of the event loop after each chunk, and the loop is busy. */
 const GZIP_CHUNK_BYTES = 2 ** 20;
 const LINE_FEED = 0x0a;
