@@ -133,6 +133,8 @@ export interface ReadContext {
   /** When the response was asked for, in epoch milliseconds. */
   at: number;
   last?: LastReading | undefined;
+  /** The server may have answered this request before, and that answer was lost. */
+  isRepeat?: boolean | undefined;
   /**
    * Sends a further request, such as for a detail page, and follows its redirects. It passes the same hook, stack, rate
    * and budget as the task's own, and is archived with it, so that a replay answers it with no request. Its body

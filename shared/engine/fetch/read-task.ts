@@ -10,7 +10,7 @@ import type { Entry } from '../../output/staging.js';
 import type { Reading, Replacement, TaskSpec } from '../../sources/source.js';
 import type { Job } from '../context/job.js';
 import { knownTest } from '../frontier/admit.js';
-import { isProbe, type PageCache, type Task } from '../state/task.js';
+import { isProbe, isRepeat, type PageCache, type Task } from '../state/task.js';
 import type { TaskRow } from '../state/task-table.js';
 import type { FillCounter } from '../state/vitals/fill-tally.js';
 import { openBookmark } from './bookmark.js';
@@ -194,7 +194,20 @@ export async function readTask(context: TaskContext, row: ClaimedRow): Promise<R
   }
   const { fill, signal: stopping } = context;
   const { reading, finish } = await runStep(
-    { runtime, redactor, store: ports, walk, runId: run.id, task: spec, claim: row.rev, last, fill, stopping, onPiece },
+    {
+      runtime,
+      redactor,
+      store: ports,
+      walk,
+      runId: run.id,
+      task: spec,
+      claim: row.rev,
+      last,
+      isRepeat: isRepeat(row.value),
+      fill,
+      stopping,
+      onPiece,
+    },
     responses,
   );
   checkSizes(reading, spec.data);

@@ -89,6 +89,7 @@ export interface StepInput {
   /** In a replay, that replay's number. */
   replay?: number | undefined;
   last?: LastReading | undefined;
+  isRepeat?: boolean | undefined;
   fill?: FillCounter | undefined;
   stopping?: AbortSignal | undefined;
   /** Takes each full piece. The source waits for it, and whatever it throws ends the step. */
@@ -198,7 +199,7 @@ function entryCollector(input: StepInput, responses: TaskResponses): EntryCollec
 
 /** Throws what `base/failures.ts` defines, and whatever `onPiece` or a further request threw. */
 export async function runStep(input: StepInput, responses: TaskResponses): Promise<Step> {
-  const { runtime, task, walk, last, stopping = NEVER } = input;
+  const { runtime, task, walk, last, isRepeat, stopping = NEVER } = input;
   const collector = entryCollector(input, responses);
   const errorsOfOurs = new Set<unknown>();
   let usedContext = false;
@@ -219,6 +220,7 @@ export async function runStep(input: StepInput, responses: TaskResponses): Promi
   const context: ReadContext = {
     at: responses.at,
     last,
+    isRepeat,
     stopping,
     fetch: (request) => tracked(responses.fetch(request)),
     download: (url) => tracked(files?.download(url) ?? Promise.reject(new Error('This source downloads no files.'))),

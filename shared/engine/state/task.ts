@@ -94,6 +94,8 @@ interface RetryHistory {
   dropped?: number | undefined;
   /** How many tries ended in a fault of Weir or its store. See `afterOwnFault`. */
   faults?: number | undefined;
+  /** It had ended, and was put back in its lane. */
+  reopened?: true | undefined;
   throttled?: { times: number; since: number } | undefined;
   error?: string | undefined;
   /** The URL with its secrets masked, for commands that list failures without knowing the secrets. */
@@ -323,7 +325,18 @@ export function promoted(task: PendingTask | WaitingTask, walk: number): Pending
 
 /** Puts a task back in its lane, with all its tries restored. */
 export function reopened(task: Task, walk: number): PendingTask {
-  return { ...requestOf(task), walk: isProbe(task) ? task.walk : walk, state: 'pending', memo: trustedCache(task) };
+  return {
+    ...requestOf(task),
+    walk: isProbe(task) ? task.walk : walk,
+    state: 'pending',
+    memo: trustedCache(task),
+    reopened: true,
+  };
+}
+
+/** Whether the server may have answered this request before. A refusal to go so fast does not count. */
+export function isRepeat({ lost, attempts, dropped, faults, reopened }: Task): boolean {
+  return Boolean(lost || attempts || dropped || faults || reopened);
 }
 
 /** Has a page read again as evidence. A page of the same walk carries its result along, since that still counts. */

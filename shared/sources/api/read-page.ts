@@ -23,7 +23,7 @@ import { lostParams } from './paging/keep-filter.js';
 import type { Page, Progress } from './paging/paginator.js';
 import { markWidth, tallyFor, totalPlace } from './paging/tally.js';
 import { requestOf, withParentFields } from './parent.js';
-import { afterExpiry } from './restart.js';
+import { afterExpiry, afterLostPage } from './restart.js';
 
 type PageReading = Reading<PageData, PageEvidence>;
 
@@ -170,15 +170,17 @@ export function pageReader(lists: Lists): ReadPage {
     // The list's count tells the walk's size only if no other list, window or stop at the cursor is part of the walk.
     const isWholeWalk = !incremental && !list.each && !list.parent && !config.job;
     const walkSize = isWholeWalk && total && reached > 0 ? Math.ceil((total * (step + 1)) / reached) : undefined;
-    const chained = isStreamed || paginator.isSnapshot?.(next) ? undefined : step + 1;
+    const chained = isStreamed || paginator.isSnapshot?.(data.state ?? paginator.first, page) ? undefined : step + 1;
     return { ...reading, tasks: [{ ...task, walkSize, chained }], evidence: swept && { id, swept } };
   }
 
-  return async (task, response, walk, parsed) => {
+  return async (task, response, walk, { parsed, isRepeat }) => {
     const data = dataOf(task);
     const reply = parsed ?? (await readReply(response, task.url));
     const readBody = (body: Body, gone?: true): PageReading => {
-      const reading = read(data, pageOf(body, response, data), walkFor(walk, data.list.each), gone);
+      const page = pageOf(body, response, data);
+      if (isRepeat && paginator.isSnapshot?.(data.state ?? paginator.first, page)) return afterLostPage(lists, data);
+      const reading = read(data, page, walkFor(walk, data.list.each), gone);
       return reading.doubt ? { ...reading, doubt: aboutList(reading.doubt, data.list) } : reading;
     };
     if (reply.kind === 'body') return readBody(reply);

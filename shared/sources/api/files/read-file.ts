@@ -30,7 +30,7 @@ export type ReadPage = (
   task: TaskSpec<PageData>,
   response: HttpResponse,
   walk: Walk,
-  parsed?: Body,
+  context: Pick<ReadContext, 'isRepeat'> & { parsed?: Body },
 ) => Promise<PageReading>;
 
 /** What a bookmark holds: how far the file is read, and what its rows have shown so far. */
@@ -81,14 +81,14 @@ export function unpacker({ format, hooks, maxBodySize }: ApiConfig): ResponseRul
 
 export function fileReader(config: ApiConfig, readPage: ReadPage): Source<PageData, PageEvidence>['read'] {
   const format = streamedFormat(config);
-  if (format === undefined) return (task, response, walk) => readPage(task, response, walk);
+  if (format === undefined) return readPage;
   const options = { format, csv: config.csv, encoding: config.encoding };
 
   async function readStream(
     task: TaskSpec<PageData>,
     response: HttpResponse,
     walk: Walk,
-    { bookmark, emit, stopping }: ReadContext,
+    { bookmark, emit, stopping, isRepeat }: ReadContext,
   ): Promise<PageReading> {
     const { readRows } = await import('../../../formats/data/rows.js');
     const saved = bookmark?.place as Place | undefined;
@@ -115,7 +115,10 @@ export function fileReader(config: ApiConfig, readPage: ReadPage): Source<PageDa
 
     for await (const { rows, after } of blocks()) {
       const data = { ...dataOf(task), ...(place && { newest: place.newest, unread: place.unread }) };
-      reading = await readPage({ ...task, data }, response, walk, { kind: 'body', body: rows, text: '', ended: false });
+      reading = await readPage({ ...task, data }, response, walk, {
+        parsed: { kind: 'body', body: rows, text: '', ended: false },
+        isRepeat,
+      });
       await emit(reading.records, reading.owner);
       const counts = { ...place?.counts };
       addCounts(counts, reading.counts ?? {});
@@ -132,12 +135,13 @@ export function fileReader(config: ApiConfig, readPage: ReadPage): Source<PageDa
     // In a replay the file comes whole, and may have more rows than a page can.
     const isArchivedFile = response.status === 200 && response.body.length > SMALL_BYTES;
     if (isArchivedFile) return readStream(task, response, walk, context);
-    if (response.stream === undefined) return readPage(task, response, walk);
+    if (response.stream === undefined) return readPage(task, response, walk, context);
     if (isResumed) return readStream(task, response, walk, context);
     const input = byteReader(response.stream);
     const start = await input.peek(SMALL_BYTES + 1);
     if (start.length === 0 && !mayBeEmpty(config)) throw new Failure('empty', NO_HEADER);
-    if (start.length <= SMALL_BYTES) return readPage(task, { ...response, body: start, stream: undefined }, walk);
+    if (start.length <= SMALL_BYTES)
+      return readPage(task, { ...response, body: start, stream: undefined }, walk, context);
     return readStream(task, { ...response, stream: input.rest() }, walk, context);
   };
 }

@@ -43,6 +43,9 @@ const MAX_EMPTY_PAGES = 1000;
 const MAX_TOKEN_LENGTH = 65_536;
 
 export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState> {
+  const isSameToken = (state: ChainState, token: JsonValue | undefined): boolean =>
+    state.token !== undefined && token !== undefined && canonicalJson(token) === canonicalJson(unpack(state.token));
+
   function advance(state: ChainState, page: Page): Progress<ChainState> {
     const reached = state.rows + page.length;
     const longest = Math.max(state.longest, page.length);
@@ -50,7 +53,7 @@ export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState
     const text = token === undefined ? '' : canonicalJson(token);
     const blank = token === undefined || ['null', 'false', '""', '{}', '[]'].includes(text);
     const end = { reached, token: blank ? state.token : pack(token) };
-    const stuck = state.token !== undefined && text === canonicalJson(unpack(state.token));
+    const stuck = isSameToken(state, token);
     const mark = marks.page(page.records);
     const repeats = mark === state.page ? state.repeats + 1 : 0;
     const at = { page: state.pages + 1, noun: chain.noun };
@@ -97,6 +100,7 @@ export function chainPaginator(chain: Chain, marks: Marks): Paginator<ChainState
     ask: ({ token }) => chain.ask(token === undefined ? undefined : unpack(token)),
     advance,
     holdsToken: ({ token }) => token !== undefined,
-    isSnapshot: ({ snapshot }) => snapshot === true,
+    isSnapshot: (state, page) =>
+      state.snapshot === true || (!chain.isCursor && isSameToken(state, chain.tokenOf(page))),
   };
 }

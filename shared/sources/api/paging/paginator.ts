@@ -39,8 +39,8 @@ export interface Paginator<State = unknown> {
   advance(state: State, page: Page): Progress<State>;
   /** Whether the request carries something from the server that may expire. */
   holdsToken?(state: State): boolean;
-  /** Whether the server keeps the place, so that the same request gives the next page each time. */
-  isSnapshot?(state: State): boolean;
+  /** Whether the server keeps the place, so that the same request gives the next page each time. `page` is its answer. */
+  isSnapshot?(state: State, page: Page): boolean;
   /** Whether a 404 here can only mean that the list is over. */
   isPastEnd?(state: State): boolean;
   /** Whether the request only looks beyond the apparent end, where a server may refuse it in any way. */
