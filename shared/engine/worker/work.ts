@@ -23,16 +23,21 @@ export interface WorkOptions {
   onTask?: ((source: string) => void) | undefined;
 }
 
-/** A sleep that something else can end early. */
-function alarm({ clock }: Engine): { sleep(ms: number): Promise<void>; ring(): void } {
+/** Lets something else end a wait early. If it rings while nobody waits, it ends the next wait. */
+interface Alarm {
+  during<T>(wait: (rung: AbortSignal) => Promise<T>): Promise<T>;
+  sleep(ms: number): Promise<void>;
+  ring(): void;
+}
+
+function alarm({ clock }: Engine): Alarm {
   let bell = new AbortController();
-  return {
-    async sleep(ms) {
-      await clock.sleep(ms, bell.signal);
-      if (bell.signal.aborted) bell = new AbortController();
-    },
-    ring: () => bell.abort(),
+  const during: Alarm['during'] = async (wait) => {
+    const result = await wait(bell.signal);
+    if (bell.signal.aborted) bell = new AbortController();
+    return result;
   };
+  return { during, sleep: (ms) => during((rung) => clock.sleep(ms, rung)), ring: () => bell.abort() };
 }
 
 /** Works these sources until the signal aborts. It then finishes the open requests and stores their results. */
@@ -90,7 +95,10 @@ export async function work(engine: Engine, { sources, signal: outer, onTask }: W
         await room.sleep(KEEPER_SLEEP_MS.most);
         continue;
       }
-      const [incoming] = await queue.receive({ max: 1, hideForMs: engine.tuning.forgottenMs[0], wants, signal });
+      // A lane that ends makes room for a message that was not wanted before, so it ends this wait too.
+      const [incoming] = await room.during((rung) =>
+        queue.receive({ max: 1, hideForMs: engine.tuning.forgottenMs[0], wants, signal: rung }),
+      );
       if (incoming === undefined || signal.aborted) continue;
       // Removed at once: if this process dies, the keeper finds the lane sooner than the message would come back.
       await queue.remove([incoming.receipt]);

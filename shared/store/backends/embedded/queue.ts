@@ -81,6 +81,7 @@ export function sqliteQueue(db: Database, name: string, clock: Clock, random: Ra
       const woken = new AbortController();
       const wake = (): void => woken.abort();
       waiting.add(wake);
+      if (options.signal?.aborted) wake();
       options.signal?.addEventListener('abort', wake);
       try {
         const wait = await db.read(() => timeUntilDue(options));
