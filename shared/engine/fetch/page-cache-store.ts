@@ -2,7 +2,7 @@
 // share most of their links, so an object has each task once, and a page has their numbers.
 
 import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
+import { gunzipSync, gzip } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import type { TaskSpec } from '../../sources/source.js';
 import { linksPath } from '../../store/layout.js';
@@ -63,7 +63,8 @@ export function pageCacheStore({ blobs, random }: Store, source: string, recent:
   async function load(from: string): Promise<StoredPages | undefined> {
     const content = await blobs.get(from);
     if (content === undefined) return undefined;
-    const json = await promisify(gunzip)(content, { chunkSize: 2 ** 18 });
+    // Tasks wait for this in their host's slots, and it takes less time than the parsing that follows.
+    const json = gunzipSync(content);
     const stored: StoredPages = JSON.parse(json.toString());
     recent.set(from, stored, { size: json.length });
     return stored;

@@ -1,4 +1,13 @@
-import { closeSync, createReadStream, openSync, renameSync, statSync, writeFile, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  createReadStream,
+  openSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFile,
+  writeFileSync,
+} from 'node:fs';
 import { link, open, readdir, readFile, rm, stat, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -11,7 +20,7 @@ import { explainFault } from './faults.js';
 import { createDurably, pruneFolder, syncAndClose, unlessMissing } from './folders.js';
 import type { Modes } from './modes.js';
 
-/** Writing this much takes less time than a trip to the thread pool. */
+/** Reading or writing this much takes less time than a trip to the thread pool. */
 const SMALL_BYTES = 256 * 1024;
 const PARALLEL = { concurrency: 16 };
 /** Files that a file manager leaves in any folder that it shows. */
@@ -31,6 +40,10 @@ async function writeSynced(file: string, content: Content, mode: number): Promis
     throw error;
   }
   await syncAndClose(descriptor);
+}
+
+async function readWhole(file: string): Promise<Buffer> {
+  return statSync(file).size <= SMALL_BYTES ? readFileSync(file) : readFile(file);
 }
 
 async function exists(file: string): Promise<boolean> {
@@ -113,7 +126,7 @@ export function fileBlobs(root: string, modes: Modes, scratchFolder: () => strin
 
   return {
     put: async (path, content, options) => put(fileOf(path), content, options?.ifAbsent).catch(explain),
-    get: async (path) => unlessMissing(readFile(fileOf(path))).catch(explain),
+    get: async (path) => unlessMissing(readWhole(fileOf(path))).catch(explain),
     putStream: (path, chunks) => keepingSourceError(chunks, (content) => put(fileOf(path), content).catch(explain)),
     async *getStream(path, { start = 0 } = {}) {
       const file = fileOf(path);
