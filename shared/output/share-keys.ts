@@ -66,7 +66,8 @@ export async function writeFreeParts(store: Store, commit: CommitKeys, signal?: 
   for (let written: string | undefined; ; ) {
     const token = store.random.token();
     const parts = await changeRow<Parts>(store, keyPartsKey(commit.source), (now) => {
-      if (now?.manifest !== commit.manifest) return undefined;
+      // After a lost reply the token may be there already. A second part under it would be struck off unwritten.
+      if (now?.manifest !== commit.manifest || now.open.some((taken) => taken.token === token)) return undefined;
       const open = now.open.filter((taken) => taken.token !== written);
       if (now.next < now.count && !signal?.aborted)
         return { ...now, next: now.next + 1, open: [...open, { part: now.next, token }] };
