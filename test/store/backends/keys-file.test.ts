@@ -1,4 +1,6 @@
 // The embedded store's keys, where they differ from the contract's: in a file that can be lost or swapped by itself.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
@@ -120,6 +122,32 @@ test('a file that is ahead of the table is refused, unless a commit is being fin
   await store.keys.advance('s', 'two', created(['b']));
   await swapRow(store, commitKey('s', 1), commit, { number: 1 });
   expect(await staleIndexFault(store, 's')).toBeUndefined();
+});
+
+test('finishing a commit does not vouch for a file that has later ones', async () => {
+  const dir = await write(scratchFolder(), 'one', created(['a']));
+  const later = await write(await write(copyOf(dir), 'two', created(['b'])), 'three', created(['c']));
+  cpSync(join(later, KEYS_FILE), join(dir, KEYS_FILE));
+  const store = embeddedStore(dir);
+  await store.keys.advance('s', 'two', created(['b']));
+  expect(await staleIndexFault(store, 's')).toMatch(/newer than the rest of the store/);
+});
+
+test('a new file does not take over the log of a deleted one that another process has open', async () => {
+  const dir = await write(scratchFolder(), 'one', created(['old']));
+  const hold = `const db = require('better-sqlite3')(process.argv[1]);
+    db.exec('UPDATE keys SET seen = 2');
+    console.log('open');
+    process.stdin.on('end', () => db.close()).resume();`;
+  const holder = spawn(process.execPath, ['-e', hold, join(dir, KEYS_FILE)]);
+  onTestFinished(() => void holder.kill());
+  await once(holder.stdout, 'data');
+  rmSync(join(dir, KEYS_FILE));
+  const { keys } = embeddedStore(dir);
+  await keys.clear('s');
+  await keys.advance('s', 'two', created(['new']));
+  // The copy has what a power cut would leave.
+  expect(await embeddedStore(copyOf(dir)).keys.get('s', ['new'])).toMatchObject([{ rev: 'two' }]);
 });
 
 test('a process that stays open follows the file when another replaces it', async () => {

@@ -91,7 +91,7 @@ function stepper(db: Sqlite.Database, keysDb: Sqlite.Database, isUpgrading: () =
     // If the file was lost between two steps, the old mark stays and goes on saying so.
     if (keys.reaches(source, marks.get(source))) {
       const copy = keysDb.transaction(() => [...byRev].map(([rev, updates]) => keys.advance(source, rev, updates)));
-      for (const mark of copy.immediate().slice(-1)) marks.set(source, mark);
+      for (const mark of copy.immediate()) marks.raise(source, mark);
     }
     remove.run(pk, rows.at(-1)?.[0]);
     return true;

@@ -1,5 +1,5 @@
 // The keys have a database of their own, so that a commit's keys never wait for the fetchers' write lock, nor they for it.
-import { chmodSync, chownSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { codeOf } from '../../../../base/errors.js';
@@ -68,8 +68,11 @@ function createFile(root: string): void {
 
 /** Creates the file if need be. */
 export function connectKeys(root: string): Sqlite.Database {
+  const file = join(root, KEYS_FILE);
+  // A process may hold a deleted file open. A new file that shared its log's index would write a log that cannot be replayed.
+  if (existsSync(`${file}-shm`) && !existsSync(file)) removeKeysFile(root);
   createFile(root);
-  return connect(join(root, KEYS_FILE), (db) => ensureSchema(db, root, () => db.exec(SCHEMA)));
+  return connect(file, (db) => ensureSchema(db, root, () => db.exec(SCHEMA)));
 }
 
 export function removeKeysFile(root: string): void {

@@ -94,7 +94,7 @@ function inBulk(
 export interface KeyRows {
   get(source: string, keys: readonly string[]): (StoredKey | undefined)[];
   page(source: string, after: string): Page<StoredKey> | undefined;
-  /** Gives the source's newest revision. */
+  /** Gives the mark of `rev`. */
   advance(source: string, rev: string, updates: Iterable<NamedUpdate>): Mark;
   retract(source: string, rev: string, keys: readonly string[]): void;
   /** Deletes a bounded number of keys, and says whether there were any. */
@@ -174,7 +174,7 @@ export function keyRows(db: Statements): KeyRows {
       }
       const changes = insert(created, own) + update(changed, own);
       if (changes > 0) count.run(changes, own.id);
-      return newest.get({ source }) as Mark;
+      return { id: own.id, rev, changes: own.changes + changes };
     },
 
     retract(source, rev, keys) {
