@@ -114,3 +114,18 @@ test('a chain is followed again once it is past the pages that a dead worker may
   const followed = [...(await rig.tasks())].filter(([n, { value }]) => n > 40 && 'followed' in value).map(([n]) => n);
   expect(Math.min(...followed)).toBe(47);
 });
+
+test('a list starts over if a dead worker may have followed it to where the server steps through one token', async () => {
+  let place = 44;
+  const rig = await chainRig({}, (n) => {
+    if (n === 0) place = 44;
+    return n === 44 && page(place < PAGES ? [{ id: place++ }] : [], 44);
+  });
+  await rig.start();
+  const thaw = await rig.freezeAt(/^GET .*after=44$/);
+  const dying = rig.freezeAt(/^put /);
+  void thaw();
+  await dying;
+  await rig.idle();
+  expect(await rig.rows()).toEqual(INSERTS);
+});

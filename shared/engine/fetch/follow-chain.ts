@@ -62,7 +62,9 @@ export function chainsOf(
   function goOneByOne({ lost, alone = 0 }: ClaimedTask, { finds = [] }: Outcome): void {
     for (const found of finds) {
       if (found.chained === undefined) continue;
-      const reach = lost ? Math.min(MAX_BATCH, Math.floor(found.chained * tuning.followShare)) : 0;
+      // The share counts the followers too.
+      const most = Math.floor((found.chained * tuning.followShare) / (1 - tuning.followShare));
+      const reach = lost ? Math.min(MAX_BATCH, most) : 0;
       found.alone = Math.max(reach, alone - 1) || undefined;
     }
   }

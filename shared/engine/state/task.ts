@@ -69,7 +69,7 @@ interface TaskRequest {
   priority?: Priority | undefined;
   /** The URL was added by itself, so its links are not followed. */
   leaf?: boolean | undefined;
-  /** How many pages of its chain, from this one on, may have no followers (`fetch/follow-chain.ts`). */
+  /** How many pages of its chain, from this one on, a dead worker may have followed (`fetch/follow-chain.ts`). */
   alone?: number | undefined;
   /** For a task that a user added: a time after the latest such request, and before the task was next fetched. */
   addedAt?: number | undefined;
@@ -335,8 +335,8 @@ export function reopened(task: Task, walk: number): PendingTask {
 }
 
 /** Whether the server may have answered this request before. A refusal to go so fast does not count. */
-export function isRepeat({ lost, attempts, dropped, faults, reopened }: Task): boolean {
-  return Boolean(lost || attempts || dropped || faults || reopened);
+export function isRepeat({ lost, attempts, dropped, faults, reopened, alone }: Task): boolean {
+  return Boolean(lost || attempts || dropped || faults || reopened || alone);
 }
 
 /** Has a page read again as evidence. A page of the same walk carries its result along, since that still counts. */
