@@ -5,7 +5,7 @@ import { checkMessage } from '../limits.js';
 import type { Database } from './database.js';
 
 /** How soon a waiting receiver notices another process's message. */
-const POLL_MS = 100;
+export const POLL_MS = 100;
 const RETENTION_MS = 14 * 24 * 3_600_000;
 /** A message is only a hint, so it is not worth a sync. */
 const UNSYNCED = { durable: false };
