@@ -2,9 +2,9 @@
 import { load } from 'cheerio';
 import { type AnyNode, type Element, isTag } from 'domhandler';
 import { expect } from 'vitest';
-import { commonAttributes } from '../../shared/formats/html/quick/nodes.js';
+import { commonAttributes, roleOf, styleOf } from '../../shared/formats/html/quick/nodes.js';
 import { quickTree } from '../../shared/formats/html/quick/scan.js';
-import { innerHtml } from '../../shared/formats/html/tree.js';
+import { innerHtml, isHidden } from '../../shared/formats/html/tree.js';
 
 const COMMON = ['class', 'id', 'role', 'style', 'href', 'rel', 'itemprop', 'hidden', 'aria-hidden'] as const;
 
@@ -12,7 +12,13 @@ const COMMON = ['class', 'id', 'role', 'style', 'href', 'rel', 'itemprop', 'hidd
 function outline(node: AnyNode, lines: string[] = [], depth = 0): string[] {
   const siblings = node.parent?.children ?? [];
   const own = isTag(node)
-    ? [node.namespace, node.name, COMMON.map((name) => commonAttributes(node)[name]), Object.entries(node.attribs)]
+    ? [
+        node.namespace,
+        node.name,
+        COMMON.map((name) => commonAttributes(node)[name]),
+        [roleOf(node), styleOf(node), isHidden(node)],
+        Object.entries(node.attribs),
+      ]
     : [node.type, 'data' in node && node.data];
   lines.push(`${depth} ${JSON.stringify(own)}`);
   if (depth > 0 && siblings.length < 50) {

@@ -21,4 +21,6 @@ function compileLess(): void {
   if (!process.versions.node.startsWith('20.')) return;
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
   setFlagsFromString('--interrupt-budget=250000');
+  // To V8, a string that is a slice or has wide characters is of another shape, and it gives up on a call after four.
+  setFlagsFromString('--max-valid-polymorphic-map-count=12');
 }

@@ -1,8 +1,8 @@
 // What a page shows and offers, in the few terms that tell a page from a wall. It takes one pass over the tree.
 import { type Element, isTag, isText } from 'domhandler';
 import { parseTree } from './parse-tree.js';
-import { commonAttributes, mayHaveAttribute } from './quick/nodes.js';
-import { isHidden, type Tree, textOf, titleOf, UNSHOWN } from './tree.js';
+import { commonAttributes, roleOf } from './quick/nodes.js';
+import { firstChild, isHidden, type Tree, textOf, titleOf, UNSHOWN } from './tree.js';
 
 export interface Outline {
   title: string;
@@ -31,9 +31,6 @@ export interface SparseBody {
 
 const LEFT_OUT = new Set([...UNSHOWN, 'nav', 'aside', 'footer', 'dialog', 'select', 'svg', 'head']);
 const FURNITURE_ROLES = new Set(['navigation', 'banner', 'contentinfo', 'complementary', 'search', 'dialog']);
-const ROLE = /role/i;
-/** The attributes that can take an element out of the page's own part. */
-const ROLE_OR_HIDING = /role|hidden|style/i;
 const OBJECTS = /^(a|area|img|video|audio|i?frame|object|embed|input|textarea|select)$/;
 const RUNS_AS_SCRIPT = /^\s*$|script|module/i;
 /** A form with more text than this wraps the page, as in ASP.NET, and its text is the page's own. */
@@ -42,8 +39,7 @@ const LONGEST_SPARSE_TEXT = 400;
 
 const squeezed = (text: string): string => text.replace(/\s{2,}|[^\S ]/g, ' ').trim();
 
-const isMain = (element: Element): boolean =>
-  element.name === 'main' || (mayHaveAttribute(element, ROLE) && commonAttributes(element).role === 'main');
+const isMain = (element: Element): boolean => element.name === 'main' || roleOf(element) === 'main';
 
 function asksToSignIn({ name, attribs: { type = '', autocomplete = '' } }: Element): boolean {
   return name === 'input' && (type.toLowerCase() === 'password' || /username|current-password/i.test(autocomplete));
@@ -52,8 +48,7 @@ function asksToSignIn({ name, attribs: { type = '', autocomplete = '' } }: Eleme
 function isLeftOut(element: Element, inContent: boolean): boolean {
   const { name } = element;
   if (LEFT_OUT.has(name) || (name === 'header' && !inContent)) return true;
-  if (!mayHaveAttribute(element, ROLE_OR_HIDING)) return false;
-  const { role } = commonAttributes(element);
+  const role = roleOf(element);
   return (role !== undefined && FURNITURE_ROLES.has(role)) || (name !== 'body' && isHidden(element));
 }
 
@@ -76,7 +71,7 @@ export function outlineOf(tree: Tree): Outline {
   let [proseLength, signInFields] = [0, 0];
 
   function visit(parent: Element, inLink: boolean, inContent: boolean): void {
-    for (let child = parent.children[0] ?? null; child; child = child.next) {
+    for (let child = firstChild(parent); child; child = child.next) {
       if (isText(child)) {
         const text = child.data.trim();
         if (text) parts.push(text);

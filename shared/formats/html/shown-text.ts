@@ -1,6 +1,6 @@
 // An element's text as a reader sees it: blocks and cells apart, and words whole across inline tags.
 import { type Element, isTag, isText } from 'domhandler';
-import { commonAttributes } from './quick/nodes.js';
+import { styleOf } from './quick/nodes.js';
 import { isHidden, UNSHOWN } from './tree.js';
 
 /** What a browser's own style sheet puts on lines of its own. */
@@ -74,7 +74,7 @@ export function shownText(root: Element, edges?: TagEdges): string {
 
 export function separatorOf(element: Element): string {
   const { name } = element;
-  const { style } = commonAttributes(element);
+  const style = styleOf(element);
   const display = style && DISPLAY.exec(style);
   if (display) return display[1] ? '\n' : ' ';
   if (BLOCKS.has(name)) return '\n';

@@ -1,9 +1,9 @@
 // A page's tree, built by the HTML standard's algorithm, so that a selector copied from a browser finds the same here.
-import { type Element, isTag, isText, type ParentNode } from 'domhandler';
+import { type ChildNode, type Element, isTag, isText, type ParentNode } from 'domhandler';
 import { serialize } from 'parse5';
 import { adapter, type Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
 import { type Counter, stepCounter } from './limits.js';
-import { commonAttributes } from './quick/nodes.js';
+import { commonAttributes, isPlain } from './quick/nodes.js';
 import type { Selector } from './selector.js';
 
 /** What these hold is code, or is not shown. */
@@ -42,9 +42,13 @@ function groupedByName(elements: Element[]): Map<string, Element[]> {
 export const titleOf = ({ named }: Tree): Element | undefined =>
   named('title').find(({ namespace }) => !namespace?.endsWith('svg'));
 
+/** Reading past the end of a list would make V8 discard the compiled code. */
+export const firstChild = ({ children }: ParentNode): ChildNode | null =>
+  children.length > 0 ? (children[0] as ChildNode) : null;
+
 /** The elements below `parent`, in document order. As in a browser, a template's content is not among them. */
 export function descendants(parent: ParentNode, found: Element[] = []): Element[] {
-  for (const child of parent.children) {
+  for (let child = firstChild(parent); child; child = child.next) {
     if (!isTag(child)) continue;
     found.push(child);
     descendants(child, found);
@@ -89,7 +93,7 @@ function* candidates(tree: Tree, { reach }: Selector, scope: Element): Generator
 /** Like `textContent`, without the scripts and styles inside, with a line feed for a `<br>` and `edge` for other tags. */
 export function textOf(element: Element, edge = ''): string {
   let text = '';
-  for (const child of element.children) {
+  for (let child = firstChild(element); child; child = child.next) {
     if (isText(child)) text += child.data;
     else if (isTag(child) && !UNSHOWN.has(child.name))
       text += child.name === 'br' ? '\n' : edge + textOf(child, edge) + edge;
@@ -106,6 +110,7 @@ export function innerHtml(element: Element): string {
 }
 
 export function isHidden(element: Element): boolean {
+  if (isPlain(element)) return false;
   const { hidden, 'aria-hidden': ariaHidden, style } = commonAttributes(element);
   return hidden !== undefined || ariaHidden === 'true' || (style !== undefined && /display\s*:\s*none/i.test(style));
 }

@@ -1,9 +1,9 @@
 // Chooses which parts of a page are its content. How they are written is the business of `write.ts`.
 import { type Element, isTag, isText } from 'domhandler';
 import { parseTree } from '../html/parse-tree.js';
-import { commonAttributes } from '../html/quick/nodes.js';
-import { descendants, isHidden, type Tree, textOf, UNSHOWN } from '../html/tree.js';
-import { type Content, elementsIn, walk } from './content.js';
+import { commonAttributes, roleOf } from '../html/quick/nodes.js';
+import { descendants, isHidden, type Tree, textOf, treeOf, UNSHOWN } from '../html/tree.js';
+import { type Content, chosen, elementsIn, walk } from './content.js';
 import { type Shown, shownContent } from './shown.js';
 import { NOT_PROSE } from './write.js';
 
@@ -11,7 +11,6 @@ const FURNITURE_ROLES = new Set(['navigation', 'banner', 'contentinfo', 'complem
 const FURNITURE_NAMES =
   /(^|\s)(nav(bar|igation|header|footer)?|breadcrumbs?|skip-link|cookie-(banner|consent|notice))(\s|$)/i;
 const MAY_BE_NAMED = new Set(['div', 'ul', 'ol', 'a', 'table']);
-/** Attributes are parsed when they are first read, and many of these elements are never looked at. */
 const NEVER_MAIN = new Set('a span li img svg path script link meta option input'.split(' '));
 const POP_UP_NAMES = /modal|dialog|pop-?up|overlay|cookie|consent|menu|drawer/i;
 /** A page that shows this many characters of text has content of its own. */
@@ -22,20 +21,22 @@ const LEAST_ARTICLE = 200;
 const LONGEST_NOTICE = 1000;
 
 /** The content of an element: everything visible in it. */
-export const elementContent = (element: Element): Content => shownContent([element], descendants(element, [element]));
+export const elementContent = (element: Element): Content =>
+  shownContent([element], treeOf(descendants(element, [element]), false));
 
 /** The page's `<main>`, or else its body, without menus, banners and footers. */
-export function pageContent({ elements }: Tree): Content {
-  const shown = shownContent(elements.slice(0, 1), elements);
-  const page: Content = { ...shown, omits: (node) => shown.omits(node) || (isTag(node) && isFurniture(node, shown)) };
+export function pageContent(tree: Tree): Content {
+  const { elements } = tree;
+  const shown = shownContent(elements.slice(0, 1), tree);
+  const page = chosen(shown, shown.roots, (node) => shown.omits(node) || isFurniture(node, shown));
   const mains = elements.filter(
     (element) =>
       isMain(element) &&
       !isHidden(element) &&
-      !shown.isWithin(element, (outer) => (outer !== element && isMain(outer)) || shown.isReplaced(outer)),
+      !shown.isWithin(element, (outer) => (outer !== element && isMain(outer)) || shown.replaced.has(outer)),
   );
   const inMains = measure(page, mains, ENOUGH_TEXT);
-  const content = inMains.length > 0 || inMains.hasImage ? { ...page, roots: mains } : page;
+  const content = inMains.length > 0 || inMains.hasImage ? chosen(page, mains, page.omits) : page;
   const { length } = content === page ? measure(page, page.roots, ENOUGH_TEXT) : inMains;
   if (length >= ENOUGH_TEXT) return content;
   const articles = revealArticles(page, shown, length);
@@ -45,17 +46,20 @@ export function pageContent({ elements }: Tree): Content {
 }
 
 const isMain = (element: Element): boolean =>
-  element.name === 'main' || (!NEVER_MAIN.has(element.name) && commonAttributes(element).role === 'main');
+  element.name === 'main' || (roleOf(element) === 'main' && !NEVER_MAIN.has(element.name));
 
-const namesFurniture = (names: string | undefined): boolean => names !== undefined && FURNITURE_NAMES.test(names);
+function isNamedAsFurniture(element: Element): boolean {
+  const { class: classes, id } = commonAttributes(element);
+  return (classes !== undefined && FURNITURE_NAMES.test(classes)) || (id !== undefined && FURNITURE_NAMES.test(id));
+}
 
 function isFurniture(element: Element, { isWithin, step }: Shown): boolean {
   const { name } = element;
-  const { role, class: classes, id } = commonAttributes(element);
+  const role = roleOf(element);
   if (name === 'nav' || (role !== undefined && FURNITURE_ROLES.has(role))) return true;
   // Older pages mark menus and footers with a class. A wrapper of the whole page may have such a class too, and so may
   // Bootstrap's tabs.
-  const isNamed = MAY_BE_NAMED.has(name) && (namesFurniture(classes) || namesFurniture(id)) && role !== 'tablist';
+  const isNamed = MAY_BE_NAMED.has(name) && isNamedAsFurniture(element) && role !== 'tablist';
   if (isNamed && !elementsIn(element, step).some((inner) => /^(h[12]|article)$/.test(inner.name))) return true;
   if (name !== 'header' && name !== 'footer' && name !== 'aside') return false;
   // An article's own header holds its title, and its asides are notes.
@@ -100,10 +104,10 @@ function revealArticles(page: Content, shown: Shown, shownLength: number): Eleme
       !/^(dialog|button|svg)$/.test(element.name) &&
       !isFurniture(element, shown) &&
       !POP_UP_NAMES.test(`${element.attribs.id} ${element.attribs.class} ${element.attribs.role}`));
-  const search: Content = { ...page, omits: (node) => page.omits(node) && !(isTag(node) && isCandidate(node)) };
+  const search = chosen(page, page.roots, (node) => page.omits(node) && !isCandidate(node));
   const streamed = new Set(shown.standIns.values());
   walk(search, page.roots[0] as Element, (node) => {
-    if (!isTag(node) || node.name === 'head' || streamed.has(node) || shown.isReplaced(node)) return false;
+    if (!isTag(node) || node.name === 'head' || streamed.has(node) || shown.replaced.has(node)) return false;
     if (!isCandidate(node)) return true;
     candidates.push(node);
     return false;

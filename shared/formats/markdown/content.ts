@@ -2,17 +2,24 @@
 import { type ChildNode, type Element, isTag } from 'domhandler';
 import type { Counter } from '../html/limits.js';
 import { commonAttributes } from '../html/quick/nodes.js';
-import { descendants, textOf } from '../html/tree.js';
+import { descendants, firstChild, textOf } from '../html/tree.js';
 
 export interface Content {
   /** Written in this order, even those that `omits` would leave out. */
   roots: Element[];
-  /** Whether a node is left out, with all that it holds. */
-  omits(node: ChildNode): boolean;
+  /** Whether an element is left out, with all that it holds. */
+  omits(element: Element): boolean;
+  /** Placeholders that a streamed part replaces. They are the only texts that are left out by themselves. */
+  replaced: ReadonlySet<ChildNode>;
   /** Elements whose place is taken by the children of another, such as the slot for a part that is streamed in later. */
   standIns: ReadonlyMap<Element, Element>;
   /** Counts visits to nodes, so that a page which has the same nodes searched over and over is refused. */
   step: Counter;
+}
+
+/** The same page with other parts chosen. A spread would give each a shape of its own, which is slower to read. */
+export function chosen({ replaced, standIns, step }: Content, roots: Element[], omits: Content['omits']): Content {
+  return { roots, omits, replaced, standIns, step };
 }
 
 /** What a visitor returns: `false` to skip the element's children, or a function to call after them. */
@@ -20,7 +27,7 @@ export type Visit = boolean | (() => void);
 
 /** Visits the content below `root` in document order, without recursion. */
 export function walk(content: Content, root: Element, visit: (node: ChildNode) => Visit): void {
-  const { standIns, step } = content;
+  const { omits, replaced, standIns, step } = content;
   /** For each open element, the node after it and what its visitor returned. */
   const nexts: (ChildNode | null)[] = [];
   const leaves: Visit[] = [];
@@ -33,18 +40,20 @@ export function walk(content: Content, root: Element, visit: (node: ChildNode) =
       continue;
     }
     step();
-    const standIn = standIns.size > 0 && isTag(node) ? standIns.get(node) : undefined;
-    const leave = standIn !== undefined || (!content.omits(node) && visit(node));
-    if (leave && isTag(node)) {
+    if (!isTag(node)) {
+      if (replaced.size === 0 || !replaced.has(node)) visit(node);
+      node = node.next;
+      continue;
+    }
+    const standIn = standIns.size > 0 ? standIns.get(node) : undefined;
+    const leave = standIn !== undefined || (!omits(node) && visit(node));
+    if (leave) {
       nexts.push(node.next);
       leaves.push(leave);
       node = firstChild(standIn ?? node);
     } else node = node.next;
   }
 }
-
-const firstChild = ({ children }: Element): ChildNode | null =>
-  children.length > 0 ? (children[0] as ChildNode) : null;
 
 /** All elements below one, content or not. */
 export function elementsIn(element: Element, step: Counter): Element[] {

@@ -1,7 +1,7 @@
 // The numbers that a browser shows before the items of an ordered list.
 import { type Element, isTag } from 'domhandler';
 import { isHidden } from '../html/tree.js';
-import { type Content, walk } from './content.js';
+import { type Content, chosen, walk } from './content.js';
 
 /** A number that Markdown can write, or a label such as `b.` or `iv.` that it has no list for. */
 export type ItemNumber = number | string;
@@ -23,7 +23,8 @@ const ROMAN = { m: 1000, cm: 900, d: 500, cd: 400, c: 100, xc: 90, l: 50, xl: 40
 export function numberItems(content: Content, list: Element, numbers: Map<Element, ItemNumber>): void {
   const items: Element[] = [];
   // An item that is not chosen as content still takes its number.
-  walk({ ...content, omits: (node) => isTag(node) && isHidden(node) && content.omits(node) }, list, (node) => {
+  const numbered = chosen(content, content.roots, (element) => isHidden(element) && content.omits(element));
+  walk(numbered, list, (node) => {
     if (isTag(node) && node.name === 'li') items.push(node);
     return isTag(node) && node.name !== 'li' && !LISTS.has(node.name);
   });

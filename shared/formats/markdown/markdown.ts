@@ -1,10 +1,10 @@
 // Markdown is made in two steps on the parsed tree: choosing the content, and writing it.
-import { type Element, isTag } from 'domhandler';
+import type { Element } from 'domhandler';
 import type { ResolveUrl } from '../html/resolve-url.js';
 import type { MarkdownOptions } from '../html/schema.js';
 import type { Tree } from '../html/tree.js';
 import { elementContent, pageContent } from './choose.js';
-import { type Content, parentElement } from './content.js';
+import { type Content, chosen, parentElement } from './content.js';
 import { mainContent } from './main/main-content.js';
 import { writeMarkdown } from './write.js';
 
@@ -32,7 +32,8 @@ export function pageMarkdown(tree: Tree, resolve: ResolveUrl, choice: Choice = {
 }
 
 function without(content: Content, excludes: Excludes | undefined): Content {
-  return excludes ? { ...content, omits: (node) => content.omits(node) || (isTag(node) && excludes(node)) } : content;
+  if (!excludes) return content;
+  return chosen(content, content.roots, (node) => content.omits(node) || excludes(node));
 }
 
 /** A root is written whatever `omits` says, so those that are excluded, or within what is, are taken out. */
@@ -45,5 +46,5 @@ function withoutRoots(content: Content, excludes: Excludes | undefined): Content
     verdicts.set(element, verdict);
     return verdict;
   };
-  return { ...content, roots: content.roots.filter(isKept) };
+  return chosen(content, content.roots.filter(isKept), content.omits);
 }

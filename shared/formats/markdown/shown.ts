@@ -1,9 +1,9 @@
 // Decides which nodes a reader can see: the visible ones, and hidden ones that a tab, an accordion or streamed HTML
 // reveals.
-import { type ChildNode, type Element, isComment, isTag } from 'domhandler';
+import { type ChildNode, type Element, isComment } from 'domhandler';
 import { stepCounter } from '../html/limits.js';
 import { commonAttributes } from '../html/quick/nodes.js';
-import { isHidden } from '../html/tree.js';
+import { isHidden, type Tree } from '../html/tree.js';
 import { type Content, elementsIn, hasClass, nextElement, parentElement, textIn } from './content.js';
 import { isTabPanel } from './tabs.js';
 
@@ -23,14 +23,12 @@ export interface Shown extends Content {
   revealed: Set<Element>;
   /** Whether the element itself or one that it is shown within passes the test. */
   isWithin(element: Element, test: (ancestor: Element) => boolean): boolean;
-  /** Whether a node is a placeholder that a streamed part replaces. */
-  isReplaced(node: ChildNode): boolean;
 }
 
-/** `elements` are those of the tree, or of the part of it that `roots` hold. */
-export function shownContent(roots: Element[], elements: Element[]): Shown {
+/** `part` is the tree, or the part of it that `roots` hold. */
+export function shownContent(roots: Element[], part: Tree): Shown {
   const step = stepCounter('write its Markdown');
-  const { standIns, replaced } = streamedParts(elements, step);
+  const { standIns, replaced } = streamedParts(part, step);
   const slots = new Map([...standIns].map(([slot, part]) => [part, slot]));
   const revealed = new Set<Element>();
   const questions = new Set<Element>();
@@ -60,7 +58,7 @@ export function shownContent(roots: Element[], elements: Element[]): Shown {
     return elementsIn(button, step).some(({ name }) => TITLE.test(name));
   }
 
-  for (const button of elements.filter(({ name }) => name === 'button')) {
+  for (const button of part.named('button')) {
     if (!isQuestion(button)) continue;
     questions.add(button);
     const controlled = button.attribs['aria-controls'];
@@ -79,9 +77,8 @@ export function shownContent(roots: Element[], elements: Element[]): Shown {
     return revealed.has(element) || answerIds.has(attribs.id ?? '') || isTabPanel(element) || hasClass(element, ANSWER);
   }
 
-  function omits(node: ChildNode): boolean {
+  function omits(node: Element): boolean {
     if (replaced.size > 0 && replaced.has(node)) return true;
-    if (!isTag(node)) return false;
     if (node.name === 'dialog' || (isHidden(node) && !isFolded(node))) return true;
     if (node.name === 'button') return !questions.has(node);
     return (
@@ -89,7 +86,7 @@ export function shownContent(roots: Element[], elements: Element[]): Shown {
     );
   }
 
-  return { roots, omits, standIns, step, revealed, isWithin, isReplaced: (node) => replaced.has(node) };
+  return { roots, omits, replaced, standIns, step, revealed, isWithin };
 }
 
 /**
@@ -97,11 +94,11 @@ export function shownContent(roots: Element[], elements: Element[]): Shown {
  * and removes the placeholder that runs from there to the comment `/$`. A slot `P:1` has no placeholder.
  */
 function streamedParts(
-  elements: Element[],
+  { elements, named }: Tree,
   step: Content['step'],
 ): { standIns: Map<Element, Element>; replaced: Set<ChildNode> } {
   const [standIns, replaced] = [new Map<Element, Element>(), new Set<ChildNode>()];
-  const slots = elements.filter((slot) => slot.name === 'template' && /[BP]:\w+$/.test(slot.attribs.id ?? ''));
+  const slots = named('template').filter((slot) => /[BP]:\w+$/.test(slot.attribs.id ?? ''));
   if (slots.length === 0) return { standIns, replaced };
   const parts = new Map(
     elements.filter((part) => commonAttributes(part).hidden !== undefined).map((part) => [part.attribs.id, part]),

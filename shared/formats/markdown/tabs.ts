@@ -1,7 +1,7 @@
 // Tabs name their panels in a strip above them all. In Markdown each name belongs before its own panel.
 import { type Element, isTag } from 'domhandler';
 import type { Counter } from '../html/limits.js';
-import { commonAttributes } from '../html/quick/nodes.js';
+import { roleOf } from '../html/quick/nodes.js';
 import { elementsIn, hasClass, nextElement, parentElement } from './content.js';
 
 const PANEL_CLASS = /(?:^|\s)(?:tab-?pane|tabs?[-_]{0,2}panel|tab-?content|tabbed-block)(?:\s|$)/i;
@@ -9,10 +9,10 @@ const PANEL_CLASS = /(?:^|\s)(?:tab-?pane|tabs?[-_]{0,2}panel|tab-?content|tabbe
 const MAX_WRAPPERS = 2;
 
 export const isTabPanel = (element: Element): boolean =>
-  commonAttributes(element).role === 'tabpanel' || hasClass(element, PANEL_CLASS);
+  roleOf(element) === 'tabpanel' || hasClass(element, PANEL_CLASS);
 
 export const isTabStrip = (element: Element): boolean =>
-  commonAttributes(element).role === 'tablist' || hasClass(element, /(?:^|\s)tabbed-labels(?:\s|$)/);
+  roleOf(element) === 'tablist' || hasClass(element, /(?:^|\s)tabbed-labels(?:\s|$)/);
 
 /** Each panel with its tab, or none if the panels that follow the strip are not one for each tab. */
 export function pairTabs(strip: Element, step: Counter): [panel: Element, tab: Element][] {

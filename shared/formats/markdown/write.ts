@@ -1,7 +1,7 @@
 // Writes content as Markdown in one pass over its tree. This file says what each element becomes.
 import { type ChildNode, type Element, isTag, isText } from 'domhandler';
 import { type Counter, counter, MAX_ELEMENTS, MAX_MARKDOWN_CHARS } from '../html/limits.js';
-import { commonAttributes } from '../html/quick/nodes.js';
+import { commonAttributes, roleOf, styleOf } from '../html/quick/nodes.js';
 import type { ResolveUrl } from '../html/resolve-url.js';
 import { ANNOTATIONS, separatorOf } from '../html/shown-text.js';
 import { UNSHOWN } from '../html/tree.js';
@@ -117,7 +117,7 @@ class Writer {
         if (!this.#isOneLine && !this.#blocks.isAtStart) this.#blocks.write('---');
         return false;
     }
-    const { role } = commonAttributes(element);
+    const role = roleOf(element);
     if (role === 'heading')
       return this.#heading(element, Number(/^[1-6]$/.exec(element.attribs['aria-level'] ?? '') ?? 2));
     const separator = role === 'tab' ? '\n' : name === 'label' ? ' ' : separatorOf(element);
@@ -154,7 +154,7 @@ class Writer {
       inline.text('“');
       return () => inline.text('”');
     }
-    const mark = commonAttributes(element).style?.includes('line-through') ? DELETED : MARKS.get(name);
+    const mark = styleOf(element)?.includes('line-through') ? DELETED : MARKS.get(name);
     const isPlain = mark !== DELETED && (inline.codeDepth > 0 || this.#isTerm);
     return mark && !isPlain ? inline.mark(mark) : undefined;
   }
@@ -331,7 +331,7 @@ const spellBar = (pair: string): string => (pair === '\\|' ? '\\Vert ' : `${pair
 function scriptOf(element: Element): string | undefined {
   const { name } = element;
   if (name === 'sup' || name === 'sub') return name;
-  const { style } = commonAttributes(element);
+  const style = styleOf(element);
   const aligned = style && /vertical-align\s*:\s*(sup|sub)/i.exec(style)?.[1]?.toLowerCase();
   if (aligned) return aligned;
   if (!hasClass(element, /(?:^|\s)(?:sup|superscript|subscript)(?:\s|$)/)) return undefined;

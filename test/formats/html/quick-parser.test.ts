@@ -58,3 +58,13 @@ test.each([
 ])('it leaves %s to the full parser', (_name, html) => {
   expect(checkQuickTree(html)).toBe(false);
 });
+
+test.each([
+  '<p class="a" ROLE="main">x</p><p class="role" title="hidden">y</p>',
+  '<p id=a style=display:none>x</p><p id="b"hidden>y</p><p\fAria-Hidden="true">z</p>',
+  '<body class="a"><p>x</p><body hidden role="main">',
+  '<p><b style="display: none">x<p>y',
+  '<svg><g xlink:role="main"></g></svg>',
+])('the quick parser misses no role, style or hiding in %j', (html) => {
+  expect(checkQuickTree(html)).toBeTruthy();
+});

@@ -1,6 +1,6 @@
 import { decodeHTMLAttribute } from 'entities/decode';
 import { MAX_ATTRIBUTES } from '../limits.js';
-import { nameReader } from './names.js';
+import { interned, nameReader } from './names.js';
 import { lowerAscii } from './tags.js';
 import { unsure } from './unsure.js';
 
@@ -37,7 +37,12 @@ const EQUALS = 61;
 const DOUBLE_QUOTE = 34;
 const SINGLE_QUOTE = 39;
 
-const nameAt = nameReader(lowerAscii);
+/** Longer names are mostly made up for one site, and would push each other out. */
+const LONGEST_KEPT_NAME = 12;
+const nameAt = nameReader(
+  (name) => (name.length > LONGEST_KEPT_NAME ? lowerAscii(name) : interned(lowerAscii(name))),
+  LONGEST_KEPT_NAME,
+);
 
 /** Carriage returns are gone before the page is scanned. */
 function isSpace(code: number): boolean {
@@ -128,16 +133,30 @@ function keepIfCommon(common: CommonAttributes, name: string, html: string, from
   else if (name === 'aria-hidden') common['aria-hidden'] ??= valueAt(html, from, to);
 }
 
-/** The plain way in which nearly every tag is written. */
+/** The way in which nearly every tag is written. */
 const USUAL = /(?:[ \n\t]+[\w:-]+(?:="[^"]*"|='[^']*')?){0,100}[ \n\t]*\/?>/y;
+
+/** The same, with no attribute that could hide the element or give it a role or a style. */
+const PLAIN =
+  /(?:[ \n\t]+(?!(?:xlink:)?role|style|(?:aria-)?hidden)[\w:-]+(?:="[^"]*"|='[^']*')?){0,100}[ \n\t]*\/?>/iy;
+
+/** As `skipAttributes` for a tag that is `PLAIN`, and 0 for any other. */
+export function skipPlainAttributes(html: string, from: number): number {
+  if (html.charCodeAt(from) === CLOSE) return from + 1;
+  return skipMatch(PLAIN, html, from);
+}
+
+function skipMatch(pattern: RegExp, html: string, from: number): number {
+  pattern.lastIndex = from;
+  if (!pattern.test(html)) return 0;
+  const end = pattern.lastIndex;
+  return html.charCodeAt(end - 2) === SLASH ? -end : end;
+}
 
 /** Gives what `passAttributes` gives, but faster. */
 export function skipAttributes(html: string, from: number): number {
   if (html.charCodeAt(from) === CLOSE) return from + 1;
-  USUAL.lastIndex = from;
-  if (!USUAL.test(html)) return passAttributes(html, from);
-  const end = USUAL.lastIndex;
-  return html.charCodeAt(end - 2) === SLASH ? -end : end;
+  return skipMatch(USUAL, html, from) || passAttributes(html, from);
 }
 
 /**
@@ -150,6 +169,12 @@ export function readAttributes(html: string, from: number): Attributes {
   const attributes = blankAttributes();
   passAttributes(html, from, attributes);
   return attributes;
+}
+
+export function commonOf(attributes: Attributes): CommonAttributes {
+  const common = blankCommonAttributes();
+  for (const name of Object.keys(common) as (keyof CommonAttributes)[]) common[name] = attributes[name];
+  return common;
 }
 
 export function readCommonAttributes(html: string, from: number): CommonAttributes {

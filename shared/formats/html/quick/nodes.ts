@@ -1,10 +1,16 @@
 // Nodes of domhandler's shape that point into the page. Most are never looked at, and so are never decoded.
-import type { ChildNode, Element, ParentNode } from 'domhandler';
+import type { ChildNode, Document, Element, ParentNode } from 'domhandler';
 import { decodeHTML } from 'entities/decode';
 import { html as standard } from 'parse5';
 import { insertBefore } from '../lean-adapter.js';
 import { foreignElement } from '../parse5-internals.js';
-import { type Attributes, type CommonAttributes, readAttributes, readCommonAttributes } from './attributes.js';
+import {
+  type Attributes,
+  type CommonAttributes,
+  commonOf,
+  readAttributes,
+  readCommonAttributes,
+} from './attributes.js';
 
 export function decodeReferences(text: string): string {
   return text.includes('&') ? decodeHTML(text) : text;
@@ -22,14 +28,16 @@ class LazyElement {
   next = null;
   children = NO_CHILDREN;
   name: string;
+  isPlain: boolean;
   #html: string;
   #from: number;
   #to: number;
   #attribs: Attributes | undefined;
   #common: CommonAttributes | undefined;
 
-  constructor(name: string, html: string, from: number, to: number) {
+  constructor(name: string, html: string, from: number, to: number, isPlain: boolean) {
     this.name = name;
+    this.isPlain = isPlain;
     this.#html = html;
     this.#from = from;
     this.#to = to;
@@ -48,20 +56,15 @@ class LazyElement {
   get common(): CommonAttributes {
     // In SVG and MathML, `xlink:href` is `href`.
     this.#common ??=
-      this.namespace !== standard.NS.HTML && this.mayHave(/xlink:/i)
-        ? this.attribs
+      this.namespace !== standard.NS.HTML && /xlink:/i.test(this.#html.slice(this.#from, this.#to))
+        ? commonOf(this.attribs)
         : readCommonAttributes(this.#html, this.#from);
     return this.#common;
   }
 
-  mayHave(names: RegExp): boolean {
-    if (this.#attribs !== undefined || (this.#common !== undefined && this.#common !== NO_ATTRIBUTES)) return true;
-    return this.#to > this.#from + 1 && names.test(this.#html.slice(this.#from, this.#to));
-  }
-
   /** The copy shares the decoded attributes, since one tag may be copied into every later paragraph. */
   copy(): LazyElement {
-    const copy = new LazyElement(this.name, this.#html, this.#from, this.#to);
+    const copy = new LazyElement(this.name, this.#html, this.#from, this.#to, this.isPlain);
     copy.#attribs = this.attribs;
     copy.#common = this.common;
     return copy;
@@ -70,7 +73,8 @@ class LazyElement {
   adopt(attributes: Attributes): void {
     const { attribs } = this;
     for (const [name, value] of Object.entries(attributes)) attribs[name] ??= value;
-    this.#common = attribs;
+    this.#common = commonOf(attribs);
+    this.isPlain = false;
   }
 
   #asForeign(): Element | undefined {
@@ -108,8 +112,15 @@ class LazyData {
 const asLazy = (element: Element): LazyElement => element as unknown as LazyElement;
 
 /** Its attributes and the tag's `>` lie between `from` and `to` in `html`. An element that the page only implied has none. */
-export function lazyElement(name: string, html = '>', from = 0, to = 1): Element {
-  return new LazyElement(name, html, from, to) as unknown as Element;
+export function lazyElement(name: string, html = '>', from = 0, to = 1, isPlain = true): Element {
+  return new LazyElement(name, html, from, to, isPlain) as unknown as Element;
+}
+
+/** The root of a page or of a template's content. It has an element's shape, so that V8 meets no third one. */
+export function lazyDocument(): Document {
+  const document = new LazyElement('', '>', 0, 1, true);
+  document.type = 'root';
+  return document as unknown as Document;
 }
 
 /** An empty element with the same name and attributes. */
@@ -126,10 +137,14 @@ export function commonAttributes(element: Element): Readonly<CommonAttributes> {
   return element instanceof LazyElement ? element.common : element.attribs;
 }
 
-/** False only if the element has no attribute whose name fits `names`, which must ignore case. It decodes nothing. */
-export function mayHaveAttribute(element: Element, names: RegExp): boolean {
-  return !(element instanceof LazyElement) || element.mayHave(names);
-}
+/** True only if the element has no `role`, `style`, `hidden` or `aria-hidden`, as most have not. It decodes nothing. */
+export const isPlain = (element: Element): boolean => asLazy(element).isPlain === true;
+
+export const roleOf = (element: Element): string | undefined =>
+  isPlain(element) ? undefined : commonAttributes(element).role;
+
+export const styleOf = (element: Element): string | undefined =>
+  isPlain(element) ? undefined : commonAttributes(element).style;
 
 export function append(parent: ParentNode, node: ChildNode): void {
   const { children } = parent;

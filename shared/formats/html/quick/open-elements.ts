@@ -1,10 +1,10 @@
 // The standard's stack of open elements, and the place where a new node goes.
-import { Document, type Element } from 'domhandler';
+import type { Element } from 'domhandler';
 import { insertBefore } from '../lean-adapter.js';
 import { MAX_ELEMENTS, MAX_NESTING, MAX_STEPS } from '../limits.js';
 import { descendants } from '../tree.js';
 import { FormattingList } from './formatting-list.js';
-import { append, copyOf, lazyElement } from './nodes.js';
+import { append, copyOf, lazyDocument, lazyElement } from './nodes.js';
 import { type Role, type Tag, tagNamed } from './tags.js';
 import { unsure } from './unsure.js';
 
@@ -20,7 +20,7 @@ export class OpenElements {
   templates = 0;
   /** Whether an element was put anywhere but at the document's end. */
   isReordered = false;
-  readonly #document = new Document([]);
+  readonly #document = lazyDocument();
   #paragraphs = 0;
   #made = 0;
   #steps = 0;
@@ -84,7 +84,7 @@ export class OpenElements {
 
   /** Stands in for its template on the stack. */
   #contentOf(template: Element): Element {
-    const content = new Document([]);
+    const content = lazyDocument();
     append(template, content);
     this.templates++;
     return content as unknown as Element;

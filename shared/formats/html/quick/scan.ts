@@ -7,7 +7,7 @@ import { html as standard } from 'parse5';
 import { exactTree } from '../exact-tree.js';
 import { MAX_TAGS, overLimit } from '../limits.js';
 import { type Tree, treeOf } from '../tree.js';
-import { CLOSE, endOfName, SLASH, skipAttributes, UNFINISHED } from './attributes.js';
+import { CLOSE, endOfName, SLASH, skipAttributes, skipPlainAttributes, UNFINISHED } from './attributes.js';
 import { isForeign } from './foreign.js';
 import { nameReader, standsAt } from './names.js';
 import { appendText, decodeReferences, lazyElement } from './nodes.js';
@@ -21,7 +21,8 @@ const OPEN = 60;
 const QUESTION_MARK = 63;
 const COMMENT_END = /--!?>/g;
 
-const tagAt = nameReader(tagNamed);
+const LONGEST_KEPT_NAME = 64;
+const tagAt = nameReader(tagNamed, LONGEST_KEPT_NAME);
 const isLetter = (code: number): boolean => (code | 32) >= 97 && (code | 32) <= 122;
 
 /** Gives an element such as <script> its text, and says where its end tag ends. */
@@ -36,11 +37,12 @@ function passRawText(html: string, from: number, element: Element): number {
 
 function passStartTag(html: string, from: number, outline: Outline): number {
   const nameEnd = endOfName(html, from);
-  const end = skipAttributes(html, nameEnd);
+  const plainEnd = skipPlainAttributes(html, nameEnd);
+  const end = plainEnd || skipAttributes(html, nameEnd);
   if (end === UNFINISHED) return html.length;
   const tag = tagAt(html, from, nameEnd);
   const at = Math.abs(end);
-  const element = lazyElement(tag.name, html, nameEnd, at);
+  const element = lazyElement(tag.name, html, nameEnd, at, plainEnd !== 0);
   outline.start(tag, element, end < 0);
   if (tag.role !== 'raw' && tag.role !== 'pre') return at;
   // A <select> passes over these tags, and in SVG a <style> or <title> is like any other.
@@ -113,7 +115,11 @@ function scan(html: string): Tree {
   const outline = new Outline();
   let textStart = 0;
   let tags = 0;
-  for (let at = html.indexOf('<'); at >= 0; at = html.charCodeAt(at) === OPEN ? at : html.indexOf('<', at)) {
+  for (
+    let at = html.indexOf('<');
+    at >= 0;
+    at = at < html.length && html.charCodeAt(at) === OPEN ? at : html.indexOf('<', at)
+  ) {
     const code = html.charCodeAt(++at);
     const isStart = isLetter(code);
     if (!isStart && code !== SLASH && code !== BANG && code !== QUESTION_MARK) continue;

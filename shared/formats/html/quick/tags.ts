@@ -1,5 +1,6 @@
 // What the HTML standard's tree construction needs to know of each tag name.
 import { html } from 'parse5';
+import { interned } from './names.js';
 
 const NAMES = {
   block:
@@ -61,7 +62,8 @@ const TABULAR = new Set<Role>(['section', 'row', 'cell', 'caption', 'colgroup', 
 export function describeTag(name: string, role: Role): Tag {
   const isSpecial = role !== 'foreign' && html.SPECIAL_ELEMENTS[html.NS.HTML].has(html.getTagID(name));
   return {
-    name,
+    // After one name that is not interned, V8 would recompile every rule to compare names letter by letter.
+    name: interned(name),
     role,
     special: isSpecial || role === 'holder',
     walls: WALLS.has(role),

@@ -30,8 +30,10 @@ export const Is = {
   signature: 4096,
 } as const;
 
+type WordLists = Partial<Record<keyof typeof Is, string>>;
+
 /** A phrase is one word of a name, or two in a row: `author-bio` is in `postAuthorBio` and in `author__bio-text`. */
-const PHRASES: Partial<Record<keyof typeof Is, string>> = {
+const PHRASES: WordLists = {
   clutter: `sidebar footer site-header global-header copyright colophon modal popup popover tooltip cookie cookies consent
     gdpr advert advertisement adsense outbrain taboola newsletter signup sign-up optin mailchimp donate donation
     related relatedposts recirc recirculation recommended recommendations suggested similar trending most-popular
@@ -61,11 +63,23 @@ const PHRASES: Partial<Record<keyof typeof Is, string>> = {
   note: 'admonition admonitionblock callout seealso toctree footnote footnotes',
 };
 
-const FLAGS = new Map<string, number>(
-  Object.entries(PHRASES).flatMap(([name, phrases]) =>
-    phrases.split(/\s+/).map((phrase) => [phrase, Is[name as keyof typeof Is]] as const),
-  ),
-);
+function flagsByWord(lists: WordLists): Map<string, number> {
+  return new Map(
+    Object.entries(lists).flatMap(([name, words]) =>
+      words.split(/\s+/).map((word) => [word, Is[name as keyof typeof Is]] as const),
+    ),
+  );
+}
+
+const FLAGS = flagsByWord(PHRASES);
+
+/** These count only by themselves. Page builders have `widget` in the names of all their parts. */
+const WHOLE_NAMES = flagsByWord({
+  clutter: 'widget',
+  note: 'note tip warning caution important toc',
+  unseen: `sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr element-invisible
+    md:hidden lg:hidden d-md-none d-lg-none visible-xs mobile-only`,
+});
 
 /** The first words of the phrases that have two. */
 const OPENERS = new Set([...FLAGS.keys()].filter((phrase) => phrase.includes('-')).map((pair) => pair.split('-')[0]));
@@ -81,10 +95,7 @@ const WORDS = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d[a-z\d]*/g;
 /** Names that give a post's topics, a state or what is inside, utility classes with a value, and feet of content. */
 const NO_LABEL =
   /^(?:tag|category|topic|type|format)-|(?:^|[-_])(?:has|no|not|with|without|is|enable)[-_A-Z]|[:[]|^(?:card|blockquote)-footer$/;
-const NOTE = /^(?:note|tip|warning|caution|important|toc)$/;
-const FOR_SCREEN_READERS = /^(?:sr-only|visually-?hidden|screen-reader-(?:text|only)|show-for-sr|element-invisible)$/;
-const FOR_SMALL_SCREENS =
-  /^(?:(?:md|lg):hidden|d-(?:md|lg)-none|visible-xs|mobile-only)$|hid(?:e|den)-(?:on-)?desktop$/;
+const HIDDEN_ON_DESKTOP = /hid(?:e|den)-(?:on-)?desktop$/;
 const SECTION = /^(?:(?:ref)?sect(?:ion|\d)|refentry|chapter|appendix|table|example|figure)$|(?:^| )level\d(?: |$)/;
 const CONTAINERS = new Set(['div', 'section', 'aside', 'ul', 'ol', 'form']);
 
@@ -106,18 +117,16 @@ function hasTellingId(element: Element): boolean {
 }
 
 function flagsOfName(name: string): number {
-  if (FOR_SCREEN_READERS.test(name) || FOR_SMALL_SCREENS.test(name)) return Is.unseen;
-  // Page builders have the word in the names of all their parts, so it counts only by itself.
-  if (name === 'widget') return Is.clutter;
-  if (NOTE.test(name)) return Is.note;
-  if (NO_LABEL.test(name)) return 0;
+  const whole = WHOLE_NAMES.get(name);
+  if (whole !== undefined) return whole;
+  if (name.endsWith('desktop') && HIDDEN_ON_DESKTOP.test(name)) return Is.unseen;
   let [flags, last] = [0, ''];
   for (const part of name.match(WORDS) ?? []) {
     const word = part.toLowerCase();
     flags |= (FLAGS.get(word) ?? 0) | (OPENERS.has(last) ? (FLAGS.get(`${last}-${word}`) ?? 0) : 0);
     last = word;
   }
-  return flags;
+  return flags === 0 || NO_LABEL.test(name) ? 0 : flags;
 }
 
 /** Labels the elements of one page, which uses the same names over and over. */
@@ -128,7 +137,9 @@ export function labeller(): (element: Element) => number {
     let flags = known.get(names);
     if (flags !== undefined) return flags;
     flags = 0;
-    if (/\s/.test(names)) for (const name of names.split(/\s+/)) flags |= flagsOf(name);
+    // Splitting at a string is several times as quick as at a pattern.
+    if (names.includes(' ')) for (const name of names.split(' ')) flags |= flagsOf(name);
+    else if (/\s/.test(names)) for (const name of names.split(/\s+/)) flags |= flagsOf(name);
     else flags = flagsOfName(names);
     known.set(names, flags);
     return flags;

@@ -1,7 +1,7 @@
 // Finds a page's own content within all that it shows. The page is measured once, and then rules drop its parts.
-import type { ChildNode, Element } from 'domhandler';
+import type { Element } from 'domhandler';
 import type { Tree } from '../../html/tree.js';
-import type { Content } from '../content.js';
+import { type Content, chosen } from '../content.js';
 import { type Box, measureBoxes } from './boxes.js';
 import { dropCredits, dropForms, dropLabelled, dropTeasers, dropTitled, findComments } from './clutter.js';
 import { type Declared, declaredBy } from './declared.js';
@@ -16,14 +16,11 @@ export function mainContent(full: Content, tree: Tree): Content {
   const [content, layout] = measure(full, tree.elements[0] as Element, declared);
   dropParts(layout, declared);
   if (layout.top.text === 0) return content;
-  const dropped = new Set<ChildNode>();
+  const dropped = new Set<Element>();
   for (const box of layout.boxes) if (box.isDropped) dropped.add(box.element);
   const head = layout.headline ? [] : headOutside(content, tree, declared);
-  return {
-    ...content,
-    roots: [...head, ...content.roots.filter((root) => !dropped.has(root))],
-    omits: (node) => dropped.has(node) || content.omits(node),
-  };
+  const roots = [...head, ...content.roots.filter((root) => !dropped.has(root))];
+  return chosen(content, roots, (node) => dropped.has(node) || content.omits(node));
 }
 
 /** Each rule sees the measures of what the earlier ones left. */
@@ -49,7 +46,7 @@ function dropParts(layout: Layout, declared: Declared): void {
 function measure(content: Content, html: Element, declared: Declared): [Content, Layout] {
   const layout = layoutOf(content, html, declared);
   if (layout.headline || content.roots[0] === html || layout.top.prose >= LEAST_ARTICLE) return [content, layout];
-  const page = { ...content, roots: [html] };
+  const page = chosen(content, [html], content.omits);
   const whole = layoutOf(page, html, declared);
   const isElsewhere = whole.headline && whole.top.prose > 5 * Math.max(LEAST_ARTICLE, layout.top.text);
   return isElsewhere ? [page, whole] : [content, layout];
