@@ -2,7 +2,6 @@ import { hash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { createGunzip, createGzip, gunzip, type ZlibOptions } from 'node:zlib';
 import { quoted } from '../base/records/quoted.js';
-import { rememberLast } from '../base/remember-last.js';
 import type { Resolution } from './key-state.js';
 import { type Part, utf8Pieces } from './utf8-lines.js';
 
@@ -14,26 +13,27 @@ const LINE_FEED = 0x0a;
 
 export type Change = NonNullable<Resolution['change']>;
 
-const urlJson = rememberLast((url: string | null) => JSON.stringify(url));
-const runJson = rememberLast((run: string) => JSON.stringify(run));
-const timeJson = rememberLast((at: number) => `"${new Date(at).toISOString()}"`);
+const urlOf = (entry: Change['entry']): string | null => (entry.kind === 'record' ? entry.url : null);
 
-function lineEnd({ op, entry }: Change, seq: number): string {
-  const record = entry.kind === 'record' ? entry : undefined;
-  const weir =
-    `{"key":${quoted(entry.key)},"op":"${op}","seq":${seq},"hash":${record ? `"${record.hash}"` : null},` +
-    `"url":${urlJson(record?.url ?? null)},"run":${runJson(entry.run)},"fetchedAt":${timeJson(entry.at)}}`;
-  return `"_weir":${weir}}\n`;
+/** The end of a line, which the rows of one response share. */
+function lineEnd(entry: Change['entry']): Buffer {
+  const shared = { url: urlOf(entry), run: entry.run, fetchedAt: new Date(entry.at).toISOString() };
+  return Buffer.from(`,${JSON.stringify(shared).slice(1)}}\n`);
 }
 
 /** Each line has the record's own fields, as the bytes that were staged, and then `_weir`. */
 export function* shardLines(changes: readonly Change[], firstSeq: number): Iterable<Part> {
   let seq = firstSeq;
-  for (const change of changes) {
-    const { entry } = change;
+  let last: { entry: Change['entry']; end: Buffer } | undefined;
+  for (const { op, entry } of changes) {
     const hasFields = entry.kind === 'record' && entry.json.length > '{}'.length;
     if (hasFields) yield entry.json.subarray(0, -1);
-    yield (hasFields ? ',' : '{') + lineEnd(change, seq++);
+    const start = hasFields ? ',"_weir":{"key":' : '{"_weir":{"key":';
+    const hash = entry.kind === 'record' ? `"${entry.hash}"` : 'null';
+    yield `${start}${quoted(entry.key)},"op":"${op}","seq":${seq++},"hash":${hash}`;
+    if (last?.entry.at !== entry.at || last.entry.run !== entry.run || urlOf(last.entry) !== urlOf(entry))
+      last = { entry, end: lineEnd(entry) };
+    yield last.end;
   }
 }
 

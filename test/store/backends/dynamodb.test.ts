@@ -193,8 +193,9 @@ test('open calls are bounded across callers', async () => {
 
 test('a write that fails starts no more, and leaves no call open', async () => {
   const { table, proxy } = await behindProxy(endpoints);
-  proxy.inject('PutItem', jsonError('AccessDeniedException'));
   const rows = numbered(300).map((sk) => row(sk));
+  // A put that is refused when sent directly is sent once more, by the SDK.
+  proxy.inject('PutItem', jsonError('AccessDeniedException'), 2 * rows.length);
   await expect(create(table, rows)).rejects.toThrow(/AccessDenied.*Grant the permission/);
   expect(proxy.calls.every(({ response }) => response.writableEnded)).toBe(true);
   expect(proxy.calls.length).toBeLessThan(rows.length);

@@ -52,10 +52,10 @@ function toStored(key: string, row: Selected<unknown>): StoredKey {
   return { key, rev: row[1], state };
 }
 
-/** Adds the name, and the columns of `STATE`. */
-function addValues(values: unknown[], [name, , state, longKey]: NamedUpdate): void {
+/** The name, and the columns of `STATE`. */
+function valuesOf([name, , state, longKey]: NamedUpdate): unknown[] {
   const { hash } = state;
-  values.push(
+  return [
     name,
     hash !== null && isFingerprint(hash) ? Buffer.from(hash.slice(FINGERPRINT_PREFIX.length), 'hex') : hash,
     state.version,
@@ -66,7 +66,7 @@ function addValues(values: unknown[], [name, , state, longKey]: NamedUpdate): vo
     state.rehashed ?? null,
     state.erased ? 1 : null,
     longKey === undefined ? null : JSON.stringify(longKey),
-  );
+  ];
 }
 
 /**
@@ -77,15 +77,16 @@ function inBulk(
   db: Statements,
   width: number,
   sql: (rows: string) => string,
-): (values: unknown[], shared: object) => number {
+): (updates: NamedUpdate[], toValues: (update: NamedUpdate) => unknown[], shared: object) => number {
   const over = (rows: number) => db.prepare(sql(`VALUES ${Array(rows).fill(`(${Array(width).fill('?')})`)}`));
   const [many, one] = [over(ROWS_PER_STATEMENT), over(1)];
-  return (values, shared) => {
+  return (updates, toValues, shared) => {
     let changes = 0;
-    for (let at = 0; at < values.length; ) {
-      const rows = values.length - at >= ROWS_PER_STATEMENT * width ? ROWS_PER_STATEMENT : 1;
-      changes += (rows > 1 ? many : one).run(values.slice(at, at + rows * width), shared).changes;
-      at += rows * width;
+    for (let at = 0; at < updates.length; ) {
+      const rows = updates.length - at >= ROWS_PER_STATEMENT ? ROWS_PER_STATEMENT : 1;
+      // Values that are made just before their statement die young.
+      changes += (rows > 1 ? many : one).run(...updates.slice(at, at + rows).map(toValues), shared).changes;
+      at += rows;
     }
     return changes;
   };
@@ -163,16 +164,15 @@ export function keyRows(db: Statements): KeyRows {
       addSource.run(source);
       addRevision.run({ source, rev });
       const own = revision.get({ source, rev }) as Mark;
-      const ids = new Map<string, number | null>();
-      const [created, changed]: [unknown[], unknown[]] = [[], []];
+      const ids = new Map<string | null, number | null>();
+      const [created, changed]: [NamedUpdate[], NamedUpdate[]] = [[], []];
       for (const next of updates) {
         const over = next[1];
-        addValues(over === null ? created : changed, next);
-        if (over === null) continue;
-        if (!ids.has(over)) ids.set(over, revision.get({ source, rev: over })?.id ?? null);
-        changed.push(ids.get(over));
+        (over === null ? created : changed).push(next);
+        if (over !== null && !ids.has(over)) ids.set(over, revision.get({ source, rev: over })?.id ?? null);
       }
-      const changes = insert(created, own) + update(changed, own);
+      const changes =
+        insert(created, valuesOf, own) + update(changed, (next) => [...valuesOf(next), ids.get(next[1])], own);
       if (changes > 0) count.run(changes, own.id);
       return { id: own.id, rev, changes: own.changes + changes };
     },
