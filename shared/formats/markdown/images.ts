@@ -22,7 +22,7 @@ export function* imageSources(image: Element): Generator<string | undefined> {
     // Some loaders keep a flag there, or a template such as `oak_{width}x.jpg`.
     if (attribs[name] && /[./]/.test(attribs[name]) && !attribs[name].includes('{')) yield attribs[name];
   }
-  for (const name of LAZY_SETS) yield largestOf(attribs[name]);
+  for (const name of LAZY_SETS) if (attribs[name]) yield largestOf(attribs[name]);
   if (!PLACEHOLDER.test(attribs.src ?? '')) yield attribs.src;
   yield largestOf(attribs.srcset);
   const parent = parentElement(image);
@@ -40,7 +40,8 @@ export function* imageSources(image: Element): Generator<string | undefined> {
 }
 
 /** A URL in a `srcset` may hold commas, so it ends only at white space. */
-function largestOf(srcset = ''): string | undefined {
+function largestOf(srcset: string | undefined): string | undefined {
+  if (!srcset) return undefined;
   let best: { url: string; size: number } | undefined;
   for (const [, url = '', descriptor = ''] of srcset.matchAll(/([^\s,]\S*)(?:(?<!,)\s+([^,]*))?/g)) {
     const size = Number.parseFloat(descriptor) || 1;
