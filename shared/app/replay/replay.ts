@@ -28,7 +28,7 @@ import { withScratch } from '../../store/sqlite/scratch.js';
 import { DETAILS_SCHEMA, type FreshCapture, freshDetails } from './fresh-details.js';
 import { createLedger, type Holes, LEDGER_SCHEMA, type Ledger, newTally, type Tally, tally } from './ledger.js';
 import { nameOf, type Replay, reread } from './reread.js';
-import { type Reread, readStates, sift } from './sift.js';
+import { lookUpStates, type Reread, sift } from './sift.js';
 
 /** A record's version has four digits for the replay's number. */
 const MAX_REPLAYS = 9_999;
@@ -78,7 +78,7 @@ async function replayObject(
     readable.push({ capture, facts, name, superseded });
   }
 
-  const stateOf = await readStates(
+  const stateOf = await lookUpStates(
     replay,
     readable.flatMap(({ superseded, facts }) => (superseded && facts.keys) || []),
   );

@@ -7,6 +7,7 @@ import { keyReader } from '../../base/records/identify.js';
 import { type JsonObject, parseJson } from '../../base/records/json.js';
 import type { Task } from '../../engine/state/task.js';
 import type { BatchFacts, TryFacts } from '../../output/archive/objects.js';
+import { readStates } from '../../output/key-state.js';
 import type { RecordEntry } from '../../output/staging.js';
 import { responseOf, splitVersion } from '../../output/versions.js';
 import { featuresOf } from '../../sources/registry.js';
@@ -25,10 +26,10 @@ export interface Reread {
 
 export type States = (key: string) => KeyState | undefined;
 
-export async function readStates({ store, runtime }: Replay, keys: Iterable<string>): Promise<States> {
+export async function lookUpStates({ store, runtime }: Replay, keys: Iterable<string>): Promise<States> {
   const distinct = [...new Set(keys)];
-  const rows = await store.keys.get(runtime.name, distinct);
-  const states = new Map(distinct.map((key, i) => [key, rows[i]?.state]));
+  const found = await readStates(store, runtime.name, distinct);
+  const states = new Map(distinct.map((key, i) => [key, found[i]]));
   return (key) => states.get(key);
 }
 
@@ -60,7 +61,7 @@ export async function sift(replay: Replay, batch: BatchFacts, rereads: readonly 
   const { store, runtime, head } = replay;
   const ancestorsOf = rereads.map(ancestors(replay, batch));
   const keys = rereads.flatMap(({ facts, entries }) => [...(facts.keys ?? []), ...entries.map(({ key }) => key)]);
-  const stateOf = await readStates(replay, [...keys, ...ancestorsOf.flat().filter((key) => key !== undefined)]);
+  const stateOf = await lookUpStates(replay, [...keys, ...ancestorsOf.flat().filter((key) => key !== undefined)]);
   const tasks = runtime.source.traits.lasting
     ? await store.table.read<Task>(rereads.map(({ facts }) => taskKey(runtime.name, facts.task)))
     : [];
