@@ -10,6 +10,8 @@ test.each(Object.entries(GUARDS))('a promise breaks without the guard %s', async
     '--where',
     where,
     ...(freeze ? ['--freeze', freeze] : []),
+    '--breaks',
+    breaks,
     '--seeds',
     '200000',
     '--failures',

@@ -10,6 +10,8 @@ export interface Options {
   failures: number;
   where?: RegExp;
   freeze?: RegExp;
+  /** Count only these failures. A missing guard can break several promises, and its test looks for one. */
+  breaks?: RegExp;
   trace: boolean;
   json: boolean;
 }
@@ -17,7 +19,8 @@ export interface Options {
 const PROGRESS_SEEDS = 5_000;
 
 /** Prints a report, and says whether every seed held. */
-export async function runSeeds({ from, seeds, failures, where, freeze, trace, json }: Options): Promise<boolean> {
+export async function runSeeds(options: Options): Promise<boolean> {
+  const { from, seeds, failures, where, freeze, breaks, trace, json } = options;
   // Every abort makes an error, and its stack would take much of the time.
   Error.stackTraceLimit = trace ? 20 : 0;
   const faults = Object.fromEntries(FAULTS.map((fault) => [fault, 0]));
@@ -39,7 +42,7 @@ export async function runSeeds({ from, seeds, failures, where, freeze, trace, js
     for (const name of ['steps', 'runs', 'rows'] as const) report[name] += result[name];
     for (const [fault, count] of Object.entries(result.faults)) faults[fault] += count;
     if (report.seeds % PROGRESS_SEEDS === 0) console.error(`${report.seeds} seeds, ${report.failed.length} failed`);
-    if (result.error === undefined) continue;
+    if (result.error === undefined || (breaks && !breaks.test(messageOf(result.error)))) continue;
     report.failed.push({ seed, error: messageOf(result.error) });
     if (!json) console.log(`Seed ${seed} failed. ${messageOf(result.error)}`);
     if (trace && !(result.error instanceof Broken)) console.error(result.error);

@@ -14,6 +14,7 @@ const options = new Command('npm run simulate --')
     'only freeze workers at the writes that match, while the source changes',
     (text) => new RegExp(text),
   )
+  .option('--breaks <pattern>', 'count only the failures whose message matches', (text) => new RegExp(text))
   .option('--trace', 'print every step', false)
   .option('--json', 'print the report as JSON', false)
   .addOption(new Option('--without <guard>', 'remove a guard from the engine').choices(Object.keys(GUARDS)))
