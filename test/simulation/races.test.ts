@@ -98,6 +98,22 @@ test('a walk that lost tasks to a cancellation moves no cursor, even if its run 
   expect((await rig.head()).cursor).toBeUndefined();
 });
 
+test('a walk that a budget stopped is not taken up again once a cancellation has dropped its tasks', async () => {
+  let links = ['a', 'b', 'c'];
+  const rig = await createRig({ ...SITE, concurrency: 1, budget: { requests: 2 } }, (url, request) =>
+    page(url, request, 1, url.pathname === '/home' ? links : []),
+  );
+  await rig.start();
+  const thawUnaware = await rig.freezeAt(/^read s#runs/, 'finishing');
+  await cancelRun(rig.store, 's');
+  await rig.freezeAt(/^read s#runs/, 'finishing');
+  await thawUnaware();
+  await rig.idle();
+  links = ['d'];
+  expect(await rig.run()).toMatchObject({ status: 'complete', requests: 2 });
+  expect((await rig.rows()).at(-1)).toBe('insert d 1');
+});
+
 test('a run that was cancelled after its deletions lets no page answer 304 for a deleted key', async () => {
   let links = ['kept', 'other'];
   const rig = await createRig({ ...SITE, deletes: true }, (url, request) =>

@@ -2,7 +2,7 @@
 import type { CountedDoubt } from '../../base/doubts/doubt.js';
 import { WALK_DOUBTS } from '../../base/doubts/walks.js';
 import type { Job } from '../context/job.js';
-import type { EndingTally, Head } from '../state/head.js';
+import type { EndingTally, Head, Run } from '../state/head.js';
 import type { Judgement } from './judge-walk.js';
 
 export interface Conclusion {
@@ -13,7 +13,15 @@ export interface Conclusion {
   doubts: CountedDoubt[];
 }
 
-export const wasAbandoned = ({ run }: Job): boolean => run.stop?.why === 'cancelled' || run.stop?.why === 'failed';
+export const wasAbandoned = ({ run }: { run: Run }): boolean =>
+  run.stop?.why === 'cancelled' || run.stop?.why === 'failed';
+
+/**
+ * Whether the run was abandoned after this keeper read it, with tasks left. Another keeper may have dropped those, so
+ * this one must not leave the walk for a later run to go on with.
+ */
+export const missedAbandonment = ({ open }: Head, job: Job<'finishing'>): boolean =>
+  !job.run.ending.whole && !wasAbandoned(job) && open !== undefined && wasAbandoned({ run: open });
 
 /** Whether this run is the one that finished the last of its walk's tasks. */
 export const completesWalk = (job: Job, { whole }: EndingTally): boolean =>

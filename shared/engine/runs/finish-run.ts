@@ -8,13 +8,13 @@ import { partition } from '../../store/layout.js';
 import type { Job } from '../context/job.js';
 import type { SealingPorts } from '../context/ports.js';
 import { recordCursor } from '../state/cursors.js';
-import { advanceRun, type EndingTally, type Head, isStillAt, readHead } from '../state/head.js';
+import { advanceRun, type EndingTally, isStillAt, readHead } from '../state/head.js';
 import { closeRun } from '../state/run-history.js';
 import { type BillingPorts, finalCost } from '../state/spending.js';
 import { heldText, isOpen, retired } from '../state/task.js';
 import { changeTasks, sweepTasks } from '../state/task-table.js';
 import { nextTrack } from '../state/vitals/track.js';
-import { completesWalk, headAfterRun, provesWalk, wasAbandoned } from './conclude-walk.js';
+import { completesWalk, headAfterRun, missedAbandonment, provesWalk, wasAbandoned } from './conclude-walk.js';
 import { stageDeletions } from './deletions.js';
 import { expireAfterRun } from './expire.js';
 import { deleteGonePages } from './gone-pages.js';
@@ -109,18 +109,17 @@ export async function finishRun(ports: SealingPorts & BillingPorts, job: Turn<'f
     ...(await healthOfRun(ports, job, ending, cursor)),
     cost: await finalCost(ports, name, run.number),
   };
-  if (!isStillAt(await readHead(ports, name), run)) return;
+  const latest = await readHead(ports, name);
+  if (!isStillAt(latest, run) || missedAbandonment(latest, job)) return;
   if (cursor !== undefined) await recordCursor(ports, name, { cursor, by: run.id, at: run.startedAt });
-  await closeRun(
-    ports,
-    run,
-    summary,
-    (head): Partial<Head> => ({
+  await closeRun(ports, run, summary, (head) => {
+    if (missedAbandonment(head, job)) return undefined;
+    return {
       ...headAfterRun(head, job, conclusion),
       recent: [...head.recent, [summary.requests, summary.errors] as [number, number]].slice(-RECENT_RUNS),
       track: nextTrack(head.track, summary, isProven),
-    }),
-  );
+    };
+  });
   ports.log('info', 'run finished', {
     source: name,
     run: run.id,

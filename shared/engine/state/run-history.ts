@@ -45,28 +45,26 @@ export async function numberOfRun(store: Store, source: string, id: string): Pro
   return (await readRow<number>(store, runByIdKey(source, id)))?.value;
 }
 
-/** Takes a run out of the head. The summary is stored and announced first, so that a closed run always has one. */
+/**
+ * Takes a run out of the head. The summary is stored and announced first, so that a closed run always has one. If
+ * `changes` gives nothing, the run stays open.
+ */
 export async function closeRun(
   store: Store,
   run: Run,
   summary: StoredSummary,
-  changes?: (head: Head) => Partial<Head>,
+  changes: (head: Head) => Partial<Head> | undefined = () => ({}),
 ): Promise<void> {
   const { source } = summary;
   const key = runByNumberKey(source, run.number);
   const first = await changeRow<StoredSummary>(store, key, (stored) => (stored ? undefined : summary));
   await nameRun(store, source, run.id, run.number);
   await announceRun(store, readSummary(first ?? summary));
-  await changeHead(store, source, (head) =>
-    isStillAt(head, run)
-      ? {
-          ...head,
-          ...changes?.(head),
-          open: head.next && { ...head.next, startedAt: store.clock.now() },
-          next: undefined,
-        }
-      : undefined,
-  );
+  await changeHead(store, source, (head) => {
+    const changed = isStillAt(head, run) ? changes(head) : undefined;
+    const open = head.next && { ...head.next, startedAt: store.clock.now() };
+    return changed && { ...head, ...changed, open, next: undefined };
+  });
 }
 
 async function progressOf(store: Store, source: string, run: Run, paused = false): Promise<RunProgress> {
