@@ -44,6 +44,37 @@ test.each(['redirect', 'via', 'form', '403', 'box'] as const)(
   },
 );
 
+test.each([
+  ['sid', 'anonymous', false],
+  ['auth_provider', 'facebook', false],
+  ['session_start', '1767225600', false],
+  ['last_visit', '2026-12-31T10:00:00Z', false],
+  ['auth_user', 'ada1815@club.example', false],
+  ['return_to', 'https://club.example/reports/1', false],
+  ['theme', 'contrast2', false],
+  ['sid', 'k3j9x0q2', true],
+  ['ASPSESSIONID', 'KHGBNLOCPDJMAEIFBKLNMGHA', true],
+  ['_club', '9f86d081884c7d659a2f', true],
+])('a record holds the value of the cookie %s=%s, which is masked: %s', async (name, value, isMasked) => {
+  const origin = await serve(
+    routes({
+      '/login': html('<form method="post" action="/session"><input type="password" name="password"></form>'),
+      '/session': reply('', { 'set-cookie': `${name}=${value}; Path=/` }),
+      '/': html(`<p>Seen: ${value}</p>`),
+    }),
+  );
+  const auth = { type: 'form', url: `${origin.url}/login`, fields: { password: 'made-up-password' } };
+  const bench = testBench({
+    type: 'site',
+    start: origin.url,
+    auth,
+    rate: 'unlimited',
+    extract: [{ fields: { text: 'p' } }],
+  });
+  await bench.run();
+  expect(await bench.rows()).toMatchObject([{ text: `Seen: ${isMasked ? '[redacted]' : value}` }]);
+});
+
 test.each(['form', 'notice'] as const)(
   'a wrong password that gets a %s is tried twice in a run, and deletes nothing',
   async (refuse) => {

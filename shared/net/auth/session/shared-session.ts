@@ -15,14 +15,13 @@ import type { AuthContext } from '../auth-type.js';
 import { type CurrentToken, currentToken } from '../current-token.js';
 import { sharedToken } from '../shared-token.js';
 import { createVault, type Grant } from '../token-vault.js';
+import { isSecretCookie } from './secret-cookie.js';
 
 const MAX_TRIES_A_RUN = 2;
 /** Cookies can lapse with no sign but a page that shows less, so a run takes none that are older than this. */
 const MAX_COOKIE_AGE_MS = 10 * 60_000;
 /** A server may change a cookie with every response, and each value that is learnt makes masking slower. */
 const MAX_LEARNT_COOKIES = 50;
-const SECRET_COOKIE = /sess|sid\b|token|auth|jwt|ticket|secret/i;
-const LOOKS_RANDOM = /^(?=.*\d)(?=.*[a-z]).{16,}$/i;
 
 /** A response's URL, and its `Set-Cookie` lines. */
 export type SetCookies = [url: string, lines: string];
@@ -106,7 +105,6 @@ export function sharedSession<Details>(
     }
   }
 
-  /** A cookie such as `lang` or `user` is left unmasked, since a record may rightly hold its value. */
   function learningJar(): CookieJar {
     const jar = cookieJar();
     const learnt = new Set<string>();
@@ -114,7 +112,7 @@ export function sharedSession<Details>(
       header: jar.header,
       keep(from, lines) {
         for (const [, name = '', value = ''] of lines.matchAll(/^([^=;\n]*)=\s*"?([^";\n]+)/gm)) {
-          const isSecret = (SECRET_COOKIE.test(name) && value.length >= 8) || LOOKS_RANDOM.test(value);
+          const isSecret = isSecretCookie(name, value);
           if (!isSecret || learnt.size >= MAX_LEARNT_COOKIES || settings.includes(JSON.stringify(value))) continue;
           learnt.add(value);
           redactor.learn(value);
