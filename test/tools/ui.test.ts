@@ -153,8 +153,9 @@ test('progress is the true share, or a count where no total is known, on the pag
   const { url } = await serve(async (request, response, address) => {
     const at = Number(address.searchParams.get('at') ?? 1);
     const isIds = address.pathname === '/ids';
-    if (at === (isIds ? 101 : 13)) return held.page(request, response, address);
-    const page = { items: [{ id: at }], next: String(at + 1), total: 50 };
+    // Later pages of a chain are stored several at a time.
+    if (at === (isIds ? 101 : 7)) return held.page(request, response, address);
+    const page = { items: [{ id: at }], next: String(at + 1), total: 25 };
     return reply(JSON.stringify(isIds ? { id: at } : page))(request, response, address);
   });
   const paginate = { type: 'token', path: 'next', param: 'at' };
@@ -170,17 +171,17 @@ test('progress is the true share, or a count where no total is known, on the pag
   const run = project.start('run');
   const { card, shows, go } = await open(project);
   await go({ source: 'tokens' });
-  await shows('Open run', '12 tasks done, 1 queued');
+  await shows('Open run', '6 tasks done, 1 queued');
   expect(await card('Open run').getByRole('progressbar').count()).toBe(0);
   await go({ source: 'counted' });
-  await shows('Open run', '12 of 50 tasks done (24%)');
+  await shows('Open run', '6 of 25 tasks done (24%)');
   await go({ source: 'ids' });
   await shows('Open run', / of 5,000 tasks done/);
   expect(await card('Open run').getByRole('progressbar').getAttribute('max')).toBe('5000');
 
-  await expect.poll(() => run.output.stderr, SLOWLY).toMatch(/^counted: 12 of 50 done \(24%\), 0 failed/m);
+  await expect.poll(() => run.output.stderr, SLOWLY).toMatch(/^counted: 6 of 25 done \(24%\), 0 failed/m);
   expect(run.output.stderr).toMatch(/^ids: [\d,]+ of 5,000 done/m);
-  expect(run.output.stderr).toMatch(/^tokens: 12 done, 1 queued, 0 failed(, [\d.]+ pages\/s)?$/m);
+  expect(run.output.stderr).toMatch(/^tokens: 6 done, 1 queued, 0 failed(, [\d.]+ pages\/s)?$/m);
 });
 
 test('it follows an edited config, keeps the last good one, and follows a state folder that is made anew', async () => {
