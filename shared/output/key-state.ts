@@ -21,7 +21,7 @@ export async function* scanKeys({ keys }: Pick<Store, 'keys'>, source: string): 
 }
 
 export interface Resolution {
-  /** The key's next state, or the one given if nothing moved. A new row's `seq` is still to be filled in. */
+  /** The key's next state, or the one given if nothing moved. With a change it is a new object, and lacks the row's `seq`. */
   state: KeyState | undefined;
   change?: { op: 'insert' | 'update'; entry: RecordEntry } | { op: 'delete'; entry: DeleteEntry };
   /** Records from pages that do not own the key, or that differ from another of their own response. */

@@ -95,7 +95,8 @@ export function planCommit({ source, run, options, before, staged, drain }: Plan
       const seq = ++totals.rows;
       totals[`${change.op}s`]++;
       if (change.op !== 'delete' && change.entry.late) totals.missed++;
-      settle(item, state && { ...state, seq }, rivals);
+      if (state) state.seq = seq;
+      settle(item, state, rivals);
       return change;
     });
     const name = `${shard[0]?.change.entry.folder}/${stem}-${sortable(++totals.shards, 8)}.${extension}`;

@@ -20,7 +20,7 @@ import { settledReceipts } from './receipts.js';
 import { checksumOf, packShard, shardLines } from './shard-file.js';
 import { type Commit, lastCommit, NO_TOTALS, type Shard, type Totals } from './shard-index.js';
 import type { Sharing } from './share-keys.js';
-import { encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
+import { type Entry, encodeEntries, listStaged, type StagedObject, stagedPath } from './staging.js';
 import { refuseStaleIndex } from './stale-index.js';
 
 /** A commit reads new objects until it has this many entries, or a shard's worth if that is more. */
@@ -92,42 +92,39 @@ async function writePending(
 ): Promise<Pending> {
   const token = store.random.token();
   const pending = pendingFolder(source, number, token);
-  const manifest: Manifest = { moves: [], keys: plan.keys, inputs: inputs.map(({ path }) => path) };
-  const write = (to: string, content: Buffer): Promise<void> => {
-    const from = `${pending}${manifest.moves.length}`;
-    manifest.moves.push([from, to]);
-    return store.blobs.put(from, content);
-  };
-
-  const shards = await pMap(
-    plan.shards,
-    async ({ path, changes, firstSeq }): Promise<Shard> => {
-      const content = await packShard(path, shardLines(changes, firstSeq));
-      await write(path, content);
-      const rows = changes.length;
-      return {
-        path,
-        rows,
-        bytes: content.length,
-        checksum: checksumOf(content),
-        firstSeq,
-        lastSeq: firstSeq + rows - 1,
-      };
-    },
-    { concurrency: 4 },
-  );
+  const others: { path: string; entries: Entry[] }[] = [];
   if (plan.remainder.length > 0) {
     const since = Math.min(...inputs.map((object) => object.since));
-    await write(
-      stagedPath(source, { remainder: true, since, entries: plan.remainder.length }, token),
-      encodeEntries(plan.remainder),
-    );
+    const path = stagedPath(source, { remainder: true, since, entries: plan.remainder.length }, token);
+    others.push({ path, entries: plan.remainder });
   }
-  if (plan.rivals.length > 0) await write(rivalsPath(source, number), encodeEntries(plan.rivals));
-
+  if (plan.rivals.length > 0) others.push({ path: rivalsPath(source, number), entries: plan.rivals });
+  const manifest: Manifest = {
+    moves: [...plan.shards, ...others].map(({ path }, at) => [pending + at, path]),
+    keys: plan.keys,
+    inputs: inputs.map(({ path }) => path),
+  };
   const manifestPath = `${pending}manifest.json`;
-  await store.blobs.put(manifestPath, Buffer.from(JSON.stringify(manifest)));
-  return { shards, manifest, manifestPath };
+
+  async function writeShard({ path, changes, firstSeq }: CommitPlan['shards'][number], at: number): Promise<Shard> {
+    const content = await packShard(path, shardLines(changes, firstSeq));
+    await store.blobs.put(pending + at, content);
+    const rows = changes.length;
+    return { path, rows, bytes: content.length, checksum: checksumOf(content), firstSeq, lastSeq: firstSeq + rows - 1 };
+  }
+
+  async function writeRest(): Promise<void> {
+    for (const [at, { entries }] of others.entries())
+      await store.blobs.put(pending + (plan.shards.length + at), encodeEntries(entries));
+    await store.blobs.put(manifestPath, Buffer.from(JSON.stringify(manifest)));
+  }
+
+  // Shards are gzipped on other threads, so this one writes the rest meanwhile. Nothing is read before the commit point.
+  const shards = pMap(plan.shards, writeShard, { concurrency: 4 });
+  const rest = writeRest();
+  await Promise.allSettled([shards, rest]);
+  await rest;
+  return { shards: await shards, manifest, manifestPath };
 }
 
 /** Does all that comes before the commit point. The entries are garbage once it returns, before the keys are written. */

@@ -3,12 +3,16 @@ import { promisify } from 'node:util';
 import { createGunzip, createGzip, gunzip, type ZlibOptions } from 'node:zlib';
 import { quoted } from '../base/records/quoted.js';
 import type { Resolution } from './key-state.js';
-import { type Part, utf8Pieces } from './utf8-lines.js';
+import { joinPieces, type Part, slicesOf, utf8Pieces } from './utf8-lines.js';
 
 /** A third of the time of zlib's default, for files a tenth to a fifth larger. */
 const GZIP_LEVEL = 2;
 /** zlib waits for a turn of the event loop after each chunk, and the loop is busy. */
 const GZIP_CHUNK_BYTES = 2 ** 20;
+/** It waits after each piece of its input too. One piece holds a shard of 10,000 small rows. */
+const PIECE_BYTES = 6 * 2 ** 20;
+/** Short enough for its text to die young. */
+const ESCAPED_SLICE_BYTES = 48 * 1024;
 const LINE_FEED = 0x0a;
 
 export type Change = NonNullable<Resolution['change']>;
@@ -81,29 +85,34 @@ const asEscape = (char: string): string => `\\u${char.charCodeAt(0).toString(16)
 /** Few pieces hold a separator, and searching their bytes is quicker than searching each line's text. */
 function* withSeparatorsEscaped(pieces: Iterable<Buffer>): Iterable<Buffer> {
   for (const piece of pieces) {
-    const hasOne = LINE_SEPARATORS.some((separator) => piece.includes(separator));
-    yield hasOne ? Buffer.from(piece.toString().replace(ANY_SEPARATOR, asEscape)) : piece;
+    if (!LINE_SEPARATORS.some((separator) => piece.includes(separator))) yield piece;
+    else
+      for (const slice of slicesOf(piece, ESCAPED_SLICE_BYTES))
+        yield Buffer.from(slice.toString().replace(ANY_SEPARATOR, asEscape));
   }
 }
 
-/** Never holds a gzipped shard's whole text: the allocator keeps buffers of that size long after they are freed. */
-export async function packShard(path: string, rows: Iterable<Part>): Promise<Buffer> {
-  const pieces = withSeparatorsEscaped(utf8Pieces(rows));
-  if (!path.endsWith('.gz')) return Buffer.concat([...pieces]);
+async function gzipPieces(pieces: Iterable<Buffer>): Promise<Buffer> {
   const gzip = createGzip({ level: GZIP_LEVEL, chunkSize: GZIP_CHUNK_BYTES });
   const write = promisify<Buffer, void>(gzip.write.bind(gzip));
   async function feed(): Promise<void> {
-    // Each piece is made while the one before it is compressed.
-    let written: Promise<void> | undefined;
-    for (const piece of pieces) {
-      await written;
-      written = write(piece);
-    }
-    await written;
+    for (const piece of pieces) await write(piece);
     gzip.end();
   }
   const [packed] = await Promise.all([gzip.toArray(), feed()]);
   return Buffer.concat(packed);
+}
+
+/** The allocator keeps buffers of this size long after they are freed, so one serves shard after shard. */
+let spareRoom: Buffer | undefined;
+
+export async function packShard(path: string, rows: Iterable<Part>): Promise<Buffer> {
+  const room = spareRoom ?? Buffer.allocUnsafeSlow(PIECE_BYTES);
+  spareRoom = undefined;
+  const pieces = withSeparatorsEscaped(utf8Pieces(rows, room));
+  const content = path.endsWith('.gz') ? await gzipPieces(pieces) : joinPieces(pieces, room);
+  spareRoom = room;
+  return content;
 }
 
 /** Each chunk costs a turn of the event loop, which is slow to come while the same thread is fetching. */

@@ -12,6 +12,21 @@ test.for([0, 1, 40_000])('a shard of %i lines holds them all in order, gzipped o
   expect(checksumOf(await packShard('a.jsonl', lines))).toBe(wanted);
 });
 
+test('shards that outgrow their buffer, packed at the same time and again, each keep their own rows', async () => {
+  const rowsOf = (letter) => [
+    ...Array.from({ length: 14_000 }, (_, n) => Buffer.from(`"${n}${letter.repeat(500)}"\n`)),
+    `"${letter.repeat(7_000_000)}\u2028"\n`,
+    `"${letter}"\n`,
+  ];
+  const paths = { a: 'a.jsonl.gz', b: 'b.jsonl', c: 'c.jsonl.gz' };
+  const packAll = () => Promise.all(Object.entries(paths).map(([letter, path]) => packShard(path, rowsOf(letter))));
+  const rounds = [await packAll(), await packAll()];
+  const wanted = Object.keys(paths).map((letter) =>
+    checksumOf(Buffer.from(rowsOf(letter).join('').replace('\u2028', '\\u2028'))),
+  );
+  for (const [a, b, c] of rounds) expect([gunzipSync(a), b, gunzipSync(c)].map(checksumOf)).toEqual(wanted);
+});
+
 test('a failure in mid-shard gives no short file', async () => {
   function* lines() {
     for (let n = 0; n < 5_000; n++) yield line(n);

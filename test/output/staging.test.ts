@@ -30,3 +30,14 @@ test('entries read back as they were, whichever facts they share with their neig
     { seed: 1, numRuns: 300 },
   );
 });
+
+test('an object of several megabytes reads back whole, also after another has been written', () => {
+  const model = fc.sample(record, { seed: 1, numRuns: 1 })[0];
+  const entriesOf = (letter) =>
+    [400_000, 900_000, 1_500_000, 10].map((size) => ({ ...model, json: Buffer.from(`"${letter.repeat(size)}"`) }));
+  const textsOf = (entries) => entries.map(({ json }) => String(json));
+  const [first, small] = [encodeEntries(entriesOf('a')), encodeEntries(entriesOf('b').slice(-1))];
+  encodeEntries(entriesOf('c'));
+  expect(textsOf(decodeEntries(first))).toEqual(textsOf(entriesOf('a')));
+  expect(textsOf(decodeEntries(small))).toEqual(['"bbbbbbbbbb"']);
+});

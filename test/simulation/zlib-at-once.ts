@@ -23,7 +23,7 @@ export function createGzip(options: ZlibOptions) {
   });
   return {
     write(piece: Buffer, done: () => void) {
-      pieces.push(piece);
+      pieces.push(Buffer.from(piece));
       done();
     },
     end: () => finish([gzipSync(Buffer.concat(pieces), options)]),

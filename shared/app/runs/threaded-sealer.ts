@@ -10,8 +10,8 @@ import type { Store } from '../../store/ports/store.js';
 
 /** A second heap takes some 40 MB, which a crawl's few commits would not repay. */
 const WORTH_A_THREAD = { spentMs: 400, shareOfTime: 0.2 };
-/** Room for most of a commit's objects to die young. With less, nearly every commit brings a full collection. */
-const YOUNG_HEAP_MB = 48;
+/** Room for many of a commit's objects to die young. Twice as much takes 20 MB more, and is no quicker. */
+const YOUNG_HEAP_MB = 24;
 /** Larger rows spend their time in gzip, which has threads of its own, and would fill a second heap with garbage. */
 const SMALL_ROW_BYTES = 4_096;
 
