@@ -125,15 +125,19 @@ export function unclosedTags(project, scale = 1) {
   return oneResponse(project, { type: 'application/rss+xml', body, rows: 1 }, feedAt);
 }
 
-/** One page at the limit on elements, with four attributes on each. An <xmp> sends it to the full parser. */
-export function manyElements(project, scale = 1) {
-  const body = `<title>A page</title><xmp></xmp>${'<p a b c d>x'.repeat(499_000 * scale)}`;
-  return oneResponse(project, { type: 'text/html', body, rows: 1 }, (start) => ({
-    type: 'site',
-    start,
-    extract: [{ fields: { title: 'title' } }],
-  }));
+/** One page at the limit on elements, with four attributes on each. An <xmp> in `head` sends it to the full parser. */
+function crowdedPage(project, scale, { head = '', extract }) {
+  const body = `<title>A page</title>${head}${'<p a b c d>x'.repeat(499_000 * scale)}`;
+  return oneResponse(project, { type: 'text/html', body, rows: 1 }, (start) => ({ type: 'site', start, extract }));
 }
+
+/** The second selector looks at the attributes of every element. */
+const FIELDS = [{ fields: { title: 'title', absent: '[z]' } }];
+
+export const quickFields = (project, scale = 1) => crowdedPage(project, scale, { extract: FIELDS });
+export const fullFields = (project, scale = 1) => crowdedPage(project, scale, { head: '<xmp></xmp>', extract: FIELDS });
+export const quickMarkdown = (project, scale = 1) => crowdedPage(project, scale, {});
+export const fullMarkdown = (project, scale = 1) => crowdedPage(project, scale, { head: '<xmp></xmp>' });
 
 /** A child source is seeded from a million parents. The figures are of that run, which one request then ends. */
 export function manyParents({ folder, weir }, scale = 1) {

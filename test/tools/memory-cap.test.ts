@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 // @ts-expect-error The benchmark is plain JavaScript.
-import { largeRecords, longList, sealing, slowHosts } from '../../bench/memory/cases.mjs';
+import { fullFields, largeRecords, longList, quickMarkdown, sealing, slowHosts } from '../../bench/memory/cases.mjs';
 
 const WEIR = join(import.meta.dirname, '../../dist/cli/main.js');
 /** The default function's memory. The limit also counts pages that are mapped but never touched, as in threads' stacks. */
@@ -31,6 +31,8 @@ describe.runIf(process.platform === 'linux')(`within ${CAP_MB} MB`, () => {
     ['100 slow hosts give 1 MB pages', slowHosts, 0.5],
     ['records are 12 MB each', largeRecords, 1],
     ['1.4 million URLs are added', longList, 0.4],
+    ['the full parser reads a page of 499,000 elements', fullFields, 1],
+    ['such a page becomes Markdown', quickMarkdown, 1],
   ])('%s', async (_, workload, scale) => {
     const folder = mkdtempSync(join(tmpdir(), 'weir-memory-'));
     onTestFinished(() => rmSync(folder, { recursive: true, force: true }));

@@ -3,7 +3,7 @@ import { type ChildNode, Element, isText, type ParentNode, type Text } from 'dom
 import { html as standard, type Token } from 'parse5';
 import { adapter } from 'parse5-htmlparser2-tree-adapter';
 import { counter, MAX_ELEMENTS, MAX_NESTING, stepCounter } from './limits.js';
-import { blankAttributes } from './quick/attributes.js';
+import { smallAttributes } from './quick/attributes.js';
 
 /**
  * parse5 adds one character at a time, and V8 keeps such a string as a chain of 32 bytes a link until something reads
@@ -60,7 +60,7 @@ export function leanAdapter(grown: Set<Text> | undefined): typeof adapter {
         return adapter.createElement(name, namespace, attributes);
       }
       // The stock adapter adds two more tables, for the namespaces that these attributes do not have.
-      const element = new Element(flatten(name), blankAttributes(), []);
+      const element = new Element(flatten(name), smallAttributes(), []);
       element.namespace = namespace;
       adoptAttributes(element, attributes);
       return element;

@@ -155,3 +155,9 @@ test('deep and wide pages are read', () => {
   const wide = story(`${paragraphs(1000)}${'<div class=ad>x</div><p>Advertisement</p>'.repeat(10_000)}`);
   expect(markdownOf(wide)).toBe(markdownOf(story(paragraphs(1000)), 'full'));
 });
+
+test('a page of over 200,000 elements is kept whole', () => {
+  const withBreaks = (count) => story('<br>'.repeat(count), '<div class=ad>Buy glue</div>');
+  expect(markdownOf(withBreaks(199_000))).not.toContain('Buy glue');
+  expect(markdownOf(withBreaks(200_000))).toContain('Buy glue');
+});

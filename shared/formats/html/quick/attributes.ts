@@ -159,14 +159,19 @@ export function skipAttributes(html: string, from: number): number {
   return skipMatch(USUAL, html, from) || passAttributes(html, from);
 }
 
-/**
- * Inherits nothing, so any name is safe in it. V8 keeps it as a table: a plain object would have a shape for each order
- * of names, and each new shape discards the compiled code that meets it.
- */
-export const blankAttributes = (): Attributes => Object.create(null);
+const NOTHING: object = Object.create(null);
+
+/** Inherits nothing, so any name is safe in it. V8 gives it a shape for each order of names, which keeps it small. */
+export const smallAttributes = (): Attributes => Object.create(NOTHING);
+
+/** V8 keeps this as a table. It takes 200 bytes more, but brings no new shapes, which would discard compiled code. */
+const quickAttributes = (): Attributes => Object.create(null);
+
+/** Only the tags within this many characters get tables. Those of a whole page at the limits would not fit in memory. */
+const TABLES_UNTIL = 2_000_000;
 
 export function readAttributes(html: string, from: number): Attributes {
-  const attributes = blankAttributes();
+  const attributes = from < TABLES_UNTIL ? quickAttributes() : smallAttributes();
   passAttributes(html, from, attributes);
   return attributes;
 }

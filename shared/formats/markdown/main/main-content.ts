@@ -11,7 +11,11 @@ import { Is } from './labels.js';
 import { findColumn, type Layout, LEAST_ARTICLE } from './layout.js';
 import { dropAboveHeadline, narrow } from './narrow.js';
 
+/** Measuring takes some 250 bytes an element. A page with more is kept whole, so that it still fits in memory. */
+const MOST_MEASURED_ELEMENTS = 200_000;
+
 export function mainContent(full: Content, tree: Tree): Content {
+  if (tree.elements.length > MOST_MEASURED_ELEMENTS) return full;
   const declared = declaredBy(tree);
   const [content, layout] = measure(full, tree.elements[0] as Element, declared);
   dropParts(layout, declared);
