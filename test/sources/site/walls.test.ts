@@ -211,6 +211,15 @@ describe('a page that is added after a walk', () => {
     expect(summary).toMatchObject({ status: 'partial', rows: 0, doubts: [{ kind: 'sign-in' }] });
   });
 
+  test.for([
+    ['/accounts/login/?next=/t/oak', { status: 'partial', deletes: 0, doubts: [{ kind: 'sign-in' }] }],
+    ['/not-found?next=/t/oak', { status: 'complete', doubts: [] }],
+    ['/guides/sso', { status: 'complete', doubts: [] }],
+  ])('is gone after a redirect to a 404, unless that is the way to sign in: %s', async ([target, summary]) => {
+    const { add } = await walked();
+    expect(await add('/t/oak', { '/t/oak': redirect(target) })).toMatchObject(summary);
+  });
+
   test('is not covered by the --accept of that walk', async () => {
     const { add } = await walked({ accept: true });
     expect(await add('/', WALL)).toMatchObject(REFUSED);

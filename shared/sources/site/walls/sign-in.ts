@@ -37,6 +37,9 @@ export function isSignInUrl(url: URL, page: URL): boolean {
   );
 }
 
+/** Stricter than `isSignInUrl`: an error page may carry the way back too, and a page may move to a path like `/sso`. */
+export const isSignInWithWayBack = (url: URL, page: URL): boolean => hasSignInPath(url) && leadsBackTo(url, page);
+
 export interface SignInEvidence {
   asked: URL;
   answered: URL;

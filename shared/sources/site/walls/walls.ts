@@ -10,7 +10,7 @@ import { decodeMark, type TextMark } from '../../text-mark.js';
 import { wallFailure } from '../../wall-failure.js';
 import { pathMatcher } from '../globs.js';
 import type { BlockedRule, SiteOptions } from '../schema.js';
-import { isSignInPage, isSignInUrl } from './sign-in.js';
+import { isSignInPage, isSignInUrl, isSignInWithWayBack } from './sign-in.js';
 
 /** What is known of an answer. A redirect that is not followed has only its URL. */
 export interface Answer {
@@ -45,9 +45,9 @@ export function challenge({ asked, head, isOutside }: Pick<Answer, 'asked' | 'he
 
 function signIn({ asked, answered, isStart, last, head, page }: Answer): Doubt | undefined {
   if (!gaveSomething(last)) return undefined;
-  // Another origin's 404 says nothing of the page that was asked for.
-  const isRefused =
-    head === undefined || [401, 403].includes(head.status) || (isGone(head.status) && asked.origin !== answered.origin);
+  // A 404 from another origin, or from the site's own sign-in address, says nothing of the page that was asked for.
+  const isAboutAnother = (): boolean => asked.origin !== answered.origin || isSignInWithWayBack(answered, asked);
+  const isRefused = head === undefined || [401, 403].includes(head.status) || (isGone(head.status) && isAboutAnother());
   const isWall =
     page?.before && head && head.status < 300
       ? isSignInPage({ asked, answered, ...page.content, before: page.before, now: page.now })
