@@ -7,12 +7,13 @@
 // must still happen. Of two racing sealers one creates row N; the other's work, planned on the same keys, is dropped.
 
 import pMap from 'p-map';
+import { WeirError } from '../base/errors.js';
 import type { ShardOptions } from '../base/options/source-options.js';
 import { swapRow } from '../store/change-row.js';
 import { commitKey, pendingFolder, rivalsPath } from '../store/layout.js';
 import { isAhead, MAX_SKEW_MS } from '../store/ports/clock.js';
 import type { Store } from '../store/ports/store.js';
-import { fenced, ifReset, readMarks } from './fence.js';
+import { fenced, ifReset, readMarks, refuseIfReset } from './fence.js';
 import { discardPending, finishCommit, type Manifest } from './finish-commit.js';
 import { type CommitPlan, MAX_LEFT_BYTES, planCommit } from './plan-commit.js';
 import { type Inputs, readInputs } from './read-inputs.js';
@@ -165,5 +166,12 @@ async function tryCommit(store: Store, job: SealJob): Promise<boolean> {
 
 /** Tries one commit. False means that none was due and that the last one is finished, or that the source was reset. */
 export async function sealOnce(store: Store, job: SealJob): Promise<boolean> {
-  return tryCommit((await fenced(store, job.source, readMarks)).store, job).catch(ifReset(false));
+  const fence = await fenced(store, job.source, readMarks);
+  return tryCommit(fence.store, job)
+    .catch(async (error: unknown) => {
+      // A store that is half reset looks like a damaged one.
+      if (error instanceof WeirError) refuseIfReset(job.source, fence.head, await readMarks(store, job.source));
+      throw error;
+    })
+    .catch(ifReset(false));
 }

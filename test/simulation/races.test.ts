@@ -7,8 +7,10 @@ import { addUrls } from '../../shared/engine/frontier/inbox.js';
 import { findRun } from '../../shared/engine/state/run-history.js';
 import { taskId } from '../../shared/engine/state/task-table.js';
 import { scanKeys } from '../../shared/output/key-state.js';
-import { readRow } from '../../shared/store/change-row.js';
-import { keyPartsKey, taskKey } from '../../shared/store/layout.js';
+import { sealOnce } from '../../shared/output/sealer.js';
+import { stage } from '../../shared/output/staging.js';
+import { changeRow, readRow } from '../../shared/store/change-row.js';
+import { commitKey, headKey, keyPartsKey, taskKey } from '../../shared/store/layout.js';
 import { collect } from '../support/stores.js';
 import { createRig } from './rig.js';
 
@@ -65,6 +67,27 @@ test('a helper that froze through a reset leaves no key behind', async () => {
   await resetSource(rig.store, 's');
   await thawHelper();
   expect(await collect(scanKeys(rig.store, 's'))).toEqual([]);
+});
+
+test('a sealer that meets a half-done reset does not report a lost table', async () => {
+  const rig = await createRig(API, () => json([{ id: 'a' }]));
+  await rig.run();
+  await stage(rig.store, 's', [{ kind: 'seen', key: 'a', walk: 1 }]);
+  const options = { rows: 10, maxAge: 0, compression: 'none' };
+  const seal = () => sealOnce(rig.store, { source: 's', run: 'r', options, flush: true });
+  await rig.store.table.remove([commitKey('s', 1)]);
+  await expect(seal()).rejects.toThrow('The state of s is lost');
+  await changeRow(rig.store, headKey('s'), (head) => ({ ...head, resetting: true }));
+  expect(await seal()).toBe(false);
+});
+
+test('a task that the index shows only after its run has ended is tried again without the schedule', async () => {
+  const asked: number[] = [];
+  const answer = () => (asked.push(rig.store.clock.now()) === 1 ? { status: 500 } : json([{ id: 'a' }]));
+  const rig = await createRig({ ...API, retry: { server: [], tiers: ['5s'] } }, answer, 900);
+  expect(await rig.run()).toMatchObject({ status: 'partial' });
+  await rig.until(() => asked.length === 2);
+  expect(asked[1] - asked[0]).toBeLessThan(10_000);
 });
 
 test('a keeper that froze while cancelling a run leaves a URL that was added since', async () => {

@@ -22,7 +22,7 @@ import { EPOCH } from './scheduler.js';
 const MAX_SECONDS = 1_000;
 
 /** Runs the source `s`. Each message gets a new worker, and the next one waits until that has ended or frozen. */
-export async function createRig(source: object, answer: (url: URL, request: HttpRequest) => Answer) {
+export async function createRig(source: object, answer: (url: URL, request: HttpRequest) => Answer, indexLag = 0) {
   const config = await resolve({ sources: { s: { rate: 'unlimited', robots: false, ...source } } });
   let time = EPOCH;
   const now = () => time;
@@ -35,7 +35,7 @@ export async function createRig(source: object, answer: (url: URL, request: Http
     },
   };
   const memory = {
-    table: memoryTable({ now, indexLag: () => 0 }),
+    table: memoryTable({ now, indexLag: () => indexLag }),
     blobs: memoryBlobs(),
     queue: memoryQueue({ now }),
     deadLetters: memoryQueue({ now }),

@@ -43,6 +43,7 @@ import { afterRekey, coordinateRekey, rekeyRefusal } from './rekey-turn.js';
 import { openIfIdle } from './run-requests.js';
 import { sealDue } from './seal.js';
 import { seedRun } from './seed-run.js';
+import { wakeKeeperBy } from './ticks.js';
 import { longStepOf, type Turn } from './turn.js';
 
 /** A young run is looked at every second, an old one every minute. */
@@ -212,6 +213,9 @@ async function advanceOnce(
     const ran = await ifNobodyElse(ports, keeperKey(source), signal, (stop) =>
       takeLongTurn(ports, head, { runtime, run, walk }, stop),
     );
+    // The index may not show the run's waiting tasks yet, and then no tick would be sent for them.
+    if (ran && run.phase === 'finishing' && run.ending.waiting > 0)
+      await wakeKeeperBy(ports, source, ports.clock.now() + TICK_MS.least);
     return ran ? 'again' : ports.clock.now() + TICK_MS.least;
   }
 
