@@ -7,6 +7,7 @@
 // must still happen. Of two racing sealers one creates row N; the other's work, planned on the same keys, is dropped.
 
 import pMap from 'p-map';
+import { allFinished } from '../base/all-finished.js';
 import { WeirError } from '../base/errors.js';
 import type { ShardOptions } from '../base/options/source-options.js';
 import { swapRow } from '../store/change-row.js';
@@ -121,11 +122,9 @@ async function writePending(
   }
 
   // Shards are gzipped on other threads, so this one writes the rest meanwhile. Nothing is read before the commit point.
-  const shards = pMap(plan.shards, writeShard, { concurrency: 4 });
-  const rest = writeRest();
-  await Promise.allSettled([shards, rest]);
-  await rest;
-  return { shards: await shards, manifest, manifestPath };
+  const packing = pMap(plan.shards, writeShard, { concurrency: 4 });
+  const [, shards] = await allFinished([writeRest(), packing]);
+  return { shards, manifest, manifestPath };
 }
 
 /** Does all that comes before the commit point. The entries are garbage once it returns, before the keys are written. */

@@ -1,4 +1,5 @@
 // Stages a batch's records and archives its responses. Erased keys are left out, even if the erase came during the writes.
+import { allFinished } from '../../base/all-finished.js';
 import { erasedAmong } from '../../output/erased-keys.js';
 import type { Marks } from '../../output/fence.js';
 import { decodeEntries, type Entry, encodeEntries, listStaged, stage } from '../../output/staging.js';
@@ -24,12 +25,6 @@ async function cleanStaged(store: Store, source: string): Promise<void> {
     const kept = await withoutErased(store, source, entries);
     if (kept.length < entries.length) await store.blobs.put(path, encodeEntries(kept));
   }
-}
-
-/** Unlike `Promise.all`, it lets the other write end before it throws, since after a reset each must undo itself. */
-async function allFinished(writes: Promise<unknown>[]): Promise<void> {
-  await Promise.allSettled(writes);
-  await Promise.all(writes);
 }
 
 export interface BatchWrites {
